@@ -1,0 +1,1 @@
+"""whyred: why is this pull request red? The public Python surface is `bot.diagnosis`."""

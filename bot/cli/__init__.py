@@ -1,0 +1,55 @@
+"""The `whyred` command.
+
+Each subcommand is a module with `configure(parser)` and `run(args) -> int`, imported only when it
+is chosen, so that `diagnose` never pays for the server's dependencies. argparse stands in for
+click for the same reason: start-up is most of the time that a small log takes.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+COMMANDS = {
+    "diagnose": "find the root error in saved logs, or in a run, job or pull request on GitHub",
+    "demo": "replay a failed run through the real server against a stand-in GitHub",
+    "setup": "register the GitHub App and write its credentials",
+    "doctor": "check the key, permissions, events, webhook address and database",
+    "serve": "run the GitHub App",
+}
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in COMMANDS:
+        return _overview(words)
+    name = words[0]
+    command = importlib.import_module(f"bot.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"whyred {name}", description=COMMANDS[name])
+    command.configure(parser)
+    try:
+        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status
+
+
+def _overview(words: list[str]) -> int:
+    from importlib.metadata import version
+
+    parser = argparse.ArgumentParser(prog="whyred", description="Why is this pull request red?")
+    parser.add_argument("--version", action="version", version=f"whyred {version('whyred')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    parser.parse_args(words)
+    parser.print_help(sys.stderr)
+    return 2
