@@ -1,0 +1,102 @@
+"""What is known about a commit: the input of every report. Names are strangers' text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bot.diagnosis.model import Diagnosis, Finding, Location
+
+EvidenceKind = Literal["fails_on_base", "passes_on_base", "passed_on_retry", "flaky_before"]
+RunStatus = Literal["pending", "passed", "failed", "silent"]
+"""`silent`: finished with nothing to tell, such as skipped, superseded or cancelled by a person."""
+Unread = Literal["missing", "expired", "too_large", "not_a_log", "download", "error"]
+"""Why a job has no diagnosis: 404, 410, past a limit, not text, a failed download, our own bug."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """Something seen elsewhere that says whose failure this is."""
+
+    kind: EvidenceKind
+    url: str
+    """The job or run that shows it."""
+    branch: str = ""
+    """The base branch, for the two kinds that speak of it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FailedJob:
+    """A job that failed or timed out. One whose diagnosis says `gate` is only counted."""
+
+    name: str
+    url: str = ""
+    """The job's `html_url`."""
+    conclusion: str = "failure"
+    diagnosis: Diagnosis | None = None
+    unread: Unread | None = None
+    """May accompany a diagnosis that was made from the job's annotations."""
+    evidence: Mapping[str, tuple[Evidence, ...]] = field(default_factory=dict)
+    """By fingerprint. It is not shown for a finding that cannot bear it (`bears_evidence`)."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    """The latest attempt of one workflow's run."""
+
+    workflow: str
+    url: str = ""
+    status: RunStatus
+    jobs: tuple[FailedJob, ...] = ()
+    """In a pending run, the previous attempt's failures, shown as running again."""
+    diagnosis: Diagnosis | None = None
+    """For a run that failed with no job to blame, such as a broken workflow file."""
+    cancelled: int = 0
+    """Jobs that were cancelled because others failed."""
+    unanalysed: int = 0
+    """Failed jobs past the limit of jobs per run."""
+    merge_queue: bool = False
+    """It ran on the merge queue's commit, not on the head itself."""
+    retried: Evidence | None = None
+    """For a passed run, an earlier attempt that failed: the run passed on retry."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Earlier:
+    """The failures of the commit that was the head before a push."""
+
+    sha: str
+    runs: tuple[Run, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Head:
+    """A commit with every run that is known for it."""
+
+    sha: str
+    repository_url: str = ""
+    """The repository's `html_url`, for links to commits and files."""
+    runs: tuple[Run, ...] = ()
+    earlier: Earlier | None = None
+    """Shown only while this commit has no failure and its runs have not all passed."""
+    places: Mapping[Location, Location] = field(default_factory=dict)
+    """From a place as the log gave it (see `places_in`) to that place in this commit's tree.
+
+    A place that is absent gets no link and no annotation. One whose line is None gets a link to
+    the file only.
+    """
+    check_url: str = ""
+    """The check run that holds the full report."""
+    redact: tuple[str, ...] = ()
+    """The repository's current redact patterns."""
+    withhold_log_text: bool = False
+    """The repository's redact patterns cannot be read, so nothing from a log may be posted."""
+    config_problem: str | None = None
+    """What is wrong with `.github/whyred.yml`, as plain text."""
+    notes: tuple[str, ...] = ()
+    """Plain sentences, such as a limit that was reached."""
+    muted: bool = False
+
+
+def bears_evidence(finding: Finding) -> bool:
+    """Whether a finding is specific enough to be compared with other runs."""
+    return finding.fatal and finding.confidence != "low" and not finding.exit_code_only
