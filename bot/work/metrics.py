@@ -1,0 +1,58 @@
+"""What one server counts, for Prometheus. No label holds a name that a stranger chose."""
+
+import time
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.deliveries = self._counter("deliveries", "Webhook deliveries", "outcome")
+        self.redeliveries = self._counter("redeliveries", "Redeliveries asked of GitHub")
+        self.tasks = self._counter("tasks", "Attempts at tasks", "kind", "outcome")
+        self.errors = self._counter("errors", "Errors, also those that a retry mended", "type")
+        self.takeovers = self._counter("takeovers", "Tasks taken over from dead replicas")
+        self.queue_depth = self._gauge("queue_depth", "Unfinished tasks of all replicas", "state")
+        self.queue_age = self._gauge("queue_age_seconds", "Wait of the oldest task that is due")
+        self.failed_tasks = self._gauge("failed_tasks", "Tasks that failed for good, not run again")
+        self.database_up = self._gauge("database_up", "Whether the database answered this scrape")
+        self.task_seconds = self._histogram("task_seconds", "Time spent on an attempt", "kind")
+        self._diagnoses = self._counter("diagnoses", "Jobs diagnosed", "confidence")
+        self._quota = self._gauge("github_quota_remaining", "API requests left", "installation")
+        self._requests = self._counter("github_requests", "Requests to GitHub's API", "status")
+        self._to_comment = self._histogram(
+            "time_to_comment_seconds", "From a delivery to the comment that it changed"
+        )
+
+    def diagnosed(self, confidence: str | None) -> None:
+        """A job was diagnosed. Give its best finding's confidence, or None without a finding."""
+        self._diagnoses.labels(confidence or "none").inc()
+
+    def commented(self, received_at: float | None) -> None:
+        """A report comment was written. Give the task's `received_at`."""
+        if received_at is not None:
+            self._to_comment.observe(max(0, time.time() - received_at))
+
+    def error(self, error: BaseException) -> None:
+        """For an error that is handled. The queue counts those that a handler raises."""
+        self.errors.labels(type(error).__name__).inc()
+
+    def github_answered(self, status: int, installation: int | None, remaining: int | None) -> None:
+        self._requests.labels(str(status)).inc()
+        if installation is not None and remaining is not None:
+            self._quota.labels(str(installation)).set(remaining)
+
+    def _counter(self, name: str, text: str, *labels: str) -> Counter:
+        return Counter(name, text, labels, namespace="whyred", registry=self.registry)
+
+    def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
+        return Gauge(name, text, labels, namespace="whyred", registry=self.registry)
+
+    def _histogram(self, name: str, text: str, *labels: str) -> Histogram:
+        return Histogram(
+            name, text, labels, namespace="whyred", registry=self.registry, buckets=_SECONDS
+        )

@@ -1,0 +1,50 @@
+"""A unit of queued work, and its stored form, which every later release must be able to read."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Protocol, Self
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    """Runs at least once, so its handler must be safe to repeat."""
+
+    kind: str
+    args: Mapping[str, Any] = field(default_factory=dict)
+    """JSON, stored as it is: ids only, never log text, a comment's body or a token."""
+    key: str | None = None
+    """Tasks with one key run one at a time across all replicas, though not in order."""
+    heavy: bool = False
+    """It downloads and scans logs. Such tasks have workers of their own, and hold up no others."""
+    delay: float = 0
+    """Seconds to wait in the queue, holding no worker."""
+
+    # Context, for logs, metrics and fairness. A follow-up inherits whatever it leaves unset.
+    installation: int | None = None
+    repository: str | None = None
+    """`owner/name`."""
+    run: int | None = None
+    delivery: str | None = None
+    """Set by the webhook."""
+    received_at: float | None = None
+    """Set by the webhook: when the delivery arrived, in seconds since the epoch."""
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {item.name: getattr(self, item.name) for item in fields(self)}
+        return {**stored, "args": dict(self.args), "format": FORMAT}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """Fields added by a newer release are passed over, as during a rolling upgrade."""
+        return cls(**{item.name: stored[item.name] for item in fields(cls) if item.name in stored})
+
+
+Handler = Callable[[Task], Awaitable[Sequence[Task]]]
+"""Does a task, and returns the tasks that follow from it."""
+
+
+class Queue(Protocol):
+    async def enqueue(self, task: Task, *, id: str, delay: float = 0) -> None:
+        """Return once the task is stored. An id that was used before does nothing."""
