@@ -1,0 +1,103 @@
+"""GitHub's REST API, as far as whyred needs it. The only code that knows githubkit.
+
+    async with App(app_id, private_key, api_url) as app:
+        repository = app.repository(installation_id, repository_id, "octo/shop")
+        for job in await repository.jobs(run_id, attempt):
+            async with repository.job_log(job.id) as log:
+                async for chunk in log:
+                    reader.feed(chunk)
+
+Every call raises a `GitHubError` and nothing else. Reads and repeatable writes are tried a few
+times. A write that would be doubled by repeating it is sent once; if that raises `Unavailable`,
+it may have been applied, so read before writing again. Nothing here sleeps on a rate limit.
+"""
+
+from bot.github.addresses import PUBLIC_API, web_url
+from bot.github.app import App
+from bot.github.client import Client
+from bot.github.errors import (
+    BadCredentials,
+    Forbidden,
+    GitHubError,
+    Gone,
+    NotFound,
+    RateLimited,
+    Rejected,
+    Suspended,
+    TooLarge,
+    Unavailable,
+    Uninstalled,
+)
+from bot.github.logs import LogStream
+from bot.github.models import (
+    ANNOTATIONS_PER_REQUEST,
+    Annotation,
+    AppInfo,
+    Button,
+    ChangedFile,
+    CheckOutput,
+    CheckRun,
+    Comment,
+    Comparison,
+    Delivery,
+    HookConfig,
+    Installation,
+    Job,
+    Permission,
+    Pull,
+    Reaction,
+    Registration,
+    RepositoryInfo,
+    Run,
+    RunPull,
+    Step,
+    Tree,
+)
+from bot.github.repository import Repository
+from bot.github.tuning import Call, Observer, Patience, WritePace
+
+__all__ = [
+    "ANNOTATIONS_PER_REQUEST",
+    "PUBLIC_API",
+    "Annotation",
+    "App",
+    "AppInfo",
+    "BadCredentials",
+    "Button",
+    "Call",
+    "ChangedFile",
+    "CheckOutput",
+    "CheckRun",
+    "Client",
+    "Comment",
+    "Comparison",
+    "Delivery",
+    "Forbidden",
+    "GitHubError",
+    "Gone",
+    "HookConfig",
+    "Installation",
+    "Job",
+    "LogStream",
+    "NotFound",
+    "Observer",
+    "Patience",
+    "Permission",
+    "Pull",
+    "RateLimited",
+    "Reaction",
+    "Registration",
+    "Rejected",
+    "Repository",
+    "RepositoryInfo",
+    "Run",
+    "RunPull",
+    "Step",
+    "Suspended",
+    "TooLarge",
+    "Tree",
+    "Unavailable",
+    "Uninstalled",
+    "WritePace",
+    "web_url",
+]

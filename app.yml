@@ -1,0 +1,20 @@
+# The GitHub App's manifest. `whyred setup` registers it, adding your webhook address, and
+# `whyred doctor` compares the registered App with it.
+name: whyred
+description: Finds the root error of a failed Actions run and tells the pull request.
+public: false
+
+default_events:
+  - check_run # the "Analyse again" button, and re-runs of whyred's check
+  - check_suite # "Re-run all checks"
+  - issue_comment # /whyred commands
+  - pull_request # pushes, which date the report
+  - workflow_run # finished runs
+
+default_permissions:
+  actions: read # runs, jobs and logs. `/whyred rerun` needs write, which you may grant later.
+  checks: write # the check run and its annotations
+  contents: read # .github/whyred.yml, and the tree that paths are resolved against
+  issues: read # GitHub asks for it before it sends issue_comment
+  metadata: read # who may give commands
+  pull_requests: write # the comment

@@ -1,0 +1,41 @@
+"""GitHub as a person sees it: with a plain token, or with none."""
+
+from typing import Self
+
+from bot.github.addresses import PUBLIC_API
+from bot.github.connection import Connection
+from bot.github.credentials import FixedToken
+from bot.github.models import Registration
+from bot.github.quota import Quota
+from bot.github.repository import Caches, Repository
+from bot.github.session import Request, Session
+from bot.github.tuning import Patience, WritePace
+
+
+class Client:
+    """An async context manager. The token goes to `api_url`'s origin and nowhere else."""
+
+    def __init__(
+        self,
+        token: str | None = None,
+        api_url: str = PUBLIC_API,
+        *,
+        patience: Patience | None = None,
+    ) -> None:
+        connection = Connection(api_url, patience or Patience(), observer=None)
+        self._session = Session(connection, FixedToken(token), Quota(WritePace))
+        self._caches = Caches()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.connection.aclose()
+
+    def repository(self, full_name: str) -> Repository:
+        return Repository(self._session, self._caches, full_name)
+
+    async def finish_registration(self, code: str) -> Registration:
+        """Exchange the code that ends the manifest flow. It works once, within an hour."""
+        request = Request("POST", "/app-manifests/{code}/conversions", {"code": code}, once=True)
+        return await self._session.one(Registration, request)

@@ -1,0 +1,298 @@
+"""GitHub's objects, cut down to the fields that whyred reads.
+
+They are lenient: unknown fields are dropped, and one that is absent or null takes its default.
+Webhooks carry the same objects, so `Run.model_validate(payload["workflow_run"])` works too.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, SecretStr, model_validator
+
+from bot.diagnosis import job as diagnosis
+
+ANNOTATIONS_PER_REQUEST = 50
+
+Permission = Literal["admin", "write", "read", "none"]
+Reaction = Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
+CheckConclusion = Literal["neutral", "success", "skipped"]
+"""whyred's own checks never fail a commit."""
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, hide_input_in_errors=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if value is not None}
+
+
+def _at(*path: str, default: Any = None) -> Any:
+    return Field(default, validation_alias=AliasPath(*path))
+
+
+class RunPull(Model):
+    """An entry of a run's `pull_requests`. It may belong to another repository."""
+
+    number: int
+    head_sha: str = _at("head", "sha", default="")
+    base_ref: str = _at("base", "ref", default="")
+    base_sha: str = _at("base", "sha", default="")
+    base_repository_id: int | None = _at("base", "repo", "id")
+
+
+class Run(Model):
+    """One attempt of a workflow run."""
+
+    id: int
+    attempt: int = _at("run_attempt", default=1)
+    number: int = _at("run_number", default=0)
+    workflow_id: int = 0
+    name: str = ""
+    path: str = ""
+    event: str = ""
+    status: str = ""
+    conclusion: str | None = None
+    head_sha: str
+    head_branch: str | None = None
+    repository_id: int | None = _at("repository", "id")
+    head_repository_id: int | None = _at("head_repository", "id")
+    head_owner: str | None = _at("head_repository", "owner", "login")
+    pull_requests: tuple[RunPull | None, ...] = Field((), exclude=True, repr=False)
+    """As GitHub gave them; see `pulls`."""
+    check_suite_id: int | None = None
+    html_url: str = ""
+    created_at: datetime | None = None
+    started_at: datetime | None = _at("run_started_at")
+    """When this attempt began. A job that started earlier was carried over, not run again."""
+    updated_at: datetime | None = None
+
+    @property
+    def pulls(self) -> tuple[RunPull, ...]:
+        """The open pull requests into this repository that GitHub matched. None for a fork."""
+        listed = filter(None, self.pull_requests)
+        return tuple(pull for pull in listed if pull.base_repository_id == self.repository_id)
+
+
+class Step(Model):
+    number: int
+    name: str = ""
+    status: str = ""
+    conclusion: str | None = None
+    started_at: str | None = None
+    completed_at: str | None = None
+
+
+class Job(Model):
+    id: int
+    run_id: int = 0
+    attempt: int = _at("run_attempt", default=1)
+    name: str = ""
+    workflow_name: str = ""
+    head_sha: str = ""
+    status: str = ""
+    conclusion: str | None = None
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    html_url: str = ""
+    check_run_url: str = ""
+    labels: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def check_run_id(self) -> int:
+        """The job's own check run. On Enterprise Server its id can differ from the job's."""
+        last = self.check_run_url.rpartition("/")[2]
+        return int(last) if last.isdecimal() else self.id
+
+    def for_diagnosis(self) -> diagnosis.Job:
+        steps = (diagnosis.JobStep(**step.model_dump(exclude={"status"})) for step in self.steps)
+        return diagnosis.Job(name=self.name, conclusion=self.conclusion, steps=tuple(steps))
+
+
+class Pull(Model):
+    number: int
+    state: str = "open"
+    draft: bool = False
+    locked: bool = False
+    author: str | None = _at("user", "login")
+    author_id: int | None = _at("user", "id")
+    head_sha: str = _at("head", "sha", default="")
+    head_ref: str = _at("head", "ref", default="")
+    head_repository_id: int | None = _at("head", "repo", "id")
+    """None once the fork is deleted."""
+    base_sha: str = _at("base", "sha", default="")
+    base_ref: str = _at("base", "ref", default="")
+    base_repository_id: int | None = _at("base", "repo", "id")
+    html_url: str = ""
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+
+class Comment(Model):
+    id: int
+    body: str = Field("", repr=False)
+    author: str | None = _at("user", "login")
+    author_id: int | None = _at("user", "id")
+    author_type: str | None = _at("user", "type")
+    """`User` or `Bot`."""
+    app_id: int | None = _at("performed_via_github_app", "id")
+    html_url: str = ""
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+
+class Annotation(Model):
+    """A remark on a line, whether read from a check run or to be added to one."""
+
+    path: str = ""
+    start_line: int = 1
+    end_line: int | None = None
+    """When writing, None means the same as `start_line`."""
+    level: str = _at("annotation_level", default="failure")
+    """`notice`, `warning` or `failure`."""
+    title: str | None = None
+    message: str = ""
+    raw_details: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckOutput:
+    """What to show on a check run. `summary` and `text` hold 65,535 bytes each."""
+
+    title: str
+    summary: str
+    text: str = ""
+    annotations: tuple[Annotation, ...] = ()
+    """At most ANNOTATIONS_PER_REQUEST. They are appended to those that the check run has."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Button:
+    """At most 20, 40 and 20 characters; three buttons to a check run."""
+
+    label: str
+    description: str
+    identifier: str
+
+
+class CheckRun(Model):
+    id: int
+    name: str = ""
+    head_sha: str = ""
+    external_id: str = ""
+    status: str = ""
+    conclusion: str | None = None
+    app_id: int | None = _at("app", "id")
+    title: str | None = _at("output", "title")
+    summary: str | None = _at("output", "summary")
+    text: str | None = _at("output", "text")
+    annotations_count: int = _at("output", "annotations_count", default=0)
+    html_url: str = ""
+
+
+class RepositoryInfo(Model):
+    id: int
+    full_name: str
+    default_branch: str = "main"
+    private: bool = False
+    archived: bool = False
+    html_url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """The files of a commit."""
+
+    paths: frozenset[str]
+    truncated: bool = False
+    """GitHub lists 100,000 entries at most, so a missing or unique name proves nothing."""
+
+
+class ChangedFile(Model):
+    path: str = _at("filename", default="")
+    previous_path: str | None = _at("previous_filename")
+    status: str = ""
+    """`added`, `removed`, `modified`, `renamed`, `copied`, `changed` or `unchanged`."""
+    patch: str | None = Field(None, repr=False)
+    """Unified hunks. None for a binary file, a very large diff or a pure rename."""
+
+
+class Comparison(Model):
+    merge_base_sha: str = _at("merge_base_commit", "sha", default="")
+    ahead_by: int = 0
+    behind_by: int = 0
+    files: tuple[ChangedFile, ...] = ()
+
+    @property
+    def truncated(self) -> bool:
+        """GitHub lists 300 files at most, so a file that is not among them may have changed."""
+        return len(self.files) >= 300
+
+
+class AppInfo(Model):
+    id: int
+    slug: str
+    name: str = ""
+    html_url: str = ""
+    owner: str | None = _at("owner", "login")
+    owner_type: str | None = _at("owner", "type")
+    permissions: dict[str, str] = {}
+    events: tuple[str, ...] = ()
+
+    @property
+    def login(self) -> str:
+        """The author of the App's comments."""
+        return f"{self.slug}[bot]"
+
+
+class Registration(AppInfo):
+    """A new App with its credentials, which GitHub gives out once."""
+
+    pem: SecretStr
+    webhook_secret: SecretStr | None = None
+
+
+class Installation(Model):
+    id: int
+    account: str | None = _at("account", "login")
+    permissions: dict[str, str] = {}
+    suspended_at: datetime | None = None
+    html_url: str = ""
+
+
+class HookConfig(Model):
+    url: str = ""
+    content_type: str = "form"
+    secret: str = Field("", repr=False)
+    """Asterisks when one is set."""
+    insecure_ssl: str | int = "0"
+
+
+class Delivery(Model):
+    """One try at delivering a webhook. Redeliveries share their `guid`."""
+
+    id: int
+    guid: str
+    event: str = ""
+    action: str | None = None
+    status: str = ""
+    status_code: int = 0
+    """0 when the server could not be reached."""
+    delivered_at: datetime
+    installation_id: int | None = None
+    repository_id: int | None = None
+    failures: int = 1
+    """From `App.failed_deliveries`: how many tries with this `guid` have failed."""
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status_code < 400

@@ -1,0 +1,56 @@
+"""What one installation may still ask of GitHub: its rate limits, and the pace of its writes."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+
+from bot.github.errors import RateLimited
+from bot.github.tuning import WritePace
+
+_FIRST_BLIND_WAIT = 60.0
+_LONGEST_WAIT = 3600.0
+
+
+class Quota:
+    def __init__(
+        self, pace: Callable[[], WritePace], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._pace = pace
+        self._clock = clock
+        self._closed_until = -math.inf
+        self._blind_wait = _FIRST_BLIND_WAIT
+        self._writes: deque[float] = deque()
+
+    def check(self) -> None:
+        """Raise RateLimited while a limit holds: calling on regardless can get an App banned."""
+        if (seconds := self._closed_until - self._clock()) > 0:
+            raise RateLimited(f"rate limited for another {math.ceil(seconds)} s", seconds)
+
+    def close(self, seconds: float | None) -> float:
+        """Note a limit, and return how long it holds. With no time given: a minute, growing."""
+        now = self._clock()
+        if seconds is None:
+            if self._closed_until > now:
+                # One more of the calls that were under way when the limit began.
+                return self._closed_until - now
+            if now - self._closed_until > self._blind_wait:
+                self._blind_wait = _FIRST_BLIND_WAIT
+            seconds = self._blind_wait
+            self._blind_wait = min(2 * seconds, _LONGEST_WAIT)
+        self._closed_until = max(self._closed_until, now + min(seconds, _LONGEST_WAIT))
+        return self._closed_until - now
+
+    def reserve_write(self) -> float:
+        """Book the next turn to write and return the seconds until it, or raise RateLimited."""
+        now, pace = self._clock(), self._pace()
+        while self._writes and self._writes[0] <= now - 3600:
+            self._writes.popleft()
+        turn = now
+        for allowed, window in ((pace.per_minute, 60), (pace.per_hour, 3600)):
+            if len(self._writes) >= allowed:
+                turn = max(turn, self._writes[-allowed] + window)
+        if (wait := turn - now) > pace.longest_wait:
+            raise RateLimited(f"writes are paced: the next turn is in {math.ceil(wait)} s", wait)
+        self._writes.append(turn)
+        return wait
