@@ -1,0 +1,15 @@
+"""A repository's `.github/whyred.yml`."""
+
+from bot.config.loading import CONFIG_PATH, LoadedConfig, load_config, parse_config
+from bot.config.model import Config
+from bot.config.reading import MAX_CONFIG_BYTES, ConfigError
+
+__all__ = [
+    "CONFIG_PATH",
+    "MAX_CONFIG_BYTES",
+    "Config",
+    "ConfigError",
+    "LoadedConfig",
+    "load_config",
+    "parse_config",
+]

@@ -1,0 +1,110 @@
+"""Turn the file into a Config, and decide what still holds when it is broken."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from bot.config.model import Config, OwnRule, Skip
+from bot.config.reading import ConfigError, Document, KeyPath, decode, read_document
+from bot.diagnosis.model import Kind
+
+CONFIG_PATH = ".github/whyred.yml"
+
+_SECTIONS: dict[KeyPath, type[BaseModel]] = {(): Config, ("skip",): Skip, ("rules",): OwnRule}
+_REASONS = {
+    "missing": "this key is required",
+    "bool_type": "must be true or false",
+    "string_type": "must be text; put it in single quotes",
+    "tuple_type": "must be a list",
+    "model_type": "must hold keys and values",
+    "string_too_short": "must not be empty",
+    "string_too_long": "must be at most {max_length} characters long",
+    "too_long": "must have at most {max_length} items",
+    "string_pattern_mismatch": "must consist of letters, digits, dots, dashes and underscores",
+    "literal_error": f"must be one of {', '.join(get_args(Kind))}",
+    "value_error": "{error}",
+}
+_MEANS_REDACT = ("redact", "secret", "mask", "censor", "scrub")
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedConfig:
+    config: Config
+    problem: str | None = None
+    withhold_log_text: bool = False
+    """The file may ask for redactions that cannot be read, so no log text may be posted."""
+
+
+def parse_config(data: bytes) -> Config:
+    """Raises ConfigError for the first thing that is wrong."""
+    return _validated(read_document(decode(data)))
+
+
+def load_config(data: bytes | None) -> LoadedConfig:
+    """A missing or broken file gives the defaults, with the redact patterns if they are sound."""
+    if data is None:
+        return LoadedConfig(Config())
+    try:
+        document = read_document(decode(data))
+    except ConfigError as error:
+        # Nobody can tell what a file that does not parse was meant to hide.
+        return LoadedConfig(Config(), str(error), withhold_log_text=True)
+    try:
+        return LoadedConfig(_validated(document))
+    except ConfigError as error:
+        problem = str(error)
+    try:
+        fallback = Config.model_validate({"redact": document.values.get("redact", ())})
+    except ValidationError:
+        return LoadedConfig(Config(), problem, withhold_log_text=True)
+    return LoadedConfig(fallback, problem, withhold_log_text=_has_stray_redactions(document))
+
+
+def _validated(document: Document) -> Config:
+    errors = list(document.repeated)
+    try:
+        config = Config.model_validate(document.values)
+    except ValidationError as invalid:
+        errors += (_described(error, document) for error in invalid.errors())
+    else:
+        # An unknown key with nothing after it has no value for the model to refuse.
+        errors += (
+            ConfigError(_unknown(key), key=key, line=line)
+            for key, line in document.lines.items()
+            if len(key) == 1 and key[0] not in Config.model_fields
+        )
+        if not errors:
+            return config
+    # A misspelt key is also a missing one, and the misspelling is the more useful to hear of.
+    raise min(errors, key=lambda error: (_REASONS["missing"] in str(error), error.line or 0))
+
+
+def _described(error: ErrorDetails, document: Document) -> ConfigError:
+    key = error["loc"]
+    if error["type"] == "extra_forbidden":
+        reason = _unknown(key)
+    else:
+        reason = _REASONS.get(error["type"], "is not valid").format(**error.get("ctx", {}))
+    return ConfigError(reason, key=key, line=document.line_of(key))
+
+
+def _unknown(key: KeyPath) -> str:
+    known = list(_SECTIONS[key[:-1][:1]].model_fields)
+    if close := get_close_matches(str(key[-1])[:50].lower(), known, n=1):
+        return f"unknown key; did you mean `{close[0]}`?"
+    return f"unknown key; the keys here are {', '.join(known)}"
+
+
+def _has_stray_redactions(document: Document) -> bool:
+    """Whether a redact key is repeated, misspelt, or indented under something else."""
+    if any(error.key == "redact" for error in document.repeated):
+        return True
+    names = (str(key[-1])[:50].lower() for key in document.lines if key and key != ("redact",))
+    return any(
+        any(word in name for word in _MEANS_REDACT) or get_close_matches(name, ["redact"])
+        for name in names
+        if name not in Config.model_fields.keys() - {"redact"} and name != "rejects"
+    )

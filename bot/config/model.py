@@ -1,0 +1,136 @@
+"""The keys of `.github/whyred.yml`. `whyred.schema.json` is generated from these models."""
+
+import posixpath
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationInfo,
+    field_validator,
+)
+
+from bot.diagnosis.errors import PatternError
+from bot.diagnosis.model import Kind
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.project import MAX_PATTERN_LENGTH, ProjectRules, Rule, check_pattern
+
+MAX_ITEMS = 50
+MAX_EXAMPLES = 10
+
+
+def _fit_to_run(pattern: str) -> str:
+    try:
+        check_pattern(pattern)
+    except PatternError as error:
+        raise ValueError(str(error)) from None
+    return pattern
+
+
+Regex = Annotated[
+    str, Field(min_length=1, max_length=MAX_PATTERN_LENGTH), AfterValidator(_fit_to_run)
+]
+Regexes = Annotated[tuple[Regex, ...], Field(max_length=MAX_ITEMS)]
+Names = Annotated[
+    tuple[Annotated[str, Field(min_length=1, max_length=200)], ...], Field(max_length=MAX_ITEMS)
+]
+Examples = Annotated[
+    tuple[Annotated[str, Field(max_length=1_000)], ...], Field(max_length=MAX_EXAMPLES)
+]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class Skip(_Section):
+    """What whyred does not report. `*` stands for any text, and letter case does not matter."""
+
+    workflows: Names = Field((), description="Workflows, by name or by file name.")
+    jobs: Names = Field((), description="Jobs, by name. A matrix's name covers all of its jobs.")
+
+
+class OwnRule(_Section):
+    """A message that the repository's own tools print when they fail."""
+
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
+    pattern: Regex = Field(description="An RE2 pattern, searched for in each line.")
+    kind: Kind = "other"
+    hint: str | None = Field(
+        None, max_length=500, description="What to do. Of Markdown, only `code` is kept."
+    )
+    matches: Examples = Field((), description="Lines that the pattern must match.")
+    rejects: Examples = Field((), description="Lines that the pattern must not match.")
+
+    @field_validator("matches", "rejects")
+    @classmethod
+    def _examples_hold(cls, examples: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if "pattern" in info.data:
+            pattern = Pattern(info.data["pattern"])
+            wanted = info.field_name == "matches"
+            for number, example in enumerate(examples, 1):
+                if (pattern.search(example) is not None) != wanted:
+                    verb = "does not match" if wanted else "matches"
+                    raise ValueError(f"the pattern {verb} example {number}")
+        return examples
+
+
+class Config(_Section):
+    """Settings for whyred in one repository, read from .github/whyred.yml on its default branch."""
+
+    model_config = ConfigDict(title="whyred")
+
+    comment: StrictBool = Field(True, description="Comment on pull requests.")
+    annotations: StrictBool = Field(True, description="Annotate the lines that failed.")
+    drafts: StrictBool = Field(True, description="Comment on draft pull requests too.")
+    skip: Skip = Skip()
+    rules: tuple[OwnRule, ...] = Field(
+        (), max_length=MAX_ITEMS, description="The repository's own messages and hints."
+    )
+    ignore: Regexes = Field((), description="RE2 patterns for lines that are never the cause.")
+    redact: Regexes = Field((), description="RE2 patterns for text that is never shown or stored.")
+
+    @field_validator("rules")
+    @classmethod
+    def _ids_differ(cls, rules: tuple[OwnRule, ...]) -> tuple[OwnRule, ...]:
+        ids = [rule.id for rule in rules]
+        if repeated := [name for name in ids if ids.count(name) > 1]:
+            raise ValueError(f"two rules have the id `{repeated[0]}`")
+        return rules
+
+    def skips_workflow(self, name: str, path: str = "") -> bool:
+        return _any_matches(self.skip.workflows, (name, path, posixpath.basename(path)))
+
+    def skips_job(self, name: str) -> bool:
+        # GitHub appends a matrix's values in brackets, and a reusable workflow's job after a slash.
+        caller = name.partition(" / ")[0]
+        return _any_matches(self.skip.jobs, (name, caller, name.partition(" (")[0]))
+
+    def project_rules(self) -> ProjectRules:
+        rules = (Rule(id=r.id, pattern=r.pattern, kind=r.kind, hint=r.hint) for r in self.rules)
+        return ProjectRules(rules=tuple(rules), ignore=self.ignore, redact=self.redact)
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Config.model_json_schema()
+
+
+def _any_matches(globs: Iterable[str], names: tuple[str, ...]) -> bool:
+    return any(_matches(g.casefold(), name.casefold()) for g in globs for name in names if name)
+
+
+def _matches(glob: str, name: str) -> bool:
+    """Only `*` is special, because brackets and question marks are common in job names."""
+    first, *parts = glob.split("*")
+    if not parts or not name.startswith(first):
+        return glob == name
+    position = len(first)
+    for part in parts[:-1]:
+        if (position := name.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return name[position:].endswith(parts[-1])

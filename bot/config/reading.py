@@ -1,0 +1,173 @@
+"""Read a stranger's YAML into plain values, remembering the line of each key."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+MAX_CONFIG_BYTES = 64 * 1024
+MAX_VALUES = 5_000
+"""With aliases expanded: a few lines of them can stand for billions of values."""
+MAX_DEPTH = 10
+
+KeyPath = tuple[str | int, ...]
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_TAG = "tag:yaml.org,2002:"
+_SWITCHES = frozenset({"comment", "annotations", "drafts"})
+
+
+class ConfigError(ValueError):
+    """The file is broken. The message names key and line, never a value, which may be secret."""
+
+    def __init__(self, reason: str, *, key: KeyPath = (), line: int | None = None) -> None:
+        self.key = "".join(map(_key_part, key)).lstrip(".")
+        self.line = line
+        where = filter(None, [line and f"line {line}", self.key and f"`{self.key}`"])
+        super().__init__(": ".join([*where, reason]))
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    values: dict[str, Any]
+    lines: dict[KeyPath, int]
+    repeated: list[ConfigError]
+    """Keys that were given twice. YAML would let the second win in silence."""
+
+    def line_of(self, key: KeyPath) -> int | None:
+        """The key's line or, for a missing key, that of the nearest one around it."""
+        enclosing = (key[:length] for length in range(len(key), 0, -1))
+        return next((self.lines[path] for path in enclosing if path in self.lines), None)
+
+
+def decode(data: bytes) -> str:
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"the file is larger than {MAX_CONFIG_BYTES // 1024} KiB")
+    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
+    if encoding == "utf-8-sig" and data[:2].count(0) == 1:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ConfigError("the file is not UTF-8 or UTF-16 text", line=line) from None
+
+
+def read_document(text: str) -> Document:
+    root = _compose(text)
+    document = Document({}, {}, [])
+    if root is None or root.tag == f"{_TAG}null":
+        return document
+    if not isinstance(root, yaml.MappingNode):
+        raise ConfigError("the file must hold keys and values", line=root.start_mark.line + 1)
+    document.values.update(_value(root, (), document, [MAX_VALUES]))
+    return document
+
+
+def _compose(text: str) -> yaml.Node | None:
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                line = event.start_mark.line + 1
+                raise ConfigError("the file is nested too deeply", line=line)
+        root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise ConfigError(_explain(error), line=mark.line + 1 if mark else None) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise ConfigError("not valid YAML: a control character", line=line) from None
+    except (OverflowError, UnicodeError, ValueError) as error:
+        if isinstance(error, ConfigError):
+            raise
+        # PyYAML passes an escape such as "\U99999999" to chr() unchecked.
+        raise ConfigError("not valid YAML: an escape or number is out of range") from None
+    return root
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    """PyYAML quotes pieces of the file in its messages, so only their opening words are kept."""
+    problem = error.problem or ""
+    if "escape" in problem:
+        return "not valid YAML: a backslash within double quotes; put patterns in single quotes"
+    if "'\\t'" in problem:
+        return "not valid YAML: a tab; indent with spaces"
+    if "alias" in f"{problem} {error.context}":
+        return "not valid YAML: `*` opens an alias; put the text in single quotes"
+    if "another document" in problem:
+        return "the file must hold one YAML document"
+    if "mapping values" in problem:
+        return "not valid YAML: a colon is out of place; check the indentation, or quote the text"
+    context = (error.context or "").partition("'")[0].strip()
+    began = error.context_mark
+    if began and context.startswith("while"):
+        return f"not valid YAML, {context} that starts on line {began.line + 1}"
+    return "not valid YAML"
+
+
+def _value(node: yaml.Node, key: KeyPath, document: Document, budget: list[int]) -> Any:
+    line = document.lines.setdefault(key, node.start_mark.line + 1)
+    budget[0] -= 1
+    if budget[0] < 0 or len(key) > MAX_DEPTH:
+        reason = f"the file holds more than {MAX_VALUES:,} values once its aliases are expanded"
+        raise ConfigError(reason, line=line)
+    if not node.tag.startswith(_TAG) or "/" in node.tag:
+        raise ConfigError("`!` opens a YAML tag; put the text in single quotes", key=key, line=line)
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(item, (*key, i), document, budget) for i, item in enumerate(node.value)]
+    if isinstance(node, yaml.MappingNode):
+        return _mapping(node, key, document, budget)
+    if node.tag == f"{_TAG}null":
+        return None
+    if node.tag == f"{_TAG}bool" and key[-1] in _SWITCHES:
+        return node.value.lower() in ("true", "yes", "on")
+    # Anything else is text as it was written: a job called 3.10 or `no` stays that.
+    return _text(node, key, line)
+
+
+def _mapping(
+    node: yaml.MappingNode, key: KeyPath, document: Document, budget: list[int]
+) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name_node, value_node in node.value:
+        line = name_node.start_mark.line + 1
+        if not isinstance(name_node, yaml.ScalarNode):
+            raise ConfigError("a key must be a word", key=key, line=line)
+        name = _text(name_node, key, line)
+        path = (*key, name)
+        if path in document.lines:
+            reason = f"the key is also given on line {document.lines[path]}"
+            document.repeated.append(ConfigError(reason, key=path, line=line))
+            continue
+        document.lines[path] = line
+        value = _value(value_node, path, document, budget)
+        # A key with nothing after it, as when all of its items are commented out, is not given.
+        if value is not None:
+            values[name] = value
+    return values
+
+
+def _key_part(part: str | int) -> str:
+    """A key that is no word is hidden: an unquoted pattern with a colon in it reads as a key."""
+    if isinstance(part, int):
+        return f"[{part}]"
+    is_word = part.isascii() and part.replace("_", "").replace("-", "").isalpha()
+    return f".{part}" if is_word and len(part) <= 24 else ".…"
+
+
+def _text(node: yaml.Node, key: KeyPath, line: int) -> str:
+    try:
+        # JSON-style escapes give a character beyond U+FFFF as two halves.
+        text: str = node.value.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        raise ConfigError("the text is not valid Unicode", key=key, line=line) from None
+    return text

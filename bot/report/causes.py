@@ -1,0 +1,175 @@
+"""Group a commit's failures into causes, in the order in which they should be read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.diagnosis.model import Diagnosis, Finding, Location
+from bot.report.excerpts import is_unclear
+from bot.report.matrix import family
+from bot.report.outline import causes_of
+from bot.report.state import Evidence, EvidenceKind, FailedJob, Head, Run, bears_evidence
+
+MAX_PLACES = 200
+MAX_PLACES_PER_CAUSE = 10
+
+_EVIDENCE_ORDER: tuple[EvidenceKind, ...] = (
+    "fails_on_base",
+    "passes_on_base",
+    "passed_on_retry",
+    "flaky_before",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A cause in one job, or in a run that failed with no job."""
+
+    run: Run
+    job: FailedJob | None
+    finding: Finding | None
+    rank: int = 0
+    """0 when this is the job's best finding."""
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        return (self.job or self.run).diagnosis
+
+    @property
+    def log_url(self) -> str:
+        url = (self.job or self.run).url
+        if url and self.finding and self.finding.step_number:
+            return f"{url}#step:{self.finding.step_number}:{self.finding.step_line or 1}"
+        return url
+
+
+@dataclass(frozen=True)
+class Cause:
+    """One entry of a report. It is shown as its first sighting has it."""
+
+    sightings: tuple[Sighting, ...]
+
+    @property
+    def first(self) -> Sighting:
+        return self.sightings[0]
+
+    @property
+    def clear(self) -> bool:
+        return self.first.finding is not None and not is_unclear(self.first.finding)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [seen.finding for seen in self.sightings if seen.finding]
+
+    @cached_property
+    def evidence(self) -> tuple[Evidence, ...]:
+        found: dict[EvidenceKind, Evidence] = {}
+        for seen in self.sightings:
+            if seen.job and seen.finding and bears_evidence(seen.finding):
+                for item in seen.job.evidence.get(seen.finding.fingerprint, ()):
+                    if item.url:
+                        found.setdefault(item.kind, item)
+        if "fails_on_base" in found:
+            # The base has this cause in some job, so it is not this pull request's alone.
+            found.pop("passes_on_base", None)
+        return tuple(found[kind] for kind in _EVIDENCE_ORDER if kind in found)
+
+    @cached_property
+    def tests(self) -> list[str]:
+        names = (name for found in self.findings for name in (found.test, *found.tests) if name)
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def places(self) -> list[Location]:
+        places = (at for found in self.findings for at in (found.location, *found.places) if at)
+        return list(dict.fromkeys(places))
+
+
+def failing(runs: Iterable[Run]) -> list[Run]:
+    """The runs with failures to tell. A job that was allowed to fail did not make a run red."""
+    red = (run for run in runs if run.status == "failed" or (run.status == "pending" and run.jobs))
+    return sorted(red, key=lambda run: (run.workflow, run.url))
+
+
+def is_red(head: Head) -> bool:
+    return bool(failing(head.runs))
+
+
+def is_gate(job: FailedJob) -> bool:
+    return job.diagnosis is not None and job.diagnosis.gate
+
+
+def group_causes(runs: Iterable[Run]) -> list[Cause]:
+    red = failing(runs)
+    sightings = [seen for run in red for seen in _sightings(run)]
+    if not sightings:
+        # Nothing else failed, so the gates are all that there is to show.
+        sightings = [Sighting(run, job, None) for run in red for job in _jobs(run)]
+    groups: dict[tuple[object, ...], list[Sighting]] = {}
+    for seen in sightings:
+        groups.setdefault(_identity(seen), []).append(seen)
+    causes = (Cause(tuple(sorted(group, key=_clearest_first))) for group in groups.values())
+    return sorted(causes, key=_reading_order)
+
+
+def places_in(head: Head) -> list[Location]:
+    """The places that a report can link or annotate, best first."""
+    if head.withhold_log_text:
+        return []
+    return list(dict.fromkeys(at for _, at in ranked_places(group_causes(head.runs))))[:MAX_PLACES]
+
+
+def ranked_places(causes: Sequence[Cause]) -> Iterator[tuple[Cause, Location]]:
+    """Every cause's first place, then every cause's second, so that a cap spares each one."""
+    for depth in range(MAX_PLACES_PER_CAUSE):
+        for cause in causes:
+            if cause.clear and depth < len(cause.places):
+                yield cause, cause.places[depth]
+
+
+def _jobs(run: Run) -> list[FailedJob]:
+    return sorted(run.jobs, key=lambda job: (job.name, job.url))
+
+
+def _sightings(run: Run) -> Iterator[Sighting]:
+    jobs: Sequence[FailedJob | None] = [job for job in _jobs(run) if not is_gate(job)]
+    for job in jobs if run.jobs else [None]:
+        diagnosis = (job or run).diagnosis
+        findings = causes_of(diagnosis) if diagnosis else []
+        distinct = {finding.fingerprint: finding for finding in reversed(findings)}
+        for rank, finding in enumerate(findings):
+            if distinct[finding.fingerprint] is finding:
+                yield Sighting(run, job, finding, rank)
+        if not findings:
+            yield Sighting(run, job, None)
+
+
+def _identity(seen: Sighting) -> tuple[object, ...]:
+    if seen.finding is None:
+        return ("unread", seen.job is None, seen.job and seen.job.unread)
+    if not is_unclear(seen.finding):
+        return ("cause", seen.finding.fingerprint)
+    # A bare exit code reads the same everywhere, so only one matrix's jobs may share an entry.
+    job = family(seen.job.name.encode(errors="replace").decode()) if seen.job else None
+    return ("unclear", seen.run.workflow, job, seen.finding.step, seen.finding.fingerprint)
+
+
+def _clearest_first(seen: Sighting) -> tuple[bool, bool, bool]:
+    finding = seen.finding
+    sure = finding is not None and finding.confidence == "high"
+    return (not sure, seen.rank > 0, finding is None or finding.location is None)
+
+
+def _reading_order(cause: Cause) -> tuple[object, ...]:
+    kinds = {item.kind for item in cause.evidence}
+    rank = min(seen.rank for seen in cause.sightings)
+    return (
+        "fails_on_base" in kinds,
+        not kinds.isdisjoint({"passed_on_retry", "flaky_before"}),
+        not cause.clear,
+        cause.first.finding is None,
+        rank > 0,
+        "passes_on_base" not in kinds,
+        -len(cause.sightings),
+        rank,
+    )

@@ -1,0 +1,175 @@
+"""Answers to slash commands. Each is the whole body of the one reply comment."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from bot.report import phrases
+from bot.report.causes import Sighting, failing
+from bot.report.fitting import Detail, fit, fits_comment
+from bot.report.markup import MARKDOWN
+from bot.report.outline import NO_CLEAR_CAUSE
+from bot.report.report import NAME_WIDTH, WITHHELD, Report
+from bot.report.scrubbing import Scrubber
+from bot.report.single import findings_markdown
+from bot.report.state import Head
+from bot.report.text import counted, cut, listed, paragraphs
+
+REPLY_MARKER = "<!-- whyred:reply -->"
+MAX_JOBS = 10
+
+_HELP = """\
+| Command | What it does | Who may |
+|---|---|---|
+| `/whyred` | Download and analyse the failed runs again | author, writers |
+| `/whyred job TEXT` | List every finding of the failed jobs whose name holds TEXT | author, writers |
+| `/whyred mute` | Stop reporting on this pull request | author, writers |
+| `/whyred unmute` | Report again | author, writers |
+| `/whyred rerun` | Run the failed jobs again | writers |
+| `/whyred forget` | Delete the stored findings and the report, after a leaked secret | writers |
+| `/whyred help` | Show this table | author, writers |
+
+Put the command at the start of a line. Writers are people with write permission."""
+
+_STAGES = (
+    (MAX_JOBS, Detail(causes=50, titles=50, names=5)),
+    (MAX_JOBS, Detail(causes=10, titles=50, lines=10, width=160)),
+    (5, Detail(causes=3, titles=30, lines=5, width=120, names=2)),
+    (2, Detail(causes=2, titles=10, lines=5, width=120, names=1)),
+)
+
+
+def is_reply(body: str) -> bool:
+    return body.startswith(REPLY_MARKER)
+
+
+def help_reply(*, unknown: bool = False) -> str:
+    return _reply("whyred does not know that command. These are the ones it has:" * unknown, _HELP)
+
+
+def job_reply(head: Head, text: str) -> str:
+    """Every finding of the failed jobs whose `workflow / job` name holds `text`."""
+    report = Report(head)
+    jobs = [
+        Sighting(run, job, None)
+        for run in failing(head.runs)
+        for job in sorted(run.jobs, key=lambda job: (job.name, job.url))
+    ]
+    if not jobs:
+        return nothing_failed_reply(head.sha)
+    # Names are searched as they are shown, so that a search cannot probe a redacted part.
+    matching = [seen for seen in jobs if _folded(text) in _folded(_full_name(report, seen))]
+    wanted, commit = MARKDOWN.code(report.name(text)), MARKDOWN.code(report.commit)
+    if not matching:
+        names = [MARKDOWN.code(phrases.job_name(report, seen)) for seen in jobs[:MAX_JOBS]]
+        failed = listed(names, MAX_JOBS, len(jobs))
+        return _reply(f"No failed job on {commit} matches {wanted}. These failed: {failed}.")
+    opening = f"Findings of {counted(len(matching), 'failed job')} matching {wanted} on {commit}"
+    most = {detail: jobs for jobs, detail in _STAGES}
+
+    def render(detail: Detail) -> str:
+        shown = matching[: most.get(detail, 1)]
+        rest = len(matching) - len(shown)
+        return _reply(
+            f"{opening}:",
+            *(_job(report, seen, detail) for seen in shown),
+            f"Not shown: {counted(rest, 'more job')}. Give more of the name." if rest else "",
+        )
+
+    return fit(render, most, fits_comment)
+
+
+def nothing_failed_reply(sha: str) -> str:
+    return _reply(f"No finished job has failed on {MARKDOWN.code(Scrubber().line(sha[:7]))}.")
+
+
+def muted_reply() -> str:
+    return _reply("Muted on this pull request. `/whyred unmute` brings the report back.")
+
+
+def unmuted_reply() -> str:
+    return _reply("Unmuted: failures on this pull request are reported again.")
+
+
+def forgotten_reply() -> str:
+    return _reply(
+        "The stored findings and the comment are deleted, and the check run's text is blank.",
+        "If a secret leaked, **revoke it now**. It is still in the job's log until you delete "
+        "that, and GitHub keeps notification emails and check annotations as they were. A "
+        "`redact` pattern in `.github/whyred.yml` keeps it out of later reports.",
+    )
+
+
+def rerun_reply(*, started: Sequence[str], refused: Sequence[str] = ()) -> str:
+    """Both are names of workflows."""
+    if not started and not refused:
+        return _reply("There is no failed run to run again.")
+    return _reply(
+        f"Running the failed jobs of {_workflows(started)} again." if started else "",
+        f"GitHub refused to run {_workflows(refused)} again. It does so while a run is in "
+        "progress, 30 days after it began, and after 50 attempts."
+        if refused
+        else "",
+    )
+
+
+def rerun_permission_reply() -> str:
+    return _reply(
+        "`/whyred rerun` needs the App permission **Actions: Read and write**, which whyred does "
+        "not ask for by default. The App's owner can add it under *Permissions & events* in the "
+        "App's settings; the installation's owner must then accept it. Until then, use "
+        "*Re-run failed jobs* on the run's page."
+    )
+
+
+def needs_write_reply(command_name: str) -> str:
+    command = MARKDOWN.code(f"/whyred {cut(Scrubber().line(command_name), NAME_WIDTH)}")
+    return _reply(f"{command} needs write permission on this repository.")
+
+
+def writers_choice_reply(*, muted: bool) -> str:
+    """`muted` is the state that a writer chose, and that stays."""
+    state = "muted" if muted else "unmuted"
+    return _reply(
+        f"Someone with write permission {state} whyred here; only a writer can undo that."
+    )
+
+
+def rate_limited_reply(seconds: int) -> str:
+    wait = counted(max(1, ceil(seconds / 60)), "minute")
+    return _reply(f"That is too many commands on this pull request. Try again in {wait}.")
+
+
+def _reply(*parts: str) -> str:
+    return f"{REPLY_MARKER}\n\n{paragraphs(*parts)}"
+
+
+def _workflows(names: Sequence[str]) -> str:
+    scrub = Scrubber()
+    shown = sorted({cut(scrub.line(name), NAME_WIDTH) for name in names})
+    return MARKDOWN.text(listed(shown, MAX_JOBS))
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+def _full_name(report: Report, seen: Sighting) -> str:
+    return " / ".join(
+        map(report.scrub.line, (seen.run.workflow, seen.job.name if seen.job else ""))
+    )
+
+
+def _job(report: Report, seen: Sighting, detail: Detail) -> str:
+    name = MARKDOWN.link(MARKDOWN.text(phrases.job_name(report, seen)), seen.log_url)
+    if report.head.withhold_log_text:
+        body = MARKDOWN.text(WITHHELD)
+    elif seen.diagnosis is None:
+        body = f"{phrases.without_headline(report, seen)}."
+    else:
+        body = findings_markdown(
+            seen.diagnosis,
+            report.scrub,
+            detail,
+            lambda finding: Sighting(seen.run, seen.job, finding).log_url,
+        )
+    return paragraphs(f"#### {name}", body or f"{NO_CLEAR_CAUSE}.")
