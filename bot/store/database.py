@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -104,7 +105,7 @@ class Database:
             yield connection
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self._threads.shutdown(wait=self.is_sqlite, cancel_futures=True)
         self.engine.dispose()
 
     def _call(self, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
@@ -137,6 +138,14 @@ def upsert(
     else:
         statement = statement.on_conflict_do_nothing(index_elements=key)
     return connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount > 0
+
+
+def clock(connection: sa.Connection) -> float:
+    """Seconds since the epoch by the database's clock, which all replicas agree on."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    query = sa.select(sa.extract("epoch", sa.func.clock_timestamp()))
+    return float(connection.execute(query).scalar_one())
 
 
 @contextmanager
@@ -185,7 +194,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    return sa.create_engine(
+    engine = sa.create_engine(
         url,
         pool_size=POSTGRES_CONNECTIONS,
         max_overflow=POSTGRES_CONNECTIONS,
@@ -194,3 +203,11 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         hide_parameters=True,
         connect_args={k: v for k, v in _POSTGRES_DEFAULTS.items() if k not in url.query},
     )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        # A replica that freezes inside a transaction must not keep its locks from the others.
+        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+        connection.commit()
+
+    return engine

@@ -4,6 +4,8 @@ import time
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from bot.github.tuning import Call
+
 _SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600)
 
 
@@ -41,10 +43,10 @@ class Metrics:
         """For an error that is handled. The queue counts those that a handler raises."""
         self.errors.labels(type(error).__name__).inc()
 
-    def github_answered(self, status: int, installation: int | None, remaining: int | None) -> None:
-        self._requests.labels(str(status)).inc()
-        if installation is not None and remaining is not None:
-            self._quota.labels(str(installation)).set(remaining)
+    def github_called(self, call: Call) -> None:
+        self._requests.labels(str(call.status or "none")).inc()
+        if call.installation_id is not None and call.quota_left is not None:
+            self._quota.labels(str(call.installation_id)).set(call.quota_left)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(name, text, labels, namespace="whyred", registry=self.registry)

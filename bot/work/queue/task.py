@@ -1,10 +1,11 @@
 """A unit of queued work, and its stored form, which every later release must be able to read."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Protocol, Self
 
 FORMAT = 1
+_CONTEXT = ("installation", "repository", "run", "delivery", "received_at")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -15,7 +16,7 @@ class Task:
     args: Mapping[str, Any] = field(default_factory=dict)
     """JSON, stored as it is: ids only, never log text, a comment's body or a token."""
     key: str | None = None
-    """Tasks with one key run one at a time across all replicas, though not in order."""
+    """Tasks with one key, and equally `heavy`, run one at a time across replicas, in any order."""
     heavy: bool = False
     """It downloads and scans logs. Such tasks have workers of their own, and hold up no others."""
     delay: float = 0
@@ -30,6 +31,10 @@ class Task:
     """Set by the webhook."""
     received_at: float | None = None
     """Set by the webhook: when the delivery arrived, in seconds since the epoch."""
+
+    def following(self, parent: "Task") -> Self:
+        context = {name: getattr(parent, name) for name in _CONTEXT if getattr(self, name) is None}
+        return replace(self, **context)
 
     def to_json(self) -> dict[str, Any]:
         stored = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -46,5 +51,5 @@ Handler = Callable[[Task], Awaitable[Sequence[Task]]]
 
 
 class Queue(Protocol):
-    async def enqueue(self, task: Task, *, id: str, delay: float = 0) -> None:
-        """Return once the task is stored. An id that was used before does nothing."""
+    async def enqueue(self, *tasks: Task, id: str, delay: float = 0) -> bool:
+        """Store all the tasks or none. False, and nothing stored, if the id was used before."""

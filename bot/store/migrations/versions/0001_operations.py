@@ -17,11 +17,14 @@ def upgrade() -> None:
         "chores",
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("started_at", sa.Double, nullable=False),
+        sa.Column("done_up_to", sa.Double),
     )
     op.create_table(
         "failed_tasks",
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("task", sa.JSON, nullable=False),
+        sa.Column("installation", sa.BigInteger),
+        sa.Column("repository", sa.Text),
         sa.Column("reason", sa.Text, nullable=False),
         sa.Column("failed_at", sa.Double, nullable=False),
         sa.Column("retry_requested", sa.Boolean, nullable=False),

@@ -1,0 +1,83 @@
+"""`whyred serve`: run the GitHub App until SIGTERM or Ctrl-C."""
+
+import argparse
+import asyncio
+import logging
+import os
+import signal
+import sys
+from importlib.metadata import version
+from types import FrameType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bot.server.settings import Settings
+
+CANNOT_START = 1
+BAD_SETTINGS = 2
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Settings come from the environment and .env. APP_ID, WEBHOOK_SECRET and PRIVATE_KEY or "
+        "PRIVATE_KEY_PATH are required; `whyred setup` writes them. Others include DATABASE_URL, "
+        "GITHUB_API_URL, HOST, PORT, LOG_LEVEL and LOG_FORMAT: see docs/deployment.md."
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    # Before the slow imports, so that a stop in the first second is as orderly as a later one.
+    stop = _StopRequest()
+    from bot.server.settings import Settings, SettingsError
+
+    try:
+        settings = Settings.load()
+    except SettingsError as error:
+        print("whyred serve cannot start:", *error.problems, sep="\n  ", file=sys.stderr)
+        print("Set these in the environment or .env, or run `whyred setup`.", file=sys.stderr)
+        return BAD_SETTINGS
+    status = asyncio.new_event_loop().run_until_complete(_serve(settings, stop))
+    # An ordinary exit joins every thread, and one that waits for an absent database never ends.
+    logging.shutdown()
+    os._exit(status)
+
+
+class _StopRequest:
+    """The first signal asks for a drain. A second ends the process, which loses no work either."""
+
+    def __init__(self) -> None:
+        self._is_made = False
+        for number in _STOP_SIGNALS:
+            signal.signal(number, self._on_signal)
+
+    async def wait(self) -> None:
+        # Polled: the loop's own signal handlers exist neither before it runs nor on Windows.
+        while not self._is_made:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+    def _on_signal(self, number: int, _frame: FrameType | None) -> None:
+        if self._is_made:
+            os._exit(128 + number)
+        self._is_made = True
+
+
+async def _serve(settings: "Settings", stop: _StopRequest) -> int:
+    import structlog
+
+    from bot.server.logs import configure_logs
+    from bot.server.service import CannotListen, running
+    from bot.store.database import DatabaseError
+
+    configure_logs(settings.log_level, settings.log_format)
+    log = structlog.get_logger()
+    try:
+        async with running(settings) as url:
+            log.info("listening", url=url, version=version("whyred"))
+            await stop.wait()
+            log.info("draining")
+    except (DatabaseError, CannotListen) as error:
+        log.critical("cannot start", reason=str(error))
+        return CANNOT_START
+    log.info("stopped")
+    return 0

@@ -1,0 +1,211 @@
+"""The queue on dbos: one workflow of two steps, whatever the task.
+
+What is queued outlives releases. So the application version, the names below and the order of
+the workflow's steps must never change: a new shape needs a new workflow name beside this one.
+"""
+
+import asyncio
+import hashlib
+import uuid
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos._error import DBOSWorkflowIDInUseError
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
+
+from bot.store import failed
+from bot.store.database import Database, DatabaseUnavailable, outages_named
+from bot.work.queue.attempt import Attempts, Entry, Outcome, entry_for
+from bot.work.queue.ledger import Claim
+from bot.work.queue.task import Task
+
+APPLICATION = "whyred"
+APPLICATION_VERSION = "1"
+WORKFLOW = "task"
+TASKS, SCANS = "tasks", "scans"
+MOST_CRASHES = 10
+"""A task that was running each of so many times that a server died is taken for the cause."""
+POLL_SECONDS = 0.25
+"""For other replicas' tasks and delayed ones. Our own wake the queue at once."""
+
+
+class DurableQueue:
+    """dbos is a process-wide singleton, so a process runs one of these at a time."""
+
+    def __init__(self, database: Database, *, workers: int = 16, scan_workers: int = 4) -> None:
+        self.database = database
+        # On SQLite there is one server, and dbos resumes at launch what its name left running.
+        self.replica = "local" if database.is_sqlite else uuid.uuid4().hex
+        self._workers = {TASKS: workers, SCANS: scan_workers}
+        self._running: dict[asyncio.Task[Any], str] = {}
+        self._is_working = False
+        self._client = DBOSClient(
+            system_database_engine=database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def prepare(self) -> None:
+        """Make or migrate the queue's tables. After this, tasks can be enqueued. Blocks."""
+        with outages_named():
+            DBOS.migrate(self.database.url.render_as_string(hide_password=False))
+            # Before launch: dbos looks for new queues only once a second.
+            for lane, workers in self._workers.items():
+                self._client.register_queue(
+                    lane,
+                    partition_concurrency=1,
+                    worker_concurrency=workers,
+                    polling_interval_sec=POLL_SECONDS,
+                )
+
+    def start(self, attempts: Attempts) -> None:
+        """Begin to work, on the running event loop."""
+        DBOS(
+            config={
+                "name": APPLICATION,
+                "application_version": APPLICATION_VERSION,
+                "executor_id": self.replica,
+                "system_database_url": self.database.url.render_as_string(hide_password=False),
+                "system_database_engine": self.database.engine,
+                "serializer": DBOSPortableJSONSerializer(),
+                "run_migrations": False,
+                "enable_otlp": False,
+                "log_level": "WARNING",
+                # No task uses notifications. Stopping waits out one interval of their listener.
+                "use_listen_notify": False,
+                "notification_listener_polling_interval_sec": 0.2,
+            }
+        )
+
+        @DBOS.step(name="attempt")
+        async def attempt(entry: Entry) -> Outcome:
+            return await attempts.make(entry)
+
+        @DBOS.step(name="settle")
+        async def settle(id: str, entry: Entry, outcome: Outcome) -> None:
+            await self._settle(id, entry, outcome)
+
+        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_CRASHES)
+        async def workflow(entry: Any) -> None:
+            id = self._began()
+            # The outcome is saved before it is acted on, so a crash between the two steps
+            # enqueues the same follow-ups again, under the same ids.
+            outcome = await attempt(entry)
+            if outcome["enqueue"] or outcome["failure"]:
+                await settle(id, entry, outcome)
+
+        self._is_working = True
+        with outages_named():
+            DBOS.launch()
+        self.wake()
+
+    async def stop(self, grace: float) -> int:
+        """Take no more tasks, and give the running ones `grace` seconds. Says how many were cut
+        short; they stay in the queue."""
+        if not self._is_working:
+            return 0
+        self._is_working = False
+        loop = asyncio.get_running_loop()
+        timeout = max(1, round(grace)) if self._running else 0
+        # Not the loop's default executor: dbos has made that its own, and is about to close it.
+        with ThreadPoolExecutor(1) as thread:
+            destroy = partial(
+                DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=timeout
+            )
+            await loop.run_in_executor(thread, destroy)
+        loop.set_default_executor(ThreadPoolExecutor())
+        unfinished = list(self._running)
+        for task in unfinished:
+            task.cancel()
+        if unfinished:
+            await asyncio.wait(unfinished, timeout=2)
+        return len(unfinished)
+
+    async def enqueue(self, *tasks: Task, id: str, delay: float = 0) -> bool:
+        entries = [entry_for(replace(task, delay=task.delay + delay)) for task in tasks]
+        is_new = await self.database.run(self.store, id, entries)
+        self.wake()
+        return is_new
+
+    def store(self, connection: sa.Connection, id: str, entries: Sequence[Entry]) -> bool:
+        """Enqueue within the caller's transaction."""
+        for position, entry in enumerate(entries):
+            task = Task.from_json(entry["task"])
+            own_id = hashlib.sha256(f"{id}/{position}".encode()).hexdigest()[:24]
+            options: EnqueueOptions = {
+                "workflow_name": WORKFLOW,
+                "app_version": APPLICATION_VERSION,
+                "workflow_id": own_id,
+                "workflow_id_reuse_policy": "reject",
+                "queue_name": SCANS if task.heavy else TASKS,
+                "queue_partition_key": task.key or own_id,
+                "attributes": {"installation": task.installation, "repository": task.repository},
+            }
+            if task.delay > 0:
+                options["delay_seconds"] = task.delay
+            try:
+                self._client.enqueue_in_transaction(connection, options, entry)
+            except DBOSWorkflowIDInUseError:
+                return False
+        return True
+
+    def wake(self) -> None:
+        if self._is_working:
+            for lane in self._workers:
+                DBOS.wake_queue(lane)
+
+    def running(self) -> set[str]:
+        """The ids of the tasks that this process is working on."""
+        return set(self._running.values())
+
+    async def take_over(self, replicas: Sequence[str]) -> int:
+        """Put back what these replicas had taken. Says how many tasks that was."""
+        recovered = await DBOS.recover_workflows_async(list(replicas))
+        self.wake()
+        return len(recovered)
+
+    async def put_back(self, claim: Claim) -> None:
+        await DBOS.resume_workflows_async(
+            [claim.id], queue_name=claim.lane, queue_partition_key=claim.key
+        )
+
+    async def entry(self, id: str) -> Entry | None:
+        status = await DBOS.get_workflow_status_async(id)
+        entry: Entry | None = status.input["args"][0] if status and status.input else None
+        return entry
+
+    async def delete(self, ids: Sequence[str]) -> None:
+        await DBOS.delete_workflows_async(list(ids))
+
+    def _began(self) -> str:
+        task, id = asyncio.current_task(), DBOS.workflow_id
+        assert task is not None and id is not None
+        self._running[task] = id
+        task.add_done_callback(self._ended)
+        return id
+
+    def _ended(self, task: asyncio.Task[Any]) -> None:
+        """Its worker and its key are free now."""
+        del self._running[task]
+        self.wake()
+
+    async def _settle(self, id: str, entry: Entry, outcome: Outcome) -> None:
+        def save(connection: sa.Connection) -> None:
+            self.store(connection, id, outcome["enqueue"])
+            if outcome["failure"]:
+                failed.record(connection, id, entry["task"], outcome["failure"])
+
+        # The one wait that holds a worker: without a database there is nowhere else to wait.
+        async for trial in AsyncRetrying(
+            retry=retry_if_exception_type(DatabaseUnavailable), wait=wait_random(0.5, 1.5)
+        ):
+            with trial:
+                await self.database.run(save)
+        self.wake()

@@ -1,0 +1,91 @@
+"""Read-only questions to dbos's own table.
+
+Its API would load every row to count them, and waits for ever while the database is away. The
+version of dbos is pinned, and the queue's tests run each of these on both databases.
+"""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from bot.store.database import clock
+
+# Written out, as SQLite uses a partial index only when the query repeats its condition.
+_IN_FLIGHT = "status IN ('ENQUEUED', 'PENDING')"
+_DELAYED = "status = 'DELAYED'"
+_BROKEN = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
+BATCH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    waiting: int
+    running: int
+    delayed: int
+    age: float
+    """How long the oldest waiting task has been due, in seconds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    id: str
+    replica: str
+    lane: str
+    key: str
+
+
+def backlog(connection: sa.Connection) -> Backlog:
+    """One statement, so that a task which changes state meanwhile is not missed."""
+    table = _table(connection)
+    query = f"""
+        SELECT status, count(*), min(coalesce(delay_until_epoch_ms, created_at))
+        FROM {table} WHERE {_IN_FLIGHT} GROUP BY status
+        UNION ALL SELECT 'DELAYED', count(*), NULL FROM {table} WHERE {_DELAYED}
+    """
+    rows = connection.execute(sa.text(query)).all()
+    counts = {status: count for status, count, _ in rows}
+    due = next((due for status, _, due in rows if status == "ENQUEUED"), None)
+    age = 0 if due is None else max(0, clock(connection) - due / 1000)
+    return Backlog(counts.get("ENQUEUED", 0), counts.get("PENDING", 0), counts["DELAYED"], age)
+
+
+def claims(connection: sa.Connection) -> list[Claim]:
+    """The tasks that some replica has taken and not finished."""
+    query = f"""
+        SELECT workflow_uuid, executor_id, queue_name, queue_partition_key
+        FROM {_table(connection)} WHERE status = 'PENDING'
+    """
+    return [Claim(*row) for row in connection.execute(sa.text(query))]
+
+
+def broken(connection: sa.Connection) -> list[str]:
+    """Tasks that dbos gave up on, which a handler's error never causes."""
+    return _ids(connection, _BROKEN)
+
+
+def finished_before(connection: sa.Connection, before: float) -> list[str]:
+    return _ids(connection, "completed_at < :ms AND status = 'SUCCESS'", ms=int(before * 1000))
+
+
+def finished_for(connection: sa.Connection, installation: int, repository: str | None) -> list[str]:
+    """Finished tasks of an installation, or of one repository in it."""
+
+    def attribute(name: str) -> str:
+        if connection.dialect.name == "sqlite":
+            return f"CAST(json_extract(attributes, '$.{name}') AS TEXT)"
+        return f"attributes ->> '{name}'"
+
+    condition = f"status = 'SUCCESS' AND {attribute('installation')} = :installation"
+    if repository is None:
+        return _ids(connection, condition, installation=str(installation))
+    condition += f" AND {attribute('repository')} = :repository"
+    return _ids(connection, condition, installation=str(installation), repository=repository)
+
+
+def _ids(connection: sa.Connection, condition: str, **values: object) -> list[str]:
+    query = f"SELECT workflow_uuid FROM {_table(connection)} WHERE {condition} LIMIT {BATCH}"
+    return list(connection.scalars(sa.text(query), values))
+
+
+def _table(connection: sa.Connection) -> str:
+    return "workflow_status" if connection.dialect.name == "sqlite" else "dbos.workflow_status"
