@@ -17,6 +17,7 @@ COMMANDS = {
     "setup": "register the GitHub App and write its credentials",
     "doctor": "check the key, permissions, events, webhook address and database",
     "serve": "run the GitHub App",
+    "failed": "list the tasks that failed for good, or run them again",
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
