@@ -48,10 +48,15 @@ def load_config(data: bytes | None) -> LoadedConfig:
     if data is None:
         return LoadedConfig(Config())
     try:
-        document = read_document(decode(data))
+        text = decode(data)
     except ConfigError as error:
-        # Nobody can tell what a file that does not parse was meant to hide.
         return LoadedConfig(Config(), str(error), withhold_log_text=True)
+    try:
+        document = read_document(text)
+    except ConfigError as error:
+        # Without a structure, any word like `redact` may be the key.
+        words = set("".join(c if c.isalpha() else " " for c in text.replace("\0", "")).split())
+        return LoadedConfig(Config(), str(error), any(map(_suggests_redaction, words)))
     try:
         return LoadedConfig(_validated(document))
     except ConfigError as error:
@@ -102,9 +107,12 @@ def _has_stray_redactions(document: Document) -> bool:
     """Whether a redact key is repeated, misspelt, or indented under something else."""
     if any(error.key == "redact" for error in document.repeated):
         return True
-    names = (str(key[-1])[:50].lower() for key in document.lines if key and key != ("redact",))
-    return any(
-        any(word in name for word in _MEANS_REDACT) or get_close_matches(name, ["redact"])
-        for name in names
-        if name not in Config.model_fields.keys() - {"redact"} and name != "rejects"
-    )
+    names = (str(key[-1]) for key in document.lines if key and key != ("redact",))
+    return any(map(_suggests_redaction, names))
+
+
+def _suggests_redaction(word: str) -> bool:
+    word = word[:50].lower()
+    if word != "redact" and any(word in section.model_fields for section in _SECTIONS.values()):
+        return False
+    return any(part in word for part in _MEANS_REDACT) or bool(get_close_matches(word, ["redact"]))

@@ -50,8 +50,10 @@ class _Section(BaseModel):
 class Skip(_Section):
     """What whyred does not report. `*` stands for any text, and letter case does not matter."""
 
-    workflows: Names = Field((), description="Workflows, by name or by file name.")
-    jobs: Names = Field((), description="Jobs, by name. A matrix's name covers all of its jobs.")
+    workflows: Names = Field(default=(), description="Workflows, by name or by file name.")
+    jobs: Names = Field(
+        default=(), description="Jobs, by name. A matrix's name covers all of its jobs."
+    )
 
 
 class OwnRule(_Section):
@@ -61,10 +63,10 @@ class OwnRule(_Section):
     pattern: Regex = Field(description="An RE2 pattern, searched for in each line.")
     kind: Kind = "other"
     hint: str | None = Field(
-        None, max_length=500, description="What to do. Of Markdown, only `code` is kept."
+        default=None, max_length=500, description="What to do. Of Markdown, only `code` is kept."
     )
-    matches: Examples = Field((), description="Lines that the pattern must match.")
-    rejects: Examples = Field((), description="Lines that the pattern must not match.")
+    matches: Examples = Field(default=(), description="Lines that the pattern must match.")
+    rejects: Examples = Field(default=(), description="Lines that the pattern must not match.")
 
     @field_validator("matches", "rejects")
     @classmethod
@@ -84,15 +86,19 @@ class Config(_Section):
 
     model_config = ConfigDict(title="whyred")
 
-    comment: StrictBool = Field(True, description="Comment on pull requests.")
-    annotations: StrictBool = Field(True, description="Annotate the lines that failed.")
-    drafts: StrictBool = Field(True, description="Comment on draft pull requests too.")
+    comment: StrictBool = Field(default=True, description="Comment on pull requests.")
+    annotations: StrictBool = Field(default=True, description="Annotate the lines that failed.")
+    drafts: StrictBool = Field(default=True, description="Comment on draft pull requests too.")
     skip: Skip = Skip()
     rules: tuple[OwnRule, ...] = Field(
-        (), max_length=MAX_ITEMS, description="The repository's own messages and hints."
+        default=(), max_length=MAX_ITEMS, description="The repository's own messages and hints."
     )
-    ignore: Regexes = Field((), description="RE2 patterns for lines that are never the cause.")
-    redact: Regexes = Field((), description="RE2 patterns for text that is never shown or stored.")
+    ignore: Regexes = Field(
+        default=(), description="RE2 patterns for lines that are never the cause."
+    )
+    redact: Regexes = Field(
+        default=(), description="RE2 patterns for text that is never shown or stored."
+    )
 
     @field_validator("rules")
     @classmethod

@@ -29,8 +29,8 @@ class ConfigError(ValueError):
     def __init__(self, reason: str, *, key: KeyPath = (), line: int | None = None) -> None:
         self.key = "".join(map(_key_part, key)).lstrip(".")
         self.line = line
-        where = filter(None, [line and f"line {line}", self.key and f"`{self.key}`"])
-        super().__init__(": ".join([*where, reason]))
+        parts = [f"line {line}" if line else "", self.key and f"`{self.key}`", reason]
+        super().__init__(": ".join(filter(None, parts)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ def _compose(text: str) -> yaml.Node | None:
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
-                line = event.start_mark.line + 1
+                line = event.start_mark.line + 1 if event.start_mark else None
                 raise ConfigError("the file is nested too deeply", line=line)
         root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:

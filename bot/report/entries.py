@@ -80,7 +80,7 @@ def _subject(report: Report, cause: Cause, style: Markdown, width: int) -> str:
     finding = report.finding(cause)
     if finding and cause.clear:
         return style.code(cut(finding.headline, width))
-    return phrases.without_headline(report, cause.first)
+    return phrases.without_headline(cause.first)
 
 
 def _place_of(report: Report, cause: Cause, style: Markdown) -> str:

@@ -27,15 +27,15 @@ _EVIDENCE = {
 }
 
 
-def without_headline(report: Report, seen: Sighting) -> str:
+def without_headline(seen: Sighting) -> str:
     """The title of an entry that names no cause."""
-    if seen.finding and report.head.withhold_log_text:
+    if seen.finding:
         return NO_CLEAR_CAUSE if is_unclear(seen.finding) else "Cause not shown"
     if seen.job is None:
-        return NO_CLEAR_CAUSE if seen.finding else "The workflow failed with no failed job"
+        return "The workflow failed with no failed job"
     if is_gate(seen.job):
         return "Only checks the results of other jobs"
-    if seen.job.unread and not seen.finding:
+    if seen.job.unread:
         return UNREAD[seen.job.unread]
     return NO_CLEAR_CAUSE
 
@@ -107,4 +107,6 @@ def remarks(report: Report, cause: Cause) -> list[str]:
     notes = list(seen.diagnosis.notes) if seen.diagnosis and not seen.rank else []
     if seen.job and seen.job.unread and seen.finding:
         notes.append(f"{UNREAD[seen.job.unread]}, so this comes from the job's annotations.")
+    if seen.finding and not report.finding(cause) and not report.head.withhold_log_text:
+        notes.append("The log's text was not kept. /whyred analyses it again.")
     return report.sentences(notes)

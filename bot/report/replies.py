@@ -21,7 +21,7 @@ _HELP = """\
 | Command | What it does | Who may |
 |---|---|---|
 | `/whyred` | Download and analyse the failed runs again | author, writers |
-| `/whyred job TEXT` | List every finding of the failed jobs whose name holds TEXT | author, writers |
+| `/whyred job TEXT` | List every finding of the failed jobs named like TEXT | author, writers |
 | `/whyred mute` | Stop reporting on this pull request | author, writers |
 | `/whyred unmute` | Report again | author, writers |
 | `/whyred rerun` | Run the failed jobs again | writers |
@@ -94,8 +94,9 @@ def forgotten_reply() -> str:
     return _reply(
         "The stored findings and the comment are deleted, and the check run's text is blank.",
         "If a secret leaked, **revoke it now**. It is still in the job's log until you delete "
-        "that, and GitHub keeps notification emails and check annotations as they were. A "
-        "`redact` pattern in `.github/whyred.yml` keeps it out of later reports.",
+        "that, and in notification emails. GitHub's API cannot delete annotations either, only "
+        "supersede their check run. A `redact` pattern in `.github/whyred.yml` keeps it out of "
+        "later reports.",
     )
 
 
@@ -164,7 +165,7 @@ def _job(report: Report, seen: Sighting, detail: Detail) -> str:
     if report.head.withhold_log_text:
         body = MARKDOWN.text(WITHHELD)
     elif seen.diagnosis is None:
-        body = f"{phrases.without_headline(report, seen)}."
+        body = f"{phrases.without_headline(seen)}."
     else:
         body = findings_markdown(
             seen.diagnosis,

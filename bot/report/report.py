@@ -36,7 +36,8 @@ class Report:
     def finding(self, cause: Cause) -> Finding | None:
         """What may be shown of a cause."""
         raw = cause.first.finding
-        if raw is None or self.head.withhold_log_text:
+        # A finding that was stored while log text was withheld has none.
+        if raw is None or self.head.withhold_log_text or not (raw.headline or raw.excerpt):
             return None
         if id(raw) not in self._findings:
             self._findings[id(raw)] = self.scrub.finding(raw)

@@ -41,7 +41,7 @@ def _cause(report: Report, cause: Cause, label: str, pen: Pen) -> str:
         located = replace(finding, location=place) if place and place.line else finding
         lines = finding_lines(located, pen, label=label)
     else:
-        lines = [pen(label + phrases.without_headline(report, cause.first), YELLOW)]
+        lines = [pen(label + phrases.without_headline(cause.first), YELLOW)]
     jobs = dotted(phrases.jobs_label(report, cause, MAX_NAMES), *phrases.circumstances(cause))
     facts = {phrases.jobs_count(cause) or "Job": jobs, "Log": cause.first.log_url}
     for evidence in cause.evidence:
