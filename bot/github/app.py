@@ -178,4 +178,4 @@ class App:
 class _Minted(Model):
     token: str
     expires_at: datetime
-    permissions: dict[str, str] = {}
+    permissions: dict[str, str]

@@ -1,0 +1,126 @@
+"""Who is calling, and whether they may: headers, tokens, permissions and rate limits."""
+
+import math
+import time
+
+import jwt
+from aiohttp import web
+
+from bot.demo.github.objects import Installation, Token
+from bot.demo.github.repository import Repo
+from bot.demo.github.routes.app import SUSPENDED
+from bot.demo.github.routes.table import Refusal, found
+from bot.demo.github.world import World
+
+_VERSIONS = ("2022-11-28", "2026-03-10")
+_CONTENT_LIMITS = ((80, 60), (500, 3600))
+_HOURLY_QUOTA = 5000
+SECONDARY = "You have exceeded a secondary rate limit. Please wait a few minutes."
+
+
+def bearer(request: web.Request) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token if scheme.lower() in ("bearer", "token") else scheme or None
+
+
+def check_headers(world: World, request: web.Request) -> None:
+    if not request.headers.get("User-Agent"):
+        raise Refusal(403, "Please make sure your request has a User-Agent header")
+    known = _VERSIONS[:1] if world.enterprise else _VERSIONS
+    if request.headers.get("X-GitHub-Api-Version", _VERSIONS[0]) not in known:
+        raise Refusal(400, "The version you specified is not a supported version")
+
+
+def check_jwt(world: World, request: web.Request) -> None:
+    try:
+        claims = jwt.decode(
+            request.headers.get("Authorization", "").removeprefix("Bearer "),
+            world.app.key.public_key(),
+            algorithms=["RS256"],
+            options={"require": ["iss", "iat", "exp"]},
+        )
+    except jwt.InvalidTokenError:
+        raise Refusal(401, "A JSON web token could not be decoded") from None
+    if str(claims["iss"]) != str(world.app.id):
+        raise Refusal(404, "Integration not found")
+    if claims["exp"] > time.time() + 600:
+        raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+
+
+def check_token(world: World, request: web.Request) -> Token | None:
+    """None for an anonymous call."""
+    if (text := bearer(request)) is None:
+        return None
+    token = world.tokens.get(text)
+    if not token or token.expires < time.time():
+        raise Refusal(401, "Bad credentials")
+    if token.installation and token.installation.deleted:
+        raise Refusal(401, "Bad credentials")
+    if token.installation and token.installation.suspended:
+        raise Refusal(403, SUSPENDED)
+    return token
+
+
+def find_repository(world: World, request: web.Request) -> Repo:
+    names = request.match_info
+    if "repository_id" in names:
+        by_id = (repo for repo in world.repositories if str(repo.id) == names["repository_id"])
+        return found(next(by_id, None))
+    wanted = f"{names['owner']}/{names['repo']}"
+    for repo in world.repositories:
+        if repo.full_name.lower() == wanted.lower():
+            return repo
+    moved = found(next((repo for repo in world.repositories if wanted in repo.former_names), None))
+    path = request.raw_path.replace(f"/repos/{wanted}", f"/repositories/{moved.id}", 1)
+    status = 301 if request.method == "GET" else 307
+    raise Refusal(status, "Moved Permanently", {"Location": world.url + path})
+
+
+def check_permission(token: Token | None, repo: Repo, needs: str) -> None:
+    """Anyone reads a public repository, and a private one is hidden from those who may not."""
+    scope, _, level = needs.partition(":")
+    if token and token.installation:
+        covered = repo.installation is token.installation and not repo.removed
+        if covered and repo.id in (token.repository_ids or [repo.id]):
+            # Both the token and the installation must still hold it.
+            held = (token.permissions.get(scope), token.installation.permissions.get(scope))
+            if all(each in (level, "write") for each in held):
+                return
+            raise Refusal(403, "Resource not accessible by integration")
+    if repo.private and (token is None or token.installation):
+        raise Refusal(404, "Not Found")
+    if level == "write":
+        raise Refusal(403 if token else 401, "Resource not accessible by integration")
+
+
+def spend(world: World, installation: Installation, *, write: bool) -> None:
+    now = time.time()
+    if now >= installation.quota_resets:
+        installation.quota, installation.quota_resets = _HOURLY_QUOTA, int(now) + 3600
+    if installation.quota <= 0:
+        raise Refusal(403, f"API rate limit exceeded for installation ID {installation.id}.")
+    writes = installation.writes
+    if write and world.limits:
+        for allowed, window in _CONTENT_LIMITS:
+            if len(writes) >= allowed:
+                end = writes[-allowed] + window
+                installation.blocked_until = max(installation.blocked_until, end)
+    if now < installation.blocked_until:
+        wait = math.ceil(installation.blocked_until - now)
+        raise Refusal(403, SECONDARY, {"Retry-After": str(wait)})
+    if world.limits:
+        installation.quota -= 1
+        if write:
+            writes.append(now)
+
+
+def quota_headers(world: World, installation: Installation) -> dict[str, str]:
+    if world.enterprise and installation.quota > 0:
+        # Enterprise Server has its rate limits off by default.
+        return {}
+    return {
+        "X-RateLimit-Limit": str(_HOURLY_QUOTA),
+        "X-RateLimit-Remaining": str(installation.quota),
+        "X-RateLimit-Reset": str(installation.quota_resets),
+        "X-RateLimit-Resource": "core",
+    }

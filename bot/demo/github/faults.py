@@ -1,0 +1,124 @@
+"""Ways to make the stand-in fail: on a chosen request, or at random from a seed."""
+
+import asyncio
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+Kind = Literal[
+    "error",  # answers `status` and does nothing
+    "hang",  # is silent for `seconds`, does nothing, and drops the connection
+    "slow",  # works, after `seconds`
+    "lost",  # works, and drops the connection instead of answering
+    "lost_error",  # works, and answers `status`
+    "primary",  # the installation's quota is spent for `seconds`
+    "secondary",  # the installation is blocked for `seconds`, and told so by Retry-After
+    "expired",  # the installation token expires at this moment
+    "cut",  # storage drops the connection halfway through a log
+    "storage_error",  # storage answers `status`
+    "secondary_bare",  # a secondary limit with no header: a client must wait a minute
+]
+STORAGE_KINDS = ("cut", "storage_error")
+INSTALLATION_KINDS = ("primary", "secondary", "secondary_bare", "expired")
+BRIEF_KINDS: tuple[Kind, ...] = tuple(k for k in get_args(Kind) if k != "secondary_bare")
+
+
+@dataclass(eq=False)
+class Fault:
+    kind: Kind | Literal["hold"]
+    method: str | None = None
+    path: str = ""
+    times: int | None = 1
+    skip: int = 0
+    seconds: float = 1.0
+    status: int = 502
+    hits: int = 0
+
+
+@dataclass(eq=False)
+class Hold(Fault):
+    """Keeps one request waiting, so that a test can act at that very moment."""
+
+    applied: bool = False
+    reached: asyncio.Event = field(default_factory=asyncio.Event)
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def release(self) -> None:
+        self.released.set()
+
+
+class Faults:
+    def __init__(self) -> None:
+        self.injected: Counter[str] = Counter()
+        self._planned: list[Fault] = []
+        self._random = random.Random(0)
+        self._rate = 0.0
+        self._kinds: Sequence[Kind] = ()
+        self._seconds = 1.0
+
+    def add(
+        self,
+        kind: Kind,
+        method: str | None = None,
+        path: str = "",
+        *,
+        times: int | None = 1,
+        skip: int = 0,
+        seconds: float | None = None,
+        status: int = 502,
+    ) -> Fault:
+        """Fail the next `times` requests (None: all) whose path holds the expression `path`.
+
+        The first `skip` of them are spared. A download's path is `/logs/JOB_ID`.
+        """
+        seconds = (60 if kind == "hang" else 1) if seconds is None else seconds
+        self._planned.append(Fault(kind, method, path, times, skip, seconds, status))
+        return self._planned[-1]
+
+    def hold(self, method: str | None = None, path: str = "", *, applied: bool = False) -> Hold:
+        """`await hold.reached.wait()`, act, `hold.release()`. `applied` holds only the answer."""
+        hold = Hold("hold", method, path, applied=applied)
+        self._planned.append(hold)
+        return hold
+
+    def randomly(
+        self, *, seed: int, rate: float, kinds: Sequence[Kind] = BRIEF_KINDS, seconds: float = 1.0
+    ) -> None:
+        """Fail this share of all requests, in one of the ways that can befall each."""
+        self._random, self._rate = random.Random(seed), rate
+        self._kinds, self._seconds = kinds, seconds
+
+    def clear(self) -> None:
+        for fault in self._planned:
+            if isinstance(fault, Hold):
+                fault.release()
+        self._planned.clear()
+        self._rate = 0.0
+
+    def draw(
+        self, method: str, path: str, *, storage: bool = False, installation: bool = False
+    ) -> Fault | None:
+        def fits(kind: str) -> bool:
+            possible = installation or kind not in INSTALLATION_KINDS
+            return possible and storage == (kind in STORAGE_KINDS)
+
+        for fault in self._planned:
+            meant = fault.method in (None, method) and re.search(fault.path, path)
+            if not meant or not fits(fault.kind) or fault.hits == fault.times:
+                continue
+            if fault.skip:
+                fault.skip -= 1
+                continue
+            return self._count(fault)
+        if self._random.random() < self._rate and (kinds := list(filter(fits, self._kinds))):
+            kind, status = self._random.choice(kinds), self._random.choice((500, 502, 503))
+            return self._count(Fault(kind, seconds=self._seconds, status=status))
+        return None
+
+    def _count(self, fault: Fault) -> Fault:
+        fault.hits += 1
+        self.injected[fault.kind] += 1
+        return fault

@@ -1,0 +1,149 @@
+"""A repository on the stand-in, with the means to arrange what it holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from bot.demo.github.objects import Changes, CheckRun, Commit, Installation, Pull, new_id
+from bot.demo.github.runs import Attempt, Job, Run
+
+if TYPE_CHECKING:
+    from bot.demo.github.world import World
+
+
+@dataclass(eq=False, repr=False)
+class Repo:
+    world: "World"
+    full_name: str
+    installation: Installation
+    default_branch: str = "main"
+    private: bool = False
+    id: int = field(default_factory=new_id)
+    removed: bool = False
+    """Taken out of its installation."""
+    parent: "Repo | None" = None
+    collaborators: dict[str, str] = field(default_factory=dict)
+    """Roles by login: admin, maintain, write, triage or read."""
+    tree_limit: int = 100_000
+    former_names: list[str] = field(default_factory=list)
+    branches: dict[str, Commit] = field(default_factory=dict)
+    commits: dict[str, Commit] = field(default_factory=dict)
+    """Shared with its forks."""
+    pulls: dict[int, Pull] = field(default_factory=dict)
+    runs: dict[int, Run] = field(default_factory=dict)
+    check_runs: list[CheckRun] = field(default_factory=list)
+    """The App's, oldest first."""
+    workflows: dict[str, int] = field(default_factory=dict)
+    jobs: dict[int, tuple[Attempt, Job]] = field(default_factory=dict)
+    jobs_by_check: dict[int, tuple[Attempt, Job]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"Repo({self.full_name!r})"
+
+    @property
+    def owner(self) -> str:
+        return self.full_name.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.full_name.partition("/")[2]
+
+    @property
+    def url(self) -> str:
+        return f"{self.world.api_url}/repos/{self.full_name}"
+
+    @property
+    def html_url(self) -> str:
+        return f"{self.world.html_url}/{self.full_name}"
+
+    def commit(self, files: Changes | None = None, *, branch: str | None = None) -> str:
+        """Add a commit and return its SHA. A new branch starts from the default one."""
+        branch = branch or self.default_branch
+        start = self.branches.get(branch) or self.branches.get(self.default_branch) or Commit({})
+        commit = self.branches[branch] = start.changed(files)
+        self.commits[commit.sha] = commit
+        for pull in (self.parent or self).pulls.values():
+            if (pull.head_repo, pull.branch, pull.state) == (self, branch, "open"):
+                pull.head = commit
+        return commit.sha
+
+    def open_pull(
+        self,
+        *,
+        author: str = "alice",
+        files: Changes | None = None,
+        branch: str | None = None,
+        base: str | None = None,
+        fork: bool = False,
+        draft: bool = False,
+    ) -> Pull:
+        """With no `files`, a branch that exists already is taken as it is."""
+        number = len(self.pulls) + 1
+        branch, base = branch or f"change-{number}", base or self.default_branch
+        source = self._fork(author) if fork else self
+        if files is not None or branch not in source.branches:
+            source.branches.setdefault(branch, self.branches[base])
+            source.commit(files, branch=branch)
+        head, base_sha = source.branches[branch], self.branches[base].sha
+        self.pulls[number] = Pull(self, number, author, source, branch, head, base, base_sha, draft)
+        return self.pulls[number]
+
+    def run(
+        self,
+        on: Pull | str,
+        jobs: Iterable[Job] = (),
+        *,
+        workflow: str = "CI",
+        event: str | None = None,
+        conclusion: str | None = None,
+        head_sha: str | None = None,
+    ) -> Run:
+        """Run a workflow on a pull request or on a branch, at its head unless told otherwise.
+
+        The conclusion follows from the jobs; one that has none leaves the run in progress.
+        `event="merge_group"` puts the pull request on a temporary commit, as the queue does.
+        """
+        if isinstance(on, Pull) and event == "merge_group":
+            queue = f"gh-readonly-queue/{on.base}/pr-{on.number}-{self.branches[on.base].sha}"
+            self.commit(on.head.files, branch=queue)
+            on = queue
+        if isinstance(on, Pull):
+            source, branch, sha, event = (
+                on.head_repo,
+                on.branch,
+                on.head_sha,
+                event or "pull_request",
+            )
+        else:
+            source, branch, sha, event = self, on, self.branches[on].sha, event or "push"
+        workflow_id = self.workflows.setdefault(workflow, new_id())
+        number = 1 + sum(run.workflow_id == workflow_id for run in self.runs.values())
+        run = Run(self, source, workflow, workflow_id, event, head_sha or sha, branch, number)
+        run.attempts.append(Attempt(run, 1, run.created_at))
+        run.finish(jobs, conclusion=conclusion)
+        self.runs[run.id] = run
+        return run
+
+    def checks_at(self, sha: str) -> list[CheckRun]:
+        """What the commit's page shows of the App's check runs: the latest of each name."""
+        at_commit = (check for check in self.check_runs if check.head_sha == sha)
+        return list({check.name: check for check in at_commit}.values())
+
+    def rename(self, full_name: str) -> None:
+        """The old name redirects, until another repository takes it."""
+        self.former_names.append(self.full_name)
+        self.full_name = full_name
+
+    def resolve(self, ref: str) -> Commit | None:
+        return self.commits.get(ref) or self.branches.get(ref.removeprefix("refs/heads/"))
+
+    def _fork(self, owner: str) -> "Repo":
+        for repo in self.world.repositories:
+            if repo.parent is self and repo.owner == owner:
+                return repo
+        nobody = Installation(owner, {}, deleted=True)
+        fork = Repo(self.world, f"{owner}/{self.name}", nobody, self.default_branch, parent=self)
+        fork.commits = self.commits
+        fork.branches[self.default_branch] = self.branches[self.default_branch]
+        self.world.repositories.append(fork)
+        return fork

@@ -1,0 +1,5 @@
+"""The API's endpoints. Importing a module here adds its routes to `table.ENDPOINTS`."""
+
+from bot.demo.github.routes import actions, app, checks, contents, pulls, registration
+
+__all__ = ["actions", "app", "checks", "contents", "pulls", "registration"]

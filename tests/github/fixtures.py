@@ -1,0 +1,54 @@
+"""The stand-in, one repository on it, and the real client pointed at both."""
+
+import pytest
+
+from bot.demo.github import StandIn
+from bot.github import App, Patience
+
+QUICK = Patience(timeout=30, backoff=0.001)
+
+
+def connect(github, **options):
+    return App(
+        github.app.id, github.app.private_key, github.api_url, **{"patience": QUICK} | options
+    )
+
+
+def client_for(app, repo):
+    return app.repository(repo.installation.id, repo.id, repo.full_name)
+
+
+async def download(repository, job_id, **options):
+    async with repository.job_log(job_id, **options) as log:
+        return b"".join([chunk async for chunk in log])
+
+
+def sent(github, method, ending=""):
+    return [r for r in github.requests if r.method == method and r.path.endswith(ending)]
+
+
+@pytest.fixture
+async def github():
+    async with StandIn() as github:
+        yield github
+
+
+@pytest.fixture
+def repo(github):
+    return github.repository("octo/shop", files={"shop/tax.py": "RATES = {}\n"})
+
+
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+async def app(github, calls):
+    async with connect(github, observer=calls.append) as app:
+        yield app
+
+
+@pytest.fixture
+def repository(app, repo):
+    return client_for(app, repo)
