@@ -55,6 +55,26 @@ class Pattern:
         return replaced
 
 
+class BytesPattern:
+    """A pattern over a chunk of many lines. Offsets into bytes are free; into text they are not."""
+
+    def __init__(self, source: bytes, *, text: bool = False) -> None:
+        """With `text`, the pattern is UTF-8 and `^` and `$` hold at each line."""
+        self.source = b"(?m)" + source if text else source
+        self._text = text
+
+    @cached_property
+    def _compiled(self) -> Any:
+        chosen = options(latin1=not self._text, max_mem=32 << 20)
+        chosen.never_nl = True
+        chosen.never_capture = True
+        return re2.compile(self.source, chosen)
+
+    def search(self, data: bytes, start: int = 0) -> Match | None:
+        found: Match | None = self._compiled.search(data, start)
+        return found
+
+
 class PatternSet:
     """Many patterns tried in one pass over a line."""
 

@@ -1,0 +1,176 @@
+"""`whyred diagnose`: find the root error in saved logs."""
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from bot.cli.sources import STANDARD_INPUT, SavedLog, logs_in
+from bot.diagnosis import Diagnosis, DiagnosisError, Job, Log, ProjectRules, diagnose, read_log
+from bot.diagnosis.model import SCHEMA
+
+T = TypeVar("T")
+
+UNREADABLE = 2
+MAX_JOB_BYTES = 1 << 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="a log (plain, .gz, or a run's .zip), - for standard input,"
+        " or the address of a run, job or pull request",
+    )
+    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    parser.add_argument(
+        "--conclusion",
+        choices=("failure", "success", "cancelled"),
+        help="how the job is known to have ended",
+    )
+    parser.add_argument("--job", metavar="FILE", help="the API's job object, as JSON")
+    parser.add_argument("--baseline", metavar="FILE", help="the log of a passing run")
+    parser.add_argument("--config", metavar="FILE", help="a .github/whyred.yml to apply")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.sources and sys.stdin.isatty():
+        _complain("diagnose", "name a log, or pipe one in")
+        return UNREADABLE
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        session = _Session(args)
+    except _UnreadableError:
+        return UNREADABLE
+    for source in args.sources or [STANDARD_INPUT]:
+        session.report(source)
+    return session.status
+
+
+class _UnreadableError(Exception):
+    """A file could not be read, and the user has been told why."""
+
+
+class _Session:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._project = _option(_read_config, args.config)
+        self._job = _option(_read_job, args.job)
+        self._baseline = _option(_read_baseline, args.baseline)
+        self._separator = ""
+        self.status = 0
+
+    def report(self, source: str) -> None:
+        if source.lower().startswith(("http://", "https://")):
+            from bot.cli.remote import diagnose_url
+
+            self.status |= diagnose_url(source, output=self._args.format, project=self._project)
+            return
+        with self._going_on(source):
+            for saved in logs_in(source):
+                with self._going_on(saved.name):
+                    self._print(saved.name, self._diagnose(saved))
+
+    def _diagnose(self, saved: SavedLog) -> Diagnosis:
+        log = read_log(saved.chunks, self._project)
+        # The conclusion of a run is not that of each of its jobs.
+        if saved.among_others and (alone := diagnose(log)).verdict == "passed":
+            return alone
+        return diagnose(
+            log, conclusion=self._args.conclusion, job=self._job, baseline=self._baseline
+        )
+
+    def _print(self, source: str, diagnosis: Diagnosis) -> None:
+        if self._args.format == "json":
+            print(json.dumps({"schema": SCHEMA, "source": source, **diagnosis.to_json()}))
+        elif self._args.format == "markdown":
+            from bot.report.single import render_markdown
+
+            print(self._separator + render_markdown(source, diagnosis))
+        else:
+            from bot.report.terminal import render_text
+
+            print(self._separator + render_text(source, diagnosis, colour=wants_colour()))
+        self._separator = "\n"
+
+    @contextmanager
+    def _going_on(self, name: str) -> Iterator[None]:
+        try:
+            with _explained(name):
+                yield
+        except _UnreadableError:
+            self.status = UNREADABLE
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+    return forced or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+
+
+@contextmanager
+def _explained(name: str, *also: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        _complain(name, error.strerror or str(error))
+        raise _UnreadableError from None
+    except (DiagnosisError, *also) as error:
+        _complain(name, str(error))
+        raise _UnreadableError from None
+
+
+def _complain(name: str, reason: str) -> None:
+    from bot.report.text import printable
+
+    sys.stdout.flush()
+    print(printable(f"whyred: {name}: {reason}"), file=sys.stderr)
+
+
+def _option(read: Callable[[str], T], path: str | None) -> T | None:
+    if path is None:
+        return None
+    with _explained(path, ValueError):
+        return read(path)
+
+
+def _read_start(path: str, size: int) -> bytes:
+    with open(path, "rb") as file:  # noqa: PTH123  # pathlib loads slowly
+        return file.read(size)
+
+
+def _read_config(path: str) -> ProjectRules:
+    from bot.config import MAX_CONFIG_BYTES, ConfigError, parse_config
+
+    try:
+        return parse_config(_read_start(path, MAX_CONFIG_BYTES + 1)).project_rules()
+    except ConfigError as error:
+        raise ValueError(error) from None
+
+
+def _read_job(path: str) -> Job:
+    data = _read_start(path, MAX_JOB_BYTES + 1)
+    if len(data) > MAX_JOB_BYTES:
+        raise ValueError("larger than the limit of 1 MiB for a job object")
+    try:
+        job = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"not JSON: {error}") from None
+    if isinstance(job, dict):
+        job = job.get("workflow_job", job)
+    if not isinstance(job, dict) or not job.keys() & {"steps", "conclusion"}:
+        raise ValueError("not one job's object: it has no 'steps' and no 'conclusion'")
+    return Job.from_json(job)
+
+
+def _read_baseline(path: str) -> Log:
+    return read_log(chunk for saved in logs_in(path) for chunk in saved.chunks)

@@ -1,0 +1,89 @@
+"""Group failures by cause: many tests that die on one line are one cause, two `assert False` two."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bot.diagnosis.blocks import Frame
+from bot.diagnosis.candidates import Candidate
+from bot.diagnosis.fingerprint import stable
+from bot.diagnosis.paths import Workspace
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.redaction import Redactor
+
+MAX_GROUPED = 6_000
+
+_ASSERTION = Pattern(
+    r"(?i)assert|expect|should|\bwant|\bgot\b|timed? ?out|not equal|mismatch|^failed\b|^error:?$"
+)
+"""Such a message says how a test failed, not why: other tests print the same for other reasons."""
+_MEASURED_KINDS = ("resource", "timeout", "cancelled")
+_BY_MESSAGE_KINDS = ("compile", "lint")
+
+
+class Cause(NamedTuple):
+    recipe: tuple[str, ...]
+    """What the fingerprint is made of."""
+    members: list[Candidate]
+    """The one to show comes first."""
+
+
+class Causes:
+    def __init__(self, workspace: Workspace, redactor: Redactor) -> None:
+        self._workspace, self._redactor = workspace, redactor
+        self._stable: dict[tuple[str, bool], str] = {}
+
+    def users_frame(self, one: Candidate) -> Frame | None:
+        return next((frame for frame in one.block.frames if self._workspace.is_users(frame)), None)
+
+    def group(self, candidates: Iterable[Candidate]) -> list[Cause]:
+        """In the order of each cause's first member."""
+        groups: dict[tuple[str, ...], list[Candidate]] = {}
+        broken_files: dict[str, list[Candidate]] = {}
+        for count, one in enumerate(candidates):
+            if count == MAX_GROUPED:
+                break
+            path = self._path(one) if one.block.kind == "compile" else ""
+            # After a compiler's first error in a file, the rest are often its echoes.
+            members = broken_files.get(path) or groups.setdefault(self._recipe(one), [])
+            members.append(one)
+            if path:
+                broken_files[path] = members
+        return [Cause((*key, *self._files(members)), members) for key, members in groups.items()]
+
+    def _recipe(self, one: Candidate) -> tuple[str, ...]:
+        block, frame = one.block, self.users_frame(one)
+        text = block.message or block.headline.text
+        quantities = block.kind not in _MEASURED_KINDS and not (
+            one.rule and one.rule.kind in _MEASURED_KINDS
+        )
+        if block.kind in _BY_MESSAGE_KINDS and frame:
+            text = text.replace(frame.path, "").lstrip(":(),[]0123456789 ")
+            return (self._text(text, quantities), *(self._text(part) for part in block.identity))
+        recipe = [self._text(text, quantities), *(self._text(part) for part in block.identity)]
+        bare = text.count(" ") < 2 or bool(_ASSERTION.search(text))
+        if frame:
+            recipe += [self._path(one), frame.function or ""]
+        elif block.frames:
+            recipe += [self._text(block.frames[0].path), block.frames[0].function or ""]
+        if bare and block.test:
+            # The cases of one parametrised test are one test.
+            recipe.append(self._text(block.test.partition("[")[0]))
+        if bare and frame:
+            recipe.append(str(frame.line))
+        return tuple(recipe)
+
+    def _files(self, members: list[Candidate]) -> list[str]:
+        if members[0].block.kind not in _BY_MESSAGE_KINDS:
+            return []
+        return sorted({self._path(one) for one in members})
+
+    def _path(self, one: Candidate) -> str:
+        frame = self.users_frame(one)
+        return (frame and self._workspace.relative(frame.path)) or ""
+
+    def _text(self, text: str, quantities: bool = True) -> str:
+        # Redacted first: a token that changes with each run must not change the fingerprint.
+        if (text, quantities) not in self._stable:
+            redacted = self._redactor.redact(text)
+            self._stable[text, quantities] = stable(redacted, quantities=quantities)
+        return self._stable[text, quantities]

@@ -1,0 +1,216 @@
+"""From a log to its diagnosis: choose the step, read it, rank what it holds, write the findings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from bot.diagnosis.blocks import Role
+from bot.diagnosis.candidates import Candidate, Reading, read_step
+from bot.diagnosis.findings import Findings
+from bot.diagnosis.fingerprint import shape_of
+from bot.diagnosis.job import Job
+from bot.diagnosis.model import Conclusion, Confidence, Diagnosis, Finding, Verdict
+from bot.diagnosis.outcome import Blamed, Outcome, outcome_of
+from bot.diagnosis.ranking import are_siblings, confidence_of, rank
+from bot.diagnosis.reader import Log, read_log
+from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.rulebook import Rulebook
+from bot.diagnosis.steps import Step, steps_of
+from bot.diagnosis.unwrap import unwrap
+
+MAX_FINDINGS = 25
+MAX_SURVIVED = 5
+MAX_FLAKY_TESTS = 1_000
+EXTRA_LINES = 20_000
+"""Read of the steps that did not fail the job, the latest first."""
+RUNNER_UP_MARGIN = 2.0
+LAST_OUTPUT = 12
+"""A log that does not say how it ended has failed if it stops this soon after a failure."""
+
+_VERDICTS: dict[str | None, Verdict] = {
+    "failure": "failed",
+    "timed_out": "failed",
+    "cancelled": "failed",
+    "success": "passed",
+}
+
+
+def diagnose(
+    log: Log | bytes | Iterable[bytes],
+    *,
+    conclusion: Conclusion | None = None,
+    job: Job | None = None,
+    baseline: Log | None = None,
+) -> Diagnosis:
+    """Find why a job failed.
+
+    `conclusion`, or else the job's, says how the job is known to have ended. Lines that `baseline`,
+    a passing log, prints too lose rank. A Log may be diagnosed more than once.
+    Raises DiagnosisError if `log` is bytes that cannot be read.
+    """
+    return Inquiry(log if isinstance(log, Log) else read_log(log), job, baseline).diagnosis(
+        _VERDICTS.get(conclusion or (job.conclusion if job else None))
+    )
+
+
+class Ranked(NamedTuple):
+    reading: Reading
+    candidates: list[Candidate]
+    findings: Findings
+
+
+class Inquiry:
+    """The work on one log."""
+
+    def __init__(self, log: Log, job: Job | None = None, baseline: Log | None = None) -> None:
+        self._steps = steps_of(log)
+        self.outcome: Outcome = outcome_of(self._steps, job)
+        self._rules = Rulebook(log.project)
+        self._redactor = Redactor(log.project.redact)
+        self._baseline = _shapes(baseline, self.outcome) if baseline else frozenset()
+        self._top = b"".join(piece.data for step in self._steps[:6] for piece in step.pieces[:1])
+        self._read: dict[int, Ranked] = {}
+
+    def ranked(self, blamed: Blamed) -> Ranked:
+        key = blamed.step.first_line
+        if key not in self._read:
+            reading = read_step(blamed.step, self._rules)
+            self._read[key] = Ranked(
+                reading,
+                rank(reading, self._rules, self._baseline),
+                Findings(reading, blamed, self._top, self._rules, self._redactor),
+            )
+        return self._read[key]
+
+    def diagnosis(self, known: Verdict | None) -> Diagnosis:
+        verdict = known or self._verdict()
+        fatal, omitted = self._fatal() if verdict == "failed" else ([], 0)
+        others = self.outcome.survived if verdict == "failed" else self._steps
+        survived = list(self._survived(others))
+        flaky = [(part, one) for part in self._read.values() for one in part.reading.flaky]
+        tests = {one.block.test or "": part for part, one in flaky}
+        findings = {one.fingerprint: one for one in reversed([*fatal, *survived, *self._flaky()])}
+        ordered = [*fatal, *(one for one in reversed(findings.values()) if not one.fatal)]
+        return Diagnosis(
+            verdict=verdict,
+            findings=tuple(dict.fromkeys(ordered))[: len(fatal) + 2 * MAX_SURVIVED],
+            flaky_tests=tuple(
+                tests[test].findings.name(test) for test in list(tests)[:MAX_FLAKY_TESTS]
+            ),
+            omitted=omitted,
+            gate=verdict == "failed" and self.outcome.gate,
+            notes=tuple(self._notes()),
+        )
+
+    def _verdict(self) -> Verdict:
+        outcome = self.outcome
+        if outcome.verdict == "failed" or outcome.certain:
+            return outcome.verdict
+        step = outcome.blamed[0].step
+        part = self.ranked(outcome.blamed[0])
+        if not part.candidates:
+            return outcome.verdict
+        best = part.candidates[0]
+        reported = best.parsed and best.block.role is Role.FAILURE
+        if "success reported after a failure" in best.evidence:
+            return outcome.verdict
+        if outcome.verdict == "passed":
+            # An action can exit with a failure and print no `##[error]`; a script cannot.
+            silent = step.header and not step.runs_script and step.name != step.command
+            return "failed" if silent and reported and best.block.test else "passed"
+        last = {line.number for line in part.reading.lines[-LAST_OUTPUT:]}
+        understood = best.parsed or best.rule or "error label" in best.wording
+        alarming = understood and best.block.role is not Role.WARNING
+        ends_badly = best.number in last or not last.isdisjoint(part.reading.explained)
+        return "failed" if alarming and ends_badly else "unknown"
+
+    def _fatal(self) -> tuple[list[Finding], int]:
+        findings: dict[str, Finding] = {}
+        omitted = 0
+        for blamed in self.outcome.blamed:
+            part = self.ranked(blamed)
+            if not part.candidates:
+                continue
+            best = part.candidates[0]
+            confidence = confidence_of(best, part.candidates)
+            if findings and confidence == "low":
+                continue
+            siblings = [one for one in part.reading.candidates if are_siblings(best, one)]
+            siblings.sort(key=lambda one: one is not best)
+            causes = [(cause, confidence) for cause in part.findings.causes.group(siblings)]
+            doubt: Confidence = "low"
+            causes += [(cause, doubt) for cause in part.findings.causes.group(_runners_up(part))]
+            room = MAX_FINDINGS - len(findings)
+            omitted += sum(sure == confidence for _, sure in causes[room:])
+            for cause, sure in causes[:room]:
+                finding = part.findings.of(cause, sure, fatal=True)
+                findings.setdefault(finding.fingerprint, finding)
+        ordered = list(findings.values())
+        if any(not one.exit_code_only and one.confidence != "low" for one in ordered):
+            ordered.sort(key=lambda one: one.confidence == "low")
+        return ordered, omitted
+
+    def _survived(self, steps: Sequence[Step]) -> Iterator[Finding]:
+        """What failed a step that the job went on from, and exceptions that nobody minded."""
+        room = EXTRA_LINES
+        chosen: list[Step] = []
+        for step in sorted(reversed(steps), key=lambda one: not one.failed):
+            size = sum(piece.lines for piece in step.pieces)
+            wanted = not step.post and (not step.failed or len(chosen) < MAX_SURVIVED)
+            if wanted and (size <= room or step.first_line in self._read):
+                chosen.append(step)
+                room -= size
+        for step in sorted(chosen, key=lambda one: one.first_line):
+            part = self.ranked(Blamed(step, None, step.first_line))
+            errors = [one for one in part.candidates if _is_exception(one)]
+            if step.failed:
+                errors = [one for one in part.candidates[:1] if one.parsed or not one.wraps]
+            for cause in part.findings.causes.group(errors)[:MAX_SURVIVED]:
+                confidence = confidence_of(cause.members[0], part.candidates)
+                yield part.findings.of(cause, confidence, fatal=False)
+
+    def _flaky(self) -> Iterator[Finding]:
+        for part in self._read.values():
+            detailed = [one for one in part.reading.flaky if len(one.lines) > 1]
+            for cause in part.findings.causes.group(detailed)[:MAX_SURVIVED]:
+                yield part.findings.of(cause, "high", fatal=False)
+
+    def _notes(self) -> Iterator[str]:
+        for part in self._read.values():
+            step = part.reading.step
+            if step.skipped_lines > 0 and any(step is one.step for one in self.outcome.blamed):
+                yield (
+                    f"The step is very long: {step.skipped_lines:,} lines in its middle were only"
+                    " searched for errors, so counts may be too low."
+                )
+            for fault in sorted(part.reading.faults):
+                yield f"The parser {fault} failed on this log. Please report that."
+
+
+def _runners_up(part: Ranked) -> list[Candidate]:
+    """Other tools' failures that came close. They may be causes too, or the cause."""
+    best = part.candidates[0]
+    return [
+        one
+        for one in part.candidates[1:4]
+        if one.parsed
+        and one.block.role is Role.FAILURE
+        and not one.wraps
+        and not are_siblings(best, one)
+        and one.score > best.score - RUNNER_UP_MARGIN
+    ]
+
+
+def _is_exception(one: Candidate) -> bool:
+    return one.parsed and one.block.role in (Role.FAILURE, Role.ERROR) and bool(one.block.frames)
+
+
+def _shapes(baseline: Log, outcome: Outcome) -> frozenset[str]:
+    """The lines of a passing run: those of the step that failed here, or else of its last steps."""
+    steps = [step for step in steps_of(baseline) if not step.post]
+    names = {one.step.name for one in outcome.blamed}
+    chosen = [step for step in steps if step.name in names] or steps
+    shapes: set[str] = set()
+    for step in reversed(chosen):
+        if len(shapes) < EXTRA_LINES:
+            shapes.update(shape_of(line.text) for lines in unwrap(step.output) for line in lines)
+    return frozenset(shapes)

@@ -1,0 +1,63 @@
+"""What a line's wording says, whichever tool printed it. Each name is evidence in `weights`."""
+
+from bot.diagnosis.patterns import PatternSet
+
+# A word counts only between these, so `errors.go`, `error-ex` and `-Werror` say nothing.
+_OPEN = r"""(?:^|[\s\[("'*!])"""
+_CLOSE = r"""(?:\.?$|\.\s|[\s:,;!\])"'])"""
+
+WORDING = {
+    "error label": (
+        r"^(?:\S+[:\]] +|\W+){0,2}(?:fatal error|error|fatal|failed|failure|fail|panic|err!)"
+        r"(?: \w+)? ?[:!\[(\]-]|\w(?:error|exception)(?: \[\w+\])?: "
+    ),
+    "error word": rf"{_OPEN}(?:errors?|errored|exception|fatal|panic|crashed|aborted){_CLOSE}",
+    "failure word": rf"{_OPEN}fail(?:ed|ures?|ing|s)?{_CLOSE}",
+    "cross": r"^\S{0,3} ?[✗✘✖✕×❌⨯⛔🚫💥‼]",
+    "cannot": r"\b(?:cannot|can ?not|can['’]t|could ?not|couldn['’]t|unable to|failed to) \w",
+    "absent": (
+        r"not (?:be )?found|no such |(?:does not|doesn't) exist|not (?:installed|available|set)"
+        rf"|not defined|{_OPEN}(?:missing|undefined|unknown|unrecogni[sz]ed|unresolved) |^no \w+ "
+    ),
+    "refused": (
+        rf"{_OPEN}(?:denied|refused|rejected|forbidden|unauthori[sz]ed|timed out|exceed(?:s|ed)"
+        rf"|killed|terminated|disconnected|unreachable|expired){_CLOSE}"
+    ),
+    "wrong": (
+        rf"{_OPEN}(?:invalid|illegal|unexpected|unsupported|incompatible|incorrect|mismatch|broken"
+        rf"|malformed|conflicts?|bad|wrong|duplicate|violations?|outdated|differs?){_CLOSE}"
+        r"|out of (?:date|sync)|too (?:long|large|many|big|wide|low)|already exists"
+    ),
+    "negation": r"\b(?:is|are|was|were|does|do|did|has|have|will|must|should)(?: not|n't) ",
+    "demand": r"\b(?:must|should|requires|required|needs to|expected)\b",
+    "warning word": rf"{_OPEN}warn(?:ings?)?{_CLOSE}|\wwarning: |deprecat|^(?:note|hint|info):",
+    "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success|successful(?:ly)?){_CLOSE}|[✓✔√✅]",
+    "place": r"[\w)\]]\.[a-z]\w*(?::|\(|,? line )\d|\bline \d",
+    "count": r"\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?|warnings?|tests?|passed)\b",
+    "exit status": r"\bexit(?:ed|ing)?\b.*\d|non-?zero|return(?:ed)? (?:code|status)",
+    "advice": (
+        r"^(?:please|try|see|run|use|for more|for (?:further|details|help)|to \w+|if you|you can"
+        r"|visit|check|learn|read|more info)\b|https?://\S+$"
+    ),
+    "echoed command": r"^(?:\++ |\$ |> |\[command\]|running:? |executing:? |run )",
+    "stack frame": r"^(?:at |from \S+:\d|file \"|#\d+ +(?:0x|/)|\d+: +(?:0x|\w+::)|\.\.\. \d+ )",
+    "data": r"""^(?:["'{}<|]|[\w-]+=|[\w-]+: (?:true|false|null|\d+|['"{\[].*),?$)|[{};]$""",
+    "progress": (
+        r"^(?:\[[\d/ %]+\] )?(?:download|install|compil|build|fetch|check|clean|upload|remov|sav"
+        r"|stopp|start|creat|generat|writ|us|leav|enter|wait|process|load|finish)(?:ing|ed)\b"
+        r"|^(?:done|total time|time|duration|elapsed|real|user|sys)\b"
+    ),
+    "will retry": r"\bretry(?:ing)?\b|trying again|\bignor(?:ed|ing)\b|falling back|\bskipp(?:ed|ing)",
+}
+ALARMING = frozenset(
+    ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
+)
+"""One of these makes a line a candidate wherever it stands."""
+
+_NAMES = tuple(WORDING)
+_SET = PatternSet(tuple(WORDING.values()))
+_READ_CHARS = 400
+
+
+def wording_of(text: str) -> list[str]:
+    return [_NAMES[at] for at in _SET.matching(text[:_READ_CHARS].lower())]
