@@ -1,0 +1,98 @@
+"""What is remembered about runs and pull requests. Plain values: no database is imported here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis
+
+RunOutcome = Literal["pending", "passed", "failed", "silent", "forgotten"]
+"""`silent`: skipped, superseded or cancelled by a person. `pending` is never stored."""
+JobOutcome = Literal["passed", "failed", "cancelled", "unanalysed", "ignored"]
+"""Jobs that failed but were not read are `unanalysed` past the limit, and `ignored` by config."""
+Unread = Literal["missing", "expired", "too_large", "not_a_log", "download", "error"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JobRecord:
+    id: int
+    name: str
+    outcome: JobOutcome
+    conclusion: str = ""
+    url: str = ""
+    started_at: float = 0
+    diagnosis: Diagnosis | None = None
+    unread: Unread | None = None
+    """Why the log gave no diagnosis."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunRecord:
+    """One attempt of a workflow run. Times are seconds since the epoch."""
+
+    id: int
+    attempt: int = 1
+    workflow_id: int
+    workflow: str
+    path: str = ""
+    event: str
+    sha: str
+    branch: str = ""
+    head_repository_id: int | None = None
+    trusted: bool = False
+    """This repository's own push or schedule, so it speaks for `branch`. A fork's does not."""
+    url: str = ""
+    created_at: float = 0
+    started_at: float = 0
+    outcome: RunOutcome
+    jobs: tuple[JobRecord, ...] = ()
+    diagnosis: Diagnosis | None = None
+    """For a run that failed with no job to blame."""
+    fingerprint_version: int = FINGERPRINT_VERSION
+    withheld: bool = False
+    """The repository's redact patterns could not be read, so the findings hold no log text."""
+
+    @property
+    def failed_jobs(self) -> tuple[JobRecord, ...]:
+        return tuple(job for job in self.jobs if job.outcome == "failed")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
+    """A run belongs to a pull request."""
+
+    run_id: int
+    pull: int
+    head_sha: str
+    """The pull request's commit that it tested. In the merge queue, not the run's own commit."""
+    base_ref: str = ""
+    base_sha: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flake:
+    """A cause that failed a job, which then passed on the same commit."""
+
+    fingerprint: str
+    sha: str
+    url: str
+    """The job that passed."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PullRecord:
+    muted: bool = False
+    chosen_by_writer: bool = False
+    """Whether it was a writer who last muted or unmuted."""
+    red_sha: str | None = None
+    """The commit whose failures the comment last showed, until a later one has passed."""
+    told: frozenset[str] = frozenset()
+    """The failed attempts that the comment has shown, each as `run.attempt`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Admission:
+    """The rate limit's answer to a command."""
+
+    wait: int = 0
+    """Seconds until such a command would be accepted; 0 when this one is."""
+    first_refusal: bool = False

@@ -1,0 +1,56 @@
+"""When a repository's data begins and ends."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from bot.store.database import upsert
+from bot.store.tables import commands, links, pulls, repositories, runs, turns
+
+RUNS_PER_SWEEP = 200
+
+
+def register(connection: sa.Connection, installation_id: int, repository_id: int) -> int:
+    """Nothing can be stored for a repository before this. Returns the installation that has it."""
+    row = {"id": repository_id, "installation_id": installation_id}
+    upsert(connection, repositories, row, update=())
+    owner = sa.select(repositories.c.installation_id).where(repositories.c.id == repository_id)
+    return connection.scalar(owner) or installation_id
+
+
+def move(connection: sa.Connection, installation_id: int, repository_id: int) -> None:
+    """The repository was transferred, so its data now ends with another installation."""
+    moved = repositories.update().where(repositories.c.id == repository_id)
+    connection.execute(moved.values(installation_id=installation_id))
+
+
+def remove(
+    connection: sa.Connection, installation_id: int, repository_ids: Collection[int] | None = None
+) -> int:
+    """Delete all that is known of these repositories, or of the installation's. Says how many.
+
+    A repository that has since moved to another installation is left alone.
+    """
+    chosen = repositories.delete().where(repositories.c.installation_id == installation_id)
+    if repository_ids is not None:
+        chosen = chosen.where(repositories.c.id.in_(repository_ids))
+    return connection.execute(chosen).rowcount
+
+
+def prune_runs(connection: sa.Connection, before: float) -> int:
+    """Delete some of the runs stored before then, with their findings. Repeat until it says 0.
+
+    The mark of a forgotten run stays, as its log may outlive the retention.
+    """
+    key = (runs.c.repository_id, runs.c.id, runs.c.attempt)
+    old = sa.select(*key).where(runs.c.stored_at < before, runs.c.outcome != "forgotten")
+    old = old.limit(RUNS_PER_SWEEP)
+    return connection.execute(runs.delete().where(sa.tuple_(*key).in_(old))).rowcount
+
+
+def prune_rest(connection: sa.Connection, before: float) -> None:
+    """Delete what else is that old. A mute is a person's choice, and stays."""
+    linked = (runs.c.repository_id == links.c.repository_id) & (runs.c.id == links.c.run_id)
+    connection.execute(links.delete().where(~sa.exists().where(linked)))
+    for time in (pulls.c.updated_at, turns.c.updated_at, commands.c.given_at):
+        connection.execute(sa.delete(time.table).where(time < before))

@@ -1,0 +1,152 @@
+"""What whyred knows about repositories. Every row goes when its repository's row does."""
+
+import sqlalchemy as sa
+
+from bot.store.database import metadata
+
+
+class Name(sa.TypeDecorator[str]):
+    """A stranger's text. PostgreSQL refuses NUL, and both databases refuse a lone surrogate."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def _key(name: str) -> sa.Column[int]:
+    return sa.Column(name, sa.BigInteger, primary_key=True, autoincrement=False)
+
+
+def _within(table: str, **columns: str) -> sa.ForeignKeyConstraint:
+    targets = [f"{table}.{name}" for name in columns.values()]
+    return sa.ForeignKeyConstraint(list(columns), targets, ondelete="CASCADE")
+
+
+repositories = sa.Table(
+    "repositories",
+    metadata,
+    _key("id"),
+    sa.Column("installation_id", sa.BigInteger, nullable=False, index=True),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    _key("repository_id"),
+    _key("id"),
+    _key("attempt"),
+    sa.Column("workflow_id", sa.BigInteger, nullable=False),
+    sa.Column("workflow", Name, nullable=False),
+    sa.Column("path", Name, nullable=False),
+    sa.Column("event", sa.Text, nullable=False),
+    sa.Column("sha", sa.Text, nullable=False),
+    sa.Column("branch", Name, nullable=False),
+    sa.Column("head_repository_id", sa.BigInteger),
+    sa.Column("trusted", sa.Boolean, nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("outcome", sa.Text, nullable=False),
+    sa.Column("diagnosis", sa.JSON(none_as_null=True)),
+    sa.Column("fingerprint_version", sa.Integer, nullable=False),
+    sa.Column("withheld", sa.Boolean, nullable=False),
+    sa.Column("stored_at", sa.Double, nullable=False, index=True),
+    _within("repositories", repository_id="id"),
+    sa.Index(None, "repository_id", "sha"),
+    sa.Index(None, "repository_id", "branch", "workflow_id", "created_at"),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    _key("repository_id"),
+    _key("run_id"),
+    _key("attempt"),
+    _key("id"),
+    sa.Column("name", Name, nullable=False),
+    sa.Column("outcome", sa.Text, nullable=False),
+    sa.Column("conclusion", sa.Text, nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("diagnosis", sa.JSON(none_as_null=True)),
+    sa.Column("unread", sa.Text),
+    _within("runs", repository_id="repository_id", run_id="id", attempt="attempt"),
+)
+
+# An index into the jobs' diagnoses, of the findings that are specific enough to compare.
+fingerprints = sa.Table(
+    "fingerprints",
+    metadata,
+    _key("repository_id"),
+    _key("run_id"),
+    _key("attempt"),
+    _key("job_id"),
+    sa.Column("fingerprint", sa.Text, primary_key=True),
+    _within("jobs", repository_id="repository_id", run_id="run_id", attempt="attempt", job_id="id"),
+    sa.Index(None, "repository_id", "fingerprint"),
+)
+
+links = sa.Table(
+    "links",
+    metadata,
+    _key("repository_id"),
+    _key("run_id"),
+    _key("pull"),
+    sa.Column("head_sha", sa.Text, nullable=False),
+    sa.Column("base_ref", Name, nullable=False),
+    sa.Column("base_sha", sa.Text, nullable=False),
+    _within("repositories", repository_id="id"),
+    sa.Index(None, "repository_id", "pull"),
+)
+
+pulls = sa.Table(
+    "pulls",
+    metadata,
+    _key("repository_id"),
+    _key("number"),
+    # Set once the pull request has a comment, which any run on this branch may then outdate.
+    sa.Column("head_repository_id", sa.BigInteger),
+    sa.Column("branch", Name),
+    sa.Column("red_sha", sa.Text),
+    sa.Column("told", sa.JSON(none_as_null=True)),
+    sa.Column("updated_at", sa.Double, nullable=False),
+    _within("repositories", repository_id="id"),
+    sa.Index(None, "repository_id", "branch"),
+)
+
+# The last `mute` or `unmute` by the author, and the last by a writer.
+mutes = sa.Table(
+    "mutes",
+    metadata,
+    _key("repository_id"),
+    _key("pull"),
+    sa.Column("by_writer", sa.Boolean, primary_key=True),
+    sa.Column("comment_id", sa.BigInteger, nullable=False),
+    sa.Column("muted", sa.Boolean, nullable=False),
+    _within("repositories", repository_id="id"),
+)
+
+commands = sa.Table(
+    "commands",
+    metadata,
+    _key("repository_id"),
+    _key("pull"),
+    _key("comment_id"),
+    sa.Column("costly", sa.Boolean, nullable=False),
+    sa.Column("accepted", sa.Boolean, nullable=False),
+    sa.Column("given_at", sa.Double, nullable=False),
+    _within("repositories", repository_id="id"),
+)
+
+turns = sa.Table(
+    "turns",
+    metadata,
+    _key("repository_id"),
+    sa.Column("subject", sa.Text, primary_key=True),
+    sa.Column("begun", sa.BigInteger, nullable=False),
+    sa.Column("ended", sa.BigInteger, nullable=False),
+    sa.Column("updated_at", sa.Double, nullable=False),
+    _within("repositories", repository_id="id"),
+)

@@ -1,0 +1,31 @@
+"""A short-lived cache whose values take a call to GitHub to make."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
+from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
+
+from cachetools import TTLCache
+
+T = TypeVar("T")
+
+
+class Cache(Generic[T]):
+    """Those who want one value at the same moment share one call for it."""
+
+    def __init__(self, size: int, seconds: float, weigh: Callable[[T], int] | None = None) -> None:
+        self._values: TTLCache[Hashable, T] = TTLCache(size, seconds, getsizeof=weigh)
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    async def get(self, key: Hashable, make: Callable[[], Awaitable[T]]) -> T:
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            with suppress(KeyError):
+                return self._values[key]
+            value = await make()
+            with suppress(ValueError):  # It alone outweighs the cache.
+                self._values[key] = value
+            return value
+
+    def drop(self, key: Hashable) -> None:
+        self._values.pop(key, None)

@@ -1,0 +1,137 @@
+"""The check run: a commit's full report, with annotations.
+
+GitHub can only append annotations. So what is there is read first, what is missing is added, and
+when one has to go, a new check run of the same name takes the old one's place.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.github import ANNOTATIONS_PER_REQUEST, Annotation, Button, CheckOutput, CheckRun
+from bot.report import check as text
+from bot.report.annotations import annotations_for
+from bot.report.state import Head
+from bot.work.context import Context
+from bot.work.events import ANALYSE_AGAIN, CHECK_NAME
+from bot.work.queue import Task
+from bot.work.survey import survey
+from bot.work.tasks import BlankChecks, PublishCheck
+
+_BUTTONS = (
+    Button(
+        label="Analyse again",
+        description="Download and analyse the logs again",
+        identifier=ANALYSE_AGAIN,
+    ),
+)
+
+
+async def publish_check(work: PublishCheck, context: Context) -> list[Task]:
+    """Bring the commit's check run in line with what is known. One that is green gets none."""
+    state = await survey(context, work.sha)
+    current = next(iter(await _own_checks(context, work.sha)), None)
+    forgotten = any(each.latest.outcome == "forgotten" for each in state.standings)
+    if state.failures or (current and not forgotten):
+        head = await state.head()
+        annotate = state.settings.config.annotations
+        output, wanted = await asyncio.to_thread(_render, head, annotate=annotate)
+        await _show(context, work.sha, current, output, wanted)
+    elif current:
+        await _show(context, work.sha, current, _output(text.forgotten_check()), [])
+    return []
+
+
+async def blank_checks(work: BlankChecks, context: Context) -> list[Task]:
+    """Those that were replaced can still be opened, so they are blanked too."""
+    checks = await _own_checks(context, work.sha)
+    blank = _output(text.forgotten_check())
+    for check in checks:
+        if not _says(check, blank):
+            await context.github.update_check_run(check.id, blank)
+    if checks and checks[0].annotations_count:
+        await _show(context, work.sha, None, blank, [])
+    return []
+
+
+async def _own_checks(context: Context, sha: str) -> list[CheckRun]:
+    """Newest first."""
+    return await context.github.check_runs(sha, app_id=context.services.app.id, name=CHECK_NAME)
+
+
+async def _show(
+    context: Context,
+    sha: str,
+    check: CheckRun | None,
+    output: CheckOutput,
+    wanted: Sequence[Annotation],
+) -> None:
+    digest = _digest(wanted)
+    missing = await _missing(context, check, wanted) if check else None
+    if check and missing is not None:
+        if not missing and _says(check, output):
+            return
+    else:
+        check, missing = None, wanted
+    for start in range(0, len(missing) or 1, ANNOTATIONS_PER_REQUEST):
+        part = replace(output, annotations=tuple(missing[start : start + ANNOTATIONS_PER_REQUEST]))
+        if check:
+            await context.github.update_check_run(
+                check.id, part, external_id=digest, buttons=_BUTTONS
+            )
+        else:
+            check = await context.github.create_check_run(
+                CHECK_NAME, sha, part, external_id=digest, buttons=_BUTTONS
+            )
+
+
+async def _missing(
+    context: Context, check: CheckRun, wanted: Sequence[Annotation]
+) -> Sequence[Annotation] | None:
+    """What the check run lacks; None if it has an annotation that is unwanted, or has one twice."""
+    if check.annotations_count == 0:
+        return wanted
+    if check.annotations_count == len(wanted) and check.external_id == _digest(wanted):
+        return []
+    present = [_identity(each) for each in await context.github.check_annotations(check.id)]
+    if len(set(present)) < len(present) or not set(present) <= set(map(_identity, wanted)):
+        return None
+    return [each for each in wanted if _identity(each) not in present]
+
+
+def _render(head: Head, *, annotate: bool) -> tuple[CheckOutput, list[Annotation]]:
+    annotations = [
+        Annotation(
+            path=each.path,
+            start_line=each.line,
+            level=each.level,
+            title=each.title,
+            message=each.message,
+        )
+        for each in (annotations_for(head) if annotate else ())
+    ]
+    return _output(text.render_check(head)), annotations
+
+
+def _output(rendered: text.CheckOutput) -> CheckOutput:
+    return CheckOutput(title=rendered.title, summary=rendered.summary, text=rendered.text)
+
+
+def _says(check: CheckRun, output: CheckOutput) -> bool:
+    pairs = (
+        (check.title, output.title),
+        (check.summary, output.summary),
+        (check.text, output.text),
+    )
+    return all((shown or "").strip() == wanted.strip() for shown, wanted in pairs)
+
+
+def _identity(annotation: Annotation) -> tuple[str, int, str]:
+    """Without the title, which names whichever test was first seen to fail there."""
+    return annotation.path, annotation.start_line, annotation.message.strip()
+
+
+def _digest(annotations: Sequence[Annotation]) -> str:
+    listing = ascii(sorted(map(_identity, annotations))).encode()
+    return f"annotations:{hashlib.sha256(listing).hexdigest()[:16]}"
