@@ -1,4 +1,4 @@
-"""Group failures by cause: many tests that die on one line are one cause, two `assert False` two."""
+"""Group failures by cause: tests that die on one line are one cause, two `assert False` two."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,6 +16,7 @@ _ASSERTION = Pattern(
     r"(?i)assert|expect|should|\bwant|\bgot\b|timed? ?out|not equal|mismatch|^failed\b|^error:?$"
 )
 """Such a message says how a test failed, not why: other tests print the same for other reasons."""
+_DISTINCT_NAME = 12
 _MEASURED_KINDS = ("resource", "timeout", "cancelled")
 _BY_MESSAGE_KINDS = ("compile", "lint")
 
@@ -56,6 +57,10 @@ class Causes:
         quantities = block.kind not in _MEASURED_KINDS and not (
             one.rule and one.rule.kind in _MEASURED_KINDS
         )
+        own_name = (block.test or "").rpartition("::")[2]
+        if len(own_name) >= _DISTINCT_NAME and own_name in text:
+            # A harness that checks every test fills in the test's name and what it measured.
+            text, quantities = text.replace(own_name, "").replace(_class_of(block.test), ""), False
         if block.kind in _BY_MESSAGE_KINDS and frame:
             text = text.replace(frame.path, "").lstrip(":(),[]0123456789 ")
             return (self._text(text, quantities), *(self._text(part) for part in block.identity))
@@ -87,3 +92,8 @@ class Causes:
             redacted = self._redactor.redact(text)
             self._stable[text, quantities] = stable(redacted, quantities=quantities)
         return self._stable[text, quantities]
+
+
+def _class_of(test: str | None) -> str:
+    parts = (test or "").split("::")
+    return parts[-2] if len(parts) > 2 else ""

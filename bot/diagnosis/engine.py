@@ -153,7 +153,7 @@ class Inquiry:
         """What failed a step that the job went on from, and exceptions that nobody minded."""
         room = EXTRA_LINES
         chosen: list[Step] = []
-        for step in sorted(reversed(steps), key=lambda one: not one.failed):
+        for step in sorted(steps, key=lambda one: (not one.failed, -one.first_line)):
             size = sum(piece.lines for piece in step.pieces)
             wanted = not step.post and (not step.failed or len(chosen) < MAX_SURVIVED)
             if wanted and (size <= room or step.first_line in self._read):

@@ -23,6 +23,7 @@ _SUCCESS = Pattern(
     r"|=+ \d+ passed|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
     r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
 )
+_TELLING_KINDS = ("compile", "test", "lint", "exception", "network")
 _SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
 
 

@@ -118,7 +118,7 @@ def _without_repeats(rows: Iterator[Row], headline: Line) -> Iterator[Row]:
 
 
 def _around(rows: list[Row], at: int) -> list[Row]:
-    """At most MAX_EXCERPT_LINES rows: the opening, which names the test, and the headline's part."""
+    """Cut to size, keeping the opening, which names the test, and the headline's part."""
     if len(rows) <= MAX_EXCERPT_LINES:
         return rows
     before = max(BEFORE_HEADLINE, MAX_EXCERPT_LINES - (len(rows) - at))

@@ -1,4 +1,4 @@
-"""Which steps failed the job, by the API's word where it is given and the log's structure if not."""
+"""Which steps failed the job, by the API's word if it is given, else the log's structure."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -34,9 +34,11 @@ _ENDINGS: dict[Verdict, Pattern] = {
     ),
 }
 _GATE = Pattern(
-    r"alls-green|\bneeds\.[\w*-]+\.(?:result|outcome)|\bNEEDS\w*:|\"result\": \"(?:failure|cancelled)\""
+    r"alls-green|\bneeds\.[\w*-]+\.(?:result|outcome)|\bNEEDS\w*:"
+    r"|\"result\": \"(?:failure|cancelled)\""
     r"|[\"'](?:failure|cancelled)[\"'] (?:[!=]=?|-ne|-eq) |\[\[? (?:failure|cancelled) [!=]"
-    r"|(?i:(?:jobs?|checks?|builds?|dependenc\w+) (?:have |has )?(?:failed|did not (?:pass|succeed)))"
+    r"|(?i:(?:jobs?|checks?|builds?|dependenc\w+) (?:have |has )?"
+    r"(?:failed|did not (?:pass|succeed)))"
 )
 _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 _GITLAB_SCRIPTS = ("step_script", "build_script")

@@ -51,6 +51,10 @@ class Pattern:
         return found
 
     def sub(self, replacement: str | Callable[[Match], str], text: str) -> str:
+        if isinstance(replacement, str) and not replacement.isascii():
+            # The binding garbles such a template, so it is taken literally.
+            literal = replacement
+            return self.sub(lambda _: literal, text)
         replaced: str = self._compiled.sub(replacement, text)
         return replaced
 

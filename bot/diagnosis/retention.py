@@ -18,7 +18,8 @@ REMEMBERED_HITS = 20_000
 STUB_BYTES = 2_000
 
 STRONG_ERROR = BytesPattern(
-    rb"##\[error\]|\[(?:ERROR|error|FAIL|FATAL)\]|Traceback \(most|(?:Error|Exception|ERROR)(?::| \[)"
+    rb"##\[error\]|\[(?:ERROR|error|FAIL|FATAL)\]|Traceback \(most"
+    rb"|(?:Error|Exception|ERROR)(?::| \[)"
     rb"|[ m]error(?::|\[| [A-Z]+\d)|FAIL(?:ED|URE|:|\s)|panic(?::|ked)|fatal:|Fatal |not ok \d"
     rb"|undefined reference|Segmentation fault|npm (?:ERR!|error)|CMake Error|No space left|Z E  "
     rb"|: Failure|\d failing|command not found|\xe2\x97\x8f |\xe2\x9c[\x95-\x98]"

@@ -31,7 +31,7 @@ WORDING = {
     "negation": r"\b(?:is|are|was|were|does|do|did|has|have|will|must|should)(?: not|n't) ",
     "demand": r"\b(?:must|should|requires|required|needs to|expected)\b",
     "warning word": rf"{_OPEN}warn(?:ings?)?{_CLOSE}|\wwarning: |deprecat|^(?:note|hint|info):",
-    "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success|successful(?:ly)?){_CLOSE}|[✓✔√✅]",
+    "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success\w*){_CLOSE}|[✓✔√✅]",
     "place": r"[\w)\]]\.[a-z]\w*(?::|\(|,? line )\d|\bline \d",
     "count": r"\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?|warnings?|tests?|passed)\b",
     "exit status": r"\bexit(?:ed|ing)?\b.*\d|non-?zero|return(?:ed)? (?:code|status)",
@@ -47,7 +47,7 @@ WORDING = {
         r"|stopp|start|creat|generat|writ|us|leav|enter|wait|process|load|finish)(?:ing|ed)\b"
         r"|^(?:done|total time|time|duration|elapsed|real|user|sys)\b"
     ),
-    "will retry": r"\bretry(?:ing)?\b|trying again|\bignor(?:ed|ing)\b|falling back|\bskipp(?:ed|ing)",
+    "will retry": r"\b(?:retry(?:ing)?|trying again|(?:ignor|skipp)(?:ed|ing)|falling back)\b",
 }
 ALARMING = frozenset(
     ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
