@@ -104,7 +104,7 @@ def folded(summary: str, body: str) -> str:
 
 def _defused(text: str) -> str:
     if "``" in text:
-        text = _TOO_MANY_BACKTICKS.sub("`" * 16 + "…", text)
+        text = _TOO_MANY_BACKTICKS.sub(lambda _: "`" * 16 + "…", text)
     return _OUR_MARKER.sub(lambda found: f"<!- -{found[1]}", text) if "<!--" in text else text
 
 
