@@ -1,0 +1,84 @@
+"""`whyred demo`: replay a failed run through the real server, and show what GitHub would get."""
+
+import argparse
+import asyncio
+import signal
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from bot.cli.sources import logs_in
+from bot.demo.display import show
+from bot.demo.own_logs import OwnLogs
+from bot.demo.replay import replay
+from bot.demo.samples import SAMPLES
+from bot.demo.scenario import Scenario
+from bot.diagnosis import DiagnosisError
+from bot.report.text import printable
+from bot.server.process import ServerError
+
+SERVER_FAILED = 1
+BAD_INPUT = 2
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "logs",
+        nargs="*",
+        metavar="LOG",
+        help="your own logs, each replayed as a failed job: plain, .gz, a run's .zip, or -",
+    )
+    parser.add_argument(
+        "--sample",
+        choices=SAMPLES,
+        help="vmap (the default): a torch traceback; matrix: six jobs with one cause, beside a "
+        "failure that main has too; also-on-main: that failure alone; timeout; unclear",
+    )
+    parser.add_argument(
+        "--format",
+        choices=("text", "markdown"),
+        default="text",
+        help="markdown prints the comment exactly as it was posted, and nothing else",
+    )
+    parser.epilog = "It needs no account, network or settings, and leaves nothing behind."
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.logs and args.sample:
+        _say("whyred demo: give either logs or --sample, not both")
+        return BAD_INPUT
+    # So that being terminated also stops the server and removes its folder.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with tempfile.TemporaryDirectory(prefix="whyred-demo-") as name:
+        folder = Path(name)
+        scenario = _of_logs(args.logs, folder) if args.logs else SAMPLES[args.sample or "vmap"]()
+        if scenario is None:
+            return BAD_INPUT
+        try:
+            arrived = asyncio.run(replay(scenario, folder, _say))
+        except ServerError as error:
+            print(f"whyred demo: {error}", file=sys.stderr)
+            return SERVER_FAILED
+    if args.format == "text":
+        show(arrived)
+    elif arrived.comment:
+        print(arrived.comment)
+    return 0
+
+
+def _of_logs(sources: Sequence[str], folder: Path) -> Scenario | None:
+    own = OwnLogs(folder)
+    all_read = True
+    for source in sources:
+        try:
+            for log in logs_in(source):
+                own.add(log.name, log.chunks, may_have_passed=log.among_others)
+        except (OSError, DiagnosisError) as error:
+            _say(f"whyred demo: {source}: {getattr(error, 'strerror', None) or error}")
+            all_read = False
+    return own.scenario() if all_read else None
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,91 @@
+"""The bundled samples. Their logs, in `logs/`, were written for the demo."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.resources import files
+
+from bot.demo.github import Job, Step
+from bot.demo.scenario import Scenario
+from bot.diagnosis import Location
+
+_STEP_OPENINGS = ("Current runner", "##[group]Run ", "Post job cleanup", "Cleaning up orphan")
+_SHOP = (
+    Location("shop/tax.py", 60),
+    Location("shop/cart.py", 40),
+    Location("tests/test_cart.py", 30),
+)
+_FAIL_FAST = 'The strategy configuration was canceled because "test._3_11_ubuntu" failed'
+_TIMEOUT = "The job has exceeded the maximum execution time of 20m0s"
+
+
+def vmap() -> Scenario:
+    smoke = _job("smoke", "vmap", "Install", "Caption a picture")
+    return Scenario(
+        repository="octo/captioner",
+        places=(Location("captioner/model.py", 50), Location("scripts/smoke.py", 14)),
+        on_pull={"CI": [smoke]},
+        on_main={"CI": [Job("smoke", "success")]},
+    )
+
+
+def matrix() -> Scenario:
+    pythons = ("3.11", "3.12", "3.13")
+    tests = [
+        _job(f"test ({python}, {system})", f"tests-{system}", "Install", "Run tests", python=python)
+        for python in pythons
+        for system in ("ubuntu", "windows")
+    ]
+    cancelled = [Job(f"test ({p}, macos)", "cancelled", annotations=[_FAIL_FAST]) for p in pythons]
+    docs = also_on_main()
+    return replace(
+        docs,
+        on_pull={"CI": [*tests, *cancelled], **docs.on_pull},
+        on_main={"CI": [Job(job.name, "success") for job in tests + cancelled], **docs.on_main},
+    )
+
+
+def also_on_main() -> Scenario:
+    docs = {"Docs": [_job("build", "docs", "Install", "Build the site")]}
+    return Scenario(repository="octo/shop", places=_SHOP, on_pull=docs, on_main=docs)
+
+
+def timeout() -> Scenario:
+    hung = _job("integration", "hang", "Install", "Run tests", conclusion="cancelled")
+    jobs = [replace(hung, annotations=[_TIMEOUT, "The operation was canceled."])]
+    return Scenario(repository="octo/shop", places=_SHOP, on_pull={"CI": jobs})
+
+
+def unclear() -> Scenario:
+    jobs = [_job("preview", "silent", "Bundle", "Deploy the preview")]
+    return Scenario(repository="octo/shop", places=_SHOP, on_pull={"Deploy": jobs})
+
+
+SAMPLES: dict[str, Callable[[], Scenario]] = {
+    "vmap": vmap,
+    "matrix": matrix,
+    "also-on-main": also_on_main,
+    "timeout": timeout,
+    "unclear": unclear,
+}
+
+
+def _job(
+    name: str,
+    log: str,
+    prepare: str,
+    fail: str,
+    *,
+    conclusion: str = "failure",
+    python: str = "3.12",
+) -> Job:
+    """Every sample job has two steps of its own, and ends in the second."""
+    text = files("bot.demo").joinpath("logs", f"{log}.txt").read_text(encoding="utf-8")
+    text = text.replace("Python 3.12", f"Python {python}")
+    stamped = [line.partition(" ") for line in text.splitlines()]
+    starts = [f"{time[:19]}Z" for time, _, said in stamped if said.startswith(_STEP_OPENINGS)]
+    names = ["Set up job", "Check out", prepare, fail, "Post Check out", "Complete job"]
+    steps = [
+        Step(step, conclusion if step == fail else "success", started_at=start, completed_at=end)
+        for step, start, end in zip(names, starts, [*starts[1:], starts[-1]], strict=True)
+    ]
+    return Job(name, conclusion, log=text, steps=steps)

@@ -1,0 +1,25 @@
+"""What the demo replays: a repository, and the runs of a pull request and of its base."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bot.demo.github import Job
+from bot.diagnosis import Location
+
+Workflows = Mapping[str, Sequence[Job]]
+"""Jobs by the name of their workflow."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario:
+    repository: str
+    places: Iterable[Location]
+    """The repository has a file, of blank lines, for each of these."""
+    on_pull: Workflows
+    on_main: Workflows = field(default_factory=dict)
+
+    def files(self) -> dict[str, str]:
+        lengths = {"README.md": 1}
+        for place in self.places:
+            lengths[place.path] = max(lengths.get(place.path, 1), place.line or 1)
+        return {path: "\n" * length for path, length in lengths.items()}
