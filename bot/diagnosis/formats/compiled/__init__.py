@@ -1,6 +1,54 @@
 """Compiled languages and their build tools. The general `file:line` reader comes last."""
 
 from bot.diagnosis.blocks import Format
-from bot.diagnosis.formats.compiled import diagnostics
+from bot.diagnosis.formats.compiled import (
+    cargo,
+    cpp_tests,
+    diagnostics,
+    dotnet,
+    ginkgo,
+    go_modules,
+    go_runtime,
+    go_tests,
+    gradle,
+    junit,
+    jvm_stacks,
+    kotlin,
+    linkers,
+    maven,
+    msbuild,
+    native_builds,
+    native_tests,
+    rust_panics,
+    rust_tests,
+    rustc,
+    sanitizers,
+    scala,
+    xcode,
+)
 
-FORMATS: tuple[Format, ...] = (*diagnostics.FORMATS,)
+FORMATS: tuple[Format, ...] = (
+    *go_tests.FORMATS,
+    *go_runtime.FORMATS,
+    *go_modules.FORMATS,
+    *ginkgo.FORMATS,
+    *rust_tests.FORMATS,
+    *rust_panics.FORMATS,
+    *rustc.FORMATS,
+    *cargo.FORMATS,
+    *maven.FORMATS,
+    *junit.FORMATS,
+    *gradle.FORMATS,
+    *scala.FORMATS,
+    *kotlin.FORMATS,
+    *jvm_stacks.FORMATS,
+    *cpp_tests.FORMATS,
+    *native_tests.FORMATS,
+    *native_builds.FORMATS,
+    *sanitizers.FORMATS,
+    *linkers.FORMATS,
+    *dotnet.FORMATS,
+    *msbuild.FORMATS,
+    *xcode.FORMATS,
+    *diagnostics.FORMATS,
+)

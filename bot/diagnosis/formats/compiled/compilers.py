@@ -30,7 +30,8 @@ _COMPILERS = {
     "tsx": "tsc",
 }
 _WORDINGS: tuple[tuple[str, str | None, Kind], ...] = (
-    (r"\.(?:swift|m)\b.* [-+]\[[\w.]+ \w+\] : ", "xctest", "test"),
+    (r"no required module provides|missing go\.sum entry|cannot find package", "go", "dependency"),
+    (r"meson\.build:.*(?:Dependency|Program|library) .* not found", "meson", "dependency"),
     (r"Violation: .*\([a-z_]+\)$", "swiftlint", "lint"),
     (r"\.swift:.*: (?:error|warning): \(\w+\) ", "swiftformat", "lint"),
     (r"\.swift:.*: (?:error|warning): \[[A-Z]\w+\] ", "swift-format", "lint"),

@@ -14,7 +14,7 @@ _PATH = (
     r"((?:[A-Za-z]:[\\/]|/)(?:[^\s:\"'<>|]| [^\s:\"'<>|/\[-])+?"
     r"|(?:[A-Za-z]:)?[^\s:\"'<>|=\[(][^\s:\"'<>|]*?)"
 )
-_LEAD = r"(?:\d+>|vet: |(?:ERROR|Error|error|WARNING|Warning): ?|[❌⚠]\x{FE0F}? +|\[[x!]\] )?"
+_LEAD = r"(?:\d+>|vet: |- (?:ERROR|WARN) +\| (?:\[\w+\] +)?(?:xcodebuild: +)?|(?:ERROR|Error|error|WARNING|Warning): ?|[❌⚠]\x{FE0F}? +|\[[x!]\] )?"
 _GNU = Pattern(_LEAD + _PATH + r":(\d{1,9})(?:[:.](\d{1,9}))?(?:-[\d.:]+)?(?:: *| - )(.*)")
 _MICROSOFT = Pattern(_LEAD + _PATH + r" ?\((\d{1,9})(?:, ?(\d{1,9}))?[\d,-]*\) ?:? (.*)")
 _MAVEN = Pattern(_PATH + r":\[(\d{1,9})(?:,(\d{1,9}))?\]:? (.*)")
@@ -42,6 +42,11 @@ class _Diagnostic(NamedTuple):
     """Lower-case, or empty if the line has none."""
 
 
+def without_project(message: str) -> str:
+    """MSBuild appends the project that it was building."""
+    return _PROJECT.sub("", message) if message.endswith("]") else message
+
+
 def _split(text: str) -> _Diagnostic | None:
     found = _GNU.match(text) or _MAVEN.match(text)
     parenthesised = found is None
@@ -55,8 +60,7 @@ def _split(text: str) -> _Diagnostic | None:
         return None
     if parenthesised and not severity:
         return None
-    if message.endswith("]"):
-        message = _PROJECT.sub("", message)
+    message = without_project(message)
     grade = severity[1].lower() if severity else ""
     return _Diagnostic(path, number(line), bool(column), message, grade)
 

@@ -38,3 +38,8 @@ def number(digits: str | None) -> int | None:
 def command(*words: str, then: str) -> tuple[str, ...]:
     """A command that ends in a word from the log; none if that word could pass for an option."""
     return () if not then or then.startswith(("-", "+", "@")) else (*words, then)
+
+
+def exactly(name: str) -> str:
+    """A regular expression that selects this test alone."""
+    return "^" + "".join(f"\\{char}" if char in "\\.+*?()|[]{}^$" else char for char in name) + "$"

@@ -1,0 +1,138 @@
+"""Gradle: failed tests, their captured output, and the chain under `What went wrong`."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
+from bot.diagnosis.formats.compiled.build_messages import kind_of, relays, spotless_files
+from bot.diagnosis.formats.compiled.diagnostics import read_diagnostic
+from bot.diagnosis.formats.compiled.jvm_stacks import THROWABLE, as_test, explain, read_chain
+from bot.diagnosis.formats.compiled.spans import command, filled, in_order, skip_blank, text_at
+from bot.diagnosis.patterns import Pattern
+
+_FAILED = Pattern(
+    r"(?:Gradle (?:suite|Test \w+ \S+) > (?:Gradle test > )?)*(.+?) ?FAILED(?: \(.*\))?$"
+)
+_EVENT = Pattern(r".* (?:FAILED|PASSED|SKIPPED|STARTED|STANDARD_OUT|STANDARD_ERROR)(?: \(.*\))?$")
+_CLASS = Pattern(r"(?:[a-z_]\w*\.)*[A-Z][\w$]*$")
+_WHERE = Pattern(
+    r"(?:Build file|Settings file|Script|Initialization script) '(.+)' line: (\d{1,9})"
+)
+_TASK = Pattern(r"Execution failed for task '(:[\w:.-]+)'")
+_SECTIONS = ("* Try:", "* Exception is:", "* What went wrong:", "* Get more help", "BUILD FAILED")
+_ADVICE = ("> Run ", "Run ", "> Get more", "* Get more", "> For more", "> Check your", "> Review")
+_BARE_CAUSE = Pattern(r"(?:> )?(?:[\w.]+ \(no error message\)|Connection reset|Read timed out)$")
+
+
+def _ends_test(line: Line) -> bool:
+    text = line.text
+    return text.startswith(("> Task ", "FAILURE: ")) or bool(
+        " tests completed, " in text or _EVENT.match(text)
+    )
+
+
+@reads(r"\S ?FAILED(?: \([\dhms. ]+\))?$")
+def failed_test(lines: Lines, at: int) -> Iterator[Block]:
+    """`Class > method FAILED`, and the forms of TestNG and the test-logger plugin."""
+    found = _FAILED.match(lines[at].text)
+    if not found or found[1].startswith((">", ":")):
+        return
+    parts = found[1].removeprefix("Test ").split(" > ")
+    thrown = skip_blank(lines, at + 1, 1)
+    is_thrown = bool(THROWABLE.match(text_at(lines, thrown)))
+    if not is_thrown and (len(parts) == 1 or not _CLASS.match(parts[0]) or "::" in found[1]):
+        return
+    if len(parts) == 1 and _CLASS.match(parts[0].rpartition(".")[0]):
+        parts = list(parts[0].rpartition(".")[::2])
+    class_name = parts[0] if len(parts) > 1 and _CLASS.match(parts[0]) else ""
+    if is_thrown or (text_at(lines, at + 1) and not _ends_test(lines[at + 1])):
+        chain = read_chain(lines, thrown, _ends_test)
+        block = explain(chain, at, Role.FAILURE, test_class=class_name)
+    else:
+        block = Block(Role.FAILURE, lines[at], range(at, at + 1))
+    # A display name selects nothing, and a nested class is not named as a filter needs it.
+    method = parts[-1].partition("(")[0].partition("[")[0]
+    is_method = len(parts) == 2 and method.isidentifier() and method != "initializationError"
+    chosen = f"{class_name}.{method}" if class_name and is_method else class_name
+    run = command("./gradlew", "test", "--tests", then=chosen)
+    yield as_test(block, [lines[at]], "gradle", " > ".join(parts), run)
+
+
+@reads(
+    r" > .* (?:STANDARD_OUT|STANDARD_ERROR|PASSED|SKIPPED|STARTED)$|^\S+ STANDARD_(?:OUT|ERROR)$"
+)
+def test_event(lines: Lines, at: int) -> Iterator[Block]:
+    end = at + 1
+    if "STANDARD_" in lines[at].text:
+        end = block_end(lines, end, lambda line: line.text and line.indent <= lines[at].indent)
+    yield Block(Role.NOISE, lines[at], range(at, end))
+
+
+def _ends_section(line: Line) -> bool:
+    return line.text.startswith(_SECTIONS)
+
+
+def _first_branch(body: list[Line]) -> list[Line]:
+    """The causes, each indented under the last, until the next one is a sibling."""
+    causes = [line for line in body if line.text.startswith("> ")]
+    nested = len({line.indent for line in body}) > 1
+    for depth in range(1, len(causes) if nested else 0):
+        if causes[depth].indent <= causes[depth - 1].indent:
+            return causes[:depth]
+    return causes
+
+
+@reads(r"^\* What went wrong:$")
+def what_went_wrong(lines: Lines, at: int) -> Iterator[Block]:
+    end = block_end(lines, at + 1, _ends_section, 400)
+    if not _ends_section(lines[min(end, len(lines) - 1)]):
+        end = block_end(lines, at + 1, lambda line: not line.text, end - at - 1)
+    if not (body := filled(lines, at + 1, end)):
+        return
+    chain = [body[0], *_first_branch(body[1:])]
+    cause = next((x for x in reversed(chain) if not _BARE_CAUSE.match(x.text)), chain[0])
+    if _TASK.match(cause.text):
+        cause = chain[-1]
+    position = lines.index(cause, at, end)
+    message = cause.text.removeprefix("> ")
+    kind = kind_of(" ".join(line.text for line in chain))
+    relay = next((line for line in chain if relays(line.text)), None)
+    if relay or any(read_diagnostic(lines, p) for p in range(position + 1, min(end, position + 4))):
+        # What follows a relay is the compiler's own output, which other formats read.
+        span = range(at, lines.index(relay or cause, at, end) + 1)
+        yield Block(Role.WRAPPER, relay or cause, span, kind=kind, tool="gradle")
+        return
+
+    where = find_back(lines, at, lambda line: _WHERE.match(line.text), 3)
+    script = None if where is None else _WHERE.match(lines[where].text)
+    below = filled(lines, position + 1, end)[:8]
+    task = _TASK.match(body[0].text)
+    block = Block(
+        Role.FAILURE,
+        cause,
+        range(at if where is None else where, end),
+        in_order([] if where is None else [lines[where]], chain, below),
+        kind,
+        "gradle",
+        frames=[Frame(script[1], int(script[2]))] if script else (),
+        message=message,
+        reproduce=("./gradlew", task[1]) if task else (),
+    )
+    if "format violations" in message:
+        block = spotless_files(block, below)
+    elif message.endswith(":") and below:
+        block = block._replace(headline=below[0], message=None)
+    yield block
+
+
+@reads(r"^\* (?:Try|Exception is):$")
+def advice(lines: Lines, at: int) -> Iterator[Block]:
+    """With `--stacktrace` the chain comes again, under hundreds of Gradle's own frames."""
+    if lines[at].text == "* Try:":
+        end = block_end(lines, at + 1, lambda line: not line.text.startswith(_ADVICE), 8)
+        yield Block(Role.NOISE, lines[at], range(at, end))
+    elif text_at(lines, at + 1):
+        block = explain(read_chain(lines, at + 1, _ends_section), at, Role.SUMMARY)
+        yield block._replace(role=Role.WRAPPER if relays(block.headline.text) else Role.SUMMARY)
+
+
+FORMATS = (failed_test, test_event, what_went_wrong, advice)
