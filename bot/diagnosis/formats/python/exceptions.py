@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role
+from bot.diagnosis.formats.compiled.spans import in_order
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 
@@ -125,8 +126,3 @@ def exception_block(
         message=headline.text,
         identity=(chosen.statement,) if is_assertion or not chosen.detail else (),
     )
-
-
-def in_order(lines: Lines) -> list[Line]:
-    """Each line once, as the log has them."""
-    return sorted({line.number: line for line in lines}.values(), key=lambda line: line.number)

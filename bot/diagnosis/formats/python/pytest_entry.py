@@ -1,13 +1,13 @@
 """One test's entry in a pytest report, in any of the traceback styles."""
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end
+from bot.diagnosis.formats.compiled.spans import in_order
 from bot.diagnosis.formats.python.exceptions import (
     CAUSE,
     CONTEXT,
     Raised,
     Said,
     exception_block,
-    in_order,
     most_informative,
 )
 from bot.diagnosis.formats.python.stack import FRAME, is_header, read_traceback

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.blocks import MAX_BLOCK_LINES, Frame, Line, Lines, block_end
 from bot.diagnosis.formats.python.exceptions import CAUSE, CONTEXT, Raised, Said
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Match, Pattern
 
 HEADER = "Traceback (most recent call last)"
 FRAME = Pattern(r'^File "([^"]+)", line (\d{1,9})(?:,? in ?(\S*))?')
@@ -85,20 +85,31 @@ def _exception(lines: Lines, at: int, limit: int, bounded: bool) -> tuple[Raised
     while at < limit:
         if not lines[at].text and at + 1 < limit and FRAME.match(lines[at + 1].text):
             at += 1
-        found = FRAME.match(lines[at].text) if lines[at].text.startswith("File") else None
+        first = at
+        found, at = _frame_at(lines, at, limit)
         if not found:
             break
         end = _source_end(lines, at, limit)
         source = [line for line in lines[at + 1 : end] if line.text.strip("^~ ")]
         statement = source[0].text if source else ""
         repeats = [line for line in source[1:] if line.text.startswith("[Previous line")]
-        shown = [lines[at], *source[:1], *repeats]
+        shown = [*lines[first : at + 1], *source[:1], *repeats]
         frames.append(Frame(found[1], int(found[2]), found[3], shown, found[1].startswith("<")))
         at = end
     if at >= limit or not _EXCEPTION.match(lines[at].text):
         return Raised((), frames, statement), at
     end = _message_end(lines, at, limit, bounded)
     return Raised([Said(line, line.text) for line in lines[at:end]], frames, statement), end
+
+
+def _frame_at(lines: Lines, at: int, limit: int) -> tuple[Match | None, int]:
+    """A frame, and its last line: uv wraps a long one over as many as three."""
+    text = lines[at].text
+    if text.startswith("File"):
+        for last in range(at, min(limit, at + 3)):
+            if found := FRAME.match(" ".join(line.text for line in lines[at : last + 1])):
+                return found, last
+    return None, at
 
 
 def _source_end(lines: Lines, frame: int, limit: int) -> int:
@@ -108,7 +119,7 @@ def _source_end(lines: Lines, frame: int, limit: int) -> int:
     plain = None
     for at in range(frame + 1, stop):
         line = lines[at]
-        if line.text.startswith('File "'):
+        if line.text == "File" or line.text.startswith('File "'):
             return at
         if line.indent > indent or not line.text:
             continue

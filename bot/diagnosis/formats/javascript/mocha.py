@@ -1,0 +1,72 @@
+"""Mocha's list of failures, which Cypress and Hardhat print too."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, reads
+from bot.diagnosis.formats.compiled.spans import filled, skip_blank, text_at
+from bot.diagnosis.formats.javascript.thrown import (
+    NAMES_ERROR,
+    entries,
+    failed_test,
+    name_pattern,
+    step_ended,
+)
+from bot.diagnosis.patterns import Pattern
+
+_NUMBERED = Pattern(r"^\d{1,6}\)(?: |$)")
+_COUNT = Pattern(r"^\d+ (?:passing|failing)\b")
+_CYPRESS = Pattern(r"CypressError|Timed out retrying|__cypress|Context\.eval|\bcy\.\w+\(")
+_ATTEMPT = Pattern(r"^\(Attempt \d+ of \d+\) (.+)")
+
+
+def _is_title(line: Line) -> bool:
+    return line.text[:1].isdigit() and bool(_NUMBERED.match(line.text))
+
+
+def _ends_report(line: Line) -> bool:
+    counts = line.text[:1].isdigit() and bool(_COUNT.match(line.text))
+    return (
+        counts or line.text.startswith(("(Results)", "npm ERR!", "npm error")) or step_ended(line)
+    )
+
+
+@reads(r"^\d+ failing$")
+def mocha_failures(lines: Lines, at: int) -> Iterator[Block]:
+    first = skip_blank(lines, at + 1)
+    if first == len(lines) or not _is_title(lines[first]):
+        return
+    yield Block(Role.NOISE, lines[at], range(at, first), tool="mocha")
+    for start, stop in entries(lines, first, _is_title, _ends_report):
+        below = _title_end(lines, start, stop)
+        words = " ".join(line.text for line in filled(lines, start, below))
+        test = words.partition(")")[2].strip().removesuffix(":")
+        block = failed_test(lines, range(start, below), stop, "mocha", test or None)
+        if any(_CYPRESS.search(line.text) for line in block.shown):
+            yield block._replace(tool="cypress")
+        elif test and '" hook' not in test and "Uncaught error outside" not in test:
+            yield block._replace(reproduce=("npx", "mocha", "--grep", name_pattern(test)))
+        else:
+            yield block
+
+
+def _title_end(lines: Lines, start: int, stop: int) -> int:
+    """The title has a line for each suite, and its last ends in a colon."""
+    reach = min(stop - start, 12)
+    for at in range(start, start + reach):
+        text = lines[at].text
+        if not text or (at > start and NAMES_ERROR.match(text)):
+            return at
+        is_suite = at + 1 < stop and lines[at + 1].indent == lines[at].indent + 2
+        if text.endswith(":") and not (is_suite and at > start):
+            return at + 1
+    return start + 1
+
+
+@reads(r"^\(Attempt \d+ of \d+\) ")
+def cypress_attempt(lines: Lines, at: int) -> Iterator[Block]:
+    """A test that Cypress ran again is flaky if the line after its attempts is a pass."""
+    end = block_end(lines, at, lambda line: not line.text.startswith("(Attempt "))
+    if found := _ATTEMPT.match(lines[at].text):
+        passed = text_at(lines, end).startswith((f"✓ {found[1]}", f"√ {found[1]}"))
+        role = Role.FLAKY if passed else Role.NOISE
+        yield Block(role, lines[at], range(at, end), (), "test", "cypress", found[1])
