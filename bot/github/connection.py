@@ -32,7 +32,7 @@ class _PooledGitHub(GitHubCore[Any]):
     pool: httpx.AsyncClient
 
     @asynccontextmanager
-    async def get_async_client(self) -> AsyncIterator[httpx.AsyncClient]:  # type: ignore[override]
+    async def get_async_client(self) -> AsyncIterator[httpx.AsyncClient]:
         yield self.pool
 
 

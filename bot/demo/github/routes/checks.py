@@ -49,7 +49,7 @@ class _Output(_Strict):
     title: str = Field(min_length=1)
     summary: Long
     text: Long = ""
-    annotations: list[_Annotation] = Field([], max_length=50)
+    annotations: list[_Annotation] = Field(default=[], max_length=50)
 
 
 class _Action(_Strict):
@@ -67,7 +67,7 @@ class _Body(_Strict):
     conclusion: Literal[
         "success", "failure", "neutral", "cancelled", "skipped", "timed_out", "action_required"
     ] = "neutral"
-    output: _Output = Field(default_factory=lambda: _Output(title="-", summary=""))
+    output: _Output = Field(default_factory=_Output.model_construct)
     actions: list[_Action] = Field([], max_length=3)
 
 

@@ -1,0 +1,84 @@
+import logging
+import traceback
+
+import pytest
+
+import bot.github as gh
+from bot.demo.github import Job
+from tests.github.fixtures import QUICK, download, sent
+
+TEXT = b"2026-01-02T03:04:05.1234567Z line\n" * 100_000
+
+
+def job_with(repo, log, **more):
+    return repo.run("main", [Job("test", log=log, **more)]).job("test").id
+
+
+@pytest.mark.parametrize("kind", ["bytes", "file", "generator"])
+async def test_a_log_arrives_whole_in_bounded_chunks(repo, repository, tmp_path, kind):
+    (tmp_path / "log").write_bytes(TEXT)
+    source = {"bytes": TEXT, "file": tmp_path / "log", "generator": lambda: [TEXT[:9], TEXT[9:]]}
+
+    async with repository.job_log(job_with(repo, source[kind])) as log:
+        chunks = [chunk async for chunk in log]
+
+    assert b"".join(chunks) == TEXT
+    assert max(map(len, chunks)) < 1.1 * 2**20
+    assert log.size == (None if kind == "generator" else len(TEXT))
+
+
+async def test_an_endless_log_can_be_abandoned(repo, repository):
+    async with repository.job_log(job_with(repo, lambda: iter(lambda: TEXT, None))) as log:
+        assert TEXT.startswith(await anext(log))
+
+    assert await download(repository, job_with(repo, "")) == b""
+
+
+async def test_storage_gets_no_token_and_our_logs_get_no_link(github, repo, repository, caplog):
+    with caplog.at_level(logging.DEBUG):
+        await download(repository, job_with(repo, "text"))
+
+    [request] = github.downloads
+    assert "authorization" not in {name.lower() for name in request.headers}
+    assert request.query["sig"] not in caplog.text
+
+
+@pytest.mark.parametrize("log", [TEXT, lambda: [TEXT]], ids=["sized", "chunked"])
+async def test_a_cut_download_is_never_taken_for_the_whole(github, repo, repository, log):
+    job_id = job_with(repo, log)
+    github.faults.add("cut")
+
+    with pytest.raises(gh.Unavailable) as raised:
+        await download(repository, job_id)
+
+    assert github.downloads[0].query["sig"] not in "".join(traceback.format_exception(raised.value))
+    assert await download(repository, job_id) == TEXT
+
+
+@pytest.mark.parametrize("status", [403, 503])
+async def test_each_try_at_storage_gets_a_new_link(github, repo, repository, status):
+    github.faults.add("storage_error", status=status, times=2)
+
+    assert await download(repository, job_with(repo, "text")) == b"text"
+    assert len(sent(github, "GET", "/logs")) == 3
+
+
+async def test_a_missing_log_is_asked_for_again_only_on_request(github, repo, repository):
+    job_id = job_with(repo, None)
+
+    for retry, total in ((False, 1), (True, 1 + QUICK.attempts)):
+        with pytest.raises(gh.NotFound):
+            await download(repository, job_id, retry_missing=retry)
+        assert len(sent(github, "GET", "/logs")) == total
+
+
+async def test_a_log_that_storage_lacks_is_missing_too(github, repo, repository):
+    github.faults.add("storage_error", status=404)
+
+    with pytest.raises(gh.NotFound):
+        await download(repository, job_with(repo, "text"))
+
+
+async def test_an_expired_log_is_gone_though_called_a_server_error(repo, repository):
+    with pytest.raises(gh.Gone):
+        await download(repository, job_with(repo, "text", log_expired=True))
