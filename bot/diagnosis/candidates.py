@@ -43,7 +43,9 @@ class Candidate:
 
     @property
     def wraps(self) -> bool:
-        return Role.WRAPPER in (self.block.role, self.rule and self.rule.role)
+        if self.parsed or self.rule:
+            return Role.WRAPPER in (self.block.role, self.rule and self.rule.role)
+        return "exit status" in self.wording
 
 
 class Reading(NamedTuple):

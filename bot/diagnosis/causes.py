@@ -57,10 +57,10 @@ class Causes:
         quantities = block.kind not in _MEASURED_KINDS and not (
             one.rule and one.rule.kind in _MEASURED_KINDS
         )
-        own_name = (block.test or "").rpartition("::")[2]
-        if len(own_name) >= _DISTINCT_NAME and own_name in text:
+        *_, suite, name = f"..{block.test or ''}".replace("::", ".").split(".")
+        if len(name) >= _DISTINCT_NAME and name in text:
             # A harness that checks every test fills in the test's name and what it measured.
-            text, quantities = text.replace(own_name, "").replace(_class_of(block.test), ""), False
+            text, quantities = text.replace(f"{suite}.{name}", "").replace(name, ""), False
         if block.kind in _BY_MESSAGE_KINDS and frame:
             text = text.replace(frame.path, "").lstrip(":(),[]0123456789 ")
             return (self._text(text, quantities), *(self._text(part) for part in block.identity))
@@ -92,8 +92,3 @@ class Causes:
             redacted = self._redactor.redact(text)
             self._stable[text, quantities] = stable(redacted, quantities=quantities)
         return self._stable[text, quantities]
-
-
-def _class_of(test: str | None) -> str:
-    parts = (test or "").split("::")
-    return parts[-2] if len(parts) > 2 else ""

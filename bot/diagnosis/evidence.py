@@ -10,7 +10,7 @@ from bot.diagnosis.candidates import Candidate, Reading
 from bot.diagnosis.fingerprint import shape_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rulebook import Rulebook
-from bot.diagnosis.words import ALARMING
+from bot.diagnosis.words import ALARMING, wording_of
 
 Evidence = Iterator[tuple[str, float]]
 
@@ -23,6 +23,8 @@ _SUCCESS = Pattern(
     r"|=+ \d+ passed|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
     r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
 )
+_ECHOES = ("$ ", "+ ", "++ ", "> ", "[command]")
+_EXIT = Pattern(r"\++ ?exit [1-9]")
 _TELLING_KINDS = ("compile", "test", "lint", "exception", "network")
 _SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
 
@@ -45,6 +47,13 @@ class Surroundings:
         for one in failures:
             self._of_tool.setdefault(one.block.tool, []).append(one.number)
         self._alarms = [one.number for one in causes if _alarms(one)]
+        alarming = set(self._alarms)
+        self._calm = [number for number in self._plain if number not in alarming]
+        self._marked = [one.number for one in causes if one.block.headline.marked]
+        self._commands = [line.number for line in lines if line.text.startswith(_ECHOES)]
+        self._exits = [
+            line.number for line in lines if line.text.startswith("+") and _EXIT.match(line.text)
+        ]
         self._shapes = Counter(shape_of(one.block.headline.text) for one in candidates)
         self._first_of_shape = {shape_of(one.block.headline.text): one for one in candidates[::-1]}
         self._failed_streams = {id(one.stream) for one in candidates if one.wraps}
@@ -72,13 +81,11 @@ class Surroundings:
         yield "the repository's own rule", self._rules.is_own(one.rule)
         yield "names a test", bool(block.test)
         yield "has frames", bool(block.frames)
-        yield (
-            f"kind {block.kind}",
-            block.kind in ("compile", "test", "lint", "exception", "network"),
-        )
+        yield f"kind {block.kind}", block.kind in _TELLING_KINDS
         ends_the_step = block.kind in ("timeout", "cancelled", "resource") and not one.wraps
         yield "stopped from outside", ends_the_step and self._after(self._plain, one) < 6
         yield "marked by the runner", line.marked and not one.wraps
+        yield "the first marked line", self._marked[:1] == [one.number]
         yield f"level {line.level}", bool(line.level) and not line.marked
         yield "the step ran this tool", bool(block.tool and block.tool in self._command)
 
@@ -99,19 +106,48 @@ class Surroundings:
         before = self._lines[at - 1].text if at else ""
         led_in = before.endswith(":") and _has(self._alarms, self._numbers[at - 1])
         yield "follows an alarming lead-in", led_in
+        yield "sounds calm", not _alarms(one)
+        yield "shouts", "FAIL" in text or "ERROR" in text
+        yield "quotes a name", _alarms(one) and any(text.count(mark) > 1 for mark in "'\"`")
+        following = self._lines[at + 1 : at + 4]
+        below = {name for line in following for name in wording_of(line.text)}
+        yield (
+            "a stack or a caret follows",
+            _alarms(one)
+            and "stack frame" not in one.wording
+            and (
+                "stack frame" in below
+                or any(line.text.lstrip("|~- ")[:1] == "^" for line in following)
+            ),
+        )
+        deeper = bool(following) and following[0].indent > one.block.headline.indent
+        yield "heads an indented block", _alarms(one) and deeper
         yield "share of the step's output", 1 / len(self._lines) ** 0.5
 
     def _position(self, one: Candidate) -> Evidence:
         after = self._after(self._plain, one)
         sure = one.block.role is Role.FAILURE and not one.wraps
         name = "a failure" if sure else "it"
-        yield f"output after {name}", log1p(after)
+        yield f"output after {name}", log1p(self._after(self._calm, one))
         yield "last words", after == 0 and not one.wraps
         following = bisect_right(self._wrappers, one.number)
         if following < len(self._wrappers) and not one.wraps:
             between = after - _count_after(self._plain, self._wrappers[following])
             yield "just before a wrapper", 1 / (1 + between)
             yield "just before the first wrapper", (following == 0) / (1 + between / 3)
+            commands = self._after(self._commands, one)
+            yield (
+                "other commands ran before a wrapper came",
+                commands > _count_after(self._commands, self._wrappers[following]),
+            )
+        if self._exits and not one.wraps:
+            before_exit = after - _count_after(self._plain, self._exits[0])
+            yield (
+                "just before a traced exit",
+                (one.number < self._exits[0]) / (1 + abs(before_exit) / 6),
+            )
+            yield "after a traced exit", one.number > self._exits[0]
+        yield "after the last wrapper", bool(self._wrappers) and one.number > self._wrappers[-1]
         yield "wrappers before it", log1p(bisect_left(self._wrappers, one.number))
         yield "its stream failed", id(one.stream) in self._failed_streams
         yield f"success reported after {name}", self._after(self._successes, one) > 0
@@ -144,6 +180,7 @@ class Surroundings:
         near = self._numbers[max(at - 4, 0)]
         crowded = bisect_left(self._alarms, one.number) > bisect_left(self._alarms, near)
         yield "opens a run of alarms", _alarms(one) and not crowded
+        yield "the step's only alarms", _alarms(one) / max(len(self._alarms), 1) ** 0.5
         yield "the step's first alarm", self._alarms[:1] == [one.number]
 
     @staticmethod

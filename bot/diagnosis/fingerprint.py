@@ -21,7 +21,8 @@ _VARYING = Pattern(
 )
 _PLACE = Pattern(r"(\.[A-Za-z]\w*)(?::\d+(?::\d+)?|\(\d+(?:,\d+)*\)|:\[\d+,\d+\]|:? line \d+)")
 _FOLDERS = Pattern(
-    r"(^|[\s'\"(=])(?:[A-Za-z]:)?/(?:home|Users|opt|usr|__w|a|builds|var)/[^\s'\":]*/"
+    r"(^|[\s'\"(=])(?:[A-Za-z]:)?"
+    r"/(?:home|Users|opt|usr|__w|a|builds|var)/[^\s'\":]*/"
 )
 _QUANTITY = Pattern(r"\d[\d.,]*")
 

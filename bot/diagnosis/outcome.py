@@ -137,7 +137,7 @@ def _last_working(steps: Sequence[Step]) -> list[Step]:
 
 def _ending(steps: Sequence[Step]) -> Verdict:
     last = steps[-1]
-    texts = [*last.header[:1], *(text for _, text in last.output[-25:])]
+    texts = [*last.header[:1], *(text for _, text in last.rows[-25:])]
     said = (verdict for verdict, ending in _ENDINGS.items() if any(map(ending.match, texts)))
     return next(said, "unknown")
 

@@ -34,6 +34,8 @@ _ENVIRONMENT = Pattern(r"^(/.+/)(?:\.?venv|\.tox|node_modules)/")
 _ANNOUNCED = BytesPattern(rb"Working directory is '[^']+'")
 _SCHEMES = ("file:///", "file://", "webpack:///", "webpack://")
 _PATH_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.@/\\")
+_PRINTED_BARE = (".go", ".java", ".kt", ".scala", ".groovy", ".clj", ".swift", ".cs")
+_BUILT = frozenset(("build", "_build", "target", "dist", "out", "obj"))
 MAX_PATH = 400
 LOOKED_AT = 200
 
@@ -51,7 +53,10 @@ class Workspace:
         self._announced = roots
         self._homes = sorted((home for home in homes if home.count("/") > 1), key=len)
         checkouts = [*roots, *(found[0] for path in paths if (found := _WORKSPACE.match(path)))]
-        self._names = {_package_name(root.split("/")[-2]) for root in checkouts}
+        self._names = {name for root in checkouts for name in _package_names(root.split("/")[-2])}
+        # With `path:`, the checkout is a folder in the workspace, which tools may print too.
+        inner = (_WORKSPACE.match(root) for root in roots)
+        self._folder = next((roots[0][found.end() :] for found in inner if found), "")
         self._relative: dict[str, str | None] = {}
         self._completed: dict[str, str] = {}
 
@@ -66,7 +71,9 @@ class Workspace:
 
     def location(self, frame: Frame) -> Location:
         path = self.relative(frame.path) or frame.path
-        if not _is_absolute(_slashes(frame.path)):
+        # A bare `README.md` is likely the root's own, but Go and the JVM never print folders.
+        partial = "/" in path or path.endswith(_PRINTED_BARE)
+        if partial and not _is_absolute(_slashes(frame.path)):
             if path not in self._completed:
                 self._completed[path] = self._completed_from_log(path)
             path = self._completed[path]
@@ -87,6 +94,8 @@ class Workspace:
             return str(installed[1])
         root = self._root_of(path)
         path = _resolved(path[len(root) :])
+        if not root and "/" in self._folder.rstrip("/"):
+            path = path.removeprefix(self._folder)
         if _LIBRARY.search(path) or path.startswith("/tmp/"):
             return None
         if _is_absolute(path):
@@ -108,7 +117,7 @@ class Workspace:
         """A tool prints paths from its own folder. The log may give the whole path elsewhere."""
         longer = {self.relative(path) for path in self._paths_ending_in(tail)}
         whole = {path for path in longer if path and not _is_absolute(path)}
-        whole = {path for path in whole if path == tail or path.endswith(f"/{tail}")}
+        whole = {path for path in whole if f"/{path}".endswith(f"/{tail}") and _is_source(path)}
         longest = max(whole, key=len, default=tail)
         return longest if all(longest.endswith(path) for path in whole) else tail
 
@@ -144,6 +153,12 @@ def _is_absolute(path: str) -> bool:
     return path.startswith("/") or path[1:3] == ":/"
 
 
+def _is_source(path: str) -> bool:
+    """Not an import path that begins with a host, nor a copy that a build made."""
+    folders = path.split("/")[:-1]
+    return not any("." in name for name in folders[:1]) and _BUILT.isdisjoint(folders[:3])
+
+
 def _resolved(path: str) -> str:
     """Without `.` and `..`. A leading `..` climbs out of a build folder, towards the root."""
     parts: list[str] = []
@@ -155,5 +170,8 @@ def _resolved(path: str) -> str:
     return "/" * path.startswith("/") + "/".join(parts)
 
 
-def _package_name(repository: str) -> str:
-    return repository.lower().replace("-", "_")
+def _package_names(repository: str) -> set[str]:
+    """What the Python package in a repository of this name is usually called."""
+    name = repository.lower().replace("-", "_").replace(".", "_")
+    bare = name.removeprefix("python_").removesuffix("_python").removesuffix("_py")
+    return {name, bare, name.removeprefix("py")}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
 
 from bot.diagnosis.cleaning import gh_names, text_lines, time_of_line
 from bot.diagnosis.dialects import ACTIONS, GITLAB, TRAVIS, Dialect
@@ -13,6 +12,7 @@ from bot.diagnosis.retention import KeptStep, Piece
 Rows = Sequence[tuple[int, str]]
 
 HEADER_BYTES = 64 << 10
+CLOSING_WITHIN = 500
 _RUN = "##[group]Run "
 _POST = ("Post job cleanup.", "Cleaning up orphan processes")
 _ACTION = Pattern(r"^(?:[\w.-]+/[\w./-]+@\S+|\.{1,2}/\S*|docker://\S+)$")
@@ -20,7 +20,9 @@ _RUNNER_FAILURE = Pattern(
     r"^##\[error\](?:Process completed with exit code|The (?:action|operation|runner|process) "
     r"|A task was|An error occurred trying to start|.* exited with code|The template is not valid)"
 )
-_TRAVIS_END = Pattern(r'^The command ".*" (?:failed and )?exited with [1-9]')
+_TRAVIS_END = Pattern(r'.*" (?:failed and )?exited with [1-9]\d*(?: during [\w ]*)?\.\s*$')
+_CLOSING = Pattern(rf"^##\[error\]Process completed with exit code|{_TRAVIS_END.source}")
+_NOT_OUTPUT = ("##[debug]", "[Pipeline] ")
 _GITLAB_SECTION = Pattern(r"section_start:\d+:([\w.-]+)")
 
 
@@ -92,7 +94,19 @@ class Step:
 
     @cached_property
     def output(self) -> Rows:
-        return list(islice(text_lines(self.pieces), len(self.header), None))
+        """What the step printed, up to the line in which the CI system closes it."""
+        rows = self.rows[len(self.header) :]
+        closing = (
+            at
+            for at in range(len(rows) - 1, max(len(rows) - CLOSING_WITHIN, 0) - 1, -1)
+            if "exit" in rows[at][1] and _CLOSING.match(rows[at][1])
+        )
+        end = next(closing, len(rows)) + 1 if self.suspect else len(rows)
+        return [row for row in rows[:end] if not row[1].startswith(_NOT_OUTPUT)]
+
+    @cached_property
+    def rows(self) -> Rows:
+        return list(text_lines(self.pieces))
 
     @cached_property
     def failed(self) -> bool:
@@ -125,7 +139,7 @@ class Step:
     @property
     def skipped_lines(self) -> int:
         """How many lines were searched for errors, but not kept."""
-        return self.last_line - self.first_line + 1 - len(self.header) - len(self.output)
+        return self.last_line - self.first_line + 1 - len(self.rows)
 
     def absorb(self, following: "Step") -> None:
         self.pieces += following.pieces

@@ -11,17 +11,20 @@ WORDING = {
         r"^(?:\S+[:\]] +|\W+){0,2}(?:fatal error|error|fatal|failed|failure|fail|panic|err!)"
         r"(?: \w+)? ?[:!\[(\]-]|\w(?:error|exception)(?: \[\w+\])?: "
     ),
+    "exception": r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*\w(?:error|exception|failure)(?: \[\w+\])?: \S",
+    "assertion": r"\bassert\w*\b|\bexpected\b.*\b(?:but|got|to|actual|found)\b|\bgot\b.*\bwant\b",
     "error word": rf"{_OPEN}(?:errors?|errored|exception|fatal|panic|crashed|aborted){_CLOSE}",
     "failure word": rf"{_OPEN}fail(?:ed|ures?|ing|s)?{_CLOSE}",
     "cross": r"^\S{0,3} ?[✗✘✖✕×❌⨯⛔🚫💥‼]",
     "cannot": r"\b(?:cannot|can ?not|can['’]t|could ?not|couldn['’]t|unable to|failed to) \w",
     "absent": (
-        r"not (?:be )?found|no such |(?:does not|doesn't) exist|not (?:installed|available|set)"
-        rf"|not defined|{_OPEN}(?:missing|undefined|unknown|unrecogni[sz]ed|unresolved) |^no \w+ "
+        r"not (?:be )?found|no such |(?:does not|doesn't) exist|(?:^|: )no \w+ "
+        r"|not (?:installed|available|set|defined|supported|allowed|permitted|valid)"
+        rf"|{_OPEN}(?:missing|undefined|unknown|unrecogni[sz]ed|unresolved) "
     ),
     "refused": (
         rf"{_OPEN}(?:denied|refused|rejected|forbidden|unauthori[sz]ed|timed out|exceed(?:s|ed)"
-        rf"|killed|terminated|disconnected|unreachable|expired){_CLOSE}"
+        rf"|killed|terminated|disconnected|unreachable|expired|refusing|aborting){_CLOSE}"
     ),
     "wrong": (
         rf"{_OPEN}(?:invalid|illegal|unexpected|unsupported|incompatible|incorrect|mismatch|broken"
@@ -32,9 +35,10 @@ WORDING = {
     "demand": r"\b(?:must|should|requires|required|needs to|expected)\b",
     "warning word": rf"{_OPEN}warn(?:ings?)?{_CLOSE}|\wwarning: |deprecat|^(?:note|hint|info):",
     "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success\w*){_CLOSE}|[✓✔√✅]",
+    "starts with a place": r"^(?:\w+:? )?[\w./\\:-]+\.[a-z]\w*(?::|\(|,? line )\d",
     "place": r"[\w)\]]\.[a-z]\w*(?::|\(|,? line )\d|\bline \d",
-    "count": r"\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?|warnings?|tests?|passed)\b",
-    "exit status": r"\bexit(?:ed|ing)?\b.*\d|non-?zero|return(?:ed)? (?:code|status)",
+    "count": r"\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?|warnings?|tests?|passed|tasks)\b",
+    "exit status": r"\bexit(?:ed|ing)?\b\D*\d|non-?zero|return(?:ed)? (?:code|status)",
     "advice": (
         r"^(?:please|try|see|run|use|for more|for (?:further|details|help)|to \w+|if you|you can"
         r"|visit|check|learn|read|more info)\b|https?://\S+$"
@@ -51,7 +55,7 @@ WORDING = {
 }
 ALARMING = frozenset(
     ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
-)
+) | {"starts with a place", "exception"}
 """One of these makes a line a candidate wherever it stands."""
 
 _NAMES = tuple(WORDING)
