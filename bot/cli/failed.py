@@ -21,9 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="run these tasks again; `all` stands for every one",
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
-    parser.epilog = (
-        "Reads DATABASE_URL as `whyred serve` does, and is safe beside a running server."
-    )
+    parser.epilog = "Reads DATABASE_URL as `whyred serve` does, and is safe beside a server."
 
 
 def run(args: argparse.Namespace) -> int:

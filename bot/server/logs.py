@@ -12,6 +12,7 @@ from bot.diagnosis.redaction import Redactor
 from bot.work.queue.sanitise import trace
 
 CONTEXT = ("delivery", "repository", "run")
+_TRUSTED = {*CONTEXT, "time", "level", "task", "_record", "_from_structlog"}
 # Below a warning these print URLs, and a log's download URL is a credential; or SQL with its data.
 _CHATTY = ("aiohttp", "alembic", "asyncio", "dbos", "hishel", "httpcore", "httpx", "sqlalchemy")
 _QUERY = Pattern(r"(https?://[^\s?]*)\?\S*")
@@ -31,7 +32,7 @@ def configure_logs(level: str, format: str, stream: TextIO | None = None) -> Non
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.stdlib.LoggerFactory(),
     )
-    render: list[Processor] = [_with_context, structlog.processors.JSONRenderer(default=_opaque)]
+    render: list[Processor] = [_with_context, structlog.processors.JSONRenderer()]
     if format == "text":
         console = structlog.dev.ConsoleRenderer(colors=stream.isatty(), timestamp_key="time")
         render = [_without_blanks, console]
@@ -66,12 +67,22 @@ class _Scrubber:
         elif isinstance(error, tuple):
             error = error[1]
         for name, value in event.items():
-            if isinstance(value, str) and name not in (*CONTEXT, "time", "level", "task"):
-                text = self._redactor.redact(value.encode(errors="replace").decode())
-                event[name] = _QUERY.sub(lambda url: url[1], text)[:_LONGEST_TEXT]
+            if name not in _TRUSTED:
+                event[name] = self._clean(value)
         if isinstance(error, BaseException):
             event["traceback"] = trace(error)
         return event
+
+    def _clean(self, value: object) -> object:
+        if isinstance(value, str):
+            text = self._redactor.redact(value.encode(errors="replace").decode())
+            return _QUERY.sub(lambda url: url[1], text)[:_LONGEST_TEXT]
+        if isinstance(value, list | tuple):
+            return [self._clean(item) for item in value]
+        if value is None or isinstance(value, int | float):
+            return value
+        # An object's repr could show anything that it holds.
+        return f"<{type(value).__name__}>"
 
 
 def _first_line(_logger: Any, _method: str, event: EventDict) -> EventDict:
@@ -88,8 +99,3 @@ def _without_blanks(_logger: Any, _method: str, event: EventDict) -> EventDict:
     if "traceback" in event:
         event["exception"] = "\n".join(event.pop("traceback"))
     return {name: value for name, value in event.items() if value is not None}
-
-
-def _opaque(value: object) -> str:
-    """An object's repr could show anything that it holds."""
-    return f"<{type(value).__name__}>"

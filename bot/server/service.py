@@ -48,6 +48,7 @@ async def running(settings: Settings) -> AsyncIterator[str]:
         metrics = Metrics()
         github = await stack.enter_async_context(_github(settings, metrics))
         handlers = Handlers(github=github, database=database, metrics=metrics)
+        stack.callback(handlers.close)
         upkeep = Upkeep(queue, metrics, settings.replica_timeout_seconds)
         maintenance = Maintenance(
             schedule=_schedule(settings),

@@ -87,7 +87,9 @@ class Upkeep:
     async def _record_broken(self) -> None:
         for id in await self._database.run(ledger.broken):
             entry = await self._queue.entry(id)
-            if entry and await self._database.run(failed.record, id, entry["task"], _GAVE_UP):
+            if entry is not None and await self._database.run(
+                failed.record, id, entry["task"], _GAVE_UP
+            ):
                 task = Task.from_json(entry["task"])
                 self._metrics.tasks.labels(task.kind, "failed").inc()
                 log.error("task failed for good", reason=_GAVE_UP, **log_context(task))

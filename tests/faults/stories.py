@@ -1,0 +1,119 @@
+"""Lives of pull requests, each ending in a state whose right report is known."""
+
+from dataclasses import dataclass, field
+
+from bot.demo.github import Job, Pull
+from tests.failing import SOURCE, failed_job
+
+_WORDS = ("apple", "birch", "cedar", "daisy", "elder", "fern", "gorse", "hazel", "iris", "juniper")
+
+
+@dataclass
+class Story:
+    """`send` delivers an event some time later, perhaps twice. It does not wait."""
+
+    github: object
+    pull: Pull
+    send: object
+    errors: dict = field(default_factory=dict)
+    """The lines of SOURCE that fail at the head, by the key in their error."""
+    stale: set = field(default_factory=set)
+    mentions: set = field(default_factory=set)
+
+    def failing(self, name, line):
+        key = "-".join(_WORDS[int(digit)] for digit in f"{self.pull.number}{line:03}")
+        self.errors[key] = line
+        return failed_job(name, key, line)
+
+    def run(self, *jobs, workflow="CI"):
+        run = self.pull.repo.run(self.pull, jobs, workflow=workflow)
+        self.send(self.github.events.workflow_run(run))
+        return run
+
+    def push(self):
+        self.stale |= self.errors.keys()
+        self.errors.clear()
+        self.pull.push({"notes.txt": self.pull.head_sha})
+        self.send(self.github.events.pull_request(self.pull, "synchronize"))
+
+    def problems(self):
+        return [
+            f"{self.pull.repo.full_name}#{self.pull.number}: {each}" for each in self._problems()
+        ]
+
+    def _problems(self):
+        comments = self.pull.app_comments
+        if len(comments) != 1:
+            yield f"{len(comments)} comments"
+        for body in (comment.body for comment in comments):
+            wanted = {
+                self.pull.head_sha[:7],
+                *self.mentions,
+                *(f"KeyError: '{key}'" for key in self.errors),
+            }
+            yield from (f"the comment lacks {text}" for text in wanted if text not in body)
+            yield from (f"the comment still has {key}" for key in self.stale if f"'{key}'" in body)
+        for sha in {
+            run.head_sha
+            for run in self.pull.repo.runs.values()
+            if run.head_branch == self.pull.branch
+        }:
+            shown = [each for check in self.pull.repo.checks_at(sha) for each in check.annotations]
+            places = sorted((each["path"], each["start_line"]) for each in shown)
+            if len(set(places)) < len(places):
+                yield f"doubled annotations at {sha[:7]}"
+            elif sha == self.pull.head_sha and places != sorted(
+                (SOURCE, line) for line in self.errors.values()
+            ):
+                yield f"annotations at {[line for _, line in places]}, not {sorted(self.errors.values())}"
+
+
+async def two_workflows_fail_together(story):
+    story.run(story.failing("test", 10))
+    story.run(story.failing("lint", 20), workflow="Lint")
+
+
+async def a_push_fails_otherwise(story):
+    story.run(story.failing("test", 10))
+    await story.github.until(lambda: story.pull.app_comments, seconds=600)
+    story.push()
+    story.run(story.failing("test", 20))
+
+
+async def pushes_overtake_each_other(story):
+    for line in (10, 20, 30):
+        story.push()
+        story.run(story.failing("test", line))
+
+
+async def a_push_mends_it(story):
+    story.run(story.failing("test", 10))
+    await story.github.until(lambda: story.pull.app_comments, seconds=600)
+    story.push()
+    story.run(Job("test", "success"))
+
+
+async def a_partial_rerun_mends_one_job(story):
+    run = story.run(story.failing("unit", 10), story.failing("browser", 20))
+    story.stale.add(story.errors.popitem()[0])
+    run.rerun([Job("browser", "success")])
+    story.send(story.github.events.workflow_run(run))
+
+
+async def logs_are_missing_and_expired(story):
+    story.mentions |= {"vanished", "ancient"}
+    story.run(
+        story.failing("test", 10),
+        failed_job("vanished", log=None),
+        failed_job("ancient", log_expired=True),
+    )
+
+
+STORIES = (
+    two_workflows_fail_together,
+    a_push_fails_otherwise,
+    pushes_overtake_each_other,
+    a_push_mends_it,
+    a_partial_rerun_mends_one_job,
+    logs_are_missing_and_expired,
+)
