@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    FailFast,
     Field,
     StrictBool,
     ValidationInfo,
@@ -34,7 +35,8 @@ def _fit_to_run(pattern: str) -> str:
 Regex = Annotated[
     str, Field(min_length=1, max_length=MAX_PATTERN_LENGTH), AfterValidator(_fit_to_run)
 ]
-Regexes = Annotated[tuple[Regex, ...], Field(max_length=MAX_ITEMS)]
+# A list stops at its first bad pattern, because one that is too complex is slow to compile.
+Regexes = Annotated[tuple[Regex, ...], Field(max_length=MAX_ITEMS), FailFast()]
 Names = Annotated[
     tuple[Annotated[str, Field(min_length=1, max_length=200)], ...], Field(max_length=MAX_ITEMS)
 ]
@@ -90,7 +92,7 @@ class Config(_Section):
     annotations: StrictBool = Field(default=True, description="Annotate the lines that failed.")
     drafts: StrictBool = Field(default=True, description="Comment on draft pull requests too.")
     skip: Skip = Skip()
-    rules: tuple[OwnRule, ...] = Field(
+    rules: Annotated[tuple[OwnRule, ...], FailFast()] = Field(
         default=(), max_length=MAX_ITEMS, description="The repository's own messages and hints."
     )
     ignore: Regexes = Field(

@@ -73,11 +73,13 @@ def read_document(text: str) -> Document:
 def _compose(text: str) -> yaml.Node | None:
     try:
         depth = 0
-        for event in yaml.parse(text, yaml.SafeLoader):
+        for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
+            line = event.start_mark.line + 1 if event.start_mark else None
+            if count > 3 * MAX_VALUES:
+                raise ConfigError(f"the file holds more than {MAX_VALUES:,} values", line=line)
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
-                line = event.start_mark.line + 1 if event.start_mark else None
                 raise ConfigError("the file is nested too deeply", line=line)
         root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from bot.diagnosis.model import Diagnosis, Finding, Location
 from bot.report.excerpts import is_unclear
-from bot.report.matrix import family
+from bot.report.matrix import family, natural
 from bot.report.outline import causes_of
 from bot.report.state import Evidence, EvidenceKind, FailedJob, Head, Run, bears_evidence
+from bot.report.text import printable
 
 MAX_PLACES = 200
 MAX_PLACES_PER_CAUSE = 10
@@ -104,7 +105,7 @@ def group_causes(runs: Iterable[Run]) -> list[Cause]:
     sightings = [seen for run in red for seen in _sightings(run)]
     if not sightings:
         # Nothing else failed, so the gates are all that there is to show.
-        sightings = [Sighting(run, job, None) for run in red for job in _jobs(run)]
+        sightings = [Sighting(run, job, None) for run in red for job in jobs_of(run)]
     groups: dict[tuple[object, ...], list[Sighting]] = {}
     for seen in sightings:
         groups.setdefault(_identity(seen), []).append(seen)
@@ -127,12 +128,12 @@ def ranked_places(causes: Sequence[Cause]) -> Iterator[tuple[Cause, Location]]:
                 yield cause, cause.places[depth]
 
 
-def _jobs(run: Run) -> list[FailedJob]:
-    return sorted(run.jobs, key=lambda job: (job.name, job.url))
+def jobs_of(run: Run) -> list[FailedJob]:
+    return sorted(run.jobs, key=lambda job: (natural(printable(job.name)), job.url))
 
 
 def _sightings(run: Run) -> Iterator[Sighting]:
-    jobs: Sequence[FailedJob | None] = [job for job in _jobs(run) if not is_gate(job)]
+    jobs: Sequence[FailedJob | None] = [job for job in jobs_of(run) if not is_gate(job)]
     for job in jobs if run.jobs else [None]:
         diagnosis = (job or run).diagnosis
         findings = causes_of(diagnosis) if diagnosis else []
@@ -150,7 +151,7 @@ def _identity(seen: Sighting) -> tuple[object, ...]:
     if not is_unclear(seen.finding):
         return ("cause", seen.finding.fingerprint)
     # A bare exit code reads the same everywhere, so only one matrix's jobs may share an entry.
-    job = family(seen.job.name.encode(errors="replace").decode()) if seen.job else None
+    job = family(printable(seen.job.name)) if seen.job else None
     return ("unclear", seen.run.workflow, job, seen.finding.step, seen.finding.fingerprint)
 
 

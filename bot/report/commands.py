@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Match, Pattern
 from bot.report.text import printable
 
 CommandName = Literal["analyse", "job", "mute", "unmute", "help", "rerun", "forget"]
 
 TRIGGER = "/whyred"
 MAX_TEXT_LENGTH = 200
+MAX_MARKS = 2_000
+"""Backticks and tags outside code blocks, past which no command is looked for."""
 
 _WORDS: dict[str, CommandName] = {
     "": "analyse",
@@ -29,7 +31,7 @@ _CODE_INDENT = 4
 _FENCE = Pattern(r"^( *(?:(?:[-+*]|\d{1,9}[.)]) +)*)(?:(`{3,})[^`]*|(~{3,}).*)$")
 # What can span lines within prose and is not the writer's own voice. Code spans come first in the
 # scan, so that a tag which is only mentioned in backticks opens nothing.
-_BACKTICKS_OR_TAG = Pattern(r"(?i)\\.|`+|<!--|<(pre|code|blockquote)(?:\s[^<>]*)?>")
+_BACKTICKS_OR_TAG = Pattern(r"(?i)\\`|`+|<!--|<(pre|code|blockquote)(?:\s[^<>]*)?>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,11 @@ def _own_lines(body: str) -> Iterator[str]:
     lines = body.replace("\r\n", "\n").replace("\r", "\n").expandtabs(_CODE_INDENT).split("\n")
     fence, fence_indent = "", 0
     closer = ""
+    marks = 0
     for number, line in enumerate(lines):
+        marks += 0 if fence else line.count("`") + line.count("<")
+        if marks > MAX_MARKS:
+            return
         indent = len(line) - len(line.lstrip(" "))
         bare = line.strip()
         if fence:
@@ -73,7 +79,7 @@ def _own_lines(body: str) -> Iterator[str]:
                 fence = ""
         elif closer:
             closer = _left_open(line, closer, lines, number)
-        elif opened := _FENCE.match(line):
+        elif opened := _fence_in(line):
             fence = opened[2] or opened[3]
             fence_indent = (
                 len(opened[1]) if len(opened[1]) >= _CODE_INDENT or opened[1].strip() else 0
@@ -83,8 +89,14 @@ def _own_lines(body: str) -> Iterator[str]:
             closer = _left_open(line, "", lines, number)
 
 
+def _fence_in(line: str) -> Match | None:
+    return _FENCE.match(line) if "```" in line or "~~~" in line else None
+
+
 def _left_open(line: str, closer: str, lines: list[str], number: int) -> str:
     """What must be seen, after this line, before the writer speaks again."""
+    if "`" not in line and "<" not in line and ">" not in line:
+        return closer
     position = 0
     if closer and not closer.startswith("`"):
         if (found := line.lower().find(closer)) < 0:
@@ -113,8 +125,8 @@ def _left_open(line: str, closer: str, lines: list[str], number: int) -> str:
 def _closed_later(ticks: str, lines: list[str], number: int) -> bool:
     """Whether a code span that opens here ends within its paragraph."""
     for line in lines[number + 1 : number + 50]:
-        if not line.strip() or _FENCE.match(line):
+        if not line.strip() or _fence_in(line):
             return False
-        if ticks in line and any(mark[0] == ticks for mark in _BACKTICKS_OR_TAG.finditer(line)):
+        if ticks in line:
             return True
     return False

@@ -11,8 +11,8 @@ from bot.report.text import counted, dotted, paragraphs
 MARKER = "<!-- whyred -->"
 
 _STAGES = (
-    Detail(causes=8, titles=42),
-    Detail(causes=8, titles=22, lines=15, width=200),
+    Detail(causes=6, titles=44),
+    Detail(causes=6, titles=24, lines=15, width=200),
     Detail(causes=5, titles=10, lines=8, width=160, names=2),
     Detail(causes=2, titles=5, lines=5, width=120, names=1),
 )
@@ -77,7 +77,7 @@ def _entries(report: Report, detail: Detail, *, first_open: bool) -> list[str]:
         titles = title_list(report, titled, detail.causes + 1)
         blocks.append(folded(counted(len(titled), "more cause"), titles))
     if rest := causes[detail.causes + detail.titles :]:
-        blocks.append(f"{left_out(rest)} `/whyred job NAME` lists a job's findings.")
+        blocks.append(f"{left_out(rest)} `/whyred job TEXT` lists a job's findings.")
     return blocks
 
 

@@ -5,38 +5,41 @@ from collections.abc import Sequence
 from bot.diagnosis.model import Finding, Location
 from bot.report import phrases
 from bot.report.causes import Cause
-from bot.report.excerpts import excerpt_rows
+from bot.report.excerpts import excerpt_rows, is_unclear
 from bot.report.fitting import Detail
 from bot.report.markup import HTML, MARKDOWN, Markdown, fenced, folded
 from bot.report.report import Report
-from bot.report.text import counted, cut, cut_start, dotted, listed, paragraphs
+from bot.report.text import counted, cut, cut_start, dotted, gist, listed, paragraphs
 
-HEADLINE_WIDTH = 400
+HEADLINE_WIDTH = 200
 SHORT_HEADLINE_WIDTH = 80
 PATH_WIDTH = 100
+SHORT_PATH_WIDTH = 50
 TEST_WIDTH = 160
 HINT_WIDTH = 1_000
 MAX_COMMAND_LENGTH = 500
 
 
 def open_entry(report: Report, cause: Cause, label: str, detail: Detail) -> str:
-    subject = _subject(report, cause, MARKDOWN, min(HEADLINE_WIDTH, detail.width))
-    place = _place_of(report, cause, MARKDOWN)
-    title = f"**{label}{subject}**" + (f" in {place}" if place else "")
     facts = [phrases.jobs_count(cause), *_standing(report, cause, MARKDOWN)]
-    return paragraphs(dotted(title, *facts), _body(report, cause, detail))
+    body = _body(report, cause, detail)
+    if len(report.causes) == 1 and not cause.clear and report.finding(cause):
+        # The heading has just said that no cause was found.
+        return paragraphs(body, dotted(*facts))
+    subject = _subject(report, cause, MARKDOWN, min(HEADLINE_WIDTH, detail.width))
+    title = f"**{label}{subject}**{_in_place(report, cause, MARKDOWN, PATH_WIDTH)}"
+    return paragraphs(dotted(title, *facts), body)
 
 
 def folded_entry(report: Report, cause: Cause, label: str, detail: Detail) -> str:
-    place = _place_of(report, cause, MARKDOWN)
-    body = paragraphs(f"In {place}" if place else "", _body(report, cause, detail))
-    return folded(label + one_line(report, cause, HTML), body)
+    return folded(label + one_line(report, cause, HTML), _body(report, cause, detail))
 
 
 def one_line(report: Report, cause: Cause, style: Markdown) -> str:
-    where = phrases.jobs_count(cause) or style.text(phrases.job_name(report, cause.first))
     subject = _subject(report, cause, style, SHORT_HEADLINE_WIDTH)
-    return dotted(subject, where, *_standing(report, cause, style))
+    place = _in_place(report, cause, style, SHORT_PATH_WIDTH)
+    jobs = phrases.jobs_count(cause) or style.text(phrases.job_name(report, cause.first))
+    return dotted(subject + place, jobs, *_standing(report, cause, style))
 
 
 def title_list(report: Report, causes: Sequence[Cause], first_number: int) -> str:
@@ -68,8 +71,8 @@ def reproduce_phrase(finding: Finding) -> str:
     return f"reproduce: {MARKDOWN.code(command)}" if usable else ""
 
 
-def place_code(place: Location, style: Markdown = MARKDOWN) -> str:
-    return style.code(cut_start(str(place), PATH_WIDTH))
+def place_code(place: Location) -> str:
+    return MARKDOWN.code(cut_start(str(place), PATH_WIDTH))
 
 
 def test_code(name: str) -> str:
@@ -79,20 +82,19 @@ def test_code(name: str) -> str:
 def _subject(report: Report, cause: Cause, style: Markdown, width: int) -> str:
     finding = report.finding(cause)
     if finding and cause.clear:
-        return style.code(cut(finding.headline, width))
+        return style.code(gist(finding.headline, width))
     return phrases.without_headline(cause.first)
 
 
-def _place_of(report: Report, cause: Cause, style: Markdown) -> str:
-    raw = cause.first.finding
-    shown = raw and raw.location and cause.clear and not report.head.withhold_log_text
-    return _place(report, raw.location, style) if shown and raw and raw.location else ""
+def _in_place(report: Report, cause: Cause, style: Markdown, width: int) -> str:
+    place = cause.findings[0].location if cause.clear and report.finding(cause) else None
+    return f" in {_place(report, place, style, width)}" if place else ""
 
 
-def _place(report: Report, place: Location, style: Markdown) -> str:
+def _place(report: Report, place: Location, style: Markdown, width: int = PATH_WIDTH) -> str:
     found = report.in_tree(place)
     label = found if found and found.line else report.scrub.place(place)
-    return style.link(place_code(label, style), report.file_url(place))
+    return style.link(style.code(cut_start(str(label), width)), report.file_url(place))
 
 
 def _standing(report: Report, cause: Cause, style: Markdown) -> list[str]:
@@ -117,7 +119,7 @@ def _body(report: Report, cause: Cause, detail: Detail) -> str:
     step = phrases.step_name(report, cause)
     excerpt = excerpt_block(finding, detail) if finding else ""
     return paragraphs(
-        "The failed step ends:" if excerpt and not named and cause.first.job else "",
+        _caption(finding) if finding else "",
         excerpt,
         hint_line(named) if named else "",
         _affected(report, cause, named, detail) if named else "",
@@ -129,6 +131,15 @@ def _body(report: Report, cause: Cause, detail: Detail) -> str:
         _job_links(report, cause, detail.links),
         MARKDOWN.text(" ".join(phrases.remarks(report, cause)[: detail.names])),
     )
+
+
+def _caption(finding: Finding) -> str:
+    """Say what an excerpt is, when it is not the error itself."""
+    if not any(row.log_line for row in finding.excerpt):
+        return ""
+    if is_unclear(finding):
+        return "The failed step ends:"
+    return "The step's last output:" if finding.origin == "annotation" else ""
 
 
 def _affected(report: Report, cause: Cause, finding: Finding, detail: Detail) -> str:

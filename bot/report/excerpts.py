@@ -3,6 +3,7 @@
 from bot.diagnosis.model import ExcerptLine, Finding
 from bot.report.text import counted, cut
 
+_SHORT_ENOUGH_FOR_A_TITLE = 80
 _OPENING_LINES = 2
 """An excerpt opens with the test and the user's outermost frame."""
 
@@ -15,7 +16,7 @@ def is_unclear(finding: Finding) -> bool:
 def excerpt_rows(finding: Finding, lines: int, width: int) -> list[ExcerptLine]:
     """At most `lines` of the excerpt, and a remark wherever some were left out."""
     rows = finding.excerpt
-    if not rows and (is_unclear(finding) or len(finding.headline) > width // 2):
+    if not rows and (is_unclear(finding) or len(finding.headline) > _SHORT_ENOUGH_FOR_A_TITLE):
         rows = (ExcerptLine(finding.log_line, finding.headline),)
     if not lines or not rows:
         return []

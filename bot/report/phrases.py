@@ -35,6 +35,8 @@ def without_headline(seen: Sighting) -> str:
         return "The workflow failed with no failed job"
     if is_gate(seen.job):
         return "Only checks the results of other jobs"
+    if seen.job.conclusion == "timed_out":
+        return "The job timed out"
     if seen.job.unread:
         return UNREAD[seen.job.unread]
     return NO_CLEAR_CAUSE

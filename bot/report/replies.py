@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil
 
 from bot.report import phrases
-from bot.report.causes import Sighting, failing
+from bot.report.causes import Sighting, failing, jobs_of
 from bot.report.fitting import Detail, fit, fits_comment
 from bot.report.markup import MARKDOWN
 from bot.report.outline import NO_CLEAR_CAUSE
@@ -49,11 +49,7 @@ def help_reply(*, unknown: bool = False) -> str:
 def job_reply(head: Head, text: str) -> str:
     """Every finding of the failed jobs whose `workflow / job` name holds `text`."""
     report = Report(head)
-    jobs = [
-        Sighting(run, job, None)
-        for run in failing(head.runs)
-        for job in sorted(run.jobs, key=lambda job: (job.name, job.url))
-    ]
+    jobs = [Sighting(run, job, None) for run in failing(head.runs) for job in jobs_of(run)]
     if not jobs:
         return nothing_failed_reply(head.sha)
     # Names are searched as they are shown, so that a search cannot probe a redacted part.

@@ -83,7 +83,7 @@ class Report:
         if self.head.withhold_log_text:
             return failed
         if not clear:
-            return f"No clear cause found for {failed}"
+            return f"No clear cause was found for {failed}"
         explained = len(_failures(clear))
         share = f"{explained:,} of " if explained < total else ""
         return f"{counted(len(clear), 'cause')} behind {share}{failed}"

@@ -10,7 +10,7 @@ from bot.report.markup import MARKDOWN
 from bot.report.outline import NO_CLEAR_CAUSE, outline
 from bot.report.report import MAX_NOTES, NOTE_WIDTH
 from bot.report.scrubbing import Scrubber
-from bot.report.text import counted, cut, cut_start, dotted, listed, paragraphs
+from bot.report.text import counted, cut, cut_start, dotted, gist, listed, paragraphs
 
 _STAGES = (
     Detail(causes=50, titles=50, names=5),
@@ -68,7 +68,7 @@ def _finding(finding: Finding, label: str, log: str, detail: Detail) -> str:
         return paragraphs(
             f"**{NO_CLEAR_CAUSE}.** The failed step ends:", excerpt, dotted(step, log)
         )
-    headline = MARKDOWN.code(cut(finding.headline, min(entries.HEADLINE_WIDTH, detail.width)))
+    headline = MARKDOWN.code(gist(finding.headline, min(entries.HEADLINE_WIDTH, detail.width)))
     place = f" in {entries.place_code(finding.location)}" if finding.location else ""
     return paragraphs(
         f"**{label}{headline}**{place}",

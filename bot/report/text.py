@@ -30,6 +30,12 @@ def cut(text: str, width: int) -> str:
     return text[: space if space > 0 else width - 1].rstrip() + "…"
 
 
+def gist(text: str, width: int) -> str:
+    """Like `cut`, but it prefers to end with a sentence."""
+    end = text.rfind(". ", width // 3, width - 2) if len(text) > width else -1
+    return f"{text[: end + 1]} …" if end > 0 else cut(text, width)
+
+
 def cut_start(text: str, width: int) -> str:
     """At most `width` characters of a path or test name, whose end says the most."""
     return text if len(text) <= width else "…" + text[1 - width :]

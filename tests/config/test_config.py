@@ -126,6 +126,12 @@ def test_an_error_names_the_key_and_the_line(text, message):
     assert str(raised.value).startswith(message)
 
 
+def test_thousands_of_patterns_that_are_slow_to_compile_are_refused_at_the_first():
+    patterns = ", ".join(f"'\\pL{{200}}{n}'" for n in range(3_000))
+    with pytest.raises(ConfigError, match="too complex"):
+        parse_config(f"ignore: [{patterns}]".encode())
+
+
 def test_an_alias_bomb_is_refused():
     levels = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 9)}]" for n in range(1, 30)]
     with pytest.raises(ConfigError, match="once its aliases are expanded"):

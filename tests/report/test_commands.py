@@ -30,9 +30,11 @@ NOT_UNDERSTOOD = Command("help", unknown=True)
         ("Odd.\r\n/whyred forget\r\n/whyred mute", Command("forget")),
         ("> /whyred mute\n\n/whyred", Command("analyse")),
         ("```\n/whyred mute\n```\n/whyred", Command("analyse")),
+        ("```\n" + "<a> `b`\n" * 5_000 + "```\n/whyred", Command("analyse")),
         ("<!-- a\nb -->\n/whyred", Command("analyse")),
         ("The `<pre>` tag, and a stray ` too\n\n/whyred", Command("analyse")),
     ],
+    ids=lambda value: ascii(value)[:40],
 )
 def test_a_command_is_read(body, command):
     assert parse_command(body) == command

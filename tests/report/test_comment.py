@@ -90,7 +90,7 @@ def test_without_a_link_there_is_no_claim():
 def test_low_confidence_names_no_cause_and_shows_the_end_of_the_step():
     state = head(run(job("deploy", EXIT, evidence=["fails_on_base"])), places={TAX: TAX})
     text = Rendered(render_comment(state)).text
-    assert "No clear cause found for 1 failed job" in text
+    assert "No clear cause was found for 1 failed job" in text
     assert "done with 2 of 3" in text
     for claim in ("main", "tax.py", "Never shown"):
         assert claim not in text
@@ -224,3 +224,24 @@ def test_only_a_body_that_starts_with_the_marker_is_a_report():
     assert is_report(render_comment(head()))
     assert not is_report(help_reply())
     assert not is_report(f"see {MARKER}")
+
+
+def test_a_long_headline_is_titled_by_its_first_sentence_and_whole_in_the_excerpt():
+    first = "RuntimeError: " + "this is not supported, " * 4 + "at all."
+    headline = first + " Try something else" * 10
+    comment = render_comment(head(run(job("test", finding(headline)))))
+    assert f"**`{first} …`**" in comment
+    assert headline in comment
+
+
+def test_causes_with_the_same_bare_message_differ_before_they_are_unfolded():
+    causes = [
+        finding("assert False", fingerprint=name, location=Location(name, 3)) for name in "abc"
+    ]
+    assert "3. assert False in c:3 · CI / test" in read(run(job("test", *causes)))
+
+
+def test_a_finding_that_was_stored_without_its_text_says_how_to_get_it():
+    text = read(run(job("test", finding("", excerpt=()))))
+    assert "Cause not shown" in text
+    assert "/whyred analyses it again" in text

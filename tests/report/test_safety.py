@@ -166,7 +166,7 @@ def test_a_pattern_added_since_the_analysis_applies_to_names_and_links_too():
 
 
 def test_a_secret_is_redacted_before_its_line_is_cut():
-    state = head(run(job("a", finding("x" * 390 + "ACME-1234567890"))), redact=(r"ACME-\d{10}",))
+    state = head(run(job("a", finding("x" * 190 + "ACME-1234567890"))), redact=(r"ACME-\d{10}",))
     assert "ACME" not in render_comment(state)
 
 
