@@ -73,7 +73,7 @@ class Survey:
             sha=self.sha,
             repository_url=self.pull.html_url.rpartition("/pull/")[0] if self.pull else context.url,
             runs=runs,
-            earlier=Earlier(earlier_sha, tuple(each.shown() for each in before))
+            earlier=Earlier(sha=earlier_sha, runs=tuple(each.shown() for each in before))
             if earlier_sha and before
             else None,
             check_url=f"{self.pull.html_url}/checks" if self.pull else "",
