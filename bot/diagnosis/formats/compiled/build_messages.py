@@ -5,14 +5,17 @@ from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern, PatternSet
 
 _RELAYS = Pattern(
-    r"(?i)there (?:are|were) (?:test failures|failing tests)|tests? (?:\S+ )?failed|tests unsuccessful"
-    r"|compilation (?:failure|failed|error|finished with errors)|compile failed|compiler error output"
+    r"(?i)there (?:are|were) (?:test failures|failing tests)|tests? (?:\S+ )?failed"
+    r"|tests unsuccessful|compile failed|compiler error output"
+    r"|compilation (?:failure|failed|error|finished with errors)"
     r"|non-zero exit (?:value|code)|command execution failed|exited with an error|returned: \d+"
     r"|failed to run task|checkstyle (?:rule )?violations?|checkstyle execution|got \d+ errors"
     r"|(?:pmd|spotbugs|codenarc) (?:rule )?violations?|failed with \d+ bugs|spotbugs ended with"
     r"|some enforcer rules have failed|lint found (?:\d+ )?(?:fatal )?errors|ktlint found"
-    r"|failed with \d+ (?:weighted )?issues|see (?:the )?(?:log|output|report).* for (?:more )?details"
-    r"|coverage checks have not been met|dependency problems found|builds? failed\. see"
+    r"|failed with \d+ (?:weighted )?issues"
+    r"|see (?:the )?(?:log|output|report).* for (?:more )?details"
+    r"|coverage checks have not been met|dependency problems found"
+    r"|files with unapproved license|do not have the expected license header|builds? failed\. see"
     r"|an error has occurred in javadoc|javadoc generation failed|error while generating javadoc"
 )
 _KINDS: tuple[tuple[str, Kind], ...] = (

@@ -1,4 +1,4 @@
-"""`Caused by:` chains, as Cargo and other programs built on anyhow print them, and build scripts."""
+"""`Caused by:` chains, as Cargo and the anyhow crate print them, and build scripts."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,17 @@ def _ends_cause(line: Line) -> bool:
     return not line.text or line.text.startswith(("Caused by:", "--- std", "Stack backtrace"))
 
 
+def _causes(lines: Lines, title: int) -> tuple[list[Line], int]:
+    """The one cause under a title, or those that are numbered, and the position after them."""
+    depth = lines[title].indent
+    end = block_end(lines, title + 2, lambda line: _ends_cause(line) or line.indent <= depth)
+    end = max(end, block_end(lines, title + 1, lambda line: not _NUMBERED.match(line.text), 30))
+    body = lines[title + 1 : end]
+    # A cause may hold a backtrace, which is numbered too, further in.
+    numbered = [x for x in body if x.indent <= body[0].indent and _NUMBERED.match(x.text)]
+    return numbered or list(body[:1]), min(end, len(lines))
+
+
 @reads(r"^Caused by:$")
 def cause_chain(lines: Lines, at: int) -> Iterator[Block]:
     start = find_back(lines, at, lambda line: line.text.startswith(("error: ", "Error: ")), 6)
@@ -32,13 +43,8 @@ def cause_chain(lines: Lines, at: int) -> Iterator[Block]:
     causes: list[Line] = []
     end = at
     while len(causes) < 50 and text_at(lines, title := skip_blank(lines, end, 1)) == "Caused by:":
-        depth = lines[title].indent
-        end = block_end(lines, title + 2, lambda x: _ends_cause(x) or x.indent <= depth, 30)  # noqa: B023
-        end = min(end, len(lines))
-        if _NUMBERED.match(text_at(lines, title + 1)):
-            end = max(end, block_end(lines, title + 1, lambda x: not _NUMBERED.match(x.text), 30))
-        body = lines[title + 1 : end]
-        causes += [line for line in body if _NUMBERED.match(line.text)] or body[:1]
+        listed, end = _causes(lines, title)
+        causes += listed
     if not causes:
         return
     if text_at(lines, end).startswith("--- std"):
@@ -50,6 +56,7 @@ def cause_chain(lines: Lines, at: int) -> Iterator[Block]:
     )
     from_cargo = lines[start].text.startswith("error: ")
     shown = [line for line in filled(lines, start, end) if line.text != "Caused by:"]
+    shown = shown if len(shown) <= _SHOWN else chain
     yield Block(
         Role.WRAPPER if _RELAYED.match(cause.text) else Role.FAILURE,
         cause,

@@ -1,4 +1,4 @@
-"""The test frameworks of C++: GoogleTest, Catch2, doctest, Boost.Test and Qt Test."""
+"""The test frameworks of C and C++: GoogleTest, Catch2, doctest, Boost.Test, Qt Test, Unity."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,7 @@ _DOCTEST = Pattern(rf"{_PLACE}: (?:FATAL )?ERROR: (.*)")
 _BOOST = Pattern(rf'{_PLACE}: (?:fatal )?error:? in "([^"]+)": (.*)')
 _QT = Pattern(r"FAIL! +: (\S+?)\((?:.*?)\) (.*)")
 _QT_PLACE = Pattern(r"Loc: \[(.+)\((\d{1,9})\)\]")
+_UNITY = Pattern(r"(.+?):(\d{1,9}):(\w+):FAIL(?::? *(.+))?")
 _RULERS = ("-" * 40, "=" * 40, "." * 40)
 _SHOWN = 12
 
@@ -41,6 +42,9 @@ def googletest(lines: Lines, at: int) -> Iterator[Block]:
     if len(said) > 1 and said[0].text == "Failed":
         said = said[1:]
     run = find_back(lines, at, _is_gtest_mark, 300) if failed else None
+    if not failed:  # The test crashed or the log was cut: its later failures go with the first.
+        later = find_back(lines, mark, lambda line: line.text.endswith(": Failure"), mark - last)
+        last = last if later is None else later + 1
     start = run if run is not None and lines[run].text.startswith("[ RUN") else at
     yield Block(
         Role.FAILURE,
@@ -150,4 +154,11 @@ def qt(lines: Lines, at: int) -> Iterator[Block]:
         yield Block(Role.FAILURE, lines[at], span, (), "test", "qtest", found[1], frames, found[2])
 
 
-FORMATS = (boost, googletest, googletest_result, catch2, doctest, qt)
+@reads(r":\d+:\w+:FAIL")
+def unity(lines: Lines, at: int) -> Iterator[Block]:
+    if found := _UNITY.match(lines[at].text):
+        span, frames = range(at, at + 1), _frames(found[1], found[2])
+        yield Block(Role.FAILURE, lines[at], span, (), "test", "unity", found[3], frames, found[4])
+
+
+FORMATS = (unity, boost, googletest, googletest_result, catch2, doctest, qt)

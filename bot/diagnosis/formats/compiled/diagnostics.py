@@ -14,7 +14,11 @@ _PATH = (
     r"((?:[A-Za-z]:[\\/]|/)(?:[^\s:\"'<>|]| [^\s:\"'<>|/\[-])+?"
     r"|(?:[A-Za-z]:)?[^\s:\"'<>|=\[(][^\s:\"'<>|]*?)"
 )
-_LEAD = r"(?:\d+>|vet: |- (?:ERROR|WARN) +\| (?:\[\w+\] +)?(?:xcodebuild: +)?|(?:ERROR|Error|error|WARNING|Warning): ?|[❌⚠]\x{FE0F}? +|\[[x!]\] )?"
+_LEAD = (
+    r"(?:\d+>|vet: |Exit code: \d+ - |(?:ERROR|Error|error|WARNING|Warning): ?"
+    r"|[❌⚠]\x{FE0F}? +|\[[x!]\] "
+    r"|- (?:ERROR|WARN) +\| (?:\[\w+\] +)?(?:xcodebuild: +)?)?"
+)
 _GNU = Pattern(_LEAD + _PATH + r":(\d{1,9})(?:[:.](\d{1,9}))?(?:-[\d.:]+)?(?:: *| - )(.*)")
 _MICROSOFT = Pattern(_LEAD + _PATH + r" ?\((\d{1,9})(?:, ?(\d{1,9}))?[\d,-]*\) ?:? (.*)")
 _MAVEN = Pattern(_PATH + r":\[(\d{1,9})(?:,(\d{1,9}))?\]:? (.*)")
@@ -23,10 +27,14 @@ _SEVERITY = Pattern(
     r"(error|fatal|warning|note|remark|info|message)(?: ?\[[^\]]+\]| #?[\w-]*\d[\w-]*| [A-Z]+)? ?:"
 )
 _RULE_NAMED = Pattern(r"^\[?[A-Z]+\d{2,}\b|\S +\[[\w./:-]+\](?: \[\d\])?$|\S \([a-z][\w:/-]+\)$")
-_NOT_A_MESSAGE = Pattern(r"in [`'<\w]\S*$|in [`']|\+0x|(?:recursively )?required (?:from|by)|\d+$")
+_NOT_A_MESSAGE = Pattern(r"\S*$|in \S+$|in [`']|\+?0x|(?:recursively )?required (?:from|by)")
 _WARNING_CLASS = Pattern(r"\w*Warning: ")
 _PROJECT = Pattern(r" \[[^\[\]]+\.(?:\w*proj|sln|targets)(?:::[^\]]*)?\]$")
-_RELAYED = Pattern(r"too many errors|exited with code -?\d+|could not import .* \(-: #")
+_RELAYED = Pattern(
+    r"too many errors|exited with code -?\d+|could not import .* \(-: #|failed: \(Exit "
+)
+_PROBE = Pattern(r"conftest\.c|CMakeTmp|CMakeScratch|meson-private")
+"""A build system's tests of the compiler, which are meant to fail where a feature is missing."""
 _HOSTS = frozenset(("com", "org", "net", "io", "dev", "local", "internal", "example", "svc", "log"))
 _NAMED_FILES = ("Makefile", "Dockerfile", "Gemfile", "Rakefile", "BUILD", "Jenkinsfile")
 _EXPLAINS_FIRST = frozenset(("scala", "sbt", "java", "kt", "groovy"))
@@ -67,6 +75,8 @@ def _split(text: str) -> _Diagnostic | None:
 
 def _role(line: Line, found: _Diagnostic, *, has_caret: bool) -> Role | None:
     """Loggers, `grep -n` and stack traces print `file:line:` too, so that alone is no verdict."""
+    if _PROBE.search(found.path):
+        return Role.WARNING
     if found.severity in ("error", "fatal"):
         logged = extension(found.path) == "go" and not found.has_column
         return None if logged else Role.WRAPPER if _RELAYED.search(found.message) else Role.FAILURE
@@ -85,6 +95,8 @@ def _role(line: Line, found: _Diagnostic, *, has_caret: bool) -> Role | None:
     reported = line.marked or (line.level == "error" and extension(found.path) in _EXPLAINS_FIRST)
     if found.has_column or has_caret or reported:
         return Role.WRAPPER if _RELAYED.search(found.message) else Role.FAILURE
+    if found.message.endswith(("[1]", "[2]", "[3]", "[4]", "[5]")) and "/" in found.message:
+        return Role.FAILURE  # cpplint's category and confidence
     return Role.ERROR if _RULE_NAMED.search(found.message) else None
 
 
@@ -93,12 +105,13 @@ def read_diagnostic(lines: Lines, at: int) -> Block | None:
     line = lines[at]
     if (found := _split(line.text)) is None:
         return None
-    reach = 8 if extension(found.path) in _EXPLAINS_FIRST else 2
+    beautified = line.text.startswith(("❌", "⚠", "[x]"))
+    reach = 8 if beautified or extension(found.path) in _EXPLAINS_FIRST else 2
     role = _role(line, found, has_caret=caret_end(lines, at + 1, reach) is not None)
     if role is None:
         return None
     around = surroundings(lines, at, reach)
-    graded = bool(found.severity or line.level) or line.text.startswith(("❌", "[x]"))
+    graded = bool(found.severity or line.level) or beautified
     tool, kind = compiler_of(
         found.path, line.text, graded=graded, after=text_at(lines, around.span.stop)
     )
@@ -137,7 +150,7 @@ def javac_werror(lines: Lines, at: int) -> Iterator[Block]:
         span = range(warning.span.start, at + 1)
         yield warning._replace(role=Role.FAILURE, span=span, shown=[*warning.shown, lines[at]])
     else:
-        yield Block(Role.WRAPPER, lines[at], range(at, at + 1), kind="compile", tool="javac")
+        yield Block(Role.WRAPPER, lines[at], range(at, at + 1), kind="compile")
 
 
 @reads(r": error C2220: ")
@@ -150,7 +163,8 @@ def msvc_werror(lines: Lines, at: int) -> Iterator[Block]:
 
 
 @reads(
-    r"^(?:\S+ +)?[^\s:]*(?::[\\/][^:]*)?[\w+](?::\d+[:.]|:\d+ - |:\[\d| ?\(\d+[\d, -]*\) ?:? )"
+    r"^(?:- \w+ +\| .* |Exit code: \d+ - |\S+ +)?"
+    r"[^\s:]*(?::[\\/][^:]*)?[\w+](?::\d+[:.]|:\d+ - |:\[\d| ?\(\d+[\d, -]*\) ?:? )"
     r"|^/[^:]+:\d+:"
 )
 def diagnostic(lines: Lines, at: int) -> Iterator[Block]:

@@ -83,10 +83,11 @@ def _starts_test(line: Line) -> bool:
 
 
 @reads(
-    r"^(?:Failed|X) +\S+$|^(?:Failed|X|failed) .*[\d ]m?[sm][\])]$|\S \[FAIL\]$|^\d+\) (?:\w+ )?(?:Failed|Error) : "
+    r"^(?:Failed|X) +\S+$|^(?:Failed|X|failed) .*[\d ]m?[sm][\])]$|\S \[FAIL\]$"
+    r"|^\d+\) (?:\w+ )?(?:Failed|Error) : "
 )
 def failed_test(lines: Lines, at: int) -> Iterator[Block]:
-    """A name, a message and a stack, from VSTest, the testing platform, or a framework's console."""
+    """A name, a message and a stack, from VSTest, the testing platform or a console runner."""
     if not (found := _BANNER.match(lines[at].text)):
         return
     test = found[1] or found[2] or found[3]

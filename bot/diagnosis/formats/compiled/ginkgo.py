@@ -8,6 +8,8 @@ from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"(?:In \[.*\] at: )?(\S+\.go):(\d{1,9})(?: @ .*)?$")
 _VERDICT = Pattern(r"\[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED)\] (.*)")
+_DUMPED = Pattern(r"[<{}]|\w+: .*[,{]$")
+"""Gomega prints an error's fields as well as its message."""
 _OPENERS = ("Unexpected error:", "Expected success, but got an error:", "Test Panicked")
 
 
@@ -46,7 +48,7 @@ def failed_spec(lines: Lines, at: int) -> Iterator[Block]:
     verdict = _VERDICT.match(said[0].text)
     headline, message = said[0], verdict[1] if verdict else said[0].text
     if message in _OPENERS:
-        plain = (line for line in said[1:] if not line.text.startswith("<") and " " in line.text)
+        plain = (line for line in said[1:] if not _DUMPED.match(line.text))
         headline = next(plain, headline)
     yield Block(
         Role.FAILURE,

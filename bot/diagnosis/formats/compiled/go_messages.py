@@ -40,17 +40,16 @@ def _entries(output: Lines, folder: str) -> list[_Entry]:
             entries.append(_Entry(line, Frame("", library=True), "", []))
         elif entries and line.text and (line.indent or not entries[-1].first.indent):
             entries[-1].rest.append(line)
-    return [entry for entry in entries if not _RELAYS.search(entry.message)]
+    return entries
 
 
-def _failure_among(entries: list[_Entry]) -> _Entry:
+def _failure_among(entries: list[_Entry], *, excused: bool) -> _Entry | None:
     own = [entry for entry in entries if entry.frame.path.endswith("_test.go")] or entries
-    return (
-        next((entry for entry in entries if entry.is_testify), None)
-        or next((entry for entry in own if _COMPARES.search(entry.message)), None)
-        or next((entry for entry in own if _COMPLAINS.search(entry.message)), None)
-        or own[-1]
-    )
+    asserted = [entry for entry in entries if entry.is_testify]
+    asserted += [entry for entry in own if _COMPARES.search(entry.message)]
+    if asserted or excused:
+        return asserted[0] if asserted else None
+    return next((entry for entry in own if _COMPLAINS.search(entry.message)), own[-1])
 
 
 def _folder(package: str) -> str:
@@ -67,8 +66,14 @@ def reproduce(test: str, package: str = "") -> tuple[str, ...]:
     return command("go", "test", "-run", exact, then=package or "./...")
 
 
-def explain(banner: Line, test: str, package: str, output: Lines, span: range) -> Block | None:
-    """The failure in a test's output, if the test logged one."""
+def explain(
+    banner: Line, test: str, package: str, output: Lines, span: range, *, excused: bool = False
+) -> Block | None:
+    """The failure in a test's output, if the test logged one.
+
+    A test is `excused` when a subtest or a panic accounts for its failure. Only what reads as an
+    assertion then counts.
+    """
     block = Block(
         Role.FAILURE, banner, span, (), "test", "go", test, reproduce=reproduce(test, package)
     )
@@ -78,7 +83,9 @@ def explain(banner: Line, test: str, package: str, output: Lines, span: range) -
             shown = [banner, *output[:_SHOWN]]
             return block._replace(shown=shown, identity=[test])
         return None
-    entry = _failure_among(entries)
+    excused = excused or any(_RELAYS.search(entry.message) for entry in entries)
+    if (entry := _failure_among(entries, excused=excused)) is None:
+        return None
     rest = entry.rest[:_SHOWN]
     block = block._replace(shown=in_order([banner, entry.first], rest))
     if entry.is_testify:

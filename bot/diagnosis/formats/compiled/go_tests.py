@@ -1,12 +1,21 @@
 """`go test`, plain, verbose and as JSON, and gotestsum.
 
 Plain output puts what a test logged under its result. Verbose output puts it earlier, in
-stretches that begin with `=== RUN`, `=== CONT` or `=== NAME` and interleave when tests are parallel.
+stretches that begin with `=== RUN`, `=== CONT` or `=== NAME` and may interleave.
 """
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import MAX_BLOCK_LINES, Block, Line, Lines, Role, block_end, reads
+from bot.diagnosis.blocks import (
+    MAX_BLOCK_LINES,
+    Block,
+    Line,
+    Lines,
+    Role,
+    block_end,
+    find_back,
+    reads,
+)
 from bot.diagnosis.formats.compiled.go_messages import ENTRY, explain, reproduce
 from bot.diagnosis.formats.compiled.spans import text_at
 from bot.diagnosis.patterns import Pattern
@@ -27,6 +36,10 @@ def _ends_output(line: Line) -> bool:
     return line.text in ("FAIL", "PASS") or line.text.startswith(
         (*_RESULTS, "=== ", *_PACKAGE_ENDS, *_CRASHES)
     )
+
+
+def _is_report(line: Line) -> bool:
+    return line.text.startswith(("--- FAIL: ", "WARNING: DATA RACE"))
 
 
 def _name(text: str) -> str:
@@ -90,45 +103,68 @@ def results(lines: Lines, at: int) -> Iterator[Block]:
     parents = {name.rpartition("/")[0] for name in failed}
     stretches = _stretches_above(lines, at, top, _RESULTS_PASSED if failed else 0)
     package = _package_below(lines, end) if failed else ""
+    # A span replaces the blocks that it covers, so none reaches above another report.
+    earliest = min((spans[0].start for spans in stretches.values()), default=at)
+    floor = find_back(lines, at, _is_report, at - earliest) or 0
 
     for position, stop in found:
         banner, below = lines[position], range(position, stop)
         name = _name(banner.text)
         above = stretches.get(name, [])
+        excused = name in parents or text_at(lines, end).startswith("panic: ")
         if name not in failed:
-            yield from (Block(Role.NOISE, lines[span.start], span) for span in (*above, below))
-        elif block := explain(banner, name, package, lines[position + 1 : stop], below):
+            yield from (
+                Block(Role.NOISE, lines[span.start], span)
+                for span in (*above, below)
+                if span.start >= floor
+            )
+        elif block := explain(
+            banner, name, package, lines[position + 1 : stop], below, excused=excused
+        ):
             yield block
-        elif block := _explain_verbose(lines, banner, package, above):
-            yield block
+        elif block := _explain_verbose(lines, banner, package, above, excused=excused):
+            yield block if block.span.start >= floor else block._replace(span=below)
             yield Block(Role.NOISE, banner, below)
-        elif name in parents:
+        elif excused:
             yield Block(Role.NOISE, banner, below)
         else:
             yield _summary(lines, position, name, package)._replace(span=below)
 
 
-def _explain_verbose(lines: Lines, banner: Line, package: str, above: list[range]) -> Block | None:
+def _explain_verbose(
+    lines: Lines, banner: Line, package: str, above: list[range], *, excused: bool
+) -> Block | None:
     output = [lines[position] for span in above for position in span[1:]]
-    if not (block := explain(banner, _name(banner.text), package, output, range(0))):
+    if not (
+        block := explain(banner, _name(banner.text), package, output, range(0), excused=excused)
+    ):
         return None
     headline = block.headline
     span = next(span for span in above if headline in lines[span.start : span.stop])
     return block._replace(span=span)
 
 
-@reads(r"^=== (?:FAIL|SKIP): \S")
+@reads(r"^=== (?:FAIL: |SKIP: |Failed$|Skipped$)")
 def gotestsum(lines: Lines, at: int) -> Iterator[Block]:
     end = block_end(lines, at + 1, lambda x: _ends_output(x) and not x.text.startswith(_RESULTS))
     if not (found := _GOTESTSUM.match(lines[at].text)):
-        if lines[at].text.startswith("=== SKIP"):
+        if lines[at].text.startswith(("=== SKIP", "=== Skipped", "=== Failed")):
             yield Block(Role.NOISE, lines[at], range(at, end))
         return
     package = found[1] if found[1] == "." or "." in found[1].partition("/")[0] else f"./{found[1]}"
     output = [line for line in lines[at + 1 : end] if not line.text.startswith(_RESULTS)]
-    yield explain(lines[at], found[2], package, output, range(at, end)) or _summary(
-        lines, at, found[2], package
-    )._replace(span=range(at, end if not any(line.text for line in output) else at + 1))
+    if block := explain(lines[at], found[2], package, output, range(at, end)):
+        yield block
+    elif any(line.text for line in output):
+        yield _summary(lines, at, found[2], package)
+    else:  # The parent of a failed subtest, or a test whose panic follows.
+        yield Block(Role.WRAPPER, lines[at], range(at, end), kind="test", tool="go")
+
+
+@reads(r"^[✓✖∅]  [\w./-]+ \(")
+def gotestsum_package(lines: Lines, at: int) -> Iterator[Block]:
+    role = Role.WRAPPER if lines[at].text.startswith("✖") else Role.NOISE
+    yield Block(role, lines[at], range(at, at + 1), kind="test", tool="go")
 
 
 def _fields(line: Line) -> dict[str, str]:
@@ -164,4 +200,4 @@ def json_event(lines: Lines, at: int) -> Iterator[Block]:
         yield block
 
 
-FORMATS = (results, gotestsum, json_event)
+FORMATS = (results, gotestsum, gotestsum_package, json_event)

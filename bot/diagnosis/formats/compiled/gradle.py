@@ -26,7 +26,7 @@ _BARE_CAUSE = Pattern(r"(?:> )?(?:[\w.]+ \(no error message\)|Connection reset|R
 def _ends_test(line: Line) -> bool:
     text = line.text
     return text.startswith(("> Task ", "FAILURE: ")) or bool(
-        " tests completed, " in text or _EVENT.match(text)
+        " completed, " in text[:24] or _EVENT.match(text)
     )
 
 
@@ -111,7 +111,7 @@ def what_went_wrong(lines: Lines, at: int) -> Iterator[Block]:
         cause,
         range(at if where is None else where, end),
         in_order([] if where is None else [lines[where]], chain, below),
-        kind,
+        "config" if script and kind != "dependency" else kind,
         "gradle",
         frames=[Frame(script[1], int(script[2]))] if script else (),
         message=message,
@@ -121,18 +121,30 @@ def what_went_wrong(lines: Lines, at: int) -> Iterator[Block]:
         block = spotless_files(block, below)
     elif message.endswith(":") and below:
         block = block._replace(headline=below[0], message=None)
-    yield block
+    yield _with_stack(block, lines)
+
+
+def _with_stack(block: Block, lines: Lines) -> Block:
+    """With `--stacktrace` the chain comes again, and shows which code threw."""
+    title = block_end(lines, block.span.stop, lambda x: x.text in _SECTIONS[1:3], 12)
+    if text_at(lines, title) != "* Exception is:" or not text_at(lines, title + 1):
+        return block
+    stack = explain(read_chain(lines, title + 1, _ends_section), title, Role.FAILURE)
+    thrown = [line for line in stack.shown if line.number >= stack.headline.number]
+    return block._replace(
+        span=range(block.span.start, stack.span.stop),
+        shown=in_order(block.shown, thrown),
+        frames=[*block.frames, *stack.frames],
+    )
 
 
 @reads(r"^\* (?:Try|Exception is):$")
 def advice(lines: Lines, at: int) -> Iterator[Block]:
-    """With `--stacktrace` the chain comes again, under hundreds of Gradle's own frames."""
-    if lines[at].text == "* Try:":
-        end = block_end(lines, at + 1, lambda line: not line.text.startswith(_ADVICE), 8)
-        yield Block(Role.NOISE, lines[at], range(at, end))
-    elif text_at(lines, at + 1):
-        block = explain(read_chain(lines, at + 1, _ends_section), at, Role.SUMMARY)
-        yield block._replace(role=Role.WRAPPER if relays(block.headline.text) else Role.SUMMARY)
+    """A stack that no failure has taken belongs to a relay, and says nothing new."""
+    end = block_end(lines, at + 1, lambda line: not line.text.startswith(_ADVICE), 8)
+    if lines[at].text == "* Exception is:" and text_at(lines, at + 1):
+        end = read_chain(lines, at + 1, _ends_section).end
+    yield Block(Role.NOISE, lines[at], range(at, end))
 
 
 FORMATS = (failed_test, test_event, what_went_wrong, advice)

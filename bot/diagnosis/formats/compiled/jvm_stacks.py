@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import MAX_BLOCK_LINES, Block, Frame, Line, Lines, Role, block_end, reads
+from bot.diagnosis.formats.compiled.build_messages import relays
 from bot.diagnosis.formats.compiled.spans import (
     filled,
     in_order,
@@ -206,7 +207,9 @@ def stack_trace(lines: Lines, at: int) -> Iterator[Block]:
     reach = block_end(lines, at + 1, lambda x: is_frame(x.text) or _starts_another(x), 12)
     if fatal or is_frame(text_at(lines, reach)):
         chain = read_chain(lines, at, _starts_another)
-        yield explain(chain, at, Role.FAILURE if fatal else Role.ERROR)
+        block = explain(chain, at, Role.FAILURE if fatal else Role.ERROR)
+        from_build = lines[at].text.startswith(("org.apache.maven.", "org.gradle.", "sbt."))
+        yield block._replace(role=Role.WRAPPER) if from_build and relays(lines[at].text) else block
 
 
 FORMATS = (stack_trace,)

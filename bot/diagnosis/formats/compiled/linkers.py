@@ -27,7 +27,8 @@ def gnu(lines: Lines, at: int) -> Iterator[Block]:
 
 
 @reads(
-    r"(?:lld|lld-link|wasm-ld|mold): error: |\bld(?:\.\w+)?: (?:cannot find|(?:library|framework) .*not found)"
+    r"(?:lld|lld-link|wasm-ld|mold): error: "
+    r"|\bld(?:\.\w+)?: (?:cannot find|(?:library|framework) .*not found)"
 )
 def lld(lines: Lines, at: int) -> Iterator[Block]:
     end = block_end(lines, at + 1, lambda line: not line.text.startswith(">>>"), 100)

@@ -17,7 +17,7 @@ _LISTED = Pattern(
     r"|((?:[a-z_]\w*\.)*[A-Z][\w$]*)(?:>[\w$]+)?\.([\w$]+)(?::(\d{1,9}))?)"
 )
 _GOAL = Pattern(
-    r"Failed to execute goal (?:[^\s:]+:([^\s:]+):\S+ (?:\(.*?\) )?)?on project [^:]+: "
+    r"Failed to execute goal (?:[^\s:]+:([^\s:]+):\S+ (?:\(.*?\) )?)?on project [^:]+: ?"
     r"(?:Execution \S+ of goal \S+ failed[:.] ?)?(.*?)(?::? ?-> \[Help \d+\])?$"
 )
 _ADVICE = (

@@ -16,6 +16,7 @@ _INSTALLED = Pattern(r"(?i)/share/|/Modules/|/lib(?:64)?/cmake/|vcpkg/scripts/|/
 _MISSING = Pattern(
     r"(?i)could not find|not found|By not providing|Package requirements|is required"
 )
+_RELAYED = Pattern(r"(?i)failed(?: with (?:\w+ )?(?:error|code|status))?:? \d+\.?$")
 _AFTER_CMAKE = ("-- ", "CMake ", "Call Stack (", "This warning is for project")
 _COMMAND = Pattern(r" -[oc] | /[Fc]o?| && |\.exe\b")
 
@@ -47,8 +48,9 @@ def cmake(lines: Lines, at: int) -> Iterator[Block]:
             end += 1
     frames = [frame._replace(library=bool(_INSTALLED.search(frame.path))) for frame in frames]
     caller = next((frame.lines for frame in frames if not frame.library), ())
+    relayed = bool(said and _RELAYED.search(said[0].text))
     yield Block(
-        Role.FAILURE if severity == "Error" else Role.WARNING,
+        Role.WARNING if severity != "Error" else Role.WRAPPER if relayed else Role.FAILURE,
         said[0] if said else lines[at],
         range(at, end),
         in_order([lines[at]], said, caller),

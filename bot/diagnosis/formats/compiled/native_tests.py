@@ -45,7 +45,7 @@ def ctest_list(lines: Lines, at: int) -> Iterator[Block]:
     yield Block(Role.NOISE, lines[at], range(at, at + 1))
     for position in range(at + 1, end):
         if found := _LISTED.match(lines[position].text):
-            yield _ctest_block(lines, position, found[1])
+            yield _ctest_block(lines, position, found[1])._replace(role=Role.WRAPPER)
 
 
 @reads(r"^\d+/\d+ .* (?:FAIL|TIMEOUT|ERROR|UNEXPECTEDPASS) +[\d.]+ ?s")

@@ -16,7 +16,7 @@ from bot.diagnosis.patterns import Pattern
 
 PANIC = Pattern(r"(?:test \S+ \.\.\. )?thread '(.*?)'(?: \(\d+\))? panicked at (.*)")
 _NEW_PLACE = Pattern(r"(.+):(\d{1,9}):\d+:$")
-_OLD_PLACE = Pattern(r"(?:'?(.*))?', (\S+):(\d{1,9})(?::\d+)?$")
+_OLD_PLACE = Pattern(r"(?:'?(.*))?', (\S+?):(\d{1,9})(?::\d+)?$")
 _SYMBOL = Pattern(r"\d+: +(?:0x[0-9a-f]+ - )?(\S.*)")
 _SOURCE = Pattern(r"at (.+?):(\d{1,9})(?::\d+)?$")
 _AFTER = ("note: ", "stack backtrace:", "thread '", "---- ", "test ", "failures:", "error: ")

@@ -37,7 +37,8 @@ def report(lines: Lines, at: int) -> Iterator[Block]:
     if not is_whole:
         stack = block_end(lines, at + 1, _is_frame, 6)
         last = block_end(lines, stack, lambda line: not _is_frame(line), last - stack) - 1
-    shown, frames, wanted = [lines[at]], [], 3
+    frames: list[Frame] = []
+    shown, wanted = [lines[at]], 3
     for line in lines[at + 1 : min(last + 1, at + 200)]:
         if len(shown) < 10 and _ACCESS.match(line.text):
             shown.append(line)
@@ -77,7 +78,8 @@ def undefined_behaviour(lines: Lines, at: int) -> Iterator[Block]:
 
 
 @reads(
-    r"^==\d+== (?:Invalid (?:read|write|free)|Conditional jump|Use of unin|Mismatched|.* definitely lost in)"
+    r"^==\d+== (?:Invalid (?:read|write|free)|Conditional jump|Use of unin|Mismatched"
+    r"|.* definitely lost in)"
 )
 def valgrind(lines: Lines, at: int) -> Iterator[Block]:
     end = block_end(lines, at + 1, lambda line: not _VALGRIND_FRAME.match(line.text), 60)

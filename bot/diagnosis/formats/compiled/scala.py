@@ -93,7 +93,7 @@ def sbt_task(lines: Lines, at: int) -> Iterator[Block]:
     found = _TASK.match(lines[at].text)
     if found and lines[at].level == "error":
         end = block_end(lines, at + 1, lambda x: x.level != "error" or x.indent == 0, 8)
-        role = Role.WRAPPER if relays(found[1]) else Role.ERROR
+        role = Role.WRAPPER if relays(found[1]) or " " not in found[1] else Role.ERROR
         kind = kind_of(found[1])
         yield Block(role, lines[at], range(at, end), kind=kind, tool="sbt", message=found[1])
 

@@ -72,15 +72,15 @@ def surroundings(lines: Lines, at: int, reach: int = 2) -> Surroundings:
     end = _snippet_end(lines, at + 1, reach)
     shown = [*above[:1], *lines[at:end]]
     details = [line.text for line in lines[at + 1 : end] if line.text.startswith("symbol")]
-    notes = 0
+    notes, uses = 0, []
     while end - at < _MAX_LINES and (note := _next_note(lines, end)) is not None:
         end = _snippet_end(lines, note + 1, 2)
         notes += 1
         if notes <= _SHOWN_NOTES:
             shown.append(lines[note])
         if _LEADS_HERE.search(lines[note].text) and (frame := _frame(lines[note])):
-            frames.append(frame)
-    return Surroundings(range(start, end), shown, frames, details)
+            uses.append(frame)
+    return Surroundings(range(start, end), shown, [*uses, *frames], details)
 
 
 def _context_start(lines: Lines, at: int) -> int:

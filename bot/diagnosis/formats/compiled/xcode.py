@@ -17,10 +17,12 @@ _PRETTY = Pattern(r"(?:[✗✖x] +)?(test\w+), (.+)")
 _PLACE = Pattern(r"(/.+\.(?:swift|mm?)):(\d{1,9})$")
 _TRAP = Pattern(r"(.+\.swift):(\d{1,9}): ((?:Fatal error|Precondition failed|Assertion failed).*)")
 _POD_ADVICE = Pattern(
-    r"\[!\] (?:Automatically assigning|Your project does not|The `.*` target overr|.* deprecated|CocoaPods did not set|Smart quotes|`<PBX)"
+    r"\[!\] (?:Automatically assigning|Your project does not"
+    r"|The `.*` target overr|.* deprecated|CocoaPods did not set|Smart quotes|`<PBX)"
 )
 _POD_FAILURE = Pattern(
-    r"\[!\] (?:CocoaPods could not|Unable to|Invalid `|No `?[Pp]od|Error installing|The (?:spec|platform|following Swift)|.* did not pass validation|CDN: |Couldn't|Failed to|An error)"
+    r"\[!\] (?:CocoaPods could not|Unable to|Invalid `|No `?[Pp]od|Error installing"
+    r"|The (?:spec|platform|following Swift)|.* did not pass validation|CDN: |Couldn't|Failed to)"
 )
 _BUILD_FAILURES = Pattern(r"\(\d+ failures?\)$")
 
@@ -141,7 +143,15 @@ def xcodebuild_summary(lines: Lines, at: int) -> Iterator[Block]:
     shown = filled(lines, at, end)[:10]
     role = Role.WRAPPER if "build commands" in lines[at].text else Role.SUMMARY
     kind: Kind = "compile" if role is Role.WRAPPER else "test"
-    yield Block(role, shown[:2][-1], range(at, end), shown, kind, "xcodebuild")
+    headline = next((line for line in shown if not line.text.endswith(":")), lines[at])
+    yield Block(role, headline, range(at, end), shown, kind, "xcodebuild")
+
+
+@reads(r"^(?:❌|\[x\]) +(?:(?:fatal )?error|ld): ")
+def beautified_error(lines: Lines, at: int) -> Iterator[Block]:
+    message = lines[at].text.partition(" ")[2].strip()
+    span = range(at, at + 1)
+    yield Block(Role.FAILURE, lines[at], span, (), "compile", "xcodebuild", message=message)
 
 
 @reads(r"^\[!\] ")
@@ -163,6 +173,7 @@ FORMATS = (
     xctest_case,
     swift_testing,
     beautified_failure,
+    beautified_error,
     trap,
     xcodebuild,
     xcodebuild_summary,
