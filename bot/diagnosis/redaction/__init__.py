@@ -11,7 +11,7 @@ from bot.diagnosis.redaction.values import Span
 MASK = "***"
 _MAX_PASSES = 4
 _MAX_MATCHES_IN_LINE = 100
-"""One RE2 search is linear, but a repository's pattern can make every search read the whole line."""
+"""One RE2 search is linear, but a repository's pattern can make each read the whole line."""
 
 
 class Redactor:

@@ -31,7 +31,7 @@ def _is_literal(value: str) -> bool:
 
 
 def _is_not_a_name(token: str) -> bool:
-    """Short prefixes also begin identifiers: `hf_hub_download_with_retries`, `sk-learn-examples`."""
+    """Short prefixes also begin identifiers: `sk-learn-examples-and-tutorials`."""
     return looks_generated(token) or any(
         len(part) >= 30 for part in token.replace("_", "-").split("-")
     )
@@ -92,8 +92,8 @@ _URLS = (
     _shape("@tcp(", r"\w:([^\s:]+)@tcp\(", _is_literal),
     _shape(
         "sig=|signature=|credential=|jwt=|googleaccessid=",
-        r"(?i)(?:[?&;]|\\u0026|, ?)(?:x-amz-|x-goog-)?(?:sig|signature|credential|jwt|googleaccessid)="
-        r"""([^\s&"'<>\\),]{8,})""",
+        r"(?i)(?:[?&;]|\\u0026|, ?)(?:x-amz-|x-goog-)?"
+        r"""(?:sig|signature|credential|jwt|googleaccessid)=([^\s&"'<>\\),]{8,})""",
         _is_literal,
     ),
     _shape("key=|code=", r"[?&](?:key|code)=([\w%+/=.~-]+)", looks_generated),

@@ -1,8 +1,8 @@
 """Read the rule files, and keep the result in `__pycache__` as Python does for a module.
 
-Parsing the TOML, and importing tomllib or pathlib, would each cost more than diagnosing a small log.
+Parsing the TOML would cost more than diagnosing a small log, and so would importing pathlib.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH105, PTH107, PTH116, PTH118, PTH119, PTH120, PTH123, PTH208
 
 import marshal
 import os
