@@ -13,6 +13,7 @@ _WEBPACK = Pattern(rf"^(ERROR|WARNING)(?:\[\w+\])? in(?: {_PATH}(?:[ :(](\d{{1,9
 _MODULE = Pattern(rf"^{_PATH}(?::(\d{{1,9}}):\d+(?:-\d+)?)?$")
 _LOADER = ("Module build failed (from ", "Module Error (from ", "Module Warning (from ", "[tsl] ")
 _RELAYED_PLACE = Pattern(rf"^\[tsl\] ERROR in {_PATH}\((\d{{1,9}}),")
+_REQUEST = Pattern(r"^\./\S+(?: \d+:[\d:-]+)?$")
 _RESOLVER_LOG = "resolve '"
 _ESBUILD_PLACE = Pattern(rf"^{_PATH}:(\d{{1,9}}):\d+:$")
 _ROLLUP_PLACE = Pattern(rf"(?:^file: |^|: |\] ){_PATH}(?: \((\d{{1,9}}):\d+\)|:(\d{{1,9}}):\d+|$)")
@@ -29,11 +30,15 @@ def webpack(lines: Lines, at: int) -> Iterator[Block]:
     if not found or not (found[2] or lines[at].text.endswith(" in")):
         return
     stop = block_end(lines, at + 1, _ends_webpack, 300)
-    first = block_end(lines, at + 1, lambda line: not line.text.startswith(_LOADER), stop - at - 1)
+    first = block_end(lines, at + 1, _is_message, stop - at - 1)
     relayed = _RELAYED_PLACE.match(lines[first - 1].text)
     path, row = (relayed[1], relayed[2]) if relayed else (found[2], found[3])
     role = Role.FAILURE if found[1] == "ERROR" else Role.WARNING
     yield _module_error(lines, at, first, stop, role, "webpack", Frame(path or "", number(row)))
+
+
+def _is_message(line: Line) -> bool:
+    return not (line.text.startswith(_LOADER) or _REQUEST.match(line.text))
 
 
 def _module_error(

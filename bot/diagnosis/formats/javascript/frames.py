@@ -17,12 +17,17 @@ _ADDRESS = Pattern(
 )
 _SOURCE_ROW = Pattern(r"^(?:> ?)?\d* *[|│](?: |$|\t)|^\d+\|")
 _RUNTIME = ("node:", "internal/", "ext:", "native", "<", "bun:", "Unknown script", "[", "evalmach")
+# Before version 16, Node named its own modules like files: `events.js`, `timers.js`.
+_OLD_CORE = frozenset(
+    {"events", "timers", "module", "fs", "net", "vm", "child_process", "bootstrap_node", "node"}
+    | {"_stream_readable", "_stream_writable", "_http_client", "_tls_wrap", "dns", "domain", "util"}
+)
 _OMITTED = ("... ", "From previous event:", "----", "at <")
 
 
 def frame_in(line: Line) -> Frame | None:
     text = line.text
-    if text.startswith("at ") and (found := _V8.match(text)):
+    if text.startswith("at ") and ".rs:" not in text and (found := _V8.match(text)):
         return _frame(found[2] or found[4], found[3] or found[5], found[1], line)
     if text.startswith(("❯ ", "› ")) and (found := _VITEST.match(text)):
         return _frame(found[2], found[3], found[1], line)
@@ -37,18 +42,16 @@ def _frame(printed: str, row: str, function: str | None, line: Line) -> Frame:
     path = printed.partition(" <- ")[0]
     if "://" in path:
         path = _ADDRESS.sub(lambda found: found[1] or "", path).partition("?")[0]
-    # Before version 16, Node named its own modules like files: `events.js`, `timers.js`.
     is_bare = "/" not in printed and "\\" not in printed and printed.partition(".")[0] in _OLD_CORE
+    remote = printed.startswith(("https://", "jsr:", "npm:")) and "//localhost" not in printed
     generated = "__cypress/" in path or ("." not in path and "/" not in path)
     return Frame(
-        path, number(row), function, [line], is_bare or generated or path.startswith(_RUNTIME)
+        path,
+        number(row),
+        function,
+        [line],
+        is_bare or remote or generated or path.startswith(_RUNTIME),
     )
-
-
-_OLD_CORE = frozenset(
-    {"events", "timers", "module", "fs", "net", "vm", "child_process", "bootstrap_node", "node"}
-    | {"_stream_readable", "_stream_writable", "_http_client", "_tls_wrap", "dns", "domain", "util"}
-)
 
 
 def is_frame(line: Line) -> bool:

@@ -6,21 +6,15 @@ from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.spans import filled, skip_blank, text_at
 from bot.diagnosis.formats.javascript.thrown import (
     NAMES_ERROR,
-    entries,
     failed_test,
     name_pattern,
     step_ended,
 )
 from bot.diagnosis.patterns import Pattern
 
-_NUMBERED = Pattern(r"^\d{1,6}\)(?: |$)")
 _COUNT = Pattern(r"^\d+ (?:passing|failing)\b")
 _CYPRESS = Pattern(r"CypressError|Timed out retrying|__cypress|Context\.eval|\bcy\.\w+\(")
 _ATTEMPT = Pattern(r"^\(Attempt \d+ of \d+\) (.+)")
-
-
-def _is_title(line: Line) -> bool:
-    return line.text[:1].isdigit() and bool(_NUMBERED.match(line.text))
 
 
 def _ends_report(line: Line) -> bool:
@@ -33,10 +27,10 @@ def _ends_report(line: Line) -> bool:
 @reads(r"^\d+ failing$")
 def mocha_failures(lines: Lines, at: int) -> Iterator[Block]:
     first = skip_blank(lines, at + 1)
-    if first == len(lines) or not _is_title(lines[first]):
+    if not text_at(lines, first).startswith("1)"):
         return
     yield Block(Role.NOISE, lines[at], range(at, first), tool="mocha")
-    for start, stop in entries(lines, first, _is_title, _ends_report):
+    for start, stop in _numbered(lines, first):
         below = _title_end(lines, start, stop)
         words = " ".join(line.text for line in filled(lines, start, below))
         test = words.partition(")")[2].strip().removesuffix(":")
@@ -47,6 +41,20 @@ def mocha_failures(lines: Lines, at: int) -> Iterator[Block]:
             yield block._replace(reproduce=("npx", "mocha", "--grep", name_pattern(test)))
         else:
             yield block
+
+
+def _numbered(lines: Lines, at: int) -> Iterator[tuple[int, int]]:
+    """Entries count up from 1, unlike a list in a message or a later run's progress."""
+    count = 1
+    while text_at(lines, at).startswith(f"{count})"):
+        count += 1
+        stop = _entry_end(lines, at, f"{count})")
+        yield at, stop
+        at = stop
+
+
+def _entry_end(lines: Lines, start: int, following: str) -> int:
+    return block_end(lines, start + 1, lambda n: n.text.startswith(following) or _ends_report(n))
 
 
 def _title_end(lines: Lines, start: int, stop: int) -> int:

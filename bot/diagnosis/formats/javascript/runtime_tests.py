@@ -35,7 +35,8 @@ def node_test(lines: Lines, at: int) -> Iterator[Block]:
     if found[2]:  # A test that is marked as to do.
         block = block._replace(role=Role.NOISE)
     elif block.headline is lines[at] or block.headline.text == "'test failed'":
-        block = block._replace(role=Role.SUMMARY, headline=lines[at], message=None)
+        # A suite or a file, or a test whose error is printed at the end.
+        block = block._replace(role=Role.WRAPPER, headline=lines[at], message=None, test=None)
     if place:
         words = ("node", "--test", f"--test-name-pattern={name_pattern(found[1])}")
         block = block._replace(
@@ -103,7 +104,7 @@ def ava_failures(lines: Lines, at: int) -> Iterator[Block]:
     """Between two short rules, each failure under the title that the progress line gave it."""
     earlier = find_back(lines, at, lambda line: line.text == "─", 2_000)
     progress = lines[max(at - 2_000, 0) if earlier is None else earlier : at]
-    titles = set()
+    titles: set[str] = set()
     for line in progress:
         if line.text.startswith(_AVA_FAILED):
             words = line.text.removeprefix(_AVA_FAILED[0]).removeprefix(_AVA_FAILED[1]).split(" ")

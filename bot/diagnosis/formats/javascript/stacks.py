@@ -12,8 +12,8 @@ _THROWN_AT = Pattern(r"^(?:file://)?((?:[A-Za-z]:|node:)?[^\s:]+):(\d{1,9})$")
 _ANNOUNCES = Pattern(r"^error: |(?:^|[\s\[])[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)")
 _ONLY_REPORTS = Pattern(
     r"Error: (?:Command failed|The process '.*' failed with exit code|Process (?:\S+ )?exited with"
-    r"|\d+ tests? failed|.* exited with (?:error |exit )?(?:code|status)\b|Build failed with \d+ err)"
-    r"|Unable to compile TypeScript"
+    r"|\d+ tests? failed|.* exited with (?:error |exit )?(?:code|status)\b"
+    r"|Build failed with \d+ err)|Unable to compile TypeScript"
 )
 _ONLY_WARNS = Pattern(r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning: |^Trace\b")
 _REJECTION = "UnhandledPromiseRejectionWarning"
@@ -38,14 +38,16 @@ def stack(lines: Lines, at: int) -> Iterator[Block]:
         yield Block(Role.NOISE, lines[at], range(at, stop), tool="node")
         return
     warns = _REJECTION not in first and _ONLY_WARNS.match(first)
-    uncaught = first.startswith("error: Uncaught") or text_at(
-        lines, skip_blank(lines, stop)
-    ).startswith(("Node.js v", "Bun v"))
+    after = text_at(lines, skip_blank(lines, stop))
+    tool = (
+        "deno" if first.startswith("error: Uncaught") else "bun" if after[:5] == "Bun v" else "node"
+    )
+    uncaught = tool != "node" or after.startswith("Node.js v")
     if (place := _preamble(lines, start)) is not None:
         thrown, start, uncaught = _with_preamble(thrown, lines[place:start]), place, True
     role = Role.FAILURE if uncaught else Role.WARNING if warns else Role.ERROR
     unparsed = thrown.message.startswith("SyntaxError") and place is not None
-    yield thrown.block(role, start, "node", "compile" if unparsed else "exception")
+    yield thrown.block(role, start, tool, "compile" if unparsed else "exception")
 
 
 def _stack_end(lines: Lines, at: int) -> int:
@@ -101,10 +103,11 @@ def _with_preamble(thrown: Thrown, preamble: Lines) -> Thrown:
     place = found and frame_in(Line(0, f"at {preamble[0].text}:1"))
     if not place or place.library or len(preamble[1].text) > 200:
         return thrown
-    frame = Frame(place.path, place.line, lines=preamble)
+    frame = Frame(place.path, place.line)
     is_syntax = thrown.message.startswith("SyntaxError")
     frames = [frame, *thrown.frames] if is_syntax else [*thrown.frames, frame]
-    return thrown._replace(frames=frames, shown=in_order(preamble, thrown.shown))
+    shown = () if "node_modules" in place.path else preamble
+    return thrown._replace(frames=frames, shown=in_order(shown, thrown.shown))
 
 
 @reads(r"^(?:Uncaught )?[\w.$]*(?:Error|Exception)(?: \[\w+\])?: ")

@@ -135,9 +135,8 @@ def _described(message: list[Line], source: list[Line], frames: list[Frame], end
     compared = [line.text for line in detail if line.text.startswith(_COMPARED)][:6]
     statement = [line.text.partition("|")[2].strip() for line in source[:1]]
     is_assertion = "expect" in headline.text or "ssert" in message[0].text
-    shown = in_order(
-        message[:1], [headline], detail, source, [line for frame in frames for line in frame.lines]
-    )
+    stack = [line for frame in frames if not frame.library for line in frame.lines]
+    shown = in_order(message[:1], [headline], detail, source, stack)
     identity = [*compared, *statement] if is_assertion else []
     return Thrown(headline, headline.text, shown, frames, identity, end)
 

@@ -77,7 +77,7 @@ def vitest_progress(lines: Lines, at: int) -> Iterator[Block]:
         end = block_end(lines, at, lambda line: not line.text.startswith("→ "))
         message = lines[at].text[2:]
         yield Block(
-            Role.SUMMARY, lines[at], range(at - 1, end), (), "test", "vitest", message=message
+            Role.WARNING, lines[at], range(at - 1, end), (), "test", "vitest", message=message
         )
 
 

@@ -59,24 +59,25 @@ def yarn_berry(lines: Lines, at: int) -> Iterator[Block]:
         if "Failed with errors" in lines[at].text:
             yield Block(Role.WRAPPER, lines[at], range(at, at + 1), tool="yarn")
         return
-    # One failed build or lookup has one line; a lockfile's differences come before their verdict.
-    same = f"➤ {code}: "
-    joined = code == "YN0028" or code not in _BERRY_ERRORS
-    end = block_end(lines, at + 1, lambda line: not (joined and line.text.startswith(same)))
     if code not in _BERRY_ERRORS:
-        yield Block(Role.NOISE, lines[at], range(at, end), tool="yarn")
+        yield Block(Role.NOISE, lines[at], range(at, at + 1), tool="yarn")
         return
-    headline = lines[end - 1]
-    changes = [
-        line for line in lines[at : end - 1] if line.text[len(same) :].lstrip("│ ")[:1] in "+-"
-    ]
-    end = block_end(lines, end, lambda line: not line.text.startswith("at "))
+    last = _lockfile_verdict(lines, at) if code == "YN0028" else at
+    headline = lines[last]
+    changes = [line for line in lines[at:last] if line.text.endswith('":')][:8]
+    end = block_end(lines, last + 1, lambda line: not line.text.startswith("at "))
     said = _BERRY.match(headline.text)
-    block = Block(Role.FAILURE, headline, range(at, end), [*changes[:8], headline], tool="yarn")
-    yield block._replace(kind=_kind(headline.text), message=said[2] if said else None)
+    block = Block(Role.FAILURE, headline, range(at, end), [*changes, headline], tool="yarn")
+    yield block._replace(kind=_kind(headline.text), message=(said[2] or None) if said else None)
 
 
-@reads(r"^info Visit https://yarnpkg\.com/\w+/docs/cli/(?:install|add) ")
+def _lockfile_verdict(lines: Lines, at: int) -> int:
+    """The lockfile's differences come first, with their context under the code for plain text."""
+    end = block_end(lines, at, lambda line: not line.text.startswith(("➤ YN0028", "➤ YN0000")))
+    return max(row for row in range(at, end) if lines[row].text.startswith("➤ YN0028"))
+
+
+@reads(r"^info Visit \S+/docs/cli/(?:install|add) ")
 def yarn_classic(lines: Lines, at: int) -> Iterator[Block]:
     """Yarn 1 closes a failed installation with this line, under its error."""
 

@@ -16,6 +16,8 @@ SHOWN_MESSAGE_LINES = 12
 _CONTROL_FLOW = frozenset(
     {"KeyError", "IndexError", "StopIteration", "StopAsyncIteration", "CancelledError", "Empty"}
 )
+# Up to Python 3.7, a statement of several lines is shown by its last, which is the message.
+_RAISES = ("raise ", "'", '"', "f'", 'f"')
 _ASSERTIONS = frozenset({"AssertionError", "Failed"})
 _KINDS: dict[str, Kind] = {
     "SyntaxError": "compile",
@@ -84,7 +86,9 @@ def most_informative(chain: Sequence[Raised]) -> Raised:
     for inner in reversed(chain[:-1]):
         if chosen.only_reports or not (chosen.detail or chosen.statement.startswith("assert")):
             chosen = inner if inner.detail or chosen.only_reports else chosen
-        elif not (outer.explicit or outer.statement.startswith("raise ")):
+        elif inner.message[0].text == chosen.message[0].text:
+            chosen = inner  # Raised again, as a pool does with its worker's exception.
+        elif not (outer.explicit or outer.statement.startswith(_RAISES)):
             break  # The handler itself broke, or its fallback did.
         elif _adds_to(inner, chosen):
             chosen = inner
@@ -101,17 +105,24 @@ def _adds_to(inner: Raised, outer: Raised) -> bool:
     )
 
 
+def _is_quoted(inner: Raised, outer: Raised) -> bool:
+    return len(inner.detail) > 10 and inner.detail in outer.detail
+
+
 def exception_block(
     chain: Sequence[Raised], role: Role, span: range, above: Lines = (), tool: str = "python"
 ) -> Block:
     """The block for a chain in which every exception has a message. `above` is shown too."""
     chosen = most_informative(chain)
     others = [raised for raised in reversed(chain) if raised is not chosen]
-    frames = [frame for raised in (chosen, *others[:3]) for frame in reversed(raised.frames)]
+    # An exception that quotes its cause is the better message, but the cause has the better place.
+    quoted = [raised for raised in others[:3] if _is_quoted(raised, chosen)]
+    by_depth = (*reversed(quoted), chosen, *(one for one in others[:3] if one not in quoted))
+    frames = [frame for raised in by_depth for frame in reversed(raised.frames)]
     message = [said.line for said in chosen.message if said.text][:SHOWN_MESSAGE_LINES]
     shown = [*above, *(line for frame in chosen.frames for line in frame.lines), *message]
-    if chosen is not chain[-1]:
-        shown += [line for frame in chain[-1].frames for line in frame.lines]
+    for raised in (*quoted, chain[-1]):
+        shown += [line for frame in raised.frames for line in frame.lines]
     shown += [raised.telling.line for raised in (*others[:2], *others[-1:])]
     headline = chosen.telling
     is_assertion = chosen.name in _ASSERTIONS or headline.text.startswith("assert ")

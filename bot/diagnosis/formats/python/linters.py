@@ -1,4 +1,4 @@
-"""Python's linters and type checkers: mypy, pyright, ty, ruff, flake8, pylint and bandit."""
+"""Linters and type checkers: mypy, pyright, ty, ruff, flake8, pylint, pydocstyle, bandit."""
 
 from collections.abc import Iterator
 
@@ -18,11 +18,18 @@ _PYLINT = Pattern(r"^\[?[CRWEFI]\d{4}[:(]")
 _ARROW = Pattern(r"^--> ((?:[A-Za-z]:)?[^:]+?)(?::cell \d+)?:(\d{1,9}):\d+$")
 _SNIPPET = Pattern(r"^(?:\d* *[|+-](?: |$)|\.\.\.$|= |help: |info: |note: |::: |--> )")
 _BANDIT_PLACE = Pattern(r"^Location: (.+?):(\d{1,9})")
+_DOCSTRING_PLACE = Pattern(rf"^({_FILE}):(\d{{1,9}}) (?:in|at) .*:$")
+_COMMANDS = {tool: (tool, "check") for tool in ("ruff", "ty", "pyrefly")}
 _RUFF_ONLY = ("[*]", "`", "SyntaxError", "invalid-syntax")
 
 
 def _violation(line: Line, span: range, tool: str, frame: Frame, message: str) -> Block:
-    return Block(Role.FAILURE, line, span, kind="lint", tool=tool, frames=[frame], message=message)
+    is_relative = not frame.path.startswith("/") and ":" not in frame.path
+    words = _COMMANDS.get(tool, (tool,))
+    reproduce = command(*words, then=frame.path) if is_relative else ()
+    return Block(
+        Role.FAILURE, line, span, (), "lint", tool, None, [frame], message, reproduce=reproduce
+    )
 
 
 @reads(r"^\S+\.pyi?(?::\d+)*: (?:error|note): ")
@@ -37,7 +44,7 @@ def mypy(lines: Lines, at: int) -> Iterator[Block]:
         return
     frame = Frame(found[1], number(found[2]))
     block = _violation(lines[at], range(at, end), "mypy", frame, found[4])
-    yield block._replace(shown=lines[at:end][:8], reproduce=command("mypy", then=found[1]))
+    yield block._replace(shown=lines[at:end][:8])
 
 
 @reads(r"^\S+\.(?:pyi?|ipynb):\d+:\d+ - (?:error|warning|information): ")
@@ -86,11 +93,21 @@ def annotated_source(lines: Lines, at: int) -> Iterator[Block]:
     yield block._replace(
         role=Role.WARNING if text.startswith("warning") else Role.FAILURE,
         shown=lines[at : min(fix + 1, end, at + 14)],
+        reproduce=command("ruff", "format", "--check", then=found[1])
+        if text.startswith("unformatted")
+        else block.reproduce,
     )
 
 
 def _snippet_end(lines: Lines, start: int) -> int:
     return block_end(lines, start, lambda line: not _SNIPPET.match(line.text))
+
+
+@reads(r"^D\d\d\d: ")
+def pydocstyle(lines: Lines, at: int) -> Iterator[Block]:
+    if found := _DOCSTRING_PLACE.match(text_at(lines, at - 1)):
+        frame = Frame(found[1], int(found[2]))
+        yield _violation(lines[at], range(at - 1, at + 1), "pydocstyle", frame, lines[at].text)
 
 
 @reads(r"^>> Issue: \[B\d+")

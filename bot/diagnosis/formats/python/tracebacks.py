@@ -52,7 +52,8 @@ def _role(chain: list[Raised]) -> Role:
 
 def _cut_short(lines: Lines, at: int, end: int, raised: Raised) -> Iterator[Block]:
     """Frames with no exception: a stack that was only printed, or a log that was cut."""
-    if not raised.frames:
+    # Starlark imitates the frames, with a column, and has messages of its own.
+    if not raised.frames or ", column " in raised.frames[0].lines[0].text:
         return
     role = Role.ERROR if is_header(lines[at].text) else Role.NOISE
     frames = raised.frames[::-1]

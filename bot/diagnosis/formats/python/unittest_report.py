@@ -1,4 +1,4 @@
-"""The reports of unittest (also Django, nose and Twisted's trial) and of doctest."""
+"""The reports of unittest (also as Django and nose run it) and of doctest."""
 
 from collections.abc import Iterator
 
