@@ -106,8 +106,8 @@ def failed_test(lines: Lines, at: int) -> Iterator[Block]:
         last = block_end(lines, at + 1, lambda line: not line.text, min(last - at - 1, 10))
         stack = _Stack([], last)
     said = filled(lines, at + 1 + labelled, last)
-    if said and (labelled or stack.frames):
-        block = _explain(said, stack, at, Role.FAILURE)
+    if stack.frames or (said and labelled):
+        block = _explain(said or [lines[at]], stack, at, Role.FAILURE)
     elif found[2] and "." in test and " " not in test.partition("(")[0]:
         block = Block(Role.SUMMARY, lines[at], range(at, at + 1))
     else:
