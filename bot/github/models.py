@@ -253,6 +253,14 @@ class AppInfo(Model):
         """The author of the App's comments."""
         return f"{self.slug}[bot]"
 
+    @property
+    def install_url(self) -> str:
+        return f"{self.html_url}/installations/new"
+
+    def settings_url(self, site: str) -> str:
+        account = f"/organizations/{self.owner}" if self.owner_type == "Organization" else ""
+        return f"{site}{account}/settings/apps/{self.slug}"
+
 
 class Registration(AppInfo):
     """A new App with its credentials, which GitHub gives out once."""
@@ -295,4 +303,4 @@ class Delivery(Model):
 
     @property
     def succeeded(self) -> bool:
-        return 200 <= self.status_code < 400
+        return 200 <= self.status_code < 300

@@ -52,6 +52,7 @@ class Delivery:
 
     @property
     def succeeded(self) -> bool:
+        """As the API's `status` filter counts it, though no redirect is followed."""
         return 200 <= self.status_code < 400
 
 

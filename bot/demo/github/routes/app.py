@@ -98,7 +98,7 @@ def _delivery(delivery: Delivery) -> Json:
         "delivered_at": shapes.stamp(delivery.delivered_at),
         "redelivery": delivery.redelivery,
         "duration": 0.1,
-        "status": "OK" if delivery.succeeded else failure,
+        "status": "OK" if 200 <= code < 300 else failure,
         "status_code": code,
         "event": delivery.event.name,
         "action": payload.get("action"),

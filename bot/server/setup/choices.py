@@ -1,0 +1,81 @@
+"""What a person chooses about the App, and the manifest that follows from it."""
+
+import secrets
+from dataclasses import dataclass, replace
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from bot.diagnosis.patterns import Pattern
+from bot.github.addresses import api_url_of, can_deliver, is_web_address, web_url
+from bot.github.manifest import load_manifest
+
+LONGEST_NAME = 34
+_ACCOUNT = Pattern(r"^[A-Za-z0-9][A-Za-z0-9_-]{0,38}$")
+
+
+class ChoiceError(ValueError):
+    """Its message tells the person what to change."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Choices:
+    api_url: str
+    site: str = ""
+    """Where the person browses GitHub. Empty for the site of `api_url`."""
+    webhook_url: str = ""
+    organisation: str = ""
+    name: str = ""
+    public: bool = False
+
+    def settled(self) -> Self:
+        """Checked, tidied, and with the blanks filled. Raises ChoiceError."""
+        site = _address(self.site or web_url(self.api_url), "GitHub's address").rstrip("/")
+        api_url = self.api_url if site == web_url(self.api_url) else api_url_of(site)
+        organisation = self.organisation.strip().removeprefix("@")
+        if organisation and not _ACCOUNT.match(organisation):
+            raise ChoiceError("Give the organisation by its login, as in github.com/LOGIN.")
+        # GitHub wants a name that no other App or account has.
+        name = self.name.strip() or f"whyred-{organisation or secrets.token_hex(3)}"[:LONGEST_NAME]
+        if len(name) > LONGEST_NAME:
+            raise ChoiceError(f"GitHub allows {LONGEST_NAME} characters in an App's name.")
+        return replace(
+            self,
+            api_url=api_url,
+            site=web_url(api_url),
+            webhook_url=_webhook(self.webhook_url, api_url),
+            organisation=organisation,
+            name=name,
+        )
+
+    def manifest(self, redirect_url: str) -> dict[str, Any]:
+        webhook = urlsplit(self.webhook_url)
+        return load_manifest() | {
+            "name": self.name,
+            # GitHub requires a home page.
+            "url": f"{webhook.scheme}://{webhook.netloc}",
+            "public": self.public,
+            "hook_attributes": {"url": self.webhook_url},
+            "redirect_url": redirect_url,
+        }
+
+    def registration_url(self, state: str) -> str:
+        account = f"/organizations/{self.organisation}" if self.organisation else ""
+        return f"{self.site}{account}/settings/apps/new?state={state}"
+
+
+def _address(text: str, what: str) -> str:
+    text = text.strip()
+    text = text if "://" in text else f"https://{text}"
+    if not is_web_address(text):
+        raise ChoiceError(f"{what} must look like https://host.example, with no password.")
+    return text
+
+
+def _webhook(text: str, api_url: str) -> str:
+    parts = urlsplit(_address(text, "The server's address"))
+    if not can_deliver(api_url, parts.geturl()):
+        raise ChoiceError(
+            "GitHub cannot reach a private address. Give the server's public one, or a tunnel's."
+        )
+    # An address with a path is a proxy's or a relay's, and is taken as it is.
+    return parts._replace(path=parts.path.rstrip("/") or "/webhook", fragment="").geturl()
