@@ -116,7 +116,7 @@ def wants_colour() -> bool:
 
 
 @contextmanager
-def _explained(name: str, *also: type[Exception]) -> Iterator[None]:
+def _explained(name: str, expected: type[Exception] = DiagnosisError) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -124,7 +124,7 @@ def _explained(name: str, *also: type[Exception]) -> Iterator[None]:
     except OSError as error:
         _complain(name, error.strerror or str(error))
         raise _UnreadableError from None
-    except (DiagnosisError, *also) as error:
+    except (DiagnosisError, expected) as error:
         _complain(name, str(error))
         raise _UnreadableError from None
 

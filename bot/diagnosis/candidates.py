@@ -19,33 +19,28 @@ RULE_CONTEXT = 12
 
 
 class Candidate:
-    __slots__ = ("block", "evidence", "parsed", "rule", "score", "stream", "wording")
+    """A block that a format read (`parsed`), or one line, which a `rule` may know."""
 
     def __init__(
         self, block: Block, stream: Lines, rule: KnownMessage | None, *, parsed: bool
     ) -> None:
-        self.block = block
-        self.stream = stream
-        self.rule = rule
-        self.parsed = parsed
-        """A format read it. Otherwise it is one line, which `rule` may know."""
+        self.block, self.stream, self.rule, self.parsed = block, stream, rule, parsed
+        self.number = block.headline.number
+        self.understood = parsed or rule is not None
         self.wording = wording_of(block.headline.text)
+        self.warns = block.role is Role.WARNING or "warning word" in self.wording
+        if self.understood:
+            self.wraps = Role.WRAPPER in (block.role, rule and rule.role)
+            self.alarms = block.role is not Role.WARNING
+        else:
+            self.wraps = "exit status" in self.wording
+            self.alarms = block.headline.level == "error" or not ALARMING.isdisjoint(self.wording)
         self.evidence: dict[str, float] = {}
         self.score = 0.0
 
     @property
-    def number(self) -> int:
-        return self.block.headline.number
-
-    @property
     def lines(self) -> Lines:
         return self.block.shown or self.stream[self.block.span.start : self.block.span.stop]
-
-    @property
-    def wraps(self) -> bool:
-        if self.parsed or self.rule:
-            return Role.WRAPPER in (self.block.role, self.rule and self.rule.role)
-        return "exit status" in self.wording
 
 
 class Reading(NamedTuple):

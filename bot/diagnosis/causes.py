@@ -13,7 +13,7 @@ from bot.diagnosis.redaction import Redactor
 MAX_GROUPED = 6_000
 
 _ASSERTION = Pattern(
-    r"(?i)assert|expect|should|\bwant|\bgot\b|timed? ?out|not equal|mismatch|^failed\b|^error:?$"
+    r"(?i)assert|\bexpect|should|\bwant|\bgot\b|timed? ?out|not equal|mismatch|^failed\b|^error:?$"
 )
 """Such a message says how a test failed, not why: other tests print the same for other reasons."""
 _DISTINCT_NAME = 12
@@ -65,16 +65,15 @@ class Causes:
             text = text.replace(frame.path, "").lstrip(":(),[]0123456789 ")
             return (self._text(text, quantities), *(self._text(part) for part in block.identity))
         recipe = [self._text(text, quantities), *(self._text(part) for part in block.identity)]
-        bare = text.count(" ") < 2 or bool(_ASSERTION.search(text))
         if frame:
             recipe += [self._path(one), frame.function or ""]
         elif block.frames:
             recipe += [self._text(block.frames[0].path), block.frames[0].function or ""]
-        if bare and block.test:
-            # The cases of one parametrised test are one test.
-            recipe.append(self._text(block.test.partition("[")[0]))
-        if bare and frame:
-            recipe.append(str(frame.line))
+        if " " not in text or _ASSERTION.search(text):
+            # Only the way here tells such failures apart. A parametrised test's cases share it.
+            users = [frame for frame in block.frames[:50] if self._workspace.is_users(frame)]
+            way = [f"{self._workspace.relative(one.path)}:{one.line}" for one in users if one.line]
+            recipe += way or [self._text((block.test or "").partition("[")[0])]
         return tuple(recipe)
 
     def _files(self, members: list[Candidate]) -> list[str]:
@@ -89,6 +88,6 @@ class Causes:
     def _text(self, text: str, quantities: bool = True) -> str:
         # Redacted first: a token that changes with each run must not change the fingerprint.
         if (text, quantities) not in self._stable:
-            redacted = self._redactor.redact(text)
+            redacted = self._workspace.shorten(self._redactor.redact(text).replace("\\", "/"))
             self._stable[text, quantities] = stable(redacted, quantities=quantities)
         return self._stable[text, quantities]

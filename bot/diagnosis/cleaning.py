@@ -6,6 +6,7 @@ times what `re` does. They use `re`, and stay linear by having only bounded or p
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from bot.diagnosis.retention import Piece
 
@@ -16,7 +17,7 @@ _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}+[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}+(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])"
     r"|\^\[\[[0-9;?]{0,64}+[A-Za-z]"
 )
-_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]")
+_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029\ufeff]")
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9}+)?Z"
 _TIMESTAMP = re.compile(rf"\n{_STAMP}(?: \d\d[OE][+ ]| |(?=\n))")
 """The runner's, or GitLab's with its stream number."""
@@ -58,12 +59,25 @@ def time_of_line(data: bytes, start: int = 0) -> str | None:
 
 def _clean(data: bytes) -> str:
     """The text with a line break before each line, so that patterns can begin with a literal."""
-    text = "\n" + data.decode(errors="replace").replace("\r\n", "\n")
+    text = "\n" + _decoded(data).replace("\r\n", "\n")
     if _GH_PREFIX.match(text, 1):
         text = _GH_COLUMNS.sub("\n", text)
     if "\x1b" in text or "^[" in text:
         text = _ESCAPE.sub("", text)
     return _TIMESTAMP.sub("\n", _UNSEEN.sub("", text)).replace("\xa0", " ")
+
+
+def _decoded(data: bytes) -> str:
+    """Bytes that are not UTF-8 mostly come from a Windows program, in its own code page."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(errors="surrogateescape").translate(_code_page())
+
+
+@cache
+def _code_page() -> dict[int, str]:
+    return {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 def _last_written(text: str) -> str:

@@ -118,8 +118,7 @@ class Inquiry:
             silent = step.header and not step.runs_script and step.name != step.command
             return "failed" if silent and reported and best.block.test else "passed"
         last = {line.number for line in part.reading.lines[-LAST_OUTPUT:]}
-        understood = best.parsed or best.rule or "error label" in best.wording
-        alarming = understood and best.block.role is not Role.WARNING
+        alarming = best.alarms and (best.understood or "error label" in best.wording)
         ends_badly = best.number in last or not last.isdisjoint(part.reading.explained)
         return "failed" if alarming and ends_badly else "unknown"
 

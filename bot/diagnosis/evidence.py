@@ -1,202 +1,142 @@
 """The evidence for and against each candidate of a step. `weights` says what each piece counts."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from math import log1p
+from collections.abc import Collection
+from math import log1p, sqrt
 
 from bot.diagnosis.blocks import Role
 from bot.diagnosis.candidates import Candidate, Reading
 from bot.diagnosis.fingerprint import shape_of
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.landmarks import Landmarks
 from bot.diagnosis.rulebook import Rulebook
-from bot.diagnosis.words import ALARMING, wording_of
+from bot.diagnosis.words import wording_of
 
-Evidence = Iterator[tuple[str, float]]
+Evidence = dict[str, float]
 
-_NEW_ATTEMPT = Pattern(
-    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
-    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
-)
-_SUCCESS = Pattern(
-    r"^(?:BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)|test result: ok|OK \(|OK$"
-    r"|=+ \d+ passed|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
-    r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
-)
-_ECHOES = ("$ ", "+ ", "++ ", "> ", "[command]")
-_EXIT = Pattern(r"\++ ?exit [1-9]")
 _TELLING_KINDS = ("compile", "test", "lint", "exception", "network")
-_SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
+_STOPPING_KINDS = ("timeout", "cancelled", "resource")
 
 
-class Surroundings:
-    """Where a step's landmarks stand, so that each candidate is placed among them by bisection."""
+class Witness:
+    """Gives the evidence on the candidates of one step."""
 
     def __init__(self, reading: Reading, rules: Rulebook, baseline: Collection[str]) -> None:
-        candidates, lines = reading.candidates, reading.lines
         self._rules, self._baseline = rules, baseline
         self._command = reading.step.command.lower()
-        self._lines = lines
-        self._numbers = [line.number for line in lines]
-        self._plain = [number for number in self._numbers if number not in reading.explained]
-        self._wrappers = [one.number for one in candidates if one.wraps]
-        causes = [one for one in candidates if not one.wraps]
-        failures = [one for one in causes if one.block.role is Role.FAILURE]
-        self._failures = [one.number for one in failures]
-        self._of_tool: dict[str | None, list[int]] = {}
-        for one in failures:
-            self._of_tool.setdefault(one.block.tool, []).append(one.number)
-        self._alarms = [one.number for one in causes if _alarms(one)]
-        alarming = set(self._alarms)
-        self._calm = [number for number in self._plain if number not in alarming]
-        self._marked = [one.number for one in causes if one.block.headline.marked]
-        self._commands = [line.number for line in lines if line.text.startswith(_ECHOES)]
-        self._exits = [
-            line.number for line in lines if line.text.startswith("+") and _EXIT.match(line.text)
-        ]
-        self._shapes = Counter(shape_of(one.block.headline.text) for one in candidates)
-        self._first_of_shape = {shape_of(one.block.headline.text): one for one in candidates[::-1]}
-        self._failed_streams = {id(one.stream) for one in candidates if one.wraps}
-        self._successes = [
-            line.number
-            for line in lines
-            if line.text.startswith(_SUCCESS_STARTS) and _SUCCESS.match(line.text)
-        ]
-        self._attempts = [
-            line.number
-            for line in lines
-            if ("ttempt" in line.text or "etry" in line.text) and _NEW_ATTEMPT.search(line.text)
-        ]
+        self._lines = reading.lines
+        self._marks = Landmarks(reading)
 
-    def evidence(self, one: Candidate) -> dict[str, float]:
-        pieces = (*self._nature(one), *self._wording(one), *self._position(one), *self._kin(one))
-        return {name: float(value) for name, value in pieces if value}
+    def evidence(self, one: Candidate) -> Evidence:
+        reported = one.block.role is Role.FAILURE and not one.wraps
+        pieces = {
+            **self._nature(one),
+            **({} if one.understood else self._wording(one)),
+            **self._position(one, "a failure" if reported else "it"),
+            **({} if one.wraps else self._before_the_end(one)),
+            **(self._among_failures(one) if reported else self._among_alarms(one)),
+        }
+        return {name: float(value) for name, value in pieces.items() if value}
 
     def _nature(self, one: Candidate) -> Evidence:
-        block, line = one.block, one.block.headline
-        source = "parsed" if one.parsed else "known"
-        yield f"{source} {block.role.value}", one.parsed or bool(one.rule)
-        yield "parsed, but its message wraps", one.parsed and one.wraps
-        yield "parsed, and its message is known", one.parsed and bool(one.rule) and not one.wraps
-        yield "the repository's own rule", self._rules.is_own(one.rule)
-        yield "names a test", bool(block.test)
-        yield "has frames", bool(block.frames)
-        yield f"kind {block.kind}", block.kind in _TELLING_KINDS
-        ends_the_step = block.kind in ("timeout", "cancelled", "resource") and not one.wraps
-        yield "stopped from outside", ends_the_step and self._after(self._plain, one) < 6
-        yield "marked by the runner", line.marked and not one.wraps
-        yield "the first marked line", self._marked[:1] == [one.number]
-        yield f"level {line.level}", bool(line.level) and not line.marked
-        yield "the step ran this tool", bool(block.tool and block.tool in self._command)
+        block, line, shape = one.block, one.block.headline, shape_of(one.block.headline.text)
+        stopping = block.kind in _STOPPING_KINDS and not one.wraps
+        return {
+            f"{'parsed' if one.parsed else 'known'} {block.role.value}": one.understood,
+            "parsed, but its message wraps": one.parsed and one.wraps,
+            "parsed, and its message is known": one.parsed and bool(one.rule) and not one.wraps,
+            "understood, but sounds like a warning": one.understood and one.warns,
+            "the repository's own rule": self._rules.is_own(one.rule),
+            "names a test": bool(block.test),
+            "has frames": bool(block.frames),
+            f"kind {block.kind}": block.kind in _TELLING_KINDS,
+            "stopped from outside": stopping and self._marks.plain.after(one.number) < 6,
+            "marked by the runner": line.marked and not one.wraps,
+            "the first marked line": self._marks.marked[:1] == [one.number],
+            f"level {line.level}": bool(line.level) and not line.marked,
+            "the step ran this tool": bool(block.tool and block.tool in self._command),
+            "a passing run prints it too": shape in self._baseline,
+            "said before": self._marks.first_said[shape] != one.number,
+        }
 
     def _wording(self, one: Candidate) -> Evidence:
-        text = one.block.headline.text
-        if one.parsed or one.rule:
-            yield "understood, but sounds like a warning", "warning word" in one.wording
-            return
-        for name in one.wording:
-            yield name, 1
-        words = text.count(" ") + 1
-        yield "one or two words", words < 3
-        yield "a sentence", 5 <= words <= 40
-        yield "very long", len(text) > 400
-        yield "indented", one.block.headline.indent > 1
-        yield "leads in", text.endswith(":")
-        at = bisect_left(self._numbers, one.number)
-        before = self._lines[at - 1].text if at else ""
-        led_in = before.endswith(":") and _has(self._alarms, self._numbers[at - 1])
-        yield "follows an alarming lead-in", led_in
-        yield "sounds calm", not _alarms(one)
-        yield "shouts", "FAIL" in text or "ERROR" in text
-        yield "quotes a name", _alarms(one) and any(text.count(mark) > 1 for mark in "'\"`")
-        following = self._lines[at + 1 : at + 4]
-        below = {name for line in following for name in wording_of(line.text)}
-        yield (
-            "a stack or a caret follows",
-            _alarms(one)
-            and "stack frame" not in one.wording
-            and (
-                "stack frame" in below
-                or any(line.text.lstrip("|~- ")[:1] == "^" for line in following)
+        line, marks = one.block.headline, self._marks
+        at = marks.lines.before(one.number)
+        above, below = self._lines[max(at - 1, 0) : at], self._lines[at + 1 : at + 4]
+        words = line.text.count(" ") + 1
+        evidence: Evidence = dict.fromkeys(one.wording, 1) | {
+            "one or two words": words < 3,
+            "a sentence": 5 <= words <= 40,
+            "very long": len(line.text) > 400,
+            "indented": line.indent > 1,
+            "leads in": line.text.endswith(":"),
+            "follows an alarming lead-in": any(
+                other.text.endswith(":") and marks.alarms.has(other.number) for other in above
             ),
-        )
-        deeper = bool(following) and following[0].indent > one.block.headline.indent
-        yield "heads an indented block", _alarms(one) and deeper
-        yield "share of the step's output", 1 / len(self._lines) ** 0.5
+            "sounds calm": not one.alarms,
+            "shouts": "FAIL" in line.text or "ERROR" in line.text,
+            "share of the step's output": 1 / sqrt(len(self._lines)),
+        }
+        if not one.alarms or "stack frame" in one.wording:
+            return evidence
+        return evidence | {
+            "quotes a name": any(line.text.count(mark) > 1 for mark in "'\"`"),
+            "heads an indented block": any(other.indent > line.indent for other in below[:1]),
+            "a stack or a caret follows": any(
+                other.text.lstrip("|~- ").startswith("^") or "stack frame" in wording_of(other.text)
+                for other in below
+            ),
+        }
 
-    def _position(self, one: Candidate) -> Evidence:
-        after = self._after(self._plain, one)
-        sure = one.block.role is Role.FAILURE and not one.wraps
-        name = "a failure" if sure else "it"
-        yield f"output after {name}", log1p(self._after(self._calm, one))
-        yield "last words", after == 0 and not one.wraps
-        following = bisect_right(self._wrappers, one.number)
-        if following < len(self._wrappers) and not one.wraps:
-            between = after - _count_after(self._plain, self._wrappers[following])
-            yield "just before a wrapper", 1 / (1 + between)
-            yield "just before the first wrapper", (following == 0) / (1 + between / 3)
-            commands = self._after(self._commands, one)
-            yield (
-                "other commands ran before a wrapper came",
-                commands > _count_after(self._commands, self._wrappers[following]),
-            )
-        if self._exits and not one.wraps:
-            before_exit = after - _count_after(self._plain, self._exits[0])
-            yield (
-                "just before a traced exit",
-                (one.number < self._exits[0]) / (1 + abs(before_exit) / 6),
-            )
-            yield "after a traced exit", one.number > self._exits[0]
-        yield "after the last wrapper", bool(self._wrappers) and one.number > self._wrappers[-1]
-        yield "wrappers before it", log1p(bisect_left(self._wrappers, one.number))
-        yield "its stream failed", id(one.stream) in self._failed_streams
-        yield f"success reported after {name}", self._after(self._successes, one) > 0
-        last_attempt = self._attempts[-1] if self._attempts else 0
-        yield (
-            "from an earlier attempt",
-            _count_after(self._alarms, last_attempt) > 0 and (one.number < last_attempt),
-        )
+    def _position(self, one: Candidate, it: str) -> Evidence:
+        marks, number = self._marks, one.number
+        last_attempt = marks.attempts[-1] if marks.attempts else 0
+        return {
+            f"output after {it}": log1p(marks.calm.after(number)),
+            f"success reported after {it}": marks.successes.after(number) > 0,
+            "wrappers before it": log1p(marks.wrappers.before(number)),
+            "after the last wrapper": bool(marks.wrappers) and number > marks.wrappers[-1],
+            "its stream failed": id(one.stream) in marks.failed_streams,
+            "from an earlier attempt": number < last_attempt
+            and marks.alarms.after(last_attempt) > 0,
+        }
 
-    def _kin(self, one: Candidate) -> Evidence:
-        shape = shape_of(one.block.headline.text)
-        yield "a passing run prints it too", shape in self._baseline
-        yield "said before", self._first_of_shape[shape] is not one
-        if one.block.role is Role.FAILURE and not one.wraps:
-            same_tool = self._of_tool[one.block.tool]
-            earlier = bisect_left(same_tool, one.number)
-            yield "the tool's first failure", earlier == 0
-            yield "the tool's failures before it", log1p(earlier)
-            yield "the step's first failure", one.number == self._failures[0]
-            yield (
-                "output after the tool's last failure",
-                log1p(_count_after(self._plain, same_tool[-1])),
-            )
-            return
-        yield "repeated", log1p(self._shapes[shape] - 1)
-        yield "a failure comes before it", bisect_left(self._failures, one.number) > 0
-        yield "a failure comes after it", self._after(self._failures, one) > 0
-        yield "alarms after it", log1p(self._after(self._alarms, one))
-        at = bisect_left(self._numbers, one.number)
-        near = self._numbers[max(at - 4, 0)]
-        crowded = bisect_left(self._alarms, one.number) > bisect_left(self._alarms, near)
-        yield "opens a run of alarms", _alarms(one) and not crowded
-        yield "the step's only alarms", _alarms(one) / max(len(self._alarms), 1) ** 0.5
-        yield "the step's first alarm", self._alarms[:1] == [one.number]
+    def _before_the_end(self, one: Candidate) -> Evidence:
+        """A tool says why it fails, and then whatever ran it says that it failed."""
+        marks, number = self._marks, one.number
+        evidence: Evidence = {"last words": not marks.plain.after(number)}
+        if wrapper := marks.wrappers.following(number):
+            gap = marks.plain.between(number, wrapper)
+            evidence |= {
+                "just before a wrapper": 1 / (1 + gap),
+                "just before the first wrapper": (wrapper == marks.wrappers[0]) / (1 + gap / 3),
+                "other commands ran before a wrapper": marks.commands.between(number, wrapper) > 0,
+            }
+        if marks.exits and number < marks.exits[0]:
+            gap = marks.plain.between(number, marks.exits[0])
+            evidence["just before a traced exit"] = 1 / (1 + gap / 6)
+        return evidence | {"after a traced exit": marks.exits.before(number) > 0}
 
-    @staticmethod
-    def _after(numbers: Sequence[int], one: Candidate) -> int:
-        return _count_after(numbers, one.number)
+    def _among_failures(self, one: Candidate) -> Evidence:
+        marks, number = self._marks, one.number
+        siblings = marks.failures_of[one.block.tool]
+        return {
+            "the tool's first failure": number == siblings[0],
+            "the tool's failures before it": log1p(siblings.before(number)),
+            "the step's first failure": number == marks.failures[0],
+            "output after the tool's last failure": log1p(marks.plain.after(siblings[-1])),
+            "no test, after failed tests": not one.block.test
+            and marks.failed_tests.before(number) > 0,
+        }
 
-
-def _alarms(one: Candidate) -> bool:
-    if one.parsed or one.rule:
-        return one.block.role is not Role.WARNING
-    return one.block.headline.level == "error" or not ALARMING.isdisjoint(one.wording)
-
-
-def _count_after(numbers: Sequence[int], number: int) -> int:
-    return len(numbers) - bisect_right(numbers, number)
-
-
-def _has(numbers: Sequence[int], number: int) -> bool:
-    return bisect_right(numbers, number) > bisect_left(numbers, number)
+    def _among_alarms(self, one: Candidate) -> Evidence:
+        marks, number = self._marks, one.number
+        near = marks.lines[max(marks.lines.before(number) - 4, 0)]
+        return {
+            "repeated": log1p(marks.repeats[shape_of(one.block.headline.text)] - 1),
+            "a failure comes before it": marks.failures.before(number) > 0,
+            "a failure comes after it": marks.failures.after(number) > 0,
+            "alarms after it": log1p(marks.alarms.after(number)),
+            "opens a run of alarms": one.alarms and not marks.alarms.between(near - 1, number),
+            "the step's only alarms": one.alarms / sqrt(len(marks.alarms) or 1),
+            "the step's first alarm": marks.alarms[:1] == [number],
+            "a warning, and nothing alarms": one.warns and not marks.alarms,
+        }

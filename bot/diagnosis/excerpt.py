@@ -10,6 +10,7 @@ from bot.diagnosis.redaction import Redactor
 
 MAX_LINE_CHARS = 240
 MAX_INDENT = 16
+PACKAGES_SHOWN = 3
 OPENING_LINES = 3
 BEFORE_HEADLINE = 16
 
@@ -75,13 +76,16 @@ class Excerpts:
             yield _frames_remark(len(run))
 
     def _uninteresting(self, frames: Sequence[Frame]) -> list[Frame]:
-        """Repeats, and library frames other than the one that raised.
+        """Repeats, and library frames other than the one that raised and the last in each package.
 
         When no frame is the user's, the outermost stays too, and the last few before the error.
         """
         users = [frame for frame in frames if self._workspace.is_users(frame)]
         raised = [frame for frame in frames[:1] if not frame.library]
-        wanted = [*raised, *users] if users else [*frames[:3], *frames[-1:]]
+        below = frames[: frames.index(users[0])] if users else ()
+        last_in = {_package(frame): frame for frame in reversed(below)}
+        crossed = [frame for package, frame in last_in.items() if package][:PACKAGES_SHOWN]
+        wanted = [*raised, *crossed, *users] if users else [*frames[:3], *frames[-1:]]
         distinct = {(frame.path, frame.line): id(frame) for frame in reversed(wanted)}
         kept = set(distinct.values())
         return [frame for frame in frames if id(frame) not in kept]
@@ -96,6 +100,10 @@ def shortened(text: str, limit: int = MAX_LINE_CHARS) -> str:
         start = alarm.start() - limit // 4
         return shortened("…" + text[start:], limit)
     return text[: limit - 1].rstrip() + "…"
+
+
+def _package(frame: Frame) -> str:
+    return frame.path.replace("\\", "/").partition("-packages/")[2].partition("/")[0]
 
 
 def _frames_remark(count: int) -> str:

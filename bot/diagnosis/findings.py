@@ -47,8 +47,8 @@ class Findings:
         one, blamed = cause.members[0], self._blamed
         block, line = one.block, one.block.headline
         lines = one.lines if one.parsed else _context(one)
-        hinted = self._rules.rule_with_hint(line, lines if one.parsed else (), block.frames)
-        rule = one.rule if one.rule and (one.rule.hint or not one.parsed) else hinted or one.rule
+        hinted = self._rules.rule_with_hint(line, lines, block.frames) if one.parsed else None
+        rule = hinted or one.rule
         if confidence == "low" and fatal:
             lines = [*lines[:STEP_END_LINES], *self._reading.lines[-STEP_END_LINES:]]
         tests = list(dict.fromkeys(one.block.test for one in cause.members if one.block.test))

@@ -33,9 +33,9 @@ def fingerprint(*parts: str) -> str:
 
 def stable(text: str, *, quantities: bool = True) -> str:
     """The text without what differs from run to run. Other numbers stay: 404 is not 500."""
-    text = text[:_READ_CHARS].replace("\\\\", "/").replace("\\", "/")
-    if "/" in text or not text.isalpha():
-        text = _PLACE.sub(lambda place: place[1], _VARYING.sub("#", text))
+    text = text[:_READ_CHARS].replace("\\", "/")
+    text = _PLACE.sub(lambda place: place[1], _VARYING.sub("#", text))
+    if "/" in text:
         text = _FOLDERS.sub(lambda folders: folders[1], text)
     return " ".join((text if quantities else _QUANTITY.sub("#", text)).split())
 

@@ -36,6 +36,7 @@ _SCHEMES = ("file:///", "file://", "webpack:///", "webpack://")
 _PATH_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.@/\\")
 _PRINTED_BARE = (".go", ".java", ".kt", ".scala", ".groovy", ".clj", ".swift", ".cs")
 _BUILT = frozenset(("build", "_build", "target", "dist", "out", "obj"))
+_AFTER_URL_COLON = ("//", *"0123456789")
 MAX_PATH = 400
 LOOKED_AT = 200
 
@@ -134,9 +135,9 @@ class Workspace:
                     path = data[start:end].decode(errors="replace")
                     if data[start - 1 : start] == b"[":  # The end of a colour code.
                         path = path.partition("m")[2]
-                    if not data[end : end + 1].isalnum() and not path.startswith(
-                        ("//", "a/", "b/")
-                    ):
+                    in_url = data[start - 1 : start] == b":" and path.startswith(_AFTER_URL_COLON)
+                    in_diff = path.startswith(("a/", "b/"))
+                    if not (data[end : end + 1].isalnum() or in_url or in_diff):
                         yield path
 
 
@@ -174,4 +175,4 @@ def _package_names(repository: str) -> set[str]:
     """What the Python package in a repository of this name is usually called."""
     name = repository.lower().replace("-", "_").replace(".", "_")
     bare = name.removeprefix("python_").removesuffix("_python").removesuffix("_py")
-    return {name, bare, name.removeprefix("py")}
+    return {name, bare}

@@ -63,8 +63,8 @@ class BytesPattern:
     """A pattern over a chunk of many lines. Offsets into bytes are free; into text they are not."""
 
     def __init__(self, source: bytes, *, text: bool = False) -> None:
-        """With `text`, the pattern is UTF-8 and `^` and `$` hold at each line."""
-        self.source = b"(?m)" + source if text else source
+        """With `text`, the pattern is UTF-8; without, it matches single bytes."""
+        self.source = source
         self._text = text
 
     @cached_property

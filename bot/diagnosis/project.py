@@ -50,6 +50,9 @@ def check_pattern(pattern: str) -> None:
         # RE2 ends its message with a piece of the pattern, and a redact pattern may be a secret.
         reason = error.args[0].decode(errors="replace").split(":")[0]
         raise PatternError(f"not a valid RE2 pattern: {reason}") from None
+    if "\\Q" in pattern.rpartition("\\E")[2]:
+        # Patterns are combined, and an open quotation would swallow the others.
+        raise PatternError("the pattern has a \\Q without its \\E")
     if compiled.programsize > MAX_PROGRAM_SIZE:
         raise PatternError("the pattern is too complex; use fewer or narrower counted repeats")
     if compiled.search("") is not None:

@@ -1,16 +1,15 @@
 """Order a step's candidates by their evidence, and say how sure the first one is."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from math import exp
 
 from bot.diagnosis.blocks import Role
 from bot.diagnosis.candidates import Candidate, Reading
-from bot.diagnosis.evidence import Surroundings
+from bot.diagnosis.evidence import Witness
 from bot.diagnosis.fingerprint import shape_of
 from bot.diagnosis.model import Confidence
 from bot.diagnosis.rulebook import Rulebook
 from bot.diagnosis.weights import WEIGHTS
-from bot.diagnosis.words import ALARMING
 
 SCORED_AT_EACH_END = 400
 """Of the understood candidates, and again of the others, only the first and last are scored."""
@@ -20,19 +19,14 @@ LIKELY_SHARE = 0.45
 
 def rank(reading: Reading, rules: Rulebook, baseline: Collection[str] = ()) -> list[Candidate]:
     """Best first; of equals, the earlier."""
-    surroundings = Surroundings(reading, rules, baseline)
+    witness = Witness(reading, rules, baseline)
     understood = [one for one in reading.candidates if _is_reported(one)]
     others = [one for one in reading.candidates if not _is_reported(one)]
     scored = [*_ends(understood), *_ends(others)]
     for one in scored:
-        one.evidence = surroundings.evidence(one)
-    return by_score(scored, WEIGHTS)
-
-
-def by_score(candidates: Sequence[Candidate], weights: Mapping[str, float]) -> list[Candidate]:
-    for one in candidates:
-        one.score = sum(weights.get(name, 0) * value for name, value in one.evidence.items())
-    return sorted(candidates, key=lambda one: (-one.score, one.number))
+        one.evidence = witness.evidence(one)
+        one.score = sum(WEIGHTS[name] * value for name, value in one.evidence.items())
+    return sorted(scored, key=lambda one: (-one.score, one.number))
 
 
 def are_siblings(one: Candidate, other: Candidate) -> bool:
@@ -59,12 +53,11 @@ def confidence_of(best: Candidate, ranked: Sequence[Candidate]) -> Confidence:
     if best.wraps and not best.parsed:
         return "low"
     share = share_of(best, ranked)
-    understood = (best.parsed or best.rule) and best.block.role is not Role.WARNING
+    understood = best.understood and best.alarms
     if share >= SURE_SHARE and not best.wraps and (understood or best.block.headline.marked):
         return "high"
-    alarming = best.parsed or best.rule or best.block.headline.level in ("error", "warning")
-    alarming = alarming or not ALARMING.isdisjoint(best.wording)
-    return "medium" if share >= LIKELY_SHARE and alarming else "low"
+    noticeable = best.alarms or best.understood or best.block.headline.level == "warning"
+    return "medium" if share >= LIKELY_SHARE and noticeable else "low"
 
 
 def _is_reported(one: Candidate) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bot.diagnosis.decoding import Decoder
 from bot.diagnosis.dialects import ACTIONS, Dialect, dialect_of
 from bot.diagnosis.errors import LogTooLargeError
-from bot.diagnosis.patterns import BytesPattern
+from bot.diagnosis.patterns import BytesPattern, Pattern
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.retention import STRONG_ERROR, KeptStep
 
@@ -24,6 +24,9 @@ SUSPECT_BYTES = 8 << 20
 """Kept of the latest steps that do. The first such step is always kept."""
 MAX_STEPS = 1_500
 STEPS_PER_CHUNK = 500
+
+_ANCHOR = Pattern(r"\\Q.*?(?:\\E|$)|\\[pP]\{[^}]*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|[$^]")
+"""Matches escapes and classes too, so that a `^` or `$` inside them is passed over."""
 
 
 class Log(NamedTuple):
@@ -52,7 +55,7 @@ class LogReader:
         self._decoder: Decoder | None = None
         self._dialect = ACTIONS
         # A repository's patterns run apart, so that a slow one cannot slow the built-in search.
-        own = "|".join(f"(?:{rule.pattern})" for rule in self._project.rules)
+        own = "|".join(f"(?:{_unanchored(rule.pattern)})" for rule in self._project.rules)
         self._searches = [STRONG_ERROR, *([BytesPattern(own.encode(), text=True)] if own else [])]
         self._steps = [KeptStep(1, self._searches)]
         self._quiet = _Budget(QUIET_BYTES)
@@ -143,6 +146,11 @@ class _Budget:
             oldest = self._steps.popleft()
             self._room += oldest.size
             oldest.shrink()
+
+
+def _unanchored(pattern: str) -> str:
+    """A rule is written for a bare line, but here lines still have their timestamps and prefixes."""
+    return _ANCHOR.sub(lambda found: "(?:)" if found[0] in ("^", "$") else found[0], pattern)
 
 
 def too_large(limit: int) -> LogTooLargeError:

@@ -28,12 +28,13 @@ _WRAPPER = re.compile(
     r"|(?P<turbo>@?[a-zA-Z][\w./-]{0,80}+(?::[a-z][\w-]{0,40}+){1,4}+):(?: |$)"
     r"|(?P<lerna>@[\w.-]{1,60}+/[\w.-]{1,60}+):(?: |$)"
     r"| {0,12}+\[(?P<task>(?!gw\d|command|stderr|stdout)(?:[a-z@][\w:@/.-]{1,60}+|\d))\]:?(?: |$)"
-    r"| {0,8}+(?P<msbuild>\d{1,3}+>)(?! )"
+    r"| {0,8}+(?P<msbuild>\d{1,3}+>)"
     r"|(?P<ctest>\d{1,4}+:)(?: |$)"
     r"| {0,8}+\[(?P<xunit>xUnit\.net) [\d:.]{1,16}+\] "
 )
 _SCRIPT_START = re.compile(r"([\w@./-]{1,100}+ [\w:-]{1,60}+)\$ |([\w.-]{1,60}+): [$>] ")
 """pnpm and lerna announce a package's script before they label its lines."""
+_STAGE = re.compile(r"#\d{1,4}+ (?:\d{1,5}+\.\d{1,3}+ |\[[a-z\d]|DONE |CACHED|ERROR)")
 _RECAP = re.compile(r"\d{1,5}+\.\d{1,3}+(?: |$)")
 """BuildKit repeats a failed step's last lines, each after the seconds since the step began."""
 _ANT_TASKS = frozenset(("javac", "junit", "junitlauncher", "java", "exec", "javadoc", "testng"))
@@ -46,7 +47,10 @@ def unwrap(rows: Sequence[tuple[int, str]]) -> list[list[Line]]:
     """
     wrappers = [_WRAPPER.match(_without_marker(text)[0]) for _, text in rows]
     seen = Counter(_label(found) for found in wrappers if found)
-    buildkit = any(label.startswith("#") and count > 1 for label, count in seen.items())
+    # PHP, Dart and gdb number their stack frames as BuildKit does its stages.
+    buildkit = any(found["buildkit"] and _STAGE.match(found.string) for found in wrappers if found)
+    if not buildkit:
+        seen = Counter({label: n for label, n in seen.items() if not label.startswith("#")})
     verbose_tests = {
         _label(found)
         for found in wrappers

@@ -1,7 +1,7 @@
 """What each piece of evidence counts, in log-odds. A candidate's score is the sum.
 
 Each row holds a reasoned guess and the weight in use. `make fit` moves the weights from the guesses
-as far as the labelled logs bear out, and writes the second column. To add evidence, yield it in
+as far as the labelled logs bear out, and writes the second column. To add evidence, give it in
 `evidence` or name it in `words`, and add a row here.
 """
 
@@ -75,7 +75,7 @@ TABLE: dict[str, tuple[float, float]] = {
     "last words": (0.3, 0.3),
     "just before a wrapper": (0.6, 0.6),
     "just before the first wrapper": (0.8, 0.8),
-    "other commands ran before a wrapper came": (-0.8, -0.8),
+    "other commands ran before a wrapper": (-0.8, -0.8),
     "just before a traced exit": (2.0, 2.0),
     "after a traced exit": (-1.5, -1.5),
     "after the last wrapper": (-1.5, -1.5),
@@ -90,6 +90,8 @@ TABLE: dict[str, tuple[float, float]] = {
     "the tool's failures before it": (-0.5, -0.5),
     "the step's first failure": (0.4, 0.4),
     "output after the tool's last failure": (-0.5, -0.5),
+    "no test, after failed tests": (-1.5, -1.5),
+    "a warning, and nothing alarms": (2.0, 2.0),
     "repeated": (-0.2, -0.2),
     "a failure comes before it": (-0.7, -0.7),
     "a failure comes after it": (-0.7, -0.7),

@@ -11,7 +11,9 @@ WORDING = {
         r"^(?:\S+[:\]] +|\W+){0,2}(?:fatal error|error|fatal|failed|failure|fail|panic|err!)"
         r"(?: \w+)? ?[:!\[(\]-]|\w(?:error|exception)(?: \[\w+\])?: "
     ),
-    "exception": r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*\w(?:error|exception|failure)(?: \[\w+\])?: \S",
+    "exception": (
+        r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*\w(?:error|exception|failure)(?: \[\w+\])?: \S"
+    ),
     "assertion": r"\bassert\w*\b|\bexpected\b.*\b(?:but|got|to|actual|found)\b|\bgot\b.*\bwant\b",
     "error word": rf"{_OPEN}(?:errors?|errored|exception|fatal|panic|crashed|aborted){_CLOSE}",
     "failure word": rf"{_OPEN}fail(?:ed|ures?|ing|s)?{_CLOSE}",
@@ -37,7 +39,7 @@ WORDING = {
     "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success\w*){_CLOSE}|[✓✔√✅]",
     "starts with a place": r"^(?:\w+:? )?[\w./\\:-]+\.[a-z]\w*(?::|\(|,? line )\d",
     "place": r"[\w)\]]\.[a-z]\w*(?::|\(|,? line )\d|\bline \d",
-    "count": r"\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?|warnings?|tests?|passed|tasks)\b",
+    "count": r"\b\d+ (?:\w+ )?(?:fail\w*|(?:error|problem|issue|warning|test|task)s?|passed)\b",
     "exit status": r"\bexit(?:ed|ing)?\b\D*\d|non-?zero|return(?:ed)? (?:code|status)",
     "advice": (
         r"^(?:please|try|see|run|use|for more|for (?:further|details|help)|to \w+|if you|you can"

@@ -1,0 +1,78 @@
+"""Where a step's failures, wrappers, commands and successes stand."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable
+
+from bot.diagnosis.blocks import Line, Lines, Role
+from bot.diagnosis.candidates import Reading
+from bot.diagnosis.fingerprint import shape_of
+from bot.diagnosis.patterns import Pattern
+
+_ECHOES = ("$ ", "+ ", "++ ", "> ", "[command]")
+_TRACED_EXIT = Pattern(r"\++ ?exit [1-9]")
+_NEW_ATTEMPT = Pattern(
+    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
+    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
+)
+_SUCCESS = Pattern(
+    r"^(?:BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)|test result: ok|OK \(|OK$"
+    r"|=+ \d+ passed|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
+    r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
+)
+_SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
+
+
+class Marks(list[int]):
+    """Line numbers, ascending."""
+
+    def before(self, number: int) -> int:
+        return bisect_left(self, number)
+
+    def after(self, number: int) -> int:
+        return len(self) - bisect_right(self, number)
+
+    def between(self, start: int, end: int) -> int:
+        return max(self.before(end) - bisect_right(self, start), 0)
+
+    def following(self, number: int) -> int | None:
+        return self[-left] if (left := self.after(number)) else None
+
+    def has(self, number: int) -> bool:
+        return self.between(number - 1, number + 1) > 0
+
+
+class Landmarks:
+    def __init__(self, reading: Reading) -> None:
+        lines, candidates = reading.lines, reading.candidates
+        causes = [one for one in candidates if not one.wraps]
+        failures = [one for one in causes if one.block.role is Role.FAILURE]
+        self.lines = Marks(line.number for line in lines)
+        self.wrappers = Marks(one.number for one in candidates if one.wraps)
+        self.alarms = Marks(one.number for one in causes if one.alarms)
+        self.marked = Marks(one.number for one in causes if one.block.headline.marked)
+        self.failures = Marks(one.number for one in failures)
+        self.failed_tests = Marks(one.number for one in failures if one.block.test)
+        self.failures_of: dict[str | None, Marks] = {}
+        for one in failures:
+            self.failures_of.setdefault(one.block.tool, Marks()).append(one.number)
+        # Lines that belong to no report of a failure, and those of them that do not alarm.
+        self.plain = Marks(number for number in self.lines if number not in reading.explained)
+        self.calm = Marks(sorted(set(self.plain).difference(self.alarms)))
+        self.commands = Marks(line.number for line in lines if line.text.startswith(_ECHOES))
+        self.exits = _matching(_TRACED_EXIT, _starting(lines, ("+",)))
+        self.successes = _matching(_SUCCESS, _starting(lines, _SUCCESS_STARTS))
+        retries = [line for line in lines if "ttempt" in line.text or "etry" in line.text]
+        self.attempts = _matching(_NEW_ATTEMPT, retries)
+        shapes = [(shape_of(one.block.headline.text), one.number) for one in candidates]
+        self.repeats = Counter(shape for shape, _ in shapes)
+        self.first_said = dict(reversed(shapes))
+        self.failed_streams = {id(one.stream) for one in candidates if one.wraps}
+
+
+def _starting(lines: Lines, starts: tuple[str, ...]) -> Lines:
+    return [line for line in lines if line.text.startswith(starts)]
+
+
+def _matching(pattern: Pattern, lines: Iterable[Line]) -> Marks:
+    return Marks(line.number for line in lines if pattern.search(line.text))

@@ -1,0 +1,81 @@
+"""The location is the deepest place in the user's code, and the excerpt what a person needs."""
+
+import pytest
+
+from tests.diagnosis.logs import ROOT, first, shown, traceback
+
+LIBRARY = "/opt/hostedtoolcache/Python/3.12.1/x64/lib/python3.12/site-packages"
+
+
+def stack(*paths, message="KeyError: 'region'"):
+    frames = [f'  File "{path}", line 7, in call\n    go()' for path in paths]
+    return "\n".join(["Traceback (most recent call last):", *frames, message])
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        f"{ROOT}/shop/tax.py",
+        "/Users/runner/work/shop/shop/shop/tax.py",
+        r"D:\a\shop\shop\shop\tax.py",
+        r"C:\actions-runner\_work\shop\shop\shop\tax.py",
+        "/__w/shop/shop/shop/tax.py",
+        "/github/workspace/shop/tax.py",
+        "/usr/src/app/shop/tax.py",
+        "/home/travis/build/acme/shop/shop/tax.py",
+        "/builds/acme/shop/shop/tax.py",
+        f"{ROOT}/tests/../shop/tax.py",
+        "./shop/tax.py",
+    ],
+)
+def test_a_path_is_relative_to_the_workspace_and_the_fingerprint_the_same(path):
+    finding = first(traceback(path=path))
+    assert str(finding.location) == "shop/tax.py:41"
+    assert finding.fingerprint == first(traceback()).fingerprint
+
+
+def test_library_frames_are_folded_and_are_not_the_location():
+    finding = first(stack(f"{ROOT}/run.py", *(f"{LIBRARY}/lib/m{n}.py" for n in range(9))))
+    assert str(finding.location) == "run.py:7"
+    assert "… 8 frames folded" in shown(finding)
+    assert "m8.py" in shown(finding)
+
+
+def test_no_frame_of_the_users_gives_no_location():
+    assert first(stack(f"{LIBRARY}/lib/a.py", "<frozen runpy>")).location is None
+
+
+def test_an_installed_copy_of_the_project_is_the_users_code():
+    assert str(first(stack(f"{ROOT}/run.py", f"{LIBRARY}/shop/tax.py")).location) == "shop/tax.py:7"
+
+
+def test_a_path_from_a_working_directory_is_completed_from_the_log():
+    output = (
+        f"checking {ROOT}/web/src/cart.ts\nsrc/cart.ts(3,1): error TS2304: Cannot find name 'x'."
+    )
+    assert str(first(output).location) == "web/src/cart.ts:3"
+
+
+def test_a_file_in_the_root_is_not_taken_for_its_namesake():
+    output = f"checking {ROOT}/docs/conf.c\nconf.c:3:1: error: unknown type name 'x'"
+    assert str(first(output).location) == "conf.c:3"
+
+
+def test_a_host_and_port_is_no_place():
+    assert first("error: cannot reach db.example.com:5432").location is None
+
+
+def test_an_excerpt_is_bounded_and_holds_the_headline():
+    finding = first(
+        stack(*(f"{ROOT}/m{n}.py" for n in range(80)), message="KeyError: " + "long " * 900)
+    )
+    assert len(finding.excerpt) <= 30
+    assert max(len(row.text) for row in finding.excerpt) <= 260
+    assert finding.log_line in [row.log_line for row in finding.excerpt]
+    assert finding.headline.startswith("KeyError: long") and len(finding.headline) <= 300
+
+
+def test_a_secret_is_redacted_before_its_line_is_cut():
+    token = "ghp_" + "a1B2" * 9
+    finding = first(traceback("KeyError: " + "x " * 140 + token))
+    assert "ghp_a" not in repr(finding)
