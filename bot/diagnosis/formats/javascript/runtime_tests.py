@@ -24,7 +24,7 @@ _AVA_PLACE = Pattern(rf"^(\S+{SOURCE_FILE}):(\d{{1,9}})$")
 _AVA_FAILED = ("✘ [fail]: ", "✖ ")
 
 
-@reads(r"^✖ .* \([\d.]+ms\)")
+@reads(r"^✖ \S.* \([\d.]+ms\)")
 def node_test(lines: Lines, at: int) -> Iterator[Block]:
     found = _NODE_TITLE.match(lines[at].text)
     if not found:
