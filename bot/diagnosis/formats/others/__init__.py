@@ -43,12 +43,12 @@ from bot.diagnosis.formats.others import (
 
 FORMATS: tuple[Format, ...] = (
     *dependabot.FORMATS,
+    *erlang.FORMATS,
     *ruby_tests.FORMATS,
     *ruby.FORMATS,
     *php_tests.FORMATS,
     *php.FORMATS,
     *elixir.FORMATS,
-    *erlang.FORMATS,
     *tap.FORMATS,
     *haskell.FORMATS,
     *clojure.FORMATS,

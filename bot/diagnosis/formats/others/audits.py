@@ -1,4 +1,4 @@
-"""Security audits: npm audit, cargo audit and deny, bundler-audit, pip-audit, govulncheck, Trivy.
+"""Security audits: of npm, Cargo, Bundler, pip and Go packages, Trivy and Gitleaks.
 
 An audit may be run only to inform, so an advisory is an error and not a verdict. Its text speaks
 of panics, crashes and errors that did not happen here.
@@ -6,8 +6,10 @@ of panics, crashes and errors that did not happen here.
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Line, Lines, Role, reads
+from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, reads
 from bot.diagnosis.formats.others.reading import (
+    below,
+    capture,
     first,
     past,
     places_in,
@@ -82,7 +84,7 @@ _GO_TRACE = Pattern(r"^#\d+: (?P<path>\S+\.go):(?P<line>\d{1,9})")
 @reads(r"^Vulnerability #\d+: GO-")
 def govulncheck(lines: Lines, at: int) -> Iterator[Block]:
     end = until(lines, at + 1, _GO_STOP)
-    block = _advisory(lines, range(at, end), lines[at + (end > at + 1)], "govulncheck")
+    block = _advisory(lines, range(at, end), below(lines, at, end), "govulncheck")
     yield block._replace(frames=places_in(lines[at:end], _GO_TRACE))
 
 
@@ -99,4 +101,28 @@ def trivy(lines: Lines, at: int) -> Iterator[Block]:
         yield block._replace(shown=[lines[at], *rows[:8]], message=rows[0].text.strip("│| "))
 
 
-FORMATS = (npm_audit, cargo_or_bundler_audit, cargo_deny, pip_audit, govulncheck, trivy)
+_LEAK_FIELD = Pattern(
+    r"(?:Secret|RuleID|Entropy|Tags|File|Line|Commit|Author|Email|Date|Fingerprint|Link):"
+)
+_LEAK_RULE = Pattern(r"RuleID:")
+_LEAK_FILE = Pattern(r"File: +(.+)")
+_LEAK_LINE = Pattern(r"Line: +(\d{1,9})$")
+
+
+@reads(r"^Finding:  ")
+def gitleaks(lines: Lines, at: int) -> Iterator[Block]:
+    """The report quotes the secret itself, so only the rule and the place are shown."""
+    end = past(lines, at + 1, _LEAK_FIELD, 15)
+    fields = lines[at + 1 : end]
+    if rule := first(fields, _LEAK_RULE):
+        shown = [
+            line
+            for line in fields
+            if line.text.startswith(("RuleID:", "File:", "Line:", "Commit:"))
+        ]
+        path, number = capture(fields, _LEAK_FILE), capture(fields, _LEAK_LINE)
+        frames = [Frame(path, int(number) if number else None)] if path else []
+        yield Block(Role.FAILURE, rule, range(at, end), shown, "policy", "gitleaks", frames=frames)
+
+
+FORMATS = (gitleaks, npm_audit, cargo_or_bundler_audit, cargo_deny, pip_audit, govulncheck, trivy)

@@ -7,10 +7,10 @@ from bot.diagnosis.formats.others.reading import diagnostic, past
 from bot.diagnosis.patterns import Pattern
 
 _GATES = {
-    "coverage.py": r"(?:FAIL |ERROR: )?(?:Required test coverage of \S+ not reached|Coverage failure: )",
+    "coverage.py": r"(?:\w+:? )?(?:Required test coverage of \S+ not reached|Coverage failure: )",
     "jest": r"Jest: .*coverage threshold for ",
     "istanbul": r"ERROR: (?:Coverage for \w+ \(|Uncovered count for )",
-    "simplecov": r"(?:(?:Line |Branch )?[Cc]overage (?:by file )?(?:\(\S+\) is below|has dropped by))",
+    "simplecov": r"(?:\w+ c|C)overage (?:by file )?(?:\(\S+\) is below|has dropped by)",
     "jacoco": r"(?:> |\[ant:jacocoReport\] )?Rule violated for \w+ ",
     "excoveralls": r"FAILED: Expected minimum coverage of ",
     "coverlet": r"\S.*error : The (?:total|minimum|average) \w+ coverage is below",

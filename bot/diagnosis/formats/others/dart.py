@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
 from bot.diagnosis.formats.others.reading import (
     BLANK,
+    below,
     diagnostic,
     frames_in,
     past,
@@ -16,7 +17,8 @@ from bot.diagnosis.formats.others.reading import (
 from bot.diagnosis.patterns import Pattern
 
 _FRAME = Pattern(
-    r"(?:#\d+ +.*? \()?(?:file://)?(?P<path>(?:dart:|package:)[^\s:]+|\S+\.dart)(?:[: ](?P<line>\d{1,9}))?"
+    r"(?:#\d+ +.*? \()?(?:file://)?(?P<path>(?:dart:|package:)[^\s:]+|\S+\.dart)"
+    r"(?:[: ](?P<line>\d{1,9}))?"
 )
 _STACK = Pattern(r"#\d+ |<asynchronous suspension>")
 
@@ -39,7 +41,13 @@ def uncaught(lines: Lines, at: int) -> Iterator[Block]:
         end = past(lines, stack, _STACK)
         frames = _stack(lines[stack:end])
         yield Block(
-            Role.FAILURE, lines[at + 1], range(at, end), (), "exception", "dart", frames=frames
+            Role.FAILURE,
+            below(lines, at, stack),
+            range(at, end),
+            (),
+            "exception",
+            "dart",
+            frames=frames,
         )
 
 
@@ -81,7 +89,15 @@ def flutter_exception(lines: Lines, at: int) -> Iterator[Block]:
         stack = [line for line in lines[said:end] if line.text.startswith("#")]
         shown = [*lines[at + 1 : until(lines, said, BLANK, 8)], *stack]
         span = range(at, end)
-        yield Block(Role.FAILURE, lines[said], span, shown, "test", "flutter", frames=_stack(stack))
+        yield Block(
+            Role.FAILURE,
+            below(lines, said - 1, end),
+            span,
+            shown,
+            "test",
+            "flutter",
+            frames=_stack(stack),
+        )
 
 
 analyser = diagnostic(

@@ -7,7 +7,7 @@ content, and no error.
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.others.reading import capture, first, past, text_at
+from bot.diagnosis.formats.others.reading import capture, diagnostic, first, noise, past, text_at
 from bot.diagnosis.patterns import Pattern
 
 _HEADER = Pattern(
@@ -68,7 +68,8 @@ def unified_diff(lines: Lines, at: int) -> Iterator[Block]:
 
 
 _STATUS = Pattern(
-    r'$|\(use "git |\(commit or discard|(?:modified|deleted|new file|renamed|typechange): |[\w.][^\s:]*$'
+    r'$|\(use "git |\(commit or discard|(?:modified|deleted|new file|renamed|typechange): '
+    r"|[\w.][^\s:]*$"
     r"|Untracked files:|no changes added to commit|nothing added to commit"
 )
 _ENTRY = Pattern(r"(?:(?:modified|deleted|new file|typechange): +)?([\w.][^\s:]*)(?: \(.*\))?$")
@@ -80,6 +81,15 @@ def status(lines: Lines, at: int) -> Iterator[Block]:
     shown = [line for line in lines[at:end] if '(use "git' not in line.text]
     if (entry := first(shown, _ENTRY)) and (path := capture([entry], _ENTRY)):
         yield Block(Role.WARNING, entry, range(at, end), shown, "lint", "git", frames=[Frame(path)])
+    else:
+        yield noise(lines, at, end)
 
 
-FORMATS = (unified_diff, status)
+whitespace_check = diagnostic(
+    r"^\S+:\d+: (?:trailing whitespace|new blank line at EOF|space before tab in indent)\.$",
+    r"(?P<path>\S+):(?P<line>\d{1,9}): (?P<message>.+)",
+    "git",
+    detail=r"\+",
+)
+
+FORMATS = (unified_diff, status, whitespace_check)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
+from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
 from bot.diagnosis.formats.others.reading import (
     argument,
+    below,
     first,
     frame_of,
     past,
@@ -17,7 +18,8 @@ from bot.diagnosis.formats.others.reading import (
 from bot.diagnosis.patterns import Pattern
 
 _FRAME = Pattern(
-    r"(?:\((?P<app>\w+)[^)]*\) )?(?P<path>\S+\.(?:exs?|erl|h?eex)):(?P<line>\d{1,9}): (?P<function>.+)"
+    r"(?:\((?P<app>\w+)[^)]*\) )?(?P<path>\S+\.(?:exs?|erl|h?eex)):(?P<line>\d{1,9}): "
+    r"(?P<function>.+)"
 )
 _STACK = Pattern(
     r"(?:\(\w+[^)]*\) )?(?:\S+\.(?:exs?|erl|h?eex):\d+: |:\w+\.\S+\(|[\w.:]+/\d+$|expanding macro)"
@@ -128,6 +130,15 @@ def compiler(lines: Lines, at: int) -> Iterator[Block]:
             return
 
 
+@reads(r"^Compilation failed due to warnings while")
+def warnings_as_errors(lines: Lines, at: int) -> Iterator[Block]:
+    said = find_back(lines, at, lambda line: line.text.startswith(("warning: ", "Compil")), 30)
+    if said is not None and lines[said].text.startswith("warning: "):
+        frames = places_in(lines[said:at], _SNIPPET_PLACE)
+        span = range(said, at + 1)
+        yield Block(Role.FAILURE, lines[said], span, (), "compile", "elixir", frames=frames)
+
+
 _CREDO = Pattern(r"┃ \[[A-Z]\] \S (.+)")
 _CREDO_PLACE = Pattern(r"^┃ +(?P<path>\S+\.exs?):(?P<line>\d{1,9})")
 _CREDO_MORE = Pattern(r"┃ +[^\[ ]")
@@ -142,7 +153,7 @@ def credo(lines: Lines, at: int) -> Iterator[Block]:
         yield Block(Role.FAILURE, lines[at], span, (), "lint", "credo", None, frames, found[1])
 
 
-_DIALYXIR = Pattern(r"(?P<path>\S+):(?P<line>\d{1,9}):")
+_DIALYXIR = Pattern(r"(?P<path>\S+?):(?P<line>\d{1,9}):")
 _DIALYXIR_STOP = Pattern(r"_{20}|\S+\.ex:\d+:|done \(")
 
 
@@ -152,8 +163,15 @@ def dialyxir(lines: Lines, at: int) -> Iterator[Block]:
     if (place := _DIALYXIR.match(lines[at].text)) and end > at + 1:
         frames = [frame_of(place)]
         yield Block(
-            Role.FAILURE, lines[at + 1], range(at, end), (), "lint", "dialyzer", None, frames
+            Role.FAILURE,
+            below(lines, at, end),
+            range(at, end),
+            (),
+            "lint",
+            "dialyzer",
+            None,
+            frames,
         )
 
 
-FORMATS = (exunit, exception, compiler, credo, dialyxir)
+FORMATS = (exunit, exception, compiler, warnings_as_errors, credo, dialyxir)

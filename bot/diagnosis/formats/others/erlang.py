@@ -17,7 +17,8 @@ _PLACE = Pattern(
 )
 _OTP = ("eunit_", "test_server", "ct_", "gen_server.", "gen.", "proc_lib.", "lists.", "erl_eval.")
 _OTP_CALL = Pattern(
-    r"(?:in call from |\[?\{|%% )(?:eunit_|test_server)|\[\{file,\"(?:eunit_|test_server)|Output:$|output:<<\"\">>"
+    r"(?:in call from |\[?\{|%% )(?:eunit_|test_server)|\[\{file,\"(?:eunit_|test_server)|Output:$"
+    r"|output:<<\"\">>"
 )
 _COMPARED = Pattern(r"\{?(?:expression|expected|value|pattern|got)\b")
 

@@ -51,7 +51,8 @@ _ACCESS_REASON = Pattern(
 
 
 @reads(
-    r"^fatal: (?:Could not read from remote|unable to access|Authentication failed|repository '.*' not)"
+    r"^fatal: (?:Could not read from remote|unable to access|Authentication failed"
+    r"|repository '.*' not)"
 )
 def unreachable_remote(lines: Lines, at: int) -> Iterator[Block]:
     """These say that the remote could not be used. The line above often says why."""

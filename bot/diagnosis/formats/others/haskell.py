@@ -17,7 +17,8 @@ from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"(?P<path>[^\s(]+\.(?:l?hs|hsc)):\(?(?P<line>\d{1,9})")
 _DIAGNOSTIC = Pattern(
-    r"\S+?:[\d:,()-]+:(?: (?P<level>(?i:error|warning)|Suggestion):)?(?P<flags>(?: \[[^\]]*\])*) *(?P<message>.*)"
+    r"\S+?:[\d:,()-]+:(?: (?P<level>(?i:error|warning)|Suggestion):)?(?P<flags>(?: \[[^\]]*\])*) *"
+    r"(?P<message>.*)"
 )
 _DIAGNOSTIC_STOP = Pattern(
     r"$|\S+\.(?:l?hs|hsc):[\d(]|\[ *\d+ of \d+\]|(?:Error: )?cabal: |Error: \["

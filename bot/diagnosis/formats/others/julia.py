@@ -26,7 +26,9 @@ def _stack(lines: Lines, start: int, end: int) -> list[Frame]:
             shown = lines[at - lines[at].text.startswith("@") : at + 1]
             path = found["path"]
             library = path.startswith("./") or "/stdlib/" in path or ".julia/packages/" in path
-            frames.append(frame_of(found, *shown)._replace(library=library))
+            # Julia shortens the home folder, below which the runner keeps the workspace.
+            path = path.replace("~/work/", "/home/runner/work/", 1)
+            frames.append(frame_of(found, *shown)._replace(path=path, library=library))
     return frames
 
 

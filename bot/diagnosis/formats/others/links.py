@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, find_back, reads
 from bot.diagnosis.formats.others.reading import (
-    diagnostic,
     frame_of,
     noise,
     past,
@@ -99,7 +98,17 @@ def awesome_bot(lines: Lines, at: int) -> Iterator[Block]:
             yield _broken(lines, n, "awesome_bot", [heading], place)._replace(message=issue[2])
 
 
-linkinator = diagnostic(r"^\[[45]\d\d\] https?://\S+$", r"\[", "linkinator", role=Role.ERROR)
+_STATUS = Pattern(r"\[(?:[45]\d\d|0)\] \S+$")
+
+
+@reads(r"^ERROR: Detected \d+ broken links")
+def linkinator(lines: Lines, at: int) -> Iterator[Block]:
+    above = find_back(lines, at, lambda line: line.text.startswith("ERROR: Detected"), 200)
+    for n in range(max(at - 200, 0) if above is None else above + 1, at):
+        if lines[n].text.startswith("[") and _STATUS.match(lines[n].text):
+            block = _broken(lines, n, "linkinator", [], None)
+            yield block._replace(span=range(n, at + 1), shown=[lines[n], lines[at]])
+
 
 FORMATS = (
     lychee,

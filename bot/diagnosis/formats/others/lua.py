@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from bot.diagnosis.blocks import Block, Lines, Role, find_back, reads
 from bot.diagnosis.formats.others.reading import (
     diagnostic,
+    first,
     frame_of,
     frames_in,
+    noise,
     past,
     text_at,
     texts,
@@ -52,11 +54,13 @@ _SPEC_STOP = Pattern(r"$|(?:Failure|Error|Pending) (?:->|→) |\[ +[A-Z]+ +\] |\
 
 def _spec(lines: Lines, span: range, body: Lines, test: str | None, banner: str) -> Block:
     said = without(body, _SEARCHED)
-    raised = _RAISED.match(said[0].text)
+    # An error that was caught and raised again is quoted on the line below.
+    headline = first(said[1::-1], _RAISED) or said[0]
+    raised = _RAISED.match(headline.text)
     spec = _SPEC.search(banner)
     return Block(
         Role.FAILURE,
-        said[0],
+        headline,
         span,
         without(lines[span.start : span.stop], _SEARCHED),
         kind="test",
@@ -101,10 +105,15 @@ def busted_gtest(lines: Lines, at: int) -> Iterator[Block]:
         yield Block(Role.SUMMARY, lines[at], span, (), "test", "busted", spec["test"])
 
 
+@reads(r"^(?:Pending (?:->|→)|\[ +SKIPPED +\]) \S+\.lua @ \d")
+def busted_pending(lines: Lines, at: int) -> Iterator[Block]:
+    yield noise(lines, at, until(lines, at + 1, _SPEC_STOP, 3))
+
+
 luacheck = diagnostic(
     r"^\S+\.lua:\d+:\d+: ",
     r"(?P<path>\S+\.lua):(?P<line>\d{1,9}):\d+: (?P<message>.+)",
     "luacheck",
 )
 
-FORMATS = (busted, busted_gtest, traceback, luacheck)
+FORMATS = (busted, busted_gtest, busted_pending, traceback, luacheck)

@@ -11,7 +11,8 @@ _DIED = Pattern(
     r"(?:\.$|, <\S*> (?:line|chunk) \d+\.$|, near |, at (?:EOF|end of line)|$)"
 )
 _FOLLOW_ON = Pattern(
-    r"BEGIN failed--|Compilation failed in require|Execution of \S+ aborted|.* called at \S.* line \d"
+    r"BEGIN failed--|Compilation failed in require|Execution of \S+ aborted"
+    r"|.* called at \S.* line \d"
     r"|\S+ had compilation errors|\.\.\.propagated at "
 )
 _FOLLOW_ON_PLACE = Pattern(
@@ -21,6 +22,7 @@ _WARNING = Pattern(
     r"(?i)Use of uninit|Useless use|Wide character|Odd number of|warning|Argument .* isn't numeric"
     r"|.*(?:deprecated|is experimental|redefined|used only once|masks earlier|in void context)"
 )
+_PERL_FILE = Pattern(r".*(?:\.(?:p[lm]|PL|t|cgi|psgi)|/[^./]+)$|-e$")
 _INSTALLED = ("/site_perl/", "/vendor_perl/", "/perl5/", "/share/perl", "(eval")
 
 
@@ -28,7 +30,7 @@ _INSTALLED = ("/site_perl/", "/vendor_perl/", "/perl5/", "/share/perl", "(eval")
 def died(lines: Lines, at: int) -> Iterator[Block]:
     """`die` and `warn` print alike. Only what follows, or the wording, tells them apart."""
     found = _DIED.match(lines[at].text)
-    if not found or not ("/" in found["path"] or "." in found["path"] or found["path"] == "-e"):
+    if not found or not _PERL_FILE.match(found["path"]):
         return
     end = past(lines, at + 1, _FOLLOW_ON)
     below = lines[at + 1 : end]

@@ -179,7 +179,8 @@ def cs_fixer(lines: Lines, at: int) -> Iterator[Block]:
 
 psalm = diagnostic(
     r"^(?:ERROR: |INFO: )?[A-Z]\w+ - \S+\.php:\d",
-    r"(?:ERROR: |(?P<warning>INFO): )?\w+ - (?P<path>\S+\.php):(?P<line>\d{1,9}):\d+ - (?P<message>.+)",
+    r"(?:ERROR: |(?P<warning>INFO): )?\w+ - (?P<path>\S+\.php):(?P<line>\d{1,9}):\d+ - "
+    r"(?P<message>.+)",
     "psalm",
 )
 

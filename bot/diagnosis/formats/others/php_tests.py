@@ -1,4 +1,4 @@
-"""PHP's test runners: PHPUnit, Pest and artisan (both print through Collision), and phpt."""
+"""PHP's test runners: PHPUnit, Pest and artisan (through Collision), Codeception, Behat, phpt."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from bot.diagnosis.blocks import Block, Line, Lines, Role, find_back, reads
 from bot.diagnosis.formats.others.php import FRAME, THROWN
 from bot.diagnosis.formats.others.reading import (
     BLANK,
+    below,
     diagnostic,
     first,
     frames_in,
@@ -13,6 +14,7 @@ from bot.diagnosis.formats.others.reading import (
     past,
     past_last,
     places_in,
+    text_at,
     texts,
     until,
     without,
@@ -76,7 +78,7 @@ def phpunit_issues(lines: Lines, at: int) -> Iterator[Block]:
     said = without(lines[at + 1 : min(end, at + 6)], _NUMBERED) or lines[at : at + 1]
     shown = lines[at : min(end, at + 8)]
     frames = frames_in(shown, FRAME)
-    yield Block(Role.WARNING, said[0], range(at, end), shown, "test", "phpunit", frames=frames)
+    yield Block(Role.ERROR, said[0], range(at, end), shown, "test", "phpunit", frames=frames)
 
 
 _GUTTER = Pattern(r"[│├┐┴]")
@@ -132,6 +134,45 @@ def collision(lines: Lines, at: int) -> Iterator[Block]:
     )
 
 
+_CEST = Pattern(r"Test +(\S+\.php:\w+)")
+_CEST_STOP = Pattern(r"\d+\) |(?:FAILURES|ERRORS)!|-{8}|There (?:was|were) \d")
+_CEST_STEP = Pattern(r" at (?P<path>\S+\.php):(?P<line>\d{1,9})$")
+_CEST_SAID = Pattern(r"Fail +|\[\S+\] |Failed asserting")
+
+
+@reads(r"^\d+\) \w+(?:Cest|Cept|Test): ")
+def codeception(lines: Lines, at: int) -> Iterator[Block]:
+    if test := _CEST.match(text_at(lines, at + 1)):
+        end = until(lines, at + 2, _CEST_STOP)
+        body = lines[at + 2 : end]
+        yield Block(
+            Role.FAILURE,
+            first(body, _CEST_SAID) or below(lines, at + 1, end),
+            range(at, end),
+            kind="test",
+            tool="codeception",
+            test=test[1],
+            frames=frames_in(body, FRAME) or places_in(body, _CEST_STEP),
+            reproduce=("vendor/bin/codecept", "run", "--", test[1]),
+        )
+
+
+_SCENARIO = Pattern(r"\d+ (?:Scenario|Example): (.*?) +# \S+$")
+_FAILED_STEP = Pattern(r"# (?P<path>\S+\.feature):(?P<line>\d{1,9})$")
+_SCENARIO_STOP = Pattern(r"$|\d+ (?:Scenario|Example): ")
+
+
+@reads(r"^\d\d\d (?:Scenario|Example): ")
+def behat(lines: Lines, at: int) -> Iterator[Block]:
+    """The list of failed steps: the scenario, the step, and the message."""
+    end = until(lines, at + 1, _SCENARIO_STOP, 60)
+    if (scenario := _SCENARIO.match(lines[at].text)) and end > at + 2:
+        frames = places_in(lines[at + 1 : at + 2], _FAILED_STEP)
+        yield Block(
+            Role.FAILURE, lines[at + 2], range(at, end), (), "test", "behat", scenario[1], frames
+        )
+
+
 phpt = diagnostic(
     r"^(?:TEST \S+ .*)?FAIL .*\.phpt\]",
     r".*?FAIL (?P<test>.*) \[(?P<path>\S+\.phpt)\]",
@@ -139,4 +180,4 @@ phpt = diagnostic(
     "test",
 )
 
-FORMATS = (phpunit, phpunit_skipped, phpunit_issues, testdox, collision, phpt)
+FORMATS = (phpunit, phpunit_skipped, phpunit_issues, testdox, collision, codeception, behat, phpt)

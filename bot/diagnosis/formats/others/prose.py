@@ -1,8 +1,8 @@
-"""Checkers of spelling and of Markdown: codespell, typos, cspell, misspell, markdownlint."""
+"""Checkers of prose: codespell, typos, cspell, misspell, markdownlint, remark and Vale."""
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Lines, Role, reads
+from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
 from bot.diagnosis.formats.others.reading import diagnostic, past, places_in
 from bot.diagnosis.patterns import Pattern
 
@@ -47,4 +47,31 @@ def typos(lines: Lines, at: int) -> Iterator[Block]:
     )
 
 
-FORMATS = (codespell, cspell, misspell, typos_brief, typos, markdownlint)
+_ALERT = Pattern(
+    r"(?:(?P<mark>[✖⚠]) +)?(?P<line>\d{1,9}):[\d:-]+ +(?:(?P<level>error|warning|suggestion) +)?"
+    r"(?P<message>.+?)"
+    r" +(?:(?P<vale>[A-Z]\w+\.[A-Z]\w+)|(?:[\w-]+ +)?remark-lint|remark-lint:\S+)$"
+)
+
+
+@reads(r"^\S+\.(?:mdx?|rst|adoc)(?::\d+:\d+)?$")
+def alerts(lines: Lines, at: int) -> Iterator[Block]:
+    """Vale, remark-lint and awesome-lint name the file, then list its alerts in columns."""
+    path = lines[at].text.partition(":")[0]
+    for n in range(at + 1, past(lines, at + 1, _ALERT, 2000)):
+        if alert := _ALERT.match(lines[n].text):
+            # remark calls every alert a warning, and is run so that it fails on them.
+            mild = alert["level"] != "error" if alert["vale"] else alert["mark"] == "⚠"
+            yield Block(
+                Role.WARNING if mild else Role.FAILURE,
+                lines[n],
+                range(n, n + 1),
+                [lines[at], lines[n]],
+                kind="lint",
+                tool="vale" if alert["vale"] else "remark",
+                frames=[Frame(path, int(alert["line"]))],
+                message=alert["message"],
+            )
+
+
+FORMATS = (codespell, cspell, misspell, typos_brief, typos, markdownlint, alerts)

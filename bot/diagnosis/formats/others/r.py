@@ -7,11 +7,13 @@ from bot.diagnosis.formats.others.reading import first, text_at, texts, until, w
 from bot.diagnosis.patterns import Pattern
 
 _BANNER = Pattern(
-    r"(?:[─-]+ )?(?:\d+\. )?(?P<outcome>Failure|Error)(?: \('?(?P<path>[^:')]+):(?P<line>\d{1,9})[^)]*\))?"
+    r"(?:[─-]+ )?(?:\d+\. )?(?P<outcome>Failure|Error)(?: \('?(?P<path>[^:')]+):"
+    r"(?P<line>\d{1,9})[^)]*\))?"
     r": (?P<test>.*?)(?: \(@(?P<old_path>[^#]+)#(?P<old_line>\d{1,9})\))?(?: +[─-]*)?$"
 )
 _TEST_STOP = Pattern(
-    r"(?:[─-]+ )?(?:\d+\. )?(?:Failure|Error|Warning|Skip) \(|[─═=-]{2}|\[ FAIL \d|testthat results|\* "
+    r"(?:[─-]+ )?(?:\d+\. )?(?:Failure|Error|Warning|Skip) \(|[─═=-]{2}|\[ FAIL \d"
+    r"|testthat results|\* "
 )
 _PREAMBLE = Pattern(r"Error in `.*`:$|<\S+/error/condition>|Error:$")
 

@@ -23,6 +23,11 @@ def text_at(lines: Lines, at: int) -> str:
     return lines[at].text if 0 <= at < len(lines) else ""
 
 
+def below(lines: Lines, at: int, end: int) -> Line:
+    """The first line with text between a heading and `end`, or else the heading."""
+    return next((lines[n] for n in range(at + 1, end) if lines[n].text), lines[at])
+
+
 def skip_blank(lines: Lines, start: int) -> int:
     """The position after the few blank lines at `start`."""
     return block_end(lines, start, lambda line: line.text, 3)
@@ -107,7 +112,7 @@ def diagnostic(
     The shape's groups `path`, `line`, `message` and `test` are used; a group `warning` that takes
     part in the match makes the report a warning.
     """
-    pattern, below = Pattern(shape), Pattern(detail) if detail else None
+    pattern, more = Pattern(shape), Pattern(detail) if detail else None
 
     def parse(lines: Lines, at: int) -> Iterator[Block]:
         if found := pattern.match(lines[at].text):
@@ -115,7 +120,7 @@ def diagnostic(
             yield Block(
                 Role.WARNING if groups.get("warning") else role,
                 lines[at],
-                range(at, past(lines, at + 1, below, 30) if below else at + 1),
+                range(at, past(lines, at + 1, more, 30) if more else at + 1),
                 kind=kind,
                 tool=tool,
                 test=groups.get("test"),

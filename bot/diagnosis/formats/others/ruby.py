@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
+from bot.diagnosis.blocks import Block, Frame, Lines, Role, block_end, find_back, reads
 from bot.diagnosis.formats.others.reading import (
     BLANK,
     diagnostic,
@@ -77,6 +77,7 @@ def uncaught(lines: Lines, at: int) -> Iterator[Block]:
 
 
 _RAKE_STOP = Pattern(r"\(See full trace by|Tasks: TOP|\w+ aborted!$")
+_SOMETHING_FAILED = Pattern(r"(?i)[^:]*\bfail")
 _RAKE_FOOT = Pattern(r"\(See full trace by|Tasks: TOP")
 
 
@@ -93,8 +94,10 @@ def rake(lines: Lines, at: int) -> Iterator[Block]:
     headline = causes[-1] if causes else said[0]
     if headline.text.endswith(":") and headline is not said[-1]:
         headline = said[said.index(headline) + 1]
+    # A task that raises a plain message has often only noticed that its command failed.
+    role = Role.ERROR if _SOMETHING_FAILED.match(headline.text) else Role.FAILURE
     yield Block(
-        Role.WRAPPER if _COMMAND_FAILED.match(headline.text) else Role.FAILURE,
+        Role.WRAPPER if _COMMAND_FAILED.match(headline.text) else role,
         headline,
         range(at, end),
         lines[at:stop],
@@ -112,7 +115,9 @@ _MESSAGE_FIRST = Pattern(
 @reads(r"^\S+\.rb>?:\d+:in [`'][^']*'$")
 def printed_backtrace(lines: Lines, at: int) -> Iterator[Block]:
     """Frames that a program printed itself, below `Class: message` or `message (Class)`."""
-    end = max(past(lines, at, FRAME), at + 1)
+    end = block_end(
+        lines, at + 1, lambda line: ".feature:" in line.text or not FRAME.match(line.text)
+    )
     if not _MESSAGE_FIRST.match(text_at(lines, at - 1)):
         yield noise(lines, at, end)
         return
@@ -139,8 +144,10 @@ def gemfile(lines: Lines, at: int) -> Iterator[Block]:
 
 
 _CONFLICT = Pattern(
-    r"$|In (?:Gemfile|snapshot)|Current \w+ version|\S+(?: \(.*\))?(?: \S+)?$|.*(?:was resolved to|depends on)"
-    r"|Running `bundle update|the gems in your|(?:And |So, |Thus, )?[Bb]ecause |and |version solving"
+    r"$|In (?:Gemfile|snapshot)|Current \w+ version|\S+(?: \(.*\))?(?: \S+)?$|.*"
+    r"(?:was resolved to|depends on)"
+    r"|Running `bundle update|the gems in your|(?:And |So, |Thus, )?[Bb]ecause |and "
+    r"|version solving"
 )
 _VERDICT = Pattern(r"Because |Bundler could not")
 
@@ -175,6 +182,14 @@ def native_extension(lines: Lines, at: int) -> Iterator[Block]:
 def frozen_lockfile(lines: Lines, at: int) -> Iterator[Block]:
     end = until(lines, skip_blank(lines, until(lines, at + 1, BLANK, 3)), BLANK, 10)
     yield Block(Role.FAILURE, lines[at], range(at, end), kind="dependency", tool="bundler")
+
+
+@reads(r"^ERROR: +(?:Error installing \S+:|While executing gem \.\.\. \(\S+\))$")
+def gem_install(lines: Lines, at: int) -> Iterator[Block]:
+    reason = text_at(lines, at + 1)
+    if reason and not reason.startswith("ERROR: "):
+        end = at + 2 + (" requires Ruby" in text_at(lines, at + 2))
+        yield Block(Role.ERROR, lines[end - 1], range(at, end), kind="dependency", tool="gem")
 
 
 _OFFENSE = Pattern(
@@ -214,6 +229,7 @@ FORMATS = (
     version_conflict,
     native_extension,
     frozen_lockfile,
+    gem_install,
     rubocop,
     syntax_error,
 )

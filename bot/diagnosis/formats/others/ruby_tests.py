@@ -74,12 +74,14 @@ def rspec_outside_examples(lines: Lines, at: int) -> Iterator[Block]:
         yield from _example(lines, at, None)
 
 
-_PENDING_STOP = Pattern(r"Failures:$|Finished in |Top \d+ ")
+_PENDING_STOP = Pattern(r"Failures:$|Finished in |Top \d+ |Pending:")
 
 
 @reads(r"^Pending:(?:$| \(Failures listed here)")
 def rspec_pending(lines: Lines, at: int) -> Iterator[Block]:
-    yield noise(lines, at, until(lines, at + 1, _PENDING_STOP, 2000))
+    end = until(lines, at + 1, _PENDING_STOP, 2000)
+    if _PENDING_STOP.match(text_at(lines, end)):
+        yield noise(lines, at, end)
 
 
 @reads(r"^(?:rspec|cucumber) (?:-p \S+ )?'?\S+[:\[][\d:]+\]?'? # ")
@@ -90,7 +92,7 @@ def rerun_command(lines: Lines, at: int) -> Iterator[Block]:
 
 
 _CASE = Pattern(
-    r"(?P<test>[A-Z].*?#.+?|test_.+?\([\w:]+\))\s*(?:\[(?P<path>\S+):(?P<line>\d{1,9})\])?:$"
+    r"(?P<test>\w.*?#.+?|test_.+?\([\w:]+\))\s*(?:\[(?P<path>\S+):(?P<line>\d{1,9})\]:?|:)$"
 )
 _REPORTED_CASE = Pattern(r"(?:FAIL|ERROR)(?:\[.*\])? +(?P<test>\S*(?:#|test_).*?) \([\d.]+s\)$")
 _CASE_STOP = Pattern(

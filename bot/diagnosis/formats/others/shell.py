@@ -17,9 +17,11 @@ _SAID = Pattern(
     r"(?P<path>(?:[A-Z]:)?[^\s:]+): (?:(?:eval|-c): )?(?:line )?(?P<line>\d{1,9}): +(?P<message>.+)"
 )
 _FATAL = Pattern(
-    r"(?i)syntax error|unexpected EOF|.*(?:unbound variable|parameter (?:null or )?not set|bad substitution)"
+    r"(?i)syntax error|unexpected EOF|.*"
+    r"(?:unbound variable|parameter (?:null or )?not set|bad substitution)"
 )
 _HARMLESS = Pattern(r"warning: |\d+ Terminated|kill: |.*write error: Broken pipe")
+_SCRIPT = Pattern(r".*(?:\.(?:\w*sh|bats)|[/\\]\.?[^./\\]+)$|(?:ba)?sh$|environment$")
 _NOT_THE_USERS = ("/_temp/", "\\_temp\\", "/.travis/", "/bin/sh", "/bin/bash", "/bin/dash")
 
 
@@ -29,7 +31,7 @@ def script_error(lines: Lines, at: int) -> Iterator[Block]:
     if not (found := _SAID.match(lines[at].text)):
         return
     path, message = found["path"], found["message"]
-    if path.endswith((".yml", ".yaml", ".json", ".toml")) or path in ("yaml", "error", "Error"):
+    if not _SCRIPT.match(path):
         return
     quoted = text_at(lines, at + 1).startswith(lines[at].text[: -len(message)] + "`")
     inline = path in ("sh", "bash", "environment") or any(part in path for part in _NOT_THE_USERS)

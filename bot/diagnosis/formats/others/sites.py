@@ -21,7 +21,7 @@ def liquid(lines: Lines, at: int) -> Iterator[Block]:
 
 hugo = diagnostic(
     r'(?:ERROR |Error: [Ee]rror building site).*"\S+:\d+:\d+": ',
-    r'.*?"(?P<path>[^\s"]+):(?P<line>\d{1,9}):\d+": ',
+    r'.*?"(?P<path>[^\s"]+):(?P<line>\d{1,9}):\d+": (?P<message>.+)',
     "hugo",
     "compile",
 )

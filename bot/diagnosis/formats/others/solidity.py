@@ -1,25 +1,24 @@
-"""Solidity: solc's diagnostics, as Foundry and Hardhat relay them, and `forge test`."""
+"""Solidity: solc's diagnostics as Foundry relays them, and `forge test`."""
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Lines, Role, find_back, reads
+from bot.diagnosis.blocks import Block, Lines, Role, reads
 from bot.diagnosis.formats.others.reading import frame_of, past, text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"--> (?P<path>\S+\.sol):(?P<line>\d{1,9})")
 _SOURCE = Pattern(r"\d* ?\|")
-_HEADING = Pattern(r"(?:\w*Error|Warning|Note)(?: \(\d+\))?: ")
 
 
-@reads(r"^--> \S+\.sol:\d")
+@reads(r"^(?:Error|Warning) \(\d+\): ")
 def solc(lines: Lines, at: int) -> Iterator[Block]:
-    place = _PLACE.match(lines[at].text)
-    said = find_back(lines, at, lambda line: _HEADING.match(line.text), 3)
-    if place and said is not None:
-        said -= text_at(lines, said - 1).startswith("Error (")
-        role = Role.WARNING if lines[said].text.startswith(("Warning", "Note")) else Role.FAILURE
-        span = range(said, past(lines, at + 1, _SOURCE, 20))
-        yield Block(role, lines[said], span, (), "compile", "solc", frames=[frame_of(place)])
+    """Foundry puts solc's code for the error first, and may then repeat solc's own line."""
+    for below in (at + 1, at + 2):
+        if place := _PLACE.match(text_at(lines, below)):
+            role = Role.FAILURE if lines[at].text.startswith("Error") else Role.WARNING
+            span = range(at, past(lines, below + 1, _SOURCE, 20))
+            yield Block(role, lines[at], span, (), "compile", "solc", frames=[frame_of(place)])
+            return
 
 
 _FAILED = Pattern(r"(?P<reason>\[FAIL.*\]) (?P<test>\w+)\(")

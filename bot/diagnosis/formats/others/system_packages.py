@@ -7,7 +7,8 @@ from bot.diagnosis.formats.others.reading import first, noise, past, text_at
 from bot.diagnosis.patterns import Pattern
 
 _UNMET = Pattern(
-    r"(?:\S+ : )?(?:(?:Pre)?Depends|Conflicts|Breaks|Recommends): |.* (?:installable|installed)(?: or)?$"
+    r"(?:\S+ : )?(?:(?:Pre)?Depends|Conflicts|Breaks|Recommends): |.* (?:installable|installed)"
+    r"(?: or)?$"
 )
 
 

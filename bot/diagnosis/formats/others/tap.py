@@ -27,7 +27,7 @@ _PLACE = Pattern(
 _MESSAGE = Pattern(r"(?:message|error): +([^|>\s].*)|(?:# +)?(`.*' failed.*)")
 _FOLDED_MESSAGE = Pattern(r"(?:message|error): +[|>]")
 _YAML_ASIDE = Pattern(r"---$|\.\.\.$|stack: |at \S|duration_ms:")
-_PERL_FAILED = Pattern(r"# +(Failed (?:\(TODO\) )?test(?: '(.*?)'?$)?.*)")
+_PERL_FAILED = Pattern(r"# +(Failed (?:\(TODO\) )?test(?: '(.*?)'?| (?:at|in) .*| \(.*)?)$")
 _COMPARED = Pattern(r"#? *(?:\$?got|\$?expected|actual|wanted|found)\b")
 
 
@@ -56,7 +56,7 @@ def failed_point(lines: Lines, at: int) -> Iterator[Block]:
     headline, message = lines[at], None
     if stated := first(detail, _MESSAGE):
         found = _MESSAGE.match(stated.text)
-        headline, message = stated, found and (found[1] or found[2])
+        headline, message = stated, (found[1] or found[2]) if found else None
     elif (folded := first(detail[:-1], _FOLDED_MESSAGE)) is not None:
         headline = detail[detail.index(folded) + 1]
     # Test::More follows the point with "Failed test", which is read as a block of its own.

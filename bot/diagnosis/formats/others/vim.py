@@ -38,7 +38,7 @@ def vader(lines: Lines, at: int) -> Iterator[Block]:
     case = None if named is None else _CASE.match(lines[named].text)
     message = lines[at].text.partition("(X)")[2].strip()
     suite = find_back(
-        lines, at, lambda line: line.text.startswith(("Starting Vader: ", "Success/")), 500
+        lines, at, lambda line: line.text.startswith(("Starting Vader: ", "Success/")), 80
     )
     path = "" if suite is None else lines[suite].text.partition("Vader: ")[2]
     yield Block(
