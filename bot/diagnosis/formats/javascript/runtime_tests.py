@@ -39,9 +39,11 @@ def node_test(lines: Lines, at: int) -> Iterator[Block]:
         block = block._replace(role=Role.WRAPPER, headline=lines[at], message=None, test=None)
     if place:
         words = ("node", "--test", f"--test-name-pattern={name_pattern(found[1])}")
+        # Older versions print each failure twice, and only the second says where the test is.
+        has_place = any(not frame.library for frame in block.frames)
         block = block._replace(
             span=range(at - 1, block.span.stop),
-            frames=[*block.frames, Frame(place[1], int(place[2]))],
+            frames=block.frames if has_place else [Frame(place[1], int(place[2]))],
             reproduce=command(*words, then=place[1]),
         )
     yield block
