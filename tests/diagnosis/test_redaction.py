@@ -95,6 +95,7 @@ ORDINARY = [
     "Unexpected token: 'identifier'",
     "error: unexpected token: keyword (const)",
     "KeyError: 'password'",
+    "test_password: AssertionError",
     "token = get_token()",
     "token = tokens[0]",
     "password = self.config.password",

@@ -1,21 +1,14 @@
 """Each rule carries its own examples: see docs/extending.md."""
 
-import tomllib
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
-from bot.diagnosis import rules
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.rules import known_messages
+from tests.rules.examples import ENTRIES
 
-ENTRIES = [
-    entry
-    for file in sorted(Path(rules.__file__).parent.glob("*.toml"))
-    for entry in tomllib.loads(file.read_text(encoding="utf-8"))["rule"]
-]
 KEYS = {"id", "pattern", "role", "kind", "tool", "hint", "when", "matches", "rejects", "source"}
 ALL_PATTERNS = PatternSet([rule.pattern for rule in known_messages()])
 

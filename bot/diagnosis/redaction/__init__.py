@@ -65,7 +65,8 @@ def _mask(text: str, spans: Iterable[Span]) -> str:
             runs[-1] = runs[-1][0], max(end, runs[-1][1])
         else:
             runs.append((start, end))
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in runs:
         lines = text[start:end].split("\n")
         pieces += text[done:start], "\n".join(MASK if line.strip() else line for line in lines)

@@ -25,8 +25,9 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_common_word(value: str) -> bool:
-    """A keyword, a type, or a word that error messages put after "password" and "token"."""
-    return value.lower().rstrip(".,:;?!)") in _WORDS
+    """A keyword, a type, or a word that error messages put after "password" or "token"."""
+    word = value.rstrip(".,:;?!)")
+    return word.lower() in _WORDS or (word.isalpha() and word.endswith(("Error", "Exception")))
 
 
 def is_path(value: str) -> bool:

@@ -29,4 +29,5 @@ def known_messages() -> tuple[KnownMessage, ...]:
 
 
 def _known_message(rule: dict[str, Any]) -> KnownMessage:
-    return KnownMessage(**rule | {"role": Role(rule.get("role", "error"))})
+    fields: dict[str, Any] = rule | {"role": Role(rule.get("role", "error"))}
+    return KnownMessage(**fields)
