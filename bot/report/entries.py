@@ -39,6 +39,8 @@ def one_line(report: Report, cause: Cause, style: Markdown) -> str:
     subject = _subject(report, cause, style, SHORT_HEADLINE_WIDTH)
     place = _in_place(report, cause, style, SHORT_PATH_WIDTH)
     jobs = phrases.jobs_count(cause) or style.text(phrases.job_name(report, cause.first))
+    if report.has_one_job and len(report.causes) > 1:
+        jobs = ""  # The first entry has named it.
     return dotted(subject + place, jobs, *_standing(report, cause, style))
 
 
@@ -103,7 +105,7 @@ def _standing(report: Report, cause: Cause, style: Markdown) -> list[str]:
         claim, branch = phrases.evidence_words(report, evidence)
         link = style.link(style.code(branch) if branch else claim, evidence.url)
         said.append(f"{claim} {link}" if branch else link)
-    return said + phrases.circumstances(cause)
+    return said + phrases.circumstances(cause) + phrases.doubt(cause)
 
 
 def _log_link(cause: Cause) -> str:

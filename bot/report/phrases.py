@@ -103,6 +103,11 @@ def circumstances(cause: Cause) -> list[str]:
     return [words for words, holds in said.items() if holds]
 
 
+def doubt(cause: Cause) -> list[str]:
+    """A cause is stated without reserve only when some job's log makes it sure."""
+    return ["probable cause"] if cause.clear and cause.findings[0].confidence != "high" else []
+
+
 def remarks(report: Report, cause: Cause) -> list[str]:
     """Sentences about how the first job's log was read."""
     seen = cause.first

@@ -33,6 +33,10 @@ class Report:
     def causes(self) -> list[Cause]:
         return group_causes(self.head.runs)
 
+    @cached_property
+    def has_one_job(self) -> bool:
+        return len(_failures(self.causes)) == 1
+
     def finding(self, cause: Cause) -> Finding | None:
         """What may be shown of a cause."""
         raw = cause.first.finding

@@ -77,7 +77,7 @@ class Head:
     """The repository's `html_url`, for links to commits and files."""
     runs: tuple[Run, ...] = ()
     earlier: Earlier | None = None
-    """Shown only while this commit has no failure and its runs have not all passed."""
+    """Shown while this commit has no failure, for the workflows that have not passed since."""
     places: Mapping[Location, Location] = field(default_factory=dict)
     """From a place as the log gave it (see `places_in`) to that place in this commit's tree.
 

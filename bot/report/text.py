@@ -37,8 +37,11 @@ def gist(text: str, width: int) -> str:
 
 
 def cut_start(text: str, width: int) -> str:
-    """At most `width` characters of a path or test name, whose end says the most."""
-    return text if len(text) <= width else "…" + text[1 - width :]
+    """At most `width` characters of a path, whose end says the most."""
+    if len(text) <= width:
+        return text
+    end = text[1 - width :]
+    return "…" + end[max(end.find("/"), 0) :]
 
 
 def counted(number: int, noun: str) -> str:

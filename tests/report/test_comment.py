@@ -238,10 +238,16 @@ def test_causes_with_the_same_bare_message_differ_before_they_are_unfolded():
     causes = [
         finding("assert False", fingerprint=name, location=Location(name, 3)) for name in "abc"
     ]
-    assert "3. assert False in c:3 · CI / test" in read(run(job("test", *causes)))
+    assert "3. assert False in c:3" in read(run(job("test", *causes)))
 
 
 def test_a_finding_that_was_stored_without_its_text_says_how_to_get_it():
     text = read(run(job("test", finding("", excerpt=()))))
     assert "Cause not shown" in text
     assert "/whyred analyses it again" in text
+
+
+def test_a_cause_is_called_probable_unless_some_job_makes_it_sure():
+    likely = job("a", finding(confidence="medium"))
+    assert "probable cause" in read(run(likely))
+    assert "probable" not in read(run(likely, job("b")))
