@@ -53,19 +53,18 @@ class Reading:
 
     async def head(self, found: Found) -> Head:
         """The report's input. If evidence or places cannot be had, it goes without them."""
-        config, witnesses = self.settings.config, {}
+        config = self.settings.config
+        bases: dict[int, RunRecord | None] = {}
         current = standings(found.runs, (), config)
         failures = [each.failure for each in current if each.failure]
         try:
             if found.live and failures and (links := await links_for(self.github, found.live)):
                 found = replace(found, base_ref=links[0].base_ref, base_sha=links[0].base_sha)
             for run in failures:
-                witnesses[run.id] = Witnesses(base=await self._on_base(run, found.base_ref))
+                bases[run.id] = await self._on_base(run, found.base_ref)
         except GitHubError as error:
             self.say(f"Not compared with the base branch: {error}")
-        runs = tuple(
-            each.shown(each.failure and witnesses.get(each.failure.id)) for each in current
-        )
+        runs = tuple(each.shown(Witnesses(base=bases.get(each.latest.id))) for each in current)
         head = Head(
             sha=found.sha,
             repository_url=found.runs[0].url.rpartition("/actions/runs/")[0] if found.runs else "",

@@ -14,6 +14,7 @@ it may have been applied, so read before writing again. Nothing here sleeps on a
 
 from bot.github.addresses import PUBLIC_API, web_url
 from bot.github.app import App
+from bot.github.app_models import AppInfo, Delivery, HookConfig, Installation, Registration
 from bot.github.client import Client
 from bot.github.errors import (
     BadCredentials,
@@ -32,21 +33,16 @@ from bot.github.logs import LogStream
 from bot.github.models import (
     ANNOTATIONS_PER_REQUEST,
     Annotation,
-    AppInfo,
     Button,
     ChangedFile,
     CheckOutput,
     CheckRun,
     Comment,
     Comparison,
-    Delivery,
-    HookConfig,
-    Installation,
     Job,
     Permission,
     Pull,
     Reaction,
-    Registration,
     RepositoryInfo,
     Run,
     RunPull,

@@ -8,16 +8,18 @@ from datetime import datetime
 from functools import partial
 from typing import Self
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from bot.github import answers
 from bot.github.addresses import PUBLIC_API
+from bot.github.app_models import AppInfo, Delivery, HookConfig, Installation
+from bot.github.caches import Caches
 from bot.github.connection import Connection, NeverSent
 from bot.github.credentials import AppToken, Grant, InstallationToken
 from bot.github.errors import NotFound, Rejected, Unavailable, Uninstalled
-from bot.github.models import AppInfo, Delivery, HookConfig, Installation, Model
+from bot.github.models import Model
 from bot.github.quota import Quota
-from bot.github.repository import Caches, Repository
+from bot.github.repository import Repository
 from bot.github.session import Request, Session
 from bot.github.tuning import Observer, Patience, WritePace
 
@@ -51,7 +53,7 @@ class App:
         self._quotas: LRUCache[int, Quota] = LRUCache(_REMEMBERED)
         self._tokens: LRUCache[tuple[int, int], InstallationToken] = LRUCache(_REMEMBERED)
         self._caches = Caches()
-        self._info: AppInfo | None = None
+        self._info: TTLCache[int, AppInfo] = TTLCache(1, ttl=600)
 
     async def __aenter__(self) -> Self:
         return self
@@ -87,10 +89,10 @@ class App:
         )
 
     async def info(self) -> AppInfo:
-        """Slug, permissions and events. Asked once."""
-        if self._info is None:
-            self._info = await self._session.one(AppInfo, Request("GET", "/app"))
-        return self._info
+        """Slug, permissions and events. Cached for ten minutes: renaming changes the slug."""
+        if (info := self._info.get(self.id)) is None:
+            info = self._info[self.id] = await self._session.one(AppInfo, Request("GET", "/app"))
+        return info
 
     async def login(self) -> str:
         """The author of the App's comments: `slug[bot]`."""

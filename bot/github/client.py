@@ -3,11 +3,12 @@
 from typing import Self
 
 from bot.github.addresses import PUBLIC_API
+from bot.github.app_models import Registration
+from bot.github.caches import Caches
 from bot.github.connection import Connection
 from bot.github.credentials import FixedToken
-from bot.github.models import Registration
 from bot.github.quota import Quota
-from bot.github.repository import Caches, Repository
+from bot.github.repository import Repository
 from bot.github.session import Request, Session
 from bot.github.tuning import Patience, WritePace
 

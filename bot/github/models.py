@@ -1,4 +1,4 @@
-"""GitHub's objects, cut down to the fields that whyred reads.
+"""A repository's objects, cut down to the fields that whyred reads.
 
 They are lenient: unknown fields are dropped, and one that is absent or null takes its default.
 Webhooks carry the same objects, so `Run.model_validate(payload["workflow_run"])` works too.
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, model_validator
 
 from bot.diagnosis import job as diagnosis
 
@@ -33,7 +33,8 @@ class Model(BaseModel):
         return {name: value for name, value in data.items() if value is not None}
 
 
-def _at(*path: str, default: Any = None) -> Any:
+def at(*path: str, default: Any = None) -> Any:
+    """A field that GitHub nests, or names otherwise."""
     return Field(default, validation_alias=AliasPath(*path))
 
 
@@ -41,18 +42,18 @@ class RunPull(Model):
     """An entry of a run's `pull_requests`. It may belong to another repository."""
 
     number: int
-    head_sha: str = _at("head", "sha", default="")
-    base_ref: str = _at("base", "ref", default="")
-    base_sha: str = _at("base", "sha", default="")
-    base_repository_id: int | None = _at("base", "repo", "id")
+    head_sha: str = at("head", "sha", default="")
+    base_ref: str = at("base", "ref", default="")
+    base_sha: str = at("base", "sha", default="")
+    base_repository_id: int | None = at("base", "repo", "id")
 
 
 class Run(Model):
     """One attempt of a workflow run."""
 
     id: int
-    attempt: int = _at("run_attempt", default=1)
-    number: int = _at("run_number", default=0)
+    attempt: int = at("run_attempt", default=1)
+    number: int = at("run_number", default=0)
     workflow_id: int = 0
     name: str = ""
     path: str = ""
@@ -61,15 +62,15 @@ class Run(Model):
     conclusion: str | None = None
     head_sha: str
     head_branch: str | None = None
-    repository_id: int | None = _at("repository", "id")
-    head_repository_id: int | None = _at("head_repository", "id")
-    head_owner: str | None = _at("head_repository", "owner", "login")
+    repository_id: int | None = at("repository", "id")
+    head_repository_id: int | None = at("head_repository", "id")
+    head_owner: str | None = at("head_repository", "owner", "login")
     pull_requests: tuple[RunPull | None, ...] = Field((), exclude=True, repr=False)
     """As GitHub gave them; see `pulls`."""
     check_suite_id: int | None = None
     html_url: str = ""
     created_at: datetime | None = None
-    started_at: datetime | None = _at("run_started_at")
+    started_at: datetime | None = at("run_started_at")
     """When this attempt began. A job that started earlier was carried over, not run again."""
     updated_at: datetime | None = None
 
@@ -92,7 +93,7 @@ class Step(Model):
 class Job(Model):
     id: int
     run_id: int = 0
-    attempt: int = _at("run_attempt", default=1)
+    attempt: int = at("run_attempt", default=1)
     name: str = ""
     workflow_name: str = ""
     head_sha: str = ""
@@ -121,15 +122,15 @@ class Pull(Model):
     state: str = "open"
     draft: bool = False
     locked: bool = False
-    author: str | None = _at("user", "login")
-    author_id: int | None = _at("user", "id")
-    head_sha: str = _at("head", "sha", default="")
-    head_ref: str = _at("head", "ref", default="")
-    head_repository_id: int | None = _at("head", "repo", "id")
+    author: str | None = at("user", "login")
+    author_id: int | None = at("user", "id")
+    head_sha: str = at("head", "sha", default="")
+    head_ref: str = at("head", "ref", default="")
+    head_repository_id: int | None = at("head", "repo", "id")
     """None once the fork is deleted."""
-    base_sha: str = _at("base", "sha", default="")
-    base_ref: str = _at("base", "ref", default="")
-    base_repository_id: int | None = _at("base", "repo", "id")
+    base_sha: str = at("base", "sha", default="")
+    base_ref: str = at("base", "ref", default="")
+    base_repository_id: int | None = at("base", "repo", "id")
     html_url: str = ""
 
     @property
@@ -140,11 +141,11 @@ class Pull(Model):
 class Comment(Model):
     id: int
     body: str = Field("", repr=False)
-    author: str | None = _at("user", "login")
-    author_id: int | None = _at("user", "id")
-    author_type: str | None = _at("user", "type")
+    author: str | None = at("user", "login")
+    author_id: int | None = at("user", "id")
+    author_type: str | None = at("user", "type")
     """`User` or `Bot`."""
-    app_id: int | None = _at("performed_via_github_app", "id")
+    app_id: int | None = at("performed_via_github_app", "id")
     html_url: str = ""
     created_at: datetime | None = None
     updated_at: datetime | None = None
@@ -157,7 +158,7 @@ class Annotation(Model):
     start_line: int = 1
     end_line: int | None = None
     """When writing, None means the same as `start_line`."""
-    level: str = _at("annotation_level", default="failure")
+    level: str = at("annotation_level", default="failure")
     """`notice`, `warning` or `failure`."""
     title: str | None = None
     message: str = ""
@@ -191,11 +192,11 @@ class CheckRun(Model):
     external_id: str = ""
     status: str = ""
     conclusion: str | None = None
-    app_id: int | None = _at("app", "id")
-    title: str | None = _at("output", "title")
-    summary: str | None = _at("output", "summary")
-    text: str | None = _at("output", "text")
-    annotations_count: int = _at("output", "annotations_count", default=0)
+    app_id: int | None = at("app", "id")
+    title: str | None = at("output", "title")
+    summary: str | None = at("output", "summary")
+    text: str | None = at("output", "text")
+    annotations_count: int = at("output", "annotations_count", default=0)
     html_url: str = ""
 
 
@@ -218,8 +219,8 @@ class Tree:
 
 
 class ChangedFile(Model):
-    path: str = _at("filename", default="")
-    previous_path: str | None = _at("previous_filename")
+    path: str = at("filename", default="")
+    previous_path: str | None = at("previous_filename")
     status: str = ""
     """`added`, `removed`, `modified`, `renamed`, `copied`, `changed` or `unchanged`."""
     patch: str | None = Field(None, repr=False)
@@ -227,7 +228,7 @@ class ChangedFile(Model):
 
 
 class Comparison(Model):
-    merge_base_sha: str = _at("merge_base_commit", "sha", default="")
+    merge_base_sha: str = at("merge_base_commit", "sha", default="")
     ahead_by: int = 0
     behind_by: int = 0
     files: tuple[ChangedFile, ...] = ()
@@ -236,71 +237,3 @@ class Comparison(Model):
     def truncated(self) -> bool:
         """GitHub lists 300 files at most, so a file that is not among them may have changed."""
         return len(self.files) >= 300
-
-
-class AppInfo(Model):
-    id: int
-    slug: str
-    name: str = ""
-    html_url: str = ""
-    owner: str | None = _at("owner", "login")
-    owner_type: str | None = _at("owner", "type")
-    permissions: dict[str, str] = {}
-    events: tuple[str, ...] = ()
-
-    @property
-    def login(self) -> str:
-        """The author of the App's comments."""
-        return f"{self.slug}[bot]"
-
-    @property
-    def install_url(self) -> str:
-        return f"{self.html_url}/installations/new"
-
-    def settings_url(self, site: str) -> str:
-        account = f"/organizations/{self.owner}" if self.owner_type == "Organization" else ""
-        return f"{site}{account}/settings/apps/{self.slug}"
-
-
-class Registration(AppInfo):
-    """A new App with its credentials, which GitHub gives out once."""
-
-    pem: SecretStr
-    webhook_secret: SecretStr | None = None
-
-
-class Installation(Model):
-    id: int
-    account: str | None = _at("account", "login")
-    permissions: dict[str, str] = {}
-    suspended_at: datetime | None = None
-    html_url: str = ""
-
-
-class HookConfig(Model):
-    url: str = ""
-    content_type: str = "form"
-    secret: str = Field("", repr=False)
-    """Asterisks when one is set."""
-    insecure_ssl: str | int = "0"
-
-
-class Delivery(Model):
-    """One try at delivering a webhook. Redeliveries share their `guid`."""
-
-    id: int
-    guid: str
-    event: str = ""
-    action: str | None = None
-    status: str = ""
-    status_code: int = 0
-    """0 when the server could not be reached."""
-    delivered_at: datetime
-    installation_id: int | None = None
-    repository_id: int | None = None
-    failures: int = 1
-    """From `App.failed_deliveries`: how many tries with this `guid` have failed."""
-
-    @property
-    def succeeded(self) -> bool:
-        return 200 <= self.status_code < 300

@@ -1,13 +1,14 @@
 """Everything that whyred asks of one repository."""
 
-import base64
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any, get_args
 
-from cachetools import TTLCache
+from pydantic import Base64Bytes
 
 from bot.github import checks
+from bot.github.answers import parsed
+from bot.github.caches import Caches
 from bot.github.errors import NotFound, TooLarge
 from bot.github.logs import LogStream, open_log
 from bot.github.models import (
@@ -29,20 +30,9 @@ from bot.github.models import (
 )
 from bot.github.session import PAGE_SIZE, Request, Session
 
+_PREFIX = "/repos/{owner}/{repo}"
 LARGEST_FILE = 1_000_000
 """Past this the contents API leaves the content out."""
-
-
-class Caches:
-    """Shared by the Repository objects of one App, which are made anew for each piece of work."""
-
-    def __init__(self) -> None:
-        self.infos: TTLCache[object, RepositoryInfo] = TTLCache(1024, ttl=300)
-        self.permissions: TTLCache[object, Permission] = TTLCache(4096, ttl=60)
-        # Measured in paths: about 30 MB when full.
-        self.trees: TTLCache[object, Tree] = TTLCache(
-            250_000, ttl=600, getsizeof=lambda tree: len(tree.paths) + 1
-        )
 
 
 class Repository:
@@ -247,15 +237,18 @@ class Repository:
         self, path: str, *, ref: str | None = None, max_bytes: int = LARGEST_FILE
     ) -> bytes | None:
         """A file at `ref` or on the default branch; None if it is not there. Not cached."""
+        request = self._get("/contents/{path}", {"ref": ref}, path=path)
         try:
-            data = await self._session.json(self._get("/contents/{path}", {"ref": ref}, path=path))
+            data = await self._session.json(request)
         except NotFound:
             return None
+        # A folder is a list.
         if not isinstance(data, dict) or data.get("type") != "file":
             return None
-        if data["size"] > (allowed := min(max_bytes, LARGEST_FILE)):
-            raise TooLarge(f"the file has {data['size']:,} bytes, and the limit is {allowed:,}")
-        return base64.b64decode(data["content"])
+        file = parsed(_File, data, request.label)
+        if file.size > (allowed := min(max_bytes, LARGEST_FILE)):
+            raise TooLarge(f"the file has {file.size:,} bytes, and the limit is {allowed:,}")
+        return file.content
 
     async def tree(self, sha: str) -> Tree:
         """Cached for ten minutes, so give a commit's SHA and not a branch."""
@@ -285,13 +278,15 @@ class Repository:
         return names | {"owner": owner, "repo": repo}
 
 
-_PREFIX = "/repos/{owner}/{repo}"
-
-
 class _Collaborator(Model):
     permission: str
 
 
+class _File(Model):
+    size: int
+    content: Base64Bytes
+
+
 class _Listing(Model):
-    tree: list[Any]
+    tree: list[dict[str, Any]]
     truncated: bool = False

@@ -97,9 +97,10 @@ async def test_a_path_cannot_climb_to_another_route(github, repository, path):
 
 async def test_a_file_is_read_from_the_default_branch_within_a_limit(repo, repository):
     repo.open_pull(files={"config.yml": "theirs"})
-    repo.commit({"config.yml": "ours", "big": "x" * 2_000_000})
+    repo.commit({"config.yml": "ours", "long": "é" * 500, "big": "x" * 2_000_000})
 
     assert await repository.file("config.yml") == b"ours"
+    assert await repository.file("long") == "é".encode() * 500
     assert await repository.file("absent") is None
     assert await repository.file("shop") is None
     with pytest.raises(gh.TooLarge, match="4 bytes, and the limit is 3"):
