@@ -77,6 +77,8 @@ def _of_logs(sources: Sequence[str], folder: Path) -> Scenario | None:
         except (OSError, DiagnosisError) as error:
             _say(f"whyred demo: {source}: {getattr(error, 'strerror', None) or error}")
             all_read = False
+    for name in own.assumed_failed:
+        _say(f"Note: {name} does not show a failure; it is replayed as a failed job all the same")
     return own.scenario() if all_read else None
 
 

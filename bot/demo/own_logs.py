@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.demo.github import Job
 from bot.demo.scenario import Scenario
-from bot.diagnosis import Location, diagnose
+from bot.diagnosis import Location, diagnose, read_log
 
 MAX_FILE_LINES = 1_000_000
 
@@ -18,25 +18,28 @@ class OwnLogs:
         self._folder = folder
         self._jobs: dict[str, Job] = {}
         self._places: list[Location] = []
+        self.assumed_failed: list[str] = []
+        """The jobs whose logs do not show that they failed."""
 
     def add(self, name: str, chunks: Iterable[bytes], *, may_have_passed: bool = False) -> None:
         """Raises DiagnosisError for what is no log.
 
-        The diagnosis made here only tells which files the repository needs. What the demo shows
-        is the server's own.
+        The diagnosis made here only arranges the stand-in. What the demo shows is the server's.
         """
         copy = self._folder / f"{len(self._jobs)}.log"
-        diagnosis = diagnose(
-            _copied(chunks, copy), conclusion=None if may_have_passed else "failure"
-        )
-        for finding in diagnosis.findings:
-            self._places += map(_in_repository, filter(None, (finding.location, *finding.places)))
+        log = read_log(_copied(chunks, copy))
+        shows_failure = diagnose(log).verdict == "failed"
         name = posixpath.basename(name.replace("\\", "/")).encode(errors="replace").decode()
         while name in self._jobs:
             name += "'"
-        self._jobs[name] = Job(
-            name, "failure" if diagnosis.verdict == "failed" else "success", log=copy
-        )
+        if may_have_passed and not shows_failure:
+            self._jobs[name] = Job(name, "success")
+            return
+        self._jobs[name] = Job(name, log=copy)
+        if not shows_failure:
+            self.assumed_failed.append(name)
+        for finding in diagnose(log, conclusion="failure").findings:
+            self._places += map(_in_repository, filter(None, (finding.location, *finding.places)))
 
     def scenario(self) -> Scenario:
         places = [place for place in self._places if place.path]

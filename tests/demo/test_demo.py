@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import zipfile
 from importlib.resources import files
 
 import pytest
@@ -85,6 +86,18 @@ def test_own_logs_may_be_gzipped_or_flattened(demo, tmp_path):
     for words in ("2 causes behind 2", "2 annotations", "shop/tax.py:41", "tool/load.py:4"):
         assert words in shown
     assert "<summary>" not in shown
+
+
+def test_a_runs_archive_replays_the_jobs_that_failed(demo, tmp_path):
+    archive, calm = tmp_path / "logs.zip", tmp_path / "calm.log"
+    calm.write_text("building\nall done\n")
+    with zipfile.ZipFile(archive, "w") as members:
+        members.writestr("0_docs.txt", files("bot.demo").joinpath("logs", "docs.txt").read_bytes())
+        members.write(calm, "1_lint.txt")
+    done = demo(archive, calm, "--format", "markdown")
+    assert "1 cause behind 1 of 2 failed jobs" in done.stdout
+    assert "lint" not in done.stdout + done.stderr
+    assert "calm.log does not show a failure" in done.stderr
 
 
 def test_logs_that_cannot_be_read_are_named_before_anything_starts(demo, tmp_path):
