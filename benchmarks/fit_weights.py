@@ -18,9 +18,10 @@ from typing import NamedTuple
 from unittest.mock import patch
 from zlib import crc32
 
-from bot.diagnosis import candidates, read_log, weights
+from bot.diagnosis import read_log, weights
 from bot.diagnosis.blocks import Role
 from bot.diagnosis.engine import Inquiry
+from bot.diagnosis.parsing import Parser
 from bot.diagnosis.rulebook import Rulebook
 
 FOLDS = 5
@@ -43,10 +44,10 @@ class Example(NamedTuple):
 
 
 def blinded(accepted):
-    parse, rule_for = candidates._parse, Rulebook.rule_for
+    parse, rule_for = Parser.parse, Rulebook.rule_for
 
-    def blind_parse(stream, at, faults):
-        blocks = parse(stream, at, faults)
+    def blind_parse(self, stream, at):
+        blocks = parse(self, stream, at)
         known = any(stream[at].number in accepted for block in blocks for at in block.span)
         return () if known else blocks
 
@@ -56,7 +57,7 @@ def blinded(accepted):
         return None if hidden else rule
 
     stack = ExitStack()
-    stack.enter_context(patch.object(candidates, "_parse", blind_parse))
+    stack.enter_context(patch.object(Parser, "parse", blind_parse))
     stack.enter_context(patch.object(Rulebook, "rule_for", blind_rule))
     return stack
 

@@ -1,20 +1,20 @@
 """Everything in a step that could be its cause: formats' blocks, known messages, alarming lines."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Line, Lines, Role
-from bot.diagnosis.formats import FORMATS
-from bot.diagnosis.patterns import PatternSet
+from bot.diagnosis.parsing import Parser
 from bot.diagnosis.rulebook import Rulebook, block_of
 from bot.diagnosis.rules import KnownMessage
 from bot.diagnosis.steps import Step
 from bot.diagnosis.unwrap import unwrap
-from bot.diagnosis.words import ALARMING, wording_of
+from bot.diagnosis.words import ALARMING, UNEASY, wording_of
 
 LAST_LINES = 25
 """So many lines at a step's end are candidates however calm they sound."""
+LATE_LINES = 200
+"""So many are looked up in the rules however calm they sound. The look-up is the slowest part."""
 RULE_CONTEXT = 12
 
 
@@ -57,87 +57,61 @@ class Reading(NamedTuple):
     """The numbers of the lines that belong to some report of a failure."""
     faults: set[str]
     """The parsers that raised."""
-
-
-@cache
-def _triggers() -> PatternSet:
-    return PatternSet([one.trigger for one in FORMATS])
+    unread: int
+    """How many lines of a flood of errors were passed over."""
 
 
 def read_step(step: Step, rules: Rulebook) -> Reading:
     streams = unwrap(step.output)
     lines = sorted((one for lines in streams for one in lines if one.text), key=_number)
-    near_end = lines[-LAST_LINES:][0].number if lines else 0
+    end = _End(*(lines[-count:][0].number if lines else 0 for count in (LAST_LINES, LATE_LINES)))
+    parser = Parser(end.late)
     found: list[Candidate] = []
     explained: set[int] = set()
-    faults: set[str] = set()
     for stream in streams:
         claimed = bytearray(len(stream))
-        for block in _blocks(stream, faults):
+        for block in parser.blocks(stream):
             span = stream[block.span.start : block.span.stop]
             claimed[block.span.start : block.span.stop] = b"\1" * len(span)
-            rule = rules.rule_for(block.headline)
-            if block.role is not Role.NOISE or rules.is_own(rule):
-                found.append(Candidate(block, stream, rule, parsed=True))
+            if block.role is not Role.NOISE:
+                found.append(Candidate(block, stream, rules.rule_for(block.headline), parsed=True))
                 explained.update(map(_number, span))
-        found += _single_lines(stream, claimed, near_end, rules)
+        found += _single_lines(stream, claimed, end, rules)
     found = [one for one in found if not rules.ignores(one.block.headline)]
     found.sort(key=lambda one: one.number)
     explained.update(one.number for one in found if one.wraps)
-    return Reading(step, lines, *_without_retried(found), explained, faults)
+    return Reading(step, lines, *_without_retried(found), explained, parser.faults, parser.unread)
 
 
 def _number(line: Line) -> int:
     return line.number
 
 
-def _blocks(stream: Lines, faults: set[str]) -> list[Block]:
-    blocks: list[Block] = []
-    at = 0
-    while at < len(stream):
-        new = _parse(stream, at, faults) if stream[at].text else ()
-        if new:
-            first = stream[max(min(block.span.start for block in new), 0)].number
-            while blocks and blocks[-1].headline.number >= first:
-                blocks.pop()
-            blocks += new
-        at = max([at + 1, *(block.span.stop for block in new)])
-    return blocks
+class _End(NamedTuple):
+    """The numbers of the lines where a step's last lines, and its late ones, begin."""
 
-
-def _parse(stream: Lines, at: int, faults: set[str]) -> Sequence[Block]:
-    for index in _triggers().matching(stream[at].text):
-        parse = FORMATS[index].parse
-        try:
-            if blocks := list(parse(stream, at)):
-                return blocks
-        except Exception:
-            # One parser's bug must not cost the diagnosis. It is reported in the notes.
-            faults.add(f"{parse.__module__.rpartition('.')[2]}.{parse.__name__}")
-    return ()
+    last: int
+    late: int
 
 
 def _single_lines(
-    stream: Lines, claimed: bytearray, near_end: int, rules: Rulebook
+    stream: Lines, claimed: bytearray, end: _End, rules: Rulebook
 ) -> Iterator[Candidate]:
     for at, line in enumerate(stream):
         if not line.text:
             continue
-        if claimed[at]:
-            rule = rules.own_rule_for(line)
-        else:
-            rule = rules.rule_for(line, stream[max(at - RULE_CONTEXT, 0) : at + RULE_CONTEXT])
+        rule = rules.own_rule_for(line)
+        stands_out = False
+        if not rule and not claimed[at]:
+            wording = wording_of(line.text)
+            loud = line.level in ("error", "warning") or not ALARMING.isdisjoint(wording)
+            stands_out = (loud or line.number >= end.last) and any(map(str.isalpha, line.text))
+            if loud or line.number >= end.late or not UNEASY.isdisjoint(wording):
+                rule = rules.rule_for(line, stream[max(at - RULE_CONTEXT, 0) : at + RULE_CONTEXT])
         if rule and rule.role is not Role.NOISE:
             yield Candidate(block_of(rule, line, at), stream, rule, parsed=False)
-        elif not rule and not claimed[at] and _stands_out(stream, at, near_end):
+        elif not rule and stands_out:
             yield Candidate(Block(Role.ERROR, line, range(at, at + 1)), stream, None, parsed=False)
-
-
-def _stands_out(stream: Lines, at: int, near_end: int) -> bool:
-    line = stream[at]
-    if line.number >= near_end or line.level in ("error", "warning"):
-        return any(map(str.isalpha, line.text))
-    return not ALARMING.isdisjoint(wording_of(line.text))
 
 
 def _without_retried(found: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:

@@ -9,8 +9,8 @@ class Dialect(NamedTuple):
     name: str
     signs: tuple[bytes, ...]
     """One of these near the top of a log says that it is this system's."""
-    boundary: BytesPattern | None = None
-    """Found in a step's first line."""
+    boundaries: tuple[BytesPattern, ...]
+    """Found in a step's first line. Each begins with a literal, which RE2 finds fastest."""
     failure: BytesPattern | None = None
     """Found in a step that may have failed. Such steps are the last to be dropped."""
 
@@ -18,9 +18,10 @@ class Dialect(NamedTuple):
 ACTIONS = Dialect(
     "actions",
     (b"##[group]", b"Current runner version"),
-    BytesPattern(
-        rb"##\[group\]Run |Post job cleanup\.|Cleaning up orphan processes"
-        rb"|##\[section\]Starting: "
+    (
+        BytesPattern(rb"##\[(?:group\]Run |section\]Starting: )"),
+        BytesPattern(rb"Post job cleanup\."),
+        BytesPattern(rb"Cleaning up orphan processes"),
     ),
     BytesPattern(rb"##\[error\]"),
 )
@@ -28,10 +29,12 @@ TRAVIS = Dialect(
     "travis",
     (b"travis_fold:", b"travis_time:", b"Using worker: "),
     # A project's scripts print timers too, but only Travis follows one with the command.
-    BytesPattern(rb"travis_time:start:\w+\r?(?:(?:\x1b|\^\[)\[0K)?\$ "),
+    (BytesPattern(rb"travis_time:start:\w+\r?(?:(?:\x1b|\^\[)\[0K)?\$ "),),
     BytesPattern(rb'" (?:failed and )?exited with [1-9]'),
 )
-GITLAB = Dialect("gitlab", (b"Running with gitlab-runner",), BytesPattern(rb"section_start:\d+:"))
+GITLAB = Dialect(
+    "gitlab", (b"Running with gitlab-runner",), (BytesPattern(rb"section_start:\d+:"),)
+)
 
 
 def dialect_of(head: bytes) -> Dialect:

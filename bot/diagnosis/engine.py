@@ -176,10 +176,11 @@ class Inquiry:
     def _notes(self) -> Iterator[str]:
         for part in self._read.values():
             step = part.reading.step
-            if step.skipped_lines > 0 and any(step is one.step for one in self.outcome.blamed):
+            unread = step.skipped_lines + part.reading.unread
+            if unread > 0 and any(step is one.step for one in self.outcome.blamed):
                 yield (
-                    f"The step is very long: {step.skipped_lines:,} lines in its middle were only"
-                    " searched for errors, so counts may be too low."
+                    f"The step is very long: {unread:,} lines in its middle were only"
+                    " skimmed, so counts may be too low."
                 )
             for fault in sorted(part.reading.faults):
                 yield f"The parser {fault} failed on this log. Please report that."

@@ -90,7 +90,7 @@ class Witness:
         marks, number = self._marks, one.number
         last_attempt = marks.attempts[-1] if marks.attempts else 0
         return {
-            f"output after {it}": log1p(marks.calm.after(number)),
+            f"output after {it}": _distance(marks.calm.after(number)),
             f"success reported after {it}": marks.successes.after(number) > 0,
             "wrappers before it": log1p(marks.wrappers.before(number)),
             "after the last wrapper": bool(marks.wrappers) and number > marks.wrappers[-1],
@@ -122,7 +122,7 @@ class Witness:
             "the tool's first failure": number == siblings[0],
             "the tool's failures before it": log1p(siblings.before(number)),
             "the step's first failure": number == marks.failures[0],
-            "output after the tool's last failure": log1p(marks.plain.after(siblings[-1])),
+            "output after the tool's last failure": _distance(marks.plain.after(siblings[-1])),
             "no test, after failed tests": not one.block.test
             and marks.failed_tests.before(number) > 0,
         }
@@ -140,3 +140,8 @@ class Witness:
             "the step's first alarm": marks.alarms[:1] == [number],
             "a warning, and nothing alarms": one.warns and not marks.alarms,
         }
+
+
+def _distance(lines: int) -> float:
+    """Past a thousand lines, further makes no difference."""
+    return log1p(min(lines, 1_000))

@@ -78,6 +78,10 @@ class BytesPattern:
         found: Match | None = self._compiled.search(data, start)
         return found
 
+    def finditer(self, data: bytes, end: int) -> Iterator[Match]:
+        found: Iterator[Match] = self._compiled.finditer(data, 0, end)
+        return found
+
 
 class PatternSet:
     """Many patterns tried in one pass over a line."""
@@ -95,4 +99,5 @@ class PatternSet:
 
     def matching(self, text: str) -> list[int]:
         """The positions of the patterns that occur in `text`, in order."""
-        return sorted(self._compiled.Match(text) or ()) if self._sources else []
+        found = self._sources and self._compiled.Match(text.encode(errors="replace"))
+        return sorted(found) if found else []

@@ -5,6 +5,7 @@ Python cannot afford a call per line of a gigabyte, so nothing here looks at sin
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.decoding import Decoder
@@ -100,16 +101,16 @@ class LogReader:
         self._split_into_steps(data, whole_lines)
 
     def _split_into_steps(self, data: bytes, end: int) -> None:
-        start = at = 0
-        boundary = self._dialect.boundary
-        for _ in range(STEPS_PER_CHUNK):
-            found = boundary.search(data, at) if boundary else None
-            if not found or found.start() >= end:
-                break
-            line_start = data.rfind(b"\n", 0, found.start()) + 1
-            self._add(data[start:line_start])
+        starts = {
+            data.rfind(b"\n", 0, found.start()) + 1
+            for boundary in self._dialect.boundaries
+            for found in islice(boundary.finditer(data, end), STEPS_PER_CHUNK)
+        }
+        start = 0
+        for following in sorted(starts):
+            self._add(data[start:following])
             self._begin_step()
-            start, at = line_start, data.find(b"\n", found.start()) + 1
+            start = following
         self._add(data[start:end])
 
     def _add(self, data: bytes) -> None:
@@ -149,7 +150,7 @@ class _Budget:
 
 
 def _unanchored(pattern: str) -> str:
-    """A rule is written for a bare line, but here lines still have their timestamps and prefixes."""
+    """A rule is written for a bare line, but here lines have timestamps and prefixes."""
     return _ANCHOR.sub(lambda found: "(?:)" if found[0] in ("^", "$") else found[0], pattern)
 
 

@@ -12,7 +12,6 @@ from bot.diagnosis.retention import KeptStep, Piece
 Rows = Sequence[tuple[int, str]]
 
 HEADER_BYTES = 64 << 10
-CLOSING_WITHIN = 500
 _RUN = "##[group]Run "
 _POST = ("Post job cleanup.", "Cleaning up orphan processes")
 _ACTION = Pattern(r"^(?:[\w.-]+/[\w./-]+@\S+|\.{1,2}/\S*|docker://\S+)$")
@@ -21,7 +20,7 @@ _RUNNER_FAILURE = Pattern(
     r"|A task was|An error occurred trying to start|.* exited with code|The template is not valid)"
 )
 _TRAVIS_END = Pattern(r'.*" (?:failed and )?exited with [1-9]\d*(?: during [\w ]*)?\.\s*$')
-_CLOSING = Pattern(rf"^##\[error\]Process completed with exit code|{_TRAVIS_END.source}")
+_EXIT_CODE = "##[error]Process completed with exit code"
 _NOT_OUTPUT = ("##[debug]", "[Pipeline] ")
 _GITLAB_SECTION = Pattern(r"section_start:\d+:([\w.-]+)")
 
@@ -96,13 +95,14 @@ class Step:
     def output(self) -> Rows:
         """What the step printed, up to the line in which the CI system closes it."""
         rows = self.rows[len(self.header) :]
-        closing = (
-            at
-            for at in range(len(rows) - 1, max(len(rows) - CLOSING_WITHIN, 0) - 1, -1)
-            if "exit" in rows[at][1] and _CLOSING.match(rows[at][1])
-        )
-        end = next(closing, len(rows)) + 1 if self.suspect else len(rows)
-        return [row for row in rows[:end] if not row[1].startswith(_NOT_OUTPUT)]
+        closings = [
+            at + 1
+            for at, (_, text) in enumerate(rows if self.suspect else ())
+            if "exit" in text and self._closes(text)
+        ]
+        # An earlier closing line ended another step, whose successor's header is missing.
+        start, end = [0, *closings][-2:] if closings else (0, len(rows))
+        return [row for row in rows[start:end] if not row[1].startswith(_NOT_OUTPUT)]
 
     @cached_property
     def rows(self) -> Rows:
@@ -114,7 +114,7 @@ class Step:
         if not self.suspect:
             return False
         if self._dialect is TRAVIS:
-            return any("exited with" in text and _TRAVIS_END.match(text) for _, text in self.output)
+            return any(self._closes(text) for _, text in self.output[-1:])
         errors = [text for text in self._marked_lines() if text.startswith("##[error]")]
         # A problem matcher marks the lines of scripts that pass too, but the runner always
         # reports a script's exit code. An action reports its failure in words of its own.
@@ -145,6 +145,13 @@ class Step:
         self.pieces += following.pieces
         self.last_line = following.last_line
         self.suspect |= following.suspect
+
+    def _closes(self, text: str) -> bool:
+        return (
+            bool(_TRAVIS_END.match(text))
+            if self._dialect is TRAVIS
+            else text.startswith(_EXIT_CODE)
+        )
 
     def _marked_lines(self) -> list[str]:
         """The last lines with `##[error]`, found without cleaning the whole step."""

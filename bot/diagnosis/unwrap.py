@@ -13,7 +13,7 @@ LEVELS = {
 }
 REPEATS = 3
 """A label that could be the message's own beginning must come this often to count as a prefix."""
-_REPEATS_OF: dict[str | None, int] = {"buildkit": 2, "msbuild": 1, "xunit": 1}
+_REPEATS_OF: dict[str | None, int] = {"buildkit": 2, "build": 8, "msbuild": 1, "xunit": 1}
 MAX_STREAMS = 200
 
 _LEVEL = "ERROR|FATAL|CRITICAL|SEVERE|WARNING|WARN|INFO|DEBUG|TRACE|NOTICE"
@@ -29,6 +29,7 @@ _WRAPPER = re.compile(
     r"|(?P<lerna>@[\w.-]{1,60}+/[\w.-]{1,60}+):(?: |$)"
     r"| {0,12}+\[(?P<task>(?!gw\d|command|stderr|stdout)(?:[a-z@][\w:@/.-]{1,60}+|\d))\]:?(?: |$)"
     r"| {0,8}+(?P<msbuild>\d{1,3}+>)"
+    r"|(?P<build>[a-z][a-z\d-]{1,60}+(?:[\d.]{1,20}+)?) {0,40}+>(?: |$)"
     r"|(?P<ctest>\d{1,4}+:)(?: |$)"
     r"| {0,8}+\[(?P<xunit>xUnit\.net) [\d:.]{1,16}+\] "
 )

@@ -59,6 +59,8 @@ ALARMING = frozenset(
     ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
 ) | {"starts with a place", "exception"}
 """One of these makes a line a candidate wherever it stands."""
+UNEASY = frozenset(("negation", "demand", "exit status", "count", "warning word"))
+"""One of these makes it worth looking up in the rules."""
 
 _NAMES = tuple(WORDING)
 _SET = PatternSet(tuple(WORDING.values()))

@@ -115,7 +115,7 @@ def test_a_cause_anywhere_in_a_long_step_is_found_at_its_line(before):
     diagnosis = diagnose(log)
     assert diagnosis.findings[0].headline == "KeyError: 'region'"
     assert log.split(b"\n")[diagnosis.findings[0].log_line - 1].endswith(b"KeyError: 'region'")
-    assert "only searched" in diagnosis.notes[0]
+    assert "only skimmed" in diagnosis.notes[0]
 
 
 @pytest.mark.parametrize("form", ["utf-16", "flattened"])
