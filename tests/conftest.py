@@ -3,13 +3,11 @@
 import ipaddress
 import os
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-if (Path(__file__).parent / "harness" / "fixtures.py").exists():
-    pytest_plugins = ["tests.harness.fixtures"]
+pytest_plugins = ["tests.harness.fixtures"]
 
 settings.register_profile(
     "seeded",

@@ -43,7 +43,7 @@ async def running(settings: Settings) -> AsyncIterator[str]:
         stack.enter_context(closing(database))
         migrate(database)
         queue = DurableQueue(database, workers=settings.workers, scan_workers=settings.scan_workers)
-        queue.prepare()
+        await asyncio.to_thread(queue.prepare)
 
         metrics = Metrics()
         github = await stack.enter_async_context(_github(settings, metrics))
@@ -122,14 +122,14 @@ async def _in_background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]
 
 
 async def _drain(queue: DurableQueue, seconds: float) -> None:
-    if unfinished := await queue.stop(seconds):
+    if unfinished := await queue.stop(seconds, patience=2):
         log.warning("unfinished tasks stay in the queue", tasks=unfinished)
 
 
 async def _leave(upkeep: Upkeep) -> None:
     # If this cannot be said, the others notice by the missing heartbeat.
     with suppress(DatabaseUnavailable, TimeoutError):
-        await asyncio.wait_for(upkeep.leave(), 2)
+        await asyncio.wait_for(upkeep.leave(), 1)
 
 
 def _github(settings: Settings, metrics: Metrics) -> App:

@@ -1,11 +1,13 @@
 """Lives of pull requests, each ending in a state whose right report is known."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.demo.github import Job, Pull
-from tests.failing import SOURCE, failed_job
+from tests.harness.jobs import failed, word
 
-_WORDS = ("apple", "birch", "cedar", "daisy", "elder", "fern", "gorse", "hazel", "iris", "juniper")
+SOURCE = "shop/tax.py"
+MANY = 10
+"""A comment need not name so many causes one by one."""
 
 
 @dataclass
@@ -21,9 +23,9 @@ class Story:
     mentions: set = field(default_factory=set)
 
     def failing(self, name, line):
-        key = "-".join(_WORDS[int(digit)] for digit in f"{self.pull.number}{line:03}")
+        key = f"{word(self.pull.number)}-{word(line)}"
         self.errors[key] = line
-        return failed_job(name, key, line)
+        return failed(name, f"KeyError: '{key}'", path=SOURCE, line=line)
 
     def run(self, *jobs, workflow="CI"):
         run = self.pull.repo.run(self.pull, jobs, workflow=workflow)
@@ -46,11 +48,11 @@ class Story:
         if len(comments) != 1:
             yield f"{len(comments)} comments"
         for body in (comment.body for comment in comments):
-            wanted = {
-                self.pull.head_sha[:7],
-                *self.mentions,
-                *(f"KeyError: '{key}'" for key in self.errors),
-            }
+            wanted = {self.pull.head_sha[:7], *self.mentions}
+            if len(self.errors) < MANY:
+                wanted |= {f"KeyError: '{key}'" for key in self.errors}
+            else:
+                wanted.add(f"{len(self.errors)} causes")
             yield from (f"the comment lacks {text}" for text in wanted if text not in body)
             yield from (f"the comment still has {key}" for key in self.stale if f"'{key}'" in body)
         for sha in {
@@ -104,12 +106,17 @@ async def logs_are_missing_and_expired(story):
     story.mentions |= {"vanished", "ancient"}
     story.run(
         story.failing("test", 10),
-        failed_job("vanished", log=None),
-        failed_job("ancient", log_expired=True),
+        replace(failed("vanished"), log=None),
+        replace(failed("ancient"), log_expired=True),
     )
 
 
+async def annotations_take_two_requests(story):
+    story.run(*(story.failing(f"shard {line}", line) for line in range(1, 56)))
+
+
 STORIES = (
+    annotations_take_two_requests,
     two_workflows_fail_together,
     a_push_fails_otherwise,
     pushes_overtake_each_other,

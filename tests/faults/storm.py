@@ -12,8 +12,9 @@ from contextlib import AsyncExitStack, closing, contextmanager
 from itertools import cycle
 
 from bot.demo.github import StandIn
-from tests.failing import FILES, server_for
+from tests.failing import server_for
 from tests.faults.stories import STORIES, Story
+from tests.harness.jobs import FILES
 from tests.postgres import outage
 
 DISRUPTIONS = ("sigkill", "sigterm", "suspension", "database", "sigkill")
@@ -21,6 +22,7 @@ DISRUPTIONS = ("sigkill", "sigterm", "suspension", "database", "sigkill")
 CERTAIN_FAULTS = (
     ("lost", "POST", "/comments$"),
     ("lost_error", "POST", "/check-runs$"),
+    ("lost", "PATCH", "/check-runs/"),
     ("error", "POST", "/comments$"),
     ("hang", "GET", "/jobs$"),
     ("primary", "GET", "/pulls/"),

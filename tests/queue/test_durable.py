@@ -2,8 +2,6 @@ import asyncio
 import subprocess
 import sys
 
-import pytest
-
 from bot.github import RateLimited
 from bot.work.queue import Task
 from tests.waiting import eventually
@@ -23,10 +21,15 @@ async def test_of_simultaneous_repeats_one_is_new(rig):
     assert answers.count(True) == 1
 
 
-async def test_tasks_are_stored_all_or_none(rig):
-    with pytest.raises(Exception, match=r"(?i)serializ"):
-        await rig.queue.enqueue(Task(kind="a"), Task(kind="b", args={"x": object()}), id="x")
-    assert (await rig.backlog()).waiting == 0
+async def test_tasks_are_stored_all_or_none_whatever_arrives_beside_them(rig):
+    before, unfit, after = await asyncio.gather(
+        rig.queue.enqueue(Task(kind="a"), id="1"),
+        rig.queue.enqueue(Task(kind="a"), Task(kind="b", args={"x": object()}), id="2"),
+        rig.queue.enqueue(Task(kind="a"), id="3"),
+        return_exceptions=True,
+    )
+    assert (before, isinstance(unfit, Exception), after) == (True, True, True)
+    assert (await rig.backlog()).waiting == 2
 
 
 async def test_a_follow_up_inherits_the_context_that_it_leaves_unset(rig):

@@ -21,6 +21,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
 from bot.store import failed
 from bot.store.database import Database, DatabaseUnavailable, outages_named
 from bot.work.queue.attempt import Attempts, Entry, Outcome, entry_for
+from bot.work.queue.batching import Batches
 from bot.work.queue.ledger import Claim
 from bot.work.queue.task import Task
 
@@ -44,6 +45,7 @@ class DurableQueue:
         self._workers = {TASKS: workers, SCANS: scan_workers}
         self._running: dict[asyncio.Task[Any], str] = {}
         self._is_working = False
+        self._batches = Batches(database)
         self._client = DBOSClient(
             system_database_engine=database.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -106,31 +108,34 @@ class DurableQueue:
             DBOS.launch()
         self.wake()
 
-    async def stop(self, grace: float) -> int:
-        """Take no more tasks, and give the running ones `grace` seconds. Says how many were cut
-        short; they stay in the queue."""
+    async def stop(self, grace: float, *, patience: float = 60) -> int:
+        """Take no more tasks, and give the running ones `grace` seconds.
+
+        Says how many were cut short; they stay in the queue. `patience` is for dbos's threads,
+        which do not end while the database is away.
+        """
         if not self._is_working:
             return 0
         self._is_working = False
         loop = asyncio.get_running_loop()
-        timeout = max(1, round(grace)) if self._running else 0
+        seconds = max(1, round(grace)) if self._running else 0
+        destroy = partial(
+            DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=seconds
+        )
         # Not the loop's default executor: dbos has made that its own, and is about to close it.
-        with ThreadPoolExecutor(1) as thread:
-            destroy = partial(
-                DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=timeout
-            )
-            await loop.run_in_executor(thread, destroy)
-        loop.set_default_executor(ThreadPoolExecutor())
+        threads = ThreadPoolExecutor()
+        await asyncio.wait([loop.run_in_executor(threads, destroy)], timeout=seconds + patience)
+        loop.set_default_executor(threads)
         unfinished = list(self._running)
         for task in unfinished:
             task.cancel()
         if unfinished:
-            await asyncio.wait(unfinished, timeout=2)
+            await asyncio.wait(unfinished, timeout=1)
         return len(unfinished)
 
     async def enqueue(self, *tasks: Task, id: str, delay: float = 0) -> bool:
         entries = [entry_for(replace(task, delay=task.delay + delay)) for task in tasks]
-        is_new = await self.database.run(self.store, id, entries)
+        is_new = await self._batches.write(id, partial(self.store, id=id, entries=entries))
         self.wake()
         return is_new
 
@@ -208,4 +213,3 @@ class DurableQueue:
         ):
             with trial:
                 await self.database.run(save)
-        self.wake()

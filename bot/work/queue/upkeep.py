@@ -10,7 +10,7 @@ import structlog
 from bot.store import failed, replicas
 from bot.work.metrics import Metrics
 from bot.work.queue import ledger
-from bot.work.queue.attempt import entry_for, log_context
+from bot.work.queue.attempt import Entry, entry_for, log_context
 from bot.work.queue.durable import MOST_CRASHES, DurableQueue
 from bot.work.queue.task import Task
 
@@ -86,14 +86,16 @@ class Upkeep:
 
     async def _record_broken(self) -> None:
         for id in await self._database.run(ledger.broken):
-            entry = await self._queue.entry(id)
-            if entry is not None and await self._database.run(
-                failed.record, id, entry["task"], _GAVE_UP
-            ):
-                task = Task.from_json(entry["task"])
-                self._metrics.tasks.labels(task.kind, "failed").inc()
-                log.error("task failed for good", reason=_GAVE_UP, **log_context(task))
+            if entry := await self._queue.entry(id):
+                await self._record(id, entry)
             await self._queue.delete([id])
+
+    async def _record(self, id: str, entry: Entry) -> None:
+        is_news = await self._database.run(failed.record, id, entry["task"], _GAVE_UP)
+        if is_news:
+            task = Task.from_json(entry["task"])
+            self._metrics.tasks.labels(task.kind, "failed").inc()
+            log.error("task failed for good", reason=_GAVE_UP, **log_context(task))
 
     def _enqueue_requested(self, connection: sa.Connection) -> bool:
         requested = failed.take_requested(connection, ledger.BATCH)
