@@ -1,4 +1,4 @@
-"""Score the corpus: figures with their 95% intervals, or `tune` against the floors that CI holds."""
+"""Score the corpus: figures with 95% intervals, or `tune` against the floors that CI holds."""
 
 import argparse
 import json

@@ -1,7 +1,8 @@
 """Time and memory of `whyred diagnose`, whole process, beside grep and `python -c pass`.
 
 The ordinary text is the corpus's `tune` logs from GitHub Actions, over and over, followed by a
-failure. Each figure is the median wall time of a few runs, and the highest peak of memory.
+failure: the failed logs as many steps, and their passing twins as one step.
+Each figure is the median wall time of a few runs, and the highest peak of memory.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import count, cycle
+from itertools import count, cycle, islice
 from pathlib import Path
 
 MB = 1_000_000
@@ -49,6 +50,7 @@ def in_one_job(logs):
 
 def in_one_step(logs):
     for log in in_one_job(logs):
+        log = log.replace(b"##[error]Process completed", b"Process completed")
         yield log.replace(b"##[group]Run ", b"##[group]").replace(b"Post job cleanup.", b"")
 
 
@@ -98,78 +100,74 @@ def diagnose(path, runs):
 
 
 def row(name, figures, target, met):
-    print(f"{name:34} {figures:52} target: {target:28} {'met' if met else 'MISSED'}", flush=True)
+    print(f"{name:36} {figures:50} {'met' if met else 'MISSED':6} {target}", flush=True)
     return met
 
 
-def small(corpus):
+def small(corpus, path):
     """The corpus's logs of about 100 KB; the slowest one counts."""
     results = []
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "small.log"
-        for packed in sorted(corpus.glob("*/tune/*.log.gz")):
-            data = gzip.decompress(packed.read_bytes())
-            if 90_000 <= len(data) <= 110_000 and ".green" not in packed.name:
-                path.write_bytes(data)
-                bare = measure([sys.executable, "-c", "pass"], 5)[0]
-                seconds = diagnose(path, 5)[0]
-                results.append((seconds / bare, seconds))
+    for packed in sorted(corpus.glob("*/tune/*.log.gz")):
+        data = gzip.decompress(packed.read_bytes())
+        if 90_000 <= len(data) <= 110_000 and ".green" not in packed.name:
+            path.write_bytes(data)
+            bare = measure([sys.executable, "-c", "pass"], 7)[0]
+            seconds = diagnose(path, 7)[0]
+            results.append((seconds / bare, seconds))
     (ratio, seconds), worst = sorted(results)[len(results) // 2], max(results)[0]
-    figures = (
-        f"{seconds * 1000:.0f} ms, {ratio:.1f} x python; slowest of {len(results)}: {worst:.1f} x"
-    )
+    figures = f"{seconds * 1000:.0f} ms, {ratio:.1f} x; slowest of {len(results)}: {worst:.1f} x"
     yield row("100 KB", figures, "15 x python -c pass", worst <= 15)
 
 
+def ordinary_log(corpus, shape, path, size):
+    text = real_logs(corpus, "green" if shape == "one step" else "log")
+    if shape == "many steps":
+        return write(path, size, in_one_job(text), b"", START + FAILURE + END)
+    return write(path, size, in_one_step(text))
+
+
 def large(corpus, path, gigabyte):
-    shapes = {
-        "many steps": lambda size: write(
-            path, size, in_one_job(real_logs(corpus, "log")), b"", START + FAILURE + END
-        ),
-        "one step": lambda size: write(path, size, in_one_step(real_logs(corpus, "log"))),
-    }
     ordinary = {}
-    for name, make in shapes.items():
-        make(100 * MB)
-        grep = measure([*GREP, str(path)], 3)[0]
-        ordinary[name], peak, found = diagnose(path, 3)
-        ratio = ordinary[name] / grep
-        figures = f"{ordinary[name]:.2f} s, {ratio:.1f} x grep ({grep:.2f} s), {peak:.0f} MB"
-        yield row(
-            f"100 MB, {name}", figures, "10 x grep, cause first", ratio <= 10 and found[0] == CAUSE
-        )
-    hostile = {
+    for shape in ("many steps", "one step", "one step of failed logs"):
+        ordinary_log(corpus, shape, path, 100 * MB)
+        grep = measure([*GREP, str(path)], 5)[0]
+        seconds, peak, found = diagnose(path, 5)
+        figures = f"{seconds:.2f} s, {seconds / grep:.1f} x ({grep:.2f} s), {peak:.0f} MB"
+        # Among the failures of 150 other logs in one step, no cause is the right one.
+        right = found[0] == CAUSE or "failed logs" in shape
+        yield row(f"100 MB, {shape}", figures, "10 x grep", seconds <= 10 * grep and right)
+        ordinary[shape] = seconds
+    yield from hostile(path, min(ordinary.values()))
+    if gigabyte:
+        yield from huge(corpus, path, ordinary)
+
+
+def hostile(path, ordinary):
+    texts = {
         "all errors": all_errors(),
         "one line": cycle([b"error: something failed, and so on; " * 1000]),
         "nested tracebacks": nested_tracebacks(),
     }
-    for name, pieces in hostile.items():
+    for name, pieces in texts.items():
         seconds, peak, _ = diagnose(write(path, 100 * MB, pieces), 3)
-        ratio = seconds / min(ordinary.values())
-        figures = f"{seconds:.2f} s, {ratio:.1f} x the faster ordinary, {peak:.0f} MB"
-        yield row(f"100 MB, {name}", figures, "5 x, 150 MB", ratio <= 5 and peak < MEMORY_MB)
-    if not gigabyte:
-        return
-    for name, make in shapes.items():
-        seconds, peak, found = diagnose(make(1000 * MB), 1)
-        ratio = seconds / ordinary[name]
-        met = ratio <= 10 and peak < MEMORY_MB and found[0] == CAUSE
-        yield row(
-            f"1 GB, {name}",
-            f"{seconds:.1f} s, {ratio:.1f} x 100 MB, {peak:.0f} MB",
-            "10 x, 150 MB",
-            met,
-        )
+        figures = f"{seconds:.2f} s, {seconds / ordinary:.1f} x, {peak:.0f} MB"
+        met = seconds <= 5 * ordinary and peak < MEMORY_MB
+        yield row(f"100 MB, {name}", figures, "5 x the fastest ordinary, 150 MB", met)
+
+
+def huge(corpus, path, ordinary):
+    for shape in ("many steps", "one step"):
+        seconds, peak, found = diagnose(ordinary_log(corpus, shape, path, 1000 * MB), 1)
+        figures = f"{seconds:.1f} s, {seconds / ordinary[shape]:.1f} x, {peak:.0f} MB"
+        met = seconds <= 10 * ordinary[shape] and peak < MEMORY_MB and found[0] == CAUSE
+        yield row(f"1 GB, {shape}", figures, "10 x its 100 MB, 150 MB", met)
     passing = in_one_step(real_logs(corpus, "green"))
-    lead = next(passing)[:900_000].rpartition(b"\n")[0] + b"\n"
-    seconds, peak, found = diagnose(write(path, 1000 * MB, passing, START + lead + FAILURE, END), 1)
+    lead = b"".join(islice(passing, 60))[:900_000].rpartition(b"\n")[0] + b"\n"
+    write(path, 1000 * MB, passing, START + lead + FAILURE, END)
+    seconds, peak, found = diagnose(path, 1)
     place = f"finding {found.index(CAUSE) + 1}" if CAUSE in found else "not found"
-    yield row(
-        "1 GB, cause in the first MB",
-        f"{seconds:.1f} s, {peak:.0f} MB, {place}",
-        "found",
-        CAUSE in found,
-    )
+    figures = f"{seconds:.1f} s, {peak:.0f} MB, {place}"
+    yield row("1 GB, cause at 0.9 MB", figures, "found", CAUSE in found)
 
 
 def main():
@@ -180,10 +178,8 @@ def main():
     if not (args.corpus / "tune.jsonl").exists():
         sys.exit(f"no corpus in {args.corpus}; name its folder with CORPUS=")
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [
-            *small(args.corpus),
-            *large(args.corpus, Path(scratch) / "big.log", not args.no_gigabyte),
-        ]
+        path = Path(scratch) / "job.log"
+        rows = [*small(args.corpus, path), *large(args.corpus, path, not args.no_gigabyte)]
     sys.exit(not all(rows))
 
 

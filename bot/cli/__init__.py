@@ -6,6 +6,7 @@ click for the same reason: start-up is most of the time that a small log takes.
 """
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -28,7 +29,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or words[0] not in COMMANDS:
         return _overview(words)
     name = words[0]
+    # Imports make much that lasts and no garbage, so collecting during them only costs time.
+    gc.disable()
     command = importlib.import_module(f"bot.cli.{name}")
+    gc.freeze()
+    gc.enable()
     parser = argparse.ArgumentParser(prog=f"whyred {name}", description=COMMANDS[name])
     command.configure(parser)
     try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from bot.diagnosis.blocks import Block, Lines, Role, block_end
-from bot.diagnosis.formats import FORMATS
+from bot.diagnosis.formats import catalogue, format_at
 from bot.diagnosis.patterns import PatternSet
 
 MAX_WARNINGS = 1_000
@@ -13,8 +13,8 @@ MAX_ATTEMPTS = 6_000
 
 
 @cache
-def _triggers() -> PatternSet:
-    return PatternSet([one.trigger for one in FORMATS])
+def triggers() -> PatternSet:
+    return PatternSet([trigger for trigger, _, _ in catalogue()])
 
 
 class Parser:
@@ -43,8 +43,8 @@ class Parser:
 
     def parse(self, stream: Lines, at: int) -> Sequence[Block]:
         text = stream[at].text
-        for index in _triggers().matching(text) if text else ():
-            parse = FORMATS[index].parse
+        for index in triggers().matching(text) if text else ():
+            parse = format_at(index).parse
             self._attempts += 1
             try:
                 if blocks := list(parse(stream, at)):

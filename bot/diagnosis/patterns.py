@@ -74,8 +74,8 @@ class BytesPattern:
         chosen.never_capture = True
         return re2.compile(self.source, chosen)
 
-    def search(self, data: bytes, start: int = 0) -> Match | None:
-        found: Match | None = self._compiled.search(data, start)
+    def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
+        found: Match | None = self._compiled.search(data, start, end)
         return found
 
     def finditer(self, data: bytes, end: int) -> Iterator[Match]:

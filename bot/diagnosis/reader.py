@@ -108,15 +108,15 @@ class LogReader:
         }
         start = 0
         for following in sorted(starts):
-            self._add(data[start:following])
+            self._add(data, start, following)
             self._begin_step()
             start = following
-        self._add(data[start:end])
+        self._add(data, start, end)
 
-    def _add(self, data: bytes) -> None:
+    def _add(self, data: bytes, start: int, end: int) -> None:
         step, failure = self._steps[-1], self._dialect.failure
-        step.add(data)
-        step.suspect = step.suspect or bool(failure and failure.search(data))
+        step.add(data, start, end)
+        step.suspect = step.suspect or bool(failure and failure.search(data, start, end))
 
     def _begin_step(self) -> None:
         ended = self._steps[-1]

@@ -1,19 +1,23 @@
 """Keep a bounded part of a step: its beginning, its end, and windows around errors between them."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import BytesPattern
 
 HEAD_BYTES, HEAD_LINES = 1_100_000, 20_000
 TAIL_BYTES, TAIL_LINES = 1_000_000, 12_000
+HUGE_BYTES = 32 << 20
+"""Searching a larger step takes most of the time there is, so the parsers get less of it."""
+HUGE_TAIL_BYTES = 500_000
 PIECE_BYTES = 64 << 10
 """The head and the tail grow and shrink by this much."""
 WINDOW_BEFORE, WINDOW_AFTER = 1_500, 5_000
 WINDOWS = 60
 """This many windows are kept from the start of the middle, and as many from its end."""
-HITS_PER_PIECE = 8
+HITS_PER_PIECE = 14
 REMEMBERED_HITS = 20_000
 STUB_BYTES = 2_000
 
@@ -23,6 +27,9 @@ STRONG_ERROR = BytesPattern(
     rb"|[ m]error(?::|\[| [A-Z]+\d)|FAIL(?:ED|URE|:|\s)|panic(?::|ked)|fatal:|Fatal |not ok \d"
     rb"|undefined reference|Segmentation fault|npm (?:ERR!|error)|CMake Error|No space left|Z E  "
     rb"|: Failure|\d failing|command not found|\xe2\x97\x8f |\xe2\x9c[\x95-\x98]"
+)
+WEAK_ERROR = BytesPattern(
+    rb"(?i)[ m](?:error|failed|fatal|cannot|could not|unable to|not found|no such|denied)[ :]"
 )
 _DIGITS = b"0123456789"
 
@@ -42,38 +49,39 @@ class Piece(NamedTuple):
 class KeptStep:
     """What is kept of one step's bytes."""
 
-    __slots__ = (
-        "_early", "_head", "_head_bytes", "_late", "_searches", "_seen", "_tail", "_tail_bytes",
-        "first_line", "last_line", "size", "suspect",
-    )  # fmt: skip
-
     def __init__(self, first_line: int, searches: Sequence[BytesPattern]) -> None:
         self.first_line = first_line
         self.last_line = first_line - 1
         self.suspect = False
-        self.size = 0
         self._searches = searches
+        self._seen_bytes = self._tail_bytes = 0
         self._head: list[Piece] = []
-        self._head_bytes = self._tail_bytes = 0
         self._early: list[Piece] = []
         self._late: list[Piece] = []
         self._tail: deque[Piece] = deque()
-        self._seen: set[int] = set()
+        self._seen_hits: set[int] = set()
+        self._huge = False
 
-    def add(self, data: bytes) -> None:
-        """Take the step's next whole lines."""
-        start = 0
-        while start < len(data):
-            end = data.find(b"\n", start + PIECE_BYTES) + 1 or len(data)
-            self._take(Piece(self.last_line + 1, data[start:end], data.count(b"\n", start, end)))
+    @property
+    def size(self) -> int:
+        return sum(len(piece.data) for piece in self.pieces())
+
+    def add(self, data: bytes, start: int, stop: int) -> None:
+        """Take the step's next whole lines, which are `data[start:stop]`."""
+        while start < stop:
+            end = data.find(b"\n", start + PIECE_BYTES, stop) + 1 or stop
+            lines = data[start:end]
+            self._take(Piece(self.last_line + 1, lines, lines.count(b"\n")))
             start = end
-        self.size = sum(len(piece.data) for piece in self.pieces())
+        if self._seen_bytes > HUGE_BYTES and not self._huge:
+            self._huge = True
+            self._thin_head()
 
     def pieces(self) -> list[Piece]:
         return [*self._head, *self._early, *self._late, *self._tail]
 
     def close(self) -> None:
-        self._seen = set()
+        self._seen_hits = set()
 
     def shrink(self) -> None:
         """Keep only enough to tell what the step ran and how it ended."""
@@ -84,35 +92,46 @@ class KeptStep:
         start = _part(first, 0, first.data.rfind(b"\n", 0, STUB_BYTES) + 1)
         end = _part(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))
         self._head, self._early, self._late, self._tail = [start, end], [], [], deque()
-        self.size = len(start.data) + len(end.data)
 
     def _take(self, piece: Piece) -> None:
+        early = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES
         self.last_line += piece.lines
-        if self._head_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES:
+        self._seen_bytes += len(piece.data)
+        if early:
             self._head.append(piece)
-            self._head_bytes += len(piece.data)
             return
         self._tail.append(piece)
         self._tail_bytes += len(piece.data)
+        room = HUGE_TAIL_BYTES if self._huge else TAIL_BYTES
         while len(self._tail) > 1 and (
-            self._tail_bytes > TAIL_BYTES or self.last_line - self._tail[1].first_line > TAIL_LINES
+            self._tail_bytes > room or self.last_line - self._tail[1].first_line > TAIL_LINES
         ):
             leaving = self._tail.popleft()
             self._tail_bytes -= len(leaving.data)
-            self._keep_windows(leaving)
+            for window in self._windows(leaving, self._tail[0], self._searches):
+                (self._early if len(self._early) < WINDOWS else self._late).append(window)
+            del self._late[:-WINDOWS]
 
-    def _keep_windows(self, piece: Piece) -> None:
+    def _thin_head(self) -> None:
+        """Of a huge step's beginning only the errors still matter, however they are worded."""
+        self._seen_hits = set()
+        searches = [*self._searches, WEAK_ERROR]
+        pairs = pairwise([*self._head[1:], Piece(0, b"", 0)])
+        self._head[1:] = [window for pair in pairs for window in self._windows(*pair, searches)]
+
+    def _windows(
+        self, piece: Piece, following: Piece, searches: Sequence[BytesPattern]
+    ) -> Iterator[Piece]:
         data = piece.data
         kept_to = 0
-        for hit in sorted(at for search in self._searches for at in self._new_hits(data, search)):
+        for hit in sorted(at for search in searches for at in self._new_hits(data, search)):
             start = data.rfind(b"\n", 0, max(hit - WINDOW_BEFORE, 0)) + 1
             end = data.find(b"\n", hit + WINDOW_AFTER) + 1 or len(data)
-            if hit >= kept_to:
-                self._keep(_part(piece, max(start, kept_to), end))
+            if end > kept_to:
+                yield _part(piece, max(start, kept_to), end)
                 kept_to = end
             if hit + WINDOW_AFTER > len(data):
-                following = self._tail[0]
-                self._keep(_part(following, 0, following.data.rfind(b"\n", 0, WINDOW_AFTER) + 1))
+                yield _part(following, 0, following.data.rfind(b"\n", 0, WINDOW_AFTER) + 1)
                 return
 
     def _new_hits(self, data: bytes, search: BytesPattern) -> list[int]:
@@ -125,19 +144,12 @@ class KeptStep:
             start = data.rfind(b"\n", 0, found.start()) + 1
             at = data.find(b"\n", found.start()) + 1
             shape = hash(data[start:at].translate(None, _DIGITS))
-            if shape not in self._seen:
+            if shape not in self._seen_hits:
                 hits.append(start)
                 at += WINDOW_AFTER
-                if len(self._seen) < REMEMBERED_HITS:
-                    self._seen.add(shape)
+                if len(self._seen_hits) < REMEMBERED_HITS:
+                    self._seen_hits.add(shape)
         return hits
-
-    def _keep(self, window: Piece) -> None:
-        if len(self._early) < WINDOWS:
-            self._early.append(window)
-        else:
-            self._late.append(window)
-            del self._late[:-WINDOWS]
 
 
 def _part(piece: Piece, start: int, end: int) -> Piece:

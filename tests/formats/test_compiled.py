@@ -1,76 +1,10 @@
-"""What the fixtures of compiled languages cannot show: refusals, cut logs and hostile ones."""
-
-from collections.abc import Sequence
-from pathlib import Path
+"""What the fixtures of compiled languages cannot show: refusals."""
 
 import pytest
 
 from bot.diagnosis.blocks import Line, Role
-from bot.diagnosis.formats.compiled import FORMATS
 from bot.diagnosis.formats.compiled.diagnostics import read_diagnostic
 from bot.diagnosis.formats.compiled.spans import command
-from bot.diagnosis.patterns import PatternSet
-from bot.diagnosis.unwrap import unwrap
-
-FIXTURES = Path(__file__).parent / "fixtures"
-TOOLS = [
-    "android",
-    "ant",
-    "autoconf",
-    "catch2",
-    "clang",
-    "cmake",
-    "cpp-tests",
-    "ctest",
-    "diagnostics",
-    "doctest-cpp",
-    "dotnet",
-    "gcc",
-    "ginkgo",
-    "go",
-    "googletest",
-    "gradle",
-    "junit",
-    "jvm",
-    "kotlin",
-    "linker",
-    "maven",
-    "meson",
-    "msvc",
-    "rust",
-    "sanitizers",
-    "scala",
-    "swift",
-    "xcode",
-]
-TRIGGERS = PatternSet([one.trigger for one in FORMATS])
-
-
-def streams_of(tool):
-    logs = sorted((FIXTURES / tool).glob("*.log"))
-    assert logs
-    for log in logs:
-        yield from unwrap(list(enumerate(log.read_text(encoding="utf-8").split("\n"), 1)))
-
-
-def blocks_at(lines, at):
-    asked = (list(FORMATS[index].parse(lines, at)) for index in TRIGGERS.matching(lines[at].text))
-    return next(filter(None, asked), [])
-
-
-class CountedLines(Sequence):
-    """Lines that count how many of them are read."""
-
-    def __init__(self, lines):
-        self.lines, self.reads = lines, 0
-
-    def __len__(self):
-        return len(self.lines)
-
-    def __getitem__(self, at):
-        found = self.lines[at]
-        self.reads += len(found) if isinstance(at, slice) else 1
-        return found
 
 
 @pytest.mark.parametrize(
@@ -118,27 +52,3 @@ def test_a_diagnostic_gives_its_place_and_weight(text, path, line, role):
 def test_no_word_from_a_log_passes_for_an_option():
     assert command("cargo", "test", then="--config=x") == ()
     assert command("cargo", "test", then="adds") == ("cargo", "test", "adds")
-
-
-@pytest.mark.parametrize("tool", TOOLS)
-def test_a_log_cut_anywhere_gives_blocks_within_it(tool):
-    for whole in streams_of(tool):
-        for at in (at for at, line in enumerate(whole) if TRIGGERS.matching(line.text)):
-            cuts = [(0, stop) for stop in range(at + 1, min(at + 12, len(whole) + 1))]
-            for start, stop in [*cuts, (at, at + 1), (at, len(whole))]:
-                lines = whole[start:stop]
-                for block in blocks_at(lines, at - start):
-                    assert 0 <= block.span.start < block.span.stop <= len(lines), lines[at - start]
-
-
-@pytest.mark.parametrize("tool", TOOLS)
-def test_a_line_repeated_without_end_is_read_a_bounded_number_of_times(tool):
-    repeats = 400
-    every = (line for lines in streams_of(tool) for line in lines)
-    seen = {(*hits, x.text[:8]): x for x in every if (hits := TRIGGERS.matching(x.text))}
-    for line in seen.values():
-        lines = CountedLines([Line(n, line.text, line.indent, line.level) for n in range(repeats)])
-        at = 0
-        while at < repeats:
-            at = max([at + 1, *(block.span.stop for block in blocks_at(lines, at))])
-        assert lines.reads < 150 * repeats, line

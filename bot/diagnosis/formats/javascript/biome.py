@@ -66,3 +66,6 @@ def boxed_source(lines: Lines, at: int) -> Iterator[Block]:
         frames=[Frame(origin[1], int(origin[2]))],
         message=said[2],
     )
+
+
+FORMATS = (biome, boxed_source)

@@ -96,3 +96,6 @@ def qunit_failure(lines: Lines, at: int) -> Iterator[Block]:
         frames,
         identity=[line.text for line in fields[1:]],
     )
+
+
+FORMATS = (jasmine_failures, karma_failure, karma_mocha_summary, qunit_failure)

@@ -115,3 +115,6 @@ def rollup(lines: Lines, at: int) -> Iterator[Block]:
 
 def _ends_rollup(line: Line) -> bool:
     return line.text.startswith(("[!] ", "error during build")) or step_ended(line)
+
+
+FORMATS = (webpack, next_module_error, esbuild, rollup)

@@ -101,3 +101,6 @@ def jest_retries(lines: Lines, at: int) -> Iterator[Block]:
         title = range(start, min(skip_blank(lines, start + 2), stop))
         block = failed_test(lines, title, stop, "jest", name, role)
         yield block._replace(span=range(start, _last_frame(lines, start, stop)))
+
+
+FORMATS = (jest_failures, jest_console, jest_retries)

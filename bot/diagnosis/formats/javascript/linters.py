@@ -139,3 +139,6 @@ def prettier_syntax_error(lines: Lines, at: int) -> Iterator[Block]:
         yield Block(
             Role.FAILURE, lines[at], range(at, end), (), "compile", "prettier", None, frames
         )
+
+
+FORMATS = (stylish, eslint_crash, tslint, prettier_check, prettier_syntax_error)

@@ -78,3 +78,6 @@ def cypress_attempt(lines: Lines, at: int) -> Iterator[Block]:
         passed = text_at(lines, end).startswith((f"✓ {found[1]}", f"√ {found[1]}"))
         role = Role.FLAKY if passed else Role.NOISE
         yield Block(role, lines[at], range(at, end), (), "test", "cypress", found[1])
+
+
+FORMATS = (mocha_failures, cypress_attempt)

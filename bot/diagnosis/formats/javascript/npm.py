@@ -85,3 +85,6 @@ def _script_failure(words: list[_Said], span: range) -> Block:
     shown = [one.line for one in (*words[ran : (ran or 0) + 1], *output[max(at - 3, 0) : at + 4])]
     block = Block(Role.FAILURE, output[at].line, span, shown, "dependency", "npm", frames=frames)
     return block._replace(message=output[at].text)
+
+
+FORMATS = (npm_error,)

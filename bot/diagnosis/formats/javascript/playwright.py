@@ -69,3 +69,6 @@ def _flaky(summary: Lines) -> set[str]:
 def playwright_attempt(lines: Lines, at: int) -> Iterator[Block]:
     """One failed attempt, which a later one may yet make good."""
     yield Block(Role.WARNING, lines[at], range(at, at + 1), kind="test", tool="playwright")
+
+
+FORMATS = (playwright_failures, playwright_attempt)

@@ -143,3 +143,6 @@ def _ava_failure(lines: Lines, start: int, stop: int) -> Block:
         identity=[line.text for line in block.shown if line.text[:1] in "+-"][:6],
         reproduce=("npx", "ava", f"--match={test.rpartition(' › ')[2]}"),
     )
+
+
+FORMATS = (node_test, deno_test, bun_test, ava_failures)

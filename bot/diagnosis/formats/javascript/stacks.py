@@ -133,3 +133,6 @@ def heap_exhausted(lines: Lines, at: int) -> Iterator[Block]:
 def _leaves_native_stack(line: Line) -> bool:
     numbered = line.text.partition(": ")[0].isdigit()
     return bool(line.text) and not numbered and not line.text.startswith("----- Native")
+
+
+FORMATS = (stack, uncaught_without_stack, heap_exhausted)

@@ -95,3 +95,6 @@ def place_above_message(lines: Lines, at: int) -> Iterator[Block]:
     span = range(at, last if last > rows else below)
     block = _type_error(lines[at + 1], span, shown, tool, Frame(found[1], int(found[2])))
     yield block._replace(role=Role.WARNING) if message.startswith("Warn") else block
+
+
+FORMATS = (tsc, deno_check, flow, place_above_message)

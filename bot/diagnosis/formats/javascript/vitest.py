@@ -85,3 +85,6 @@ def vitest_progress(lines: Lines, at: int) -> Iterator[Block]:
 def vitest_retried(lines: Lines, at: int) -> Iterator[Block]:
     if found := _RETRIED.match(lines[at].text):
         yield Block(Role.FLAKY, lines[at], range(at, at + 1), (), "test", "vitest", found[1])
+
+
+FORMATS = (vitest_failure, vitest_section, vitest_console, vitest_progress, vitest_retried)

@@ -88,3 +88,6 @@ def yarn_classic(lines: Lines, at: int) -> Iterator[Block]:
     if cause is not None and not lines[cause].text.endswith("Command failed."):
         line = lines[cause]
         yield Block(Role.FAILURE, line, range(cause, at + 1), [line], _kind(line.text), "yarn")
+
+
+FORMATS = (pnpm_error, yarn_berry, yarn_classic)

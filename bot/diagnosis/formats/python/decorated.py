@@ -49,3 +49,6 @@ def ipython_traceback(lines: Lines, at: int) -> Iterator[Block]:
 
 def _block(message: Line, frames: list[Frame], span: range, role: Role) -> Block:
     return exception_block([Raised([Said(message, message.text)], frames)], role, span)
+
+
+FORMATS = (rich_traceback, ipython_traceback)

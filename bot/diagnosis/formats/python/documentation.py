@@ -69,7 +69,8 @@ def strict_build(lines: Lines, at: int) -> Iterator[Block]:
 )
 def sphinx_crash(lines: Lines, at: int) -> Iterator[Block]:
     if lines[at].text.endswith("!"):  # Since 8.2, a long report that ends in a traceback.
-        end = block_end(lines, at + 1, lambda n: n.text.startswith(_CRASH_END) or n.marked, 300)
+        ends = (*_CRASH_END, lines[at].text)
+        end = block_end(lines, at + 1, lambda n: n.text.startswith(ends) or n.marked, 300)
         first = block_end(lines, at, lambda line: line.text.startswith('File "'), end - at)
         if chain := read_traceback(lines, first, end).complete:
             block = exception_block(chain, Role.FAILURE, range(at, end), [lines[at]], "sphinx")
@@ -89,3 +90,6 @@ def sphinx_crash(lines: Lines, at: int) -> Iterator[Block]:
     else:
         role = Role.WRAPPER if text.endswith(":") else Role.FAILURE
         yield Block(role, lines[below], span, kind="config", tool="sphinx")
+
+
+FORMATS = (sphinx_message, strict_build, sphinx_crash)

@@ -109,3 +109,6 @@ def pre_commit_hook(lines: Lines, at: int) -> Iterator[Block]:
         frames=[Frame(found[1]) for found in changed[:1]],
         reproduce=command("pre-commit", "run", "--all-files", then=hook[1]),
     )
+
+
+FORMATS = (unformatted, black_diff, unparsed, pre_commit_hook)

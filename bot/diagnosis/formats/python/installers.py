@@ -147,3 +147,17 @@ def conda_http(lines: Lines, at: int) -> Iterator[Block]:
     advice = ("Elapsed:", "CF-RAY", "An HTTP error occurred", "HTTP errors are often", "If your")
     end = block_end(lines, at + 1, lambda line: line.text and not line.text.startswith(advice), 8)
     yield Block(Role.FAILURE, lines[at], range(at, end), [lines[at]], "network", "conda")
+
+
+FORMATS = (
+    pip_no_version,
+    pip_conflict,
+    pip_installed_anyway,
+    pip_hashes,
+    pip_build,
+    uv_error,
+    poetry_solver,
+    poetry_error,
+    conda_solver,
+    conda_http,
+)

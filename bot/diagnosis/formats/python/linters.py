@@ -119,3 +119,6 @@ def bandit(lines: Lines, at: int) -> Iterator[Block]:
         frame = Frame(found[1], int(found[2]))
         message = lines[at].text.removeprefix(">> Issue: ")
         yield _violation(lines[at], range(at, end), "bandit", frame, message)._replace(shown=body)
+
+
+FORMATS = (mypy, pyright, coded_violation, annotated_source, pydocstyle, bandit)

@@ -74,3 +74,6 @@ def pytest_timeout(lines: Lines, at: int) -> Iterator[Block]:
         frames[::-1],
         reproduce=command(test) if test else (),
     )
+
+
+FORMATS = (pytest_internal_error, pytest_timeout, pytest_explanation)

@@ -71,3 +71,6 @@ def pytest_verdict(lines: Lines, at: int) -> Iterator[Block]:
         message=verdict.message,
         reproduce=command(verdict.test),
     )
+
+
+FORMATS = (pytest_verdict,)

@@ -120,3 +120,6 @@ def _one_line_style(lines: Lines, start: int, end: int, role: Role) -> Iterator[
                 role, lines[at], span, [lines[at]], "test", "pytest", None, frames, found[3]
             )
             start = at + 1
+
+
+FORMATS = (pytest_section, pytest_entry)

@@ -19,3 +19,6 @@ def session_failed(lines: Lines, at: int) -> Iterator[Block]:
 def session_command(lines: Lines, at: int) -> Iterator[Block]:
     """An echoed command, whose options may hold any word."""
     yield Block(Role.NOISE, lines[at], range(at, at + 1), tool="tox")
+
+
+FORMATS = (session_failed, session_command)

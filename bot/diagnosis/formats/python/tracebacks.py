@@ -52,8 +52,12 @@ def _role(chain: list[Raised]) -> Role:
 
 def _cut_short(lines: Lines, at: int, end: int, raised: Raised) -> Iterator[Block]:
     """Frames with no exception: a stack that was only printed, or a log that was cut."""
+    if not raised.frames:
+        headers = block_end(lines, at + 1, lambda line: not is_header(line.text))
+        yield Block(Role.NOISE, lines[at], range(at, headers))
+        return
     # Starlark imitates the frames, with a column, and has messages of its own.
-    if not raised.frames or ", column " in raised.frames[0].lines[0].text:
+    if ", column " in raised.frames[0].lines[0].text:
         return
     role = Role.ERROR if is_header(lines[at].text) else Role.NOISE
     frames = raised.frames[::-1]
@@ -95,3 +99,6 @@ def faulthandler(lines: Lines, at: int) -> Iterator[Block]:
 def _ends_dump(line: Line) -> bool:
     known = ('File "', *_THREAD, *_DUMP_NOTES, *_NATIVE_STACK)
     return bool(line.text) and not line.text.startswith(known)
+
+
+FORMATS = (faulthandler, traceback)

@@ -90,3 +90,6 @@ def doctest_failure(lines: Lines, at: int) -> Iterator[Block]:
 
 def _ends_example(line: Line) -> bool:
     return line.text.startswith((_STARS, _DASHES, "Failed example:")) or line.marked
+
+
+FORMATS = (unittest_failure, unittest_verdict, doctest_failure)
