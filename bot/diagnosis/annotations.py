@@ -15,7 +15,7 @@ from bot.diagnosis.redaction import Redactor
 MAX_HEADLINE = 300
 MAX_EXCERPT = 10
 
-Cancellation = Literal["timeout", "fail-fast", "superseded", "person", "unknown"]
+Cancellation = Literal["timeout", "fail-fast", "superseded", "bot", "person", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +93,7 @@ _CANCELLATIONS: tuple[tuple[Cancellation, Pattern], ...] = (
     ("superseded", Pattern(r"(?i)higher priority waiting request")),
     ("fail-fast", Pattern(r"(?i)(?:configuration|job) was cancell?ed because .* failed")),
     ("fail-fast", Pattern(r"(?i)strategy configuration was cancell?ed")),
+    ("bot", Pattern(r"(?i)was cancell?ed by \S+\[bot\]")),
     ("person", Pattern(r"(?i)was cancell?ed by")),
 )
 

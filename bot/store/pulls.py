@@ -76,16 +76,17 @@ class Pulls(Scope):
         self, connection: sa.Connection, number: int, comment_id: int, *, costly: bool
     ) -> Admission:
         """Count a command against the pull request's rate limit. It counts once, however often."""
+        own = self._own(commands, pull=number)
+        earlier = sa.select(commands.c.accepted).where(own, commands.c.comment_id == comment_id)
+        if connection.scalar(earlier):
+            return Admission(repeated=True)
         now = time.time()
-        recent = connection.execute(
+        others = connection.execute(
             sa.select(commands)
-            .where(self._own(commands, pull=number))
+            .where(own, commands.c.comment_id != comment_id)
             .where(commands.c.given_at > now - COMMAND_WINDOW_SECONDS)
             .order_by(commands.c.given_at)
         ).all()
-        if any(row.comment_id == comment_id and row.accepted for row in recent):
-            return Admission()
-        others = [row for row in recent if row.comment_id != comment_id]
         accepted = [row for row in others if row.accepted]
         wait = _wait([row.given_at for row in accepted], MAX_COMMANDS, now)
         if costly:

@@ -24,6 +24,11 @@ class JobRecord:
     unread: Unread | None = None
     """Why the log gave no diagnosis."""
 
+    @property
+    def is_gate(self) -> bool:
+        """It failed only because other jobs did."""
+        return self.diagnosis is not None and self.diagnosis.gate
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunRecord:
@@ -96,3 +101,5 @@ class Admission:
     wait: int = 0
     """Seconds until such a command would be accepted; 0 when this one is."""
     first_refusal: bool = False
+    repeated: bool = False
+    """This very command was accepted before, and may have been carried out in part."""

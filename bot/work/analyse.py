@@ -32,13 +32,14 @@ async def analyse(work: Analyse, context: Context) -> list[Task]:
     if not is_finished(run):
         # The API can lag behind its own webhook.
         return _later(work, context) if run.status != "completed" else []
-    settings = await context.settings()
+    # Whoever asks again may just have added a redact pattern, which this replica has yet to see.
+    settings = await context.settings(fresh=work.again)
     if settings.config.skips_workflow(run.name, run.path):
         return []
 
     record = await _examined(run, context, settings, again=work.again)
     links: list[Link] = []
-    if await _may_concern_a_pull(record, context):
+    if work.pull or await _may_concern_a_pull(record, context):
         links = await links_for(context.github, run, work.pull)
         await context.pulls.link(links)
     complete = await _store_base_runs(record, links, context, settings) and _fully_read(record)
@@ -53,27 +54,25 @@ async def _examined(
     run: Run, context: Context, settings: LoadedConfig, *, again: bool = False
 ) -> RunRecord:
     """What is stored of the attempt, after reading and storing whatever that lacks."""
-    attempts = await context.runs.attempts(run.id)
-    stored = next((each for each in attempts if each.attempt == run.attempt), None)
-    usable = [each for each in attempts if _is_usable(each, settings)]
-    if stored and (
-        stored.outcome == "forgotten" or (stored in usable and _fully_read(stored) and not again)
-    ):
-        return stored
+    async with context.services.examining[context.target.id, run.id]:
+        attempts = await context.runs.attempts(run.id)
+        usable = [each for each in attempts if _is_usable(each, settings)]
+        for stored in (each for each in usable if each.attempt == run.attempt):
+            if stored.outcome == "forgotten" or (_fully_read(stored) and not again):
+                return stored
 
-    known = [job for each in usable for job in each.failed_jobs if job.unread != "download"]
-    record = await examine_run(
-        context.github,
-        run,
-        context.services.scanner,
-        settings,
-        known=known,
-        again=again,
-        progress=lambda job: _count(job, context),
-    )
-    index = {job.id: {found.fingerprint for found in comparable(job)} for job in record.jobs}
-    await context.runs.save(record, index)
-    return record
+        record = await examine_run(
+            context.github,
+            run,
+            context.services.scanner,
+            settings,
+            known=[job for each in usable for job in each.failed_jobs if job.unread != "download"],
+            again=again,
+            progress=lambda job: _count(job, context),
+        )
+        index = {job.id: {found.fingerprint for found in comparable(job)} for job in record.jobs}
+        await context.runs.save(record, index)
+        return record
 
 
 def _is_usable(run: RunRecord, settings: LoadedConfig) -> bool:

@@ -1,4 +1,4 @@
-"""A short-lived cache whose values take a call to GitHub to make."""
+"""Sparing GitHub the same question twice: a short-lived cache, and locks by key."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
@@ -11,15 +11,25 @@ from cachetools import TTLCache
 T = TypeVar("T")
 
 
+class Locks:
+    """A lock for each key, for as long as anybody holds or awaits it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    def __getitem__(self, key: Hashable) -> asyncio.Lock:
+        return self._locks.setdefault(key, asyncio.Lock())
+
+
 class Cache(Generic[T]):
     """Those who want one value at the same moment share one call for it."""
 
     def __init__(self, size: int, seconds: float, weigh: Callable[[T], int] | None = None) -> None:
         self._values: TTLCache[Hashable, T] = TTLCache(size, seconds, getsizeof=weigh)
-        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+        self._locks = Locks()
 
     async def get(self, key: Hashable, make: Callable[[], Awaitable[T]]) -> T:
-        async with self._locks.setdefault(key, asyncio.Lock()):
+        async with self._locks[key]:
             with suppress(KeyError):
                 return self._values[key]
             value = await make()

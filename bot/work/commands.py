@@ -10,8 +10,10 @@ import structlog
 from bot.github import Forbidden, NotFound, Pull, Rejected
 from bot.report import replies
 from bot.report.comment import is_report
+from bot.store.records import Admission
 from bot.work.comments import edit, keep_one, own_comments, says
 from bot.work.context import Context
+from bot.work.examine import is_finished
 from bot.work.queue import Task
 from bot.work.survey import Survey, survey
 from bot.work.tasks import BlankChecks, Obey, PublishCheck, PublishComment, Recheck
@@ -30,6 +32,7 @@ class _Order:
     context: Context
     pull: Pull
     by_writer: bool
+    repeated: bool
 
     async def reply(self, body: str) -> None:
         await _reply(self.context, self.pull.number, body)
@@ -45,6 +48,7 @@ async def obey(work: Obey, context: Context) -> list[Task]:
         log.info("command ignored", command=work.name, reason="neither the author nor a writer")
         return []
     pull = await context.github.pull(work.pull)
+    admission = Admission()
     # A leaked secret is no safer for the pull request being closed, or busy.
     if not (by_writer and work.name == "forget"):
         if not pull.is_open:
@@ -59,7 +63,8 @@ async def obey(work: Obey, context: Context) -> list[Task]:
     if work.name in _FOR_WRITERS and not by_writer:
         await _reply(context, work.pull, replies.needs_write_reply(work.name))
         return []
-    return await _COMMANDS.get(work.name, _help)(_Order(work, context, pull, by_writer))
+    order = _Order(work, context, pull, by_writer, admission.repeated)
+    return await _COMMANDS.get(work.name, _help)(order)
 
 
 async def recheck(work: Recheck, context: Context) -> list[Task]:
@@ -124,15 +129,17 @@ async def _rerun(order: _Order) -> list[Task]:
         await order.reply(replies.rerun_permission_reply())
         return []
     state = await survey(order.context, order.pull)
+    live = {run.id: run for run in state.live}
     started, refused = [], []
     for standing in state.standings:
-        run = standing.latest
-        if run.attempt > 1 and (
-            standing.failure is not run or run.started_at > order.work.given_at
-        ):
-            # Running again already, perhaps through an earlier try at this very command.
-            started += [run.workflow] if standing.failure else []
-        elif run.outcome in ("failed", "forgotten") or run in state.suspects():
+        run, now = standing.latest, live.get(standing.latest.id)
+        if now is None:
+            continue
+        # An earlier try at this command may have started an attempt, and lost GitHub's answer.
+        is_ours = order.repeated and run.attempt > 1 and run.started_at >= order.work.given_at
+        if is_ours or (standing.failure and not is_finished(now)):
+            started.append(run.workflow)
+        elif run.outcome == "failed" or now.conclusion == "failure":
             try:
                 await github.rerun_failed_jobs(run.id)
                 started.append(run.workflow)

@@ -11,9 +11,15 @@ async def own_comments(
     context: Context, pull: int, is_of_kind: Callable[[str], bool]
 ) -> list[Comment]:
     """Oldest first. Anyone can paste a marker, so the author has to be the App too."""
-    login = await context.services.app.login()
+    app = context.services.app
+    login = await app.login()
+
+    def is_own(comment: Comment) -> bool:
+        # The login changes when the App is renamed.
+        return comment.author == login or (comment.author_type, comment.app_id) == ("Bot", app.id)
+
     comments = await context.github.comments(pull)
-    return [each for each in comments if each.author == login and is_of_kind(each.body)]
+    return [each for each in comments if is_own(each) and is_of_kind(each.body)]
 
 
 async def keep_one(context: Context, comments: list[Comment]) -> Comment | None:

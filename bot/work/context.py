@@ -7,7 +7,7 @@ from bot.github import App, Repository, web_url
 from bot.store.pulls import Pulls
 from bot.store.runs import Runs
 from bot.store.turns import Turns
-from bot.work.cache import Cache
+from bot.work.cache import Cache, Locks
 from bot.work.metrics import Metrics
 from bot.work.places import PlaceFinder
 from bot.work.scanner import Scanner
@@ -25,6 +25,8 @@ class Services:
     metrics: Metrics
     scanner: Scanner
     places: PlaceFinder = field(default_factory=PlaceFinder)
+    examining: Locks = field(default_factory=Locks)
+    """By run. Many pull requests can want their base's run at once."""
     settings: Cache[LoadedConfig] = field(default_factory=lambda: Cache(1024, SETTINGS_SECONDS))
 
 

@@ -58,6 +58,7 @@ class _RepositoryEvent(_Event):
 class _RunEvent(_RepositoryEvent):
     run: Id = _at("workflow_run", "id")
     attempt: Id = _at("workflow_run", "run_attempt", default=1)
+    conclusion: str | None = _at("workflow_run", "conclusion", default=None)
 
 
 class _PullEvent(_RepositoryEvent):
@@ -98,7 +99,8 @@ class _RemovalEvent(_Event):
 
 def _run_completed(payload: Payload) -> list[Task]:
     event = _RunEvent.model_validate(payload)
-    return event.calls_for(Analyse(run=event.run, attempt=event.attempt))
+    passed = event.conclusion in ("success", "skipped")
+    return event.calls_for(Analyse(run=event.run, attempt=event.attempt, passed=passed))
 
 
 def _pull_changed(payload: Payload) -> list[Task]:

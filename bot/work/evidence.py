@@ -1,7 +1,9 @@
 """Whose failure it is: a finding held against the base branch and the repository's history."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.diagnosis import Finding
 from bot.github import Repository, Run
@@ -51,25 +53,41 @@ class Witnesses:
         base = self.base
         if base is None or base.id == run.id:
             return
-        if base.fingerprint_version == run.fingerprint_version:
-            for other in sorted(base.failed_jobs, key=lambda other: other.name != job.name):
-                for theirs in comparable(other):
-                    if _same_failure(finding, theirs, same_job=other.name == job.name):
-                        yield Evidence(kind="fails_on_base", url=other.url, branch=base.branch)
-                        return
-        for other in base.jobs:
-            if other.name == job.name and other.outcome == "passed":
-                yield Evidence(kind="passes_on_base", url=other.url, branch=base.branch)
+        same_recipe = base.fingerprint_version == run.fingerprint_version
+        alike = self._failed_on_base.get(finding.fingerprint, []) if same_recipe else []
+        for other, theirs in sorted(alike, key=lambda pair: pair[0].name != job.name):
+            if _same_failure(finding, theirs, same_job=other.name == job.name):
+                yield Evidence(kind="fails_on_base", url=other.url, branch=base.branch)
                 return
+        if url := self._passed_on_base.get(job.name):
+            yield Evidence(kind="passes_on_base", url=url, branch=base.branch)
 
     def _flaky(self, run: RunRecord, finding: Finding) -> Iterator[Evidence]:
         latest = {
-            flake.sha == run.sha: flake
-            for flake in self.flakes
-            if flake.fingerprint == finding.fingerprint
+            flake.sha == run.sha: flake for flake in self._flakes.get(finding.fingerprint, ())
         }
         for here, flake in latest.items():
             yield Evidence(kind="passed_on_retry" if here else "flaky_before", url=flake.url)
+
+    @cached_property
+    def _failed_on_base(self) -> dict[str, list[tuple[JobRecord, Finding]]]:
+        by_fingerprint = defaultdict(list)
+        for job in self.base.failed_jobs if self.base else ():
+            for finding in comparable(job):
+                by_fingerprint[finding.fingerprint].append((job, finding))
+        return by_fingerprint
+
+    @cached_property
+    def _passed_on_base(self) -> dict[str, str]:
+        jobs = self.base.jobs if self.base else ()
+        return {job.name: job.url for job in jobs if job.outcome == "passed"}
+
+    @cached_property
+    def _flakes(self) -> dict[str, list[Flake]]:
+        by_fingerprint = defaultdict(list)
+        for flake in self.flakes:
+            by_fingerprint[flake.fingerprint].append(flake)
+        return by_fingerprint
 
 
 def _same_failure(ours: Finding, theirs: Finding, *, same_job: bool) -> bool:
@@ -77,8 +95,6 @@ def _same_failure(ours: Finding, theirs: Finding, *, same_job: bool) -> bool:
 
     Where neither names any, as with a full disk, the job has to.
     """
-    if ours.fingerprint != theirs.fingerprint:
-        return False
     here, there = _whereabouts(ours), _whereabouts(theirs)
     return bool(here & there) if here or there else same_job
 

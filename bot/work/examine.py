@@ -19,7 +19,7 @@ from bot.diagnosis.annotations import (
 )
 from bot.github import Job, Repository, Run
 from bot.store.records import JobRecord, RunOutcome, RunRecord
-from bot.work.jobs import annotations_of, examine_job, job_record
+from bot.work.jobs import annotations_of, examine_job, job_record, without_secrets
 from bot.work.scanner import Scanner
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ def run_record(run: Run) -> RunRecord:
         id=run.id,
         attempt=run.attempt,
         workflow_id=run.workflow_id,
-        workflow=run.name or run.path,
+        workflow=without_secrets(run.name or run.path),
         path=run.path,
         event=run.event,
         sha=run.head_sha,
@@ -96,11 +96,12 @@ async def examine_run(
     cancelled = [job for job in wanted if job.conclusion == "cancelled"]
     said = await _annotations_of_cancelled(github, run, cancelled[:limit])
     reasons = {job_id: why_cancelled(annotations) for job_id, annotations in said.items()}
-    if run.conclusion == "cancelled" and not _cancelled_by_failure(set(reasons.values())):
-        return replace(record, outcome="silent")
-
     timed_out = [job for job in cancelled if reasons.get(job.id) == "timeout"]
     failed = [job for job in wanted if job.conclusion in _FAILED] + timed_out
+    why = set(reasons.values())
+    if run.conclusion == "cancelled" and not _cancelled_by_failure(failed, why):
+        return replace(record, outcome="silent")
+
     # A partial re-run lists the jobs that it left alone under new ids, with their old start.
     names = Counter(job.name for job in jobs)
     carried = {
@@ -124,13 +125,18 @@ async def examine_run(
         # A log that has expired since is no reason to lose what it said.
         return kept if kept and examined.unread and not kept.unread else examined
 
+    diagnosed = await _each(examine, failed[:limit])
+    if why & {*_ON_PURPOSE, "bot"} and all(job.is_gate for job in diagnosed):
+        # A gate that always runs fails when the jobs before it are cancelled.
+        return replace(record, outcome="silent")
+
     # Each entry overrides those before it.
     records = [
         *_passed(jobs),
         *(job_record(job, "ignored") for job in jobs if job.conclusion in (*_FAILED, "cancelled")),
         *(job_record(job, "cancelled") for job in cancelled),
         *(job_record(job, "unanalysed") for job in failed[limit:]),
-        *await _each(examine, failed[:limit]),
+        *diagnosed,
     ]
     final = {job.id: job for job in records}
     return replace(
@@ -166,8 +172,12 @@ async def _annotations_of_cancelled(
     return {job.id: said for job, said in zip(jobs, [first, *rest], strict=True)}
 
 
-def _cancelled_by_failure(reasons: set[Cancellation]) -> bool:
-    return not reasons & _ON_PURPOSE and bool(reasons & {"timeout", "fail-fast"})
+def _cancelled_by_failure(failed: list[Job], why: set[Cancellation]) -> bool:
+    """Some workflows have a bot cancel their own run as soon as one job has failed."""
+    if not failed or why & _ON_PURPOSE:
+        return False
+    timed_out = any(job.conclusion == "timed_out" for job in failed)
+    return timed_out or bool(why & {"timeout", "fail-fast", "bot"})
 
 
 async def _each(work: Callable[[Job], Awaitable[T]], jobs: list[Job]) -> list[T]:

@@ -9,6 +9,7 @@ import structlog
 from bot.config import LoadedConfig
 from bot.diagnosis import Diagnosis, Finding, LogTooLargeError, NotALogError
 from bot.diagnosis.annotations import JobAnnotation, diagnose_annotations
+from bot.diagnosis.redaction import Redactor
 from bot.github import (
     BadCredentials,
     Forbidden,
@@ -25,6 +26,7 @@ from bot.work.scanner import Scanner
 
 log = structlog.get_logger(__name__)
 
+_REDACTOR = Redactor()
 _UNREAD: tuple[tuple[type[Exception], Unread], ...] = (
     (NotFound, "missing"),
     (Gone, "expired"),
@@ -34,10 +36,15 @@ _UNREAD: tuple[tuple[type[Exception], Unread], ...] = (
 )
 
 
+def without_secrets(name: str) -> str:
+    """A run's, job's or step's name can hold a matrix value, or a whole command."""
+    return _REDACTOR.redact(name)
+
+
 def job_record(job: Job, outcome: JobOutcome) -> JobRecord:
     return JobRecord(
         id=job.id,
-        name=job.name,
+        name=without_secrets(job.name),
         outcome=outcome,
         conclusion=job.conclusion or "",
         url=job.html_url,
@@ -123,7 +130,7 @@ def _stopped(job: Job, stop: Finding, from_log: Diagnosis | None) -> Diagnosis:
         if s.conclusion in ("cancelled", "failure") or s.status == "in_progress"
     )
     if step := next(cut_off, None):
-        stop = replace(stop, step=step.name, step_number=step.number)
+        stop = replace(stop, step=without_secrets(step.name), step_number=step.number)
     if ending := next((each for each in findings if each.fatal and each not in others), None):
         stop = replace(stop, excerpt=ending.excerpt or stop.excerpt)
         if ending.step_number == stop.step_number:

@@ -93,9 +93,5 @@ def _without_skipped(run: RunRecord, config: Config) -> RunRecord:
     kept = [job for job in jobs if job.outcome != "ignored" and not config.skips_job(job.name)]
     if run.outcome != "failed" or len(kept) == len(jobs):
         return run
-    causes = [
-        job
-        for job in kept
-        if job.outcome != "cancelled" and not (job.diagnosis and job.diagnosis.gate)
-    ]
+    causes = [job for job in kept if job.outcome != "cancelled" and not job.is_gate]
     return replace(run, jobs=tuple(kept)) if causes else replace(run, jobs=(), outcome="silent")

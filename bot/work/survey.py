@@ -1,5 +1,6 @@
 """The present state of a commit: GitHub's list of its runs, with what is stored about them."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -104,12 +105,11 @@ class Survey:
             return standing.shown()
         branch = self._base_of(run)
         store = self.context.runs
-        return standing.shown(
-            Witnesses(
-                base=await store.latest_on(branch, run.workflow_id) if branch else None,
-                flakes=await store.flakes(fingerprints, since=time.time() - FLAKY_DAYS * 86_400),
-            )
+        witnesses = Witnesses(
+            base=await store.latest_on(branch, run.workflow_id) if branch else None,
+            flakes=await store.flakes(fingerprints, since=time.time() - FLAKY_DAYS * 86_400),
         )
+        return await asyncio.to_thread(standing.shown, witnesses)
 
     def _base_of(self, run: RunRecord) -> str | None:
         if self.pull:

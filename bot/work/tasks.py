@@ -27,7 +27,9 @@ class Work(BaseModel):
 
 
 class RepositoryWork(Work):
-    heavy: ClassVar[bool] = False
+    @property
+    def heavy(self) -> bool:
+        return False
 
     @property
     def subject(self) -> str:
@@ -67,16 +69,21 @@ class Analyse(RepositoryWork):
     """Store what is to be known of a finished attempt."""
 
     kind = "analyse"
-    heavy = True
 
     run: int
     attempt: int
+    passed: bool = False
+    """So the webhook said. There is then no log to scan, and no need to queue behind scans."""
     again: bool = False
     """Download the logs even if they have been read before."""
     pull: int | None = None
     """A pull request that the run is known to belong to."""
     tries: int = 0
     """How often this has come back for something that GitHub could not give yet."""
+
+    @property
+    def heavy(self) -> bool:
+        return not self.passed
 
     @property
     def subject(self) -> str:

@@ -1,0 +1,106 @@
+"""`/whyred forget` takes a leaked secret back, and nothing but a writer's word repeats it."""
+
+import pytest
+
+from tests.harness.jobs import OTHER, failed, passed
+from tests.harness.project import ON_SERVER, WRITER, reply_on, report_on
+
+pytestmark = ON_SERVER
+
+SECRET = "opensesame"
+LEAK = f"ValueError: the door refused {SECRET}"
+
+
+def is_shown(shop, pull):
+    texts = [(check.title, check.summary, check.text) for check in shop.repo.check_runs]
+    notes = [shop.check(check.head_sha).annotations for check in shop.repo.check_runs]
+    return SECRET in repr([texts, notes, [comment.body for comment in pull.comments]])
+
+
+def is_stored(shop):
+    return SECRET in repr([shop.rows("jobs"), shop.rows("runs")])
+
+
+@pytest.mark.parametrize("state", ["open", "closed"])
+async def test_it_deletes_findings_and_comments_and_blanks_the_checks_of_every_commit(shop, state):
+    pull = shop.open_pull()
+    await shop.rerun(await shop.run(pull, failed(error=LEAK)), failed(error=LEAK, line=7))
+    pull.push({"more.txt": ""})
+    await shop.run(pull, failed(error=LEAK))
+    await shop.say(pull, "/whyred job test")
+    quoting = reply_on(pull)
+    assert is_shown(shop, pull)
+    assert is_stored(shop)
+
+    pull.state = state
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    assert not is_shown(shop, pull)
+    assert not is_stored(shop)
+    assert report_on(pull) is None
+    assert quoting not in pull.comments
+    assert "revoke it" in reply_on(pull).body
+
+
+async def test_other_pull_requests_keep_their_findings(shop):
+    pull, other = shop.open_pull(), shop.open_pull()
+    await shop.run(pull, failed(error=LEAK))
+    await shop.run(other, failed(error=OTHER))
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    await shop.changed(other, "reopened")
+
+    assert OTHER in report_on(other).body
+    assert OTHER in shop.check(other.head_sha).text
+
+
+async def test_no_later_event_and_no_author_brings_it_back(shop):
+    pull = shop.open_pull()
+    run = await shop.run(pull, failed(error=LEAK))
+    unheard_of = shop.repo.run(pull, [failed(error=LEAK)], workflow="Nightly")
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    await shop.completed(run, unheard_of)
+    await shop.changed(pull, "reopened")
+    await shop.run(pull, passed(), workflow="Lint")
+    await shop.say(pull, "/whyred")
+    await shop.run(pull, failed(error=OTHER), workflow="Docs")
+
+    assert OTHER in report_on(pull).body
+    assert not is_shown(shop, pull)
+    assert not is_stored(shop)
+
+
+async def test_an_analysis_that_was_under_way_does_not_bring_it_back(shop):
+    pull, github = shop.open_pull(), shop.github
+    run = shop.repo.run(pull, [failed(error=LEAK)])
+    hold = github.faults.hold("GET", f"/jobs/{run.job('test').id}/logs")
+    await github.deliver(github.events.workflow_run(run))
+    await hold.reached.wait()
+    await github.deliver(github.events.issue_comment(pull.comment(WRITER, "/whyred forget")))
+    await github.until(lambda: reply_on(pull))
+    hold.release()
+    await shop.settle()
+
+    assert not is_shown(shop, pull)
+    assert not is_stored(shop)
+
+
+async def test_a_writer_may_analyse_again_with_a_new_redact_pattern(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed(error=LEAK))
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    shop.configure("redact: ['open[a-z]+']")
+    await shop.say(pull, "/whyred", by=WRITER)
+
+    assert "the door refused" in report_on(pull).body
+    assert not is_shown(shop, pull)
+    assert not is_stored(shop)
+
+
+async def test_the_rate_limit_does_not_hold_it_up(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed(error=LEAK))
+    chatter = [pull.comment("alice", "/whyred help") for _ in range(11)]
+    await shop.deliver(*map(shop.github.events.issue_comment, chatter))
+    assert "too many commands" in reply_on(pull).body
+
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    assert not is_shown(shop, pull)

@@ -1,0 +1,112 @@
+"""Lost answers, cut downloads and duplicates, through the real queue."""
+
+import pytest
+
+from bot.report.comment import MARKER
+from tests.harness.jobs import HEADLINE, OTHER, failed, many_errors
+from tests.harness.project import ON_SERVER, reply_on, report_on
+
+pytestmark = ON_SERVER
+
+
+async def retried(shop, *tasks):
+    """Wait until a task of each of these kinds has been done."""
+
+    def done():
+        lines = (
+            line for line in shop.server.logs() if line.get("repository") == shop.repo.full_name
+        )
+        return {line["task"] for line in lines if line["event"] == "task done"}
+
+    await shop.github.until(lambda: done() >= set(tasks))
+
+
+@pytest.mark.parametrize("fault", ["lost", "lost_error", "error"])
+async def test_a_write_whose_answer_was_lost_is_not_doubled(shop, fault):
+    pull = shop.open_pull()
+    for path in ("issues/1/comments$", "check-runs$"):
+        shop.github.faults.add(fault, "POST", f"{shop.repo.full_name}/{path}")
+    await shop.run(pull, failed())
+    await retried(shop, "comment", "check")
+
+    assert HEADLINE in report_on(pull).body
+    assert len(shop.repo.check_runs) == 1
+    assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
+
+
+@pytest.mark.parametrize("fault", ["lost", "error"])
+async def test_an_interrupted_batch_of_annotations_is_completed_not_doubled(shop, fault):
+    pull = shop.open_pull()
+    shop.github.faults.add(fault, "PATCH", f"{shop.repo.full_name}/check-runs/")
+    await shop.run(pull, *many_errors(55))
+    await retried(shop, "check")
+
+    assert len(shop.repo.check_runs) == 1
+    assert sorted(shop.annotated(pull.head_sha)) == [("shop/tax.py", n) for n in range(1, 56)]
+
+
+async def test_a_reply_whose_answer_was_lost_is_not_doubled(shop):
+    pull = shop.open_pull()
+    shop.github.faults.add("lost", "POST", f"{shop.repo.full_name}/issues/1/comments$")
+    await shop.say(pull, "/whyred help")
+    await retried(shop, "command")
+
+    assert "/whyred mute" in reply_on(pull).body
+
+
+async def test_duplicate_comments_and_annotations_are_healed(shop):
+    pull = shop.open_pull()
+    run = await shop.run(pull, failed())
+    first = report_on(pull)
+    pull.comment(shop.github.app.login, f"{MARKER}\na twin")
+    shop.check(pull.head_sha).annotations *= 2
+    await shop.completed(run)
+
+    assert report_on(pull) is first
+    assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
+
+
+async def test_a_comment_deleted_just_before_its_edit_is_made_anew(shop):
+    pull = shop.open_pull()
+    run = await shop.run(pull, failed())
+    hold = shop.github.faults.hold("PATCH", f"/comments/{report_on(pull).id}")
+    run.rerun([failed(error=OTHER)])
+    await shop.github.deliver(shop.github.events.workflow_run(run))
+    await hold.reached.wait()
+    report_on(pull).delete()
+    hold.release()
+    await shop.settle()
+
+    assert OTHER in report_on(pull).body
+
+
+async def test_a_download_that_is_cut_starts_again(shop):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed()])
+    shop.github.faults.add("cut", path=f"/logs/{run.job('test').id}")
+    await shop.completed(run)
+
+    assert HEADLINE in report_on(pull).body
+    assert len(shop.downloads()) == 2
+
+
+async def test_a_log_that_storage_cannot_give_yet_is_fetched_later(shop):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed(), failed("docs", OTHER)])
+    shop.github.faults.add("storage_error", path=f"/logs/{run.job('docs').id}", times=None)
+    await shop.completed(run)
+    assert HEADLINE in report_on(pull).body
+    assert "could not be downloaded" in report_on(pull).body
+
+    shop.github.faults.clear()
+    await shop.github.until(lambda: OTHER in report_on(pull).body)
+    assert shop.downloads().count(run.job("test").id) == 1
+
+
+async def test_a_rate_limit_amid_the_logs_is_waited_out_not_reported(shop):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed(), failed("docs", OTHER)])
+    shop.github.faults.add("secondary", "GET", f"/jobs/{run.job('docs').id}/logs")
+    await shop.completed(run)
+
+    assert "2 causes" in (await shop.github.until(lambda: report_on(pull))).body

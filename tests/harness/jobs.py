@@ -1,0 +1,87 @@
+"""Jobs and logs of a small Python project, as the runner writes them."""
+
+from bot.demo.github import Job, Step
+
+WORKSPACE = "/home/runner/work/shop/shop"
+HEADLINE = "KeyError: 'region'"
+OTHER = "ValueError: the currency is unknown"
+EXIT = "##[error]Process completed with exit code 1."
+
+TIMED_OUT = "The job has exceeded the maximum execution time of 20m0s"
+FAIL_FAST = 'The strategy configuration was canceled because "test._3_11" failed'
+SUPERSEDED = "Canceling since a higher priority waiting request for ci-change-1 exists"
+BY_PERSON = "The run was canceled by @maria."
+CANCELED = "The operation was canceled."
+
+
+def numbered(count=120, prefix="line"):
+    return "".join(f"{prefix}_{number} = {number}\n" for number in range(1, count + 1))
+
+
+FILES = {path: numbered() for path in ("shop/tax.py", "shop/cart.py", "tests/test_cart.py")}
+
+
+def step_log(*lines, command="python -m shop"):
+    opening = [
+        "Current runner version: '2.336.0'",
+        "##[group]Run actions/checkout@v5",
+        "##[endgroup]",
+        f"Working directory is '{WORKSPACE}'",
+        f"##[group]Run {command}",
+        f"\x1b[36;1m{command}\x1b[0m",
+        "shell: /usr/bin/bash -e {0}",
+        "##[endgroup]",
+    ]
+    return "".join(f"2026-01-02T03:04:05.1234567Z {line}\n" for line in (*opening, *lines)).encode()
+
+
+def traceback(error=HEADLINE, path="shop/tax.py", line=41, root=WORKSPACE):
+    return [
+        "Traceback (most recent call last):",
+        f'  File "{root}/{path}", line {line}, in rate_for',
+        "    return look_up(order)",
+        error,
+    ]
+
+
+def job_with(name, *lines, conclusion="failure", command="python -m shop", **options):
+    steps = [Step("Set up job"), Step("Run actions/checkout@v5"), Step("Run tests", conclusion)]
+    return Job(name, conclusion, log=step_log(*lines, command=command), steps=steps, **options)
+
+
+def failed(name="test", error=HEADLINE, **place):
+    return job_with(name, *traceback(error, **place), EXIT)
+
+
+def unclear(name="test"):
+    return job_with(name, "preparing the orders", "done with 12 orders", EXIT)
+
+
+def word(number):
+    """Letters in place of digits, which fingerprints disregard."""
+    return "".join("ghijklmnop"[int(digit)] for digit in f"{number:04}")
+
+
+def many_errors(count):
+    """Jobs with a cause and a line each."""
+    return [failed(f"shard {n}", f"ValueError: no {word(n)}", line=n + 1) for n in range(count)]
+
+
+def passed(name="test"):
+    return job_with(name, "all is well", conclusion="success")
+
+
+def running(name="test"):
+    return Job(name, None)
+
+
+def cancelled(name, reason):
+    lines = ("waiting for the warehouse", f"##[error]{CANCELED}")
+    return job_with(name, *lines, conclusion="cancelled", annotations=[reason, CANCELED])
+
+
+def gate(name="all green"):
+    script = (
+        """if [[ "true" == "true" ]]; then echo "One or more required jobs failed"; exit 1; fi"""
+    )
+    return job_with(name, "One or more required jobs failed", EXIT, command=script)
