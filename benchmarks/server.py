@@ -36,6 +36,11 @@ def verdict(measure, figure, target, is_met):
     return is_met
 
 
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / MB
+
+
 @asynccontextmanager
 async def serving(folder):
     async with StandIn(limits=False) as github, server_for(github, folder) as server:
@@ -103,8 +108,7 @@ async def burst(folder, corpus):
         with suppress(TimeoutError):
             await github.until(lambda: all(p.app_comments for p in pulls), seconds=DRAIN_SECONDS)
         drained, done = time.perf_counter() - started, sum(bool(p.app_comments) for p in pulls)
-        status = Path(f"/proc/{server.pid}/status").read_text()
-    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / MB
+        peak = peak_megabytes(server.pid)
     accepted = sum(status == 202 for _, status in answers)
     percentiles = statistics.quantiles((seconds for seconds, _ in answers), n=100)
     measure = f"{DELIVERIES:,} deliveries from {SENDERS} senders during large scans"

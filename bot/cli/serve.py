@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -29,6 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # Before the slow imports, so that a stop in the first second is as orderly as a later one.
     stop = _StopRequest()
+    # Start-up makes little garbage, and searching for it takes a quarter of the time.
+    gc.disable()
     from bot.server.settings import Settings, SettingsError
 
     try:
@@ -37,6 +40,11 @@ def run(args: argparse.Namespace) -> int:
         print("whyred serve cannot start:", *error.problems, sep="\n  ", file=sys.stderr)
         print("Set these in the environment or .env, or run `whyred setup`.", file=sys.stderr)
         return BAD_SETTINGS
+    # A new SQLite file will hold excerpts of private repositories' logs.
+    os.umask(0o077)
+    # While a log is diagnosed, the event loop waits this long for the interpreter after each of
+    # its system calls. At the default of 5 ms, that adds up to seconds in a burst of deliveries.
+    sys.setswitchinterval(0.001)
     status = asyncio.new_event_loop().run_until_complete(_serve(settings, stop))
     # An ordinary exit joins every thread, and one that waits for an absent database never ends.
     logging.shutdown()
@@ -73,6 +81,8 @@ async def _serve(settings: "Settings", stop: _StopRequest) -> int:
     log = structlog.get_logger()
     try:
         async with running(settings) as url:
+            gc.freeze()
+            gc.enable()
             log.info("listening", url=url, version=version("whyred"))
             await stop.wait()
             log.info("draining")

@@ -23,6 +23,7 @@ from bot.work.queue import Task, installations
 from bot.work.queue.attempt import Attempts, RetryPolicy
 from bot.work.queue.durable import DurableQueue
 from bot.work.queue.upkeep import Upkeep
+from bot.work.scanner import Limits
 
 log = structlog.get_logger()
 
@@ -42,12 +43,16 @@ async def running(settings: Settings) -> AsyncIterator[str]:
         stack.enter_context(sole_server(database))
         stack.enter_context(closing(database))
         migrate(database)
-        queue = DurableQueue(database, workers=settings.workers, scan_workers=settings.scan_workers)
+        queue = DurableQueue(
+            database, workers=settings.workers, scan_workers=settings.analysis_workers
+        )
         await asyncio.to_thread(queue.prepare)
 
         metrics = Metrics()
         github = await stack.enter_async_context(_github(settings, metrics))
-        handlers = Handlers(github=github, database=database, metrics=metrics)
+        handlers = Handlers(
+            github=github, database=database, metrics=metrics, limits=_limits(settings)
+        )
         stack.callback(handlers.close)
         upkeep = Upkeep(queue, metrics, settings.replica_timeout_seconds)
         maintenance = Maintenance(
@@ -140,6 +145,12 @@ def _github(settings: Settings, metrics: Metrics) -> App:
         pace=WritePace(per_minute=settings.writes_per_minute, per_hour=settings.writes_per_hour),
         patience=Patience(timeout=settings.github_timeout_seconds),
         observer=metrics.github_called,
+    )
+
+
+def _limits(settings: Settings) -> Limits:
+    return Limits(
+        log_bytes=settings.max_log_megabytes << 20, jobs_per_run=settings.max_jobs_per_run
     )
 
 

@@ -62,7 +62,9 @@ class Settings(DatabaseSettings):
     log_format: Literal["json", "text"] = "json"
 
     workers: Workers = 16
-    scan_workers: Workers = 4
+    analysis_workers: Workers = 16
+    max_log_megabytes: int = Field(4096, ge=1)
+    max_jobs_per_run: int = Field(500, ge=1)
     github_timeout_seconds: Seconds = 15
     writes_per_minute: int = Field(80, ge=1)
     writes_per_hour: int = Field(500, ge=1)

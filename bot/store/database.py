@@ -104,6 +104,21 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    async def clear_journal(self) -> None:
+        """SQLite's write-ahead log keeps copies of deleted rows until it is overwritten or cut."""
+
+        def truncate() -> None:
+            with outages_named(), self.engine.connect() as connection:
+                # Without waiting: a backup may be reading, and there will be a next time.
+                connection.exec_driver_sql("PRAGMA busy_timeout=0")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout={WAIT_SECONDS * 1000}")
+
+        if self.is_sqlite:
+            await asyncio.get_running_loop().run_in_executor(self._threads, truncate)
+
     def close(self) -> None:
         self._threads.shutdown(wait=self.is_sqlite, cancel_futures=True)
         self.engine.dispose()

@@ -70,6 +70,7 @@ class Maintenance:
         await self.prune_findings(datetime.fromtimestamp(before, UTC))
         await self.database.run(failed.prune, before)
         await self.upkeep.prune(time.time() - self.schedule.queue_retention_days * DAY)
+        await self.database.clear_journal()
 
     async def _share(self, name: str, chore: Callable[[], Awaitable[None]], every: float) -> None:
         """Do it at start and until it works, then whenever no other replica has just done it."""

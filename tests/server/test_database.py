@@ -96,6 +96,19 @@ async def test_a_full_disk_is_an_outage_and_a_bad_query_is_not(tmp_path):
             await database.run(lambda connection: connection.exec_driver_sql("SELECT * FROM no"))
 
 
+async def test_what_is_deleted_from_sqlite_leaves_its_files(tmp_path):
+    def on_disk():
+        return any(b"leaked-secret" in path.read_bytes() for path in tmp_path.iterdir())
+
+    with closing(Database(f"sqlite:///{tmp_path}/a.db")) as database:
+        migrate(database)
+        await database.run(replicas.beat, "leaked-secret")
+        await database.run(replicas.leave, "leaked-secret")
+        assert on_disk()
+        await database.clear_journal()
+        assert not on_disk()
+
+
 def test_a_sqlite_file_has_one_server_under_any_of_its_names(tmp_path):
     (tmp_path / "link.db").symlink_to(tmp_path / "a.db")
     first, second = (Database(f"sqlite:///{tmp_path}/{name}.db") for name in ("a", "link"))

@@ -31,14 +31,14 @@ WORKFLOW = "task"
 TASKS, SCANS = "tasks", "scans"
 MOST_CRASHES = 10
 """A task that was running each of so many times that a server died is taken for the cause."""
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.5
 """For other replicas' tasks and delayed ones. Our own wake the queue at once."""
 
 
 class DurableQueue:
     """dbos is a process-wide singleton, so a process runs one of these at a time."""
 
-    def __init__(self, database: Database, *, workers: int = 16, scan_workers: int = 4) -> None:
+    def __init__(self, database: Database, *, workers: int = 16, scan_workers: int = 16) -> None:
         self.database = database
         # On SQLite there is one server, and dbos resumes at launch what its name left running.
         self.replica = "local" if database.is_sqlite else uuid.uuid4().hex
