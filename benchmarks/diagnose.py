@@ -32,7 +32,7 @@ def stamped(text):
 START = stamped("##[group]Run pytest\npytest\nshell: /usr/bin/bash -e {0}\n##[endgroup]")
 FAILURE = stamped(
     'Traceback (most recent call last):\n  File "/home/runner/work/shop/shop/tax.py", line 41,'
-    f" in rate_for\n    rate = RATES[region]\n{CAUSE}"
+    f" in <module>\n    rate = RATES[region]\n{CAUSE}"
 )
 END = stamped("##[error]Process completed with exit code 1.\nCleaning up orphan processes")
 

@@ -27,7 +27,7 @@ from bot.diagnosis.rulebook import Rulebook
 FOLDS = 5
 ROUNDS = 60
 STEP = 0.08
-PULL = 1.0
+PULL = 3.0
 BLIND_SHARE = 0.5
 RIVALS = 40
 GUESSES = {name: guess for name, (guess, _) in weights.TABLE.items()}

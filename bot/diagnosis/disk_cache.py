@@ -3,7 +3,6 @@
 Parsing the rules and importing every format would cost more than diagnosing a small log. So would
 importing pathlib, hence `os.path`.
 """
-# ruff: noqa: PTH
 
 import marshal
 import os

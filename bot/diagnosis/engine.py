@@ -22,7 +22,8 @@ MAX_SURVIVED = 5
 MAX_FLAKY_TESTS = 1_000
 EXTRA_LINES = 20_000
 """Read of the steps that did not fail the job, the latest first."""
-RUNNER_UP_MARGIN = 2.0
+RUNNER_UP_MARGIN = 2.5
+MAX_RUNNERS_UP = 3
 LAST_OUTPUT = 12
 """A log that does not say how it ended has failed if it stops this soon after a failure."""
 
@@ -191,13 +192,13 @@ def _runners_up(part: Ranked) -> list[Candidate]:
     best = part.candidates[0]
     return [
         one
-        for one in part.candidates[1:4]
+        for one in part.candidates[1:]
         if one.parsed
-        and one.block.role is Role.FAILURE
+        and one.block.role in (Role.FAILURE, Role.ERROR)
         and not one.wraps
         and not are_siblings(best, one)
         and one.score > best.score - RUNNER_UP_MARGIN
-    ]
+    ][:MAX_RUNNERS_UP]
 
 
 def _is_exception(one: Candidate) -> bool:
