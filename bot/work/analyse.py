@@ -89,6 +89,8 @@ def _fully_read(run: RunRecord) -> bool:
 def _count(job: JobRecord, context: Context) -> None:
     findings = job.diagnosis.findings if job.diagnosis else ()
     context.services.metrics.diagnosed(findings[0].confidence if findings else None)
+    if job.unread:
+        context.services.metrics.errors.labels(f"log_{job.unread}").inc()
 
 
 async def _may_concern_a_pull(run: RunRecord, context: Context) -> bool:

@@ -102,17 +102,10 @@ async def examine_run(
     if run.conclusion == "cancelled" and not _cancelled_by_failure(failed, why):
         return replace(record, outcome="silent")
 
-    # A partial re-run lists the jobs that it left alone under new ids, with their old start.
-    names = Counter(job.name for job in jobs)
-    carried = {
-        (job.name, job.started_at): job for job in known if job.started_at and names[job.name] == 1
-    }
-    by_id = {job.id: job for job in known}
+    earlier = _seen_before(jobs, known)
 
     async def examine(job: Job) -> JobRecord:
-        fresh = job_record(job, "failed")
-        earlier = by_id.get(job.id) or carried.get((fresh.name, fresh.started_at))
-        kept = earlier and replace(fresh, diagnosis=earlier.diagnosis, unread=earlier.unread)
+        kept = earlier.get(job.id)
         if kept and not again:
             return kept
         # Of many jobs that time out, one log shows well enough where they hang.
@@ -138,13 +131,22 @@ async def examine_run(
         *(job_record(job, "unanalysed") for job in failed[limit:]),
         *diagnosed,
     ]
-    final = {job.id: job for job in records}
-    return replace(
-        record,
-        outcome="failed",
-        jobs=tuple(final[job_id] for job_id in sorted(final)),
-        withheld=settings.withhold_log_text,
-    )
+    final = sorted({job.id: job for job in records}.values(), key=lambda job: job.id)
+    return replace(record, outcome="failed", jobs=tuple(final), withheld=settings.withhold_log_text)
+
+
+def _seen_before(jobs: list[Job], known: Sequence[JobRecord]) -> dict[int, JobRecord]:
+    """By job id. A partial re-run lists the jobs it left alone under new ids, with old times."""
+    names = Counter(job.name for job in jobs)
+    by_id = {job.id: job for job in known}
+    by_start = {(job.name, job.started_at): job for job in known if job.started_at}
+    found = {}
+    for job in (job for job in jobs if known and job.conclusion != "success"):
+        now = job_record(job, "failed")
+        carried = by_start.get((now.name, now.started_at)) if names[job.name] == 1 else None
+        if then := by_id.get(job.id) or carried:
+            found[job.id] = replace(now, diagnosis=then.diagnosis, unread=then.unread)
+    return found
 
 
 async def _jobs(github: Repository, run: Run) -> list[Job]:

@@ -78,8 +78,12 @@ async def examine_job(
     beside = diagnose_annotations(
         annotations or (), job_name=job.name, redact=settings.config.redact
     )
-    if beside.findings and beside.findings[0].confidence == "high":
-        diagnosis = _stopped(job, beside.findings[0], diagnosis)
+    stop = next((found for found in beside.findings if found.confidence == "high"), None)
+    if unread == "missing" and job.steps and stop is None:
+        # It ran, and nothing says that its runner was lost: the log may just be lagging.
+        diagnosis, unread = await _from_log(github, job, scanner, settings, insist=True)
+    if stop:
+        diagnosis = _stopped(job, stop, diagnosis)
     elif beside.findings and not (diagnosis and diagnosis.findings):
         diagnosis = diagnosis if diagnosis and diagnosis.gate else beside
     if diagnosis and settings.withhold_log_text:
@@ -90,10 +94,11 @@ async def examine_job(
 
 
 async def _from_log(
-    github: Repository, job: Job, scanner: Scanner, settings: LoadedConfig
+    github: Repository, job: Job, scanner: Scanner, settings: LoadedConfig, *, insist: bool = False
 ) -> tuple[Diagnosis | None, Unread | None]:
+    project = settings.config.project_rules()
     try:
-        return await scanner.diagnose(github, job, settings.config.project_rules()), None
+        return await scanner.diagnose(github, job, project, insist=insist), None
     except (RateLimited, Suspended, BadCredentials):
         raise
     except Exception as error:

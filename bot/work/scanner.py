@@ -50,11 +50,13 @@ class Scanner:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def diagnose(self, github: Repository, job: Job, project: ProjectRules) -> Diagnosis:
-        """Raises what GitHub or the diagnosis raises."""
+    async def diagnose(
+        self, github: Repository, job: Job, project: ProjectRules, *, insist: bool = False
+    ) -> Diagnosis:
+        """Raises what GitHub or the diagnosis raises. `insist` asks a few times after a 404."""
         conclusion: Conclusion = "failure" if job.conclusion == "failure" else "cancelled"
         async with self._slots:
-            log = await self._read(github, job, project)
+            log = await self._read(github, job, project, insist)
             return await self._off_loop(
                 partial(diagnose, log, conclusion=conclusion, job=job.for_diagnosis())
             )
@@ -65,11 +67,10 @@ class Scanner:
         wait=tenacity.wait_exponential(0.1),
         reraise=True,
     )
-    async def _read(self, github: Repository, job: Job, project: ProjectRules) -> Log:
+    async def _read(self, github: Repository, job: Job, project: ProjectRules, insist: bool) -> Log:
         limit = self.limits.log_bytes
         reader = LogReader(project, limit=limit)
-        # A log can lag behind the end of its job, but a job without steps never had one.
-        async with github.job_log(job.id, retry_missing=bool(job.steps)) as stream:
+        async with github.job_log(job.id, retry_missing=insist) as stream:
             if stream.size is not None and stream.size > limit:
                 raise LogTooLargeError(f"the log is larger than {limit:,} bytes")
             try:

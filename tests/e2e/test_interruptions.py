@@ -90,6 +90,15 @@ async def test_a_download_that_is_cut_starts_again(shop):
     assert len(shop.downloads()) == 2
 
 
+async def test_a_log_that_lags_behind_its_job_is_asked_for_again(shop):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed()])
+    shop.github.faults.add("error", "GET", f"/jobs/{run.job('test').id}/logs", times=2, status=404)
+    await shop.completed(run)
+
+    assert HEADLINE in report_on(pull).body
+
+
 async def test_a_log_that_storage_cannot_give_yet_is_fetched_later(shop):
     pull = shop.open_pull()
     run = shop.repo.run(pull, [failed(), failed("docs", OTHER)])
