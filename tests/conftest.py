@@ -60,3 +60,12 @@ def database_url(request, tmp_path):
     if request.param == "postgres":
         return request.getfixturevalue("postgres_url")
     return f"sqlite:///{tmp_path / 'whyred.db'}"
+
+
+@pytest.fixture
+async def github():
+    """A stand-in GitHub of the test's own."""
+    from bot.demo.github import StandIn
+
+    async with StandIn() as github:
+        yield github

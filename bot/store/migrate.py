@@ -29,15 +29,15 @@ class Schema:
 
 def inspect_schema(database: Database) -> Schema:
     """Where the database stands. Safe beside a running server, and changes no table."""
-    _require_folder(database)
-    with _refusals_named(database), outages_named(), database.engine.connect() as connection:
+    _check_sqlite(database)
+    with refusals_named(database), outages_named(), database.engine.connect() as connection:
         return _schema(connection)
 
 
 def migrate(database: Database) -> None:
     """Run the missing migrations, all or none. Of replicas that start together, one does it."""
-    _require_folder(database)
-    with _refusals_named(database):
+    _check_sqlite(database)
+    with refusals_named(database):
         with database.transaction() as connection:
             if not database.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
@@ -63,7 +63,7 @@ def sole_server(database: Database) -> Iterator[None]:
     if not database.is_sqlite:
         yield
         return
-    _require_folder(database)
+    _check_sqlite(database)
     path = database.url.database
     try:
         lock = sqlite3.connect(f"{path}-lock", timeout=0, isolation_level=None)
@@ -98,9 +98,14 @@ def _config(connection: sa.Connection) -> Config:
     return config
 
 
-def _require_folder(database: Database) -> None:
+def _check_sqlite(database: Database) -> None:
     if not database.is_sqlite:
         return
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise DatabaseRefused(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and whyred needs 3.35 or later. "
+            "Use a newer Python build, or PostgreSQL"
+        )
     path = Path(database.url.database or "")
     if not path.parent.is_dir():
         raise DatabaseRefused(f"the folder for the database, {path.parent}, does not exist")
@@ -109,7 +114,7 @@ def _require_folder(database: Database) -> None:
 
 
 @contextmanager
-def _refusals_named(database: Database) -> Iterator[None]:
+def refusals_named(database: Database) -> Iterator[None]:
     """A file that is no database, or a role that may not create tables."""
     try:
         yield

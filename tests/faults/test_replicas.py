@@ -7,16 +7,9 @@ from contextlib import AsyncExitStack
 import aiohttp
 import pytest
 
-from bot.demo.github import StandIn
 from tests.failing import fail_a_pull, reports, server_for
 from tests.postgres import outage
 from tests.waiting import eventually
-
-
-@pytest.fixture
-async def github():
-    async with StandIn() as github:
-        yield github
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-from bot.demo.github import StandIn
 from bot.demo.github.webhooks import Delivery
 from bot.github import App, Patience, Unavailable
 from bot.store import replicas
@@ -12,12 +11,6 @@ from bot.store.migrate import migrate
 from bot.work import redelivery
 from bot.work.metrics import Metrics
 from tests.failing import fail_a_pull, reports, server_for
-
-
-@pytest.fixture
-async def github():
-    async with StandIn() as github:
-        yield github
 
 
 @pytest.fixture

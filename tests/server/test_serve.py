@@ -10,16 +10,9 @@ import aiohttp
 import pytest
 
 from bot.cli import main
-from bot.demo.github import StandIn
 from bot.server.process import ServerError, ServerProcess
 from tests.failing import fail_a_pull, reports, server_for
 from tests.waiting import eventually
-
-
-@pytest.fixture
-async def github():
-    async with StandIn() as github:
-        yield github
 
 
 async def status_of(url):

@@ -20,6 +20,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
 
 from bot.store import failed
 from bot.store.database import Database, DatabaseUnavailable, outages_named
+from bot.store.migrate import refusals_named
 from bot.work.queue.attempt import Attempts, Entry, Outcome, entry_for
 from bot.work.queue.batching import Batches
 from bot.work.queue.ledger import Claim
@@ -56,7 +57,7 @@ class DurableQueue:
 
     def prepare(self) -> None:
         """Make or migrate the queue's tables. After this, tasks can be enqueued. Blocks."""
-        with outages_named():
+        with refusals_named(self.database), outages_named():
             DBOS.migrate(self.database.url.render_as_string(hide_password=False))
             # Before launch: dbos looks for new queues only once a second.
             for lane, workers in self._workers.items():
