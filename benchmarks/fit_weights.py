@@ -31,8 +31,9 @@ PULL = 3.0
 BLIND_SHARE = 0.5
 RIVALS = 40
 GUESSES = {name: guess for name, (guess, _) in weights.TABLE.items()}
-# No labelled log has a repository's rule, and the fit runs without baselines.
-FIXED = ("the repository's own rule", "a passing run prints it too")
+# No labelled log has a repository's rule, the fit runs without baselines, and a wrapper is to lose
+# even where a label accepts it.
+FIXED = ("the repository's own rule", "a passing run prints it too", "known wrapper")
 
 
 class Example(NamedTuple):

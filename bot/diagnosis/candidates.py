@@ -16,6 +16,7 @@ LAST_LINES = 25
 LATE_LINES = 200
 """So many are looked up in the rules however calm they sound. The look-up is the slowest part."""
 RULE_CONTEXT = 12
+_TRACED_PRINTS = (" echo ", " printf ")
 
 
 class Candidate:
@@ -79,7 +80,9 @@ def read_step(step: Step, rules: Rulebook) -> Reading:
         found += _single_lines(stream, claimed, end, rules)
     found = [one for one in found if not rules.ignores(one.block.headline)]
     found.sort(key=lambda one: one.number)
-    explained.update(one.number for one in found if one.wraps)
+    # Boilerplate around a failure is no sign that the step went on working.
+    explained.update(one.number for one in found if one.wraps or one.block.role is Role.NOISE)
+    found = [one for one in found if one.block.role is not Role.NOISE]
     return Reading(step, lines, *_without_retried(found), explained, parser.faults, parser.unread)
 
 
@@ -102,13 +105,14 @@ def _single_lines(
             continue
         rule = rules.own_rule_for(line)
         stands_out = False
-        if not rule and not claimed[at]:
+        # The shell's trace of `echo "error: …"` is not the error.
+        if not rule and not claimed[at] and not line.text.lstrip("+").startswith(_TRACED_PRINTS):
             wording = wording_of(line.text)
             loud = line.level in ("error", "warning") or not ALARMING.isdisjoint(wording)
             stands_out = (loud or line.number >= end.last) and any(map(str.isalpha, line.text))
             if loud or line.number >= end.late or not UNEASY.isdisjoint(wording):
                 rule = rules.rule_for(line, stream[max(at - RULE_CONTEXT, 0) : at + RULE_CONTEXT])
-        if rule and rule.role is not Role.NOISE:
+        if rule and (stands_out or rule.role is not Role.NOISE):
             yield Candidate(block_of(rule, line, at), stream, rule, parsed=False)
         elif not rule and stands_out:
             yield Candidate(Block(Role.ERROR, line, range(at, at + 1)), stream, None, parsed=False)

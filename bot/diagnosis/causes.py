@@ -1,6 +1,7 @@
 """Group failures by cause: tests that die on one line are one cause, two `assert False` two."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Frame
@@ -16,6 +17,12 @@ _ASSERTION = Pattern(
     r"(?i)assert|\bexpect|should|\bwant|\bgot\b|timed? ?out|not equal|mismatch|^failed\b|^error:?$"
 )
 """Such a message says how a test failed, not why: other tests print the same for other reasons."""
+_DERAILS = Pattern(
+    r"(?i)expected (?:['‘`\"]\W|expression|declaration|identifier)|['’] expected|syntax error"
+    r"|unterminated|unclosed|unknown type name|does not name a type|package \S+ does not exist"
+)
+"""After such an error a compiler has lost its way, and the file's later errors are echoes."""
+_RULE_CODE = Pattern(r"\b[A-Z]{1,6}-?\d+\b")
 _DISTINCT_NAME = 12
 _MEASURED_KINDS = ("resource", "timeout", "cancelled")
 _BY_MESSAGE_KINDS = ("compile", "lint")
@@ -39,16 +46,19 @@ class Causes:
     def group(self, candidates: Iterable[Candidate]) -> list[Cause]:
         """In the order of each cause's first member."""
         groups: dict[tuple[str, ...], list[Candidate]] = {}
-        broken_files: dict[str, list[Candidate]] = {}
-        for count, one in enumerate(candidates):
-            if count == MAX_GROUPED:
-                break
-            path = self._path(one) if one.block.kind == "compile" else ""
-            # After a compiler's first error in a file, the rest are often its echoes.
-            members = broken_files.get(path) or groups.setdefault(self._recipe(one), [])
-            members.append(one)
-            if path:
-                broken_files[path] = members
+        reported: set[tuple[str, str]] = set()
+        broken: set[str] = set()  # Files and lines whose later errors are echoes.
+        for one in islice(candidates, MAX_GROUPED):
+            block, path = one.block, self._path(one)
+            said = (block.test or "", block.message or block.headline.text)
+            retried = block.test and said in reported
+            spot = f"{path}:{block.frames[0].line}" if path else ""
+            echo = block.kind == "compile" and not broken.isdisjoint((path, spot))
+            if not retried and not echo:
+                groups.setdefault(self._recipe(one), []).append(one)
+            reported.add(said)
+            if block.kind == "compile" and path:
+                broken.add(path if _DERAILS.search(said[1]) else spot)
         return [Cause((*key, *self._files(members)), members) for key, members in groups.items()]
 
     def _recipe(self, one: Candidate) -> tuple[str, ...]:
@@ -63,7 +73,10 @@ class Causes:
             text, quantities = text.replace(f"{suite}.{name}", "").replace(name, ""), False
         if block.kind in _BY_MESSAGE_KINDS and frame:
             text = text.replace(frame.path, "").lstrip(":(),[]0123456789 ")
-            return (self._text(text, quantities), *(self._text(part) for part in block.identity))
+            # Lint messages differ in their columns and widths, but a rule's code is no quantity.
+            codes = (code[0] for code in _RULE_CODE.finditer(text))
+            shape = self._text(text, quantities=block.kind != "lint")
+            return (shape, *codes, *map(self._text, block.identity))
         recipe = [self._text(text, quantities), *(self._text(part) for part in block.identity)]
         if frame:
             recipe += [self._path(one), frame.function or ""]

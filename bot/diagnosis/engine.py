@@ -190,11 +190,12 @@ class Inquiry:
 def _runners_up(part: Ranked) -> list[Candidate]:
     """Other tools' failures that came close. They may be causes too, or the cause."""
     best = part.candidates[0]
+    roles = (Role.FAILURE,) if best.block.role is Role.FAILURE else (Role.FAILURE, Role.ERROR)
     return [
         one
         for one in part.candidates[1:]
         if one.parsed
-        and one.block.role in (Role.FAILURE, Role.ERROR)
+        and one.block.role in roles
         and not one.wraps
         and not are_siblings(best, one)
         and one.score > best.score - RUNNER_UP_MARGIN

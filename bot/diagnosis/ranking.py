@@ -44,20 +44,28 @@ def share_of(best: Candidate, ranked: Sequence[Candidate]) -> float:
     agreeing = sum(
         weight
         for weight, one in belief
-        if are_siblings(best, one) or shape_of(one.block.headline.text) == shape
+        if are_siblings(best, one)
+        or shape_of(one.block.headline.text) == shape
+        or (_is_marked(best) and _is_marked(one))
     )
     return agreeing / sum(weight for weight, _ in belief)
 
 
 def confidence_of(best: Candidate, ranked: Sequence[Candidate]) -> Confidence:
     if best.wraps and not best.parsed:
-        return "low"
+        return "medium" if best.rule and best.rule.hint else "low"
     share = share_of(best, ranked)
-    understood = best.understood and best.alarms
-    if share >= SURE_SHARE and not best.wraps and (understood or best.block.headline.marked):
+    # An error that a job can survive is only sure where no tool has reported a failure.
+    alone = best.block.role is Role.ERROR and not any(map(_is_reported, ranked))
+    telling = best.understood and (_is_reported(best) or alone)
+    if share >= SURE_SHARE and not best.wraps and (telling or _is_marked(best)):
         return "high"
     noticeable = best.alarms or best.understood or best.block.headline.level == "warning"
     return "medium" if share >= LIKELY_SHARE and noticeable else "low"
+
+
+def _is_marked(one: Candidate) -> bool:
+    return one.block.headline.marked and not one.wraps
 
 
 def _is_reported(one: Candidate) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.diagnosis.logs import first, traceback
+from tests.diagnosis.logs import failing, first, traceback
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,12 @@ def test_a_cascade_loses_to_its_first_error():
     errors = (
         "a.c:3:1: error: unknown type name 'cart'\na.c:9:5: error: expected ';' before '}' token"
     )
-    finding = first(errors)
-    assert (str(finding.location), finding.count) == ("a.c:3", 2)
+    assert [str(finding.location) for finding in failing(errors).findings] == ["a.c:3"]
+
+
+def test_independent_errors_in_one_file_stay_apart():
+    errors = "a.ts(3,1): error TS2531: Object is possibly 'null'.\na.ts(9,5): error TS2304: Cannot find name 'x'."
+    assert [str(finding.location) for finding in failing(errors).findings] == ["a.ts:3", "a.ts:9"]
 
 
 def test_a_cause_without_an_error_word_is_found():

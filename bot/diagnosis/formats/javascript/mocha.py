@@ -62,10 +62,13 @@ def _title_end(lines: Lines, start: int, stop: int) -> int:
     reach = min(stop - start, 12)
     for at in range(start, start + reach):
         text = lines[at].text
+        if not text and at == start + 1 and lines[start].text.endswith(")"):
+            continue  # Some reporters put the number on a line of its own.
         if not text or (at > start and NAMES_ERROR.match(text)):
             return at
-        is_suite = at + 1 < stop and lines[at + 1].indent == lines[at].indent + 2
-        if text.endswith(":") and not (is_suite and at > start):
+        # A suite's own name may end in a colon. The first line's indent is that of its number.
+        deeper = lines[at].indent + (5 if at == start else 2)
+        if text.endswith(":") and not (at + 1 < stop and lines[at + 1].indent == deeper):
             return at + 1
     return start + 1
 
