@@ -42,8 +42,9 @@ class Decoder:
             head = head.decode(encoding, "replace").encode()
         _refuse_what_is_no_log(head, whole=whole)
         sample = head[:_SAMPLE]
-        self._bare_returns = b"\n" not in head.rstrip() and b"\r" in sample.rstrip()
-        self._stamped = not self._bare_returns and flattened.has_joined_timestamps(sample)
+        self._stamped = flattened.has_joined_timestamps(sample)
+        one_line = b"\n" not in head.rstrip() and not self._stamped
+        self._bare_returns = one_line and b"\r" in sample.rstrip()
         self._pasted = whole and not self._stamped
         self._held = b""
 

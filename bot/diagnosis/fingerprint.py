@@ -1,6 +1,7 @@
 """A name for a cause that stays the same across machines, shards, timings and addresses."""
 
 from hashlib import blake2b
+from unicodedata import normalize
 
 from bot.diagnosis.patterns import Pattern
 
@@ -28,7 +29,9 @@ _QUANTITY = Pattern(r"\d[\d.,]*")
 
 
 def fingerprint(*parts: str) -> str:
-    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
+    # macOS spells accents in file names decomposed.
+    text = normalize("NFC", "\0".join(parts))
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def stable(text: str, *, quantities: bool = True) -> str:
