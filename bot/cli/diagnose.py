@@ -68,14 +68,21 @@ class _Session:
 
     def report(self, source: str) -> None:
         if source.lower().startswith(("http://", "https://")):
-            from bot.cli.remote import diagnose_url
-
-            self.status |= diagnose_url(source, output=self._args.format, project=self._project)
+            self.status |= self._report_address(source)
             return
         with self._going_on(source):
             for saved in logs_in(source):
                 with self._going_on(saved.name):
                     self._print(saved.name, self._diagnose(saved))
+
+    def _report_address(self, address: str) -> int:
+        from bot.cli.remote import diagnose_url
+
+        for option in ("conclusion", "job", "baseline"):
+            if getattr(self._args, option):
+                _complain(f"--{option}", "is for saved logs; it cannot be used with an address")
+                return UNREADABLE
+        return diagnose_url(address, output=self._args.format, project=self._project)
 
     def _diagnose(self, saved: SavedLog) -> Diagnosis:
         log = read_log(saved.chunks, self._project)

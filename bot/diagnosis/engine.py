@@ -68,7 +68,6 @@ class Inquiry:
         self._rules = Rulebook(log.project)
         self._redactor = Redactor(log.project.redact)
         self._baseline = _shapes(baseline, self.outcome) if baseline else frozenset()
-        self._top = b"".join(piece.data for step in self._steps[:6] for piece in step.pieces[:1])
         self._read: dict[int, Ranked] = {}
 
     def ranked(self, blamed: Blamed) -> Ranked:
@@ -78,7 +77,7 @@ class Inquiry:
             self._read[key] = Ranked(
                 reading,
                 rank(reading, self._rules, self._baseline),
-                Findings(reading, blamed, self._top, self._rules, self._redactor),
+                Findings(reading, blamed, self._steps, self._rules, self._redactor),
             )
         return self._read[key]
 

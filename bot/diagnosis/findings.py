@@ -14,6 +14,7 @@ from bot.diagnosis.paths import Workspace
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import MASK, Redactor
 from bot.diagnosis.rulebook import Rulebook
+from bot.diagnosis.steps import Step
 
 MAX_HEADLINE_CHARS = 300
 MAX_NAME_CHARS = 300
@@ -22,6 +23,9 @@ MAX_LISTED = 50
 """Of the tests and places that share a cause."""
 CONTEXT_BEFORE, CONTEXT_AFTER = 4, 8
 STEP_END_LINES = 14
+CHECKOUT_WITHIN = 8
+SEARCHED_STEPS = 6
+"""The steps nearest to the failed one are searched for the whole of a partial path."""
 
 _PLACE = Pattern(
     r"(?:^|[\s'\"(\[])((?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,9})['\"]?"
@@ -34,12 +38,20 @@ class Findings:
     """Writes the findings of one step."""
 
     def __init__(
-        self, reading: Reading, blamed: Blamed, top: bytes, rules: Rulebook, redactor: Redactor
+        self,
+        reading: Reading,
+        blamed: Blamed,
+        steps: Sequence[Step],
+        rules: Rulebook,
+        redactor: Redactor,
     ) -> None:
         self._reading, self._blamed, self._rules, self._redactor = reading, blamed, rules, redactor
         sample = (*reading.candidates[:200], *reading.flaky[:20])
         frames = (frame for one in sample for frame in one.block.frames[:100])
-        self._workspace = Workspace(top, reading.step.pieces, frames)
+        top = b"".join(piece.data for step in steps[:CHECKOUT_WITHIN] for piece in step.pieces[:1])
+        nearest = sorted(steps, key=lambda step: abs(step.first_line - reading.step.first_line))
+        pieces = [piece for step in nearest[:SEARCHED_STEPS] for piece in step.pieces]
+        self._workspace = Workspace(top, pieces, frames)
         self._excerpts = Excerpts(self._workspace, redactor)
         self.causes = Causes(self._workspace, redactor)
 

@@ -34,12 +34,16 @@ _ENDINGS: dict[Verdict, Pattern] = {
     ),
 }
 _GATE = Pattern(
-    r"alls-green|\bneeds\.[\w*-]+\.(?:result|outcome)|\bNEEDS\w*:"
-    r"|\"result\": \"(?:failure|cancelled)\""
-    r"|[\"'](?:failure|cancelled)[\"'] (?:[!=]=?|-ne|-eq) |\[\[? (?:failure|cancelled) [!=]"
-    r"|(?i:(?:jobs?|checks?|builds?|dependenc\w+) (?:have |has )?"
-    r"(?:failed|did not (?:pass|succeed)))"
+    r"alls-green|merge-gatekeeper|wait-for-status-checks|wait-on-check|\bNEEDS\w*:"
+    r"|\bneeds\.[\w*-]+\.(?:result|outcome)|\"result\": ?\"(?:failure|cancelled)\""
+    r"|[\"'](?:failure|cancelled)[\"'] (?:[!=]=?|-ne|-eq) |(?:\[|test) (?:failure|cancelled) [!=]"
 )
+"""The runner fills in `needs.*.result` before it echoes a script."""
+_BLAMES_JOBS = Pattern(
+    r"(?i)\b(?:jobs?|checks|builds|tests|dependenc\w+|workflows?|ci)\b"
+    r".*(?:fail|cancel|not (?:pass|succ))"
+)
+_ONLY_PRINTS = Pattern(r"^(?:(?:echo|printf)\b.*\n?)+$|^actions/checkout@")
 _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 _GITLAB_SCRIPTS = ("step_script", "build_script")
 MAX_BLAMED = 3
@@ -148,9 +152,11 @@ def _is_gate(steps: Sequence[Step], step: Step) -> bool:
         return False
     if any(_WORK.search(one.command) and "/checkout@" not in one.command for one in ordinary):
         return False
-    said = "\n".join([*(text for one in ordinary for text in one.header)])
-    alone = len(ordinary) == 1 and _ONLY_EXITS.match(step.command) and "\n" not in step.command
-    return bool(alone or _GATE.search(said))
+    # A bare exit says nothing of its own only where the job has done nothing else.
+    alone = all(one is step or _ONLY_PRINTS.match(one.command) for one in ordinary)
+    if alone and _ONLY_EXITS.match(step.command):
+        return "\n" not in step.command.strip() or bool(_BLAMES_JOBS.search(step.command))
+    return bool(_GATE.search("\n".join(step.header)))
 
 
 def _failed_api_steps(job: Job) -> list[JobStep]:

@@ -27,8 +27,12 @@ _LIBRARY = Pattern(
     r"|\.gradle|\.m2|\.nuget|\.pub-cache|\.yarn|\.bundle|gems|_actions|_temp|hostedtoolcache"
     r"|pkg/mod|lib/(?:python|pypy)\d[\d.]*|_deps|\.cache)/"
     r"|^(?:node:|internal/(?:modules|process|timers|bootstrap)|<|\[|/rustc/|/usr/(?:lib|include|local|share)"
+    r"|external/|[\w.-]+/\S*@v\d"
     r"|/Applications/|/Library/|[A-Za-z]:/Program Files|https?:|ext:)"
 )
+_BAZEL = Pattern(r"^(?:.*/execroot/[^/]+/)?(?:.*\.runfiles/[^/]+/)|^.*/execroot/[^/]+/")
+_MODULE = Pattern(r"^[\w-]+\.[a-z]+/[\w.-]+/([\w.-]+)/(?:v\d+/)?")
+"""Go's `-trimpath` puts the module's name in the place of the workspace."""
 _INSTALLED = Pattern(r"/(?:site|dist)-packages/(([^/]+)/.+)")
 _ENVIRONMENT = Pattern(r"^(/.+/)(?:\.?venv|\.tox|node_modules)/")
 _ANNOUNCED = BytesPattern(rb"Working directory is '[^']+'")
@@ -54,7 +58,8 @@ class Workspace:
         self._announced = roots
         self._homes = sorted((home for home in homes if home.count("/") > 1), key=len)
         checkouts = [*roots, *(found[0] for path in paths if (found := _WORKSPACE.match(path)))]
-        self._names = {name for root in checkouts for name in _package_names(root.split("/")[-2])}
+        self._repositories = sorted({root.split("/")[-2] for root in checkouts} - {"", "workspace"})
+        self._names = {name for one in self._repositories for name in _package_names(one)}
         # With `path:`, the checkout is a folder in the workspace, which tools may print too.
         inner = (_WORKSPACE.match(root) for root in roots)
         self._folder = next((roots[0][found.end() :] for found in inner if found), "")
@@ -104,14 +109,20 @@ class Workspace:
         return path or None
 
     def _root_of(self, path: str) -> str:
+        if found := _BAZEL.match(path):
+            return str(found[0])
         if not _is_absolute(path):
-            return ""
+            module = _MODULE.match(path)
+            return module[0] if module and module[1] in self._repositories else ""
         roots = [root for root in self._announced if path.lower().startswith(root.lower())]
         if found := _WORKSPACE.match(path):
             roots.append(found[0])
         roots += (home for home in self._homes if path.startswith(home))
         if found := _CONTAINER.match(path):
             roots.append(found[0])
+        # A copy of the checkout, as a container or a packager makes one, tends to keep its name.
+        copies = (path.partition(f"/{name}/") for name in self._repositories)
+        roots += (up + name for up, name, _ in copies if name and not _LIBRARY.search(up + name))
         return roots[0] if roots else ""
 
     def _completed_from_log(self, tail: str) -> str:

@@ -168,6 +168,11 @@ def test_a_bad_option_file_stops_everything(whyred, flag, data, reason):
     assert reason in done.stderr.decode()
 
 
+def test_an_option_for_saved_logs_is_refused_with_an_address(whyred):
+    done = whyred("--conclusion=failure", "http://127.0.0.1:9/octo/shop/pull/1")
+    assert done.returncode == 2 and b"--conclusion: is for saved logs" in done.stderr
+
+
 @pytest.mark.parametrize("form", ["text", "markdown"])
 def test_output_in_a_pipe_is_plain(whyred, form):
     output = whyred("--format", form, stdin=RED).stdout

@@ -131,6 +131,7 @@ def test_a_calm_ending_is_low_confidence_and_shows_the_end_of_the_step():
     "step",
     [
         script("exit 1", fails=True),
+        script('echo "One or more jobs failed"\nexit 1', fails=True),
         script('if [[ "failure" != "success" ]]; then\nexit 1\nfi', fails=True),
         [*action("re-actors/alls-green@release/v1"), EXIT],
     ],
@@ -140,6 +141,8 @@ def test_a_job_that_only_checks_other_jobs_is_a_gate(step):
 
 
 def test_a_job_that_does_work_is_no_gate():
+    assert not diagnose(job_log(script('./check || echo "checks failed"', fails=True))).gate
+    assert not diagnose(job_log(script("./find-changes"), script("exit 1", fails=True))).gate
     assert not diagnose(job_log(script("npm test"), script("exit 1", fails=True))).gate
     assert not diagnose(job_log(script('echo "Missing changelog entry"\nexit 1', fails=True))).gate
 

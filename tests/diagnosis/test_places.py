@@ -34,6 +34,20 @@ def test_a_path_is_relative_to_the_workspace_and_the_fingerprint_the_same(path):
     assert finding.fingerprint == first(traceback()).fingerprint
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/srv/builds/shop/pkg/tax.py",
+        "/tmp/pip-req/shop/pkg/tax.py",
+        "code.example/acme/shop/v2/pkg/tax.py",
+        "/home/runner/.cache/bazel/_bazel_runner/0a/execroot/_main/pkg/tax.py",
+        "/home/runner/.cache/bazel/0a/execroot/_main/bazel-out/k8/bin/t.runfiles/_main/pkg/tax.py",
+    ],
+)
+def test_a_copy_of_the_checkout_is_the_users_code(path):
+    assert str(first(stack(f"{ROOT}/run.py", path)).location) == "pkg/tax.py:7"
+
+
 def test_library_frames_are_folded_and_are_not_the_location():
     finding = first(stack(f"{ROOT}/run.py", *(f"{LIBRARY}/lib/m{n}.py" for n in range(9))))
     assert str(finding.location) == "run.py:7"
