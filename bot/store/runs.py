@@ -73,16 +73,6 @@ class Runs(Scope):
         return found[0] if found else None
 
     @transaction
-    def last_pass(self, connection: sa.Connection, workflow_id: int, name: str) -> int | None:
-        """The id of the latest job of that name that passed in a trusted run of the workflow."""
-        passed = (
-            sa.select(jobs.c.id).join(runs).where(jobs.c.name == name, jobs.c.outcome == "passed")
-        )
-        passed = passed.where(self._own(runs, workflow_id=workflow_id, trusted=True))
-        job_id: int | None = connection.scalar(passed.order_by(*_NEWEST_FIRST).limit(1))
-        return job_id
-
-    @transaction
     def any_failed_at(self, connection: sa.Connection, sha: str) -> bool:
         failed = sa.exists().where(self._own(runs, sha=sha, outcome="failed"))
         return bool(connection.scalar(sa.select(failed)))

@@ -8,7 +8,6 @@ from bot.config import LoadedConfig
 from bot.diagnosis import FINGERPRINT_VERSION
 from bot.github import Forbidden, Gone, NotFound, Run, Unavailable
 from bot.store.records import JobRecord, Link, RunRecord
-from bot.work.baseline import LastPass
 from bot.work.belonging import links_for
 from bot.work.context import Context
 from bot.work.evidence import comparable, finished_on
@@ -69,7 +68,6 @@ async def _examined(
             settings,
             known=[job for each in usable for job in each.failed_jobs if job.unread != "download"],
             again=again,
-            baseline=LastPass(context, run),
             progress=lambda job: _count(job, context),
         )
         index = {job.id: {found.fingerprint for found in comparable(job)} for job in record.jobs}

@@ -20,7 +20,7 @@ from bot.diagnosis.annotations import (
 from bot.github import Job, Repository, Run
 from bot.store.records import JobRecord, RunOutcome, RunRecord
 from bot.work.jobs import annotations_of, examine_job, job_record, without_secrets
-from bot.work.scanner import Baseline, Scanner
+from bot.work.scanner import Scanner
 
 T = TypeVar("T")
 
@@ -66,11 +66,6 @@ def run_record(run: Run) -> RunRecord:
     )
 
 
-async def passed_record(github: Repository, run: Run) -> RunRecord:
-    """A run that passed, with its jobs."""
-    return replace(run_record(run), jobs=_passed(await _jobs(github, run)))
-
-
 async def examine_run(
     github: Repository,
     run: Run,
@@ -79,7 +74,6 @@ async def examine_run(
     *,
     known: Sequence[JobRecord] = (),
     again: bool = False,
-    baseline: Baseline | None = None,
     progress: Progress | None = None,
 ) -> RunRecord:
     """Diagnose the attempt's failed jobs. Those among `known` are not downloaded, unless `again`.
@@ -90,7 +84,7 @@ async def examine_run(
     if not may_have_failed(run):
         # Only these are ever cited as having passed.
         if record.outcome == "passed" and (record.trusted or run.attempt > 1):
-            return await passed_record(github, run)
+            return replace(record, jobs=_passed(await _jobs(github, run)))
         return record
 
     jobs = await _jobs(github, run)
@@ -117,13 +111,7 @@ async def examine_run(
         # Of many jobs that time out, one log shows well enough where they hang.
         read_log = job.conclusion != "cancelled" or job.id == timed_out[0].id
         examined = await examine_job(
-            github,
-            job,
-            scanner,
-            settings,
-            annotations=said.get(job.id),
-            baseline=baseline,
-            read_log=read_log,
+            github, job, scanner, settings, annotations=said.get(job.id), read_log=read_log
         )
         if progress:
             progress(examined)

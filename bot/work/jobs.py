@@ -1,9 +1,8 @@
 """Why one job failed: from its log, and from GitHub's annotations where the log cannot say."""
 
 import traceback
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import structlog
 
@@ -23,7 +22,7 @@ from bot.github import (
     Suspended,
 )
 from bot.store.records import JobOutcome, JobRecord, Unread
-from bot.work.scanner import Baseline, Scanner
+from bot.work.scanner import Scanner
 
 log = structlog.get_logger(__name__)
 
@@ -68,13 +67,12 @@ async def examine_job(
     settings: LoadedConfig,
     *,
     annotations: Sequence[JobAnnotation] | None = None,
-    baseline: Baseline | None = None,
     read_log: bool = True,
 ) -> JobRecord:
     """Diagnose a job that failed or timed out. Trouble with its log is recorded, not raised."""
-    project = settings.config.project_rules()
-    scan = partial(scanner.diagnose, github, job, project, baseline=baseline)
-    diagnosis, unread = await _from_log(job, scan()) if read_log else (None, None)
+    diagnosis, unread = (
+        await _from_log(github, job, scanner, settings) if read_log else (None, None)
+    )
     if annotations is None and not _is_settled(job, diagnosis):
         annotations = await annotations_of(github, job)
     beside = diagnose_annotations(
@@ -83,7 +81,7 @@ async def examine_job(
     stop = next((found for found in beside.findings if found.confidence == "high"), None)
     if unread == "missing" and job.steps and stop is None:
         # It ran, and nothing says that its runner was lost: the log may just be lagging.
-        diagnosis, unread = await _from_log(job, scan(insist=True))
+        diagnosis, unread = await _from_log(github, job, scanner, settings, insist=True)
     if stop:
         diagnosis = _stopped(job, stop, diagnosis)
     elif beside.findings and not (diagnosis and diagnosis.findings):
@@ -95,9 +93,12 @@ async def examine_job(
     return replace(job_record(job, "failed"), diagnosis=diagnosis, unread=unread)
 
 
-async def _from_log(job: Job, scan: Awaitable[Diagnosis]) -> tuple[Diagnosis | None, Unread | None]:
+async def _from_log(
+    github: Repository, job: Job, scanner: Scanner, settings: LoadedConfig, *, insist: bool = False
+) -> tuple[Diagnosis | None, Unread | None]:
+    project = settings.config.project_rules()
     try:
-        return await scan, None
+        return await scanner.diagnose(github, job, project, insist=insist), None
     except (RateLimited, Suspended, BadCredentials):
         raise
     except Exception as error:

@@ -1,7 +1,7 @@
 """Downloading and diagnosing logs off the event loop, a bounded number at a time."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -15,8 +15,6 @@ from bot.diagnosis.reader import MAX_LOG_BYTES
 from bot.github import Job, Repository, Unavailable
 
 T = TypeVar("T")
-Baseline = Callable[[Job, ProjectRules], Awaitable[Log | None]]
-"""Gives a log of the job from a time when it passed, if one can be had."""
 
 SCANS_AT_ONCE = 6
 """Each may keep some 20 MB of its log."""
@@ -53,24 +51,15 @@ class Scanner:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def diagnose(
-        self,
-        github: Repository,
-        job: Job,
-        project: ProjectRules,
-        *,
-        baseline: Baseline | None = None,
-        insist: bool = False,
+        self, github: Repository, job: Job, project: ProjectRules, *, insist: bool = False
     ) -> Diagnosis:
         """Raises what GitHub or the diagnosis raises. `insist` asks a few times after a 404."""
         conclusion: Conclusion = "failure" if job.conclusion == "failure" else "cancelled"
         async with self._slots:
-            log = await self.read(github, job.id, project, insist=insist)
-            inquire = partial(diagnose, log, conclusion=conclusion, job=job.for_diagnosis())
-            diagnosis = await self._off_loop(inquire)
-            in_doubt = conclusion == "failure" and _is_unsure(diagnosis)
-            if baseline and in_doubt and (passing := await baseline(job, project)):
-                return await self._off_loop(partial(inquire, baseline=passing))
-            return diagnosis
+            log = await self._read(github, job, project, insist)
+            return await self._off_loop(
+                partial(diagnose, log, conclusion=conclusion, job=job.for_diagnosis())
+            )
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception_type(_DownloadCut),
@@ -78,13 +67,10 @@ class Scanner:
         wait=tenacity.wait_exponential(0.1),
         reraise=True,
     )
-    async def read(
-        self, github: Repository, job_id: int, project: ProjectRules, *, insist: bool = False
-    ) -> Log:
-        """It takes no slot of its own: it is for use within `diagnose`, as by a baseline."""
+    async def _read(self, github: Repository, job: Job, project: ProjectRules, insist: bool) -> Log:
         limit = self.limits.log_bytes
         reader = LogReader(project, limit=limit)
-        async with github.job_log(job_id, retry_missing=insist) as stream:
+        async with github.job_log(job.id, retry_missing=insist) as stream:
             if stream.size is not None and stream.size > limit:
                 raise LogTooLargeError(f"the log is larger than {limit:,} bytes")
             try:
@@ -96,9 +82,3 @@ class Scanner:
 
     async def _off_loop(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
-
-
-def _is_unsure(diagnosis: Diagnosis) -> bool:
-    """Whether the best finding is a choice among lines, which a passing log could narrow."""
-    best = next((finding for finding in diagnosis.findings if finding.fatal), None)
-    return bool(best and best.confidence != "high" and not (best.exit_code_only or diagnosis.gate))

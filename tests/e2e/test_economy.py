@@ -3,17 +3,7 @@
 import pytest
 
 from bot.demo.github import Job, Step
-from tests.harness.jobs import (
-    FAIL_FAST,
-    SUPERSEDED,
-    cancelled,
-    chatty,
-    doubtful,
-    failed,
-    numbered,
-    passed,
-    unclear,
-)
+from tests.harness.jobs import FAIL_FAST, SUPERSEDED, cancelled, failed, numbered, passed, unclear
 from tests.harness.project import ON_SERVER, report_on
 
 pytestmark = ON_SERVER
@@ -41,13 +31,6 @@ async def test_a_run_costs_at_most_2n_plus_c_plus_15_calls(shop, failures, cance
     assert calls <= 2 * failures + cancellations + 15
     assert "passes on" in report_on(pull).body
     assert shop.annotated(pull.head_sha) == [("shop/tax.py", 40)]
-
-
-async def test_a_baseline_fits_in_the_budget_too(shop):
-    await shop.run("main", chatty())
-
-    assert await cost(shop, shop.repo.run(shop.open_pull(fork=True), [doubtful()])) <= 2 + 15
-    assert len(shop.downloads()) == 2
 
 
 async def test_lost_runners_stay_within_the_budget(shop):

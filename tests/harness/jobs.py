@@ -57,19 +57,6 @@ def unclear(name="test"):
     return job_with(name, "preparing the orders", "done with 12 orders", EXIT)
 
 
-CHATTER = "frob: error: could not reach the telemetry service"
-COMPLAINT = "frob: cannot balance the ledger"
-
-
-def doubtful(name="test"):
-    """Its tool is unknown, and only a passing log shows that the louder line is harmless."""
-    return job_with(name, COMPLAINT, CHATTER, EXIT, command="frob")
-
-
-def chatty(name="test"):
-    return job_with(name, CHATTER, conclusion="success", command="frob")
-
-
 def word(number):
     """Letters in place of digits, which fingerprints disregard."""
     return "".join("ghijklmnop"[int(digit)] for digit in f"{number:04}")

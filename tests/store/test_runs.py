@@ -61,15 +61,6 @@ async def test_the_latest_on_a_branch_is_trusted_and_has_a_result(runs):
     assert await runs.latest_on("main", 1) == wanted
 
 
-async def test_a_jobs_last_pass_is_in_a_trusted_run_of_its_workflow(runs):
-    wanted = run(2, outcome="passed", trusted=True)
-    await save(runs, run(1, outcome="passed", trusted=True), wanted, run(3, trusted=True))
-    await save(runs, run(4, outcome="passed"), run(5, 1, "passed", trusted=True, workflow_id=2))
-
-    assert await runs.last_pass(1, "test") == wanted.jobs[0].id
-    assert await runs.last_pass(1, "docs") is None
-
-
 @pytest.mark.parametrize(
     ("red", "green", "is_flake"),
     [
@@ -115,7 +106,7 @@ async def test_another_repository_sees_none_of_it(database, runs):
 
     assert await theirs.at(SHA, 1) == await theirs.attempts(1) == []
     assert await theirs.flakes([CAUSE], since=0) == []
-    assert await theirs.latest_on("main", 1) is await theirs.last_pass(1, "test") is None
+    assert await theirs.latest_on("main", 1) is None
     assert not await theirs.any_failed_at(SHA)
     assert not await theirs.branch_was_red(red)
     assert await runs.branch_was_red(red)
