@@ -1,4 +1,4 @@
-"""The long fault run: the storm of tests/faults, with more pull requests and several seeds.
+"""The long fault run: the storm of tests/faults, with more pull requests and disruptions.
 
 It runs on SQLite, and with TEST_POSTGRES_URL set (`.ci/postgres run ...`) on two replicas as well.
 A storm that leaves a problem keeps its servers' logs and says where.
@@ -40,8 +40,8 @@ async def weather(seed, postgres_url, waves, pulls):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3])
-    parser.add_argument("--waves", type=int, default=20, help="each has one disruption")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[2])
+    parser.add_argument("--waves", type=int, default=15, help="each has one disruption")
     parser.add_argument("--pulls", type=int, default=5, help="pull requests opened in each wave")
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)

@@ -63,9 +63,8 @@ async def test_a_killed_replicas_work_is_taken_over(github, replica):
     await first.kill()
     await second.idle(delayed=False)
     assert all(reports(pull) for pull, _ in failures)
-    assert [len(check.annotations) for pull, _ in failures for check in pull.repo.check_runs] == [
-        1
-    ] * 4
+    checks = [check for pull, _ in failures for check in pull.repo.checks_at(pull.head_sha)]
+    assert [len(check.annotations) for check in checks] == [1] * 4
     assert (await second.metrics())["whyred_takeovers_total"] >= 2
 
 

@@ -27,7 +27,7 @@ class Rig:
         """As a new process would."""
         self.queue = DurableQueue(self.database, **workers)
         self.queue.prepare()
-        self.upkeep = Upkeep(self.queue, self.metrics, replica_timeout=0.5)
+        self.upkeep = Upkeep(self.queue, self.metrics, replica_timeout=200)
 
     def start(self, handler=None, **policy):
         async def recording(task):

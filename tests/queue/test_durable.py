@@ -120,7 +120,7 @@ async def test_stopping_lets_a_running_task_finish_and_starts_no_other(rig):
     await rig.queue.enqueue(Task(kind="t", key="k"), Task(kind="t", key="k"), id="x")
     rig.start(handler)
     await eventually(lambda: rig.seen)
-    asyncio.get_running_loop().call_later(0.5, release.set)
+    asyncio.get_running_loop().call_later(0.9, release.set)
     assert await rig.queue.stop(60) == 0
     backlog = await rig.backlog()
     assert (len(rig.seen), backlog.waiting, backlog.running) == (1, 1, 0)

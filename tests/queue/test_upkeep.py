@@ -7,6 +7,7 @@ from bot.github import Suspended
 from bot.store import failed, replicas
 from bot.work.queue import Task, installations
 from bot.work.queue.durable import MOST_CRASHES
+from bot.work.queue.upkeep import Upkeep
 from tests.postgres import outage
 from tests.waiting import eventually
 
@@ -60,6 +61,11 @@ async def test_a_task_that_was_taken_and_then_lost_in_this_process_is_put_back(r
     rig.start()
     await rig.queue.enqueue(Task(kind="t", key="k", delay=3000), id="x")
     await claim_for(rig, rig.queue.replica)
+    impatient = Upkeep(rig.queue, rig.metrics, replica_timeout=0.01)
+    await impatient.rescue()
+    assert (await rig.backlog()).running == 1, "it may be about to start"
+    await asyncio.sleep(0.02)
+    await impatient.rescue()
     await rig.idle()
     assert rig.kinds == ["t"]
 
@@ -79,6 +85,20 @@ async def test_only_a_silent_replica_loses_its_tasks(rig):
     await rig.idle()
     assert rig.kinds == ["t"]
     assert rig.sample("whyred_takeovers_total") == 1
+
+
+@on_postgres
+async def test_a_replica_that_was_itself_cut_off_does_not_declare_others_dead(rig):
+    await rig.queue.enqueue(Task(kind="t"), id="x")
+    await claim_for(rig, "other")
+    rig.start()
+    upkeep = Upkeep(rig.queue, rig.metrics, replica_timeout=3)
+    await upkeep.beat()
+    await asyncio.sleep(1.6)
+    await upkeep.rescue()
+    await upkeep.beat()
+    await upkeep.rescue()
+    assert rig.sample("whyred_takeovers_total") == 0
 
 
 @on_postgres
