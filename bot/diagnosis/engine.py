@@ -1,6 +1,7 @@
 """From a log to its diagnosis: choose the step, read it, rank what it holds, write the findings."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Role
@@ -8,6 +9,7 @@ from bot.diagnosis.candidates import Candidate, Reading, read_step
 from bot.diagnosis.findings import Findings
 from bot.diagnosis.fingerprint import shape_of
 from bot.diagnosis.job import Job
+from bot.diagnosis.landmarks import reports_success
 from bot.diagnosis.model import Conclusion, Confidence, Diagnosis, Finding, Verdict
 from bot.diagnosis.outcome import Blamed, Outcome, outcome_of
 from bot.diagnosis.ranking import are_siblings, confidence_of, rank
@@ -81,10 +83,21 @@ class Inquiry:
             )
         return self._read[key]
 
+    @cached_property
+    def blamed(self) -> list[Blamed]:
+        """Of two steps that either may have been fatal, the one with a tool's report of failure."""
+        first, *rest = self.outcome.blamed
+        if not (step := self.outcome.rival):
+            return self.outcome.blamed
+        rivals = (first, first._replace(step=step, first_line=step.first_line))
+        return [max(rivals, key=lambda one: _reports_failure(self.ranked(one))), *rest]
+
     def diagnosis(self, known: Verdict | None) -> Diagnosis:
         verdict = known or self._verdict()
         fatal, omitted = self._fatal() if verdict == "failed" else ([], 0)
-        others = self.outcome.survived if verdict == "failed" else self._steps
+        start = self.blamed[0].step.first_line
+        before = [step for step in self.outcome.failed if step.first_line < start]
+        others = before if verdict == "failed" else self._steps
         survived = list(self._survived(others))
         flaky = [(part, one) for part in self._read.values() for one in part.reading.flaky]
         tests = {one.block.test or "": part for part, one in flaky}
@@ -110,27 +123,32 @@ class Inquiry:
         if not part.candidates:
             return outcome.verdict
         best = part.candidates[0]
-        reported = best.parsed and best.block.role is Role.FAILURE
-        if "success reported after a failure" in best.evidence:
+        if any(reports_success(one.text) for one in part.reading.lines if one.number > best.number):
             return outcome.verdict
         if outcome.verdict == "passed":
             # An action can exit with a failure and print no `##[error]`; a script cannot.
-            silent = step.header and not step.runs_script and step.name != step.command
-            return "failed" if silent and reported and best.block.test else "passed"
+            is_action = step.header and not step.runs_script and step.name != step.command
+            return (
+                "failed" if is_action and _reports_failure(part) and best.block.test else "passed"
+            )
         last = {line.number for line in part.reading.lines[-LAST_OUTPUT:]}
         alarming = best.alarms and (best.understood or "error label" in best.wording)
         ends_badly = best.number in last or not last.isdisjoint(part.reading.explained)
-        return "failed" if alarming and ends_badly else "unknown"
+        final = part.reading.candidates[-1]
+        gave_up = final.wraps and final.understood and final.number == part.reading.lines[-1].number
+        return "failed" if (alarming and ends_badly) or gave_up else "unknown"
 
     def _fatal(self) -> tuple[list[Finding], int]:
         findings: dict[str, Finding] = {}
         omitted = 0
-        for blamed in self.outcome.blamed:
+        for blamed in self.blamed:
             part = self.ranked(blamed)
             if not part.candidates:
                 continue
             best = part.candidates[0]
             confidence = confidence_of(best, part.candidates)
+            if confidence == "high" and self.outcome.rival and not _reports_failure(part):
+                confidence = "medium"
             if findings and confidence == "low":
                 continue
             siblings = [one for one in part.reading.candidates if are_siblings(best, one)]
@@ -177,13 +195,17 @@ class Inquiry:
         for part in self._read.values():
             step = part.reading.step
             unread = step.skipped_lines + part.reading.unread
-            if unread > 0 and any(step is one.step for one in self.outcome.blamed):
+            if unread > 0 and any(step is one.step for one in self.blamed):
                 yield (
                     f"The step is very long: {unread:,} lines in its middle were only"
                     " skimmed, so counts may be too low."
                 )
             for fault in sorted(part.reading.faults):
                 yield f"The parser {fault} failed on this log. Please report that."
+
+
+def _reports_failure(part: Ranked) -> bool:
+    return any(one.parsed and one.block.role is Role.FAILURE for one in part.candidates[:1])
 
 
 def _runners_up(part: Ranked) -> list[Candidate]:

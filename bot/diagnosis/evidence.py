@@ -7,11 +7,15 @@ from bot.diagnosis.blocks import Role
 from bot.diagnosis.candidates import Candidate, Reading
 from bot.diagnosis.fingerprint import shape_of
 from bot.diagnosis.landmarks import Landmarks
+from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rulebook import Rulebook
 from bot.diagnosis.words import wording_of
 
 Evidence = dict[str, float]
 
+SCRIPT_LINES = 300
+
+_LENIENT = Pattern(r"\|\| *(?:true|:)\s*$|--exit-zero")
 _TELLING_KINDS = ("compile", "test", "lint", "exception", "network")
 _STOPPING_KINDS = ("timeout", "cancelled", "resource")
 
@@ -22,6 +26,7 @@ class Witness:
     def __init__(self, reading: Reading, rules: Rulebook, baseline: Collection[str]) -> None:
         self._rules, self._baseline = rules, baseline
         self._command = reading.step.command.lower()
+        self._tolerated = _tolerated(self._command)
         self._lines = reading.lines
         self._marks = Landmarks(reading)
 
@@ -55,6 +60,7 @@ class Witness:
             "marked lines before it": line.marked * log1p(self._marks.marked.before(one.number)),
             f"level {line.level}": bool(line.level) and not line.marked,
             "the step ran this tool": bool(block.tool and block.tool in self._command),
+            "the script tolerates this tool": bool(block.tool and block.tool in self._tolerated),
             "a passing run prints it too": shape in self._baseline,
             "said before": self._marks.first_said[shape] != one.number,
         }
@@ -91,14 +97,15 @@ class Witness:
     def _position(self, one: Candidate, it: str) -> Evidence:
         marks, number = self._marks, one.number
         last_attempt = marks.attempts[-1] if marks.attempts else 0
+        retried = number < last_attempt
         return {
             f"output after {it}": _distance(marks.calm.after(number)),
             f"success reported after {it}": marks.successes.after(number) > 0,
             "wrappers before it": log1p(marks.wrappers.before(number)),
             "after the last wrapper": bool(marks.wrappers) and number > marks.wrappers[-1],
             "its stream failed": id(one.stream) in marks.failed_streams,
-            "from an earlier attempt": number < last_attempt
-            and marks.alarms.after(last_attempt) > 0,
+            "from an earlier attempt": retried and marks.alarms.after(last_attempt) > 0,
+            "a later attempt succeeded": retried and marks.successes.after(last_attempt) > 0,
         }
 
     def _before_the_end(self, one: Candidate) -> Evidence:
@@ -142,6 +149,14 @@ class Witness:
             "the step's first alarm": marks.alarms[:1] == [number],
             "a warning, and nothing alarms": one.warns and not marks.alarms,
         }
+
+
+def _tolerated(script: str) -> set[str]:
+    """The words that a script has only in commands whose failure it ignores."""
+    lines = script.split("\n")[:SCRIPT_LINES]
+    lenient = {line for line in lines if _LENIENT.search(line)}
+    strict = {word for line in lines if line not in lenient for word in line.split()}
+    return {word for line in lenient for word in line.split()} - strict
 
 
 def _distance(lines: int) -> float:

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 
-from bot.diagnosis.blocks import Line, Lines, Role
+from bot.diagnosis.blocks import Line, Role
 from bot.diagnosis.candidates import Reading
 from bot.diagnosis.fingerprint import shape_of
 from bot.diagnosis.patterns import Pattern
@@ -17,7 +17,8 @@ _NEW_ATTEMPT = Pattern(
 )
 _SUCCESS = Pattern(
     r"^(?:BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)|test result: ok|OK \(|OK$"
-    r"|=+ \d+ passed|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
+    r"|(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|x\w+|warnings?|rerun))*(?: in |$)"
+    r"|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
     r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
 )
 _SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
@@ -60,8 +61,8 @@ class Landmarks:
         self.plain = Marks(number for number in self.lines if number not in reading.explained)
         self.calm = Marks(sorted(set(self.plain).difference(self.alarms)))
         self.commands = Marks(line.number for line in lines if line.text.startswith(_ECHOES))
-        self.exits = _matching(_TRACED_EXIT, _starting(lines, ("+",)))
-        self.successes = _matching(_SUCCESS, _starting(lines, _SUCCESS_STARTS))
+        self.exits = _matching(_TRACED_EXIT, (line for line in lines if line.text[0] == "+"))
+        self.successes = Marks(line.number for line in lines if reports_success(line.text))
         retries = [line for line in lines if "ttempt" in line.text or "etry" in line.text]
         self.attempts = _matching(_NEW_ATTEMPT, retries)
         shapes = [(shape_of(one.block.headline.text), one.number) for one in candidates]
@@ -70,8 +71,9 @@ class Landmarks:
         self.failed_streams = {id(one.stream) for one in candidates if one.wraps}
 
 
-def _starting(lines: Lines, starts: tuple[str, ...]) -> Lines:
-    return [line for line in lines if line.text.startswith(starts)]
+def reports_success(text: str) -> bool:
+    """Whether this is a tool's closing line after a run in which nothing failed."""
+    return text.startswith(_SUCCESS_STARTS) and bool(_SUCCESS.match(text))
 
 
 def _matching(pattern: Pattern, lines: Iterable[Line]) -> Marks:

@@ -6,22 +6,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from bot.diagnosis.job import Job, JobStep
+from bot.diagnosis.landmarks import reports_success
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.purposes import is_gate, only_exits, purpose_of
 from bot.diagnosis.steps import Step
 
-_WORK = Pattern(
-    r"(?m)/(?:setup-|checkout@|download-artifact|build-push)|\b(?:pip3?|apt(?:-get)?|brew) install"
-    r"|(?:^|[\s/])(?:npm|npx|yarn|pnpm|bun|pytest|tox|nox|uv|poetry|make|cmake|ctest|ninja|cargo"
-    r"|go|mvnw?|gradlew?|sbt|dotnet|msbuild|bundle|composer|mix|bazel|xcodebuild|swift|flutter)\s"
-    r"|docker (?:build|run|exec)|(?:^|[\s/])(?:test|build)s?\.sh|^(?:pytest|tox|make)$"
-)
-"""What a job does while it is well."""
-_AFTERMATH = Pattern(
-    r"(?i)upload|report|coverage|codecov|coveralls|jacoco|sonar|summary|comment|notif|slack|cache"
-    r"|clean|tear-?down|\bstop\b|\bdown\b|\blogs?\b|\bkill\b|prune|--stop|chown|stats"
-)
-"""What it does under `if: always()` or `if: failure()` too."""
 _ENDINGS: dict[Verdict, Pattern] = {
     "failed": Pattern(
         r"^(?:Done\. Your build exited with [1-9]|Your build has been stopped|ERROR: Job failed"
@@ -33,22 +23,9 @@ _ENDINGS: dict[Verdict, Pattern] = {
         r"^(?:Done\. Your build exited with 0|Job succeeded|Finished: SUCCESS|Cleaning up orphan)"
     ),
 }
-_GATE = Pattern(
-    r"alls-green|merge-gatekeeper|wait-for-status-checks|wait-on-check|\bNEEDS\w*:"
-    r"|\bneeds\.[\w*-]+\.(?:result|outcome)|\"result\": ?\"(?:failure|cancelled)\""
-    r"|[\"'](?:failure|cancelled)[\"'] (?:[!=]=?|-ne|-eq) |(?:\[|test) (?:failure|cancelled) [!=]"
-)
-"""The runner fills in `needs.*.result` before it echoes a script."""
-_BLAMES_JOBS = Pattern(
-    r"(?i)\b(?:jobs?|checks|builds|tests|dependenc\w+|workflows?|ci)\b"
-    r".*(?:fail|cancel|not (?:pass|succ))"
-)
-_ONLY_PRINTS = Pattern(r"^(?:(?:echo|printf)\b.*\n?)+$|^actions/checkout@")
-_ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 _GITLAB_SCRIPTS = ("step_script", "build_script")
 MAX_BLAMED = 3
-GATE_STEPS = 4
-"""A job that only checks other jobs has hardly any steps."""
+ENDING_LINES = 25
 
 
 class Blamed(NamedTuple):
@@ -65,8 +42,11 @@ class Outcome(NamedTuple):
     """The steps that failed the job if it failed, the likeliest first."""
     certain: bool
     """The CI system named these steps; they are no guess."""
-    survived: list[Step]
+    failed: list[Step]
+    """Every step that says it failed, whether or not the job went on."""
     gate: bool
+    rival: Step | None = None
+    """A later step that failed, where the structure cannot tell which of the two was fatal."""
 
 
 def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
@@ -85,12 +65,14 @@ def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
 
 def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
     failed = [step for step in steps if step.failed]
-    fatal = _first_not_survived(steps, failed)
+    fatal, rival = _first_not_survived(steps, failed) if failed else (None, None)
     blamed = _blamed_by_api(steps, job) if job else []
-    if not blamed and fatal:
+    if blamed:
+        rival = None
+    elif fatal:
         named = next(iter(_failed_api_steps(job)), None) if job else None
         blamed = [Blamed(fatal, named, fatal.first_line)]
-    if blamed and _ONLY_EXITS.match(blamed[0].step.command):
+    if blamed and only_exits(blamed[0].step):
         # `exit 1` passes on the failure of an earlier step that had continue-on-error.
         earlier = [step for step in failed if step.first_line < blamed[0].step.first_line]
         blamed = [Blamed(step, None, step.first_line) for step in earlier[-1:]] or blamed
@@ -98,34 +80,29 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
     blamed = blamed or [Blamed(step, None, step.first_line) for step in _last_working(steps)]
     verdict = _ending(steps)
     if fatal and verdict != "failed":
-        verdict = "unknown" if _work_after(steps, fatal) > 1 else "failed"
-    survived = [step for step in failed if step.first_line < blamed[0].step.first_line]
-    return Outcome(verdict, blamed, certain, survived, certain and _is_gate(steps, blamed[0].step))
+        verdict = "unknown" if _went_on(steps, failed[-1]) else "failed"
+    gate = certain and is_gate(steps, blamed[0].step)
+    return Outcome(verdict, blamed, certain, failed, gate, rival)
 
 
-def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> Step | None:
-    """After a fatal failure only the steps that tidy up and report still run."""
-    if not failed:
-        return None
-    if any(text.startswith("$ ") for text in failed[0].header[:1]):
-        return failed[0]  # Travis runs every command of `script`, whatever came before.
-    last_work = next((step for step in reversed(steps) if _is_work(step)), steps[0])
-    late = (step for step in failed if step.first_line >= last_work.first_line)
-    fatal = next(late, failed[-1])
-    earlier = [step for step in failed if step.first_line < fatal.first_line]
-    # A step that reports on, or tidies after, a failure tends to fail because of it.
-    if earlier and (fatal.post or _AFTERMATH.search(fatal.command)):
-        return earlier[-1] if _work_after(steps, earlier[-1]) < 3 else fatal
-    return fatal
+def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[Step, Step | None]:
+    """The first failure after which no work was done, and its rival."""
+    if failed[0].header[:1] and failed[0].header[0].startswith("$ "):
+        return failed[0], None  # Travis runs every command of `script`, whatever came before.
+    before_last = [step for step in steps if step.first_line <= failed[-1].first_line]
+    work = (step for step in reversed(before_last) if purpose_of(step) == "work")
+    last_work = next(work, steps[0])
+    fatal, *later = [step for step in failed if step.first_line >= last_work.first_line]
+    rivals = (step for step in later if purpose_of(step) == "unclear" and not only_exits(step))
+    return fatal, next(rivals, None)
 
 
-def _is_work(step: Step) -> bool:
-    command = step.command
-    return bool(_WORK.search(command)) and (len(command) > 600 or not _AFTERMATH.search(command))
-
-
-def _work_after(steps: Sequence[Step], failed: Step) -> int:
-    return sum(_is_work(step) for step in steps if step.first_line > failed.first_line)
+def _went_on(steps: Sequence[Step], failed: Step) -> bool:
+    """One step of work after a failure is too little to say so, unless it reports success."""
+    after = [(step, purpose_of(step)) for step in steps if step.first_line > failed.first_line]
+    busy = [step for step, purpose in after if purpose != "aftermath"]
+    endings = (text.strip() for step in busy[:3] for _, text in step.output[-ENDING_LINES:])
+    return sum(purpose == "work" for _, purpose in after) > 1 or any(map(reports_success, endings))
 
 
 def _last_working(steps: Sequence[Step]) -> list[Step]:
@@ -134,29 +111,16 @@ def _last_working(steps: Sequence[Step]) -> list[Step]:
         return scripts[-1:]
     ordinary = [step for step in steps if not step.post] or list(steps)
     start = len(ordinary) - 1
-    while start > max(len(ordinary) - 8, 0) and _AFTERMATH.search(ordinary[start].command):
+    while start > max(len(ordinary) - 8, 0) and purpose_of(ordinary[start]) == "aftermath":
         start -= 1
     return [ordinary[start]]
 
 
 def _ending(steps: Sequence[Step]) -> Verdict:
     last = steps[-1]
-    texts = [*last.header[:1], *(text for _, text in last.rows[-25:])]
+    texts = [*last.header[:1], *(text for _, text in last.rows[-ENDING_LINES:])]
     said = (verdict for verdict, ending in _ENDINGS.items() if any(map(ending.match, texts)))
     return next(said, "unknown")
-
-
-def _is_gate(steps: Sequence[Step], step: Step) -> bool:
-    ordinary = [one for one in steps[1:] if not one.post]
-    if len(ordinary) > GATE_STEPS or len(step.output) > 200:
-        return False
-    if any(_WORK.search(one.command) and "/checkout@" not in one.command for one in ordinary):
-        return False
-    # A bare exit says nothing of its own only where the job has done nothing else.
-    alone = all(one is step or _ONLY_PRINTS.match(one.command) for one in ordinary)
-    if alone and _ONLY_EXITS.match(step.command):
-        return "\n" not in step.command.strip() or bool(_BLAMES_JOBS.search(step.command))
-    return bool(_GATE.search("\n".join(step.header)))
 
 
 def _failed_api_steps(job: Job) -> list[JobStep]:

@@ -86,6 +86,8 @@ TABLE: dict[str, tuple[float, float]] = {
     "success reported after a failure": (-1.0, -1.08),
     "success reported after it": (-1.0, -0.99),
     "from an earlier attempt": (-1.5, -1.47),
+    "a later attempt succeeded": (-5.0, -5.0),
+    "the script tolerates this tool": (-8.0, -8.0),
     "a passing run prints it too": (-4.0, -4.0),
     "said before": (-0.5, -1.16),
     "the tool's first failure": (0.8, 0.93),

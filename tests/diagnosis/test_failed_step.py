@@ -102,6 +102,45 @@ def test_a_job_that_worked_on_after_an_error_is_not_called_failed():
     assert headlines(diagnosis) == [("ValueError: cold", False)]
 
 
+def test_a_job_whose_tests_passed_after_an_error_is_not_called_failed():
+    assert (
+        diagnose(job_log(TOLERATED, script("pytest", "== 3 passed in 1s =="))).verdict == "unknown"
+    )
+
+
+COMPILE_ERROR = "a.c:1:1: error: unknown type name 'cart'"
+NO_HOST = "curl: (6) Could not resolve host: a.example"
+
+
+@pytest.mark.parametrize("outputs", [(NO_HOST, COMPILE_ERROR), (COMPILE_ERROR, NO_HOST)])
+def test_of_two_failed_steps_of_unclear_purpose_a_tools_report_wins(outputs):
+    log = job_log(script("./one", outputs[0], fails=True), script("./two", outputs[1], fails=True))
+    assert diagnose(log).findings[0].kind == "compile"
+
+
+def test_a_test_step_is_work_though_it_writes_a_report():
+    log = job_log(
+        script("make", COMPILE_ERROR, fails=True),
+        script("mvn clean test jacoco:report", NO_HOST, fails=True),
+    )
+    assert diagnose(log).findings[0].headline == NO_HOST
+
+
+def test_a_tool_whose_failure_the_script_ignores_is_not_the_cause():
+    output = f"a.py:3: error: Name 'x' is not defined  [name-defined]\nFound 1 error in 1 file\n{NO_HOST}"
+    assert (
+        diagnose(job_log(script("mypy . || true\n./deploy", output, fails=True)))
+        .findings[0]
+        .headline
+        == NO_HOST
+    )
+
+
+def test_a_failure_that_a_later_attempt_made_good_is_not_the_cause():
+    output = f"{COMPILE_ERROR}\nAttempt 1 failed. Retrying\nBUILD SUCCESSFUL in 3s\n{NO_HOST}"
+    assert diagnose(job_log(script("./ci", output, fails=True))).findings[0].headline == NO_HOST
+
+
 def test_a_known_success_has_no_fatal_finding():
     diagnosis = diagnose(job_log(CAUSE), conclusion="success")
     assert (diagnosis.verdict, headlines(diagnosis)) == ("passed", [("KeyError: 'region'", False)])
@@ -192,3 +231,8 @@ def test_other_systems_and_plain_logs(log):
 
 def test_a_plain_log_without_a_failure_is_not_called_failed():
     assert diagnose(b"compiling\nlinking\nall done\n").verdict == "unknown"
+    assert diagnose(f"{traceback()}\n== 5 passed in 1s ==".encode()).verdict == "unknown"
+
+
+def test_a_plain_log_that_ends_in_a_wrapper_has_failed():
+    assert diagnose(b"cc a.c\nmake: *** [all] Error 1\n").verdict == "failed"
