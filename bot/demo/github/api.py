@@ -45,7 +45,11 @@ class _Serve:
         world = self._world
         token = world.tokens.get(access.bearer(request) or "")
         installation = token.installation if token else None
-        record = await self._record(request)
+        try:
+            record = await self._record(request)
+        except ConnectionError:
+            # The client died before it had sent its body.
+            return hang_up(request)
         record.installation_id = installation.id if installation else None
         fault = world.faults.draw(record.method, record.path, installation=bool(installation))
         answer = await self._suffer(fault, token, request, record)
