@@ -10,6 +10,8 @@ RUN /opt/whyred/bin/pip install --no-deps --require-hashes -r requirements.lock
 COPY pyproject.toml README.md LICENSE app.yml ./
 COPY bot bot
 RUN /opt/whyred/bin/pip install --no-deps . && /opt/whyred/bin/pip check
+# The parsed rules are cached beside the code on first use, where the server's user cannot write.
+RUN echo 'error: warm' | /opt/whyred/bin/whyred diagnose -
 
 FROM ${PYTHON_IMAGE}
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data whyred \
