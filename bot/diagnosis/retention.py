@@ -1,8 +1,9 @@
 """Keep a bounded part of a step: its beginning, its end, and windows around errors between them."""
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import BytesPattern
@@ -31,6 +32,7 @@ STRONG_ERROR = BytesPattern(
 WEAK_ERROR = BytesPattern(
     rb"(?i)[ m](?:error|failed|fatal|cannot|could not|unable to|not found|no such|denied)[ :]"
 )
+_BYTES_A_LINE = HEAD_BYTES // HEAD_LINES
 _DIGITS = b"0123456789"
 
 
@@ -150,6 +152,23 @@ class KeptStep:
                 if len(self._seen_hits) < REMEMBERED_HITS:
                     self._seen_hits.add(shape)
         return hits
+
+
+def thinned(pieces: list[Piece]) -> list[Piece]:
+    """Within the size that one step may keep: both ends, and pieces with errors between them."""
+    weights = [max(len(piece.data), piece.lines * _BYTES_A_LINE) for piece in pieces]
+    room = HEAD_BYTES + TAIL_BYTES + 2 * WINDOWS * (WINDOW_BEFORE + WINDOW_AFTER) + 4 * PIECE_BYTES
+    if sum(weights) <= room:
+        return pieces
+    head = bisect_right(list(accumulate(weights)), HEAD_BYTES) + 1
+    tail = len(pieces) - bisect_right(list(accumulate(reversed(weights))), TAIL_BYTES) - 1
+    room -= HEAD_BYTES + TAIL_BYTES
+    middle = []
+    for piece, weight in zip(pieces[head:tail], weights[head:tail], strict=True):
+        if weight <= room and STRONG_ERROR.search(piece.data):
+            middle.append(piece)
+            room -= weight
+    return [*pieces[:head], *middle, *pieces[max(head, tail) :]]
 
 
 def _part(piece: Piece, start: int, end: int) -> Piece:

@@ -7,7 +7,7 @@ from bot.diagnosis.cleaning import gh_names, text_lines, time_of_line
 from bot.diagnosis.dialects import ACTIONS, GITLAB, TRAVIS, Dialect
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.reader import Log
-from bot.diagnosis.retention import KeptStep, Piece
+from bot.diagnosis.retention import KeptStep, Piece, thinned
 
 Rows = Sequence[tuple[int, str]]
 
@@ -166,12 +166,16 @@ class Step:
 
 def steps_of(log: Log) -> list[Step]:
     steps: list[Step] = []
+    grown: set[Step] = set()
     for kept in log.steps:
         step = Step(kept, log.dialect)
         if steps and not step.genuine:
             steps[-1].absorb(step)
+            grown.add(steps[-1])
         else:
             steps.append(step)
+    for step in grown:
+        step.pieces = thinned(step.pieces)
     return steps
 
 

@@ -141,6 +141,13 @@ def test_thousands_of_steps_do_not_hide_the_failure():
     assert diagnose(log).findings[0].headline == "KeyError: 'region'"
 
 
+def test_a_cause_among_many_groups_that_look_like_steps_is_found():
+    groups = "\n".join(f"##[group]Run part {n}\n" + "fine so far\n" * 300 for n in range(150))
+    diagnosis = diagnose(job_log(script("./ci", f"{groups}\n{traceback()}\n{groups}", fails=True)))
+    assert diagnosis.findings[0].headline == "KeyError: 'region'"
+    assert "only skimmed" in diagnosis.notes[0]
+
+
 def test_a_line_of_megabytes_is_one_line():
     finding = diagnose(
         job_log(script("./ci", "x " * 2_000_000 + "\n" + traceback(), fails=True))
