@@ -128,9 +128,8 @@ class Inquiry:
         if outcome.verdict == "passed":
             # An action can exit with a failure and print no `##[error]`; a script cannot.
             is_action = step.header and not step.runs_script and step.name != step.command
-            return (
-                "failed" if is_action and _reports_failure(part) and best.block.test else "passed"
-            )
+            tests_failed = _reports_failure(part) and best.block.test
+            return "failed" if is_action and tests_failed else "passed"
         last = {line.number for line in part.reading.lines[-LAST_OUTPUT:]}
         alarming = best.alarms and (best.understood or "error label" in best.wording)
         ends_badly = best.number in last or not last.isdisjoint(part.reading.explained)
