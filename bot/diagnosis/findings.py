@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from bot.diagnosis.blocks import Frame, Line, Lines
+from bot.diagnosis.blocks import Line, Lines
 from bot.diagnosis.candidates import Candidate, Reading
 from bot.diagnosis.causes import Cause, Causes
 from bot.diagnosis.excerpt import Excerpts, shortened
@@ -11,7 +11,6 @@ from bot.diagnosis.fingerprint import fingerprint, stable
 from bot.diagnosis.model import Confidence, Finding, Kind, Location
 from bot.diagnosis.outcome import Blamed
 from bot.diagnosis.paths import Workspace
-from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import MASK, Redactor
 from bot.diagnosis.rulebook import Rulebook
 from bot.diagnosis.steps import Step
@@ -26,12 +25,6 @@ STEP_END_LINES = 14
 CHECKOUT_WITHIN = 8
 SEARCHED_STEPS = 6
 """The steps nearest to the failed one are searched for the whole of a partial path."""
-
-_PLACE = Pattern(
-    r"(?:^|[\s'\"(\[])((?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,9})['\"]?"
-    r"(?::|\(|,? (?:at |on )?line:? )(\d{1,7})\b"
-)
-_HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".local", ".internal", ".example")
 
 
 class Findings:
@@ -104,9 +97,7 @@ class Findings:
         return shortened(text.strip(), MAX_HEADLINE_CHARS)
 
     def _place(self, one: Candidate) -> Location | None:
-        frame = self.causes.users_frame(one)
-        if not one.block.frames and not one.parsed:
-            frame = _frame_in(one.block.headline.text)
+        frame = self.causes.place_of(one)
         if not frame or not self._workspace.is_users(frame):
             return None
         place = self._workspace.location(frame)
@@ -128,13 +119,6 @@ def _context(one: Candidate) -> list[Line]:
     before = [line for line in one.stream[max(at - 2 * CONTEXT_BEFORE, 0) : at] if line.text]
     after = [line for line in one.stream[at : at + 2 * CONTEXT_AFTER] if line.text]
     return [*before[-CONTEXT_BEFORE:], *after[: CONTEXT_AFTER + 1]]
-
-
-def _frame_in(text: str) -> Frame | None:
-    found = _PLACE.search(text)
-    if not found or found[1].endswith(_HOST_ENDINGS):
-        return None
-    return Frame(found[1], int(found[2]))
 
 
 def _kind(one: Candidate, known: Kind | None) -> Kind:

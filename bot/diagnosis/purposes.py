@@ -49,6 +49,11 @@ _BLAMES_JOBS = Pattern(
     r".*(?:fail|cancel|not (?:pass|succ))"
 )
 _ONLY_PRINTS = Pattern(r"^(?:(?:echo|printf)\b.*\n?)+$|^actions/checkout@")
+_ONLY_DECIDES = Pattern(
+    r"^(?:\s*(?:(?:if|elif|then|else) )*(?:(?:\[\[?|test|echo|printf|exit|set) [^;\n(`]*"
+    r"|then|else|fi|true|false)\s*(?:[;\n]|$))+$"
+)
+"""A script that runs no program: it compares what the runner filled in, prints and exits."""
 _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 
 
@@ -71,7 +76,9 @@ def is_gate(steps: Sequence[Step], failed: Step) -> bool:
     if len(ordinary) > GATE_STEPS or len(failed.output) > GATE_LINES:
         return False
     busy = [one for one in ordinary if not _ONLY_PRINTS.match(one.command)]
-    if busy == [failed] and only_exits(failed):
-        return "\n" not in failed.command.strip() or bool(_BLAMES_JOBS.search(failed.command))
+    if busy == [failed] and _ONLY_DECIDES.match(failed.command):
+        silent = only_exits(failed) and "\n" not in failed.command.strip()
+        if silent or _BLAMES_JOBS.search(failed.command):
+            return True
     idle = all(purpose_of(one) != "work" for one in busy)
     return idle and any(_GATE.search("\n".join(one.header)) for one in ordinary)

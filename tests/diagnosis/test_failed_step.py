@@ -171,6 +171,9 @@ def test_a_calm_ending_is_low_confidence_and_shows_the_end_of_the_step():
     [
         script("exit 1", fails=True),
         script('echo "One or more jobs failed"\nexit 1', fails=True),
+        script(
+            'if [[ "true" == "true" ]]; then echo "Required jobs failed"; exit 1; fi', fails=True
+        ),
         script('if [[ "failure" != "success" ]]; then\nexit 1\nfi', fails=True),
         [*action("re-actors/alls-green@release/v1"), EXIT],
     ],

@@ -54,7 +54,7 @@ def _cut_short(lines: Lines, at: int, end: int, raised: Raised) -> Iterator[Bloc
     """Frames with no exception: a stack that was only printed, or a log that was cut."""
     if not raised.frames:
         headers = block_end(lines, at + 1, lambda line: not is_header(line.text))
-        yield Block(Role.NOISE, lines[at], range(at, headers))
+        yield Block(Role.NOISE, lines[at], range(at, max(headers, end)))
         return
     # Starlark imitates the frames, with a column, and has messages of its own.
     if ", column " in raised.frames[0].lines[0].text:
