@@ -9,6 +9,7 @@ from functools import partial
 from typing import Self
 
 from cachetools import LRUCache, TTLCache
+from pydantic import Field
 
 from bot.github import answers
 from bot.github.addresses import PUBLIC_API
@@ -169,8 +170,9 @@ class App:
         request = Request("GET", "/app/installations/{id}", {"id": installation_id})
         try:
             permissions = (await self._session.one(Installation, request)).permissions
-        except NotFound as error:
-            raise Uninstalled(f"installation {installation_id} is gone", error.status) from None
+        except NotFound:
+            # Being uninstalled deletes data, so that is left for a refused token to say.
+            return (await token.renewed()).permissions
         # A token keeps the permissions that it was minted with.
         if token.grant and token.grant.permissions != permissions:
             token.grant = None
@@ -180,4 +182,4 @@ class App:
 class _Minted(Model):
     token: str
     expires_at: datetime
-    permissions: dict[str, str]
+    permissions: dict[str, str] = Field(default_factory=dict)

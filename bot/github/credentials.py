@@ -77,11 +77,14 @@ class InstallationToken:
     async def token(self) -> str:
         if self.grant and time.time() < self._good_until:
             return self.grant.token
+        return (await self.renewed()).token
+
+    async def renewed(self) -> Grant:
         if self._minting is None:
             self._minting = asyncio.ensure_future(self._mint())
             self._minting.add_done_callback(self._keep)
         # One caller's cancellation must not fail the others.
-        return (await asyncio.shield(self._minting)).token
+        return await asyncio.shield(self._minting)
 
     def evict(self, token: str | None) -> bool:
         if self.grant and self.grant.token == token:

@@ -33,10 +33,15 @@ from bot.github.session import PAGE_SIZE, Request, Session
 _PREFIX = "/repos/{owner}/{repo}"
 LARGEST_FILE = 1_000_000
 """Past this the contents API leaves the content out."""
+MOST_RUNS = 1_000
+"""A filtered listing of runs ends here."""
 
 
 class Repository:
-    """From `App.repository` or `Client.repository`. Making one costs no call."""
+    """From `App.repository` or `Client.repository`. Making one costs no call.
+
+    A server ignores a filter that it does not know, so listings are filtered here as well.
+    """
 
     def __init__(
         self,
@@ -56,13 +61,21 @@ class Repository:
 
     async def run(self, run_id: int, attempt: int | None = None) -> Run:
         """That attempt, or the latest."""
-        route = "/actions/runs/{run_id}" + ("/attempts/{attempt}" if attempt else "")
-        return await self._session.one(Run, self._get(route, run_id=run_id, attempt=attempt))
+        route = "/actions/runs/{run_id}"
+        if attempt:
+            with suppress(NotFound):
+                request = self._get(route + "/attempts/{attempt}", run_id=run_id, attempt=attempt)
+                return await self._session.one(Run, request)
+        latest = await self._session.one(Run, self._get(route, run_id=run_id))
+        if attempt and attempt != latest.attempt:
+            raise NotFound(f"run {run_id} has no attempt {attempt}", 404)
+        return latest
 
     async def runs_at(self, head_sha: str) -> list[Run]:
         """The latest attempt of every run on a commit, finished or not, newest first."""
         request = self._get("/actions/runs", {"head_sha": head_sha})
-        return await self._session.many(Run, request, "workflow_runs")
+        found = await self._session.many(Run, request, "workflow_runs", limit=MOST_RUNS)
+        return [run for run in found if run.head_sha == head_sha]
 
     async def workflow_runs(
         self,
@@ -117,7 +130,8 @@ class Repository:
     async def pulls_from(self, owner: str, branch: str) -> list[Pull]:
         """The open pull requests from a branch, which may be a fork's."""
         query = {"state": "open", "head": f"{owner}:{branch}"}
-        return await self._session.many(Pull, self._get("/pulls", query))
+        found = await self._session.many(Pull, self._get("/pulls", query))
+        return [pull for pull in found if pull.is_open and pull.head_ref == branch]
 
     async def open_pulls(self, *, limit: int = 300) -> list[Pull]:
         """The most recently updated first."""
@@ -163,6 +177,9 @@ class Repository:
         query = {"app_id": app_id, "check_name": name, "filter": "all"}
         request = self._get("/commits/{sha}/check-runs", query, sha=sha)
         found = await self._session.many(CheckRun, request, "check_runs")
+        if app_id:
+            found = [check for check in found if check.app_id in (app_id, None)]
+        found = [check for check in found if name in (check.name, None)]
         return sorted(found, key=lambda check: check.id, reverse=True)
 
     async def check_run(self, check_run_id: int) -> CheckRun:

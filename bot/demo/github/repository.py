@@ -25,6 +25,8 @@ class Repo:
     collaborators: dict[str, str] = field(default_factory=dict)
     """Roles by login: admin, maintain, write, triage or read."""
     tree_limit: int = 100_000
+    ignored_filters: set[str] = field(default_factory=set)
+    """Query parameters that its listings pass over, as an older server's do."""
     former_names: list[str] = field(default_factory=list)
     branches: dict[str, Commit] = field(default_factory=dict)
     commits: dict[str, Commit] = field(default_factory=dict)

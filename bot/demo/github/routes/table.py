@@ -49,7 +49,8 @@ class Call:
 
     @property
     def query(self) -> Mapping[str, str]:
-        return self.request.query
+        ignored = self.target.ignored_filters if self.target else ()
+        return {name: text for name, text in self.request.query.items() if name not in ignored}
 
     def text(self, name: str) -> str:
         return self.request.match_info[name]
