@@ -110,7 +110,7 @@ def _status(found: Found | JobRecord, *, has_token: bool) -> int:
     for job in jobs:
         # A job that lost its runner, or never got one, has no log, and its annotations say why.
         explained = job.unread == "missing" and job.diagnosis and job.diagnosis.findings
-        if job.unread and not explained:
+        if job.outcome == "failed" and job.unread and not explained:
             status = _complain(job.url, UNREAD[job.unread])
     if left := sum(job.outcome == "unanalysed" for job in jobs):
         status = _complain("limit", f"the logs of {counted(left, 'more failed job')} were not read")

@@ -78,11 +78,12 @@ class Reading:
         merged = tuple(run for each, run in pairs if each.latest.event == "pull_request")
         try:
             finder = PlaceFinder()
-            places = await finder.find(self.github, head, merged=merged, base_sha=found.base_sha)
+            head = await finder.placed(self.github, head, merged=merged, base_sha=found.base_sha)
         except GitHubError as error:
             self.say(f"Paths not looked up in the repository: {error}")
-            return head
-        return replace(head, places=places)
+        if head.partial:
+            self.say("Paths not looked up in the repository: GitHub did not answer")
+        return head
 
     async def _pull(self, number: int) -> Found:
         pull = await self.github.pull(number)

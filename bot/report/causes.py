@@ -120,6 +120,18 @@ def places_in(head: Head) -> list[Location]:
     return list(dict.fromkeys(at for _, at in ranked_places(group_causes(head.runs))))[:MAX_PLACES]
 
 
+def names_at(head: Head) -> dict[Location, str]:
+    """For each place, the names of the workflows, jobs and steps that failed there."""
+    names: dict[Location, set[str]] = {}
+    for seen in (seen for run in failing(head.runs) for seen in _sightings(run)):
+        if seen.job and (found := seen.finding):
+            for at in filter(None, (found.location, *found.places)):
+                names.setdefault(at, set()).update(
+                    (seen.run.workflow, seen.job.name, found.step or "")
+                )
+    return {at: " ".join(sorted(each)) for at, each in names.items()}
+
+
 def ranked_places(causes: Sequence[Cause]) -> Iterator[tuple[Cause, Location]]:
     """Every cause's first place, then every cause's second, so that a cap spares each one."""
     for depth in range(MAX_PLACES_PER_CAUSE):

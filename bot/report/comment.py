@@ -17,6 +17,10 @@ _STAGES = (
     Detail(causes=2, titles=5, lines=5, width=120, names=1),
 )
 _MUTED = "whyred is muted on this pull request. `/whyred unmute` brings the report back."
+SWITCHED_OFF = (
+    f"{MARKER}\n`.github/whyred.yml` has switched this comment off. "
+    "Failures are reported in the `whyred` check run."
+)
 
 
 def is_report(body: str) -> bool:

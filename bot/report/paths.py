@@ -19,6 +19,22 @@ _FOREIGN = Pattern(
     r"|Library|Applications|System|Windows|opt/homebrew)/"
 )
 _GENERATED = frozenset({"dist", "build", "out", "target", "obj", "generated", ".next"})
+_WORD = Pattern(r"[\w.-]+")
+_MANIFESTS = (
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "requirements.txt",
+    "go.mod",
+    "cargo.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "gemfile",
+    "composer.json",
+    "mix.exs",
+    "pubspec.yaml",
+)
 
 
 class Tree:
@@ -40,6 +56,23 @@ class Tree:
             found = self._among(path.lower(), lowered)
             return files[lowered.index(found)] if found and lowered.count(found) == 1 else None
         return found
+
+    def may_be_a_subprojects(self, path: str, names: str) -> bool:
+        """Whether a job or step is named after a subproject that has a file at this path too.
+
+        Its tool probably ran there, and gave the path from there.
+        """
+        words = {f"-{_dashed(word[0])}-" for word in _WORD.finditer(names)}
+        for twin in _ending_with(path, self._by_name.get(posixpath.basename(path).lower(), [])):
+            root = twin.removesuffix(path)
+            name = f"-{_dashed(posixpath.basename(root.rstrip('/')))}-"
+            if root and any(name in word for word in words) and self._is_project(root):
+                return True
+        return False
+
+    def _is_project(self, root: str) -> bool:
+        manifests = (file for name in _MANIFESTS for file in self._by_name.get(name, ()))
+        return any(f"{posixpath.dirname(file)}/" == root for file in manifests)
 
     def _among(self, path: str, files: list[str]) -> str | None:
         workspace = _WORKSPACE.match(path)
@@ -73,6 +106,10 @@ class Tree:
             if plausible and not (root and in_package) and not _FOREIGN.search(root):
                 sources.append(file)
         return _only(sources)
+
+
+def _dashed(name: str) -> str:
+    return name.lower().replace("_", "-")
 
 
 def _ending_with(path: str, files: list[str]) -> list[str]:

@@ -78,6 +78,10 @@ def nothing_failed_reply(sha: str) -> str:
     return _reply(f"No finished job has failed on {MARKDOWN.code(Scrubber().line(sha[:7]))}.")
 
 
+def not_analysed_reply() -> str:
+    return _reply("The failed runs are only now being analysed. Ask again once they are reported.")
+
+
 def muted_reply() -> str:
     return _reply("Muted on this pull request. `/whyred unmute` brings the report back.")
 

@@ -95,6 +95,8 @@ class Head:
     notes: tuple[str, ...] = ()
     """Plain sentences, such as a limit that was reached."""
     muted: bool = False
+    partial: bool = False
+    """An outage hid the other runs or the places. What is here holds, but more may follow."""
 
 
 def bears_evidence(finding: Finding) -> bool:

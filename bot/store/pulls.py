@@ -36,6 +36,7 @@ class Pulls(Scope):
         choices = sa.select(mutes).where(self._own(mutes, pull=number))
         choice = connection.execute(choices.order_by(mutes.c.by_writer.desc())).first()
         return PullRecord(
+            commented=row is not None,
             muted=bool(choice and choice.muted),
             chosen_by_writer=bool(choice and choice.by_writer),
             red_sha=row.red_sha if row else None,

@@ -7,8 +7,13 @@ from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis
 
 RunOutcome = Literal["pending", "passed", "failed", "silent", "forgotten"]
 """`silent`: skipped, superseded or cancelled by a person. `pending` is never stored."""
-JobOutcome = Literal["passed", "failed", "cancelled", "unanalysed", "ignored"]
-"""Jobs that failed but were not read are `unanalysed` past the limit, and `ignored` by config."""
+JobOutcome = Literal["passed", "failed", "cancelled", "unanalysed", "ignored", "pending"]
+"""Jobs that failed but were not read are `unanalysed` past the limit, and `ignored` by config.
+
+A job is `pending` when GitHub listed it without a result, though its run had finished.
+"""
+PULL_TARGET = "pull_request_target"
+"""A run for this event may carry the base's commit in place of its pull request's."""
 Unread = Literal["missing", "expired", "too_large", "not_a_log", "download", "error"]
 
 
@@ -22,7 +27,7 @@ class JobRecord:
     started_at: float = 0
     diagnosis: Diagnosis | None = None
     unread: Unread | None = None
-    """Why the log gave no diagnosis."""
+    """Why the log gave no diagnosis. With `download`, GitHub may yet have more to say."""
 
     @property
     def is_gate(self) -> bool:
@@ -85,6 +90,8 @@ class Flake:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PullRecord:
+    commented: bool = False
+    """It has been given a comment, which may have been deleted since."""
     muted: bool = False
     chosen_by_writer: bool = False
     """Whether it was a writer who last muted or unmuted."""

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis
-from bot.store.records import Flake, JobRecord, RunRecord
+from bot.store.records import PULL_TARGET, Flake, JobRecord, RunRecord
 from bot.store.scope import Scope, transaction
 from bot.store.tables import fingerprints, jobs, links, pulls, runs
 
@@ -48,12 +48,17 @@ class Runs(Scope):
 
     @transaction
     def at(self, connection: sa.Connection, sha: str, pull: int | None = None) -> list[RunRecord]:
-        """The attempts on a commit, and those that tested it for `pull` on another commit."""
-        found = self._load(connection, runs.c.sha == sha)
-        if pull is not None:
-            linked = sa.select(links.c.run_id).where(self._own(links, pull=pull, head_sha=sha))
-            found += self._load(connection, runs.c.id.in_(linked) & (runs.c.sha != sha))
-        return found
+        """The attempts on a commit, and those that tested it for `pull` on another commit.
+
+        Without `pull` the merge queue's are left out: they have a commit of their own.
+        """
+        linked = sa.select(links.c.run_id).where(self._own(links, head_sha=sha))
+        if pull is None:
+            elsewhere = runs.c.id.in_(linked) & (runs.c.event == PULL_TARGET)
+        else:
+            elsewhere = runs.c.id.in_(linked.where(links.c.pull == pull))
+        here = self._load(connection, runs.c.sha == sha)
+        return here + self._load(connection, elsewhere & (runs.c.sha != sha))
 
     @transaction
     def latest_on(
@@ -125,7 +130,7 @@ class Runs(Scope):
 
     @transaction
     def forget(self, connection: sa.Connection, pull: int, live: Sequence[RunRecord]) -> list[str]:
-        """Delete the findings of a pull request's runs, and return the commits that they ran on.
+        """Delete the findings of a pull request's runs, and return the commits that show them.
 
         Each attempt stays behind, marked, so that no late event has it analysed again. `live`
         names attempts that may not be stored yet.
@@ -141,7 +146,9 @@ class Runs(Scope):
         )
         run_ids = sa.select(runs.c.id).where(chosen)
         connection.execute(jobs.delete().where(self._own(jobs), jobs.c.run_id.in_(run_ids)))
-        return sorted(connection.scalars(sa.select(runs.c.sha).where(chosen).distinct()))
+        ran_on = sa.select(runs.c.sha).where(chosen, runs.c.event != PULL_TARGET)
+        heads = sa.select(links.c.head_sha).where(self._own(links, pull=pull))
+        return sorted(connection.scalars(sa.union(ran_on, heads)))
 
     @transaction
     def allow_again(self, connection: sa.Connection, run_ids: Collection[int]) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.diagnosis.patterns import Pattern
-from bot.github import NotFound, Pull, Repository, Run
-from bot.store.records import Link, RunRecord
+from bot.github import Forbidden, NotFound, Pull, Rejected, Repository, Run
+from bot.store.records import PULL_TARGET, Link, RunRecord
 from bot.work.standing import MERGE_QUEUE
 
 _QUEUE_BRANCH = Pattern(r"^gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+$")
-_PULL_EVENTS = ("pull_request", "pull_request_target")
+_PULL_EVENTS = ("pull_request", PULL_TARGET)
+_SPREAD_SECONDS = 10
+"""The runs of one push are not made in one instant: `pull_request` waits for the test merge."""
 
 
 async def links_for(github: Repository, run: Run, known: int | None = None) -> list[Link]:
@@ -18,12 +20,9 @@ async def links_for(github: Repository, run: Run, known: int | None = None) -> l
         queued = _QUEUE_BRANCH.match(run.head_branch or "")
         pulls = await _numbered(github, int(queued[1]) if queued else None)
         return [_link(run, pull, pull.head_sha) for pull in pulls]
-    if run.event == "pull_request_target":
-        # It runs the base's code, and may carry the base's commit in place of the head's.
-        return [
-            _link(run, pull, pull.head_sha if run.head_sha == pull.base_sha else run.head_sha)
-            for pull in await _from_branch(github, run) or await _numbered(github, known)
-        ]
+    if run.event == PULL_TARGET:
+        pulls = await _from_branch(github, run) or await _numbered(github, known)
+        return [_link(run, pull, await _targeted(github, run, pull)) for pull in pulls]
     links = [
         Link(
             run_id=run.id,
@@ -41,17 +40,49 @@ async def links_for(github: Repository, run: Run, known: int | None = None) -> l
 
 def shown_by(pull: Pull, runs: Sequence[RunRecord]) -> list[RunRecord]:
     """Of the runs on and for the pull request's head, those that are its own."""
-    pushed_at = min((run.created_at for run in runs if run.sha == pull.head_sha), default=0)
+    pushed_at = _pushed_at(pull.head_sha, runs)
 
     def is_own(run: RunRecord) -> bool:
         if run.sha != pull.head_sha:
             # Its link was made with whatever the head was when its event arrived, perhaps late.
-            return run.created_at >= pushed_at
+            return _is_since(run, pushed_at)
         # Another pull request may have the same commit, and merge it into another base.
-        same_source = pull.head_repository_id in (run.head_repository_id, None)
+        same_source = len({pull.head_repository_id, run.head_repository_id} - {None}) < 2
         return run.event not in _PULL_EVENTS or (same_source and _same_branch(run, pull, runs))
 
     return [run for run in runs if is_own(run)]
+
+
+def shown_at(sha: str, runs: Sequence[RunRecord], links: Sequence[Link]) -> list[RunRecord]:
+    """Of the runs on and for a commit, those that its check run reports."""
+    pushed_at = _pushed_at(sha, runs)
+    heads = {link.run_id: link.head_sha for link in links}
+
+    def is_own(run: RunRecord) -> bool:
+        if run.sha != sha:
+            return _is_since(run, pushed_at)
+        return run.event != PULL_TARGET or heads.get(run.id, sha) == sha
+
+    return [run for run in runs if is_own(run)]
+
+
+def _pushed_at(sha: str, runs: Sequence[RunRecord]) -> float:
+    return min((run.created_at for run in runs if run.sha == sha), default=0)
+
+
+def _is_since(run: RunRecord, pushed_at: float) -> bool:
+    return run.created_at >= pushed_at - (_SPREAD_SECONDS if run.event == PULL_TARGET else 0)
+
+
+async def _targeted(github: Repository, run: Run, pull: Pull) -> str:
+    """The pull request's commit that a run of the base's code is about."""
+    if run.head_sha in (pull.head_sha, pull.base_sha):
+        return pull.head_sha
+    # Either an earlier head, or the base, which moves on without `base_sha` following it.
+    with suppress(NotFound, Forbidden, Rejected):
+        if not (await github.compare(pull.base_ref, run.head_sha)).ahead_by:
+            return pull.head_sha
+    return run.head_sha
 
 
 def _same_branch(run: RunRecord, pull: Pull, runs: Sequence[RunRecord]) -> bool:

@@ -30,14 +30,20 @@ _BUTTONS = (
 
 async def publish_check(work: PublishCheck, context: Context) -> list[Task]:
     """Bring the commit's check run in line with what is known. One that is green gets none."""
-    state = await survey(context, work.sha)
+    state = await survey(context, work.sha, to_report=True)
     current = next(iter(await _own_checks(context, work.sha)), None)
-    forgotten = any(each.latest.outcome == "forgotten" for each in state.standings)
-    if state.failures or (current and not forgotten):
+    if state.failures or (current and not state.forgotten):
         head = await state.head()
-        annotate = state.settings.config.annotations
+        # An annotation cannot be moved, so in an outage it waits a moment for its exact line.
+        annotate = state.settings.config.annotations and (work.tries > 0 or not head.partial)
         output, wanted = await asyncio.to_thread(_render, head, annotate=annotate)
-        await _show(context, work.sha, current, output, wanted)
+        if head.partial and current and current.annotations_count:
+            if not _says(current, output):
+                await context.github.update_check_run(current.id, output)
+        else:
+            await _show(context, work.sha, current, output, wanted)
+        if head.partial:
+            return work.later(context.target)
     elif current:
         await _show(context, work.sha, current, _output(text.forgotten_check()), [])
     return []

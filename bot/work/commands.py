@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import structlog
 
-from bot.github import Forbidden, NotFound, Pull, Rejected
+from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
 from bot.report import replies
 from bot.report.comment import is_report
 from bot.store.records import Admission
@@ -15,6 +15,7 @@ from bot.work.comments import edit, keep_one, own_comments, says
 from bot.work.context import Context
 from bot.work.examine import is_finished
 from bot.work.queue import Task
+from bot.work.standing import MERGE_QUEUE
 from bot.work.survey import Survey, survey
 from bot.work.tasks import BlankChecks, Obey, PublishCheck, PublishComment, Recheck
 
@@ -58,7 +59,7 @@ async def obey(work: Obey, context: Context) -> list[Task]:
             if admission.first_refusal:
                 await _reply(context, work.pull, replies.rate_limited_reply(admission.wait))
             return []
-    with suppress(Forbidden, NotFound):
+    with suppress(Forbidden, NotFound, Rejected, Unavailable):
         await context.github.react(work.comment, "eyes")
     if work.name in _FOR_WRITERS and not by_writer:
         await _reply(context, work.pull, replies.needs_write_reply(work.name))
@@ -102,9 +103,16 @@ async def _analyses(state: Survey, *, by_writer: bool) -> list[Task]:
 
 
 async def _job(order: _Order) -> list[Task]:
-    head = await (await survey(order.context, order.pull)).head()
-    await order.reply(await asyncio.to_thread(replies.job_reply, head, order.work.text))
-    return []
+    state = await survey(order.context, order.pull)
+    analyses = state.missing_analyses()
+    if not state.failures and analyses:
+        await order.reply(replies.not_analysed_reply())
+    elif not state.failures and state.forgotten:
+        await order.reply(replies.forgotten_reply())
+    else:
+        head = await state.head()
+        await order.reply(await asyncio.to_thread(replies.job_reply, head, order.work.text))
+    return analyses
 
 
 async def _mute_or_unmute(order: _Order) -> list[Task]:
@@ -133,13 +141,15 @@ async def _rerun(order: _Order) -> list[Task]:
     started, refused = [], []
     for standing in state.standings:
         run, now = standing.latest, live.get(standing.latest.id)
-        if now is None:
+        if run.event == MERGE_QUEUE:
             continue
+        if now and now.attempt < run.attempt:
+            now = None  # The listing is behind.
         # An earlier try at this command may have started an attempt, and lost GitHub's answer.
         is_ours = order.repeated and run.attempt > 1 and run.started_at >= order.work.given_at
-        if is_ours or (standing.failure and not is_finished(now)):
+        if is_ours or (standing.failure and now and not is_finished(now)):
             started.append(run.workflow)
-        elif run.outcome == "failed" or now.conclusion == "failure":
+        elif run.outcome == "failed" or (now and now.conclusion == "failure"):
             try:
                 await github.rerun_failed_jobs(run.id)
                 started.append(run.workflow)
@@ -155,11 +165,12 @@ async def _forget(order: _Order) -> list[Task]:
     await context.settings(fresh=True)
     state = await survey(context, pull)
     commits = await context.runs.forget(pull.number, state.suspects())
+    await context.runs.database.clear_journal()
     # A comment's history keeps what was edited away, and an earlier reply may quote findings.
     for comment in await own_comments(context, pull.number, _is_report_or_reply):
         await context.github.delete_comment(comment.id)
     await order.reply(replies.forgotten_reply())
-    return [BlankChecks(sha=sha).task(context.target) for sha in commits]
+    return [BlankChecks(sha=sha).task(context.target) for sha in sorted({*commits, pull.head_sha})]
 
 
 _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Task]]]] = {
@@ -178,7 +189,11 @@ def _is_report_or_reply(body: str) -> bool:
 
 
 async def _is_writer(context: Context, login: str) -> bool:
-    return await context.github.permission(login) in ("admin", "write")
+    try:
+        return await context.github.permission(login) in ("admin", "write")
+    except (Forbidden, Rejected) as error:
+        log.warning("a user's permission could not be looked up", error=str(error))
+        return False
 
 
 async def _reply(context: Context, pull: int, body: str) -> None:

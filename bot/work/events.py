@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from bot.report.commands import parse_command
+from bot.work.jobs import without_secrets
 from bot.work.queue import Task
 from bot.work.tasks import Analyse, Obey, PublishComment, Recheck, Remove, RepositoryWork, Target
 
@@ -122,7 +123,7 @@ def _commented(payload: Payload) -> list[Task]:
         by_author=event.user_id is not None and event.user_id == event.author_id,
         given_at=event.created_at.timestamp() if event.created_at else 0,
         name=command.name,
-        text=command.text,
+        text=without_secrets(command.text),
         unknown=command.unknown,
     )
     return event.calls_for(order)

@@ -9,7 +9,7 @@ from bot.diagnosis import Finding
 from bot.github import Repository, Run
 from bot.report.state import Evidence, bears_evidence
 from bot.store.records import Flake, JobRecord, RunRecord
-from bot.work.examine import run_record
+from bot.work.examine import is_finished, run_record
 
 BASE_RUNS_LISTED = 30
 
@@ -29,6 +29,7 @@ async def finished_on(github: Repository, branch: str, workflow_id: int) -> list
             workflow_id, branch=branch, event=event, status="completed", limit=BASE_RUNS_LISTED
         )
         own = [run for run in listed if run_record(run).trusted and run.head_branch == branch]
+        own = [run for run in own if is_finished(run)]
         if own or len(listed) < BASE_RUNS_LISTED:
             break
     return own

@@ -17,8 +17,8 @@ from bot.diagnosis.annotations import (
     diagnose_broken_workflow,
     why_cancelled,
 )
-from bot.github import Job, Repository, Run
-from bot.store.records import JobRecord, RunOutcome, RunRecord
+from bot.github import Job, Repository, Run, Unavailable
+from bot.store.records import JobRecord, RunOutcome, RunRecord, Unread
 from bot.work.jobs import annotations_of, examine_job, job_record, without_secrets
 from bot.work.scanner import Scanner
 
@@ -94,13 +94,22 @@ async def examine_run(
     limit = scanner.limits.jobs_per_run
     wanted = [job for job in jobs if not settings.config.skips_job(job.name)]
     cancelled = [job for job in wanted if job.conclusion == "cancelled"]
-    said = await _annotations_of_cancelled(github, run, cancelled[:limit])
+    failed = [job for job in wanted if job.conclusion in _FAILED]
+    pending = tuple(job_record(job, "pending") for job in wanted if job.conclusion is None)
+    said: dict[int, list[JobAnnotation]] = {}
+    unasked: Unread | None = None
+    try:
+        said = await _annotations_of_cancelled(github, run, cancelled[:limit])
+    except Unavailable:
+        if run.conclusion == "cancelled" or not failed:
+            raise  # Only they can say whether there is anything to tell.
+        unasked = "download"
     reasons = {job_id: why_cancelled(annotations) for job_id, annotations in said.items()}
     timed_out = [job for job in cancelled if reasons.get(job.id) == "timeout"]
-    failed = [job for job in wanted if job.conclusion in _FAILED] + timed_out
+    failed += timed_out
     why = set(reasons.values())
     if run.conclusion == "cancelled" and not _cancelled_by_failure(failed, why):
-        return replace(record, outcome="silent")
+        return replace(record, outcome="silent", jobs=() if why & _ON_PURPOSE else pending)
 
     earlier = _seen_before(jobs, known)
 
@@ -126,8 +135,9 @@ async def examine_run(
     # Each entry overrides those before it.
     records = [
         *_passed(jobs),
+        *pending,
         *(job_record(job, "ignored") for job in jobs if job.conclusion in (*_FAILED, "cancelled")),
-        *(job_record(job, "cancelled") for job in cancelled),
+        *(replace(job_record(job, "cancelled"), unread=unasked) for job in cancelled),
         *(job_record(job, "unanalysed") for job in failed[limit:]),
         *diagnosed,
     ]

@@ -106,6 +106,7 @@ class Handlers:
     async def _remove(self, installation: int, repositories: list[int] | None) -> None:
         self._services.app.forget(installation)
         removed = await self._database.run(retention.remove, installation, repositories)
+        await self._database.clear_journal()
         log.info("data deleted", repositories=removed)
 
     def _context(self, target: Target, task: Task) -> Context:

@@ -18,8 +18,10 @@ from bot.github import (
     Job,
     NotFound,
     RateLimited,
+    Rejected,
     Repository,
     Suspended,
+    Unavailable,
 )
 from bot.store.records import JobOutcome, JobRecord, Unread
 from bot.work.scanner import Scanner
@@ -27,6 +29,7 @@ from bot.work.scanner import Scanner
 log = structlog.get_logger(__name__)
 
 _REDACTOR = Redactor()
+_SURVIVABLE = ("actions-step-timeout", "actions-disk-full")
 _UNREAD: tuple[tuple[type[Exception], Unread], ...] = (
     (NotFound, "missing"),
     (Gone, "expired"),
@@ -55,7 +58,7 @@ def job_record(job: Job, outcome: JobOutcome) -> JobRecord:
 async def annotations_of(github: Repository, job: Job) -> list[JobAnnotation]:
     try:
         found = await github.job_annotations(job)
-    except (NotFound, Gone, Forbidden):
+    except (NotFound, Gone, Forbidden, Rejected):
         return []
     return [JobAnnotation(each.message, each.level) for each in found]
 
@@ -74,11 +77,17 @@ async def examine_job(
         await _from_log(github, job, scanner, settings) if read_log else (None, None)
     )
     if annotations is None and not _is_settled(job, diagnosis):
-        annotations = await annotations_of(github, job)
+        try:
+            annotations = await annotations_of(github, job)
+        except Unavailable:
+            # Where the log says nothing either, the job is to be asked about again.
+            unread = "download" if unread == "missing" else unread
     beside = diagnose_annotations(
         annotations or (), job_name=job.name, redact=settings.config.redact
     )
     stop = next((found for found in beside.findings if found.confidence == "high"), None)
+    if stop and diagnosis and _was_survived(stop, diagnosis, annotations or ()):
+        stop = None
     if unread == "missing" and job.steps and stop is None:
         # It ran, and nothing says that its runner was lost: the log may just be lagging.
         diagnosis, unread = await _from_log(github, job, scanner, settings, insist=True)
@@ -123,6 +132,13 @@ def _is_settled(job: Job, diagnosis: Diagnosis | None) -> bool:
 
 def _is_own_cause(finding: Finding) -> bool:
     return finding.fatal and finding.confidence == "high" and finding.kind != "cancelled"
+
+
+def _was_survived(stop: Finding, from_log: Diagnosis, said: Sequence[JobAnnotation]) -> bool:
+    """A continue-on-error step leaves its annotation too. One that is cut off has no exit code."""
+    kinds = {finding.kind for finding in from_log.findings if finding.fatal}
+    exited = any("completed with exit code" in each.message for each in said)
+    return stop.rule in _SURVIVABLE and exited and bool(kinds) and stop.kind not in kinds
 
 
 def _stopped(job: Job, stop: Finding, from_log: Diagnosis | None) -> Diagnosis:

@@ -1,12 +1,11 @@
 """From places as logs give them to lines of the commit that people are looking at."""
 
 import asyncio
-from collections.abc import Mapping
 from dataclasses import replace
 
 from bot.diagnosis import Location
-from bot.github import Comparison, Forbidden, Gone, NotFound, Rejected, Repository
-from bot.report.causes import places_in
+from bot.github import Comparison, Forbidden, Gone, NotFound, Rejected, Repository, Unavailable
+from bot.report.causes import names_at, places_in
 from bot.report.drift import line_in_head
 from bot.report.paths import Tree
 from bot.report.state import Head, Run
@@ -23,28 +22,31 @@ class PlaceFinder:
         self._trees: Cache[Tree] = Cache(4, _SECONDS)
         self._changes: Cache[Comparison | None] = Cache(5_000_000, _SECONDS, _patch_size)
 
-    async def find(
+    async def placed(
         self, github: Repository, head: Head, *, merged: tuple[Run, ...] = (), base_sha: str = ""
-    ) -> Mapping[Location, Location]:
-        """For `Head.places`. The `merged` runs tested the head's merge into `base_sha`."""
+    ) -> Head:
+        """The head with its `places`. The `merged` runs tested its merge into `base_sha`.
+
+        In an outage it has those that could be worked out, and is `partial`.
+        """
         wanted = places_in(head)
+        found: dict[Location, Location] = {}
         if not wanted:
-            return {}
-        key = (github.full_name, head.sha)
-        tree = await self._trees.get(key, lambda: _tree(github, head.sha))
-        paths = await asyncio.to_thread(lambda: {at: tree.resolve(at.path) for at in wanted})
-        found = {at: Location(path, at.line) for at, path in paths.items() if path}
-        if base_sha:
+            return head
+        try:
+            key = (github.full_name, head.sha)
+            tree = await self._trees.get(key, lambda: _tree(github, head.sha))
+            found = await asyncio.to_thread(_in_tree, tree, wanted, head)
             unmerged = tuple(run for run in head.runs if not any(run is each for each in merged))
-            exact = set(places_in(replace(head, runs=unmerged)))
+            exact = set(places_in(replace(head, runs=unmerged)) if base_sha else found)
             for at, place in found.items():
                 if place.line and at not in exact:
-                    base_patch = await self._patch(github, head.sha, base_sha, place.path)
-                    own_patch = base_patch and await self._patch(
-                        github, base_sha, head.sha, place.path
-                    )
-                    found[at] = replace(place, line=line_in_head(base_patch, place.line, own_patch))
-        return found
+                    theirs = await self._patch(github, head.sha, base_sha, place.path)
+                    own = theirs and await self._patch(github, base_sha, head.sha, place.path)
+                    found[at] = replace(place, line=line_in_head(theirs, place.line, own))
+        except Unavailable:
+            return replace(head, places=found, partial=True)
+        return replace(head, places=found)
 
     async def _patch(self, github: Repository, side: str, other: str, path: str) -> str | None:
         """What `other` did to a file since the two parted. Empty if nothing, None if unknown."""
@@ -57,6 +59,16 @@ class PlaceFinder:
             if path in (file.path, file.previous_path):
                 return file.patch
         return None if changes.truncated else ""
+
+
+def _in_tree(tree: Tree, wanted: list[Location], head: Head) -> dict[Location, Location]:
+    names = names_at(head)
+    paths = {at: tree.resolve(at.path) for at in wanted}
+    return {
+        at: Location(path, at.line)
+        for at, path in paths.items()
+        if path and not tree.may_be_a_subprojects(path, names.get(at, ""))
+    }
 
 
 async def _tree(github: Repository, sha: str) -> Tree:

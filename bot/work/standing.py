@@ -89,7 +89,7 @@ def _standing(history: list[RunRecord]) -> Standing:
 
 def _without_skipped(run: RunRecord, config: Config) -> RunRecord:
     """A run that failed only through skipped jobs, and gates that wait for them, says nothing."""
-    jobs = [job for job in run.jobs if job.outcome != "passed"]
+    jobs = [job for job in run.jobs if job.outcome not in ("passed", "pending")]
     kept = [job for job in jobs if job.outcome != "ignored" and not config.skips_job(job.name)]
     if run.outcome != "failed" or len(kept) == len(jobs):
         return run

@@ -3,14 +3,15 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 
 from bot.config import LoadedConfig
-from bot.github import Pull, Run
+from bot.github import Forbidden, NotFound, Pull, Run, Unavailable
 from bot.report.state import Earlier, Head
 from bot.report.state import Run as ShownRun
 from bot.store.records import Link, RunRecord
-from bot.work.belonging import shown_by
+from bot.work.belonging import shown_at, shown_by
 from bot.work.context import Context
 from bot.work.evidence import Witnesses, comparable
 from bot.work.examine import may_have_failed, run_record
@@ -33,18 +34,30 @@ class Survey:
     stored: Sequence[RunRecord]
     links: Sequence[Link]
     standings: Sequence[Standing]
+    partial: bool = False
+    """GitHub did not list the runs, so only the stored ones are known."""
 
     @property
     def failures(self) -> list[RunRecord]:
         return [each.failure for each in self.standings if each.failure]
 
+    @property
+    def forgotten(self) -> bool:
+        return any(each.latest.outcome == "forgotten" for each in self.standings)
+
     def suspects(self) -> list[RunRecord]:
         """The latest attempts that failed or may have, whether or not they have been analysed."""
-        latest = {run.id: run for run in self.stored if run.sha != self.sha}
-        found = [run for run in latest.values() if run.outcome in ("failed", "forgotten")]
-        found += [run_record(run) for run in self.live if may_have_failed(run)]
+        latest = {run.id: run for run in self.stored}
+        found = {run.id: run for run in latest.values() if run.outcome in ("failed", "forgotten")}
+        for run in self.live:
+            # The listing can be behind what is stored, as well as ahead of it.
+            stored = latest[run.id].attempt if run.id in latest else 0
+            if run.attempt >= stored and may_have_failed(run):
+                found[run.id] = run_record(run)
+            elif run.attempt > stored:
+                found.pop(run.id, None)
         config = self.settings.config
-        return [run for run in found if not config.skips_workflow(run.workflow, run.path)]
+        return [run for run in found.values() if not config.skips_workflow(run.workflow, run.path)]
 
     def analysis_of(self, run: RunRecord, *, again: bool = False) -> Task:
         pull = self.pull.number if self.pull else None
@@ -70,17 +83,19 @@ class Survey:
         runs = tuple([await self._with_evidence(each) for each in self.standings])
         before = await self._earlier(earlier_sha)
         shown = [*self.failures, *(each.failure for each in before if each.failure)]
+        page = self.pull.html_url if self.pull else ""
         head = Head(
             sha=self.sha,
-            repository_url=self.pull.html_url.rpartition("/pull/")[0] if self.pull else context.url,
+            repository_url=page.rpartition("/pull/")[0] or context.url,
             runs=runs,
             earlier=Earlier(sha=earlier_sha, runs=tuple(each.shown() for each in before))
             if earlier_sha and before
             else None,
-            check_url=f"{self.pull.html_url}/checks" if self.pull else "",
+            check_url=page and f"{page}/checks",
             redact=settings.config.redact,
             withhold_log_text=settings.withhold_log_text or any(run.withheld for run in shown),
             config_problem=settings.problem,
+            partial=self.partial,
         )
         merged = {
             each.failure.id: run
@@ -88,10 +103,9 @@ class Survey:
             if each.failure and self._tested_a_merge(each.failure)
         }
         base_sha = next((link.base_sha for link in self.links if link.run_id in merged), "")
-        places = await context.services.places.find(
+        return await context.services.places.placed(
             context.github, head, merged=tuple(merged.values()), base_sha=base_sha
         )
-        return replace(head, places=places)
 
     def _tested_a_merge(self, run: RunRecord) -> bool:
         return run.event == "pull_request" or (run.event == MERGE_QUEUE and run.sha != self.sha)
@@ -125,19 +139,28 @@ class Survey:
         return [each for each in standings(own, (), self.settings.config) if each.failure]
 
 
-async def survey(context: Context, subject: Pull | str) -> Survey:
-    """Of a pull request's head, or of a commit given by its SHA."""
+async def survey(context: Context, subject: Pull | str, *, to_report: bool = False) -> Survey:
+    """Of a pull request's head, or of a commit given by its SHA.
+
+    `to_report` makes do without GitHub's listing, in an outage, if there are failures to tell.
+    """
     pull, sha = (None, subject) if isinstance(subject, str) else (subject, subject.head_sha)
     settings = await context.settings()
     # GitHub first: a run that it lists as finished is then stored already, or about to publish.
-    live = await context.github.runs_at(sha)
+    live: list[Run] = []
+    outage = None
+    try:
+        with suppress(NotFound, Forbidden):
+            live = await context.github.runs_at(sha)
+    except Unavailable as error:
+        outage = error
     stored = await context.runs.at(sha, pull.number if pull else None)
-    if pull:
-        own = {run.id for run in shown_by(pull, [*stored, *map(run_record, live)])}
-        live = [run for run in live if run.id in own]
-        stored = [run for run in stored if run.id in own]
     links = await context.pulls.links_of({run.id for run in stored})
-    return Survey(
+    runs = [*stored, *map(run_record, live)]
+    own = {run.id for run in (shown_by(pull, runs) if pull else shown_at(sha, runs, links))}
+    live = [run for run in live if run.id in own]
+    stored = [run for run in stored if run.id in own]
+    state = Survey(
         context=context,
         settings=settings,
         sha=sha,
@@ -146,4 +169,8 @@ async def survey(context: Context, subject: Pull | str) -> Survey:
         stored=stored,
         links=[link for link in links if pull is None or link.pull == pull.number],
         standings=standings(stored, map(run_record, live), settings.config),
+        partial=outage is not None,
     )
+    if outage and not (to_report and state.failures):
+        raise outage
+    return state

@@ -9,6 +9,9 @@ from pydantic import BaseModel, ConfigDict
 
 from bot.work.queue import Task
 
+COME_BACK_SECONDS = (2, 20, 300)
+"""What GitHub cannot give yet is asked for again after these. The rest is reported meanwhile."""
+
 
 class Target(BaseModel):
     """A repository, and the installation through which it is reached."""
@@ -49,6 +52,20 @@ class RepositoryWork(Work):
         )
 
 
+class PatientWork(RepositoryWork):
+    tries: int = 0
+    """How often this has come back for something that GitHub could not give yet."""
+
+    def once_more(self) -> Self:
+        return self.model_copy(update={"tries": self.tries + 1})
+
+    def later(self, target: Target, times: int = len(COME_BACK_SECONDS)) -> list[Task]:
+        """Itself after a while, unless it has come back that many times."""
+        if self.tries >= times:
+            return []
+        return [self.once_more().task(target, delay=COME_BACK_SECONDS[self.tries])]
+
+
 class PullWork(RepositoryWork):
     pull: int
 
@@ -65,7 +82,7 @@ class CommitWork(RepositoryWork):
         return f"commit/{self.sha}"
 
 
-class Analyse(RepositoryWork):
+class Analyse(PatientWork):
     """Store what is to be known of a finished attempt."""
 
     kind = "analyse"
@@ -78,8 +95,6 @@ class Analyse(RepositoryWork):
     """Download the logs even if they have been read before."""
     pull: int | None = None
     """A pull request that the run is known to belong to."""
-    tries: int = 0
-    """How often this has come back for something that GitHub could not give yet."""
 
     @property
     def heavy(self) -> bool:
@@ -90,14 +105,14 @@ class Analyse(RepositoryWork):
         return f"run/{self.run}"
 
     def once_more(self) -> Self:
-        return self.model_copy(update={"again": False, "tries": self.tries + 1})
+        return super().once_more().model_copy(update={"again": False})
 
 
-class PublishComment(PullWork):
+class PublishComment(PullWork, PatientWork):
     kind = "comment"
 
 
-class PublishCheck(CommitWork):
+class PublishCheck(CommitWork, PatientWork):
     kind = "check"
 
 

@@ -159,3 +159,15 @@ async def test_the_button_does_nothing_for_a_stranger(shop):
     await shop.deliver(shop.github.events.check_run(check, button="analyse", sender=STRANGER))
 
     assert len(shop.downloads()) == 1
+
+
+@pytest.mark.parametrize(
+    ("job", "annotated"), [("build (api)", []), ("build (rapid)", [("src/index.ts", 3)])]
+)
+async def test_a_job_named_after_a_subproject_leaves_the_roots_twin_alone(shop, job, annotated):
+    paths = ("src/index.ts", "packages/api/src/index.ts", "packages/api/package.json")
+    pull = shop.open_pull(files=dict.fromkeys(paths, numbered()))
+    error = "src/index.ts(3,1): error TS2304: Cannot find name 'x'."
+    await shop.run(pull, job_with(job, error, EXIT, command="tsc"))
+
+    assert shop.annotated(pull.head_sha) == annotated

@@ -226,3 +226,12 @@ async def test_commands_on_a_closed_pull_request_are_left_alone(shop):
     await shop.say(pull, "/whyred")
 
     assert shop.writes() == []
+
+
+async def test_a_secret_in_a_command_is_not_queued(shop):
+    token = "gh" + "p_" + "Zq8xT3" * 6
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+    await shop.say(pull, f"/whyred job {token}")
+
+    assert token not in shop.everything_kept() + shop.everything_posted()

@@ -47,6 +47,20 @@ async def test_the_comment_can_be_switched_off(shop):
     assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
 
 
+@pytest.mark.parametrize("config", ["comment: false", "drafts: false"])
+async def test_a_comment_from_before_it_was_switched_off_does_not_go_stale(shop, config):
+    pull = shop.open_pull(draft=True)
+    await shop.run(pull, failed())
+    shop.configure(config)
+    await shop.say(pull, "/whyred")
+    assert "switched this comment off" in report_on(pull).body
+    assert HEADLINE not in report_on(pull).body
+
+    shop.configure("")
+    await shop.say(pull, "/whyred")
+    assert HEADLINE in report_on(pull).body
+
+
 async def test_annotations_can_be_switched_off(shop):
     shop.configure("annotations: false")
     pull = shop.open_pull()

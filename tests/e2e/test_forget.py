@@ -21,6 +21,24 @@ def is_stored(shop):
     return SECRET in repr([shop.rows("jobs"), shop.rows("runs")])
 
 
+async def test_no_copy_stays_in_the_databases_files(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed(error="ValueError: the door refused abracadabra"))
+    assert "abracadabra" in shop.everything_kept()
+
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    assert "abracadabra" not in shop.everything_kept()
+
+
+async def test_asking_for_a_forgotten_job_does_not_deny_that_it_failed(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    await shop.say(pull, "/whyred job test")
+
+    assert "findings and the comment are deleted" in reply_on(pull).body
+
+
 @pytest.mark.parametrize("state", ["open", "closed"])
 async def test_it_deletes_findings_and_comments_and_blanks_the_checks_of_every_commit(shop, state):
     pull = shop.open_pull()

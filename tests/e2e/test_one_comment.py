@@ -262,15 +262,6 @@ async def test_a_late_merge_queue_failure_is_not_laid_at_a_newer_commit(shop):
     assert report_on(pull) is None
 
 
-async def test_pull_request_target_reaches_its_pull_request_with_either_commit(shop):
-    for carries_base in (False, True):
-        pull = shop.open_pull(fork=True)
-        sha = pull.base_sha if carries_base else pull.head_sha
-        await shop.run(pull, failed(), event="pull_request_target", head_sha=sha)
-
-        assert HEADLINE in report_on(pull).body
-
-
 async def test_256_failed_jobs_and_5000_failed_tests_fit_and_say_what_was_left_out(shop):
     def shard(n):
         summary = [

@@ -6,6 +6,7 @@ from bot.demo.github import Job, Step
 from tests.harness.jobs import (
     BY_PERSON,
     CANCELED,
+    EXIT,
     HEADLINE,
     SUPERSEDED,
     TIMED_OUT,
@@ -118,3 +119,14 @@ async def test_a_webhook_that_is_ahead_of_the_api_is_come_back_to(shop):
     run.finish([failed()])
 
     assert HEADLINE in (await shop.github.until(lambda: report_on(pull))).body
+
+
+async def test_a_step_timeout_that_the_job_survived_is_not_its_cause(shop):
+    survived = "The action 'Warm the cache' has timed out after 1 minutes."
+    next_step = ("##[group]Run make", "make", "shell: /usr/bin/bash -e {0}", "##[endgroup]")
+    log = step_log(f"##[error]{survived}", *next_step, "error: the schema is stale", EXIT)
+    pull = shop.open_pull()
+    await shop.run(pull, Job("test", log=log, annotations=[survived, EXIT.partition("]")[2]]))
+
+    assert "the schema is stale" in report_on(pull).body
+    assert "timed out" not in report_on(pull).body

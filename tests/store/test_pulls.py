@@ -10,10 +10,10 @@ from tests.store.records import NEIGHBOUR, SHA, SHOP
 async def test_what_a_comment_told_is_remembered_for_that_pull_request_alone(database, pulls):
     await pulls.commented(1, head_repository_id=None, branch="fix", red_sha=SHA, told={"5.1"})
 
-    assert await pulls.get(1) == PullRecord(red_sha=SHA, told=frozenset({"5.1"}))
+    assert await pulls.get(1) == PullRecord(commented=True, red_sha=SHA, told=frozenset({"5.1"}))
     assert await pulls.get(2) == await Pulls(database, NEIGHBOUR).get(1) == PullRecord()
     await pulls.tell_again(1)
-    assert await pulls.get(1) == PullRecord(red_sha=SHA)
+    assert await pulls.get(1) == PullRecord(commented=True, red_sha=SHA)
 
 
 async def test_mutes_come_to_the_same_in_any_order(pulls):
