@@ -53,12 +53,12 @@ class Runs(Scope):
         Without `pull` the merge queue's are left out: they have a commit of their own.
         """
         linked = sa.select(links.c.run_id).where(self._own(links, head_sha=sha))
+        if pull is not None:
+            linked = linked.where(links.c.pull == pull)
+        elsewhere = runs.c.id.in_(linked) & (runs.c.sha != sha)
         if pull is None:
-            elsewhere = runs.c.id.in_(linked) & (runs.c.event == PULL_TARGET)
-        else:
-            elsewhere = runs.c.id.in_(linked.where(links.c.pull == pull))
-        here = self._load(connection, runs.c.sha == sha)
-        return here + self._load(connection, elsewhere & (runs.c.sha != sha))
+            elsewhere &= runs.c.event == PULL_TARGET
+        return self._load(connection, runs.c.sha == sha) + self._load(connection, elsewhere)
 
     @transaction
     def latest_on(
