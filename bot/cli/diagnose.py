@@ -7,11 +7,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from bot.cli.sources import STANDARD_INPUT, SavedLog, logs_in
-from bot.diagnosis import Diagnosis, DiagnosisError, Job, Log, ProjectRules, diagnose, read_log
+from bot.diagnosis import Diagnosis, DiagnosisError, Job, Log, diagnose, read_log
 from bot.diagnosis.model import SCHEMA
+
+if TYPE_CHECKING:
+    from bot.config import Config
 
 T = TypeVar("T")
 
@@ -60,7 +63,8 @@ class _UnreadableError(Exception):
 class _Session:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._project = _option(_read_config, args.config)
+        self._config = _option(_read_config, args.config)
+        self._project = self._config.project_rules() if self._config else None
         self._job = _option(_read_job, args.job)
         self._baseline = _option(_read_baseline, args.baseline)
         self._separator = ""
@@ -82,7 +86,7 @@ class _Session:
             if getattr(self._args, option):
                 _complain(f"--{option}", "is for saved logs; it cannot be used with an address")
                 return UNREADABLE
-        return diagnose_url(address, output=self._args.format, project=self._project)
+        return diagnose_url(address, output=self._args.format, config=self._config)
 
     def _diagnose(self, saved: SavedLog) -> Diagnosis:
         log = read_log(saved.chunks, self._project)
@@ -155,11 +159,11 @@ def _read_start(path: str, size: int) -> bytes:
         return file.read(size)
 
 
-def _read_config(path: str) -> ProjectRules:
+def _read_config(path: str) -> "Config":
     from bot.config import MAX_CONFIG_BYTES, ConfigError, parse_config
 
     try:
-        return parse_config(_read_start(path, MAX_CONFIG_BYTES + 1)).project_rules()
+        return parse_config(_read_start(path, MAX_CONFIG_BYTES + 1))
     except ConfigError as error:
         raise ValueError(error) from None
 

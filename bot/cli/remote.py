@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Literal
 
 import structlog
@@ -16,7 +15,7 @@ from bot.cli.diagnose import UNREADABLE, wants_colour
 from bot.cli.remote_address import Address, AddressError, parse_address
 from bot.cli.remote_reading import Found, NoLogYet, Reading
 from bot.config import Config, LoadedConfig
-from bot.diagnosis import Diagnosis, ProjectRules
+from bot.diagnosis import Diagnosis
 from bot.diagnosis.model import SCHEMA
 from bot.github import BadCredentials, Client, Forbidden, GitHubError, NotFound, RateLimited
 from bot.github.addresses import PUBLIC_API, is_web_address
@@ -36,8 +35,8 @@ _SET_A_TOKEN = "Set GITHUB_TOKEN, as with GITHUB_TOKEN=$(gh auth token)"
 _NEEDS = "GITHUB_TOKEN must be able to read this repository's Actions, contents and pull requests"
 
 
-def diagnose_url(url: str, *, output: Output, project: ProjectRules | None) -> int:
-    """Print the report. `project` takes the place of the repository's own config."""
+def diagnose_url(url: str, *, output: Output, config: Config | None) -> int:
+    """Print the report. `config` takes the place of the repository's own config."""
     # Not from .env: one that came with a checkout could send the token elsewhere.
     api_url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or PUBLIC_API
     token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
@@ -50,7 +49,7 @@ def diagnose_url(url: str, *, output: Output, project: ProjectRules | None) -> i
     try:
         address = parse_address(url, api_url)
         with _without_server_logs():
-            found = asyncio.run(_report(address, Client(token, api_url), output, project))
+            found = asyncio.run(_report(address, Client(token, api_url), output, config))
     except (AddressError, NoLogYet) as error:
         return _complain(source, str(error))
     except GitHubError as error:
@@ -59,12 +58,12 @@ def diagnose_url(url: str, *, output: Output, project: ProjectRules | None) -> i
 
 
 async def _report(
-    address: Address, client: Client, output: Output, project: ProjectRules | None
+    address: Address, client: Client, output: Output, config: Config | None
 ) -> Found | JobRecord:
     with Scanner() as scanner:
         async with client:
             github = client.repository(address.repository)
-            settings = _settings_of(project) if project else await read_settings(github)
+            settings = LoadedConfig(config) if config else await read_settings(github)
             reading = Reading(github, scanner, settings, _say)
             found = await reading.find(address)
             if output == "json":
@@ -76,10 +75,6 @@ async def _report(
             else:
                 print(render_head_text(await reading.head(found), colour=wants_colour()))
     return found
-
-
-def _settings_of(project: ProjectRules) -> LoadedConfig:
-    return LoadedConfig(Config.model_validate(asdict(project)))
 
 
 def _render_alone(job: JobRecord, output: Output) -> str:

@@ -156,6 +156,15 @@ async def test_the_repositorys_config_applies_unless_another_is_given(repo, whyr
     assert HEADLINE in mine.out and "Ask Maria." in mine.out
 
 
+async def test_a_given_config_skips_jobs_too(repo, whyred, tmp_path):
+    (tmp_path / "mine.yml").write_text("skip: {jobs: [canary]}")
+    run = repo.run("main", [Job("test", log=LOG), Job("canary", log=LOG)])
+
+    result = await whyred("diagnose", run.html_url, "--config", "mine.yml")
+
+    assert "CI / test" in result.out and "canary" not in result.out
+
+
 async def test_a_jobs_name_cannot_drive_the_terminal(repo, whyred):
     run = repo.run("main", [Job("te\x1b[2Jst\a", log=LOG)], workflow="C\x1b]0;title\aI")
 
