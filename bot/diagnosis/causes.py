@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from bot.diagnosis.blocks import Frame
+from bot.diagnosis.blocks import Frame, Role
 from bot.diagnosis.candidates import Candidate
 from bot.diagnosis.fingerprint import stable
+from bot.diagnosis.folders import Folders
 from bot.diagnosis.paths import Workspace
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.places import frames_near
 from bot.diagnosis.redaction import Redactor
 
 MAX_GROUPED = 6_000
@@ -22,6 +24,11 @@ _DERAILS = Pattern(
     r"|unterminated|unclosed|unknown type name|does not name a type|package \S+ does not exist"
 )
 """After such an error a compiler has lost its way, and the file's later errors are echoes."""
+_FOLLOWS = Pattern(
+    r"ApplicationContext failure threshold|NoClassDefFoundError: Could not initialize class"
+    r"|PoisonError|Once instance has previously been poisoned|PendingRollbackError"
+)
+"""A test that says so found what an earlier test's failure had left broken."""
 _RULE_CODE = Pattern(r"\b[A-Z]{1,6}-?\d+\b")
 _DISTINCT_NAME = 12
 _MEASURED_KINDS = ("resource", "timeout", "cancelled")
@@ -38,10 +45,23 @@ class Cause(NamedTuple):
 class Causes:
     def __init__(self, workspace: Workspace, redactor: Redactor) -> None:
         self._workspace, self._redactor = workspace, redactor
+        self._folders = Folders(workspace)
         self._stable: dict[tuple[str, bool], str] = {}
 
     def users_frame(self, one: Candidate) -> Frame | None:
-        return next((frame for frame in one.block.frames if self._workspace.is_users(frame)), None)
+        """The deepest of the block's frames that is in the user's code."""
+        return self._first_of_users(one.block.frames, one)
+
+    def place_of(self, one: Candidate) -> Frame | None:
+        """The user's frame, or else a place that the message or its neighbours name."""
+        block = one.block
+        near = frames_near(block.headline, one.stream, block.span.start, parsed=one.parsed)
+        return self.users_frame(one) or self._first_of_users(near, one)
+
+    def _first_of_users(self, frames: Iterable[Frame], one: Candidate) -> Frame | None:
+        if not (frame := next(filter(self._workspace.is_users, frames), None)):
+            return None
+        return frame._replace(path=self._folders.whole(frame.path, one.block.headline, one.stream))
 
     def group(self, candidates: Iterable[Candidate]) -> list[Cause]:
         """In the order of each cause's first member."""
@@ -51,18 +71,22 @@ class Causes:
         for one in islice(candidates, MAX_GROUPED):
             block, path = one.block, self._path(one)
             said = (block.test or "", block.message or block.headline.text)
+            if block.role is Role.SUMMARY and block.tool == "ctest":
+                said = (said[0], "")  # Each attempt's line has its own time.
             retried = block.test and said in reported
             spot = f"{path}:{block.frames[0].line}" if path else ""
             echo = block.kind == "compile" and not broken.isdisjoint((path, spot))
             if not retried and not echo:
-                groups.setdefault(self._recipe(one), []).append(one)
+                follows = groups and block.test and _FOLLOWS.search(said[1])
+                recipe = next(reversed(groups)) if follows else self._recipe(one)
+                groups.setdefault(recipe, []).append(one)
             reported.add(said)
             if block.kind == "compile" and path:
                 broken.add(path if _DERAILS.search(said[1]) else spot)
         return [Cause((*key, *self._files(members)), members) for key, members in groups.items()]
 
     def _recipe(self, one: Candidate) -> tuple[str, ...]:
-        block, frame = one.block, self.users_frame(one)
+        block, frame = one.block, next(filter(self._workspace.is_users, one.block.frames), None)
         text = block.message or block.headline.text
         quantities = block.kind not in _MEASURED_KINDS and not (
             one.rule and one.rule.kind in _MEASURED_KINDS

@@ -8,7 +8,8 @@ from bot.diagnosis.patterns import BytesPattern, Pattern
 from bot.diagnosis.retention import Piece
 
 _CHECKOUT = (
-    r"(?:[A-Za-z]:)?(?:/[\w.@ -]+)*?/(?:_?work|__w|a)/[^_/\s][^/\s]*/[^/\s]+/"  # Actions
+    r"(?:(?:[A-Za-z]:)?(?:/[\w.@ -]+)*?/(?:_?work|__w)|(?:[A-Za-z]:|(?:/cygdrive|/mnt)?/[a-z])?/a)"
+    r"/[^_/\s][^/\s]*/[^/\s]+/"  # Actions
     r"|/github/workspace/"
     r"|(?:[A-Za-z]:)?/(?:home|Users)/travis/(?:build|gopath/src/[^/\s]+)/[^/\s]+/[^/\s]+/"
     r"|/builds/[^/\s]+/[^/\s]+/"  # GitLab
@@ -20,12 +21,15 @@ _WORKSPACE_IN_TEXT = Pattern(rf"(^|[\s'\"(\[=,:`])(?:file://)?(?:{_CHECKOUT})")
 _CONTAINER = Pattern(
     r"^(?:(?:/root|/home/\w+)?/go/src/[^/]+/[^/]+/[^/]+|/usr/src/(?:app|myapp)|/opt/app|/var/www/html"
     r"|/home/\w+/app|/app|/src|/code|/build|/project|/repo|/source|/workspaces/[^/]+|/workspace"
-    r"|/workdir|/work|/io)/"
+    r"|/workdir|/work|/io|/_\d?)/"
 )
 _LIBRARY = Pattern(
     r"(?:^|/)(?:(?:site|dist)-packages|node_modules|\.?venv|\.tox|\.nox|vendor|\.cargo|\.rustup"
     r"|\.gradle|\.m2|\.nuget|\.pub-cache|\.yarn|\.bundle|gems|_actions|_temp|hostedtoolcache"
-    r"|pkg/mod|lib/(?:python|pypy)\d[\d.]*|_deps|\.cache)/"
+    r"|pkg/mod|lib/(?:python|pypy)\d[\d.]*|(?:envs/[^/]+|cpython-[^/]+)/Lib"
+    r"|_deps|\.cache|\.next|vcpkg_installed)/"
+    r"|^(?:[A-Za-z]:)?/(?:(?:home|Users)/[^/]+|root)/(?:\.\w|AppData/|Library/|sdk/|runners/)"
+    r"|^(?:/nix/store|/snap|/System)/|^[A-Za-z]:/(?:[^/]+/)*(?:Lib|msys64|mingw64|vcpkg)/"
     r"|^(?:node:|internal/(?:modules|process|timers|bootstrap)|<|\[|/rustc/|/usr/(?:lib|include|local|share)"
     r"|external/|[\w.-]+/\S*@v\d"
     r"|/Applications/|/Library/|[A-Za-z]:/Program Files|https?:|ext:)"
@@ -79,7 +83,7 @@ class Workspace:
         path = self.relative(frame.path) or frame.path
         # A bare `README.md` is likely the root's own, but Go and the JVM never print folders.
         partial = "/" in path or path.endswith(_PRINTED_BARE)
-        if partial and not _is_absolute(_slashes(frame.path)):
+        if partial and not is_absolute(_slashes(frame.path)):
             if path not in self._completed:
                 self._completed[path] = self._completed_from_log(path)
             path = self._completed[path]
@@ -91,7 +95,7 @@ class Workspace:
             return text
         for root in self._announced:
             text = text.replace(f"file://{root}", "").replace(root, "")
-        return _WORKSPACE_IN_TEXT.sub(lambda found: found[1], text)
+        return _WORKSPACE_IN_TEXT.sub(lambda found: found[0 if _is_beside(found[0]) else 1], text)
 
     def _within(self, path: str) -> str | None:
         if not path or len(path) > MAX_PATH or not path.isprintable():
@@ -104,14 +108,14 @@ class Workspace:
             path = path.removeprefix(self._folder)
         if _LIBRARY.search(path) or path.startswith("/tmp/"):
             return None
-        if _is_absolute(path):
+        if is_absolute(path):
             return None if path.startswith(("/usr/", "/opt/", "/lib", "/bin/")) else path
         return path or None
 
     def _root_of(self, path: str) -> str:
         if found := _BAZEL.match(path):
             return str(found[0])
-        if not _is_absolute(path):
+        if not is_absolute(path):
             module = _MODULE.match(path)
             return module[0] if module and module[1] in self._repositories else ""
         roots = [root for root in self._announced if path.lower().startswith(root.lower())]
@@ -128,7 +132,7 @@ class Workspace:
     def _completed_from_log(self, tail: str) -> str:
         """A tool prints paths from its own folder. The log may give the whole path elsewhere."""
         longer = {self.relative(path) for path in self._paths_ending_in(tail)}
-        whole = {path for path in longer if path and not _is_absolute(path)}
+        whole = {path for path in longer if path and not is_absolute(path)}
         whole = {path for path in whole if f"/{path}".endswith(f"/{tail}") and _is_source(path)}
         longest = max(whole, key=len, default=tail)
         return longest if all(longest.endswith(path) for path in whole) else tail
@@ -152,6 +156,12 @@ class Workspace:
                         yield path
 
 
+def _is_beside(folder: str) -> bool:
+    """Actions checks out into `work/NAME/NAME`. Another folder there is something else."""
+    *_, work, outer, inner, _ = f"//{folder}".split("/")
+    return work in ("work", "_work", "__w") and outer != inner and not outer.isdigit()
+
+
 def _slashes(path: str) -> str:
     for scheme in _SCHEMES:
         if path.startswith(scheme):
@@ -161,7 +171,7 @@ def _slashes(path: str) -> str:
     return path[1:] if path[:1] == "/" and path[2:4] == ":/" else path
 
 
-def _is_absolute(path: str) -> bool:
+def is_absolute(path: str) -> bool:
     return path.startswith("/") or path[1:3] == ":/"
 
 
@@ -186,4 +196,4 @@ def _package_names(repository: str) -> set[str]:
     """What the Python package in a repository of this name is usually called."""
     name = repository.lower().replace("-", "_").replace(".", "_")
     bare = name.removeprefix("python_").removesuffix("_python").removesuffix("_py")
-    return {name, bare}
+    return {name, bare, name.removeprefix("py")}

@@ -75,7 +75,8 @@ def unwrap(rows: Sequence[tuple[int, str]]) -> list[list[Line]]:
         elif buildkit and (recap := _RECAP.match(text)):
             text = text[recap.end() :]
         elif ("$ " in text or ": > " in text) and (start := _SCRIPT_START.match(text)):
-            announced = (*announced[-MAX_STREAMS:], f"{start[1] or start[2]}:")
+            label = f"{start[1] or start[2]}:"
+            announced = (*announced[-MAX_STREAMS:], label)
         if label and (label in streams or len(streams) < MAX_STREAMS):
             stream = streams.setdefault(label, [])
         stream.append(_line(number, text, level, marked))

@@ -1,6 +1,6 @@
 """What a line's wording says, whichever tool printed it. Each name is evidence in `weights`."""
 
-from bot.diagnosis.patterns import PatternSet
+from bot.diagnosis.patterns import Pattern, PatternSet
 
 # A word counts only between these, so `errors.go`, `error-ex` and `-Werror` say nothing.
 _OPEN = r"""(?:^|[\s\[("'*!])"""
@@ -65,6 +65,17 @@ UNEASY = frozenset(("negation", "demand", "exit status", "count", "warning word"
 _NAMES = tuple(WORDING)
 _SET = PatternSet(tuple(WORDING.values()))
 _READ_CHARS = 400
+
+
+_EXPECTED = Pattern(
+    r"^(?:E +)?(?:[Ee]xpected(?: \w+)?|Regex|want) *: .*"
+    r"|\bexpected:? ?<.*?> but|, (?:want|expected) [\"'`].*"
+)
+
+
+def without_expected(text: str) -> str:
+    """The line without what a test had expected, which is precisely what did not happen."""
+    return _EXPECTED.sub("", text)
 
 
 def wording_of(text: str) -> list[str]:

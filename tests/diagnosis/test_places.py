@@ -93,3 +93,70 @@ def test_a_secret_is_redacted_before_its_line_is_cut():
     token = "ghp_" + "a1B2" * 9
     finding = first(traceback("KeyError: " + "x " * 140 + token))
     assert "ghp_a" not in repr(finding)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Error: image registry.example/acme/app.web:3 not found",
+        "error: could not resolve org.acme.core:1.2 from db.prod:5432",
+        "ConnectionError: cannot connect\nredis.default.svc:6379",
+    ],
+)
+def test_a_name_and_a_number_is_no_place(output):
+    assert first(output).location is None
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        r"C:\Miniconda\envs\test\Lib\os.py",
+        r"C:\Users\runneradmin\AppData\Roaming\uv\python\3.12\os.py",
+        r"..\..\..\micromamba\envs\test\Lib\os.py",
+        "/home/runner/.conan2/p/b/recipe.py",
+        "/home/runner/sdk/tool.py",
+        "/nix/store/0a-tool/tool.py",
+        "/home/runner/work/_actions/a/b/v1/main.py",
+    ],
+)
+def test_what_is_installed_on_the_runner_is_not_the_users_code(path):
+    assert str(first(stack(f"{ROOT}/run.py", path)).location) == "run.py:7"
+
+
+def test_a_repository_may_put_py_before_its_packages_name():
+    paths = ("/home/runner/work/pyshop/pyshop/run.py", f"{LIBRARY}/shop/tax.py")
+    assert str(first(stack(*paths)).location) == "shop/tax.py:7"
+
+
+TYPE_ERROR = "src/a.ts(3,1): error TS2304: Cannot find name 'x'."
+C_ERROR = "src/a.c:3:1: error: unknown type name 'x'"
+
+
+@pytest.mark.parametrize(
+    ("above", "error"),
+    [
+        (f"> web@1.0.0 build {ROOT}/web\n> cd ../api && tsc", TYPE_ERROR),
+        (f"> web@1.0.0 build {ROOT}/web\n> api@1.0.0 build", TYPE_ERROR),
+        (f"> web@1.0.0 build {ROOT}/web", C_ERROR),
+        (f"make: Entering directory '{ROOT}/a'\nmake: Leaving directory '{ROOT}/a'", C_ERROR),
+        (f"make: Entering directory '{ROOT}/a'\nmake: Entering directory '{ROOT}/b'", C_ERROR),
+        (f"make[1]: Entering directory '{ROOT}/build'", C_ERROR),
+        ("make[1]: Entering directory '/usr/src/linux'", C_ERROR),
+    ],
+)
+def test_a_folder_that_the_tool_may_not_be_in_is_left_out(above, error):
+    assert first(f"{above}\n{error}").location.path in ("src/a.ts", "src/a.c")
+
+
+def test_a_folder_beside_the_checkout_is_quoted_whole():
+    message = "error: cannot open /home/runner/work/shop/tools/go.mod"
+    assert message in shown(first(message))
+
+
+def test_a_mocha_test_that_timed_out_is_placed_in_its_file():
+    output = (
+        "  1 failing\n\n  1) cart\n       adds:\n     Error: Timeout of 2000ms exceeded. For async"
+        f" tests, ensure it resolves. ({ROOT}/test/cart.js)\n"
+        "      at listOnTimeout (node:internal/timers:573:17)"
+    )
+    assert str(first(output).location) == "test/cart.js"

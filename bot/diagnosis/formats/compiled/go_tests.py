@@ -26,6 +26,8 @@ _PACKAGE_ENDS = ("FAIL\t", "FAIL ", "ok ", "ok\t", "? ", "exit status ", "covera
 _CRASHES = ("panic: ", "fatal error: ", "==================")
 _FAILED_PACKAGE = Pattern(r"FAIL\s+([\w.~/-]+)\s+[\d(\[]")
 _GOTESTSUM = Pattern(r"=== FAIL: (\S+) (\S+) \(")
+_RUNS = Pattern(r"DONE (\d{1,4}) runs, ")
+_SUMMARY_LINES = 1_000
 _JSON_FIELD = Pattern(r'"(Package|Test|Output)":"((?:[^"\\]|\\.)*)"')
 _JSON_ESCAPE = Pattern(r"\\(?:u00([2-7][0-9a-f])|(.))")
 _RESULTS_PASSED = 20
@@ -144,6 +146,16 @@ def _explain_verbose(
     return block._replace(span=span)
 
 
+def _passed_on_rerun(lines: Lines, at: int, heading: str) -> bool:
+    """Each run repeats what failed in the one before, so only a failure in the last one stands."""
+    same = lines[at].text
+    done = block_end(lines, at + 1, lambda x: x.text.startswith(("DONE ", same)), _SUMMARY_LINES)
+    if not (runs := _RUNS.match(text_at(lines, done))):
+        return False
+    last = f"{heading}(re-run {int(runs[1]) - 1})"
+    return not any(x.text.startswith((last, "ERROR rerun aborted")) for x in lines[at : done + 3])
+
+
 @reads(r"^=== (?:FAIL: |SKIP: |Failed$|Skipped$)")
 def gotestsum(lines: Lines, at: int) -> Iterator[Block]:
     end = block_end(lines, at + 1, lambda x: _ends_output(x) and not x.text.startswith(_RESULTS))
@@ -153,7 +165,11 @@ def gotestsum(lines: Lines, at: int) -> Iterator[Block]:
         return
     package = found[1] if found[1] == "." or "." in found[1].partition("/")[0] else f"./{found[1]}"
     output = [line for line in lines[at + 1 : end] if not line.text.startswith(_RESULTS)]
-    if block := explain(lines[at], found[2], package, output, range(at, end)):
+    block = explain(lines[at], found[2], package, output, range(at, end))
+    if _passed_on_rerun(lines, at, f"=== FAIL: {found[1]} {found[2]} "):
+        block = block or _summary(lines, at, found[2], package)
+        yield block._replace(role=Role.FLAKY, span=range(at, end))
+    elif block:
         yield block
     elif any(line.text for line in output):
         yield _summary(lines, at, found[2], package)

@@ -20,6 +20,8 @@ _WHERE = Pattern(
 _TASK = Pattern(r"Execution failed for task '(:[\w:.-]+)'")
 _SECTIONS = ("* Try:", "* Exception is:", "* What went wrong:", "* Get more help", "BUILD FAILED")
 _ADVICE = ("> Run ", "Run ", "> Get more", "* Get more", "> For more", "> Check your", "> Review")
+_TASK_ENDS = ("> Task ", "BUILD ")
+_RETRY_WITHIN = 1_000
 _BARE_CAUSE = Pattern(r"(?:> )?(?:[\w.]+ \(no error message\)|Connection reset|Read timed out)$")
 
 
@@ -54,7 +56,24 @@ def failed_test(lines: Lines, at: int) -> Iterator[Block]:
     is_method = len(parts) == 2 and method.isidentifier() and method != "initializationError"
     chosen = f"{class_name}.{method}" if class_name and is_method else class_name
     run = command("./gradlew", "test", "--tests", then=chosen)
+    if is_method and _passed_on_retry(lines, at):
+        block = block._replace(role=Role.FLAKY)
     yield as_test(block, [lines[at]], "gradle", " > ".join(parts), run)
+
+
+def _passed_on_retry(lines: Lines, at: int) -> bool:
+    """The same task reports the test as passed, and did not fail for this test alone."""
+    failed = lines[at].text
+    passed = failed.removesuffix("FAILED") + "PASSED"
+    ends = (*_TASK_ENDS, failed, passed)
+    again = block_end(lines, at + 1, lambda line: line.text.startswith(ends), _RETRY_WITHIN)
+    if text_at(lines, again) != passed:
+        return False
+    end = block_end(lines, again, lambda line: line.text.startswith(_TASK_ENDS), _RETRY_WITHIN)
+    if not text_at(lines, end).endswith(" FAILED"):
+        return True
+    results = (line.text.rpartition(" ") for line in lines[at:end] if " > " in line.text)
+    return "FAILED" in {test: result for test, _, result in results}.values()
 
 
 @reads(

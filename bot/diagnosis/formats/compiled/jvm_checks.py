@@ -8,7 +8,7 @@ from bot.diagnosis.formats.compiled.spans import filled, number, text_at
 from bot.diagnosis.patterns import Pattern
 
 _SPOTBUGS = Pattern(
-    r"(?:High|Medium|Low): (.*) \[([\w.$]+)[^\]]*\] .*?(?:At|In) ([\w$]+\.\w+)"
+    r"(?:High|Medium|Low): (.*) \[([\w.$]+)[^\]]*\] .*?(?:[Aa]t|In) ([\w$]+\.\w+)"
     r"(?::\[lines? (\d{1,9}))?"
 )
 _PMD = Pattern(r"PMD Failure: ([\w.]+):(\d{1,9}) (Rule:.*)")
@@ -20,7 +20,7 @@ def _violation(lines: Lines, at: int, tool: str, frame: Frame, message: str) -> 
     return Block(Role.FAILURE, lines[at], span, (), "lint", tool, None, [frame], message)
 
 
-@reads(r"^(?:High|Medium|Low): .*\] .*(?:At|In) [\w$]+\.\w+")
+@reads(r"^(?:High|Medium|Low): .*\] .*(?:[Aa]t|In) [\w$]+\.\w+")
 def spotbugs(lines: Lines, at: int) -> Iterator[Block]:
     if found := _SPOTBUGS.match(lines[at].text):
         frame = Frame(source_path(found[2], found[3]), number(found[4]))

@@ -1,14 +1,18 @@
-"""The test runners of C and C++, which name tests that fail and seldom say why: CTest, Meson."""
+"""CTest and Meson, which name tests that fail and seldom say why, and how C and C++ abort."""
 
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import command, exactly
+from bot.diagnosis.formats.compiled.spans import command, exactly, filled, text_at
 from bot.diagnosis.patterns import Pattern
 
 _CTEST = Pattern(
     r"(?:\d+/\d+ )?Test +#\d+: (.+?) \.*(?: +|\*\*\*)?(Passed|[A-Z][\w :]*?) +[\d.]+ sec"
 )
+_PROGRESS = Pattern(r"Start +\d+: |(?:\d+/\d+ )?Test +#\d+: |\d+% tests passed")
+_SHOWN = 12
+_WITHIN = 1_000
+_ATTEMPTS = 5
 _LISTED = Pattern(r"\d+ - (.+?) \([\w -]+\)")
 _MESON = Pattern(r"\d+/\d+ (.+?) +(FAIL|TIMEOUT|ERROR|UNEXPECTEDPASS) +[\d.]+ ?s")
 _ASSERTION = Pattern(
@@ -35,8 +39,24 @@ def ctest_result(lines: Lines, at: int) -> Iterator[Block]:
         return
     if found[2].startswith(("Passed", "Skipped")) or "(Disabled)" in lines[at].text:
         yield Block(Role.NOISE, lines[at], range(at, at + 1))
-    else:
-        yield _ctest_block(lines, at, found[1])
+        return
+    # With `--output-on-failure` the test's output follows. Other formats read it.
+    end = block_end(lines, at + 1, lambda line: _PROGRESS.match(line.text), _WITHIN)
+    shown = [lines[at], *filled(lines, at + 1, end)[-_SHOWN:]]
+    block = _ctest_block(lines, at, found[1])._replace(shown=shown)
+    flaky = _passed_on_repeat(lines, at, found[1])
+    yield block._replace(role=Role.FLAKY, span=range(at, end)) if flaky else block
+
+
+def _passed_on_repeat(lines: Lines, at: int, test: str) -> bool:
+    """With `--repeat until-pass` one run reports a test several times."""
+    text = lines[at].text
+    named = text[text.index("Test ") :].partition(": ")[0] + f": {test} "
+    for _ in range(_ATTEMPTS):
+        at = block_end(lines, at + 1, lambda x: named in x.text or "% tests " in x.text, _WITHIN)
+        if named not in text_at(lines, at) or " Passed " in lines[at].text:
+            return named in text_at(lines, at)
+    return False
 
 
 @reads(r"^The following tests FAILED:$")
@@ -72,4 +92,11 @@ def c_assertion(lines: Lines, at: int) -> Iterator[Block]:
         yield Block(Role.FAILURE, lines[at], span, kind="exception", frames=frames, message=message)
 
 
-FORMATS = (ctest_result, ctest_list, meson_result, c_assertion)
+@reads(r"^terminate called after throwing |^libc\+\+abi\S*: terminating .*uncaught exception")
+def uncaught_exception(lines: Lines, at: int) -> Iterator[Block]:
+    """libstdc++ puts the exception's message on the next line."""
+    last = at + text_at(lines, at + 1).startswith("what(): ")
+    yield Block(Role.FAILURE, lines[last], range(at, last + 1), kind="exception")
+
+
+FORMATS = (ctest_result, ctest_list, meson_result, c_assertion, uncaught_exception)

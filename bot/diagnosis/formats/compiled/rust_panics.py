@@ -54,7 +54,9 @@ def read_panic(lines: Lines, at: int) -> Block | None:
             start = skip_blank(lines, at + 1, 1)
             limit = block_end(lines, start, lambda line: not line.text, min(limit - start, _SHOWN))
         said = filled(lines, at + 1, limit)[:_SHOWN]
-        headline, message = (said or [lines[at]])[0], None
+        relays = said and "exited with status code" in said[0].text
+        telling = [line for line in said if relays and "not found" in line.text]
+        headline, message = (telling or said or [lines[at]])[0], None
     else:
         last = block_end(lines, at, lambda line: _OLD_PLACE.search(line.text), limit - at)
         place = _OLD_PLACE.search(text_at(lines, last))

@@ -14,6 +14,7 @@ _NO_PANIC = Pattern(r"note: test did not panic as expected(?: at (.+):(\d{1,9}):
 _STATUS = Pattern(
     r"(?:TRY \d+ )?([A-Z][A-Z+-]+)(?: \d+/\d+)? +\[[ \d.>]*s?\] +(?:\([ \d/─]+\) +)?\S+ +(\S+)"
 )
+_SOURCE = Pattern(r"Source: (.+?):(\d{1,9})")
 _NEXTEST_ENDS = ("Summary [", "Cancelling due to", "Canceling due to", "────────────")
 
 
@@ -39,6 +40,13 @@ def _cause(lines: Lines, start: int, end: int) -> Block | None:
     return found or next(filter(None, (read_diagnostic(lines, at) for at in errors)), None)
 
 
+def _snapshot(output: Lines) -> list[Line]:
+    """insta panics in its own code, after it has printed the assertion's place and a diff."""
+    sources = [line for line in output if line.text.startswith("Source: ")]
+    changed = [line for line in output if "│-" in line.text or "│+" in line.text]
+    return [sources[0], *changed[:10]] if sources and changed else []
+
+
 def _failed(lines: Lines, span: range, test: str) -> Block:
     banner = lines[span.start]
     cause = _cause(lines, span.start + 1, span.stop)
@@ -48,7 +56,9 @@ def _failed(lines: Lines, span: range, test: str) -> Block:
     frames = list(cause.frames)
     if doctest := _DOCTEST.match(test):  # Its panics count lines from the example's own start.
         frames = [Frame(doctest[1], int(doctest[2]))] if cause.tool == "rust" else frames
-    shown = in_order([banner], cause.shown)
+    snapshot = _snapshot(lines[span.start : span.stop])
+    frames += [Frame(x[1], int(x[2])) for line in snapshot[:1] if (x := _SOURCE.match(line.text))]
+    shown = in_order([banner], snapshot, cause.shown)
     return as_test(cause._replace(role=Role.FAILURE, span=span, shown=shown, frames=frames), test)
 
 

@@ -9,7 +9,7 @@ from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 
 _HEADER = Pattern(r"^(?:\w*[Ee]rror|[Ww]arning)(?:\[[\w:-]+\]| \(\d+\))?: ")
-_ARROW = Pattern(r"(?:-->|:::|┌─) (.+?):(\d{1,9})(?::\d+)?:?$")
+_ARROW = Pattern(r"(?:-->|:::|┌─) +(.+?):(\d{1,9})(?::\d+)?:?$")
 _BODY = Pattern(r"\d* *[|│]|\d+ +[-+~](?: |$)|= |\.\.\.|(?:-->|:::|┌─) |(?:note|help)\b")
 _LABEL = Pattern(r"\|[ |_/-]*\^+[ -]* (\S.*)")
 _DIFF = Pattern(r"Diff in (?:\\\\\?\\)?(.+?)(?: at line |:)(\d{1,9}):$")

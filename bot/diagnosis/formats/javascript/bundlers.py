@@ -67,10 +67,13 @@ def next_module_error(lines: Lines, at: int) -> Iterator[Block]:
 @reads(r"^[✘X▲] \[(?:ERROR|WARNING)\] ")
 def esbuild(lines: Lines, at: int) -> Iterator[Block]:
     line = lines[at]
-    below = skip_blank(lines, at + 1, 2)
+    message_end = block_end(lines, at + 1, lambda row: not row.text or "[ERROR]" in row.text, 6)
+    below = skip_blank(lines, message_end if line.text.endswith(":") else at + 1, 2)
     found = _ESBUILD_PLACE.match(text_at(lines, below))
     quoted = block_end(lines, below + 1, lambda row: "│" not in row.text and "╵" not in row.text, 9)
-    end = quoted if found else at + 1
+    # Wrangler reports in this form too, with the reason indented below.
+    reason = block_end(lines, below, lambda row: row.indent <= line.indent or is_frame(row), 6)
+    end = quoted if found else reason if reason > below else at + 1
     frames = [Frame(found[1], int(found[2]), lines=lines[below:end])] if found else []
     stack = skip_blank(lines, end, 2)
     last = block_end(lines, stack, lambda row: not is_frame(row))

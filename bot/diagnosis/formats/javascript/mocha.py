@@ -60,7 +60,9 @@ def _entry_end(lines: Lines, start: int, following: str) -> int:
 def _title_end(lines: Lines, start: int, stop: int) -> int:
     """The title has a line for each suite, and its last ends in a colon."""
     reach = min(stop - start, 12)
-    error = block_end(lines, start + 1, lambda n: not n.text or NAMES_ERROR.match(n.text), reach - 1)
+    error = block_end(
+        lines, start + 1, lambda n: not n.text or NAMES_ERROR.match(n.text), reach - 1
+    )
     if error < start + reach and lines[error].text and lines[error - 1].text.endswith(":"):
         return error
     for at in range(start, start + reach):

@@ -16,6 +16,8 @@ _ONLY_REPORTS = Pattern(
     r"|Build failed with \d+ err)|Unable to compile TypeScript"
 )
 _ONLY_WARNS = Pattern(r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning: |^Trace\b")
+_NAMED_IN_BRACKETS = Pattern(r"^\[[A-Z]\w+\] \S")
+"""Astro's form, with hints and a place between the message and its stack."""
 _REJECTION = "UnhandledPromiseRejectionWarning"
 _REACH = 40
 
@@ -45,6 +47,9 @@ def stack(lines: Lines, at: int) -> Iterator[Block]:
     uncaught = tool != "node" or after.startswith("Node.js v")
     if (place := _preamble(lines, start)) is not None:
         thrown, start, uncaught = _with_preamble(thrown, lines[place:start]), place, True
+    labelled = find_back(lines, at, lambda line: line.text == "Location:", at - start)
+    if labelled is not None and (named := frame_in(Line(0, f"at {lines[labelled + 1].text}"))):
+        thrown = thrown._replace(frames=[named._replace(lines=()), *thrown.frames])
     role = Role.FAILURE if uncaught else Role.WARNING if warns else Role.ERROR
     unparsed = thrown.message.startswith("SyntaxError") and place is not None
     yield thrown.block(role, start, tool, "compile" if unparsed else "exception")
@@ -84,6 +89,8 @@ def _message_start(lines: Lines, frame: int) -> int:
         if is_frame(line):
             break
         nearest = at if nearest is None else nearest
+        if lines[nearest].text == "Stack trace:" and _NAMED_IN_BRACKETS.search(line.text):
+            return at
         if _ANNOUNCES.search(line.text) and (frame - at < 4 or NAMES_ERROR.match(line.text)):
             return at
     return frame if nearest is None or frame - nearest > 2 else nearest

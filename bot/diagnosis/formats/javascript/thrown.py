@@ -23,9 +23,11 @@ _TIMED_OUT = Pattern(
     r"|was not invoked within|did not complete within"
 )
 _PLACE_IN_MESSAGE = Pattern(
-    rf"^(?:\w*Error: )?((?:[A-Za-z]:)?[^\s:]+{SOURCE_FILE})"
+    rf"^(?:\w*Error: )?((?:[A-Za-z]:)?[^\s:]+(?:{SOURCE_FILE}|\.(?:s?css|less|mdx?)))"
     r"(?::(\d{1,9}):\d+|\((\d{1,9}),\d+\)|: .*\((\d{1,9}):\d+\))"
 )
+_TIMED_OUT_IN = Pattern(r"ensure it resolves\. \((.+)\)$")
+"""Mocha names the test's file, and its stack holds only timers."""
 _COMPARED = (
     "Expected",
     "Received",
@@ -132,6 +134,8 @@ def _described(message: list[Line], source: list[Line], frames: list[Frame], end
     detail = _detail(message[at + 1 :])
     if place := _PLACE_IN_MESSAGE.match(headline.text):
         frames = [Frame(place[1], int(place[2] or place[3] or place[4])), *frames]
+    elif spec := _TIMED_OUT_IN.search(headline.text):
+        frames = [*frames, Frame(spec[1])]
     compared = [line.text for line in detail if line.text.startswith(_COMPARED)][:6]
     statement = [line.text.partition("|")[2].strip() for line in source[:1]]
     is_assertion = "expect" in headline.text or "ssert" in message[0].text

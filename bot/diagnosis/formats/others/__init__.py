@@ -29,6 +29,8 @@ MODULES = (
     "system_packages",
     "actions",
     "audits",
+    "scanners",
+    "robot",
     "coverage",
     "prose",
     "links",

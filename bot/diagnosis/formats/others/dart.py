@@ -105,10 +105,9 @@ analyser = diagnostic(
     r"(?:error|warning|(?P<warning>info)) - (?P<path>\S+):(?P<line>\d{1,9}):\d+ - (?P<message>.+)",
     "dart analyze",
 )
-flutter_analyser = diagnostic(
-    r"^(?:error|warning|info) • ",
-    r"\w+ • (?P<message>.+) • (?P<path>\S+):(?P<line>\d{1,9}):\d+ • ",
-    "flutter analyze",
-)
+_ISSUE = r"\w+ • (?P<message>.+) • (?P<path>\S+):(?P<line>\d{1,9}):\d+ • "
+flutter_analyser = diagnostic(r"^(?:error|warning) • ", _ISSUE, "flutter analyze")
+# It fails the run too by default, but is to be read after the errors.
+flutter_remark = diagnostic(r"^info • ", _ISSUE, "flutter analyze", role=Role.SUMMARY)
 
-FORMATS = (uncaught, failed_test, flutter_exception, analyser, flutter_analyser)
+FORMATS = (uncaught, failed_test, flutter_exception, analyser, flutter_analyser, flutter_remark)

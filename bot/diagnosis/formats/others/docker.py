@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
+from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
 from bot.diagnosis.formats.others.reading import noise, past, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
@@ -44,4 +44,12 @@ def recap_heading(lines: Lines, at: int) -> Iterator[Block]:
         yield noise(lines, at, at + 1)
 
 
-FORMATS = (failed_instruction, recap_heading)
+@reads(r"^buildx (?:bake )?failed with: ")
+def action_verdict(lines: Lines, at: int) -> Iterator[Block]:
+    """Docker's actions end by repeating the last line that the build printed."""
+    said = lines[at].text.partition(" with: ")[2]
+    if find_back(lines, at, lambda line: line.text == said, 40) is not None:
+        yield Block(Role.WRAPPER, lines[at], range(at, at + 1), tool="docker")
+
+
+FORMATS = (failed_instruction, recap_heading, action_verdict)

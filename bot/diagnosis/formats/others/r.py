@@ -25,6 +25,8 @@ def testthat(lines: Lines, at: int) -> Iterator[Block]:
     end = until(lines, at + 1, _TEST_STOP, 100)
     said = without(lines[at + 1 : end], _PREAMBLE) or [lines[at]]
     path, line = banner["path"] or banner["old_path"], banner["line"] or banner["old_line"]
+    if path and "/" not in path and path.startswith(("test", "helper")):
+        path = f"tests/testthat/{path}"
     yield Block(
         Role.FAILURE,
         said[0],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Lines, Role, find_back, reads
+from bot.diagnosis.blocks import Block, Lines, Role, block_end, find_back, reads
 from bot.diagnosis.formats.others.reading import (
     argument,
     capture,
@@ -89,6 +89,33 @@ def rerun_command(lines: Lines, at: int) -> Iterator[Block]:
     command, _, name = lines[at].text.partition(" # ")
     tool, test = command.partition(" ")[0], name.removeprefix("Scenario: ")
     yield Block(Role.SUMMARY, lines[at], range(at, at + 1), (), "test", tool, test)
+
+
+_FIRST_TRY = "1st Try error in "
+_RETRY = "RSpec::Retry: 2nd try "
+_TOTALS = Pattern(r"\d+ examples?, \d+ failures?")
+
+
+def _is_totals(text: str) -> bool:
+    return " example" in text and bool(_TOTALS.match(text))
+
+
+@reads(r"^(?:1st Try error in |RSpec::Retry: 2nd try )\S+:\d+")
+def rspec_retry(lines: Lines, at: int) -> Iterator[Block]:
+    """An example that was tried again has passed, unless the list at the end holds it."""
+    text = lines[at].text
+    place = text.removeprefix(_FIRST_TRY).removeprefix(_RETRY).partition(" ")[0].rstrip(":")
+    totals = block_end(lines, at + 1, lambda x: x.text == text or _is_totals(x.text))
+    if not _is_totals(text_at(lines, totals)):
+        return
+    listed = [x.text for x in lines[totals : totals + 500] if x.text.startswith("rspec ")]
+    # An example that is listed by its index cannot be told from one that is named by its line.
+    failed = any(one.startswith(f"rspec {place} ") or "]" in one.split()[1] for one in listed)
+    end = block_end(lines, at, lambda line: line.text.startswith(_RETRY), 12)
+    end = end + 1 if text_at(lines, end).startswith(_RETRY) else at + 1
+    headline = next((line for line in lines[at + 1 : end - 1] if line.text), lines[at])
+    role = Role.NOISE if failed else Role.FLAKY
+    yield Block(role, headline, range(at, end), kind="test", tool="rspec", test=place)
 
 
 _CASE = Pattern(
@@ -209,5 +236,6 @@ FORMATS = (
     rspec_outside_examples,
     rspec_pending,
     rerun_command,
+    rspec_retry,
     cucumber,
 )

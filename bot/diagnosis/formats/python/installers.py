@@ -73,6 +73,9 @@ def uv_error(lines: Lines, at: int) -> Iterator[Block]:
     if not text_at(lines, first).startswith(_UV_CAUSES):
         return
     end = block_end(lines, first, lambda line: not _continues(line, lines[first]), 60)
+    # A TOML error goes on with its line, a caret, and the reason.
+    caret = block_end(lines, end, lambda line: "|" not in line.text[:8], 3)
+    end = caret + lines[caret - 1].text.endswith("^") * (text_at(lines, caret)[:1].islower())
     causes = [line for line in lines[first:end] if line.text.startswith(_UV_CAUSES)]
     if any(_UV_BUILD.search(line.text) for line in lines[at:end]):
         yield Block(Role.WRAPPER, lines[at], range(at, end), kind="dependency", tool="uv")

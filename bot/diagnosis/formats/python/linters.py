@@ -20,13 +20,14 @@ _SNIPPET = Pattern(r"^(?:\d* *[|+-](?: |$)|\.\.\.$|= |help: |info: |note: |::: |
 _BANDIT_PLACE = Pattern(r"^Location: (.+?):(\d{1,9})")
 _DOCSTRING_PLACE = Pattern(rf"^({_FILE}):(\d{{1,9}}) (?:in|at) .*:$")
 _COMMANDS = {tool: (tool, "check") for tool in ("ruff", "ty", "pyrefly")}
+_NEAR = 100
 _RUFF_ONLY = ("[*]", "`", "SyntaxError", "invalid-syntax")
 
 
 def _violation(line: Line, span: range, tool: str, frame: Frame, message: str) -> Block:
     is_relative = not frame.path.startswith("/") and ":" not in frame.path
     words = _COMMANDS.get(tool, (tool,))
-    reproduce = command(*words, then=frame.path) if is_relative else ()
+    reproduce = command(*words, then=frame.path) if is_relative and tool != "deptry" else ()
     return Block(
         Role.FAILURE, line, span, (), "lint", tool, None, [frame], message, reproduce=reproduce
     )
@@ -74,9 +75,19 @@ def coded_violation(lines: Lines, at: int) -> Iterator[Block]:
         is_ruff = words[:1].isupper() or any(sign in message for sign in _RUFF_ONLY)
         tool = "pylint" if _PYLINT.match(message) else "ruff" if is_ruff else "flake8"
         end = caret_end(lines, at + 1, 2) or at + 1
+    tool = "deptry" if message.startswith("DEP0") else tool
     block = _violation(lines[at], range(at, end), tool, Frame(found[1], int(found[2])), message)
-    informs = tool == "pylint" and message.lstrip("[").startswith("I")
-    yield block._replace(role=Role.NOISE if informs else Role.FAILURE, shown=lines[at:end][:12])
+    role = _pylint_role(lines, at, message.lstrip("[")[0]) if tool == "pylint" else Role.FAILURE
+    yield block._replace(role=role, shown=lines[at:end][:12])
+
+
+def _pylint_role(lines: Lines, at: int, category: str) -> Role:
+    """Conventions and warnings fail the run too, but its errors are to be read first."""
+    if category == "I":
+        return Role.NOISE
+    near = (line.text for line in lines[at : at + _NEAR])
+    yields = category in "CRW" and any(": E0" in x or ": E1" in x or ": F0" in x for x in near)
+    return Role.SUMMARY if yields else Role.FAILURE
 
 
 @reads(r"^(?:[A-Z]+\d\d\d+ |invalid-syntax: |unformatted: |(?:error|warning)\[[a-z-]+\]: |ERROR )")

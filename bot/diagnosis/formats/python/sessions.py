@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.blocks import Block, Lines, Role, reads
+from bot.diagnosis.blocks import Block, Lines, Role, find_back, reads
 
 
 @reads(
@@ -21,4 +21,12 @@ def session_command(lines: Lines, at: int) -> Iterator[Block]:
     yield Block(Role.NOISE, lines[at], range(at, at + 1), tool="tox")
 
 
-FORMATS = (session_failed, session_command)
+@reads(r"^[\w.-]+: command failed but (?:is marked ignore outcome|result from testenv is ignored)")
+def outcome_ignored(lines: Lines, at: int) -> Iterator[Block]:
+    """Nothing that the command printed failed the job."""
+    environment = lines[at].text.partition(":")[0]
+    start = find_back(lines, at, lambda x: x.text.startswith(f"{environment}: command"), 1_000)
+    yield Block(Role.NOISE, lines[at], range(at if start is None else start, at + 1), tool="tox")
+
+
+FORMATS = (session_failed, session_command, outcome_ignored)

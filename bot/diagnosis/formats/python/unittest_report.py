@@ -78,7 +78,7 @@ def doctest_failure(lines: Lines, at: int) -> Iterator[Block]:
     chain = read_traceback(lines, raised, end).complete
     yield Block(
         Role.FAILURE,
-        chain[-1].telling.line if chain else lines[at + 1],
+        chain[-1].telling.line if chain else lines[at + 2],
         range(at, end),
         kind="test",
         tool="doctest",
