@@ -4,7 +4,7 @@ import pytest
 
 from bot.diagnosis.blocks import Line, Role
 from bot.diagnosis.formats.compiled.diagnostics import read_diagnostic
-from bot.diagnosis.formats.compiled.spans import command
+from bot.diagnosis.formats.spans import command
 
 
 @pytest.mark.parametrize(

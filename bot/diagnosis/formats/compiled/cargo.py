@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, find_back, reads
 from bot.diagnosis.formats.compiled.diagnostics import read_diagnostic
 from bot.diagnosis.formats.compiled.rust_panics import read_panic
-from bot.diagnosis.formats.compiled.spans import filled, in_order, skip_blank, text_at
+from bot.diagnosis.formats.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, find_back, reads
 from bot.diagnosis.formats.compiled.compilers import compiler_of, extension
 from bot.diagnosis.formats.compiled.snippets import caret_end, place, surroundings
-from bot.diagnosis.formats.compiled.spans import filled, number, text_at
+from bot.diagnosis.formats.spans import filled, number, text_at
 from bot.diagnosis.patterns import Pattern
 
 # Only a path that begins at a root may hold spaces. Any other would swallow a logger's words.

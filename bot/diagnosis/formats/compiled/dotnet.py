@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, in_order, skip_blank, text_at, texts
+from bot.diagnosis.formats.spans import filled, in_order, skip_blank, text_at, texts
 from bot.diagnosis.patterns import Pattern
 
 _FRAME = Pattern(

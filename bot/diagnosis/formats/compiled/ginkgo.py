@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, in_order, text_at, texts
+from bot.diagnosis.formats.spans import filled, in_order, text_at, texts
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"(?:In \[.*\] at: )?(\S+\.go):(\d{1,9})(?: @ .*)?$")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import text_at
+from bot.diagnosis.formats.spans import text_at
 
 _LINKS = (" imports", " requires", " tested by")
 

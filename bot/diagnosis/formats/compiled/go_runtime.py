@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.blocks import MAX_BLOCK_LINES, Block, Frame, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.go_messages import reproduce
-from bot.diagnosis.formats.compiled.spans import filled, in_order, skip_blank, text_at
+from bot.diagnosis.formats.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

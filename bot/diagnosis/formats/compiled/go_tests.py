@@ -17,7 +17,7 @@ from bot.diagnosis.blocks import (
     reads,
 )
 from bot.diagnosis.formats.compiled.go_messages import ENTRY, explain, reproduce
-from bot.diagnosis.formats.compiled.spans import text_at
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _RESULTS = ("--- FAIL: ", "--- PASS: ", "--- SKIP: ")

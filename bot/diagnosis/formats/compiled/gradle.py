@@ -6,7 +6,7 @@ from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, fin
 from bot.diagnosis.formats.compiled.build_messages import kind_of, relays, spotless_files
 from bot.diagnosis.formats.compiled.diagnostics import read_diagnostic
 from bot.diagnosis.formats.compiled.jvm_stacks import THROWABLE, as_test, explain, read_chain
-from bot.diagnosis.formats.compiled.spans import command, filled, in_order, skip_blank, text_at
+from bot.diagnosis.formats.spans import command, filled, in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _FAILED = Pattern(

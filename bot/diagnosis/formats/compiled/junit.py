@@ -13,7 +13,7 @@ from bot.diagnosis.formats.compiled.jvm_stacks import (
     read_chain,
     read_frame,
 )
-from bot.diagnosis.formats.compiled.spans import filled, text_at
+from bot.diagnosis.formats.spans import filled, text_at
 from bot.diagnosis.patterns import Pattern
 
 _BANNER = Pattern(

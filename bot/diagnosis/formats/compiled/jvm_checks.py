@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, block_end, find_back, reads
 from bot.diagnosis.formats.compiled.jvm_stacks import source_path
-from bot.diagnosis.formats.compiled.spans import filled, number, text_at
+from bot.diagnosis.formats.spans import filled, number, text_at
 from bot.diagnosis.patterns import Pattern
 
 _SPOTBUGS = Pattern(

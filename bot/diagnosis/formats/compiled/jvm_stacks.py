@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.blocks import MAX_BLOCK_LINES, Block, Frame, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.build_messages import relays
-from bot.diagnosis.formats.compiled.spans import (
+from bot.diagnosis.formats.spans import (
     filled,
     in_order,
     number,

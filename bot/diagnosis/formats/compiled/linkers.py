@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, text_at
+from bot.diagnosis.formats.spans import filled, text_at
 from bot.diagnosis.patterns import Pattern
 
 _SYMBOL = Pattern(r"(?:more )?(?:undefined references? to|multiple definition of) [`'‘].*")

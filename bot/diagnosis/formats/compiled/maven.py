@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.build_messages import kind_of, relays, spotless_files
 from bot.diagnosis.formats.compiled.jvm_stacks import as_test, explain, is_frame, read_chain
-from bot.diagnosis.formats.compiled.spans import filled, number, skip_blank, text_at
+from bot.diagnosis.formats.spans import filled, number, skip_blank, text_at
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.rustc import is_library
-from bot.diagnosis.formats.compiled.spans import (
+from bot.diagnosis.formats.spans import (
     command,
     filled,
     in_order,

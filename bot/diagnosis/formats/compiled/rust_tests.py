@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.rust_panics import as_test, read_panic
 from bot.diagnosis.formats.compiled.rustc import read_diagnostic
-from bot.diagnosis.formats.compiled.spans import command, filled, in_order, text_at
+from bot.diagnosis.formats.spans import command, filled, in_order, text_at
 from bot.diagnosis.patterns import Pattern
 
 _RESULT = Pattern(r"test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (\w+)")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.compilers import extension
-from bot.diagnosis.formats.compiled.spans import filled, text_at
+from bot.diagnosis.formats.spans import filled, text_at
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

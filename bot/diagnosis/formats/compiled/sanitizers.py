@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import in_order, text_at
+from bot.diagnosis.formats.spans import in_order, text_at
 from bot.diagnosis.patterns import Pattern
 
 _REPORT = Pattern(

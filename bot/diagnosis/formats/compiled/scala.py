@@ -12,7 +12,7 @@ from bot.diagnosis.formats.compiled.jvm_stacks import (
     read_chain,
 )
 from bot.diagnosis.formats.compiled.snippets import is_caret
-from bot.diagnosis.formats.compiled.spans import filled, text_at
+from bot.diagnosis.formats.spans import filled, text_at
 from bot.diagnosis.patterns import Pattern
 
 _DOTTY = Pattern(r"-- (?:\[E\d+\] )?[\w ]*?(Error|Warning): (.+?):(\d{1,9}):\d+")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Frame, Line, Lines
-from bot.diagnosis.formats.compiled.spans import text_at
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _MAX_LINES = 400

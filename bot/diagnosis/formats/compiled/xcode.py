@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import command, filled, skip_blank, text_at, texts
+from bot.diagnosis.formats.spans import command, filled, skip_blank, text_at, texts
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

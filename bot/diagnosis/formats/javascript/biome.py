@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import filled, number, skip_blank
 from bot.diagnosis.formats.javascript.frames import SOURCE_FILE
+from bot.diagnosis.formats.spans import filled, number, skip_blank
 from bot.diagnosis.patterns import Pattern
 
 _HEADER = Pattern(

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import frame_in
 from bot.diagnosis.formats.javascript.thrown import entries, failed_test, step_ended
+from bot.diagnosis.formats.spans import filled, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _BROWSER = r"[A-Z][\w ]+ [\d.]+ \([^()]+\)"

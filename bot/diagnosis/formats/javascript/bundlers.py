@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, in_order, number, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import frame_in, is_frame
 from bot.diagnosis.formats.javascript.thrown import read_thrown, step_ended
+from bot.diagnosis.formats.spans import filled, in_order, number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _PATH = r"(?:\./)?((?:[A-Za-z]:)?[^\s:(]+\.\w+)"

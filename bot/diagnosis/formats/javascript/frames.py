@@ -1,7 +1,7 @@
 """Stack frames and quoted source, as JavaScript engines and test runners print them."""
 
 from bot.diagnosis.blocks import Frame, Line
-from bot.diagnosis.formats.compiled.spans import number
+from bot.diagnosis.formats.spans import number
 from bot.diagnosis.patterns import Pattern
 
 SOURCE_FILE = r"\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import command, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import is_frame
 from bot.diagnosis.formats.javascript.thrown import entries, failed_test, name_pattern, step_ended
+from bot.diagnosis.formats.spans import command, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _FILE = Pattern(r"^(FAIL|PASS) +(?:.+? +)??(\S+\.\w+)(?: \([\d.]+ ?m?s.*\))?$")

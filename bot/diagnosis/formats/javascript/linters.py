@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import command, filled, number, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import is_source_row
+from bot.diagnosis.formats.spans import command, filled, number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _ROW = Pattern(

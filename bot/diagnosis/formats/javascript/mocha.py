@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, skip_blank, text_at
 from bot.diagnosis.formats.javascript.thrown import (
     NAMES_ERROR,
     failed_test,
     name_pattern,
     step_ended,
 )
+from bot.diagnosis.formats.spans import filled, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _COUNT = Pattern(r"^\d+ (?:passing|failing)\b")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import in_order
 from bot.diagnosis.formats.javascript.frames import frame_in
+from bot.diagnosis.formats.spans import in_order
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

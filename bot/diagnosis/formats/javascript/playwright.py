@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import command
 from bot.diagnosis.formats.javascript.thrown import entries, failed_test, step_ended
+from bot.diagnosis.formats.spans import command
 from bot.diagnosis.patterns import Pattern
 
 _TEST = r"(?:\[([^\]]+)\] › )?(\S+):(\d{1,9}):\d+ › "

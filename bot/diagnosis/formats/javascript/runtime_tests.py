@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import command, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import SOURCE_FILE, is_frame, is_source_row
 from bot.diagnosis.formats.javascript.thrown import (
     NAMES_ERROR,
@@ -13,6 +12,7 @@ from bot.diagnosis.formats.javascript.thrown import (
     read_thrown,
     step_ended,
 )
+from bot.diagnosis.formats.spans import command, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _NODE_TITLE = Pattern(r"^✖ (.+) \([\d.]+ms\)(?: # (.*))?$")

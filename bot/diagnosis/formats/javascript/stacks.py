@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import in_order, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import frame_in, is_frame, is_omission, is_source_row
 from bot.diagnosis.formats.javascript.thrown import NAMES_ERROR, Thrown, read_thrown
+from bot.diagnosis.formats.spans import in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _THROWN_AT = Pattern(r"^(?:file://)?((?:[A-Za-z]:|node:)?[^\s:]+):(\d{1,9})$")

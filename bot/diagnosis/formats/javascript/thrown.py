@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end
-from bot.diagnosis.formats.compiled.spans import in_order
 from bot.diagnosis.formats.javascript.frames import (
     SOURCE_FILE,
     frame_in,
     is_caret_row,
     is_source_row,
 )
+from bot.diagnosis.formats.spans import in_order
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

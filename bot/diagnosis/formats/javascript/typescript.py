@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import filled, number, skip_blank, text_at
 from bot.diagnosis.formats.javascript.frames import SOURCE_FILE, frame_in, is_source_row
+from bot.diagnosis.formats.spans import filled, number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _TSC = Pattern(

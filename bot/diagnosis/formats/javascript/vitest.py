@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import command
 from bot.diagnosis.formats.javascript.frames import SOURCE_FILE
 from bot.diagnosis.formats.javascript.thrown import (
     failed_test,
@@ -11,6 +10,7 @@ from bot.diagnosis.formats.javascript.thrown import (
     read_thrown,
     step_ended,
 )
+from bot.diagnosis.formats.spans import command
 from bot.diagnosis.patterns import Pattern
 
 _TITLE = Pattern(rf"^FAIL +(?:.*? )??(\S+{SOURCE_FILE})(?::\d+)*(?: > (.+)| \[ .* \])$")

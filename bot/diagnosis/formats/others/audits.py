@@ -13,10 +13,10 @@ from bot.diagnosis.formats.others.reading import (
     first,
     past,
     places_in,
-    text_at,
     texts,
     until,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 

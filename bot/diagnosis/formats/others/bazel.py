@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import frame_of, places_in, text_at, until
+from bot.diagnosis.formats.others.reading import frame_of, places_in, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _ERROR = Pattern(r"ERROR: (?P<path>\S+?):(?P<line>\d{1,9}):\d+: (?P<message>.+)")

@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import (
-    capture,
-    first,
-    past,
-    places_in,
-    text_at,
-    texts,
-    until,
-)
+from bot.diagnosis.formats.others.reading import capture, first, past, places_in, texts, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _RESULT = Pattern(r"(?:FAIL|ERROR) in \(?(?P<test>[^()]*?)\)? \((?:[^()]*)\)")

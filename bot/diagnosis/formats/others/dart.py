@@ -9,11 +9,11 @@ from bot.diagnosis.formats.others.reading import (
     diagnostic,
     frames_in,
     past,
-    text_at,
     texts,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _FRAME = Pattern(

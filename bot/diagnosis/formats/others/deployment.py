@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import (
-    first,
-    frame_of,
-    noise,
-    past,
-    places_in,
-    text_at,
-    until,
-)
+from bot.diagnosis.formats.others.reading import first, frame_of, noise, past, places_in, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _ORIGIN = Pattern(r"^Origin: (?P<path>\S+?):(?P<line>\d{1,9})")

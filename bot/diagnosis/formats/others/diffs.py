@@ -7,7 +7,8 @@ content, and no error.
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.others.reading import capture, diagnostic, first, noise, past, text_at
+from bot.diagnosis.formats.others.reading import capture, diagnostic, first, noise, past
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _HEADER = Pattern(

@@ -10,11 +10,11 @@ from bot.diagnosis.formats.others.reading import (
     frame_of,
     past,
     places_in,
-    text_at,
     texts,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _FRAME = Pattern(

@@ -3,13 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import (
-    diagnostic,
-    text_at,
-    texts,
-    until,
-    without,
-)
+from bot.diagnosis.formats.others.reading import diagnostic, texts, until, without
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(

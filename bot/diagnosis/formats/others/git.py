@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import first, past, places_in, text_at, until
+from bot.diagnosis.formats.others.reading import first, past, places_in, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _CONFLICTED = Pattern(r"(?:Merge conflict in |\(\w+/delete\): )(?P<path>\S+)")

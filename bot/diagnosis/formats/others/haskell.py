@@ -8,11 +8,11 @@ from bot.diagnosis.formats.others.reading import (
     first,
     frame_of,
     places_in,
-    text_at,
     texts,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"(?P<path>[^\s(]+\.(?:l?hs|hsc)):\(?(?P<line>\d{1,9})")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import frame_of, past, text_at, texts, until
+from bot.diagnosis.formats.others.reading import frame_of, past, texts, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _STACK = Pattern(r"\[\d+\] |@ |in expression starting at |\.\.\. \(the last|--- the")

@@ -10,11 +10,11 @@ from bot.diagnosis.formats.others.reading import (
     frames_in,
     noise,
     past,
-    text_at,
     texts,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _FRAME = Pattern(r"(?P<path>\S+\.lua):(?P<line>\d{1,9}): in (?P<function>.+)")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import frame_of, past, text_at, until
+from bot.diagnosis.formats.others.reading import frame_of, past, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r'File "(?P<path>[^"]+)", lines? (?P<line>\d{1,9})')

@@ -12,9 +12,9 @@ from bot.diagnosis.formats.others.reading import (
     noise,
     past,
     skip_blank,
-    text_at,
     until,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 FRAME = Pattern(

@@ -14,11 +14,11 @@ from bot.diagnosis.formats.others.reading import (
     past,
     past_last,
     places_in,
-    text_at,
     texts,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _DEFECT = Pattern(r"\d+\) ([\w\\]+::\w+)(.*)")

@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import (
-    first,
-    past,
-    past_last,
-    places_in,
-    text_at,
-    texts,
-    until,
-)
+from bot.diagnosis.formats.others.reading import first, past, past_last, places_in, texts, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(

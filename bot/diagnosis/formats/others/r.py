@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import first, text_at, texts, until, without
+from bot.diagnosis.formats.others.reading import first, texts, until, without
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _BANNER = Pattern(

@@ -18,11 +18,6 @@ _CALLER = (
 BLANK = Pattern(r"^$")
 
 
-def text_at(lines: Lines, at: int) -> str:
-    """The text at a position, or nothing outside the lines."""
-    return lines[at].text if 0 <= at < len(lines) else ""
-
-
 def below(lines: Lines, at: int, end: int) -> Line:
     """The first line with text between a heading and `end`, or else the heading."""
     return next((lines[n] for n in range(at + 1, end) if lines[n].text), lines[at])

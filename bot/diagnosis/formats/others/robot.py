@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import below, text_at, until
+from bot.diagnosis.formats.others.reading import below, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _RULE = Pattern(r"-{20}|={20}|.* \| (?:PASS|FAIL|SKIP) \|$")

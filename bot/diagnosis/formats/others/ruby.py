@@ -14,10 +14,10 @@ from bot.diagnosis.formats.others.reading import (
     past_last,
     places_in,
     skip_blank,
-    text_at,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 FRAME = Pattern(

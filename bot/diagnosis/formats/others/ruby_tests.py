@@ -11,12 +11,12 @@ from bot.diagnosis.formats.others.reading import (
     noise,
     past,
     past_last,
-    text_at,
     texts,
     until,
     without,
 )
 from bot.diagnosis.formats.others.ruby import FRAME, backtrace
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _EXAMPLE_STOP = Pattern(r"\d+\) |Finished in |Failures:$|An error occurred (?:while|in) |Top \d+ ")

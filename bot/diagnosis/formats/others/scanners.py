@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.others.reading import (
-    argument,
-    diagnostic,
-    noise,
-    past,
-    places_in,
-    text_at,
-)
+from bot.diagnosis.formats.others.reading import argument, diagnostic, noise, past, places_in
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _SQL_ROW = Pattern(r"L: *(\d{1,9}) \| P: *\d+ \| +(.+)|\|")

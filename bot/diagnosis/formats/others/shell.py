@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import (
-    diagnostic,
-    frame_of,
-    noise,
-    past,
-    text_at,
-    until,
-)
+from bot.diagnosis.formats.others.reading import diagnostic, frame_of, noise, past, until
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _SAID = Pattern(

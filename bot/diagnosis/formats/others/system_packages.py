@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import first, noise, past, text_at
+from bot.diagnosis.formats.others.reading import first, noise, past
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _UNMET = Pattern(

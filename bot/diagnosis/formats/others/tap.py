@@ -9,10 +9,10 @@ from bot.diagnosis.formats.others.reading import (
     noise,
     past,
     places_in,
-    text_at,
     until,
     without,
 )
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _RESULT = Pattern(

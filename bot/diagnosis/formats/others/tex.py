@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, reads
-from bot.diagnosis.formats.others.reading import frame_of, text_at, until, without
+from bot.diagnosis.formats.others.reading import frame_of, until, without
+from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
 _SAID = Pattern(r"(?:!|(?P<path>\S+):(?P<line>\d{1,9}):) +(?P<message>.+)")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import skip_blank, text_at
 from bot.diagnosis.formats.python.exceptions import Raised, Said, exception_block
+from bot.diagnosis.formats.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _RICH_FRAME = Pattern(r"^[│|] (\S+):(\d{1,9}) in (\S+)")

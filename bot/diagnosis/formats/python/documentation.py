@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import MAX_BLOCK_LINES, Block, Frame, Lines, Role, block_end, reads
-from bot.diagnosis.formats.compiled.spans import number, skip_blank, text_at
 from bot.diagnosis.formats.python.exceptions import exception_block
 from bot.diagnosis.formats.python.stack import read_traceback
+from bot.diagnosis.formats.spans import number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _SPHINX = Pattern(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role
-from bot.diagnosis.formats.compiled.spans import in_order
+from bot.diagnosis.formats.spans import in_order
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
 

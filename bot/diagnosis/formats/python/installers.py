@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Line, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.compiled.spans import filled, skip_blank, text_at
+from bot.diagnosis.formats.spans import filled, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _PIP_ADVICE = ("To fix this you could try", "ERROR: ResolutionImpossible")

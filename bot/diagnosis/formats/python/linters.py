@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end, reads
 from bot.diagnosis.formats.compiled.snippets import caret_end
-from bot.diagnosis.formats.compiled.spans import command, filled, number, text_at
+from bot.diagnosis.formats.spans import command, filled, number, text_at
 from bot.diagnosis.patterns import Pattern
 
 _FILE = r"(?:[A-Za-z]:)?[^\s:]+\.(?:py[iwx]?|ipynb)(?::cell \d+)?"

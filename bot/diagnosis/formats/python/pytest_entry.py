@@ -1,7 +1,6 @@
 """One test's entry in a pytest report, in any of the traceback styles."""
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, block_end
-from bot.diagnosis.formats.compiled.spans import in_order
 from bot.diagnosis.formats.python.exceptions import (
     CAUSE,
     CONTEXT,
@@ -11,6 +10,7 @@ from bot.diagnosis.formats.python.exceptions import (
     most_informative,
 )
 from bot.diagnosis.formats.python.stack import FRAME, is_header, read_traceback
+from bot.diagnosis.formats.spans import in_order
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"^((?:[A-Za-z]:)?[^\s:]+|<[^>]+>):(\d{1,9})(?:: in (\S+)|:(?: ([\w.]+))?|)$")

@@ -1,4 +1,4 @@
-"""Steps through lines that the parsers of this package share. None runs off either end."""
+"""Steps through lines that all the parsers share. None runs off either end."""
 
 from bot.diagnosis.blocks import Line, Lines
 
