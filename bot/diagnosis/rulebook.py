@@ -7,6 +7,7 @@ from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.rules import KnownMessage, known_messages
+from bot.diagnosis.words import without_expected
 
 HINT_LINES = 25
 """A hint may rest on the headline, or on this many lines of the message after it."""
@@ -59,7 +60,7 @@ class Rulebook:
     def _rules_for(self, line: Line, context: Lines) -> Iterator[KnownMessage]:
         if own := self.own_rule_for(line):
             yield own
-        for at in _built_in().matching(line.text):
+        for at in _built_in().matching(without_expected(line.text)):
             if _holds(rule := known_messages()[at], context):
                 yield rule
 

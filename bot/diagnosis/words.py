@@ -75,7 +75,8 @@ _EXPECTED = Pattern(
 
 def without_expected(text: str) -> str:
     """The line without what a test had expected, which is precisely what did not happen."""
-    return _EXPECTED.sub("", text)
+    likely = "xpected" in text or "want" in text or "Regex" in text
+    return _EXPECTED.sub("", text) if likely else text
 
 
 def wording_of(text: str) -> list[str]:

@@ -70,3 +70,9 @@ def test_independent_errors_in_one_file_stay_apart():
 def test_a_cause_without_an_error_word_is_found():
     output = "checking 14 pages\ndocs/index.md:7: heading levels skip one\nmake: *** [docs] Error 1"
     assert str(first(output).location) == "docs/index.md:7"
+
+
+def test_what_a_test_expected_earns_no_hint():
+    report = "SumTest > adds() FAILED\n    java.lang.AssertionError: expected: <{}> but was: <{}>"
+    assert first(report.format("No space left on device", "ok")).hint is None
+    assert "disk" in first(report.format("ok", "No space left on device")).hint
