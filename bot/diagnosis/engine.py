@@ -145,9 +145,7 @@ class Inquiry:
             if not part.candidates:
                 continue
             best = part.candidates[0]
-            confidence = confidence_of(best, part.candidates)
-            if confidence == "high" and self.outcome.rival and not _reports_failure(part):
-                confidence = "medium"
+            confidence = self._confidence(part)
             if findings and confidence == "low":
                 continue
             siblings = [one for one in part.reading.candidates if are_siblings(best, one)]
@@ -164,6 +162,15 @@ class Inquiry:
         if any(not one.exit_code_only and one.confidence != "low" for one in ordered):
             ordered.sort(key=lambda one: one.confidence == "low")
         return ordered, omitted
+
+    def _confidence(self, part: Ranked) -> Confidence:
+        """Doubt about the step lowers it, unless a tool reports a failure there."""
+        confidence = confidence_of(part.candidates[0], part.candidates)
+        if _reports_failure(part):
+            return confidence
+        if self.outcome.went_on:
+            return "low"
+        return "medium" if confidence == "high" and self.outcome.rival else confidence
 
     def _survived(self, steps: Sequence[Step]) -> Iterator[Finding]:
         """What failed a step that the job went on from, and exceptions that nobody minded."""

@@ -47,6 +47,8 @@ class Outcome(NamedTuple):
     gate: bool
     rival: Step | None = None
     """A later step that failed, where the structure cannot tell which of the two was fatal."""
+    went_on: bool = False
+    """The job worked on after the blamed step, and the API does not say that it was fatal."""
 
 
 def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
@@ -67,6 +69,7 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
     failed = [step for step in steps if step.failed]
     fatal, rival = _first_not_survived(steps, failed) if failed else (None, None)
     blamed = _blamed_by_api(steps, job) if job else []
+    guessed = not blamed
     if blamed:
         rival = None
     elif fatal:
@@ -82,7 +85,8 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
     if fatal and verdict != "failed":
         verdict = "unknown" if _went_on(steps, failed[-1]) else "failed"
     gate = certain and is_gate(steps, blamed[0].step)
-    return Outcome(verdict, blamed, certain, failed, gate, rival)
+    went_on = certain and guessed and verdict == "unknown"
+    return Outcome(verdict, blamed, certain, failed, gate, rival, went_on)
 
 
 def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[Step, Step | None]:

@@ -24,7 +24,7 @@ _TOOL = (
 _PLAINLY_WORK = Pattern(
     rf"(?m){_TOOL} (?:.* )?(?:test|build|verify|check|lint|package|compile|ci)(?:[ :]|$)"
     r"|(?:^|\s)(?:pytest|unittest|tox|nox|ctest|jest|vitest|rspec|phpunit|mypy|ruff|eslint|tsc)"
-    r"(?: |$)|docker (?:buildx? |run |exec )"
+    r"(?: |$)|docker (?:buildx?|run) "
 )
 _LIKELY_WORK = Pattern(
     rf"(?m){_TOOL}(?: |$)|/(?:setup-|checkout@|download-artifact|build-push)"

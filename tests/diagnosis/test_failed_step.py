@@ -141,6 +141,11 @@ def test_a_failure_that_a_later_attempt_made_good_is_not_the_cause():
     assert diagnose(job_log(script("./ci", output, fails=True))).findings[0].headline == NO_HOST
 
 
+def test_an_error_that_the_job_worked_on_after_is_no_clear_cause_of_its_failure():
+    log = job_log(script("./fetch", NO_HOST, fails=True), script("npm ci"), script("npm test"))
+    assert diagnose(log, conclusion="failure").findings[0].confidence == "low"
+
+
 def test_a_known_success_has_no_fatal_finding():
     diagnosis = diagnose(job_log(CAUSE), conclusion="success")
     assert (diagnosis.verdict, headlines(diagnosis)) == ("passed", [("KeyError: 'region'", False)])
