@@ -26,6 +26,8 @@ _ENDINGS: dict[Verdict, Pattern] = {
 _GITLAB_SCRIPTS = ("step_script", "build_script")
 MAX_BLAMED = 3
 ENDING_LINES = 25
+ALWAYS_STEPS = 5
+"""Few jobs have more steps under `if: always()` that do not plainly tidy up."""
 
 
 class Blamed(NamedTuple):
@@ -102,11 +104,12 @@ def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[
 
 
 def _went_on(steps: Sequence[Step], failed: Step) -> bool:
-    """One step of work after a failure is too little to say so, unless it reports success."""
+    """Whether more happened after the failure than `if: always()` would explain."""
     after = [(step, purpose_of(step)) for step in steps if step.first_line > failed.first_line]
     busy = [step for step, purpose in after if purpose != "aftermath"]
     endings = (text.strip() for step in busy[:3] for _, text in step.output[-ENDING_LINES:])
-    return sum(purpose == "work" for _, purpose in after) > 1 or any(map(reports_success, endings))
+    work = sum(purpose == "work" for _, purpose in after)
+    return work > 1 or (work > 0 and len(busy) > ALWAYS_STEPS) or any(map(reports_success, endings))
 
 
 def _last_working(steps: Sequence[Step]) -> list[Step]:
