@@ -117,6 +117,12 @@ class _Session:
                 yield
         except _UnreadableError:
             self.status = UNREADABLE
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            # Its message may quote the log. The other sources are still reported.
+            _complain(name, f"whyred failed with {type(error).__name__}; please report this")
+            self.status = UNREADABLE
 
 
 def wants_colour() -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.blocks import Role
@@ -98,17 +99,13 @@ class Inquiry:
         start = self.blamed[0].step.first_line
         before = [step for step in self.outcome.failed if step.first_line < start]
         others = before if verdict == "failed" else self._steps
-        survived = list(self._survived(others))
-        flaky = [(part, one) for part in self._read.values() for one in part.reading.flaky]
-        tests = {one.block.test or "": part for part, one in flaky}
-        findings = {one.fingerprint: one for one in reversed([*fatal, *survived, *self._flaky()])}
-        ordered = [*fatal, *(one for one in reversed(findings.values()) if not one.fatal)]
+        findings = {one.fingerprint: one for one in fatal}
+        for one in (*self._survived(others), *self._flaky()):
+            findings.setdefault(one.fingerprint, one)
         return Diagnosis(
             verdict=verdict,
-            findings=tuple(dict.fromkeys(ordered))[: len(fatal) + 2 * MAX_SURVIVED],
-            flaky_tests=tuple(
-                tests[test].findings.name(test) for test in list(tests)[:MAX_FLAKY_TESTS]
-            ),
+            findings=tuple(findings.values())[: len(fatal) + 2 * MAX_SURVIVED],
+            flaky_tests=tuple(islice(self._flaky_tests(), MAX_FLAKY_TESTS)),
             omitted=omitted,
             gate=verdict == "failed" and self.outcome.gate,
             notes=tuple(self._notes()),
@@ -196,6 +193,11 @@ class Inquiry:
             detailed = [one for one in part.reading.flaky if len(one.lines) > 1]
             for cause in part.findings.causes.group(detailed)[:MAX_SURVIVED]:
                 yield part.findings.of(cause, "high", fatal=False)
+
+    def _flaky_tests(self) -> Iterator[str]:
+        read = self._read.values()
+        tests = {one.block.test or "": part for part in read for one in part.reading.flaky}
+        return (part.findings.name(test) for test, part in tests.items())
 
     def _notes(self) -> Iterator[str]:
         for part in self._read.values():

@@ -47,7 +47,7 @@ class Parser:
             parse = format_at(index).parse
             self._attempts += 1
             try:
-                if blocks := list(parse(stream, at)):
+                if blocks := [block for block in parse(stream, at) if block.headline.text]:
                     return blocks
             except Exception:
                 # One parser's bug must not cost the diagnosis. It is reported in the notes.

@@ -63,3 +63,8 @@ def test_any_log_is_diagnosed_or_refused(parts, line_end, conclusion):
         assert len(finding.excerpt) <= 30
         assert finding.log_line in [row.log_line for row in finding.excerpt]
         assert finding.fatal <= (diagnosis.verdict == "failed")
+
+
+def test_a_blank_line_where_a_message_should_be():
+    log = b"Error in load(1) :\n\n  object 'tax' not found\nExecution halted\n"
+    assert diagnose(log, conclusion="failure").findings[0].headline == "object 'tax' not found"

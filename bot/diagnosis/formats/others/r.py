@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import first, texts, until, without
+from bot.diagnosis.formats.others.reading import below, first, texts, until, without
 from bot.diagnosis.formats.spans import text_at
 from bot.diagnosis.patterns import Pattern
 
@@ -53,13 +53,13 @@ def halted(lines: Lines, at: int) -> Iterator[Block]:
     if start is None or lines[start].text == "Execution halted":
         return
     report = lines[start : at + 1]
-    bare = lines[start].text.endswith(":") and start + 1 < at
+    said = below(lines, start, at) if lines[start].text.endswith(":") else lines[start]
     wraps = (
         _TESTS_FAILED.match(lines[start].text) or text_at(lines, start + 1) == "! Test failures."
     )
     yield Block(
         Role.WRAPPER if wraps else Role.FAILURE,
-        first(report[::-1], _BULLET) or report[bare],
+        first(report[::-1], _BULLET) or said,
         range(start, at + 1),
         kind="exception",
         tool="R",
