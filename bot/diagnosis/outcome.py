@@ -60,6 +60,8 @@ def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
         if before.ends_job or before.job != step.job:
             jobs.append([])
         jobs[-1].append(step)
+    if len(jobs) == 1:
+        return _outcome_of_job(steps, job)
     outcomes = (_outcome_of_job(own, job) for own in reversed(jobs))
     failed = list(islice((one for one in outcomes if one.verdict == "failed"), MAX_BLAMED))
     if not failed:
@@ -155,7 +157,7 @@ def _blamed_by_api(steps: Sequence[Step], job: Job) -> list[Blamed]:
         own = within[min(before, len(within) - 1) :]
         # The failure is the last thing that the step prints; a later one has its own API step.
         fitting = [step for step in own if step.failed] or [one for one in within if one.failed]
-        ended = [step for step in fitting if (step.ended or "") >= _second_before(end)]
+        ended = [step for step in fitting if (step.ended or "") >= _second(end, -1)]
         if found := ended or fitting[-1:] or sorted(own, key=lambda one: -len(one.output)):
             blamed.append(Blamed(found[0], api, min(own[0].first_line, found[0].first_line)))
     return blamed[:MAX_BLAMED]
@@ -168,7 +170,3 @@ def _second(time: str | None, shift: int = 0) -> str:
         return datetime.fromtimestamp(moment.timestamp() + shift, UTC).isoformat()[:19]
     except (ValueError, OverflowError, OSError):
         return ""
-
-
-def _second_before(time: str) -> str:
-    return _second(time, -1)

@@ -4,7 +4,6 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 PUBLIC_API = "https://api.github.com"
-PUBLIC_SITE = "https://github.com"
 ENTERPRISE_PATH = "/api/v3"
 
 CURRENT_VERSION = "2026-03-10"

@@ -26,7 +26,6 @@ _DIAGNOSTIC_STOP = Pattern(
 _HSPEC_STOP = Pattern(
     r"To rerun use: |\S+\.l?hs:\d+:(?:\d+:)?$|\d+\) |Randomized with|Finished in "
 )
-_RERUN = Pattern(r'To rerun use: --match "(.*?)"(?: --seed \d+)?$')
 
 
 @reads(r"^\S+\.l?hs:\d+:(?:\d+:)?$")
