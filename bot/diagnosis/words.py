@@ -30,7 +30,7 @@ WORDING = {
     ),
     "wrong": (
         rf"{_OPEN}(?:invalid|illegal|unexpected|unsupported|incompatible|incorrect|mismatch|broken"
-        rf"|malformed|conflicts?|bad|wrong|duplicate|violations?|outdated|differs?){_CLOSE}"
+        rf"|malformed|conflicts?|bad|wrong|duplicate|violations?|outdated|dirty|differs?){_CLOSE}"
         r"|out of (?:date|sync)|too (?:long|large|many|big|wide|low)|already exists"
     ),
     "negation": r"\b(?:is|are|was|were|does|do|did|has|have|will|must|should)(?: not|n't) ",

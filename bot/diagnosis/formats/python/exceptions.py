@@ -32,7 +32,7 @@ _ONLY_REPORTS = Pattern(
     r"|^[\w.]+: (?:[Cc]ommand .* (?:failed with exit|exited with)|Error compiling objects"
     r"|An error occurred while executing the following cell"
     r"|Failed to import test module|Caught \w+ in )|[Ss]ee (?:the )?(?:\w+ )?above|look up to see"
-    r"|^[\w.]+: \S+(?: \d+/\d+)? failed!?$"
+    r"|^[\w.]+: \S+ failed!?$"
 )
 _HAS_WORDS = Pattern(r"[\pL\d]")
 
