@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Frame, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import noise, past, skip_blank
-from bot.diagnosis.formats.spans import text_at
+from bot.diagnosis.formats.others.reading import noise, past
+from bot.diagnosis.formats.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"(\S+):(\d{1,9})$")

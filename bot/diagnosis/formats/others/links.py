@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.blocks import Block, Frame, Line, Lines, Role, find_back, reads
-from bot.diagnosis.formats.others.reading import frame_of, noise, past, skip_blank
-from bot.diagnosis.formats.spans import text_at
+from bot.diagnosis.formats.others.reading import frame_of, noise, past
+from bot.diagnosis.formats.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 

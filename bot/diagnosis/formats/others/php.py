@@ -11,10 +11,9 @@ from bot.diagnosis.formats.others.reading import (
     frames_in,
     noise,
     past,
-    skip_blank,
     until,
 )
-from bot.diagnosis.formats.spans import text_at
+from bot.diagnosis.formats.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 FRAME = Pattern(

@@ -23,11 +23,6 @@ def below(lines: Lines, at: int, end: int) -> Line:
     return next((lines[n] for n in range(at + 1, end) if lines[n].text), lines[at])
 
 
-def skip_blank(lines: Lines, start: int) -> int:
-    """The position after the few blank lines at `start`."""
-    return block_end(lines, start, lambda line: line.text, 3)
-
-
 def until(lines: Lines, start: int, ends: Pattern, limit: int = 200) -> int:
     """The position of the first line that `ends` matches, or that is no longer the tool's.
 

@@ -13,11 +13,10 @@ from bot.diagnosis.formats.others.reading import (
     past,
     past_last,
     places_in,
-    skip_blank,
     until,
     without,
 )
-from bot.diagnosis.formats.spans import text_at
+from bot.diagnosis.formats.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 FRAME = Pattern(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.blocks import Block, Lines, Role, block_end, find_back, reads
-from bot.diagnosis.formats.others.reading import past, places_in, skip_blank, until
-from bot.diagnosis.formats.spans import text_at
+from bot.diagnosis.formats.others.reading import past, places_in, until
+from bot.diagnosis.formats.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 
 _PLACE = Pattern(r"^[│ ]*on (?P<path>\S+) line (?P<line>\d{1,9})")
