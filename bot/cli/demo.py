@@ -49,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
         _say("whyred demo: give either logs or --sample, not both")
         return BAD_INPUT
     # So that being terminated also stops the server and removes its folder.
+    # A script's background job starts with SIGINT ignored, so its handler is set too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with tempfile.TemporaryDirectory(prefix="whyred-demo-") as name:
         folder = Path(name)

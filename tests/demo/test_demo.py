@@ -14,6 +14,7 @@ from tests.report.rendered import Rendered
 from tests.waiting import eventually
 
 COMMAND = [sys.executable, "-m", "bot", "demo"]
+IGNORING_SIGINT = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]  # As a script starts `command &`.
 
 
 @pytest.fixture
@@ -108,8 +109,10 @@ def test_logs_that_cannot_be_read_are_named_before_anything_starts(demo, tmp_pat
     assert "Starting" not in done.stderr
 
 
-async def test_being_terminated_leaves_nothing_behind(surroundings, tmp_path):
-    with subprocess.Popen(COMMAND, stderr=subprocess.PIPE, **surroundings) as process:  # noqa: ASYNC220
+@pytest.mark.parametrize("launcher", [[], IGNORING_SIGINT], ids=["foreground", "background"])
+async def test_being_terminated_leaves_nothing_behind(surroundings, tmp_path, launcher):
+    command = [*launcher, *COMMAND]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **surroundings) as process:  # noqa: ASYNC220
         await eventually(lambda: list(tmp_path.glob("tmp/*/server.log")))
         process.send_signal(signal.SIGTERM)
         assert "Traceback" not in process.communicate()[1]
