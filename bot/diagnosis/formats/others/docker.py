@@ -20,7 +20,7 @@ def failed_instruction(lines: Lines, at: int) -> Iterator[Block]:
     source = past(lines, at + 1, _SOURCE, 200)
     if not place or source == at + 1:
         return
-    last = skip_blank(lines, source)
+    last = skip_blank(lines, source, limit=3)
     if not (verdict := _VERDICT.match(text_at(lines, last))):
         yield noise(lines, at, source)
         return

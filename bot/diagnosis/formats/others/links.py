@@ -23,7 +23,7 @@ _LYCHEE_LINE = Pattern(r"\(at (\d{1,9})")
 @reads(r"^(?:\[\S+\.\w+\]:|### Errors in \S+)$")
 def lychee(lines: Lines, at: int) -> Iterator[Block]:
     if file := _LYCHEE_FILE.match(lines[at].text):
-        start = skip_blank(lines, at + 1)
+        start = skip_blank(lines, at + 1, limit=3)
         for n in range(start, past(lines, start, _LYCHEE_LINK)):
             line = _LYCHEE_LINE.search(lines[n].text)
             place = Frame(file[1] or file[2], int(line[1]) if line else None)
@@ -54,7 +54,7 @@ _PROOFED = Pattern(r"\* At (?P<path>\S+?):(?P<line>\d{1,9})?:?$")
 
 @reads(r"^\* At \S+:$")
 def html_proofer(lines: Lines, at: int) -> Iterator[Block]:
-    said = skip_blank(lines, at + 1)
+    said = skip_blank(lines, at + 1, limit=3)
     if (place := _PROOFED.match(lines[at].text)) and text_at(lines, said):
         block = _broken(lines, said, "html-proofer", [lines[at]], frame_of(place))
         yield block._replace(span=range(at, said + 1))

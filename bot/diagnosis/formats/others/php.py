@@ -63,7 +63,7 @@ def engine_error(lines: Lines, at: int) -> Iterator[Block]:
 @reads(r"^(?:In \S+\.php line \d+:|\[[A-Z][\w\\]*Exception\])$")
 def console_exception(lines: Lines, at: int) -> Iterator[Block]:
     """The box in which Composer, artisan and bin/console show an exception."""
-    start = skip_blank(lines, at + 1)
+    start = skip_blank(lines, at + 1, limit=3)
     end = until(lines, start, BLANK, 15)
     if said := [line for line in lines[start:end] if not line.text.endswith("Exception]")]:
         yield Block(Role.FAILURE, said[0], range(at, end), kind="exception", tool="php")

@@ -179,7 +179,7 @@ def native_extension(lines: Lines, at: int) -> Iterator[Block]:
 
 @reads(r"^(?:The gemspecs for path gems changed|The dependencies in your gemfile changed)")
 def frozen_lockfile(lines: Lines, at: int) -> Iterator[Block]:
-    end = until(lines, skip_blank(lines, until(lines, at + 1, BLANK, 3)), BLANK, 10)
+    end = until(lines, skip_blank(lines, until(lines, at + 1, BLANK, 3), limit=3), BLANK, 10)
     yield Block(Role.FAILURE, lines[at], range(at, end), kind="dependency", tool="bundler")
 
 

@@ -41,7 +41,7 @@ def plain(lines: Lines, at: int) -> Iterator[Block]:
     headings = ("Error: ", "Warning: ", "Notice: ")
     start = find_back(lines, at, lambda line: line.text.startswith(headings), 6)
     if start is not None:
-        detail = skip_blank(lines, past(lines, at + 1, _SOURCE, 30))
+        detail = skip_blank(lines, past(lines, at + 1, _SOURCE, 30), limit=3)
         yield _diagnostic(lines, start, until(lines, detail, _DETAIL_STOP, 8))
 
 
