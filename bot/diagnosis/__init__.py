@@ -4,18 +4,43 @@
 "KeyError: 'region'"
 """
 
-from bot.diagnosis.engine import diagnose
-from bot.diagnosis.errors import DiagnosisError, LogTooLargeError, NotALogError, PatternError
-from bot.diagnosis.fingerprint import FINGERPRINT_VERSION
-from bot.diagnosis.job import Job, JobStep
-from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Location
+from bot.diagnosis.errors import (
+    DiagnosisError,
+    DiffError,
+    LogTooLargeError,
+    NotALogError,
+    PatternError,
+)
+from bot.diagnosis.explain.fingerprint import FINGERPRINT_VERSION
+from bot.diagnosis.locate.change import with_changes
+from bot.diagnosis.locate.diff import Diff, diff_of_files, parse_diff
+from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES, files_wanted
+from bot.diagnosis.locate.versions import versions_in, with_upgrades, with_versions
+from bot.diagnosis.model import (
+    Change,
+    Diagnosis,
+    ExcerptLine,
+    Finding,
+    Location,
+    StackFrame,
+    StepEnd,
+    Totals,
+    Upgrade,
+    Version,
+)
+from bot.diagnosis.pipeline import diagnose
 from bot.diagnosis.project import ProjectRules, Rule
-from bot.diagnosis.reader import Log, LogReader, read_log
+from bot.diagnosis.read.reader import Log, LogReader, read_log
+from bot.diagnosis.steps.job import Job, JobStep
 
 __all__ = [
     "FINGERPRINT_VERSION",
+    "MAX_SOURCE_BYTES",
+    "Change",
     "Diagnosis",
     "DiagnosisError",
+    "Diff",
+    "DiffError",
     "ExcerptLine",
     "Finding",
     "Job",
@@ -28,6 +53,18 @@ __all__ = [
     "PatternError",
     "ProjectRules",
     "Rule",
+    "StackFrame",
+    "StepEnd",
+    "Totals",
+    "Upgrade",
+    "Version",
     "diagnose",
+    "diff_of_files",
+    "files_wanted",
+    "parse_diff",
     "read_log",
+    "versions_in",
+    "with_changes",
+    "with_upgrades",
+    "with_versions",
 ]

@@ -15,3 +15,7 @@ class LogTooLargeError(DiagnosisError):
 
 class PatternError(DiagnosisError):
     """A repository's own pattern is not valid RE2, or is past a limit."""
+
+
+class DiffError(DiagnosisError):
+    """The input is not a unified diff, or is damaged."""

@@ -1,7 +1,7 @@
 """What a diagnosis is made of, and its JSON form."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 SCHEMA = 1
@@ -11,6 +11,10 @@ Verdict = Literal["failed", "passed", "unknown"]
 Conclusion = Literal["failure", "success", "cancelled"]
 Confidence = Literal["high", "medium", "low"]
 Origin = Literal["log", "annotation", "run"]
+ChangeReason = Literal["line", "frame", "symbol", "test", "dependency", "only"]
+"""The evidence for a change, strongest first: the failing line itself, a frame in the changed
+function, a name that the diff removed, a function that the test calls or is named after, a
+package's manifest or lock entry, the only change to code."""
 Kind = Literal[
     "test",
     "exception",
@@ -47,11 +51,85 @@ class ExcerptLine:
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class StackFrame:
+    """A place in the user's code that a failure passed through."""
+
+    path: str
+    line: int | None = None
+    function: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """The test runners' own counts. A test that erred is counted as failed."""
+
+    failed: int
+    passed: int
+
+
+@dataclass(frozen=True, slots=True)
+class StepEnd:
+    """What a failed step ran, and how it ended."""
+
+    name: str | None = None
+    command: str | None = None
+    """Its script. None for an action."""
+    exit_code: int | None = None
+    tail: tuple[ExcerptLine, ...] = ()
+    """Its last lines."""
+    suspects: tuple[ExcerptLine, ...] = ()
+    """Other lines that could be the cause, best first. No excerpt or tail holds them."""
+    failed_tests: tuple[str, ...] = ()
+    """The first of all its failed tests, whether or not a finding names them."""
+    around: tuple[ExcerptLine, ...] = ()
+    """The lines near its first findings that no excerpt or tail holds, nearest first."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        fields = {name: data[name] for name in cls.__dataclass_fields__ if name in data}
+        for name in ("tail", "suspects", "around"):
+            fields[name] = tuple(ExcerptLine(**row) for row in data.get(name, ()))
+        fields["failed_tests"] = tuple(data.get("failed_tests", ()))
+        return cls(**fields)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """The line of the pull request that the evidence ties to a failure."""
+
+    path: str
+    line: int
+    """In the new file. Of a file that was removed, or only renamed, it is 1."""
+    reason: ChangeReason
+    hunk: tuple[str, ...] = ()
+    """The diff's lines there, each with its `+`, `-` or space."""
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A package, an action or a runtime, as the job installed it."""
+
+    name: str
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Upgrade:
+    """Something that the failure names, and that had another version when the job last passed."""
+
+    name: str
+    before: str
+    after: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One distinct cause. All of its text is redacted, but was written by strangers."""
 
     headline: str
+    message: str = ""
+    """The message whole and on one line, in the log's words. The headline, unless given."""
     origin: Origin = "log"
     log_line: int | None = None
     kind: Kind = "other"
@@ -63,6 +141,8 @@ class Finding:
     location: Location | None = None
     hint: str | None = None
     """Markdown when it is built in; a repository's own hint is a stranger's text."""
+    hint_links: tuple[str, ...] = ()
+    """The addresses that the hint's author wrote. No other may become a link."""
     fingerprint: str
     excerpt: tuple[ExcerptLine, ...] = ()
     count: int = 1
@@ -81,15 +161,27 @@ class Finding:
     """The headline's line counted within its step, as GitHub's log links count."""
     exit_code_only: bool = False
     """The log says nothing more specific than that the step failed."""
+    assertion: bool = False
+    """A test's check did not hold. That says how the test failed, and is no error of its own."""
+    frames: tuple[StackFrame, ...] = ()
+    """The first of the user's frames, deepest first."""
+    libraries: tuple[str, ...] = ()
+    """The installed packages that the frames pass through, deepest first."""
+    change: Change | None = None
+    versions: tuple[Version, ...] = ()
+    """Of the packages, actions and runtimes that the failure names, those that the log gives."""
+    upgrades: tuple[Upgrade, ...] = ()
+    patch: str | None = None
+    """A unified diff that the log printed and that mends this failure."""
+    fix: str | None = None
+    """The command that makes `patch`, quoted like `reproduce`."""
+
+    def __post_init__(self) -> None:
+        if not self.message:
+            object.__setattr__(self, "message", self.headline)
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return fields | {
-            "location": self.location and _location_json(self.location),
-            "excerpt": [{"log_line": row.log_line, "text": row.text} for row in self.excerpt],
-            "tests": list(self.tests),
-            "places": [_location_json(place) for place in self.places],
-        }
+        return asdict(self, dict_factory=_with_lists)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -97,8 +189,14 @@ class Finding:
         fields = {name: data[name] for name in cls.__dataclass_fields__ if name in data}
         fields["location"] = Location(**data["location"]) if data.get("location") else None
         fields["excerpt"] = tuple(ExcerptLine(**row) for row in data.get("excerpt", ()))
-        fields["tests"] = tuple(data.get("tests", ()))
+        fields |= {name: tuple(data.get(name, ())) for name in ("tests", "libraries")}
+        fields["hint_links"] = tuple(data.get("hint_links", ()))
         fields["places"] = tuple(Location(**place) for place in data.get("places", ()))
+        fields["frames"] = tuple(StackFrame(**frame) for frame in data.get("frames", ()))
+        fields["versions"] = tuple(Version(**version) for version in data.get("versions", ()))
+        fields["upgrades"] = tuple(Upgrade(**upgrade) for upgrade in data.get("upgrades", ()))
+        if change := data.get("change"):
+            fields["change"] = Change(**change | {"hunk": tuple(change.get("hunk", ()))})
         return cls(**fields)
 
 
@@ -115,6 +213,10 @@ class Diagnosis:
     """The failed step only checked the results of other jobs."""
     notes: tuple[str, ...] = ()
     """Sentences of ours about the reading, such as a limit that was reached."""
+    tests: Totals | None = None
+    """For the failed steps. None if no runner printed its totals."""
+    steps: tuple[StepEnd, ...] = ()
+    """The steps that failed the job."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -124,6 +226,8 @@ class Diagnosis:
             "omitted": self.omitted,
             "gate": self.gate,
             "notes": list(self.notes),
+            "tests": self.tests and asdict(self.tests),
+            "steps": [asdict(step, dict_factory=_with_lists) for step in self.steps],
         }
 
     @classmethod
@@ -135,8 +239,10 @@ class Diagnosis:
             omitted=data.get("omitted", 0),
             gate=data.get("gate", False),
             notes=tuple(data.get("notes", ())),
+            tests=Totals(**data["tests"]) if data.get("tests") else None,
+            steps=tuple(map(StepEnd.from_json, data.get("steps", ()))),
         )
 
 
-def _location_json(location: Location) -> dict[str, Any]:
-    return {"path": location.path, "line": location.line}
+def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}

@@ -4,11 +4,17 @@ RE2 has no lookaround and no backreferences. A wide counted repeat such as `.{0,
 automaton explode, so keep those out of anything that is combined with other patterns.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, Protocol
+from functools import cached_property, lru_cache, partial
+from time import thread_time
+from typing import Any, Protocol, TypeVar
 
 import re2
+
+T = TypeVar("T")
+_QUOTED = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]")
+_INNER_GROUP = re.compile(r"\([^()]*\)")
 
 
 class Match(Protocol):
@@ -26,6 +32,43 @@ def options(*, latin1: bool = False, max_mem: int = 8 << 20) -> Any:
     if latin1:
         chosen.encoding = re2.Options.Encoding.LATIN1
     return chosen
+
+
+class Budget:
+    """The CPU time that all of a repository's patterns may take on one log.
+
+    RE2 is linear, but a valid pattern can be a thousand times slower than an ordinary one. Each
+    search earns what an ordinary one needs, so only slow patterns use the budget up.
+    """
+
+    SECONDS = 1.0
+    FOR_REDACTION = 0.5
+    """Slow rules leave this much, so that they do not cost the report its text."""
+    EARNED_BY_SEARCH, EARNED_BY_BYTE = 20e-6, 10e-9
+
+    def __init__(self) -> None:
+        self._left = self.SECONDS
+        self._refused: set[bool] = set()
+
+    def run(self, search: Callable[[], T], size: int, *, redacts: bool = False) -> T | None:
+        """The result of searching `size` bytes, or None if there is no time left."""
+        floor = 0 if redacts else self.FOR_REDACTION
+        if self._left <= floor or redacts in self._refused:
+            self._refused.add(redacts)
+            return None
+        start = thread_time()
+        found = search()
+        earned = self.EARNED_BY_SEARCH + size * self.EARNED_BY_BYTE
+        self._left = max(floor, min(self._left + earned, self.SECONDS) - (thread_time() - start))
+        return found
+
+    def notes(self) -> Iterator[str]:
+        slow = "The repository's patterns ran out of time"
+        advice = "Wide counted repeats, such as `.{100}`, are the usual reason."
+        if False in self._refused:
+            yield f"{slow}, so `rules` and `ignore` were not applied to the whole log. {advice}"
+        if True in self._refused:
+            yield f"{slow}, so the lines that `redact` could not check are withheld. {advice}"
 
 
 class Pattern:
@@ -59,13 +102,18 @@ class Pattern:
         return replaced
 
 
+pattern_of = lru_cache(maxsize=1536)(Pattern)
+"""For patterns that are data, so that each is compiled once."""
+
+
 class BytesPattern:
     """A pattern over a chunk of many lines. Offsets into bytes are free; into text they are not."""
 
-    def __init__(self, source: bytes, *, text: bool = False) -> None:
-        """With `text`, the pattern is UTF-8; without, it matches single bytes."""
+    _text = False
+    """With this, the pattern is UTF-8; without, it matches single bytes."""
+
+    def __init__(self, source: bytes) -> None:
         self.source = source
-        self._text = text
 
     @cached_property
     def _compiled(self) -> Any:
@@ -83,21 +131,68 @@ class BytesPattern:
         return found
 
 
-class PatternSet:
-    """Many patterns tried in one pass over a line."""
+class OwnBytesPattern(BytesPattern):
+    """A repository's. RE2 cannot be interrupted, so it is given a few lines at a time."""
 
-    def __init__(self, sources: Sequence[str]) -> None:
-        self._sources = sources
+    _text = True
+    _AT_A_TIME = 4 << 10
+
+    def __init__(self, source: str, budget: Budget) -> None:
+        super().__init__(source.encode())
+        self._budget = budget
+
+    def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
+        end = len(data) if end is None else end
+        while start < end:
+            most = min(start + self._AT_A_TIME, end)
+            stop = data.rfind(b"\n", start, most) + 1 or most
+            if found := self._budget.run(partial(super().search, data, start, stop), stop - start):
+                return found
+            start = stop
+        return None
+
+
+class PatternSet:
+    """Many patterns tried in one pass over a line. A repository's own come with their budget."""
+
+    def __init__(self, sources: Sequence[str], budget: Budget | None = None) -> None:
+        self._sources, self._budget = sources, budget
 
     @cached_property
-    def _compiled(self) -> Any:
-        compiled = re2.Set.SearchSet(options(max_mem=32 << 20))
-        for source in self._sources:
-            compiled.Add(source)
-        compiled.Compile()
-        return compiled
+    def _parts(self) -> list[tuple[Any, list[int]]]:
+        """RE2 builds its automaton as it reads, at a cost that grows with the patterns still in
+        play. Sorted by whether they are anchored and skip text, they take a third of the time.
+        """
+        parts: dict[tuple[bool, bool], tuple[Any, list[int]]] = {}
+        sort = len(self._sources) > 20 and not self._budget
+        for at, source in enumerate(self._sources):
+            kind = sort and _is_anchored(source), sort and (".*" in source or ".+" in source)
+            if kind not in parts:
+                make = re2.Set.MatchSet if kind[0] else re2.Set.SearchSet
+                parts[kind] = make(options(max_mem=32 << 20)), []
+            parts[kind][0].Add(source)
+            parts[kind][1].append(at)
+        for compiled, _ in parts.values():
+            compiled.Compile()
+        return list(parts.values())
 
     def matching(self, text: str) -> list[int]:
         """The positions of the patterns that occur in `text`, in order."""
-        found = self._sources and self._compiled.Match(text.encode(errors="replace"))
-        return sorted(found) if found else []
+        if not self._sources:
+            return []
+        data = text.encode(errors="replace")
+        if self._budget:
+            return self._budget.run(partial(self._matching, data), len(data)) or []
+        return self._matching(data)
+
+    def _matching(self, data: bytes) -> list[int]:
+        return sorted([places[at] for one, places in self._parts for at in one.Match(data) or ()])
+
+
+def _is_anchored(source: str) -> bool:
+    """Whether each of its alternatives begins with `^`."""
+    rest, groups = _QUOTED.sub("x", source.removeprefix("(?i)")), "|" in source
+    while groups:
+        rest, count = _INNER_GROUP.subn("x", rest)
+        groups = count > 0
+    return all(one.startswith("^") for one in rest.split("|"))

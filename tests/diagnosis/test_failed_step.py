@@ -196,7 +196,9 @@ def test_a_job_that_does_work_is_no_gate():
 
 def test_lines_that_a_passing_run_prints_lose_rank():
     usual = "error: cannot reach the metrics collector"
-    red = job_log(script("./ci", f"The schema of orders is invalid\n{usual}", fails=True))
+    red = job_log(
+        script("./ci", f"The schema of orders is invalid\nsent 1\nsent 2\n{usual}", fails=True)
+    )
     green = read_log(job_log(script("./ci", usual)))
     assert diagnose(red).findings[0].headline == usual
     assert diagnose(red, baseline=green).findings[0].headline == "The schema of orders is invalid"
@@ -235,6 +237,12 @@ Finished: FAILURE
 def test_other_systems_and_plain_logs(log):
     diagnosis = diagnose(log.encode())
     assert (diagnosis.verdict, diagnosis.findings[0].headline) == ("failed", "KeyError: 'region'")
+
+
+@pytest.mark.parametrize("log", [TRAVIS, GITLAB], ids=lambda log: log[:7])
+def test_one_line_of_actions_does_not_change_the_system(log):
+    odd = log.replace("Traceback", "##[group]Tests\nTraceback")
+    assert diagnose(odd.encode()).findings[0].step == diagnose(log.encode()).findings[0].step
 
 
 def test_a_plain_log_without_a_failure_is_not_called_failed():

@@ -47,7 +47,10 @@ def test_code_that_moved_down_its_file_is_the_same_cause():
         (traceback("KeyError: 'a'"), traceback("KeyError: 'b'")),
         (traceback(function="rate"), traceback(function="total")),
         (traceback(path="a.py"), traceback(path="b.py")),
-        (traceback("AssertionError", line=3), traceback("AssertionError", line=9)),
+        (
+            traceback("AssertionError", line=3),
+            traceback("AssertionError").replace("rate =", "tax ="),
+        ),
         ("a.c:1:1: error: expected ';'", "b.c:1:1: error: expected ';'"),
         ("error: no /home/runner/work/s/s/a/x.cfg", "error: no /home/runner/work/s/s/b/x.cfg"),
     ],
@@ -78,3 +81,8 @@ def test_causes_past_the_limit_are_counted():
     report = pytest_report(*((f"test_{n}", n + 1, f"test_{n}", "assert False") for n in range(40)))
     diagnosis = failing(report)
     assert (len(diagnosis.findings), diagnosis.omitted) == (25, 15)
+
+
+def test_an_edit_above_a_failing_assertion_changes_nothing():
+    before, after = (pytest_report(("test_a", n, "test_a", "assert 2 == 3")) for n in (5, 17))
+    assert first(before).fingerprint == first(after).fingerprint

@@ -15,6 +15,7 @@ from bot.diagnosis import (
     diagnose,
     read_log,
 )
+from bot.diagnosis.read.reader import CHUNK_BYTES
 from tests.diagnosis.logs import job_log, script, traceback
 
 CLEAN = job_log(
@@ -22,6 +23,8 @@ CLEAN = job_log(
 )
 TEXT = CLEAN.decode()
 BOM = "\ufeff"
+GH = re.sub(r"(?m)^(?=.)", "test\tUNKNOWN STEP\t", TEXT)
+ODD = b"Complete job name: test"
 SAVED = {
     "crlf": CLEAN.replace(b"\n", b"\r\n"),
     "crlf twice": CLEAN.replace(b"\n", b"\r\r\n"),
@@ -41,6 +44,28 @@ SAVED = {
     "no last line break": CLEAN.rstrip(),
     "trailing spaces": CLEAN.replace(b"\n", b"  \n"),
     "gh": re.sub(rb"(?m)^(?=.)", b"test (3.12)\tUNKNOWN STEP\t", CLEAN),
+    "utf-32": TEXT.encode("utf-32"),
+    "utf-32 with an emoji": TEXT.replace("Current", "📦 Current").encode("utf-32"),
+    "utf-16 in Russian": TEXT.replace("Current runner", "Версия агента").encode("utf-16-le"),
+    "utf-16 cut short": TEXT.encode("utf-16")[:-3],
+    "utf-16 big-endian without a bom": TEXT.encode("utf-16-be"),
+    "utf-16 in colour": TEXT.replace("Z ", "Z \x1b[1;31m\x1b[0m").encode("utf-16-le"),
+    "cr but for one line": CLEAN.replace(b"\n", b"\r").replace(b"\r", b"\n", 1),
+    "gh in utf-16": GH.encode("utf-16"),
+    "gh with a symbol in the name": GH.replace("test\t", "≡ƒôª test\t").encode(),
+    "gh after a prompt": ("PS> gh run view --log\n" + GH.partition("\n")[2]).encode(),
+    **{
+        f"gh through {page}": GH.replace("\t2026", f"\t{mark}026").encode("utf-8-sig")
+        for page, mark in {"cp437": "∩╗┐2", "cp1252": "ï»¿2", "gbk": "锘?", "ascii": "???2"}.items()
+    },
+    "a bom through cp437": ("∩╗┐" + TEXT.replace("\n", "\n∩╗┐")).encode(),
+    "a line of travis": CLEAN.replace(ODD, b"travis_fold:start:a").replace(b"Current", b"A"),
+    "a line of gitlab": CLEAN.replace(ODD, b"Running with gitlab-runner 17"),
+    "a line of gh": CLEAN.replace(ODD, b"a\tb\t2026-01-02T03:04:05.1234567Z c"),
+    "a line of times": CLEAN.replace(ODD, b" 2026-01-02T03:04:05.1234567Z" * 200),
+    "a line of binary": CLEAN.replace(ODD, bytes(range(14, 27)) * 50),
+    "a line of nuls": CLEAN.replace(ODD, bytes(3_000)),
+    "a line of html": b"<html>502</html>\n" + CLEAN.partition(b"\n")[2],
 }
 
 
@@ -107,6 +132,12 @@ def test_a_log_past_the_limit_is_refused_as_soon_as_it_is():
         reader.feed(b"x")
 
 
+def test_a_calmly_worded_cause_in_the_middle_of_a_long_step_is_kept():
+    output = f"{padding(3)}\nshop/tax.py:1:8: F401 `os` imported but unused\n{padding(3)}"
+    found = diagnose(job_log(script("./ci", output, fails=True))).findings[0]
+    assert found.headline == "F401 `os` imported but unused"
+
+
 @pytest.mark.parametrize("before", [0, 3, 6])
 def test_a_cause_anywhere_in_a_long_step_is_found_at_its_line(before):
     log = job_log(
@@ -124,6 +155,13 @@ def test_the_size_of_the_pieces_fed_does_not_matter(form):
     log = clean.decode().encode("utf-16") if form == "utf-16" else b" ".join(clean.split())
     pieces = (log[at : at + 70_001] for at in range(0, len(log), 70_001))
     assert essence(diagnose(pieces)) == essence(diagnose(clean))
+
+
+def test_a_header_that_a_chunk_ends_in_is_read_whole():
+    log = job_log(script("npm ci", "FILL"), script("pytest", traceback(), fails=True))
+    room = CHUNK_BYTES - log.rindex(b"shell: ")
+    finding = diagnose(log.replace(b"FILL", b"ok \n" * (room // 4))).findings[0]
+    assert (finding.headline, finding.step) == ("KeyError: 'region'", "Run pytest")
 
 
 def test_what_is_kept_is_bounded():

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.secrets import BARE, PLACES
 from bot.diagnosis.redaction import Redactor
 
 redact = Redactor().redact
@@ -47,49 +48,6 @@ TOKENS = [
     JWT,
 ]
 SURROUNDINGS = ["{}", "error: bad credential {} (401)", "'{}'", "a\\n{}\\nb", "x%3A{}", "é {} é"]
-PLACES = [
-    "https://deploy:{}@git.example/app.git",
-    "postgresql://app:{}@db:5432/app",
-    "redis://:{}@shard:6379",
-    "app:{}@tcp(db:3306)/app",
-    "DB_PASSWORD={}",
-    "export API_KEY='{}'",
-    "+ GITHUB_TOKEN={} ./release",
-    "  NPM_TOKEN: {}",
-    "password: {}",
-    "password = {}",
-    'password: str = "{}"',
-    "login failed with password: {} for admin",
-    '{{"user": "a", "client_secret": "{}", "n": 1}}',
-    '{{\\"password\\":\\"{}\\"}}',
-    "{{'api_key': '{}'}}",
-    ':password => "{}"',
-    'os.environ["SECRET_KEY"] = "{}"',
-    "connect(user='app', password='{}')",
-    "Server=db;User Id=sa;Password={};Encrypt=true",
-    "DefaultEndpointsProtocol=https;AccountKey={};EndpointSuffix=example",
-    "https://api.example/v1?access_token={}&page=2",
-    "https://blob.example/log.txt?sv=2025&sig={}&sp=r",
-    "https://s3.example/a?X-Amz-Date=1&X-Amz-Signature={}",
-    "//registry.example/:_authToken={}",
-    "mvn -Dsonar.token={} verify",
-    "> Authorization: Bearer {}",
-    "AUTHORIZATION: basic {}",
-    "{{'Authorization': 'token {}'}}",
-    "X-Api-Key: {}",
-    "deploy --password {} --verbose",
-    "deploy --token={}",
-    "deploy --api-key {}",
-    "docker login -u app -p {} registry.example",
-    "mysql -h db -uroot -p{} app",
-    "sshpass -p {} ssh host",
-    "curl -u admin:{} https://api.example",
-    "keytool -storepass {} -list",
-    "openssl rsa -passin pass:{}",
-    "machine git.example login app password {}",
-    "<password>{}</password>",
-    "::add-mask::{}",
-]
 ORDINARY = [
     "SyntaxError: Unexpected token: '}'",
     "Unexpected token: 'identifier'",
@@ -98,6 +56,7 @@ ORDINARY = [
     "test_password: AssertionError",
     "token = get_token()",
     "token = tokens[0]",
+    "self._default_auth = auth",
     "password = self.config.password",
     "password: str",
     "def login(user: str, password: str | None = None) -> Token:",
@@ -122,6 +81,11 @@ ORDINARY = [
     "PWD=/home/runner/work/app/app",
     "TOKEN_FILE=secrets/token2.txt",
     "max_tokens=4096, pad_token='<pad>'",
+    "> Task :libs:tokenstore:compileKotlinIosArm64 FAILED",
+    r"OLDPWD=D:\a\RUNNER~1\AppData\Tmp\X-4Y2z1J",
+    f"reverted: 0x{HEX}",
+    "authorization: 'token [REDACTED]',",
+    "id 3f2b8c1e-9d4a-4f6b-8a27-5c0e1d9b7a64 was not found",
     "jsonwebtoken: 9.0.2",
     "https://api.example/upload?token=&branch=v2",
     "Culture=neutral, PublicKeyToken=b77a5c561934e089",
@@ -164,6 +128,11 @@ def test_a_value_is_masked_for_where_it_stands(place):
         ('password: "{}"', "correct horse battery"),
         ("PASSWORD={}", "a&b;c,d)"),
         ("PASSWORD={}", noise(3000)),
+        ("A_TOKEN=*** B_TOKEN={} ./run", "abc"),
+        ("connect(token=tok,password={})", "a&b;c,d9x"),
+        ("token = login(password='{}')", "swordfish"),
+        ("password: {}", "my-key-12"),
+        ('secret="{}', "cut short"),
         ("https://app:{}@db.example/app", "p@ss:word"),
         ("https://app:{}@db.example/app", "ab/cd+9x"),
         ("https://{}@git.example/app", HEX),
@@ -179,6 +148,16 @@ def test_a_value_is_masked_for_where_it_stands(place):
 )
 def test_awkward_values_are_masked_whole(place, secret):
     assert redact(place.format(secret)) == place.format("***")
+
+
+@pytest.mark.parametrize("place", BARE)
+def test_a_long_random_string_is_masked_without_a_name(place):
+    assert redact(place.format(noise(40))) == place.format("***")
+
+
+def test_a_named_secret_is_masked_where_it_comes_again():
+    text = "assert api_key == '{0}'\n  - {0}\n  + other"
+    assert redact(text.format(HEX)) == text.format("***")
 
 
 @pytest.mark.parametrize("text", ORDINARY)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.diagnosis.logs import failing, first, traceback
+from bot.diagnosis.read.prefixes import unwrap
+from tests.diagnosis.logs import ROOT, failing, first, traceback
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,23 @@ from tests.diagnosis.logs import failing, first, traceback
         ("", "(12:34:56) "),
         ("", "2026-01-02 03:04:05,678 ERROR "),
         ("", "      "),
+        ("", "(EngineCore_DP0 pid=412) "),
+        ("", "(Worker pid=7) ERROR 03-04 10:00:09 [core.py:718] "),
+        ("", "(Trainer pid=7, ip=10.0.0.2) "),
+        ("", "(raylet) "),
+        ("", "[rank0]: "),
+        ("", "[rank0]:"),
+        ("", "[pod/shop-5d7/app] "),
+        ("", "[Test worker] "),
+        ("", "10:00:01 web.1  | "),
+        ("", "web-1  | [rank3]: shop:test: "),
+        ("", "remote: "),
+        ("", "==> amazon-ebs.base: "),
+        ("", "null_resource.seed (local-exec): "),
+        ("", "E0304 10:00:09.123 412 launch.py:88] "),
+        ("", "⟦kiln⟧ "),
+        ("", "<node 4> "),
+        ("", "builder ~> "),
     ],
 )
 def test_a_prefixed_traceback_is_the_same_finding(announcement, prefix):
@@ -30,6 +48,41 @@ def test_a_prefixed_traceback_is_the_same_finding(announcement, prefix):
     wrapped = first("\n".join([announcement, *(prefix + line for line in traceback().split("\n"))]))
     assert (wrapped.headline, wrapped.location) == (plain.headline, plain.location)
     assert wrapped.fingerprint == plain.fingerprint
+
+
+@pytest.mark.parametrize(
+    "prefix", ["svc-a: ", "{api} ", "(Proc pid=3) ", "[{n}.{n}s kiln] ", "a » "]
+)
+def test_a_prefixed_list_of_errors_is_the_same_findings(prefix):
+    lines = [f"src/{name}.ts(3,1): error TS2304: Cannot find name '{name}'." for name in "abc"]
+    wrapped = [prefix.replace("{n}", str(n)) + line for n, line in enumerate(lines)]
+    assert failing("\n".join(wrapped)).findings == failing("\n".join(lines)).findings
+
+
+def test_processes_that_differ_in_a_number_are_read_apart():
+    other = traceback("OSError: closed", f"{ROOT}/shop/net.py").split("\n")
+    pairs = zip(traceback().split("\n"), other, strict=True)
+    lines = [f"(Worker pid=11) {one}\n(Worker pid=12) {two}" for one, two in pairs]
+    assert {(one.headline, one.location.path) for one in failing("\n".join(lines)).findings} == {
+        ("KeyError: 'region'", "shop/tax.py"),
+        ("OSError: closed", "shop/net.py"),
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cp: cannot stat 'a'\ncp: cannot stat 'b'\ncp: cannot stat 'c'",
+        "Receiving objects:   1% (1/9)\nReceiving objects:  50% (5/9)\nReceiving objects: 100% (9/9)",
+        "E   assert 1 == 2\nE     where 1 = f()\nE   and so on",
+        "[  FAILED  ] A.b\n[  FAILED  ] A.c\n[  FAILED  ] A.d",
+        "10 | if (a) {\n11 |   b\n12 | }",
+        "#0 a.php(3): f()\n#0 b.php(4): g()\n#0 c.php(5): h()\n#1 DONE 0.1s",
+    ],
+)
+def test_a_tools_own_repeated_words_stay(text):
+    rows = list(enumerate(text.split("\n")))
+    assert [(line.number, line.text) for lines in unwrap(rows) for line in lines] == rows
 
 
 def test_interleaved_streams_are_read_apart():

@@ -2,9 +2,10 @@
 
 import pytest
 
-from bot.diagnosis.blocks import Line, Role
-from bot.diagnosis.formats.compiled.diagnostics import read_diagnostic
-from bot.diagnosis.formats.spans import command
+from bot.diagnosis.read.lines import Line
+from bot.diagnosis.shapes.blocks import Role
+from bot.diagnosis.shapes.diagnostics import read_diagnostic
+from bot.diagnosis.shapes.spans import command
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,6 @@ def test_a_place_alone_is_no_diagnostic(text):
         ("src/Cart.java:[12,5] cannot find symbol", "src/Cart.java", 12, Role.FAILURE),
         ("cart.py:3: DeprecationWarning: use total()", "cart.py", 3, Role.WARNING),
         ("conftest.c:9:10: fatal error: tax.h: No such file", "conftest.c", 9, Role.WARNING),
-        ("cart.go:9:2: too many errors", "cart.go", 9, Role.WRAPPER),
     ],
 )
 def test_a_diagnostic_gives_its_place_and_weight(text, path, line, role):

@@ -2,32 +2,24 @@
 
 import re
 import tomllib
-from pathlib import Path
 
 import pytest
 
-from bot.diagnosis import diagnose
+from bot.diagnosis import diagnose, read_log
+from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.inquiry import Inquiry
+from bot.diagnosis.read.retention import STRONG_ERROR
+from bot.diagnosis.shapes.blocks import Role
+from tests.formats.fixture_logs import FIXTURES, as_job_log
+from tests.formats.snapshots import described, recorded
 
-FIXTURES = Path(__file__).parent / "fixtures"
 CASES = [
     pytest.param(file.parent / f"{name}.log", expected, id=f"{file.parent.name}/{name}")
     for file in sorted(FIXTURES.glob("*/expected.toml"))
     for name, expected in tomllib.loads(file.read_text(encoding="utf-8")).items()
 ]
+LOGS = [pytest.param(case.values[0], id=case.id) for case in CASES]
 FIELDS = ("headline", "kind", "tool", "test", "count", "reproduce", "confidence", "rule")
-
-
-def as_job_log(output):
-    lines = [
-        b"##[group]Run ./ci",
-        b"./ci",
-        b"shell: /usr/bin/bash -e {0}",
-        b"##[endgroup]",
-        *output.rstrip(b"\n").split(b"\n"),
-        b"##[error]Process completed with exit code 1.",
-        b"Cleaning up orphan processes",
-    ]
-    return b"".join(b"2026-01-02T03:04:05.1234567Z " + line + b"\n" for line in lines)
 
 
 @pytest.mark.parametrize(("log", "expected"), CASES)
@@ -46,6 +38,7 @@ def test_the_cause_is_found(log, expected):
     assert {name: found[name] for name in wanted} == wanted
     assert [text for text in expected.get("shows", ()) if text not in excerpt] == []
     assert [text for text in expected.get("hides", ()) if text in excerpt] == []
+    assert described(diagnosis) == recorded(log.parent)[log.stem], "run `make snapshots`"
 
 
 @pytest.mark.parametrize(("log", "expected"), CASES)
@@ -55,5 +48,34 @@ def test_the_cause_is_found_without_indentation(log, expected):
     assert diagnosis.findings[0].headline == expected["headline"]
 
 
+@pytest.mark.parametrize("log", LOGS)
+def test_the_report_does_not_swallow_a_later_error(log):
+    later = b"Copying a file to the folder\n" * 30 + b"later.c:1:1: error: unknown type name"
+    inquiry = Inquiry(read_log(as_job_log(log.read_bytes().rstrip() + b"\n" + later)))
+    candidates = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+    assert any("later.c" in one.block.headline.text for one in candidates)
+
+
+@pytest.mark.parametrize("log", LOGS)
+def test_a_report_reads_the_same_among_many_like_it(log):
+    """Its fields then repeat, as a wrapper's labels do."""
+
+    def headlines(output):
+        inquiry = Inquiry(read_log(as_job_log(output)))
+        found = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+        return {x.number for x in found if x.block.folder and x.block.role is Role.FAILURE}
+
+    once = log.read_bytes().rstrip() + b"\n\n"
+    assert headlines(once) <= headlines(once * 4)
+
+
 def test_every_fixture_has_an_expectation():
     assert set(FIXTURES.glob("*/*.log")) == {case.values[0] for case in CASES}
+
+
+def test_a_long_step_would_keep_some_of_every_fixture():
+    def is_kept(log):
+        output = b"\n".join(as_job_log(log.read_bytes()).split(b"\n")[4:-3]) + b"\n"
+        return STRONG_ERROR.search(output) or catalogue().sieve.search(output)
+
+    assert [log for log in FIXTURES.glob("*/*.log") if not is_kept(log)] == []

@@ -3,14 +3,15 @@
 import pytest
 
 from bot.diagnosis import diagnose
-from bot.diagnosis.blocks import Role
-from bot.diagnosis.parsing import Parser
-from bot.diagnosis.unwrap import unwrap
-from tests.formats.test_fixtures import as_job_log
+from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.read.prefixes import unwrap
+from bot.diagnosis.shapes.blocks import Role
+from bot.diagnosis.tools.parsing import Parsing
+from tests.formats.fixture_logs import as_job_log
 
 
 def blocks_in(text):
-    return Parser(0).blocks(unwrap(list(enumerate(text.split("\n"), 1)))[0])
+    return Parsing(catalogue(), 0).blocks(unwrap(list(enumerate(text.split("\n"), 1)))[0])
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,13 @@ def blocks_in(text):
         "src/Cart.hs:3:1: warning: [-Wunused-imports]\n    The import is redundant",
         'fatal: [web]: FAILED! => {"msg": "no such file"}\n...ignoring',
         "cart.yml\n  1:1  warning  missing document start  (document-start)",
+        "(node:2175) [DEP0147] DeprecationWarning: fs.rmdir will be removed",
+        "(1/9) Installing openssh-keygen (8.1_p1-r0)",
+        "In file included from a.h:4,\n     from a.c:1:\nb.h:2:1: warning: unused [-Wunused]",
+        "a.py:15: UserWarning: cannot upload\n  warn(text)\n    from b.rb:1:in `b'",
+        "●  (SSG)  automatically generated as static HTML\n\nExport done",
+        "[WARNING] Unused declared dependencies found:\n[WARNING]    a:b:jar:1:compile",
+        "  lib/a.d.ts:68:5\n    68     source?: S;\n           ~~~~~~\n    'source' is declared here.",
         "git : Cloning into 'shop'...\nAt line:1 char:1\n+ git clone\n+ CategoryInfo : NotSpecified\n+ FullyQualifiedErrorId : NativeCommandError",
     ],
 )
@@ -44,6 +52,13 @@ def test_an_error_after_a_diff_is_not_taken_for_its_content():
     assert "unknown type" in diagnose(as_job_log(log), conclusion="failure").findings[0].headline
 
 
+def test_a_warning_that_nothing_closes_does_not_swallow_the_next_error():
+    warning = '▲ [WARNING] Duplicate key "a"\n\n    src/a.ts:3:2:\n      3 │ a: 1,\n        ╵ ~\n\n'
+    log = warning + "built in 3 ms\n" * 30 + "a.c:1:1: error: unknown type name"
+    first = diagnose(as_job_log(log.encode()), conclusion="failure").findings[0]
+    assert "unknown type" in first.headline
+
+
 def test_a_path_from_the_log_does_not_pass_for_an_option():
     (block,) = blocks_in("#   Failed test 'a'\n#   at --exec=x.t line 4.")
-    assert block.reproduce == ("prove", "-lv", "./--exec=x.t")
+    assert block.reproduce == ()

@@ -4,32 +4,53 @@ from typing import get_args
 
 import pytest
 
+from bot.diagnosis import ProjectRules, read_log
+from bot.diagnosis.catalogue import Format, KnownMessage, catalogue
+from bot.diagnosis.inquiry import Inquiry
 from bot.diagnosis.model import Kind
-from bot.diagnosis.patterns import Pattern, PatternSet
-from bot.diagnosis.rules import known_messages
-from tests.rules.examples import ENTRIES
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Line
+from bot.diagnosis.tools.rulebook import Rulebook
+from scripts.make_index import EXAMPLE_KEYS, TOOLS, index_text, rule_entries
+from tests.diagnosis.logs import job_log, script
 
-KEYS = {"id", "pattern", "role", "kind", "tool", "hint", "when", "matches", "rejects", "source"}
-ALL_PATTERNS = PatternSet([rule.pattern for rule in known_messages()])
+ENTRIES = list(rule_entries())
+each_rule = pytest.mark.parametrize("entry", ENTRIES, ids=lambda x: f"{x['folder']}/{x['id']}")
 
 
 def found_in(example, pattern):
     return any(map(Pattern(pattern).search, example.split("\n")))
 
 
-def rules_for(example):
-    """The ids of the rules that apply to the lines of a block, the winner first."""
-    hits = sorted({at for line in example.split("\n") for at in ALL_PATTERNS.matching(line)})
-    found = [known_messages()[at] for at in hits]
-    return [rule.id for rule in found if not rule.when or found_in(example, rule.when)]
+def winners(example):
+    lines = [Line(number, text.strip()) for number, text in enumerate(example.split("\n"))]
+    rules = Rulebook(ProjectRules(), catalogue())
+    return {rule.id for line in lines if (rule := rules.rule_for(line, lines))}
 
 
-@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["id"])
+def test_the_index_is_that_of_the_folders():
+    assert (TOOLS / "index.json").read_text(encoding="utf-8") == index_text(), "run `make index`"
+
+
+@each_rule
 def test_a_rule_wins_its_examples_and_leaves_the_others(entry):
-    assert entry["matches"] and entry["rejects"]
-    winners = {example: rules_for(example)[:1] for example in entry["matches"]}
-    assert winners == {example: [entry["id"]] for example in entry["matches"]}
-    assert [example for example in entry["rejects"] if entry["id"] in rules_for(example)] == []
+    assert entry["matches"]
+    assert [(x, winners(x)) for x in entry["matches"] if entry["id"] not in winners(x)] == []
+    assert [x for x in entry.get("rejects", ()) if entry["id"] in winners(x)] == []
+
+
+def test_a_rule_finds_its_examples_however_much_output_follows():
+    causes = [x for x in ENTRIES if x.get("role") not in ("noise", "wrapper", "warning")]
+    examples = [(entry["id"], example) for entry in causes for example in entry["matches"]]
+    calm = "\n" * 20 + "copied\n" * 210
+
+    def rules_in(output):
+        inquiry = Inquiry(read_log(job_log(script("./ci", output, fails=True))))
+        found = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+        return {one.rule.id for one in found if one.rule}
+
+    lost = [(name, x) for name, x in examples if name in rules_in(x) - rules_in(x + calm)]
+    assert lost == []
 
 
 def test_every_alternative_has_an_example():
@@ -44,10 +65,12 @@ def test_every_alternative_has_an_example():
 
 
 def test_keys_and_kinds_are_known():
-    assert {key for entry in ENTRIES for key in entry} <= KEYS
-    assert {rule.kind for rule in known_messages()} <= {None, *get_args(Kind)}
+    assert {key for entry in ENTRIES for key in entry} <= {*KnownMessage._fields, *EXAMPLE_KEYS}
+    formats = list(rule_entries("format"))
+    assert {key for entry in formats for key in entry} <= set(Format._fields)
+    assert {entry.get("kind") for entry in (*ENTRIES, *formats)} <= {None, *get_args(Kind)}
 
 
-def test_ids_are_unique():
-    ids = [rule.id for rule in known_messages()]
-    assert len(ids) == len(set(ids)) == len(ENTRIES)
+def test_only_the_wrappers_and_noise_of_several_tools_share_an_id():
+    ids = [x["id"] for x in ENTRIES if x.get("role") not in ("wrapper", "noise")]
+    assert len(ids) == len(set(ids))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from bot.diagnosis import diagnose
-from tests.rules.examples import ENTRIES
+from tests.rules.test_examples import ENTRIES
 
 HINTED = [entry for entry in ENTRIES if "hint" in entry]
 each_hinted_rule = pytest.mark.parametrize("entry", HINTED, ids=lambda entry: entry["id"])

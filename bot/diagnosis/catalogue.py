@@ -1,0 +1,140 @@
+"""All that the tools' folders know, from the index that `make index` writes."""
+
+import json
+from collections.abc import Collection, Sequence
+from functools import cache, cached_property
+from importlib import import_module
+from pkgutil import get_data
+from typing import NamedTuple
+
+from bot.diagnosis.model import Kind
+from bot.diagnosis.patterns import BytesPattern, PatternSet
+from bot.diagnosis.shapes import diagnostics, diffs, pointers, sections, stacks, tables, totals
+from bot.diagnosis.shapes.blocks import Parser, Role
+
+SHAPES = (diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff)
+_SHAPED = r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
+_TOOLS = "bot.diagnosis.tools"
+
+
+class KnownMessage(NamedTuple):
+    """An entry of a `rules.toml`. docs/extending.md describes the keys."""
+
+    id: str
+    pattern: str
+    role: Role = Role.ERROR
+    kind: Kind | None = None
+    tool: str | None = None
+    hint: str | None = None
+    when: str | None = None
+    folder: str = ""
+
+
+class Format(NamedTuple):
+    """A `[[format]]` of a `rules.toml`. docs/extending.md describes the keys."""
+
+    folder: str
+    pattern: str
+    tool: str | None = None
+    role: Role | None = None
+    kind: Kind | None = None
+    when: str = ""
+    unless: str = ""
+    holds: str = ""
+    level: str = ""
+    yields: bool = False
+    above: str = ""
+    since: str = ""
+    until: str = ""
+    through: str = ""
+    details: str = ""
+    indented: bool = False
+    skips: str = ""
+    headline: Sequence[str] = ()
+    last: bool = False
+    heading: str = ""
+    path: str = "{path}"
+    test: str = "{test}"
+    finds: Sequence[str] = ()
+    stack_first: bool = False
+    library: str = ""
+    shows: str = ""
+    hides: str = ""
+    reproduce: Sequence[str] = ()
+
+    @property
+    def has_extent(self) -> bool:
+        return any((self.above, self.since, self.until, self.through, self.details))
+
+
+class Hits(NamedTuple):
+    """Who wants to read a line."""
+
+    shaped: bool = False
+    banner: bool = False
+    totals: bool = False
+    parsers: Sequence[int] = ()
+    formats: Sequence[Format] = ()
+    labels: Sequence[Format] = ()
+
+
+class Catalogue:
+    def __init__(self, without: Collection[str] = ()) -> None:
+        """`without` names folders to leave out, to measure what the shapes achieve alone."""
+        index = json.loads(get_data(_TOOLS, "index.json") or b"")
+        self.rules = [
+            KnownMessage(**rule | {"role": Role(rule.get("role", "error"))})
+            for rule in index["rules"]
+            if rule["folder"] not in without
+        ]
+        self.parsers = [entry for entry in index["parsers"] if entry[0] not in without]
+        self._words: list[str] = index["gate"]
+        self._rare_words: list[str] = index["sieve"]
+        self.patterns = PatternSet([rule.pattern for rule in self.rules])
+        self.formats = [
+            Format(**entry | {"role": Role(entry["role"]) if "role" in entry else None})
+            for entry in index["formats"]
+            if entry["folder"] not in without
+        ]
+        shapes = ["|".join(shape.trigger for shape in SHAPES), sections.TRIGGER, totals.TRIGGER]
+        tools = [*(entry[3] for entry in self.parsers), *(one.pattern for one in self.formats)]
+        self._triggers = PatternSet([*tools, *shapes])
+
+    def hits(self, text: str) -> Hits:
+        if not (found := self._triggers.matching(text)):
+            return _NOBODY
+        start, end = len(self.parsers), len(self.parsers) + len(self.formats)
+        formats = [self.formats[at - start] for at in found if start <= at < end]
+        return Hits(
+            end in found,
+            end + 1 in found,
+            end + 2 in found,
+            [at for at in found if at < start],
+            [one for one in formats if one.has_extent],
+            [one for one in formats if not one.has_extent],
+        )
+
+    @cached_property
+    def line_gate(self) -> PatternSet:
+        """Finds the lines in which a rule or a parser may see a cause. A set compiles soonest."""
+        return PatternSet(["|".join(rf"\Q{word}\E" for word in self._words)])
+
+    @cached_property
+    def sieve(self) -> BytesPattern:
+        """Finds what is worth keeping of a long step: the gate's rarer words, and the shapes."""
+        words = (rf"\Q{word}\E" for word in self._rare_words)
+        return BytesPattern("|".join([*words, _SHAPED]).encode())
+
+    def parser(self, at: int) -> Parser:
+        """Its module is imported when its trigger is first seen."""
+        folder, module, name, _ = self.parsers[at]
+        found: Parser = getattr(import_module(f"{_TOOLS}.{folder}.{module}"), name)
+        return found
+
+
+_NOBODY = Hits()
+
+
+@cache
+def catalogue() -> Catalogue:
+    return Catalogue()

@@ -1,0 +1,1 @@
+"""Causes to findings: grouping, message, excerpt, fingerprint, hint, command, patch."""

@@ -1,0 +1,1 @@
+"""From printed paths to the repository's files and changed lines."""

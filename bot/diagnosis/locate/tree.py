@@ -1,0 +1,129 @@
+"""Find the repository's file that a log's path means. A doubt gives None, never a guess."""
+
+import posixpath
+from collections.abc import Iterable
+
+from bot.diagnosis.patterns import Pattern
+
+_SCHEME_AND_DRIVE = Pattern(r"^(?:file:/*|//\?/)?/?[A-Za-z]:/|^file:/+")
+_WORKSPACE = Pattern(
+    r"^(?:.*?/(?:runner/work|_work|__w)/[^/]+/[^/]+|/a/[^/]+/[^/]+|/github/workspace)/"
+)
+# Where images commonly keep the project. In a monorepo that may be any one of its directories.
+_MOUNT = Pattern(r"^/(?:(?:usr/src|opt|srv|home/[^/]+)/app|var/www/html|var/task|[^/]+)/")
+_INSTALLED = Pattern(r"^(?:.*/)?(?:site|dist)-packages/")
+_FOREIGN = Pattern(
+    r"(?:^|/)(?:node_modules|vendor|_deps|\.cargo|\.rustup|\.gradle|\.m2|\.nuget|\.cache|gems"
+    r"|pkg/mod|hostedtoolcache|_actions|_temp|pip-[^/]+|lib/python[\d.]+|Program Files[^/]*)/"
+    r"|^/(?:usr/(?:local/)?(?:lib|lib64|include|share|go|bin)|lib|lib64|etc|bin|rustc|nix"
+    r"|Library|Applications|System|Windows|opt/homebrew)/"
+)
+_GENERATED = frozenset({"dist", "build", "out", "target", "obj", "generated", ".next"})
+_WORD = Pattern(r"[\w.-]+")
+_MANIFESTS = (
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "requirements.txt",
+    "go.mod",
+    "cargo.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "gemfile",
+    "composer.json",
+    "mix.exs",
+    "pubspec.yaml",
+)
+
+
+class Tree:
+    """The files of one commit."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = {}
+        for path in paths:
+            self._by_name.setdefault(posixpath.basename(path).lower(), []).append(path)
+
+    def resolve(self, log_path: str) -> str | None:
+        written = log_path.encode(errors="replace").decode().strip().replace("\\", "/")
+        path = posixpath.normpath(_SCHEME_AND_DRIVE.sub("/", written))
+        files = self._by_name.get(posixpath.basename(path).lower(), [])
+        found = self._among(path, files)
+        if found is None and ("\\" in log_path or log_path[1:2] == ":"):
+            # Windows tools may change the case of a path.
+            lowered = [file.lower() for file in files]
+            found = self._among(path.lower(), lowered)
+            return files[lowered.index(found)] if found and lowered.count(found) == 1 else None
+        return found
+
+    def may_be_a_subprojects(self, path: str, names: str) -> bool:
+        """Whether a job or step is named after a subproject that has a file at this path too.
+
+        Its tool probably ran there, and gave the path from there.
+        """
+        words = {f"-{_dashed(word[0])}-" for word in _WORD.finditer(names)}
+        for twin in _ending_with(path, self._by_name.get(posixpath.basename(path).lower(), [])):
+            root = twin.removesuffix(path)
+            name = f"-{_dashed(posixpath.basename(root.rstrip('/')))}-"
+            if root and any(name in word for word in words) and self._is_project(root):
+                return True
+        return False
+
+    def _is_project(self, root: str) -> bool:
+        manifests = (file for name in _MANIFESTS for file in self._by_name.get(name, ()))
+        return any(f"{posixpath.dirname(file)}/" == root for file in manifests)
+
+    def _among(self, path: str, files: list[str]) -> str | None:
+        workspace = _WORKSPACE.match(path)
+        path = path[workspace.end() :] if workspace else path
+        if path in files:
+            return path
+        if installed := _INSTALLED.match(path):
+            return self._source_of(path[installed.end() :], files)
+        if _FOREIGN.search(path):
+            return None
+        if workspace:
+            return _below_a_root(path, files)
+        if path.startswith("/"):
+            mount = _MOUNT.match(path)
+            inside = path[mount.end() if mount else 1 :]
+            # With `COPY api /app`, /app/main.py is api/main.py even if the root has a main.py.
+            matches = _ending_with(path[1:], files) or _ending_with(inside, files)
+            return _only(matches) if matches else _below_a_root(inside, files)
+        while path.startswith("../"):
+            path = path[3:]
+        matches = _ending_with(path, files)
+        return _only(matches) if matches else _below_a_root(path, files)
+
+    def _source_of(self, module: str, files: list[str]) -> str | None:
+        """The project's own source of an installed module, not a namesake or a vendored copy."""
+        sources = []
+        for file in _ending_with(module, files):
+            root = file.removesuffix(module)
+            in_package = f"{root}__init__.py" in self._by_name.get("__init__.py", ())
+            plausible = "/" in module or root in ("", "src/")
+            if plausible and not (root and in_package) and not _FOREIGN.search(root):
+                sources.append(file)
+        return _only(sources)
+
+
+def _dashed(name: str) -> str:
+    return name.lower().replace("_", "-")
+
+
+def _ending_with(path: str, files: list[str]) -> list[str]:
+    """The tool ran in a subdirectory, or gave a package's path, as the JVM does."""
+    return [file for file in files if file == path or file.endswith(f"/{path}")]
+
+
+def _below_a_root(path: str, files: list[str]) -> str | None:
+    """The repository lay in some directory. A file's bare name is too little to go by."""
+    file = max((f for f in files if "/" in f and path.endswith(f"/{f}")), key=len, default=None)
+    if file is None or not _GENERATED.isdisjoint(path.removesuffix(file).split("/")):
+        return None
+    return file
+
+
+def _only(files: list[str]) -> str | None:
+    return files[0] if len(files) == 1 else None

@@ -1,0 +1,1 @@
+"""Which blocks failed the step, which follow from another, and how sure that is."""

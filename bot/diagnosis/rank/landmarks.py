@@ -1,0 +1,90 @@
+"""Where a step's failures, wrappers, commands and successes stand."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from bot.diagnosis.explain.fingerprint import shape_of
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Reading
+from bot.diagnosis.read.lines import Line
+from bot.diagnosis.shapes.blocks import Role
+
+_ECHOES = ("$ ", "+ ", "++ ", "> ", "[command]")
+_TRACED_EXIT = Pattern(r"\++ ?exit [1-9]")
+_NEW_ATTEMPT = Pattern(
+    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
+    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
+)
+_SUCCESS = Pattern(
+    r"^(?:BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)|test result: ok|OK \(|OK$"
+    r"|(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|x\w+|warnings?|rerun))*(?: in |$)"
+    r"|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
+    r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
+)
+_SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
+
+
+class Marks(list[int]):
+    """Line numbers, ascending."""
+
+    def before(self, number: int) -> int:
+        return bisect_left(self, number)
+
+    def after(self, number: int) -> int:
+        return len(self) - bisect_right(self, number)
+
+    def between(self, start: int, end: int) -> int:
+        return max(self.before(end) - bisect_right(self, start), 0)
+
+    def following(self, number: int) -> int | None:
+        return self[-left] if (left := self.after(number)) else None
+
+    def has(self, number: int) -> bool:
+        return self.between(number - 1, number + 1) > 0
+
+
+class Landmarks:
+    def __init__(self, reading: Reading) -> None:
+        lines, candidates = reading.lines, reading.candidates
+        causes = [one for one in candidates if not one.wraps]
+        failures = [one for one in causes if one.block.role is Role.FAILURE]
+        self.lines = Marks(line.number for line in lines)
+        self.wrappers = Marks(one.number for one in candidates if one.wraps)
+        self.alarms = Marks(one.number for one in causes if one.alarms)
+        self.marked = Marks(one.number for one in causes if one.block.headline.marked)
+        self.failures = Marks(one.number for one in failures)
+        self.failed_tests = Marks(one.number for one in failures if one.block.test)
+        self.diagnostics = Marks(x.number for x in failures if x.block.kind in ("compile", "lint"))
+        self.failures_of: dict[str | None, Marks] = {}
+        for one in failures:
+            self.failures_of.setdefault(one.block.tool, Marks()).append(one.number)
+        # Lines that belong to no report of a failure, and those of them that do not alarm.
+        self.plain = Marks(number for number in self.lines if number not in reading.explained)
+        self.calm = Marks(sorted(set(self.plain).difference(self.alarms)))
+        self.commands = Marks(line.number for line in lines if line.text.startswith(_ECHOES))
+        self.exits = _matching(_TRACED_EXIT, (line for line in lines if line.text[0] == "+"))
+        self.successes = Marks(line.number for line in lines if reports_success(line.text))
+        retries = [line for line in lines if "ttempt" in line.text or "etry" in line.text]
+        self.attempts = _matching(_NEW_ATTEMPT, retries)
+        shapes = [(shape_of(one.block.headline.text), one.number) for one in candidates]
+        self.repeats = Counter(shape for shape, _ in shapes)
+        self.first_said = dict(reversed(shapes))
+        self.other_report_after: dict[int, int] = {}
+        """By a report's id: where the next report of another tool is."""
+        reports = [one for one in reversed(candidates) if one.reported]
+        for later, one in pairwise(reports):
+            same = later.author == one.author
+            if number := self.other_report_after.get(id(later)) if same else later.number:
+                self.other_report_after[id(one)] = number
+        self.failed_streams = {id(one.stream) for one in candidates if one.wraps}
+
+
+def reports_success(text: str) -> bool:
+    """Whether this is a tool's closing line after a run in which nothing failed."""
+    return text.startswith(_SUCCESS_STARTS) and bool(_SUCCESS.match(text))
+
+
+def _matching(pattern: Pattern, lines: Iterable[Line]) -> Marks:
+    return Marks(line.number for line in lines if pattern.search(line.text))

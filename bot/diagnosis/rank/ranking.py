@@ -1,0 +1,89 @@
+"""Order a step's candidates by their evidence, and say how sure the first one is."""
+
+from collections.abc import Collection, Sequence
+from math import exp
+
+from bot.diagnosis.explain.fingerprint import shape_of
+from bot.diagnosis.model import Confidence
+from bot.diagnosis.rank.candidates import Candidate, Reading
+from bot.diagnosis.rank.evidence import Witness
+from bot.diagnosis.rank.landmarks import Landmarks
+from bot.diagnosis.rank.weights import WEIGHTS
+from bot.diagnosis.shapes.blocks import Role
+from bot.diagnosis.shapes.choice import is_value
+from bot.diagnosis.shapes.words import ALARMING
+from bot.diagnosis.tools.rulebook import Rulebook
+
+SCORED_AT_EACH_END = 400
+"""Of the understood candidates, and again of the others, only the first and last are scored."""
+SURE_SHARE = 0.9
+LIKELY_SHARE = 0.45
+_SPEAKS = ALARMING | {"assertion", "negation", "demand"}
+
+
+def rank(
+    reading: Reading, marks: Landmarks, rules: Rulebook, baseline: Collection[str] = ()
+) -> list[Candidate]:
+    """Best first; of equals, the earlier."""
+    witness = Witness(reading, marks, rules, baseline)
+    understood = [one for one in reading.candidates if one.reported]
+    others = [one for one in reading.candidates if not one.reported]
+    scored = [*_ends(understood), *_ends(others)]
+    for one in scored:
+        one.evidence = witness.evidence(one)
+        one.score = sum(WEIGHTS[name] * value for name, value in one.evidence.items())
+    return sorted(scored, key=lambda one: (-one.score, one.number))
+
+
+def share_of(best: Candidate, ranked: Sequence[Candidate], agreed: Collection[Candidate]) -> float:
+    """How much of the belief, with scores as log-odds, goes to `best` and what agrees with it."""
+    shape, known = shape_of(best.block.headline.text), set(map(id, agreed))
+    belief = [(exp(one.score - ranked[0].score), one) for one in ranked]
+    agreeing = sum(
+        weight
+        for weight, one in belief
+        if id(one) in known
+        or shape_of(one.block.headline.text) == shape
+        or (_is_marked(best) and _is_marked(one))
+    )
+    return agreeing / sum(weight for weight, _ in belief)
+
+
+def confidence_of(
+    best: Candidate, ranked: Sequence[Candidate], agreed: Collection[Candidate]
+) -> Confidence:
+    """`agreed` are the candidates that are reported with it, and so are no rivals."""
+    if best.wraps and not best.parsed:
+        return "medium" if best.rule and best.rule.hint else "low"
+    share = share_of(best, ranked, agreed)
+    # An error that a job can survive is only sure where no other tool has reported a failure.
+    rivalled = any(one.reported and one not in best.stands_for for one in ranked)
+    telling = best.understood and (
+        best.reported or (best.block.role is Role.ERROR and not rivalled)
+    )
+    telling = telling and not _is_guessed(best)
+    if share >= SURE_SHARE and not best.wraps and (telling or _is_marked(best)):
+        return "high"
+    # A rival may be the first thing to read, but this test has failed all the same.
+    if best.reported and best.block.test and best.block.folder:
+        return "medium"
+    noticeable = best.alarms or best.understood or best.block.headline.level == "warning"
+    return "medium" if share >= LIKELY_SHARE and (noticeable or best.stands_for) else "low"
+
+
+def _is_guessed(one: Candidate) -> bool:
+    """A calm line that a shape chose from an unknown tool's report of a test."""
+    block = one.block
+    unknown = block.test and not (block.folder or one.rule)
+    calm = not (_SPEAKS.intersection(one.wording) or is_value(block.headline.text))
+    return bool(unknown) and calm
+
+
+def _is_marked(one: Candidate) -> bool:
+    return one.block.headline.marked and not one.wraps
+
+
+def _ends(candidates: list[Candidate]) -> list[Candidate]:
+    if len(candidates) <= 2 * SCORED_AT_EACH_END:
+        return candidates
+    return candidates[:SCORED_AT_EACH_END] + candidates[-SCORED_AT_EACH_END:]

@@ -1,0 +1,1 @@
+"""Bytes to kept lines: encoding, lost line breaks, retention, colours, prefixes."""

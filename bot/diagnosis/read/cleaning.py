@@ -1,0 +1,94 @@
+"""Turn kept bytes into lines of text, without timestamps, colour codes or progress bars.
+
+The patterns here and in `unwrap` run on every kept line, where RE2's Python binding costs ten
+times what `re` does. They use `re`, and stay linear by having only bounded or possessive repeats.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+
+from bot.diagnosis.read.retention import Piece
+
+LINE_END_CHARS = 2_000
+"""Of a longer line this much of each end is read, which is far more than is ever shown."""
+
+_ESCAPE = re.compile(
+    rb"\x1b(?:\[[0-?]{0,64}+[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}+(?:\x07|\x1b\\)|[()][\dAB]|[=>78M])"
+)
+_ESCAPE_AS_TEXT = re.compile(rb"\^\[\[[0-9;?]{0,64}+[A-Za-z]")
+_CONTROL = bytes([*range(9), 11, 12, *range(14, 32), 127])
+_STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9}+)?Z"
+_AFTER_MARK = rf"(?:{_STAMP}|[^\x00-\x3e\x40-\x7f]{{1,3}}+\d?{_STAMP.replace('4', '3', 1)})"
+"""A console shows a byte order mark in its own code page, which can swallow a digit too."""
+_TIMESTAMP = re.compile(rf"\n{_AFTER_MARK}(?: \d\d[OE][+ ]| |(?=\n))")
+"""The runner's, or GitLab's with its stream number."""
+_GH_PREFIX = re.compile(
+    rf"\n(?!{_AFTER_MARK})([^\t\n]{{1,300}}+)\t([^\t\n]{{1,300}}+)\t(?={_AFTER_MARK})"
+)
+"""`gh run view --log` puts the job's and the step's name before each line."""
+_FIRST_TIME = re.compile(_STAMP.encode())
+_SECTION = re.compile(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):\S*+")
+
+
+def _as_windows_wrote(error: UnicodeError) -> tuple[str, int]:
+    """A log mixes many programs' output, and those of Windows write in their own code page."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("whyred.windows", _as_windows_wrote)
+
+
+def text_lines(pieces: Iterable[Piece]) -> Iterator[tuple[int, str]]:
+    """Each kept line once, with its number in the log, in order."""
+    next_line = 0
+    for piece in pieces:
+        for number, text in enumerate(_clean(piece.data).split("\n")[1:-1], piece.first_line):
+            if number < next_line:
+                continue
+            if "\r" in text:
+                text = _last_written(text)
+            if len(text) > 2 * LINE_END_CHARS:
+                text = _ends(text)
+            if text.startswith(("travis_", "section_")):
+                text = _SECTION.sub("", text)
+            yield number, text
+        next_line = max(next_line, piece.next_line)
+
+
+def gh_names(data: bytes) -> tuple[str, str]:
+    """The job and the step that the first lines are said to be from, or empty strings."""
+    found = _GH_PREFIX.search("\n" + data[:1_000].decode("utf-8-sig", "replace"))
+    return (found[1], found[2].replace("UNKNOWN STEP", "")) if found else ("", "")
+
+
+def time_of_line(data: bytes) -> str:
+    """The line's timestamp in whole seconds, which sorts as text. Empty if it has none."""
+    found = _FIRST_TIME.search(data, 0, 700)
+    return found[0][:19].decode() if found else ""
+
+
+def _clean(data: bytes) -> str:
+    """The text with a line break before each line, so that patterns can begin with a literal."""
+    data = _ESCAPE_AS_TEXT.sub(b"", _ESCAPE.sub(b"", data.replace(b"\r\n", b"\n")))
+    text = "\n" + data.translate(None, _CONTROL).decode(errors="whyred.windows")
+    for unseen in "\x85\u2028\u2029\ufeff":
+        text = text.replace(unseen, "")
+    # The further lines of a message have the names, and no timestamp.
+    for job, step in list(dict.fromkeys(_GH_PREFIX.findall(text) if "\t" in text else ()))[:50]:
+        text = text.replace(f"\n{job}\t{step}\t", "\n")
+    return _TIMESTAMP.sub("\n", text).replace("\xa0", " ")
+
+
+def _last_written(text: str) -> str:
+    """What a terminal would show after the carriage returns of a progress bar."""
+    parts = (_SECTION.sub("", part) for part in reversed(text.rsplit("\r", 8)))
+    return next((part for part in parts if part.strip() and "\r" not in part), "")
+
+
+def _ends(text: str) -> str:
+    # The words at the cut are dropped whole: half a secret would not be recognised.
+    start = text[:LINE_END_CHARS].rpartition(" ")[0]
+    end = text[-LINE_END_CHARS:].partition(" ")[2]
+    return f"{start} … {end}"

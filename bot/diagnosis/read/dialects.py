@@ -1,0 +1,53 @@
+"""How each CI system marks the start of a step, and a step that failed."""
+
+import re
+from typing import NamedTuple
+
+from bot.diagnosis.patterns import BytesPattern
+
+_RUNNERS_LINE = re.compile(rb"\.\d{7}Z ")
+
+
+class Dialect(NamedTuple):
+    name: str
+    signs: tuple[bytes, ...]
+    """The system with most of these near the top of a log wrote it."""
+    boundaries: tuple[BytesPattern, ...]
+    """Found in a step's first line. Each begins with a literal, which RE2 finds fastest."""
+    failure: BytesPattern | None = None
+    """Found in a step that may have failed. Such steps are the last to be dropped."""
+
+
+ACTIONS = Dialect(
+    "actions",
+    (b"##[", b"Current runner version"),
+    (
+        BytesPattern(rb"##\[(?:group\]Run |section\]Starting: )"),
+        BytesPattern(rb"Post job cleanup\."),
+        BytesPattern(rb"Cleaning up orphan processes"),
+    ),
+    BytesPattern(rb"##\[error\]"),
+)
+TRAVIS = Dialect(
+    "travis",
+    (b"travis_fold:", b"travis_time:", b"Using worker: ", b'" exited with '),
+    # A project's scripts print timers too, but only Travis follows one with the command.
+    (BytesPattern(rb"travis_time:start:\w+\r?(?:(?:\x1b|\^\[)\[0K)?\$ "),),
+    BytesPattern(rb'" (?:failed and )?exited with [1-9]'),
+)
+GITLAB = Dialect(
+    "gitlab",
+    (b"Running with gitlab-runner", b"section_start:"),
+    (BytesPattern(rb"section_start:\d+:"),),
+)
+
+
+def dialect_of(head: bytes) -> Dialect:
+    """Actions is the default: a part of its log may begin anywhere, and a plain log is one step."""
+    top = head[: 16 << 10]
+    stamped = len(_RUNNERS_LINE.findall(top))
+
+    def votes(one: Dialect) -> int:
+        return sum(map(top.count, one.signs)) + (stamped + 1 if one is ACTIONS else 0)
+
+    return max((ACTIONS, TRAVIS, GITLAB), key=votes)

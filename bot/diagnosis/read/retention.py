@@ -1,0 +1,174 @@
+"""Keep a bounded part of a step: its beginning, its end, and windows around errors between them."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.patterns import BytesPattern
+
+HEAD_BYTES, HEAD_LINES = 1_100_000, 20_000
+TAIL_BYTES, TAIL_LINES = 1_000_000, 12_000
+HUGE_BYTES = 32 << 20
+"""Searching a larger step takes most of the time there is, so the parsers get less of it."""
+HUGE_TAIL_BYTES = 500_000
+PIECE_BYTES = 64 << 10
+"""The head and the tail grow and shrink by this much."""
+WINDOW_BEFORE, WINDOW_AFTER = 1_500, 5_000
+WINDOWS = 60
+"""This many windows are kept from the start of the middle, and as many from its end."""
+HITS_PER_PIECE = 14
+REMEMBERED_HITS = 20_000
+STUB_BYTES = 2_000
+
+STRONG_ERROR = BytesPattern(
+    rb"##\[error\]|\[(?:ERROR|error|FAIL|FATAL)\]|Traceback \(most"
+    rb"|(?:Error|Exception|ERROR)(?::| \[)"
+    rb"|[ m]error(?::|\[| [A-Z]+\d)|FAIL(?:ED|URE|:|\s)|panic(?::|ked)|fatal:|Fatal |not ok \d"
+    rb"|undefined reference|Segmentation fault|npm (?:ERR!|error)|CMake Error|No space left|Z E  "
+    rb"|: Failure|\d failing|command not found|\xe2\x97\x8f |\xe2\x9c[\x95-\x98]"
+)
+WEAK_ERROR = BytesPattern(
+    rb"(?i)[ m](?:error|failed|fatal|cannot|could not|unable to|not found|no such|denied)[ :]"
+)
+_DIGITS = b"0123456789"
+
+
+class Piece(NamedTuple):
+    """Whole lines, and the number of the first."""
+
+    first_line: int
+    data: bytes
+    lines: int
+
+    @property
+    def next_line(self) -> int:
+        return self.first_line + self.lines
+
+
+class KeptStep:
+    """What is kept of one step's bytes."""
+
+    def __init__(self, first_line: int, searches: Sequence[BytesPattern]) -> None:
+        self.first_line = first_line
+        self.last_line = first_line - 1
+        self.suspect = False
+        self.searches = searches
+        self._seen_bytes = self._tail_bytes = 0
+        self._head: list[Piece] = []
+        self._early: list[Piece] = []
+        self._late: list[Piece] = []
+        self._mild: list[Piece] = []
+        self._tail: deque[Piece] = deque()
+        self._seen_hits: set[int] = set()
+        self._huge = False
+
+    @property
+    def size(self) -> int:
+        return sum(len(piece.data) for piece in self.pieces())
+
+    def add(self, data: bytes, start: int, stop: int) -> None:
+        """Take the step's next whole lines, which are `data[start:stop]`."""
+        if len(self._head) == 1 and self._seen_bytes < PIECE_BYTES and start < stop:
+            # The first piece must hold the step's whole header, wherever a chunk ended.
+            data = self._head.pop().data + data[start:stop]
+            start, stop, self._seen_bytes, self.last_line = 0, len(data), 0, self.first_line - 1
+        while start < stop:
+            end = data.find(b"\n", start + PIECE_BYTES, stop) + 1 or stop
+            self.take(_piece(self.last_line + 1, data[start:end]))
+            start = end
+        if self._seen_bytes > HUGE_BYTES and not self._huge:
+            self._huge = True
+            self._thin_head()
+
+    def pieces(self) -> list[Piece]:
+        return [*self._head, *sorted([*self._early, *self._late, *self._mild]), *self._tail]
+
+    def close(self) -> None:
+        self._seen_hits = set()
+
+    def shrink(self) -> None:
+        """Keep only enough to tell what the step ran and how it ended."""
+        if self.size <= 2 * STUB_BYTES:
+            return
+        pieces = self.pieces()
+        first, last = pieces[0], pieces[-1]
+        start = _part(first, 0, first.data.rfind(b"\n", 0, STUB_BYTES) + 1)
+        end = _part(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))
+        self._head, self._early, self._late, self._tail = [start, end], [], [], deque()
+        self._mild = []
+
+    def take(self, piece: Piece) -> None:
+        early = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES
+        self.last_line = max(self.last_line, piece.next_line - 1)
+        self._seen_bytes += len(piece.data)
+        if early:
+            self._head.append(piece)
+            return
+        self._tail.append(piece)
+        self._tail_bytes += len(piece.data)
+        room = HUGE_TAIL_BYTES if self._huge else TAIL_BYTES
+        while len(self._tail) > 1 and (
+            self._tail_bytes > room or self.last_line - self._tail[1].first_line > TAIL_LINES
+        ):
+            leaving = self._tail.popleft()
+            self._tail_bytes -= len(leaving.data)
+            self._sift(leaving)
+
+    def _sift(self, piece: Piece) -> None:
+        """Plain errors have room of their own, which no number of milder lines can take."""
+        windows = list(self._windows(piece, self._tail[0], self.searches))
+        for window in windows:
+            (self._early if len(self._early) < WINDOWS else self._late).append(window)
+        del self._late[:-WINDOWS]
+        if not windows and len(self._mild) < WINDOWS and not self._huge:
+            self._mild += self._windows(piece, self._tail[0], [catalogue().sieve])
+
+    def _thin_head(self) -> None:
+        """Of a huge step's beginning only the errors still matter, however they are worded."""
+        self._seen_hits, self._mild = set(), []
+        searches = [*self.searches, WEAK_ERROR]
+        pairs = pairwise([*self._head[1:], Piece(0, b"", 0)])
+        self._head[1:] = [window for pair in pairs for window in self._windows(*pair, searches)]
+
+    def _windows(
+        self, piece: Piece, following: Piece, searches: Sequence[BytesPattern]
+    ) -> Iterator[Piece]:
+        data = piece.data
+        kept_to = 0
+        for hit in sorted(at for search in searches for at in self._new_hits(data, search)):
+            start = data.rfind(b"\n", 0, max(hit - WINDOW_BEFORE, 0)) + 1
+            end = data.find(b"\n", hit + WINDOW_AFTER) + 1 or len(data)
+            if end > kept_to:
+                yield _part(piece, max(start, kept_to), end)
+                kept_to = end
+            if hit + WINDOW_AFTER > len(data):
+                yield _part(following, 0, following.data.rfind(b"\n", 0, WINDOW_AFTER) + 1)
+                return
+
+    def _new_hits(self, data: bytes, search: BytesPattern) -> list[int]:
+        """Where errors stand that differ, in more than their numbers, from those seen before."""
+        hits: list[int] = []
+        at = 0
+        for _ in range(HITS_PER_PIECE):
+            if not (found := search.search(data, at)):
+                break
+            start = data.rfind(b"\n", 0, found.start()) + 1
+            at = data.find(b"\n", found.start()) + 1
+            shape = hash(data[start:at].translate(None, _DIGITS))
+            if shape not in self._seen_hits:
+                hits.append(start)
+                at += WINDOW_AFTER
+                if len(self._seen_hits) < REMEMBERED_HITS:
+                    self._seen_hits.add(shape)
+        return hits
+
+
+def _part(piece: Piece, start: int, end: int) -> Piece:
+    return _piece(piece.first_line + piece.data.count(b"\n", 0, start), piece.data[start:end])
+
+
+def _piece(first_line: int, data: bytes) -> Piece:
+    # `replace` finds line breaks with memchr, in under half the time that `count` takes.
+    return Piece(first_line, data, len(data) - len(data.replace(b"\n", b"")))

@@ -1,0 +1,1 @@
+"""A step to blocks, by shapes that no tool owns."""

@@ -1,0 +1,1 @@
+"""Lines to steps: which of them failed, and the verdict."""

@@ -1,0 +1,176 @@
+"""Which steps failed the job, by the API's word if it is given, else the log's structure."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from bot.diagnosis.model import Verdict
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.landmarks import reports_success
+from bot.diagnosis.steps.job import Job, JobStep, second
+from bot.diagnosis.steps.purposes import is_gate, only_exits, purpose_of
+from bot.diagnosis.steps.step import Step
+
+_ENDINGS: dict[Verdict, Pattern] = {
+    "failed": Pattern(
+        r"^(?:Done\. Your build exited with [1-9]|Your build has been stopped|ERROR: Job failed"
+        r"|Finished: (?:FAILURE|ABORTED|UNSTABLE)|The (?:build|job) has been terminated"
+        r"|The job exceeded the maximum|Error: Process completed with exit code [1-9]"
+        r"|Exited with code (?:exit status )?[1-9]|Done: Job Cancelled)"
+    ),
+    "passed": Pattern(
+        r"^(?:Done\. Your build exited with 0|Job succeeded|Finished: SUCCESS|Cleaning up orphan)"
+    ),
+}
+_GITLAB_SCRIPTS = ("step_script", "build_script")
+MAX_BLAMED = 3
+ENDING_LINES = 25
+ALWAYS_STEPS = 5
+"""Few jobs have more steps under `if: always()` that do not plainly tidy up."""
+
+
+class FailedStep(NamedTuple):
+    step: Step
+    api: JobStep | None = None
+    first_line: int = 0
+    """Where the API's step begins in the log: a composite action begins before its child."""
+
+    def line_within(self, number: int) -> int:
+        """A line of the log, as GitHub's links count it."""
+        return number - self.first_line + 1 - bisect_left(self.step.foreign, number)
+
+
+class Outcome(NamedTuple):
+    verdict: Verdict
+    """What the log's structure alone says."""
+    blamed: list[FailedStep]
+    """The steps that failed the job if it failed, the likeliest first."""
+    certain: bool
+    """The CI system named these steps; they are no guess."""
+    failed: list[Step]
+    """Every step that says it failed, whether or not the job went on."""
+    gate: bool
+    rival: Step | None = None
+    """A later step that failed, where the structure cannot tell which of the two was fatal."""
+    went_on: bool = False
+    """The job worked on after the blamed step, and the API does not say that it was fatal."""
+
+
+def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
+    """Of a file with several jobs, as `gh run view --log` writes, that of the last failed ones."""
+    jobs = [[steps[0]]]
+    for before, step in pairwise(steps):
+        if before.ends_job or before.job != step.job:
+            jobs.append([])
+        jobs[-1].append(step)
+    if len(jobs) == 1:
+        return _outcome_of_job(steps, job)
+    outcomes = (_outcome_of_job(own, job) for own in reversed(jobs))
+    failed = list(islice((one for one in outcomes if one.verdict == "failed"), MAX_BLAMED))
+    if not failed:
+        return _outcome_of_job(steps, job)
+    return failed[0]._replace(blamed=[step for one in failed for step in one.blamed][:MAX_BLAMED])
+
+
+def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
+    failed = [step for step in steps if step.failed]
+    fatal, rival = _first_not_survived(steps, failed) if failed else (None, None)
+    # Of steps that overlapped, the log or the API has said which failed.
+    beside = [FailedStep(one, one.api, one.first_line) for one in steps if one.api]
+    blamed = [*beside, *(_blamed_by_api(steps, job) if job else ())]
+    blamed.sort(key=lambda one: one.first_line)
+    guessed = not blamed
+    if blamed:
+        rival = None
+    elif fatal:
+        named = next((api for api in job.steps if api.stopped), None) if job else None
+        blamed = [FailedStep(fatal, named, fatal.first_line)]
+    if blamed and not beside and only_exits(blamed[0].step):
+        # `exit 1` passes on the failure of an earlier step that had continue-on-error.
+        earlier = [step for step in failed if step.first_line < blamed[0].step.first_line]
+        blamed = [FailedStep(step, None, step.first_line) for step in earlier[-1:]] or blamed
+    certain = bool(blamed)
+    blamed = blamed or [FailedStep(step, None, step.first_line) for step in _last_working(steps)]
+    verdict = _ending(steps)
+    if beside:
+        verdict = "failed"
+    elif fatal and verdict != "failed":
+        verdict = "unknown" if _went_on(steps, failed[-1]) else "failed"
+    gate = certain and is_gate(steps, blamed[0].step)
+    went_on = certain and guessed and verdict == "unknown"
+    return Outcome(verdict, blamed, certain, failed, gate, rival, went_on)
+
+
+def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[Step, Step | None]:
+    """The first failure after which no work was done, and its rival."""
+    if failed[0].header[:1] and failed[0].header[0].startswith("$ "):
+        return failed[0], None  # Travis runs every command of `script`, whatever came before.
+    before_last = [step for step in steps if step.first_line <= failed[-1].first_line]
+    work = (step for step in reversed(before_last) if purpose_of(step) == "work")
+    last_work = next(work, steps[0])
+    fatal, *later = [step for step in failed if step.first_line >= last_work.first_line]
+    rivals = (step for step in later if purpose_of(step) == "unclear" and not only_exits(step))
+    return fatal, next(rivals, None)
+
+
+def _went_on(steps: Sequence[Step], failed: Step) -> bool:
+    """Whether more happened after the failure than `if: always()` would explain."""
+    after = [(step, purpose_of(step)) for step in steps if step.first_line > failed.first_line]
+    busy = [step for step, purpose in after if purpose != "aftermath"]
+    endings = (text.strip() for step in busy[:3] for _, text in step.output[-ENDING_LINES:])
+    work = sum(purpose == "work" for _, purpose in after)
+    return work > 1 or (work > 0 and len(busy) > ALWAYS_STEPS) or any(map(reports_success, endings))
+
+
+def _last_working(steps: Sequence[Step]) -> list[Step]:
+    """Where to look when no step says that it failed: from the last real work on."""
+    if scripts := [step for step in steps if step.name in _GITLAB_SCRIPTS]:
+        return scripts[-1:]
+    ordinary = [step for step in steps if not step.post] or list(steps)
+    start = len(ordinary) - 1
+    while start > max(len(ordinary) - 8, 0) and purpose_of(ordinary[start]) == "aftermath":
+        start -= 1
+    return [ordinary[start]]
+
+
+def _ending(steps: Sequence[Step]) -> Verdict:
+    last = steps[-1]
+    texts = [*last.header[:1], *(text for _, text in last.rows[-ENDING_LINES:])]
+    said = (verdict for verdict, ending in _ENDINGS.items() if any(map(ending.match, texts)))
+    return next(said, "unknown")
+
+
+def _blamed_by_api(steps: Sequence[Step], job: Job) -> list[FailedStep]:
+    """The API's times are whole seconds, so several of the log's steps can fit one of its own."""
+    blamed: list[FailedStep] = []
+    beside = [step for step in steps if step.api]
+    after = max((second(step.api.completed_at) for step in beside if step.api), default="")
+    since = min((step.started for step in beside), default="")
+    for api in (api for api in job.steps if api.stopped):
+        start, end = second(api.started_at), second(api.completed_at)
+        if not start or (start < after and end >= since):
+            continue
+        taken = blamed[-1].step.first_line if blamed else 0
+        within = [
+            step
+            for step in steps
+            if step.first_line > taken and not step.api and start <= step.started <= (end or "9")
+        ]
+        before = sum(
+            second(other.started_at) == start and other.conclusion != "skipped"
+            for other in job.steps
+            if other.number < api.number
+        )
+        own = within[min(before, len(within) - 1) :]
+        # The failure is the last thing that the step prints; a later one has its own API step.
+        fitting = [step for step in own if step.failed] or [one for one in within if one.failed]
+        ended = [step for step in fitting if step.ended >= second(end, -1)]
+        # A `wait` step fails with the steps that it waited for, and prints no failure of its own.
+        quiet = () if beside else own
+        if found := ended or fitting[-1:] or sorted(quiet, key=lambda one: -len(one.output)):
+            first = min(own[0].first_line, found[0].first_line)
+            blamed.append(
+                FailedStep(found[0], api, first if found[0].header else found[0].first_line)
+            )
+    return blamed[:MAX_BLAMED]

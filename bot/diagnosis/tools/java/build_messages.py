@@ -1,0 +1,51 @@
+"""What the closing message of Maven, Gradle, Ant or sbt amounts to. Their plugins word it alike."""
+
+from bot.diagnosis.model import Kind
+from bot.diagnosis.patterns import Pattern, PatternSet
+from bot.diagnosis.read.lines import Lines
+from bot.diagnosis.shapes.blocks import Block, Frame
+
+_RELAYS = Pattern(
+    r"(?i)there (?:are|were) (?:test failures|failing tests)|tests? (?:\S+ )?failed"
+    r"|tests unsuccessful|compile failed|compiler error output"
+    r"|compilation (?:failure|failed|error|finished with errors)"
+    r"|non-zero exit (?:value|code)|command execution failed|exited with an error|returned: \d+"
+    r"|failed to run task|checkstyle (?:rule )?violations?|checkstyle execution|got \d+ errors"
+    r"|(?:pmd|spotbugs|codenarc) (?:rule )?violations?|failed with \d+ bugs|spotbugs ended with"
+    r"|some enforcer rules have failed|lint found (?:\d+ )?(?:fatal )?errors|ktlint found"
+    r"|failed with \d+ (?:weighted )?issues"
+    r"|see (?:the )?(?:log|output|report).* for (?:more )?details"
+    r"|coverage checks have not been met|dependency problems found"
+    r"|files with unapproved license|do not have the expected license header|builds? failed\. see"
+    r"|an error has occurred in javadoc|javadoc generation failed|error while generating javadoc"
+)
+_KINDS: tuple[tuple[str, Kind], ...] = (
+    (r"OutOfMemoryError|Java heap space|Metaspace|daemon disappeared", "resource"),
+    (r"(?i)status code:? 40[13]|\bunauthorized|\bforbidden\b", "permission"),
+    (r"(?i)(?:read|connect|connection) (?:timed out|reset|refused)|status code:? 5\d\d", "network"),
+    (r"There was a timeout|Timeout has been exceeded", "timeout"),
+    (r"(?i)could not (?:resolve|find artifact|find \S+:\S+|transfer)|be resolved", "dependency"),
+    (r"Non-resolvable|Plugin \[id: |Duplicate class |has not been downloaded", "dependency"),
+    (r"(?i)spotless|format|checkstyle|ktlint|detekt|\blint|\bpmd|spotbugs", "lint"),
+    (r"(?i)license|rat-plugin|japicmp|revapi|API check|coverage|Rule violated", "policy"),
+    (r"(?i)compil|AAPT|resource linking", "compile"),
+    (r"(?i)surefire|failsafe|test failures|failing tests", "test"),
+    (r"occurred (?:evaluating|configuring)|not found in (?:root )?project|[Bb]uild file", "config"),
+)
+_KIND_SET = PatternSet([pattern for pattern, _ in _KINDS])
+
+
+def relays(message: str) -> bool:
+    """Whether it says only that a tool, which has already spoken, failed."""
+    return bool(_RELAYS.search(message[:300]))
+
+
+def kind_of(message: str, otherwise: Kind = "other") -> Kind:
+    matching = _KIND_SET.matching(message)
+    return _KINDS[matching[0]][1] if matching else otherwise
+
+
+def spotless_files(block: Block, below: Lines) -> Block:
+    """Spotless names the first file on the next line, and then gives its diff."""
+    frames = [Frame(line.text) for line in below[:1] if " " not in line.text]
+    return block._replace(kind="lint", tool="spotless", frames=frames)

@@ -1,0 +1,74 @@
+"""pytest's one-line verdicts: verbose progress and the short summary."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Lines
+from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
+
+_OUTCOMES = r"FAILED|ERROR|RERUN|PASSED|SKIPPED|XFAIL|XPASS|SUBFAIL(?:ED)?"
+_NODE = r"[^\s:]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)"
+# The outcome comes first in the summary and under xdist, and last in verbose progress.
+_OUTCOME_FIRST = Pattern(
+    rf"^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?({_OUTCOMES})(?:\S+)? (?:\[[\d.]+s\] )?"
+    rf"({_NODE}|[^\s:]+\.py)(?: - (.*)|$)"
+)
+_OUTCOME_LAST = Pattern(rf"^({_NODE}) (?:<- \S+ )?(?:\(')?({_OUTCOMES})\b")
+_ROLES = {
+    "FAILED": Role.SUMMARY,
+    "ERROR": Role.SUMMARY,
+    "SUBFAIL": Role.SUMMARY,
+    "SUBFAILED": Role.SUMMARY,
+    "RERUN": Role.FLAKY,
+}
+
+
+class Verdict(NamedTuple):
+    test: str
+    role: Role
+    message: str | None = None
+
+
+def verdict_in(text: str) -> Verdict | None:
+    if "::" not in text and not text.startswith("ERROR "):
+        return None
+    if found := _OUTCOME_LAST.match(text):
+        return Verdict(found[1], _ROLES.get(found[2], Role.NOISE))
+    if found := _OUTCOME_FIRST.match(text):
+        return Verdict(found[2], _ROLES.get(found[1], Role.NOISE), found[3])
+    return None
+
+
+def has_passed(text: str) -> bool:
+    """A quick test, since most lines of a verbose run are such."""
+    return "::" in text and (" PASSED" in text or " SKIPPED" in text or " XFAIL" in text)
+
+
+def command(test: str) -> tuple[str, ...]:
+    return ("pytest", test) if "." in test.partition("::")[0] and test[0] not in "-@" else ()
+
+
+@reads(
+    rf"^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:{_OUTCOMES})\S* (?:\S+ )?\S+\.(?:py\b|\w+::)"
+    rf"|^[^\s:]+\.\w+::.* (?:\(')?(?:{_OUTCOMES})\b"
+)
+def pytest_verdict(lines: Lines, at: int) -> Iterator[Block]:
+    verdict = verdict_in(lines[at].text)
+    if not verdict:
+        return
+    if verdict.role is Role.NOISE:
+        end = block_end(lines, at + 1, lambda line: not has_passed(line.text))
+        yield Block(Role.NOISE, lines[at], range(at, end), tool="pytest")
+        return
+    yield Block(
+        verdict.role,
+        lines[at],
+        range(at, at + 1),
+        kind="test",
+        tool="pytest",
+        test=verdict.test,
+        frames=[Frame(verdict.test.partition("::")[0])],
+        message=verdict.message,
+        reproduce=command(verdict.test),
+    )
