@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from bot.config.model import Config, OwnRule, Skip
 from bot.config.reading import ConfigError, Document, KeyPath, decode, read_document
-from bot.diagnosis.model import Kind
 
 CONFIG_PATH = ".github/whyred.yml"
+CONFIG_PATHS = (CONFIG_PATH, ".github/whyred.yaml")
 
 _SECTIONS: dict[KeyPath, type[BaseModel]] = {(): Config, ("skip",): Skip, ("rules",): OwnRule}
 _REASONS = {
@@ -24,7 +23,7 @@ _REASONS = {
     "string_too_long": "must be at most {max_length} characters long",
     "too_long": "must have at most {max_length} items",
     "string_pattern_mismatch": "must consist of letters, digits, dots, dashes and underscores",
-    "literal_error": f"must be one of {', '.join(get_args(Kind))}",
+    "literal_error": "must be one of {expected}",
     "value_error": "{error}",
 }
 _MEANS_REDACT = ("redact", "secret", "mask", "censor", "scrub")
@@ -43,10 +42,22 @@ def parse_config(data: bytes) -> Config:
     return _validated(read_document(decode(data)))
 
 
-def load_config(data: bytes | None) -> LoadedConfig:
-    """A missing or broken file gives the defaults, with the redact patterns if they are sound."""
-    if data is None:
-        return LoadedConfig(Config())
+def load_config(data: bytes | None, other: bytes | None = None) -> LoadedConfig:
+    """The files at CONFIG_PATHS, or None for one that is missing.
+
+    A missing or broken file gives the defaults, with the redact patterns if they are sound.
+    """
+    first, *rest = [_loaded(one) for one in (data, other) if one is not None] or [_loaded(b"")]
+    if not rest:
+        return first
+    return LoadedConfig(
+        first.config.model_copy(update={"redact": first.config.redact + rest[0].config.redact}),
+        first.problem or "`whyred.yaml` exists too, and only its `redact` is used; keep one file",
+        first.withhold_log_text or rest[0].withhold_log_text,
+    )
+
+
+def _loaded(data: bytes) -> LoadedConfig:
     try:
         text = decode(data)
     except ConfigError as error:
@@ -93,6 +104,8 @@ def _described(error: ErrorDetails, document: Document) -> ConfigError:
         reason = _unknown(key)
     else:
         reason = _REASONS.get(error["type"], "is not valid").format(**error.get("ctx", {}))
+    if error["type"] == "literal_error":
+        reason = reason.replace("' or '", ", ").replace("'", "")
     return ConfigError(reason, key=key, line=document.line_of(key))
 
 

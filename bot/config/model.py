@@ -1,12 +1,15 @@
 """The keys of `.github/whyred.yml`. `whyred.schema.json` is generated from these models."""
 
 import posixpath
+import unicodedata
 from collections.abc import Iterable
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     FailFast,
     Field,
@@ -18,10 +21,14 @@ from pydantic import (
 from bot.diagnosis.errors import PatternError
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.project import MAX_PATTERN_LENGTH, ProjectRules, Rule, check_pattern
+from bot.diagnosis.project import MAX_PATTERN_LENGTH, ProjectRules, Rule, check_hint, check_pattern
 
 MAX_ITEMS = 50
 MAX_EXAMPLES = 10
+
+_QUOTED = Pattern(r"""r?['"‘’‚“”„«»´`](.+)['"‘’“”«»´`],?$""")
+_SLASHED = Pattern(r"/(.+)/([gimsu]{0,5})$")
+_DOUBLED = Pattern(r"\\(\\[bdswDSW.])")
 
 
 def _fit_to_run(pattern: str) -> str:
@@ -30,6 +37,27 @@ def _fit_to_run(pattern: str) -> str:
     except PatternError as error:
         raise ValueError(str(error)) from None
     return pattern
+
+
+def _as_meant(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Add what was probably meant: a `redact` pattern that never matches would leak in silence."""
+    meant = []
+    for pattern in patterns:
+        if "${{" in pattern:
+            raise ValueError("`${{ }}` is not filled in here; write a pattern for the value")
+        # Double quotes make `\b` a backspace, and a block ends in a line break.
+        text = pattern.replace("\b", r"\b").strip()
+        if "\n" in text:
+            raise ValueError("a pattern is searched for in one line, and cannot hold a line break")
+        if quoted := _QUOTED.match(text):
+            text = quoted[1]
+        if slashed := _SLASHED.match(text):
+            text = "(?i)" * ("i" in slashed[2]) + slashed[1]
+        for reading in (text, _DOUBLED.sub(lambda found: found[1], text)):
+            with suppress(PatternError):
+                check_pattern(reading)
+                meant.append(reading)
+    return tuple(dict.fromkeys((*patterns, *meant)))
 
 
 Regex = Annotated[
@@ -43,6 +71,12 @@ Names = Annotated[
 Examples = Annotated[
     tuple[Annotated[str, Field(max_length=1_000)], ...], Field(max_length=MAX_EXAMPLES)
 ]
+
+Explain = Literal["off", "command", "unclear", "always"]
+
+
+def _switch_as_word(value: object) -> object:
+    return ("command" if value else "off") if isinstance(value, bool) else value
 
 
 class _Section(BaseModel):
@@ -65,10 +99,21 @@ class OwnRule(_Section):
     pattern: Regex = Field(description="An RE2 pattern, searched for in each line.")
     kind: Kind = "other"
     hint: str | None = Field(
-        default=None, max_length=500, description="What to do. Of Markdown, only `code` is kept."
+        default=None,
+        max_length=500,
+        description="What to do. May hold `code`, links, and groups as {1} or {name}.",
     )
     matches: Examples = Field(default=(), description="Lines that the pattern must match.")
     rejects: Examples = Field(default=(), description="Lines that the pattern must not match.")
+
+    @field_validator("hint")
+    @classmethod
+    def _links_are_fixed(cls, hint: str | None, info: ValidationInfo) -> str | None:
+        try:
+            check_hint(hint or "", info.data.get("pattern", ""))
+        except PatternError as error:
+            raise ValueError(str(error)) from None
+        return hint
 
     @field_validator("matches", "rejects")
     @classmethod
@@ -91,6 +136,15 @@ class Config(_Section):
     comment: StrictBool = Field(default=True, description="Comment on pull requests.")
     annotations: StrictBool = Field(default=True, description="Annotate the lines that failed.")
     drafts: StrictBool = Field(default=True, description="Comment on draft pull requests too.")
+    suggestions: StrictBool = Field(
+        default=False, description="Post a formatter's small fixes as suggested changes."
+    )
+    issues: StrictBool = Field(
+        default=False, description="Keep an issue for each workflow broken on the default branch."
+    )
+    explain: Annotated[
+        Explain, BeforeValidator(_switch_as_word, json_schema_input_type=Explain | bool)
+    ] = Field(default="off", description="When the operator's model may read a redacted report.")
     skip: Skip = Skip()
     rules: Annotated[tuple[OwnRule, ...], FailFast()] = Field(
         default=(), max_length=MAX_ITEMS, description="The repository's own messages and hints."
@@ -98,7 +152,7 @@ class Config(_Section):
     ignore: Regexes = Field(
         default=(), description="RE2 patterns for lines that are never the cause."
     )
-    redact: Regexes = Field(
+    redact: Annotated[Regexes, AfterValidator(_as_meant)] = Field(
         default=(), description="RE2 patterns for text that is never shown or stored."
     )
 
@@ -128,7 +182,12 @@ def json_schema() -> dict[str, Any]:
 
 
 def _any_matches(globs: Iterable[str], names: tuple[str, ...]) -> bool:
-    return any(_matches(g.casefold(), name.casefold()) for g in globs for name in names if name)
+    return any(_matches(_folded(glob), _folded(name)) for glob in globs for name in names if name)
+
+
+def _folded(name: str) -> str:
+    """The same for names that look alike, however their accents and spaces were typed."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _matches(glob: str, name: str) -> bool:

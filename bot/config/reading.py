@@ -1,10 +1,11 @@
 """Read a stranger's YAML into plain values, remembering the line of each key."""
 
-import codecs
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
+
+from bot.diagnosis.read.decoding import encoding_of
 
 MAX_CONFIG_BYTES = 64 * 1024
 MAX_VALUES = 5_000
@@ -13,14 +14,8 @@ MAX_DEPTH = 10
 
 KeyPath = tuple[str | int, ...]
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _TAG = "tag:yaml.org,2002:"
-_SWITCHES = frozenset({"comment", "annotations", "drafts"})
+_SWITCHES = frozenset({"comment", "annotations", "drafts", "suggestions", "issues", "explain"})
 
 
 class ConfigError(ValueError):
@@ -49,11 +44,9 @@ class Document:
 def decode(data: bytes) -> str:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"the file is larger than {MAX_CONFIG_BYTES // 1024} KiB")
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
-    if encoding == "utf-8-sig" and data[:2].count(0) == 1:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     try:
-        return data.decode(encoding)
+        # Text copied from a web page has no-break spaces. A log's are read as spaces too.
+        return data.decode(encoding_of(data)).removeprefix("\ufeff").replace("\xa0", " ")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConfigError("the file is not UTF-8 or UTF-16 text", line=line) from None

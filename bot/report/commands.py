@@ -7,7 +7,7 @@ from typing import Literal
 from bot.diagnosis.patterns import Match, Pattern
 from bot.report.text import printable
 
-CommandName = Literal["analyse", "job", "mute", "unmute", "help", "rerun", "forget"]
+CommandName = Literal["analyse", "job", "mute", "unmute", "help", "rerun", "forget", "explain"]
 
 TRIGGER = "/whyred"
 MAX_TEXT_LENGTH = 200
@@ -25,6 +25,7 @@ _WORDS: dict[str, CommandName] = {
     "rerun": "rerun",
     "re-run": "rerun",
     "forget": "forget",
+    "explain": "explain",
 }
 _PUNCTUATION = ".,:;!?"
 _CODE_INDENT = 4

@@ -1,11 +1,13 @@
 """Redact again, with today's patterns, whatever is about to be published."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
-from bot.diagnosis.model import ExcerptLine, Finding, Location
 from bot.diagnosis.redaction import Redactor
-from bot.report.text import printable
+from bot.report.text import cut, printable
+
+NAME_WIDTH = 100
+NOTE_WIDTH = 500
+MAX_NOTES = 5
 
 
 class Scrubber:
@@ -17,38 +19,23 @@ class Scrubber:
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._redactor = Redactor(patterns)
-        self._seen: dict[str, str] = {}
+        self._seen: dict[str, str] = {"": ""}
 
     def line(self, text: str) -> str:
         if text not in self._seen:
             self._seen[text] = self._redactor.redact(printable(text))
         return self._seen[text]
 
+    def lines(self, texts: Sequence[str]) -> list[str]:
+        """As one text, because a private key spans lines."""
+        return self._redactor.redact("\n".join(map(printable, texts))).split("\n") if texts else []
+
+    def name(self, text: str) -> str:
+        return cut(self.line(text).strip(), NAME_WIDTH) or "(unnamed)"
+
+    def sentences(self, notes: Iterable[str]) -> list[str]:
+        distinct = list(dict.fromkeys(notes))[:MAX_NOTES]
+        return [cut(self.line(note), NOTE_WIDTH) for note in distinct]
+
     def leaves_alone(self, text: str) -> bool:
         return self.line(text) == text
-
-    def place(self, place: Location) -> Location:
-        return Location(self.line(place.path), place.line)
-
-    def finding(self, finding: Finding) -> Finding:
-        command = finding.reproduce
-        return replace(
-            finding,
-            headline=self.line(finding.headline),
-            step=finding.step and self.line(finding.step),
-            test=finding.test and self.line(finding.test),
-            hint=finding.hint and self.line(finding.hint),
-            location=finding.location and self.place(finding.location),
-            excerpt=self._excerpt(finding.excerpt),
-            tests=tuple(map(self.line, finding.tests)),
-            places=tuple(map(self.place, finding.places)),
-            # A command that was altered no longer reproduces anything, and may be badly quoted.
-            reproduce=command if command and self.leaves_alone(command) else None,
-        )
-
-    def _excerpt(self, rows: Sequence[ExcerptLine]) -> tuple[ExcerptLine, ...]:
-        # As one text, because a private key spans lines.
-        texts = self._redactor.redact("\n".join(printable(row.text) for row in rows)).split("\n")
-        return tuple(
-            ExcerptLine(row.log_line, text) for row, text in zip(rows, texts, strict=False)
-        )

@@ -4,13 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.diagnosis.model import Diagnosis, Finding, Location
+from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Location
 
-EvidenceKind = Literal["fails_on_base", "passes_on_base", "passed_on_retry", "flaky_before"]
+EvidenceKind = Literal[
+    "fails_on_base", "mended_on_base", "passes_on_base", "passed_on_retry", "flaky_before"
+]
+"""`mended_on_base`: the base had this failure when the pull request was tested, and has no more."""
 RunStatus = Literal["pending", "passed", "failed", "silent"]
 """`silent`: finished with nothing to tell, such as skipped, superseded or cancelled by a person."""
-Unread = Literal["missing", "expired", "too_large", "not_a_log", "download", "error"]
-"""Why a job has no diagnosis: 404, 410, past a limit, not text, a failed download, our own bug."""
+Unread = Literal["missing", "expired", "too_large", "not_a_log", "download", "error", "waiting"]
+"""Why a job has no diagnosis: 404, 410, past a limit, not text, a failed download, our own bug,
+or its turn has not come, as under a rate limit."""
+UNREAD: dict[Unread, str] = {
+    "missing": "GitHub has no log",
+    "expired": "The log has expired",
+    "too_large": "The log is too large to analyse",
+    "not_a_log": "The log is empty or is not text",
+    "download": "The log could not be downloaded",
+    "error": "whyred failed while reading the log",
+    "waiting": "The log has not been read yet",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,7 +34,19 @@ class Evidence:
     url: str
     """The job or run that shows it."""
     branch: str = ""
-    """The base branch, for the two kinds that speak of it."""
+    """The base branch, for the kinds that speak of it."""
+    since: str = ""
+    """For `fails_on_base`, the commit of the base on which the failure was first seen."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """A language model's reading of a cause. All of it is a stranger's text."""
+
+    cause: str
+    fix: str = ""
+    model: str
+    cited: tuple[ExcerptLine, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +62,10 @@ class FailedJob:
     """May accompany a diagnosis that was made from the job's annotations."""
     evidence: Mapping[str, tuple[Evidence, ...]] = field(default_factory=dict)
     """By fingerprint. It is not shown for a finding that cannot bear it (`bears_evidence`)."""
+    early: bool = False
+    """It failed in the attempt that is still running, and not in the one before."""
+    explanations: Mapping[str, Explanation] = field(default_factory=dict)
+    """By the fingerprint of the finding that each explains."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,7 +76,9 @@ class Run:
     url: str = ""
     status: RunStatus
     jobs: tuple[FailedJob, ...] = ()
-    """In a pending run, the previous attempt's failures, shown as running again."""
+    """In a pending run, those that are not `early` are shown as running again."""
+    running: tuple[str, ...] = ()
+    """The names of a pending run's unfinished jobs, where they are known."""
     diagnosis: Diagnosis | None = None
     """For a run that failed with no job to blame, such as a broken workflow file."""
     cancelled: int = 0
@@ -97,6 +128,8 @@ class Head:
     muted: bool = False
     partial: bool = False
     """An outage hid the other runs or the places. What is here holds, but more may follow."""
+    partial_diff: bool = False
+    """The pull request's diff is past GitHub's limits, so only part of it was read."""
 
 
 def bears_evidence(finding: Finding) -> bool:

@@ -1,16 +1,19 @@
-"""One log's diagnosis on a terminal. Start-up time counts here, so it imports next to nothing."""
+"""A report on a terminal."""
 
-from bot.diagnosis.model import Diagnosis, Finding
-from bot.report.excerpts import excerpt_rows, is_unclear
-from bot.report.outline import NO_CLEAR_CAUSE, Outline, outline
+from collections.abc import Iterator, Sequence
+
 from bot.report.text import counted, cut, dotted, listed, paragraphs, printable
+from bot.report.view import Entry, Job, Phrase, Report, Section, joined
 
 LINES = 30
 WIDTH = 500
+MAX_CAUSES = 50
 MAX_NAMES = 5
 INDENT = "   "
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "1;31", "1;32", "33", "36"
+_VERDICTS = {"failed": RED, "passed": GREEN, "unknown": YELLOW}
+_SIGNS = {"+": "32", "-": "31"}
 
 
 class Pen:
@@ -23,88 +26,137 @@ class Pen:
         text = printable(text)
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text
 
+    def fact(self, name: str, text: str) -> list[str]:
+        return [f"{self(f'{name}:', BOLD)} {self(text)}"] if text else []
 
-def render_text(source: str, diagnosis: Diagnosis, *, colour: bool) -> str:
+
+def render_text(report: Report, *, colour: bool) -> str:
     pen = Pen(colour=colour)
-    parts = outline(diagnosis)
-    style = {"failed": RED, "passed": GREEN, "unknown": YELLOW}[diagnosis.verdict]
-    blocks = [f"{pen(source, BOLD)}: {pen(parts.verdict, style)}"]
-    for number, finding in enumerate(parts.causes, 1):
-        label = f"{number}. " if len(parts.causes) > 1 else ""
-        blocks.append("\n".join(finding_lines(finding, pen, label=label)))
-    if parts.unclear:
-        blocks.append("\n".join(finding_lines(parts.unclear, pen)))
-    return paragraphs(*blocks, *_asides(parts, diagnosis, pen))
-
-
-def finding_lines(finding: Finding, pen: Pen, *, label: str = "") -> list[str]:
-    """A title, then the excerpt beside its line numbers, then what to do next."""
-    if is_unclear(finding):
-        title = pen(f"{label}{NO_CLEAR_CAUSE}.", YELLOW) + " The failed step ends:"
+    if report.verdict:
+        heading = pen(report.heading, _VERDICTS[report.verdict])
+        opening = f"{pen(report.subject.text, BOLD)}: {heading}"
+        asides = [block for job in report.jobs for block in _asides(job, pen)]
     else:
-        title = pen(label + cut(finding.headline, WIDTH), RED)
-    body = [*_whereabouts(finding, pen), *_excerpt(finding, pen), *_next_steps(finding, pen)]
-    return [title, *(INDENT + line if line else "" for line in body)]
-
-
-def _whereabouts(finding: Finding, pen: Pen) -> list[str]:
-    clear = not is_unclear(finding)
-    facts = dotted(
-        f"in {pen(str(finding.location), CYAN)}" if finding.location and clear else "",
-        pen(f"step: {finding.step}") if finding.step else "",
-        f"log line {finding.log_line}" if finding.log_line and clear else "",
-        f"{finding.confidence} confidence" if clear else "",
+        title = pen(dotted(report.heading, report.subject.text), BOLD)
+        opening = title if report.sections else pen(joined(report.progress))
+        opening, asides = "\n".join([opening, *_standing(report.standing, pen)]), []
+    problem = report.config_problem and f".github/whyred.yml has an error: {report.config_problem}"
+    notes = (
+        report.withheld,
+        *report.notes,
+        problem,
+        dotted(*report.counts) * bool(report.sections),
     )
-    return [facts] if facts else []
+    small_print = "\n".join(pen(note, DIM) for note in notes if note)
+    return paragraphs(opening, *_sections(report, pen), *asides, small_print)
 
 
-def _excerpt(finding: Finding, pen: Pen) -> list[str]:
-    rows = excerpt_rows(finding, LINES, WIDTH)
-    gutter = max((len(str(row.log_line or "")) for row in rows), default=0)
+def _sections(report: Report, pen: Pen) -> Iterator[str]:
+    numbered = sum(len(section.entries) for section in report.sections) > 1
+    number = rows = 0
+    for section in report.sections[:MAX_CAUSES]:
+        header = [pen(dotted(section.title, listed(section.jobs, MAX_NAMES)), BOLD)]
+        yield "\n".join([*header, *_standing(section.standing, pen)]).strip()
+        for entry in (entry for entry in section.entries if entry.rank < MAX_CAUSES):
+            number += 1
+            yield "\n".join(_entry(entry, f"{number}. " if numbered else "", pen))
+        rows += len(section.rows)
+        yield "\n".join(_rows(section, pen))
+    if rest := report.failures - number - rows:
+        yield f"Not shown: {counted(rest, 'more failure')}."
+
+
+def _entry(entry: Entry, label: str, pen: Pen) -> list[str]:
+    """A title, then the excerpt beside its line numbers, then what to do next."""
+    if entry.message:
+        title = pen(label + (entry.instead or cut(entry.message, WIDTH)), RED)
+    else:
+        title = f"{pen(f'{label}{entry.instead}.', YELLOW)} {entry.excerpt.caption}".rstrip()
+    facts = dotted(
+        f"in {pen(entry.place.text, CYAN)}" if entry.place else "",
+        pen(f"step: {entry.step}") if entry.step else "",
+        f"log line {entry.log_line}" if entry.log_line else "",
+        f"{entry.confidence} confidence" if entry.confidence else "",
+    )
+    lines = [title, *([INDENT + facts] if facts else [])]
+    for block in (_change(entry, pen), _excerpt(entry, pen), _next_steps(entry, pen)):
+        lines += ["", *(INDENT + line for line in block)] if block else []
+    if entry.patch:
+        # Not indented, so that it can be copied.
+        lines += ["", INDENT + pen(f"The patch, for {entry.apply_command}:", BOLD)]
+        lines += _diff(entry.patch.split("\n")[:-1], pen)
+    return lines
+
+
+def _change(entry: Entry, pen: Pen) -> list[str]:
+    if (change := entry.change) is None:
+        return []
+    return [pen(f"{change.evidence}, {change.place.text}:"), *_diff(change.hunk, pen)]
+
+
+def _diff(lines: Sequence[str], pen: Pen) -> list[str]:
+    return [pen(line, _SIGNS.get(line[:1], "")) for line in lines]
+
+
+def _excerpt(entry: Entry, pen: Pen) -> list[str]:
+    rows = [] if entry.patch else entry.excerpt.shortened(LINES, WIDTH)
+    gutter = max((len(str(row.number or "")) for row in rows), default=0)
     lines = []
     for row in rows:
-        named = row.log_line == finding.log_line and not is_unclear(finding)
-        style = DIM if row.log_line is None else BOLD if named else ""
-        margin = str(row.log_line or "").rjust(gutter) + " │"
+        style = DIM if row.number is None else BOLD if row.number == entry.log_line else ""
+        margin = str(row.number or "").rjust(gutter) + " │"
         lines.append(f"{pen(margin, DIM)} {pen(row.text, style)}".rstrip())
-    return ["", *lines] if lines else []
+    return lines
 
 
-def _next_steps(finding: Finding, pen: Pen) -> list[str]:
-    if is_unclear(finding):
-        return []
-    tests = finding.tests or ((finding.test,) if finding.test else ())
-    facts = {}
-    if tests:
-        name = counted(finding.count, "test") if finding.count > 1 else "Test"
-        facts[name] = listed(tests, MAX_NAMES, finding.count)
-    elif finding.count > 1 and finding.places:
-        places = [str(place) for place in finding.places]
-        facts[counted(finding.count, "place")] = listed(places, MAX_NAMES, finding.count)
-    if finding.hint:
-        facts["Hint"] = finding.hint
-    if finding.reproduce and finding.reproduce.isprintable():
-        facts["Reproduce"] = finding.reproduce
-    lines = [f"{pen(f'{name}:', BOLD)} {pen(text)}" for name, text in facts.items()]
-    return ["", *lines] if lines else []
+def _next_steps(entry: Entry, pen: Pen) -> list[str]:
+    label, _, names = entry.affected.listed(MAX_NAMES).partition(": ")
+    reading = entry.reading
+    return [
+        *pen.fact(label, names),
+        *pen.fact("Since this last passed", ", ".join(map(joined, entry.upgrades))),
+        *pen.fact("Hint", entry.hint),
+        *pen.fact(*entry.to_run),
+        *pen.fact(
+            f"A model's reading, which may be wrong ({reading.model if reading else ''})",
+            f"{reading.cause} {reading.fix}".strip() if reading else "",
+        ),
+        *pen.fact("Only in", listed(entry.jobs, MAX_NAMES)),
+        *pen.fact("Log", entry.log.url if entry.log else ""),
+        # Only claims with a link: the confidence stands above.
+        *_standing([said for said in entry.standing if any(piece.url for piece in said)], pen),
+        *(pen(remark, DIM) for remark in entry.remarks),
+    ]
 
 
-def _asides(parts: Outline, diagnosis: Diagnosis, pen: Pen) -> list[str]:
-    blocks = []
-    for title, findings in parts.asides:
+def _standing(standing: Sequence[Phrase], pen: Pen) -> Iterator[str]:
+    for phrase in standing:
+        words, url = joined(phrase), next((piece.url for piece in phrase if piece.url), "")
+        words = words[0].upper() + words[1:]
+        yield from pen.fact(words, url) or [pen(words)]
+
+
+def _rows(section: Section, pen: Pen) -> Iterator[str]:
+    if section.rows:
+        yield pen(f"{section.rows_title}:", BOLD)
+    for row in section.rows:
+        name = listed([name.text for name in row.affected.short[:1]], 1, row.affected.total)
+        facts = dotted(row.place.text if row.place else "", *map(joined, row.standing))
+        yield INDENT + dotted(pen(name), pen(facts, DIM))
+        yield INDENT * 2 + pen(cut(row.message, WIDTH), YELLOW)
+
+
+def _asides(job: Job, pen: Pen) -> Iterator[str]:
+    for title, entries in job.asides:
         lines = [pen(f"{title}:", BOLD)]
-        for finding in findings:
+        for entry in entries:
             facts = dotted(
-                str(finding.location or ""),
-                f"log line {finding.log_line}" if finding.log_line else "",
-                f"{finding.count:,} times" if finding.count > 1 else "",
+                entry.place.text if entry.place else "",
+                f"log line {entry.log_line}" if entry.log_line else "",
+                entry.affected.number,
             )
-            lines.append(f"{INDENT}{pen(cut(finding.headline, WIDTH), YELLOW)}")
+            lines.append(f"{INDENT}{pen(cut(entry.message, WIDTH), YELLOW)}")
             lines += [f"{INDENT * 2}{pen(facts, DIM)}"] if facts else []
-            lines += [f"{INDENT * 2}Hint: {pen(finding.hint)}"] if finding.hint else []
-        blocks.append("\n".join(lines))
-    if flaky := diagnosis.flaky_tests:
-        lines = [pen(f"{parts.flaky}:", BOLD), *(INDENT + pen(name) for name in flaky[:MAX_NAMES])]
-        lines += [f"{INDENT}… and {len(flaky) - MAX_NAMES:,} more"] * (len(flaky) > MAX_NAMES)
-        blocks.append("\n".join(lines))
-    return [*blocks, "\n".join(pen(note, DIM) for note in parts.notes)]
+            lines += [f"{INDENT * 2}Hint: {pen(entry.hint)}"] if entry.hint else []
+        yield "\n".join(lines)
+    yield pen(job.flaky.listed(MAX_NAMES))

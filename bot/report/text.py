@@ -36,6 +36,17 @@ def gist(text: str, width: int) -> str:
     return f"{text[: end + 1]} …" if end > 0 else cut(text, width)
 
 
+def cut_middle(text: str, width: int) -> str:
+    """At most `width` characters of a name, both of whose ends tell it from others."""
+    end = width // 3
+    return text if len(text) <= width else f"{text[: width - end - 1]}…{text[-end:]}"
+
+
+def cut_bytes(text: str, size: int) -> str:
+    encoded = text.encode()
+    return text if len(encoded) <= size else encoded[: size - 3].decode(errors="ignore") + "…"
+
+
 def cut_start(text: str, width: int) -> str:
     """At most `width` characters of a path, whose end says the most."""
     if len(text) <= width:

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-OUR_TAGS = {"h3", "h4", "p", "strong", "code", "pre", "a", "sub", "details", "summary", "ol", "ul", "li", "hr"}  # fmt: skip
+OUR_TAGS = {"h3", "h4", "p", "strong", "code", "pre", "a", "sub", "details", "summary", "ol", "ul", "li", "hr", "b", "blockquote", "table", "thead", "tbody", "tr", "th", "td"}  # fmt: skip
 # What GitHub acts on after rendering, anywhere outside code.
 ACTED_ON = re.compile(r"@\w|#\d|\bgh-\d|:[\w+-]+:|://|\bwww\.\w|\$|\b[0-9a-f]{40}\b", re.I)
 

@@ -1,9 +1,10 @@
 from dataclasses import replace
 
 from bot.diagnosis.model import Location
-from bot.report.annotations import Annotation, annotations_for
-from bot.report.check import forgotten_check, render_check
+from bot.report.annotations import Annotation
+from bot.report.markdown.check import forgotten_check
 from tests.report.builders import TAX, finding, head, job, run
+from tests.report.published import annotations_for, render_check
 from tests.report.rendered import Rendered
 
 CAUSE = finding(location=TAX, test="test_total", hint="Give the order a `region`.")
@@ -13,7 +14,7 @@ def test_a_lone_cause_is_the_title_and_every_job_is_linked():
     jobs = [job(f"test ({n})", CAUSE, url=f"https://github.example/job/{n}") for n in range(3)]
     check = render_check(head(run(*jobs)))
     assert check.title == "KeyError: 'region'"
-    assert "1 cause behind 3 failed jobs" in check.summary
+    assert "1 test fails in 3 jobs" in check.summary
     assert set(Rendered(check.text).links) == {each.url for each in jobs}
 
 

@@ -4,11 +4,11 @@ from typing import get_args
 import pytest
 from hypothesis import given
 
-from bot.report import replies
 from bot.report.commands import MAX_TEXT_LENGTH, Command, CommandName, parse_command
-from bot.report.comment import render_comment
+from bot.report.markdown import replies
 from tests.report.builders import JOB_URL, SHA, failed, finding, head, job, run
 from tests.report.fuzzing import fuzz, woven
+from tests.report.published import job_reply, render_comment
 from tests.report.rendered import Rendered
 
 NOT_UNDERSTOOD = Command("help", unknown=True)
@@ -124,7 +124,7 @@ def test_job_lists_every_finding_of_the_matching_jobs():
         flaky_tests=("test_clock",),
     )
     state = head(run(job("Test (3.11)", diagnosis=diagnosis), job("lint", finding("E501"))))
-    reply = Rendered(replies.job_reply(state, "ci/TEST(3.11"))
+    reply = Rendered(job_reply(state, "ci/TEST(3.11"))
     for words in ("KeyError", "maybe this", "did not stop the job", "boto3", "test_clock"):
         assert words in reply.text
     assert "E501" not in reply.text
@@ -132,5 +132,5 @@ def test_job_lists_every_finding_of_the_matching_jobs():
 
 
 def test_job_without_a_match_names_the_failed_jobs():
-    assert "These failed: `CI / test`." in replies.job_reply(head(run(job())), "docs")
-    assert "No finished job has failed" in replies.job_reply(head(), "docs")
+    assert "These failed: `CI / test`." in job_reply(head(run(job())), "docs")
+    assert "No finished job has failed" in job_reply(head(), "docs")

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from bot.diagnosis.model import Location
-from bot.report.causes import is_red, places_in
-from bot.report.comment import MARKER, is_report, render_comment
-from bot.report.replies import help_reply
+from bot.report.grouping import is_red, places_in
+from bot.report.markdown.comment import MARKER, is_report
+from bot.report.markdown.replies import help_reply
 from bot.report.state import Earlier, Evidence
 from tests.report.builders import (
     BASE_URL,
@@ -21,6 +21,7 @@ from tests.report.builders import (
     job,
     run,
 )
+from tests.report.published import render_comment
 from tests.report.rendered import Rendered
 
 DISK = finding("No space left on device")
@@ -56,15 +57,13 @@ def test_a_matrix_with_one_cause_is_one_entry_with_its_links():
 
     assert comment.startswith(
         f"{MARKER}\n### 2 causes behind 7 failed jobs · `a1b2c3d`\n\n"
-        f"**1. `KeyError: 'region'`** in [`shop/tax.py:41`]({REPOSITORY}/blob/{SHA}/shop/tax.py#L41)"
-        f" · 6 jobs · passes on [`main`]({BASE_URL})\n"
+        "**CI / test (3.11, 3.12, 3.13 × ubuntu, windows)** › Run tests"
+        f" · [log]({JOB_URL}#step:4:17) · passes on [`main`]({BASE_URL})\n\n"
+        f"**`KeyError: 'region'`** in [`shop/tax.py:41`]({REPOSITORY}/blob/{SHA}/shop/tax.py#L41)\n"
     )
-    assert (
-        f"CI / test (3.11, 3.12, 3.13 × ubuntu, windows) › Run tests · [log]({JOB_URL}#step:4:17)"
-        " · reproduce: `pytest tests/test_cart.py::test_total`"
-    ) in comment
+    assert "**Reproduce:** `pytest tests/test_cart.py::test_total`" in comment
     text = Rendered(comment).text
-    assert "2. No space left on device · Docs / build · also fails on main" in text
+    assert "Docs / build · log · also fails on main\nNo space left on device" in text
     assert "3 jobs cancelled after these" in text
 
 
@@ -124,7 +123,7 @@ def test_gate_jobs_are_a_count_unless_nothing_else_failed():
 def test_a_job_without_a_log_says_why_beside_the_others():
     text = read(run(job(), job("gpu", diagnosis=None, unread="expired")))
     assert "1 cause behind 1 of 2 failed jobs" in text
-    assert "The log has expired · CI / gpu" in text
+    assert "CI / gpu · details\nThe log has expired" in text
 
 
 def test_a_broken_workflow_file_has_no_job():
@@ -135,7 +134,7 @@ def test_a_broken_workflow_file_has_no_job():
 
 def test_many_tests_with_one_cause_are_counted_without_doubling_the_matrix():
     cause = finding(test="t::a", tests=("t::a", "t::b", "t::c", "t::d"), count=48)
-    assert "48 tests: t::a, t::b, t::c and 45 more" in read(run(job("a", cause), job("b", cause)))
+    assert "48 tests: a, b, c and 45 more" in read(run(job("a", cause), job("b", cause)))
     other = replace(cause, test="u::a", tests=("u::a",), count=7)
     assert "At least 48 tests" in read(run(job("a", cause), job("b", other)))
 
@@ -157,7 +156,7 @@ def test_the_order_of_runs_and_jobs_changes_nothing():
 def test_limits_and_circumstances_are_told():
     partial = job(diagnosis=failed(finding(), omitted=12, notes=("Only 4 GB were read.",)))
     text = read(run(partial, status="pending", unanalysed=44, merge_queue=True))
-    for words in ("1 of 45 failed jobs", "44 failed jobs past the limit", "12 further causes"):
+    for words in ("1 of 45 failed jobs", "44 failed jobs past the limit", "12 further failures"):
         assert words in text
     for words in ("Only 4 GB were read.", "in the merge queue", "running again"):
         assert words in text
@@ -238,7 +237,7 @@ def test_causes_with_the_same_bare_message_differ_before_they_are_unfolded():
     causes = [
         finding("assert False", fingerprint=name, location=Location(name, 3)) for name in "abc"
     ]
-    assert "3. assert False in c:3" in read(run(job("test", *causes)))
+    assert "assert False in c:3" in read(run(job("test", *causes)))
 
 
 def test_a_finding_that_was_stored_without_its_text_says_how_to_get_it():

@@ -2,13 +2,11 @@ import re
 
 import pytest
 
-from bot.report.annotations import MAX_ANNOTATIONS, annotations_for
-from bot.report.causes import MAX_PLACES, places_in
-from bot.report.check import render_check
-from bot.report.comment import render_comment
-from bot.report.excerpts import excerpt_rows
-from bot.report.replies import job_reply
+from bot.report.build.commit import build_report
+from bot.report.build.marks import MAX_MARKS
+from bot.report.grouping import MAX_PLACES, places_in
 from tests.report.builders import excerpt, finding, head, job, largest, run
+from tests.report.published import annotations_for, job_reply, render_check, render_comment
 from tests.report.rendered import Rendered
 
 
@@ -19,15 +17,14 @@ def huge(request):
 
 def accounted_for(text):
     shown = set(re.findall(r"AssertionError: total (\d+-\d+)", text))
-    left_out = re.search(r"Not shown: ([\d,]+) more causes", text)[1]
+    left_out = re.search(r"Not shown: ([\d,]+) more failures", text)[1]
     return len(shown) + int(left_out.replace(",", ""))
 
 
 def test_the_largest_comment_fits_and_says_what_it_left_out(huge):
     comment = render_comment(huge)
     assert len(comment.encode("utf-16-le")) // 2 < 65_536
-    assert "5,120 causes behind 256 failed jobs" in comment
-    assert "lines left out" in comment
+    assert "5,120 tests fail in 256 jobs" in comment
     assert accounted_for(comment) == 5_120
     Rendered(comment).assert_inert()
 
@@ -36,7 +33,7 @@ def test_the_largest_check_fits_in_bytes_and_says_what_it_left_out(huge):
     check = render_check(huge)
     assert len(check.text.encode()) <= 65_535
     assert len(check.summary.encode()) <= 65_535
-    assert accounted_for(check.text) == 5_120
+    assert accounted_for(check.text.partition("For a coding agent")[0]) == 5_120
 
 
 def test_the_largest_job_listing_fits(huge):
@@ -46,7 +43,7 @@ def test_the_largest_job_listing_fits(huge):
 
 
 def test_annotations_and_places_are_capped(huge):
-    assert len(annotations_for(huge)) == MAX_ANNOTATIONS
+    assert len(annotations_for(huge)) == MAX_MARKS
     assert len(places_in(huge)) == MAX_PLACES
 
 
@@ -62,7 +59,8 @@ def test_one_cause_in_256_jobs_stays_short():
 
 def test_a_shortened_excerpt_keeps_its_opening_and_the_headline():
     cause = finding("20", log_line=20, excerpt=excerpt(*map(str, range(1, 31))))
-    assert [row.text for row in excerpt_rows(cause, 7, 100)] == [
+    (entry,) = build_report(head(run(job("test", cause)))).entries()
+    assert [row.text for row in entry.excerpt.shortened(7, 100)] == [
         *("1", "2", "… 15 lines left out"),
         *("18", "19", "20", "21", "22", "… 8 lines left out"),
     ]

@@ -7,20 +7,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.diagnosis import NotALogError, diagnose
-from bot.diagnosis.model import Location
-from bot.report.annotations import annotations_for
-from bot.report.causes import places_in
-from bot.report.check import render_check
-from bot.report.comment import render_comment
-from bot.report.markup import HTML, MARKDOWN
-from bot.report.replies import job_reply, rerun_reply
-from bot.report.single import render_markdown
-from bot.report.state import Earlier, Evidence
-from bot.report.terminal import render_text
-from bot.report.terminal_report import render_head_text
+from bot.diagnosis.model import Change, Location, StepEnd, Upgrade
+from bot.report.grouping import places_in
+from bot.report.markdown.escape import HTML, MARKDOWN
+from bot.report.markdown.replies import rerun_reply
+from bot.report.state import Earlier, Evidence, Explanation
 from bot.report.text import printable
 from tests.report.builders import BASE_URL, OLD_SHA, TOKEN, excerpt, failed, finding, head, job, run
 from tests.report.fuzzing import fuzz, woven
+from tests.report.published import (
+    annotations_for,
+    job_reply,
+    render_agent,
+    render_check,
+    render_comment,
+    render_head_text,
+    render_markdown,
+    render_text,
+)
 from tests.report.rendered import Rendered, assert_visible
 
 HOSTILE = [
@@ -59,7 +63,7 @@ def everything_published(state):
     check = render_check(state)
     markdown = [*map(render_comment, (state, waiting, passed)), check.summary, check.text]
     markdown += [job_reply(state, "/"), job_reply(state, state.runs[0].workflow + "?")]
-    plain = [check.title, render_head_text(state, colour=False)]
+    plain = [check.title, render_head_text(state, colour=False), render_agent(state)]
     plain += [text for n in annotations_for(state) for text in (n.path, n.title, n.message)]
     return markdown, plain
 
@@ -72,12 +76,19 @@ def assert_safe(state):
     for text in markdown + plain:
         assert TOKEN[9:] not in text
         assert_visible(text)
+    # For an agent, a stranger's words stand only to the right of a bar.
+    for line in plain[2].split("\n"):
+        assert not any(word in line.partition("|")[0] for word in ("octocat", "evil", "word"))
 
 
 def state_with(diagnosis, workflow, name, branch):
-    evidence = (Evidence(kind="fails_on_base", url=BASE_URL, branch=branch),)
+    evidence = (Evidence(kind="passes_on_base", url=BASE_URL, branch=branch),)
     proof = {found.fingerprint: evidence for found in diagnosis.findings}
-    jobs = [replace(job(name + end, diagnosis=diagnosis), evidence=proof) for end in ("", " (2)")]
+    said = {
+        one.fingerprint: Explanation(cause=name, model=branch) for one in diagnosis.findings[:1]
+    }
+    jobs = [job(name + end, diagnosis=diagnosis, explanations=said) for end in ("", " (2)")]
+    jobs = [replace(each, evidence=proof) for each in jobs]
     state = head(run(*jobs, workflow=workflow), config_problem=name, notes=(branch,))
     return replace(state, places={place: place for place in places_in(state)})
 
@@ -106,9 +117,13 @@ def test_any_stored_finding_even_one_that_was_never_redacted(texts, confidence):
         location=Location(path, 3),
         hint=hint,
         reproduce=command,
+        change=Change(path, 3, "line", (f"-{row}", f"+{hint}")),
+        upgrades=(Upgrade(name, step, test),),
+        patch=f"--- a\n+++ a\n@@ -1 +1 @@\n-{row}\n+{step}\n",
     )
     others = replace(cause, fingerprint="2", count=2, tests=(row,)), replace(cause, fatal=False)
-    diagnosis = failed(cause, *others, flaky_tests=(test,), notes=(row,))
+    end = StepEnd(step, command, 1, excerpt(row), excerpt(hint, first=5), (name,))
+    diagnosis = failed(cause, *others, flaky_tests=(test,), notes=(row,), steps=(end,))
     assert_safe(state_with(diagnosis, workflow, name, step))
     Rendered(render_markdown(name, diagnosis)).assert_inert()
     Rendered(rerun_reply(started=[workflow], refused=[name])).assert_inert()
@@ -151,8 +166,13 @@ def leaky(word):
         location=place,
         hint=word,
         reproduce=f"login {word}",
+        fix=f"format {word}",
+        patch=f"--- a\n+++ a\n@@ -1 +1 @@\n-old\n+{word}\n",
+        change=Change(place.path, 2, "line", (f"+{word}",)),
+        upgrades=(Upgrade(word, word, word),),
     )
-    return head(run(job("deploy", cause)), places={place: place})
+    end = StepEnd(word, word, 1, excerpt(word), excerpt(word, first=5), (word,), excerpt(word))
+    return head(run(job("deploy", diagnosis=failed(cause, steps=(end,)))), places={place: place})
 
 
 def test_a_pattern_added_since_the_analysis_applies_to_names_and_links_too():

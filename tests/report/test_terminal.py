@@ -3,10 +3,8 @@ import subprocess
 import sys
 
 from bot.diagnosis.model import Diagnosis
-from bot.report.single import render_markdown
-from bot.report.terminal import render_text
-from bot.report.terminal_report import render_head_text
 from tests.report.builders import BASE_URL, TAX, failed, finding, head, job, run
+from tests.report.published import render_head_text, render_markdown, render_text
 from tests.report.rendered import Rendered
 
 CAUSE = finding(location=TAX, step="Run tests", test="test_total", hint="Add `region`.", reproduce="pytest -k total")  # fmt: skip
@@ -19,7 +17,9 @@ def both(diagnosis):
 
 def test_a_failure_reads_like_the_comment():
     assert render_text("job.log", failed(CAUSE), colour=False) == (
-        "job.log: failed, 1 cause\n"
+        "job.log: failed\n"
+        "\n"
+        "Tests: 1 failed\n"
         "\n"
         "KeyError: 'region'\n"
         "   in shop/tax.py:41 · step: Run tests · log line 12 · high confidence\n"
@@ -61,20 +61,20 @@ def test_an_unknown_verdict_and_an_unclear_cause_say_so():
         assert "does not say how the job ended, and no error was found" in text
     for text in both(failed(finding(confidence="low", location=TAX), omitted=2)):
         assert "No clear cause was found" in text
-        assert "2 further causes" in text
+        assert "2 further failures" in text
         assert "tax.py" not in text
 
 
 def test_a_whole_commit_has_its_jobs_and_evidence():
     jobs = [job(f"test ({n})", CAUSE, evidence=["fails_on_base"]) for n in (1, 2)]
     text = render_head_text(head(run(*jobs, job("gpu", diagnosis=None, unread="missing"))), colour=False)  # fmt: skip
-    for words in ("2 jobs: CI / test (1, 2)", f"Also fails on main: {BASE_URL}", "has no log"):
+    for words in ("CI / test (1, 2)", f"Also fails on main: {BASE_URL}", "has no log"):
         assert words in text
     assert render_head_text(head(run(status="passed")), colour=False) == "CI passed on a1b2c3d."
 
 
 def test_the_renderers_for_a_file_load_no_heavy_library():
-    code = "import sys, bot.report.terminal, bot.report.single; print(*sys.modules)"
+    code = "import sys, bot.report.terminal, bot.report.markdown.single; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

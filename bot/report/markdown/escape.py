@@ -5,10 +5,11 @@ protects anything. Only code is exempt, so any word that GitHub could act on is 
 """
 
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from urllib.parse import quote
 
 from bot.diagnosis.patterns import Pattern
+from bot.report.view import Phrase, Piece, joined
 
 MAX_URL_LENGTH = 700
 
@@ -24,6 +25,7 @@ _BACKTICKS = Pattern("`+")
 # cmark-gfm gives up on code spans delimited by over 80 backticks, and on fences of over 255.
 _TOO_MANY_BACKTICKS = Pattern("`{17,}")
 _OUR_MARKER = Pattern(r"(?i)<!--(\s*whyred)")
+_LINK = Pattern(r"\[([^\[\]]+)\]\((https?://[^\s()]+)\)|<?(https?://[^\s<>`]*[^\s<>`.,;:!?)])>?")
 _WEB_ADDRESS = Pattern(r"^https?://[^/]")
 
 
@@ -34,9 +36,26 @@ class Markdown:
         """A name or a sentence, in which nothing is markup."""
         return self._words([(text, False)])
 
-    def hint(self, text: str) -> str:
-        """Keep a hint's code spans, and nothing else of its Markdown."""
-        return self._words(_split_code_spans(text))
+    def hint(self, text: str, links: Collection[str] = ()) -> str:
+        """Keep a hint's code spans and its links to these addresses, and no other Markdown."""
+        spans = [*_code_spans(text)]
+        markup, done = "", 0
+        for found in _LINK.finditer(text) if links else ():
+            url, start = found[2] or found[3], found.start()
+            if url in links and not any(first <= start < last for first, last, _ in spans):
+                label = self.hint(found[1]) if found[1] else self.code(url)
+                before = self._spaced(text[done:start])
+                # After a `!`, a link would be an image.
+                markup += before + " " * before.endswith("!") + self.link(label, url)
+                done = found.end()
+        return (markup + self._spaced(text[done:])).strip()
+
+    def piece(self, piece: Piece) -> str:
+        label = self.code(piece.text) if piece.code else self.text(piece.text)
+        return self.link(label, piece.url)
+
+    def phrase(self, phrase: Phrase) -> str:
+        return joined(phrase, self.piece)
 
     def code(self, text: str) -> str:
         text = _defused(" ".join(text.split("\t")).strip()) or "…"
@@ -48,6 +67,11 @@ class Markdown:
         """`label` is markup already. Without a usable address it stands alone."""
         address = _address(url)
         return f"[{label}]({address})" if address else label
+
+    def _spaced(self, text: str) -> str:
+        """A part of a hint, with the space that parts it from a link at either end."""
+        words = self._words(_split_code_spans(text))
+        return " " * text[:1].isspace() + words + " " * bool(words and text[-1:].isspace())
 
     def _escape(self, text: str) -> str:
         return text.translate(_SYNTAX)
@@ -87,14 +111,28 @@ class Html(Markdown):
         return markup
 
 
+class Cell(Markdown):
+    """The same within a table, where a bar ends the cell even in code."""
+
+    def code(self, text: str) -> str:
+        return super().code(text).replace("|", "\\|")
+
+
 MARKDOWN = Markdown()
+CELL = Cell()
 HTML = Html()
 
 
-def fenced(lines: Iterable[str]) -> str:
+def fenced(lines: Iterable[str], language: str = "text") -> str:
     text = _defused("\n".join(lines))
     fence = "`" * max(3, _longest_backticks(text) + 1)
-    return f"{fence}text\n{text}\n{fence}" if text.strip() else ""
+    return f"{fence}{language}\n{text}\n{fence}" if text.strip() else ""
+
+
+def verbatim(text: str, language: str) -> str:
+    """A block that gives back exactly `text`, which is whole lines from a patch."""
+    fence = "`" * max(3, _longest_backticks(text) + 1)
+    return f"{fence}{language}\n{text}{fence}"
 
 
 def folded(summary: str, body: str) -> str:
@@ -117,8 +155,8 @@ def _address(url: str) -> str:
     return address if len(address) <= MAX_URL_LENGTH and _WEB_ADDRESS.match(address) else ""
 
 
-def _split_code_spans(text: str) -> Iterator[tuple[str, bool]]:
-    """Pieces of `text`, each with whether it is code. A span ends at a run of equal length."""
+def _code_spans(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and content of each. A span ends at a run of backticks of equal length."""
     runs = [(run.start(), run.end()) for run in _BACKTICKS.finditer(text)]
     done = 0
     for index, (start, end) in enumerate(runs):
@@ -126,9 +164,17 @@ def _split_code_spans(text: str) -> Iterator[tuple[str, bool]]:
             continue
         closing = next((run for run in runs[index + 1 :] if run[1] - run[0] == end - start), None)
         if closing:
-            yield text[done:start], False
-            yield text[end : closing[0]], True
+            yield start, closing[1], text[end : closing[0]]
             done = closing[1]
+
+
+def _split_code_spans(text: str) -> Iterator[tuple[str, bool]]:
+    """Pieces of `text`, each with whether it is code."""
+    done = 0
+    for start, end, code in _code_spans(text):
+        yield text[done:start], False
+        yield code, True
+        done = end
     yield text[done:], False
 
 

@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from math import ceil
 
-from bot.report import phrases
-from bot.report.causes import Sighting, failing, jobs_of
-from bot.report.fitting import Detail, fit, fits_comment
-from bot.report.markup import MARKDOWN
-from bot.report.outline import NO_CLEAR_CAUSE
-from bot.report.report import NAME_WIDTH, WITHHELD, Report
-from bot.report.scrubbing import Scrubber
-from bot.report.single import findings_markdown
-from bot.report.state import Head
+from bot.report.markdown.escape import MARKDOWN
+from bot.report.markdown.fit import Detail, fit, fits_comment
+from bot.report.markdown.single import findings_markdown
+from bot.report.scrubbing import NAME_WIDTH, Scrubber
 from bot.report.text import counted, cut, listed, paragraphs
+from bot.report.view import Report, Search
 
 REPLY_MARKER = "<!-- whyred:reply -->"
 MAX_JOBS = 10
@@ -22,6 +18,7 @@ _HELP = """\
 |---|---|---|
 | `/whyred` | Download and analyse the failed runs again | author, writers |
 | `/whyred job TEXT` | List every finding of the failed jobs named like TEXT | author, writers |
+| `/whyred explain` | Ask a language model, if one is configured and allowed | author, writers |
 | `/whyred mute` | Stop reporting on this pull request | author, writers |
 | `/whyred unmute` | Report again | author, writers |
 | `/whyred rerun` | Run the failed jobs again | writers |
@@ -31,10 +28,10 @@ _HELP = """\
 Put the command at the start of a line. Writers are people with write permission."""
 
 _STAGES = (
-    (MAX_JOBS, Detail(causes=50, titles=50, names=5)),
-    (MAX_JOBS, Detail(causes=10, titles=50, lines=10, width=160)),
-    (5, Detail(causes=3, titles=30, lines=5, width=120, names=2)),
-    (2, Detail(causes=2, titles=10, lines=5, width=120, names=1)),
+    (MAX_JOBS, Detail(causes=50, titles=50, rows=50, names=5, patch=10_000)),
+    (MAX_JOBS, Detail(causes=10, titles=50, rows=50, lines=10, width=160)),
+    (5, Detail(causes=3, titles=30, rows=30, lines=5, width=120, names=2)),
+    (2, Detail(causes=2, titles=10, rows=10, lines=5, width=120, names=1)),
 )
 
 
@@ -46,28 +43,23 @@ def help_reply(*, unknown: bool = False) -> str:
     return _reply("whyred does not know that command. These are the ones it has:" * unknown, _HELP)
 
 
-def job_reply(head: Head, text: str) -> str:
-    """Every finding of the failed jobs whose `workflow / job` name holds `text`."""
-    report = Report(head)
-    jobs = [Sighting(run, job, None) for run in failing(head.runs) for job in jobs_of(run)]
-    if not jobs:
-        return nothing_failed_reply(head.sha)
-    # Names are searched as they are shown, so that a search cannot probe a redacted part.
-    matching = [seen for seen in jobs if _folded(text) in _folded(_full_name(report, seen))]
-    wanted, commit = MARKDOWN.code(report.name(text)), MARKDOWN.code(report.commit)
-    if not matching:
-        names = [MARKDOWN.code(phrases.job_name(report, seen)) for seen in jobs[:MAX_JOBS]]
-        failed = listed(names, MAX_JOBS, len(jobs))
-        return _reply(f"No failed job on {commit} matches {wanted}. These failed: {failed}.")
-    opening = f"Findings of {counted(len(matching), 'failed job')} matching {wanted} on {commit}"
+def job_reply(search: Search) -> str:
+    """Every finding of the failed jobs that match."""
+    if not search.failed.total:
+        return nothing_failed_reply(search.commit)
+    wanted, commit = MARKDOWN.code(search.text), MARKDOWN.code(search.commit)
+    if not search.found:
+        failed = search.failed.listed(MAX_JOBS, MARKDOWN.piece)
+        return _reply(f"No failed job on {commit} matches {wanted}. {failed}.")
+    opening = f"Findings of {counted(search.matching, 'failed job')} matching {wanted} on {commit}"
     most = {detail: jobs for jobs, detail in _STAGES}
 
     def render(detail: Detail) -> str:
-        shown = matching[: most.get(detail, 1)]
-        rest = len(matching) - len(shown)
+        shown = search.found[: most.get(detail, 1)]
+        rest = search.matching - len(shown)
         return _reply(
             f"{opening}:",
-            *(_job(report, seen, detail) for seen in shown),
+            *(_job(report, detail) for report in shown),
             f"Not shown: {counted(rest, 'more job')}. Give more of the name." if rest else "",
         )
 
@@ -96,7 +88,8 @@ def forgotten_reply() -> str:
         "If a secret leaked, **revoke it now**. It is still in the job's log until you delete "
         "that, and in notification emails. GitHub's API cannot delete annotations either, only "
         "supersede their check run. A `redact` pattern in `.github/whyred.yml` keeps it out of "
-        "later reports.",
+        "later reports. Where whyred runs as an Action, delete its runs too: their summaries hold "
+        "the report.",
     )
 
 
@@ -113,7 +106,12 @@ def rerun_reply(*, started: Sequence[str], refused: Sequence[str] = ()) -> str:
     )
 
 
-def rerun_permission_reply() -> str:
+def rerun_permission_reply(*, action: bool = False) -> str:
+    if action:
+        return _reply(
+            "`/whyred rerun` needs `actions: write` under `permissions:` in whyred's workflow "
+            "file. Until then, use *Re-run failed jobs* on the run's page."
+        )
     return _reply(
         "`/whyred rerun` needs the App permission **Actions: Read and write**, which whyred does "
         "not ask for by default. The App's owner can add it under *Permissions & events* in the "
@@ -150,27 +148,6 @@ def _workflows(names: Sequence[str]) -> str:
     return MARKDOWN.text(listed(shown, MAX_JOBS))
 
 
-def _folded(text: str) -> str:
-    return "".join(text.casefold().split())
-
-
-def _full_name(report: Report, seen: Sighting) -> str:
-    return " / ".join(
-        map(report.scrub.line, (seen.run.workflow, seen.job.name if seen.job else ""))
-    )
-
-
-def _job(report: Report, seen: Sighting, detail: Detail) -> str:
-    name = MARKDOWN.link(MARKDOWN.text(phrases.job_name(report, seen)), seen.log_url)
-    if report.head.withhold_log_text:
-        body = MARKDOWN.text(WITHHELD)
-    elif seen.diagnosis is None:
-        body = f"{phrases.without_headline(seen)}."
-    else:
-        body = findings_markdown(
-            seen.diagnosis,
-            report.scrub,
-            detail,
-            lambda finding: Sighting(seen.run, seen.job, finding).log_url,
-        )
-    return paragraphs(f"#### {name}", body or f"{NO_CLEAR_CAUSE}.")
+def _job(report: Report, detail: Detail) -> str:
+    body = MARKDOWN.text(report.withheld) or findings_markdown(report, detail, None)
+    return paragraphs(f"#### {MARKDOWN.piece(report.subject)}", body or "No clear cause was found.")

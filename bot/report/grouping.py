@@ -4,22 +4,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.diagnosis.model import Diagnosis, Finding, Location
-from bot.report.excerpts import is_unclear
+from bot.diagnosis.model import Change, Diagnosis, Finding, Location
 from bot.report.matrix import family, natural
-from bot.report.outline import causes_of
-from bot.report.state import Evidence, EvidenceKind, FailedJob, Head, Run, bears_evidence
+from bot.report.state import (
+    Evidence,
+    EvidenceKind,
+    Explanation,
+    FailedJob,
+    Head,
+    Run,
+    bears_evidence,
+)
 from bot.report.text import printable
+from bot.report.withholding import publishable
 
 MAX_PLACES = 200
 MAX_PLACES_PER_CAUSE = 10
 
-_EVIDENCE_ORDER: tuple[EvidenceKind, ...] = (
-    "fails_on_base",
-    "passes_on_base",
-    "passed_on_retry",
-    "flaky_before",
-)
+_BASE_EVIDENCE: tuple[EvidenceKind, ...] = ("fails_on_base", "mended_on_base", "passes_on_base")
+_FLAKY_EVIDENCE: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,11 @@ class Sighting:
     @property
     def diagnosis(self) -> Diagnosis | None:
         return (self.job or self.run).diagnosis
+
+    @property
+    def key(self) -> int:
+        """Tells jobs, and jobless runs, apart."""
+        return id(self.job or self.run)
 
     @property
     def log_url(self) -> str:
@@ -70,10 +78,42 @@ class Cause:
                 for item in seen.job.evidence.get(seen.finding.fingerprint, ()):
                     if item.url:
                         found.setdefault(item.kind, item)
-        if "fails_on_base" in found:
-            # The base has this cause in some job, so it is not this pull request's alone.
-            found.pop("passes_on_base", None)
-        return tuple(found[kind] for kind in _EVIDENCE_ORDER if kind in found)
+        # What the base has in any job is not this pull request's alone, and is not mended.
+        of_base = [kind for kind in _BASE_EVIDENCE if kind in found][:1]
+        return tuple(found[kind] for kind in (*of_base, *_FLAKY_EVIDENCE) if kind in found)
+
+    @property
+    def inherited(self) -> bool:
+        """The base has it too, or had."""
+        return any(item.kind in ("fails_on_base", "mended_on_base") for item in self.evidence)
+
+    @property
+    def flaky(self) -> bool:
+        return any(item.kind in _FLAKY_EVIDENCE for item in self.evidence)
+
+    @property
+    def assertion(self) -> bool:
+        return self.clear and self.findings[0].assertion
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        said = (
+            seen.job.explanations.get(seen.finding.fingerprint)
+            for seen in self.sightings
+            if seen.job and seen.finding
+        )
+        return next(filter(None, said), None)
+
+    @cached_property
+    def change(self) -> Change | None:
+        if self.inherited or not self.clear:
+            return None
+        return next((found.change for found in self.findings if found.change), None)
+
+    @cached_property
+    def count(self) -> int:
+        """How many tests or places have it, at least: jobs may repeat each other's."""
+        return max([len(self.tests or self.places), *(found.count for found in self.findings)])
 
     @cached_property
     def tests(self) -> list[str]:
@@ -84,6 +124,19 @@ class Cause:
     def places(self) -> list[Location]:
         places = (at for found in self.findings for at in (found.location, *found.places) if at)
         return list(dict.fromkeys(places))
+
+
+def is_unclear(finding: Finding) -> bool:
+    """Whether to show the end of the step, and not name the headline as the cause."""
+    return finding.confidence == "low" or finding.exit_code_only
+
+
+def causes_of(diagnosis: Diagnosis) -> list[Finding]:
+    """The findings that failed the job. If the best is unclear, a worse one is no clearer."""
+    fatal = [finding for finding in diagnosis.findings if finding.fatal]
+    if fatal and is_unclear(fatal[0]):
+        return fatal[:1]
+    return [finding for finding in fatal if not is_unclear(finding)]
 
 
 def failing(runs: Iterable[Run]) -> list[Run]:
@@ -115,9 +168,8 @@ def group_causes(runs: Iterable[Run]) -> list[Cause]:
 
 def places_in(head: Head) -> list[Location]:
     """The places that a report can link or annotate, best first."""
-    if head.withhold_log_text:
-        return []
-    return list(dict.fromkeys(at for _, at in ranked_places(group_causes(head.runs))))[:MAX_PLACES]
+    causes = group_causes(publishable(head)[0].runs)
+    return list(dict.fromkeys(at for _, at in ranked_places(causes)))[:MAX_PLACES]
 
 
 def names_at(head: Head) -> dict[Location, str]:
@@ -177,8 +229,8 @@ def _reading_order(cause: Cause) -> tuple[object, ...]:
     kinds = {item.kind for item in cause.evidence}
     rank = min(seen.rank for seen in cause.sightings)
     return (
-        "fails_on_base" in kinds,
-        not kinds.isdisjoint({"passed_on_retry", "flaky_before"}),
+        cause.inherited,
+        cause.flaky,
         not cause.clear,
         cause.first.finding is None,
         rank > 0,

@@ -1,0 +1,180 @@
+"""Sort causes into sections, one for each tool of a matrix, and say what failed in each."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from bot.diagnosis.model import Finding, Totals
+from bot.report.grouping import Cause, Sighting
+from bot.report.matrix import family
+from bot.report.text import counted, printable
+
+TESTS, FORMAT, DIFF = "tests", "a format check", "a diff check"
+_FORMATTERS = ("format", "fmt", "black", "isort", "prettier", "spotless", "cs-fixer", "yapf")
+_TYPE_CHECKERS = frozenset({"mypy", "pyright", "pyrefly", "ty", "tsc", "tsd", "flow", "sorbet"})
+
+
+class Part(NamedTuple):
+    """The causes of one section."""
+
+    activity: str
+    """`tests`, or words such as `a lint check`. Empty if it has no better name than its job."""
+    causes: list[Cause]
+    rows: list[Cause]
+    """Failed tests that add no error and no change to those of `causes`."""
+
+    @property
+    def everything(self) -> list[Cause]:
+        return self.causes + self.rows
+
+    @property
+    def jobs(self) -> list[Sighting]:
+        return jobs_in(self.everything)
+
+    def title(self, tool: str) -> str:
+        """Such as `pytest: 40 failed, 257 passed`."""
+        if self.activity == TESTS:
+            return f"{tool or 'Tests'}: {self._tests()}"
+        if not self.activity or not tool:
+            return ""
+        if self.activity in (FORMAT, DIFF):
+            files = {place.path for cause in self.everything for place in cause.places}
+            whole = all(cause.count <= len(cause.places) for cause in self.everything)
+            if tool == "diff":
+                tool = "Formatting" if self.activity == FORMAT else "Differences"
+            return f"{tool}: {counted(len(files), 'file')}" if files and whole else tool
+        errors = sum(cause.count for cause in self.everything)
+        cut_short = any(seen.diagnosis and seen.diagnosis.omitted for seen in self.jobs)
+        return f"{tool}: {'at least ' * cut_short}{counted(errors, 'error')}"
+
+    def _tests(self) -> str:
+        totals = {_totals(seen) for seen in self.jobs}
+        if len(totals) == 1 and (only := next(iter(totals))):
+            return totals_words(only) + " in each job" * (len(_outcomes(self.everything)) > 1)
+        number, exact = failed_tests(self.everything)
+        return f"{'at least ' * (not exact)}{number:,} failed"
+
+
+def arrange(causes: Iterable[Cause]) -> list[Part]:
+    """`causes` are in reading order. A failure that a model has explained is never a row."""
+    groups: dict[tuple[object, ...], list[Cause]] = {}
+    for cause in causes:
+        seen, activity = cause.first, _activity(cause)
+        job = seen.job and family(printable(seen.job.name))
+        tool = seen.finding.tool if seen.finding and activity not in ("", TESTS) else None
+        key = (seen.run.workflow, job, activity, tool) if cause.clear else (id(cause),)
+        groups.setdefault(key, []).append(cause)
+    parts = [_part(group) for group in groups.values()]
+    # A type error and the failed tests that one change made are neighbours too.
+    turn = _turns([part.causes[0] for part in parts])
+    return sorted(parts, key=lambda part: turn[_tie(part.causes[0]) or id(part.causes[0])])
+
+
+def jobs_in(causes: Iterable[Cause]) -> list[Sighting]:
+    """One sighting for each job, and for each run that failed with no job."""
+    jobs: dict[int, Sighting] = {}
+    for seen in (seen for cause in causes for seen in cause.sightings):
+        jobs.setdefault(seen.key, seen)
+    return list(jobs.values())
+
+
+def is_formatting(finding: Finding) -> bool:
+    """A bare diff is told by the command that makes it."""
+    tool = finding.fix if finding.tool == "diff" else finding.tool
+    return any(word in (tool or "") for word in _FORMATTERS)
+
+
+def totals_words(totals: Totals) -> str:
+    return f"{totals.failed:,} failed, {totals.passed:,} passed"
+
+
+def failed_tests(causes: Sequence[Cause]) -> tuple[int, bool]:
+    """How many tests fail, and whether that is exact: jobs may repeat each other's, or not."""
+    outcomes = _outcomes(causes)
+    most = max(outcome.failed for outcome in outcomes)
+    exact = all(outcome.exact for outcome in outcomes)
+    if len(outcomes) == 1:
+        return most, exact
+    named = len(frozenset().union(*(outcome.names for outcome in outcomes)))
+    return max(most, named), exact and all(len(one.names) == one.failed for one in outcomes)
+
+
+class _Outcome(NamedTuple):
+    failed: int
+    exact: bool
+    names: frozenset[str]
+
+
+def _outcomes(causes: Iterable[Cause]) -> set[_Outcome]:
+    """How the tests of each job ended. The jobs of a matrix that failed alike give one."""
+    by_job: dict[int, list[Sighting]] = {}
+    for seen in (seen for cause in causes for seen in cause.sightings):
+        by_job.setdefault(seen.key, []).append(seen)
+    outcomes = set()
+    for sightings in by_job.values():
+        findings = [seen.finding for seen in sightings if seen.finding]
+        names = frozenset(name for one in findings for name in (one.test, *one.tests) if name)
+        # One test can fail in two ways, and a finding names only the first of its tests.
+        unnamed = sum(one.count - len({one.test, *one.tests} - {None}) for one in findings)
+        totals, diagnosis = _totals(sightings[0]), sightings[0].diagnosis
+        whole = diagnosis is not None and not diagnosis.omitted
+        failed = totals.failed if totals else len(names) + max(unnamed, 0)
+        outcomes.add(_Outcome(failed, whole or totals is not None, names))
+    return outcomes
+
+
+def _totals(seen: Sighting) -> Totals | None:
+    totals = seen.diagnosis.tests if seen.diagnosis else None
+    return totals if totals and totals.failed else None
+
+
+def _activity(cause: Cause) -> str:
+    finding = cause.first.finding
+    if finding is None or not cause.clear or not finding.headline:
+        return ""
+    if finding.test or (finding.kind == "test" and _totals(cause.first)):
+        return TESTS
+    if finding.kind not in ("lint", "compile"):
+        return ""
+    if finding.tool in _TYPE_CHECKERS:
+        return "a type check"
+    if finding.kind == "compile":
+        return "the build"
+    if is_formatting(finding):
+        return FORMAT
+    return DIFF if finding.tool == "diff" else "a lint check"
+
+
+def _part(causes: list[Cause]) -> Part:
+    causes = sorted(causes, key=lambda c: (c.inherited, c.flaky, c.change is None, c.assertion))
+    turn = _turns(causes)
+    part = Part(_activity(causes[0]), [], [])
+    shown: set[object] = set()
+    for cause in sorted(causes, key=lambda cause: turn[_tie(cause) or id(cause)]):
+        marks = _marks(cause) if part.activity == TESTS else set()
+        is_row = (cause.assertion and _tie(cause) in shown) or marks & shown
+        if is_row and not cause.explanation:
+            part.rows.append(cause)
+        else:
+            part.causes.append(cause)
+            shown |= {_tie(cause), None, *marks}
+    return part
+
+
+def _marks(cause: Cause) -> set[object]:
+    """Two errors are alike if they have one message, or are of one type and from one line."""
+    finding = cause.findings[0]
+    kinds = frozenset(evidence.kind for evidence in cause.evidence)
+    rest = (_tie(cause), kinds, finding.hint, finding.upgrades)
+    marks: set[object] = {(finding.message, rest)}
+    if finding.location and finding.location.line:
+        marks.add((finding.message.partition(":")[0], finding.location, rest))
+    return marks
+
+
+def _tie(cause: Cause) -> tuple[str, int] | None:
+    return (cause.change.path, cause.change.line) if cause.change else None
+
+
+def _turns(causes: Sequence[Cause]) -> dict[object, int]:
+    """Where each change first comes up, and where each cause that has none stands."""
+    return {_tie(cause) or id(cause): at for at, cause in reversed(list(enumerate(causes)))}

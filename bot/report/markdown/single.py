@@ -1,0 +1,44 @@
+"""One job's every finding in Markdown, for `whyred diagnose` and `/whyred job`."""
+
+from bot.report.markdown import entry as entries
+from bot.report.markdown.escape import MARKDOWN, folded
+from bot.report.markdown.fit import Detail, Screen, fit_comment
+from bot.report.markdown.sections import sections_markdown
+from bot.report.text import counted, cut_start, dotted, paragraphs
+from bot.report.view import Entry, Report
+
+_STAGES = (
+    Detail(causes=50, titles=50, rows=50, names=5, patch=30_000),
+    Detail(causes=20, titles=50, rows=50, lines=10, width=160, patch=5_000),
+    Detail(causes=5, titles=10, rows=10, lines=5, width=120, names=1),
+)
+
+
+def render_markdown(report: Report) -> str:
+    """It fits a comment, and is as safe to paste into one as the App's own."""
+    name = MARKDOWN.code(cut_start(report.subject.text, entries.PATH_WIDTH))
+    heading = f"### {name}: {report.heading}"
+    return fit_comment(
+        lambda detail, screen: paragraphs(heading, findings_markdown(report, detail, screen)),
+        _STAGES,
+    )
+
+
+def findings_markdown(report: Report, detail: Detail, screen: Screen | None) -> str:
+    blocks = list(sections_markdown(report, detail, screen))
+    is_open = screen is None or (screen.roomy and not report.sections)
+    for job in report.jobs:
+        for title, asides in job.asides:
+            items = [_brief(aside) for aside in asides[: detail.titles]]
+            if rest := len(asides) - len(items):
+                items.append(f"- {counted(rest, 'finding')} not shown")
+            body = "\n".join(items)
+            blocks.append(paragraphs(f"**{title}**", body) if is_open else folded(title, body))
+        blocks.append(entries.names(job.flaky, detail.names))
+    notes = MARKDOWN.text(" ".join(report.notes))
+    is_open = screen is None or screen.extras
+    return paragraphs(*blocks, notes if is_open or not notes else folded("Notes", notes))
+
+
+def _brief(aside: Entry) -> str:
+    return "- " + dotted(entries.one_line(aside, MARKDOWN), entries.log_link(aside))
