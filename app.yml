@@ -6,9 +6,10 @@ public: false
 
 default_events:
   - check_run # the "Analyse again" button, and re-runs of whyred's check
-  - check_suite # "Re-run all checks"
+  - check_suite # "Re-run all checks", and the suite that GitHub queues for a push
   - issue_comment # /whyred commands
   - pull_request # pushes, which date the report
+  - workflow_job # failed jobs, which are told before their run ends
   - workflow_run # finished runs
 
 default_permissions:

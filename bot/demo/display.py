@@ -9,7 +9,7 @@ from rich.text import Text
 
 from bot.demo.replay import Arrived
 from bot.diagnosis.patterns import Pattern
-from bot.report.markup import MARKDOWN
+from bot.report.markdown.escape import MARKDOWN
 from bot.report.text import counted
 
 _PIPE_WIDTH = 120
@@ -46,8 +46,8 @@ def _without_html(comment: str) -> Iterator[str]:
         if fence:
             fence = "" if line == fence else fence
             yield line
-        elif line.startswith("```") and line.lstrip("`") == "text":
-            fence = line.removesuffix("text")
+        elif line.startswith("```") and line.lstrip("`") in ("text", "diff"):
+            fence = line.removesuffix(line.lstrip("`"))
             yield line
         elif summary := _SUMMARY.match(line):
             yield " ".join(["▾", *map(str.strip, _summary_pieces(summary[1]))])

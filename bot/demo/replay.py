@@ -32,7 +32,7 @@ async def replay(scenario: Scenario, folder: Path, say: Callable[[str], None]) -
         repository = github.repository(scenario.repository, files=scenario.files())
         for workflow, jobs in scenario.on_main.items():
             repository.run("main", jobs, workflow=workflow)
-        pull = repository.open_pull(files={"README.md": "A change.\n"})
+        pull = repository.open_pull(files=scenario.changed)
         runs = [
             repository.run(pull, jobs, workflow=name) for name, jobs in scenario.on_pull.items()
         ]

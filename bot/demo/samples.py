@@ -1,5 +1,6 @@
-"""The bundled samples. Their logs, in `logs/`, were written for the demo."""
+"""The bundled samples. Their logs, in `logs/`, were made for the demo."""
 
+import tomllib
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.resources import files
@@ -16,6 +17,22 @@ _SHOP = (
 )
 _FAIL_FAST = 'The strategy configuration was canceled because "test._3_11_ubuntu" failed'
 _TIMEOUT = "The job has exceeded the maximum execution time of 20m0s"
+
+
+def change() -> Scenario:
+    shop = tomllib.loads(files("bot.demo").joinpath("shop.toml").read_text(encoding="utf-8"))
+    jobs = [
+        _job(f"test ({python})", "shop-tests", "Install", "Run tests", python=python)
+        for python in ("3.11", "3.12", "3.13")
+    ]
+    jobs.append(_job("lint", "shop-format", "Install", "Check the format"))
+    return Scenario(
+        repository="octo/shop",
+        sources=shop["main"],
+        changed=shop["pull"],
+        on_pull={"CI": jobs},
+        on_main={"CI": [Job(job.name, "success") for job in jobs]},
+    )
 
 
 def vmap() -> Scenario:
@@ -61,6 +78,7 @@ def unclear() -> Scenario:
 
 
 SAMPLES: dict[str, Callable[[], Scenario]] = {
+    "change": change,
     "vmap": vmap,
     "matrix": matrix,
     "also-on-main": also_on_main,

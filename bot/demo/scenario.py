@@ -13,8 +13,12 @@ Workflows = Mapping[str, Sequence[Job]]
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
     repository: str
-    places: Iterable[Location]
+    places: Iterable[Location] = ()
     """The repository has a file, of blank lines, for each of these."""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """Its other files, by path."""
+    changed: Mapping[str, str] = field(default_factory=lambda: {"README.md": "A change.\n"})
+    """The files that the pull request writes."""
     on_pull: Workflows
     on_main: Workflows = field(default_factory=dict)
 
@@ -22,4 +26,4 @@ class Scenario:
         lengths = {"README.md": 1}
         for place in self.places:
             lengths[place.path] = max(lengths.get(place.path, 1), place.line or 1)
-        return {path: "\n" * length for path, length in lengths.items()}
+        return {path: "\n" * length for path, length in lengths.items()} | dict(self.sources)

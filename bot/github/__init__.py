@@ -3,9 +3,7 @@
     async with App(app_id, private_key, api_url) as app:
         repository = app.repository(installation_id, repository_id, "octo/shop")
         for job in await repository.jobs(run_id, attempt):
-            async with repository.job_log(job.id) as log:
-                async for chunk in log:
-                    reader.feed(chunk)
+            print(job.name, job.conclusion)
 
 Every call raises a `GitHubError` and nothing else. Reads and repeatable writes are tried a few
 times. A write that would be doubled by repeating it is sent once; if that raises `Unavailable`,
@@ -40,6 +38,7 @@ from bot.github.models import (
     Comment,
     Comparison,
     Job,
+    LineComment,
     Permission,
     Pull,
     Reaction,
@@ -74,6 +73,7 @@ __all__ = [
     "HookConfig",
     "Installation",
     "Job",
+    "LineComment",
     "LogStream",
     "NotFound",
     "Observer",

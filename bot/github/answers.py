@@ -44,6 +44,10 @@ def is_rate_limit(answer: httpx.Response) -> bool:
     return told or "rate limit" in reason or "abuse detection" in reason
 
 
+def is_denied(answer: httpx.Response) -> bool:
+    return answer.status_code == 403 and errors.NOT_PERMITTED in _reason(answer)
+
+
 def told_to_wait(answer: httpx.Response) -> float | None:
     """The seconds that the headers ask for, in GitHub's order of precedence."""
     if (seconds := _number(answer, "retry-after")) is not None:

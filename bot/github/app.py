@@ -6,7 +6,6 @@ from contextlib import aclosing
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Self
 
 from cachetools import LRUCache, TTLCache
 from pydantic import Field
@@ -15,10 +14,10 @@ from bot.github import answers
 from bot.github.addresses import PUBLIC_API
 from bot.github.app_models import AppInfo, Delivery, HookConfig, Installation
 from bot.github.caches import Caches
-from bot.github.connection import Connection, NeverSent
+from bot.github.connection import Connection, NeverSent, Transport
 from bot.github.credentials import AppToken, Grant, InstallationToken
 from bot.github.errors import NotFound, Rejected, Unavailable, Uninstalled
-from bot.github.models import Model
+from bot.github.models import Model, RepositoryInfo
 from bot.github.quota import Quota
 from bot.github.repository import Repository
 from bot.github.session import Request, Session
@@ -44,11 +43,12 @@ class App:
         pace: WritePace | None = None,
         patience: Patience | None = None,
         observer: Observer | None = None,
+        transport: Transport | None = None,
     ) -> None:
         self.id = app_id
         self.api_url = api_url
         credentials = AppToken(app_id, private_key)
-        self._connection = Connection(api_url, patience or Patience(), observer)
+        self._connection = Connection(api_url, patience or Patience(), observer, transport)
         self._session = Session(self._connection, credentials, Quota(WritePace))
         self._whole_pace = self._pace = pace or WritePace()
         self._quotas: LRUCache[int, Quota] = LRUCache(_REMEMBERED)
@@ -56,7 +56,7 @@ class App:
         self._caches = Caches()
         self._info: TTLCache[int, AppInfo] = TTLCache(1, ttl=600)
 
-    async def __aenter__(self) -> Self:
+    async def __aenter__(self) -> "App":
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -103,6 +103,13 @@ class App:
         request = Request("GET", "/app/installations")
         return await self._session.many(Installation, request, limit=limit)
 
+    async def repositories(self, installation_id: int) -> list[RepositoryInfo]:
+        """Those that an installation covers now."""
+        token = InstallationToken(partial(self._mint, installation_id, None))
+        session = Session(self._connection, token, self._quota(installation_id), installation_id)
+        request = Request("GET", "/installation/repositories")
+        return await session.many(RepositoryInfo, request, "repositories")
+
     async def hook_config(self) -> HookConfig:
         """NotFound if the App has no webhook."""
         return await self._session.one(HookConfig, Request("GET", "/app/hook/config"))
@@ -147,9 +154,9 @@ class App:
             self._quotas[installation_id] = Quota(lambda: self._pace)
         return self._quotas[installation_id]
 
-    async def _mint(self, installation_id: int, repository_id: int) -> Grant:
+    async def _mint(self, installation_id: int, repository_id: int | None) -> Grant:
         route = "/app/installations/{id}/access_tokens"
-        body = {"repository_ids": [repository_id]}
+        body = {"repository_ids": [repository_id]} if repository_id else {}
         request = Request("POST", route, {"id": installation_id}, body=body)
         # The call that wants this token does the retrying, and a limit stops only its installation.
         session = replace(self._session, quota=self._quota(installation_id))

@@ -1,7 +1,5 @@
 """GitHub as a person sees it: with a plain token, or with none."""
 
-from typing import Self
-
 from bot.github.addresses import PUBLIC_API
 from bot.github.app_models import Registration
 from bot.github.caches import Caches
@@ -10,7 +8,7 @@ from bot.github.credentials import FixedToken
 from bot.github.quota import Quota
 from bot.github.repository import Repository
 from bot.github.session import Request, Session
-from bot.github.tuning import Patience, WritePace
+from bot.github.tuning import Observer, Patience, WritePace
 
 
 class Client:
@@ -22,12 +20,13 @@ class Client:
         api_url: str = PUBLIC_API,
         *,
         patience: Patience | None = None,
+        observer: Observer | None = None,
     ) -> None:
-        connection = Connection(api_url, patience or Patience(), observer=None)
+        connection = Connection(api_url, patience or Patience(), observer)
         self._session = Session(connection, FixedToken(token), Quota(WritePace))
         self._caches = Caches()
 
-    async def __aenter__(self) -> Self:
+    async def __aenter__(self) -> "Client":
         return self
 
     async def __aexit__(self, *_: object) -> None:

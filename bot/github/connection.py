@@ -2,8 +2,11 @@
 
 import json
 import logging
-from collections.abc import AsyncIterator
+import os
+import ssl
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from http.cookiejar import CookieJar
 from typing import Any
 
 import httpx
@@ -15,8 +18,15 @@ from bot.github.errors import Unavailable
 from bot.github.tuning import Observer, Patience
 
 USER_AGENT = "whyred"
-_POOL = httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=30)
+MOST_CONNECTIONS = 100
+IDLE_SECONDS = 30
+_POOL = httpx.Limits(
+    max_connections=MOST_CONNECTIONS, max_keepalive_connections=20, keepalive_expiry=IDLE_SECONDS
+)
 _BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+
+Transport = Callable[[ssl.SSLContext, float], httpx.AsyncBaseTransport | None]
+"""Given whom to trust and the seconds of silence to bear. None leaves it to httpx."""
 
 
 class NeverSent(Unavailable):
@@ -36,33 +46,44 @@ class _PooledGitHub(GitHubCore[Any]):
         yield self.pool
 
 
+class _NoCookies(CookieJar):
+    """One client serves every installation, so no answer may add to another's request."""
+
+    def extract_cookies(self, *_: Any, **__: Any) -> None:
+        pass
+
+
 class Connection:
-    def __init__(self, api_url: str, patience: Patience, observer: Observer | None) -> None:
+    def __init__(
+        self,
+        api_url: str,
+        patience: Patience,
+        observer: Observer | None,
+        transport: Transport | None = None,
+    ) -> None:
         # These log addresses and headers, and a log's signed address is a credential.
         for name in ("httpx", "httpcore"):
             logging.getLogger(name).setLevel(logging.WARNING)
         self.patience = patience
         self.observer = observer
         self.base = httpx.URL(api_url.rstrip("/") + "/")
-        tls = httpx.create_ssl_context()
+        tls = trusted()
+
+        def client(headers: dict[str, str], *, follow_redirects: bool) -> httpx.AsyncClient:
+            return httpx.AsyncClient(
+                headers={"User-Agent": USER_AGENT, **headers},
+                cookies=_NoCookies(),
+                timeout=patience.timeout,
+                limits=_POOL,
+                verify=tls,
+                transport=transport(tls, patience.timeout) if transport else None,
+                follow_redirects=follow_redirects,
+            )
+
         self._github = _PooledGitHub(base_url=self.base, auto_retry=False, http_cache=False)
-        self._github.pool = httpx.AsyncClient(
-            headers={
-                "User-Agent": USER_AGENT,
-                "Accept": self._github.config.accept,
-                "X-GitHub-Api-Version": api_version(api_url),
-            },
-            timeout=patience.timeout,
-            limits=_POOL,
-            verify=tls,
-        )
-        self.storage = httpx.AsyncClient(
-            headers={"User-Agent": USER_AGENT},
-            timeout=patience.timeout,
-            limits=_POOL,
-            verify=tls,
-            follow_redirects=True,
-        )
+        api = {"Accept": self._github.config.accept, "X-GitHub-Api-Version": api_version(api_url)}
+        self._github.pool = client(api, follow_redirects=False)
+        self.storage = client({}, follow_redirects=True)
 
     async def aclose(self) -> None:
         await self._github.pool.aclose()
@@ -90,6 +111,15 @@ class Connection:
         except RequestError as error:
             raise no_answer(label, error.exc) from None
         return answer.raw_response
+
+
+def trusted() -> ssl.SSLContext:
+    """httpx trusts a private authority in place of the public ones, which log storage needs."""
+    context = httpx.create_ssl_context(trust_env=False)
+    file, folder = (os.environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
+    if file or folder:
+        context.load_verify_locations(file, folder)
+    return context
 
 
 def no_answer(label: str, cause: Exception) -> Unavailable:

@@ -6,11 +6,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-import jwt
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
 from bot.github.errors import BadCredentials
 
 _RENEW_EARLY = 120.0
@@ -38,6 +33,11 @@ class AppToken:
     """The JSON Web Token by which the App speaks for itself."""
 
     def __init__(self, app_id: int, private_key: str) -> None:
+        # Imported late: the Action has a plain token, and installs neither library.
+        from cryptography.exceptions import UnsupportedAlgorithm
+        from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+        from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
         try:
             key = load_pem_private_key(private_key.encode(), password=None)
         except (ValueError, TypeError, UnsupportedAlgorithm):
@@ -48,6 +48,8 @@ class AppToken:
         self._key = key
 
     async def token(self) -> str:
+        import jwt
+
         # GitHub refuses a token from its future, or one that lasts over ten minutes. The
         # margins allow for our clock being a minute ahead or several behind.
         now = int(time.time())

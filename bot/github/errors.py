@@ -1,5 +1,7 @@
 """The errors that `bot.github` raises. No message holds a token, a signed URL or log text."""
 
+NOT_PERMITTED = "not accessible by"
+
 
 class GitHubError(Exception):
     """The base of them all."""
@@ -13,6 +15,10 @@ class GitHubError(Exception):
 
 class Unavailable(GitHubError):
     """A 5xx, a time-out or a broken connection. Try later; a write may have been applied."""
+
+
+class TooSlow(Unavailable):
+    """A download trickled. It has had its time, so it is not tried again at once."""
 
 
 class RateLimited(GitHubError):
@@ -33,6 +39,10 @@ class Gone(GitHubError):
 
 class Forbidden(GitHubError):
     """403: a permission is not granted, or the object is locked, archived or in the wrong state."""
+
+    @property
+    def lacks_permission(self) -> bool:
+        return NOT_PERMITTED in self.reason
 
 
 class Suspended(GitHubError):

@@ -1,13 +1,18 @@
 """Downloading a job's log from the storage host that the API redirects to."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import TypeVar
 
 import httpx
 
 from bot.github.connection import no_answer
-from bot.github.errors import Gone, NotFound, Rejected, Unavailable
+from bot.github.errors import Gone, NotFound, Rejected, TooSlow, Unavailable
 from bot.github.session import Request, Session
+from bot.github.tuning import Patience
+
+T = TypeVar("T")
 
 CHUNK_SIZE = 1 << 20
 _LABEL = "downloading the log"
@@ -16,8 +21,9 @@ _LABEL = "downloading the log"
 class LogStream:
     """A log in chunks of up to a megabyte. It can be iterated once."""
 
-    def __init__(self, answer: httpx.Response) -> None:
-        self._answer = answer
+    def __init__(self, answer: httpx.Response, patience: Patience) -> None:
+        self._for_a_chunk = patience.for_a_megabyte
+        self._left = patience.for_a_download
         self._chunks = answer.aiter_bytes()
         length = answer.headers.get("content-length", "")
         known = length.isdecimal() and "content-encoding" not in answer.headers
@@ -28,28 +34,34 @@ class LogStream:
         return self
 
     async def __anext__(self) -> bytes:
-        pieces, size = [], 0
+        pieces, size, began = [], 0, time.monotonic()
         try:
             while size < CHUNK_SIZE and (piece := await anext(self._chunks, None)) is not None:
                 pieces.append(piece)
                 size += len(piece)
+                if time.monotonic() - began > min(self._for_a_chunk, self._left):
+                    raise TooSlow(f"{_LABEL}: it arrives too slowly")
         except httpx.HTTPError as error:
             raise no_answer(_LABEL, error) from None
+        self._left -= time.monotonic() - began
         if not size:
             raise StopAsyncIteration
         return b"".join(pieces)
 
 
-@asynccontextmanager
-async def open_log(
-    session: Session, request: Request, *, retry_missing: bool
-) -> AsyncIterator[LogStream]:
+async def read_log(
+    session: Session,
+    request: Request,
+    read: Callable[[LogStream], Awaitable[T]],
+    *,
+    retry_missing: bool,
+) -> T:
+    async def once() -> T:
+        async with aclosing(await _begin(session, request)) as answer:
+            return await read(LogStream(answer, session.connection.patience))
+
     errors = (Unavailable, NotFound) if retry_missing else (Unavailable,)
-    answer: httpx.Response = await session.retrying(*errors)(_begin, session, request)
-    try:
-        yield LogStream(answer)
-    finally:
-        await answer.aclose()
+    return await session.retrying(*errors)(once)
 
 
 async def _begin(session: Session, request: Request) -> httpx.Response:

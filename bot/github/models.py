@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, model_validator
 
-from bot.diagnosis import job as diagnosis
+from bot.diagnosis.steps import job as diagnosis
 
 ANNOTATIONS_PER_REQUEST = 50
 
@@ -56,6 +56,8 @@ class Run(Model):
     number: int = at("run_number", default=0)
     workflow_id: int = 0
     name: str = ""
+    """The workflow's, unless it has a `run-name`. Then it is that, and the same as `title`."""
+    title: str = at("display_title", default="")
     path: str = ""
     event: str = ""
     status: str = ""
@@ -67,7 +69,6 @@ class Run(Model):
     head_owner: str | None = at("head_repository", "owner", "login")
     pull_requests: tuple[RunPull | None, ...] = Field((), exclude=True, repr=False)
     """As GitHub gave them; see `pulls`."""
-    check_suite_id: int | None = None
     html_url: str = ""
     created_at: datetime | None = None
     started_at: datetime | None = at("run_started_at")
@@ -107,6 +108,11 @@ class Job(Model):
     steps: tuple[Step, ...] = ()
 
     @property
+    def is_foreign_check(self) -> bool:
+        """A test reporter's check run is listed among the jobs (dorny/test-reporter#367)."""
+        return "labels" in self.model_fields_set and not (self.labels or self.steps)
+
+    @property
     def check_run_id(self) -> int:
         """The job's own check run. On Enterprise Server its id can differ from the job's."""
         last = self.check_run_url.rpartition("/")[2]
@@ -119,9 +125,9 @@ class Job(Model):
 
 class Pull(Model):
     number: int
+    title: str = Field("", repr=False)
     state: str = "open"
     draft: bool = False
-    locked: bool = False
     author: str | None = at("user", "login")
     author_id: int | None = at("user", "id")
     head_sha: str = at("head", "sha", default="")
@@ -132,6 +138,7 @@ class Pull(Model):
     base_ref: str = at("base", "ref", default="")
     base_repository_id: int | None = at("base", "repo", "id")
     html_url: str = ""
+    created_at: datetime | None = None
 
     @property
     def is_open(self) -> bool:
@@ -149,6 +156,16 @@ class Comment(Model):
     html_url: str = ""
     created_at: datetime | None = None
     updated_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LineComment:
+    """For a review: a comment on these lines of the head, which must lie in one hunk."""
+
+    path: str
+    start_line: int
+    line: int
+    body: str
 
 
 class Annotation(Model):
@@ -193,6 +210,7 @@ class CheckRun(Model):
     status: str = ""
     conclusion: str | None = None
     app_id: int | None = at("app", "id")
+    app_slug: str | None = at("app", "slug")
     title: str | None = at("output", "title")
     summary: str | None = at("output", "summary")
     text: str | None = at("output", "text")
@@ -205,7 +223,6 @@ class RepositoryInfo(Model):
     full_name: str
     default_branch: str = "main"
     private: bool = False
-    archived: bool = False
     html_url: str = ""
 
 
@@ -221,6 +238,7 @@ class Tree:
 class ChangedFile(Model):
     path: str = at("filename", default="")
     previous_path: str | None = at("previous_filename")
+    changes: int = 0
     status: str = ""
     """`added`, `removed`, `modified`, `renamed`, `copied`, `changed` or `unchanged`."""
     patch: str | None = Field(None, repr=False)
@@ -228,7 +246,6 @@ class ChangedFile(Model):
 
 
 class Comparison(Model):
-    merge_base_sha: str = at("merge_base_commit", "sha", default="")
     ahead_by: int = 0
     behind_by: int = 0
     files: tuple[ChangedFile, ...] = ()

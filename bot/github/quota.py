@@ -3,13 +3,15 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from bot.github.errors import RateLimited
 from bot.github.tuning import WritePace
 
 _FIRST_BLIND_WAIT = 60.0
 _LONGEST_WAIT = 3600.0
+_WAIT_FOR_HOLDERS = 2.0
 
 
 class Quota:
@@ -21,6 +23,9 @@ class Quota:
         self._closed_until = -math.inf
         self._blind_wait = _FIRST_BLIND_WAIT
         self._writes: deque[float] = deque()
+        self._holders: set[int] = set()
+        self.left: int | None = None
+        """Calls, as the last answer said. A server with no limit says nothing."""
 
     def check(self) -> None:
         """Raise RateLimited while a limit holds: calling on regardless can get an App banned."""
@@ -41,16 +46,38 @@ class Quota:
         self._closed_until = max(self._closed_until, now + min(seconds, _LONGEST_WAIT))
         return self._closed_until - now
 
-    def reserve_write(self) -> float:
+    @contextmanager
+    def holding(self, holder: int) -> Iterator[None]:
+        """Keep a turn free until the holder's first write. Raises RateLimited if there is none."""
+        self.check()
+        self._next_turn()
+        if self._wait(len(self._holders)) > self._pace().longest_wait:
+            # The holders may turn out to have nothing to write.
+            raise RateLimited("writes are paced: the free turns are held", _WAIT_FOR_HOLDERS)
+        self._holders.add(holder)
+        try:
+            yield
+        finally:
+            self._holders.discard(holder)
+
+    def reserve_write(self, holder: int = 0) -> float:
         """Book the next turn to write and return the seconds until it, or raise RateLimited."""
+        wait = self._next_turn()
+        self._holders.discard(holder)
+        self._writes.append(self._clock() + wait)
+        return wait
+
+    def _next_turn(self) -> float:
+        if (wait := self._wait(0)) > self._pace().longest_wait:
+            raise RateLimited(f"writes are paced: the next turn is in {math.ceil(wait)} s", wait)
+        return wait
+
+    def _wait(self, held: int) -> float:
         now, pace = self._clock(), self._pace()
         while self._writes and self._writes[0] <= now - 3600:
             self._writes.popleft()
         turn = now
-        for allowed, window in ((pace.per_minute, 60), (pace.per_hour, 3600)):
+        for allowed, window in ((pace.per_minute - held, 60), (pace.per_hour - held, 3600)):
             if len(self._writes) >= allowed:
-                turn = max(turn, self._writes[-allowed] + window)
-        if (wait := turn - now) > pace.longest_wait:
-            raise RateLimited(f"writes are paced: the next turn is in {math.ceil(wait)} s", wait)
-        self._writes.append(turn)
-        return wait
+                turn = max(turn, (self._writes[-allowed] if allowed > 0 else now) + window)
+        return turn - now

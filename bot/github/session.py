@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import httpx
 import tenacity
@@ -15,7 +15,7 @@ from bot.github import answers
 from bot.github.answers import M
 from bot.github.connection import Connection, NeverSent
 from bot.github.credentials import Credentials
-from bot.github.errors import BadCredentials, NotFound, RateLimited, Rejected, Unavailable
+from bot.github.errors import BadCredentials, NotFound, RateLimited, Rejected, TooSlow, Unavailable
 from bot.github.quota import Quota
 from bot.github.tuning import Call
 
@@ -53,7 +53,7 @@ class Request:
             raise NotFound(f"{self.label}: nothing on GitHub has such a name")
         query = {name: value for name, value in self.query.items() if value is not None}
         try:
-            return httpx.URL(f"{base}{path}", params=query or None)
+            return httpx.URL(f"{base}{path}?{urlencode(query)}" if query else f"{base}{path}")
         except (httpx.InvalidURL, UnicodeError):
             raise NotFound(f"{self.label}: nothing on GitHub has such a name") from None
 
@@ -80,10 +80,8 @@ class Session:
         self, model: type[M], request: Request, key: str = ""
     ) -> AsyncGenerator[M, None]:
         """The items of every page; `key` names the list where a page is an object."""
-        url = request.url(self.connection.base)
-        if "per_page" not in request.query:
-            url = url.copy_merge_params({"per_page": PAGE_SIZE})
-        visited = set()
+        request = replace(request, query={"per_page": PAGE_SIZE, **request.query})
+        url, visited = request.url(self.connection.base), set()
         while url not in visited:
             visited.add(url)
             answer = await self.send(request, url)
@@ -111,7 +109,8 @@ class Session:
     def retrying(self, *errors: type[Exception]) -> tenacity.AsyncRetrying:
         patience = self.connection.patience
         return tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(errors),
+            retry=tenacity.retry_if_exception_type(errors)
+            & tenacity.retry_if_not_exception_type(TooSlow),
             stop=tenacity.stop_after_attempt(patience.attempts),
             wait=tenacity.wait_exponential(patience.backoff)
             + tenacity.wait_random(0, patience.backoff / 2),
@@ -124,7 +123,7 @@ class Session:
         self.quota.check()
         token = await self.credentials.token()
         if request.method != "GET" and self.installation_id is not None:
-            await asyncio.sleep(self.quota.reserve_write())
+            await asyncio.sleep(self.quota.reserve_write(id(self)))
         for _ in range(_MOST_REDIRECTS):
             self.quota.check()
             answer = await self._observed(request, url, token)
@@ -150,6 +149,7 @@ class Session:
                     seconds=time.monotonic() - started,
                     installation_id=self.installation_id,
                     quota_left=answers.quota_left(answer) if answer else None,
+                    denied=answer is not None and answers.is_denied(answer),
                 )
                 connection.observer(call)
 
@@ -160,7 +160,9 @@ class Session:
             seconds = self.quota.close(answers.told_to_wait(answer))
             message = f"{request.label}: rate limited for {seconds:.0f} s"
             raise RateLimited(message, seconds, answer.status_code)
-        if answers.quota_left(answer) == 0:
+        if (left := answers.quota_left(answer)) is not None:
+            self.quota.left = left
+        if left == 0:
             self.quota.close(answers.told_to_wait(answer))
         if not answer.is_error:
             return answer

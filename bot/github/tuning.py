@@ -14,6 +14,16 @@ class Patience:
     backoff: float = 0.25
     """Seconds before the second attempt; doubled for each further one."""
 
+    @property
+    def for_a_megabyte(self) -> float:
+        """Seconds after which a download that trickles is given up."""
+        return 2 * self.timeout
+
+    @property
+    def for_a_download(self) -> float:
+        """Seconds that one log may keep us waiting in all. Our own work is not counted."""
+        return 40 * self.timeout
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WritePace:
@@ -37,6 +47,8 @@ class Call:
     seconds: float
     installation_id: int | None
     quota_left: int | None
+    denied: bool = False
+    """It was refused because the token lacks a permission."""
 
 
 Observer = Callable[[Call], None]

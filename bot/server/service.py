@@ -9,21 +9,27 @@ from typing import Any
 import structlog
 from aiohttp import web
 
+from bot.explain.extension import Explaining
+from bot.explain.stored import CallsInDatabase
 from bot.github import App, Patience, WritePace
+from bot.issues import Issues
 from bot.server.health import Health
 from bot.server.settings import Settings
+from bot.server.transport import direct_transport
 from bot.server.webhook import STORE_SECONDS, Webhook
+from bot.store import turns
 from bot.store.database import Database, DatabaseUnavailable
 from bot.store.migrate import migrate, sole_server
+from bot.triage.analysis.scanner import Limits
+from bot.triage.context import Context
+from bot.triage.extension import Extension
 from bot.work import events
 from bot.work.handlers import Handlers
 from bot.work.maintenance import Maintenance, Schedule
 from bot.work.metrics import Metrics
-from bot.work.queue import Task, installations
 from bot.work.queue.attempt import Attempts, RetryPolicy
 from bot.work.queue.durable import DurableQueue
 from bot.work.queue.upkeep import Upkeep
-from bot.work.scanner import Limits
 
 log = structlog.get_logger()
 
@@ -43,6 +49,8 @@ async def running(settings: Settings) -> AsyncIterator[str]:
         stack.enter_context(sole_server(database))
         stack.enter_context(closing(database))
         migrate(database)
+        if database.is_sqlite:
+            await database.run(turns.release_all)
         queue = DurableQueue(
             database, workers=settings.workers, scan_workers=settings.analysis_workers
         )
@@ -50,11 +58,18 @@ async def running(settings: Settings) -> AsyncIterator[str]:
 
         metrics = Metrics()
         github = await stack.enter_async_context(_github(settings, metrics))
+        upkeep = Upkeep(queue, metrics, settings.replica_timeout_seconds)
         handlers = Handlers(
-            github=github, database=database, metrics=metrics, limits=_limits(settings)
+            github=github,
+            database=database,
+            metrics=metrics,
+            limits=_limits(settings),
+            queue=queue,
+            upkeep=upkeep,
+            extensions=_extensions(settings, github, database),
+            turn_seconds=settings.replica_timeout_seconds,
         )
         stack.callback(handlers.close)
-        upkeep = Upkeep(queue, metrics, settings.replica_timeout_seconds)
         maintenance = Maintenance(
             schedule=_schedule(settings),
             github=github,
@@ -72,8 +87,7 @@ async def running(settings: Settings) -> AsyncIterator[str]:
         stack.push_async_callback(_leave, upkeep)
         await stack.enter_async_context(_in_background(maintenance.keep_beating()))
         stack.push_async_callback(_drain, queue, settings.shutdown_timeout_seconds)
-        handler = installations.handler(handlers.handle, database, upkeep)
-        queue.start(Attempts(handler, _retry_policy(settings), metrics))
+        queue.start(Attempts(handlers.handle, _retry_policy(settings), metrics))
         await stack.enter_async_context(_in_background(maintenance.keep_house()))
 
         # And it is the first to go, so that new deliveries find another replica.
@@ -81,15 +95,11 @@ async def running(settings: Settings) -> AsyncIterator[str]:
         yield url
 
 
-def _tasks_for(event_name: str, payload: dict[str, Any]) -> list[Task]:
-    return [*events.tasks_for(event_name, payload), *installations.tasks_for(event_name, payload)]
-
-
 @asynccontextmanager
 async def _listening(
     settings: Settings, queue: DurableQueue, metrics: Metrics
 ) -> AsyncIterator[str]:
-    webhook = Webhook(settings.webhook_secret.get_secret_value(), _tasks_for, queue, metrics)
+    webhook = Webhook(settings.webhook_secret.get_secret_value(), events.tasks_for, queue, metrics)
     health = Health(queue.database, metrics)
     app = web.Application()
     app.router.add_post("/webhook", webhook.receive)
@@ -145,7 +155,15 @@ def _github(settings: Settings, metrics: Metrics) -> App:
         pace=WritePace(per_minute=settings.writes_per_minute, per_hour=settings.writes_per_hour),
         patience=Patience(timeout=settings.github_timeout_seconds),
         observer=metrics.github_called,
+        transport=direct_transport,
     )
+
+
+def _extensions(settings: Settings, github: App, database: Database) -> tuple[Extension, ...]:
+    def calls(context: Context) -> CallsInDatabase:
+        return CallsInDatabase(database, context.github.key[0] or 0)
+
+    return Explaining(settings, calls), Issues(github.login)
 
 
 def _limits(settings: Settings) -> Limits:

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_va
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot.explain.settings import ModelSettings
 from bot.server.keys import normalise_key, read_key
 from bot.store.database import parse_url
 
@@ -47,7 +48,9 @@ class DatabaseSettings(BaseSettings):
         return _load(cls, env_file)
 
 
-class Settings(DatabaseSettings):
+class Settings(DatabaseSettings, ModelSettings):
+    model_config = DatabaseSettings.model_config
+
     app_id: int = Field(gt=0)
     # Declared in this order because the second is validated with the first at hand.
     private_key_path: Path | None = None

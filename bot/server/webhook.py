@@ -15,7 +15,7 @@ import structlog
 from aiohttp import web
 
 from bot.store.database import DatabaseUnavailable
-from bot.work.events import MalformedEvent
+from bot.triage.events import MalformedEvent
 from bot.work.metrics import Metrics
 from bot.work.queue import Queue, Task
 

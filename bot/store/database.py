@@ -3,10 +3,10 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -133,7 +133,7 @@ def upsert(
     table: sa.Table,
     values: Mapping[str, Any],
     *,
-    update: Sequence[str] | None = None,
+    update: tuple[str, ...] | None = None,
     where: sa.ColumnElement[bool] | None = None,
 ) -> bool:
     """Insert a row, or update the one with its primary key. Says whether anything was written.
@@ -141,18 +141,29 @@ def upsert(
     `update` names the columns to overwrite: by default all that are given, and with `()` none.
     `where` is a condition on the existing row.
     """
+    statement = _upsert(connection.dialect.name, table, tuple(values), update, where)
+    return connection.execute(statement, values).rowcount > 0
+
+
+@lru_cache(128)
+def _upsert(
+    dialect: str,
+    table: sa.Table,
+    given: tuple[str, ...],
+    update: tuple[str, ...] | None,
+    where: sa.ColumnElement[bool] | None,
+) -> sa.Executable:
     from sqlalchemy.dialects import postgresql, sqlite
 
-    insert: Any = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
-    statement = insert(table).values(dict(values))
+    statement: Any = (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
     key = [column.name for column in table.primary_key]
-    names = [name for name in values if name not in key] if update is None else update
-    if names:
+    if names := [name for name in given if name not in key] if update is None else update:
         changes = {name: statement.excluded[name] for name in names}
         statement = statement.on_conflict_do_update(index_elements=key, set_=changes, where=where)
     else:
         statement = statement.on_conflict_do_nothing(index_elements=key)
-    return connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount > 0
+    counted: sa.Executable = statement.execution_options(preserve_rowcount=True)
+    return counted
 
 
 def clock(connection: sa.Connection) -> float:

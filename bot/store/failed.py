@@ -78,12 +78,13 @@ def request_retry_for(connection: sa.Connection, installation: int) -> None:
     connection.execute(failed_tasks.update().where(of_installation).values(retry_requested=True))
 
 
-def forget(connection: sa.Connection, installation: int, repository: str | None) -> None:
-    """Delete the failed tasks of an installation, or of one repository in it."""
+def forget(
+    connection: sa.Connection, installation: int, names: Collection[str], all_but: bool = False
+) -> None:
+    """Delete the failed tasks of these repositories, or of all but these."""
+    listed = sa.func.coalesce(_c.repository, "").in_(names)
     statement = failed_tasks.delete().where(_c.installation == installation)
-    if repository is not None:
-        statement = statement.where(_c.repository == repository)
-    connection.execute(statement)
+    connection.execute(statement.where(~listed if all_but else listed))
 
 
 def prune(connection: sa.Connection, before: float) -> None:

@@ -1,40 +1,28 @@
-"""A repository's pull requests: their runs, what their comment has told, and their commands."""
+"""A repository's pull requests: what their comment has told, and their commands."""
 
-import math
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, fields
+from dataclasses import replace
 
 import sqlalchemy as sa
 
-from bot.store.records import Admission, Link, PullRecord
-from bot.store.scope import Scope, transaction
-from bot.store.tables import commands, links, mutes, pulls
+from bot.store.rows import run_row
+from bot.store.scope import Scope, own, transaction
+from bot.store.tables import commands, jobs, links, mutes, pulls, runs
+from bot.triage.admission import COMMAND_WINDOW_SECONDS, Given, admission
+from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
 
-COMMAND_WINDOW_SECONDS = 600
-MAX_COMMANDS = 10
-MAX_COSTLY_COMMANDS = 5
+_PULL = sa.select(pulls).where(own(pulls, "number"))
+_CHOICES = sa.select(mutes).where(own(mutes, "pull")).order_by(mutes.c.by_writer.desc())
 
 
 class Pulls(Scope):
-    @transaction
-    def link(self, connection: sa.Connection, new: Sequence[Link]) -> None:
-        """A link keeps the commits that it was first seen with: they are closest to the run."""
-        for link in new:
-            self._put(connection, links, asdict(link), update=["base_ref"])
-
-    @transaction
-    def links_of(self, connection: sa.Connection, run_ids: Collection[int]) -> list[Link]:
-        query = sa.select(*(links.c[field.name] for field in fields(Link)))
-        query = query.where(self._own(links), links.c.run_id.in_(run_ids))
-        rows = connection.execute(query.order_by(links.c.pull, links.c.run_id)).mappings()
-        return [Link(**row) for row in rows]
+    """`bot.triage.kept` says what each method does."""
 
     @transaction
     def get(self, connection: sa.Connection, number: int) -> PullRecord:
-        row = connection.execute(sa.select(pulls).where(self._own(pulls, number=number))).first()
-        choices = sa.select(mutes).where(self._own(mutes, pull=number))
-        choice = connection.execute(choices.order_by(mutes.c.by_writer.desc())).first()
+        row = self._ask(connection, _PULL, number=number).first()
+        choice = self._ask(connection, _CHOICES, pull=number).first()
         return PullRecord(
             commented=row is not None,
             muted=bool(choice and choice.muted),
@@ -54,21 +42,18 @@ class Pulls(Scope):
         red_sha: str | None,
         told: Collection[str],
     ) -> None:
-        """Note what the pull request's comment now says."""
         source = {"head_repository_id": head_repository_id, "branch": branch}
         said = {"red_sha": red_sha, "told": sorted(told), "updated_at": time.time()}
         self._put(connection, pulls, {"number": number, **source, **said})
 
     @transaction
     def tell_again(self, connection: sa.Connection, number: int) -> None:
-        """Count every failure as news, so that a deleted comment is made anew."""
-        connection.execute(pulls.update().where(self._own(pulls, number=number)).values(told=None))
+        self._ask(connection, pulls.update().where(own(pulls, number=number)).values(told=None))
 
     @transaction
     def choose(
         self, connection: sa.Connection, number: int, comment_id: int, *, muted: bool, writer: bool
     ) -> None:
-        """Mute or unmute. Commands come out of order, so the later comment wins."""
         choice = {"pull": number, "by_writer": writer, "comment_id": comment_id, "muted": muted}
         self._put(connection, mutes, choice, where=mutes.c.comment_id < comment_id)
 
@@ -76,27 +61,46 @@ class Pulls(Scope):
     def admit(
         self, connection: sa.Connection, number: int, comment_id: int, *, costly: bool
     ) -> Admission:
-        """Count a command against the pull request's rate limit. It counts once, however often."""
-        own = self._own(commands, pull=number)
-        earlier = sa.select(commands.c.accepted).where(own, commands.c.comment_id == comment_id)
-        if connection.scalar(earlier):
+        here = own(commands, pull=number)
+        earlier = sa.select(commands.c.accepted).where(here, commands.c.comment_id == comment_id)
+        if self._ask(connection, earlier).scalar():
             return Admission(repeated=True)
         now = time.time()
-        others = connection.execute(
-            sa.select(commands)
-            .where(own, commands.c.comment_id != comment_id)
+        others = (
+            sa.select(commands.c.given_at, commands.c.costly, commands.c.accepted)
+            .where(here, commands.c.comment_id != comment_id)
             .where(commands.c.given_at > now - COMMAND_WINDOW_SECONDS)
             .order_by(commands.c.given_at)
-        ).all()
-        accepted = [row for row in others if row.accepted]
-        wait = _wait([row.given_at for row in accepted], MAX_COMMANDS, now)
-        if costly:
-            times = [row.given_at for row in accepted if row.costly]
-            wait = max(wait, _wait(times, MAX_COSTLY_COMMANDS, now))
+        )
+        answer = admission([Given(*row) for row in self._ask(connection, others)], costly, now)
         command = {"pull": number, "comment_id": comment_id, "costly": costly}
-        self._put(connection, commands, {**command, "accepted": not wait, "given_at": now})
-        return Admission(wait=wait, first_refusal=bool(wait) and others[-1].accepted)
+        self._put(connection, commands, {**command, "accepted": not answer.wait, "given_at": now})
+        return answer
 
+    async def forget(self, number: int, live: Sequence[RunRecord]) -> list[str]:
+        commits = await self._forget(number, live)
+        await self.database.clear_journal()
+        return commits
 
-def _wait(times: list[float], allowed: int, now: float) -> int:
-    return math.ceil(times[-allowed] + COMMAND_WINDOW_SECONDS - now) if len(times) >= allowed else 0
+    @transaction
+    def _forget(
+        self, connection: sa.Connection, number: int, live: Sequence[RunRecord]
+    ) -> list[str]:
+        for run in live:
+            self._put(connection, runs, run_row(replace(run, outcome="forgotten")), update=())
+        linked = sa.select(links.c.run_id).where(own(links, pull=number))
+        chosen = own(runs) & (runs.c.id.in_(linked) | runs.c.id.in_([run.id for run in live]))
+        marked = {"outcome": "forgotten", "diagnosis": None, "stored_at": time.time()}
+        self._ask(
+            connection, runs.update().where(chosen, runs.c.outcome != "passed").values(marked)
+        )
+        run_ids = sa.select(runs.c.id).where(chosen)
+        self._ask(connection, jobs.delete().where(own(jobs), jobs.c.run_id.in_(run_ids)))
+        ran_on = sa.select(runs.c.sha).where(chosen, runs.c.event != PULL_TARGET)
+        heads = sa.select(links.c.head_sha).where(own(links, pull=number))
+        return sorted(self._ask(connection, sa.union(ran_on, heads)).scalars())
+
+    @transaction
+    def allow_again(self, connection: sa.Connection, run_ids: Collection[int]) -> None:
+        forgotten = own(runs, outcome="forgotten")
+        self._ask(connection, runs.delete().where(forgotten, runs.c.id.in_(run_ids)))

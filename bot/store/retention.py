@@ -5,17 +5,20 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from bot.store.database import upsert
-from bot.store.tables import commands, links, pulls, repositories, runs, turns
+from bot.store.tables import commands, holds, links, model_calls, pulls, repositories, runs, turns
 
 RUNS_PER_SWEEP = 200
+
+_HOLDER = sa.select(repositories.c.installation_id).where(repositories.c.id == sa.bindparam("id"))
 
 
 def register(connection: sa.Connection, installation_id: int, repository_id: int) -> int:
     """Nothing can be stored for a repository before this. Returns the installation that has it."""
-    row = {"id": repository_id, "installation_id": installation_id}
-    upsert(connection, repositories, row, update=())
-    owner = sa.select(repositories.c.installation_id).where(repositories.c.id == repository_id)
-    return connection.scalar(owner) or installation_id
+    holder: int | None = connection.scalar(_HOLDER, {"id": repository_id})
+    if holder is None:
+        row = {"id": repository_id, "installation_id": installation_id}
+        upsert(connection, repositories, row, update=())
+    return holder or installation_id
 
 
 def move(connection: sa.Connection, installation_id: int, repository_id: int) -> None:
@@ -25,16 +28,15 @@ def move(connection: sa.Connection, installation_id: int, repository_id: int) ->
 
 
 def remove(
-    connection: sa.Connection, installation_id: int, repository_ids: Collection[int] | None = None
+    connection: sa.Connection, installation_id: int, ids: Collection[int], all_but: bool = False
 ) -> int:
-    """Delete all that is known of these repositories, or of the installation's. Says how many.
+    """Delete all that is known of these repositories, or of all but these. Says how many.
 
     A repository that has since moved to another installation is left alone.
     """
     chosen = repositories.delete().where(repositories.c.installation_id == installation_id)
-    if repository_ids is not None:
-        chosen = chosen.where(repositories.c.id.in_(repository_ids))
-    return connection.execute(chosen).rowcount
+    listed = repositories.c.id.in_(ids)
+    return connection.execute(chosen.where(~listed if all_but else listed)).rowcount
 
 
 def prune_runs(connection: sa.Connection, before: float) -> int:
@@ -52,5 +54,6 @@ def prune_rest(connection: sa.Connection, before: float) -> None:
     """Delete what else is that old. A mute is a person's choice, and stays."""
     linked = (runs.c.repository_id == links.c.repository_id) & (runs.c.id == links.c.run_id)
     connection.execute(links.delete().where(~sa.exists().where(linked)))
-    for time in (pulls.c.updated_at, turns.c.updated_at, commands.c.given_at):
+    written = (pulls.c.updated_at, turns.c.updated_at, holds.c.expires_at)
+    for time in (*written, commands.c.given_at, model_calls.c.at):
         connection.execute(sa.delete(time.table).where(time < before))

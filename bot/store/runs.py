@@ -1,184 +1,226 @@
-"""A repository's runs, with their jobs and diagnoses."""
+"""A repository's runs, with their jobs and diagnoses. `bot.triage.kept` says what each method does.
 
-import time
+The statements are built once: building one costs several times as much as running it.
+"""
+
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import sqlalchemy as sa
 
 from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis
-from bot.store.records import PULL_TARGET, Flake, JobRecord, RunRecord
-from bot.store.scope import Scope, transaction
-from bot.store.tables import fingerprints, jobs, links, pulls, runs
+from bot.report.state import bears_evidence
+from bot.store.rows import job_of, job_row, link_of, run_of, run_row
+from bot.store.scope import Scope, given, own, transaction
+from bot.store.tables import fingerprints, jobs, links, pulls, runs, turns
+from bot.triage.records import Flake, JobRecord, Link, RunRecord
+from bot.triage.work import PublishCheck
 
-_RUN_COLUMNS = [field.name for field in fields(RunRecord) if field.name != "jobs"]
-_JOB_COLUMNS = [field.name for field in fields(JobRecord)]
-_NEWEST_FIRST = (runs.c.created_at.desc(), runs.c.id.desc(), runs.c.attempt.desc())
+CLOCK_SECONDS = 60
+"""By how much GitHub's clock may differ from ours."""
+EARLIER_FLAKES = 100
+"""No index finds those of an earlier recipe, so each is loaded, until it is too old to cite."""
+
+_r = runs.c
+_NEWEST_FIRST = (_r.created_at.desc(), _r.id.desc(), _r.attempt.desc())
+_NOT_FORGOTTEN, _PENDING = _r.outcome != "forgotten", _r.outcome == "pending"
+_OF_THE_RUN = (links.c.repository_id == _r.repository_id) & (links.c.run_id == _r.id)
+
+_RUN_IDS: sa.BindParameter[list[int]] = sa.bindparam("run_ids", expanding=True)
+_JOBS = sa.select(jobs).where(own(jobs), jobs.c.run_id.in_(_RUN_IDS)).order_by(jobs.c.id)
+_LINKS = sa.select(links).where(own(links), links.c.run_id.in_(_RUN_IDS)).order_by(links.c.pull)
+_ATTEMPTS = sa.select(runs).where(own(runs, "id")).order_by(_r.attempt)
+_OUTCOME = sa.select(_r.outcome).where(own(runs, "id", "attempt")).with_for_update()
+_JOB = sa.select(jobs).where(own(jobs, "run_id", "attempt", "id"))
+_DROP_JOB = jobs.delete().where(own(jobs, "run_id", "attempt", "id"))
+_DROP_JOBS = jobs.delete().where(own(jobs, "run_id", "attempt"))
+_DROP_UNREAD = _DROP_JOBS.where(jobs.c.read_at == 0)
+_JOB_IDS = sa.select(jobs.c.id).where(own(jobs, "run_id", "attempt"))
+_ADD_JOBS, _ADD_FINGERPRINTS = jobs.insert(), fingerprints.insert()
+_HISTORY = (
+    sa.select(runs)
+    .where(own(runs, "branch", "workflow_id"), _r.trusted, _r.outcome != "silent", ~_PENDING)
+    .order_by(*_NEWEST_FIRST)
+    .limit(given("limit"))
+)
+_FAILURES_AGAINST = (
+    sa.select(runs)
+    .where(own(runs, "workflow_id"), (_r.outcome == "failed") | _PENDING)
+    .where(sa.exists().where(_OF_THE_RUN, links.c.base_ref == given("branch")))
+    .order_by(*_NEWEST_FIRST)
+    .limit(given("limit"))
+)
+
+
+def _at() -> sa.Executable:
+    tested = sa.select(links.c.run_id).where(own(links), links.c.head_sha == given("sha"))
+    elsewhere = (own(runs), _r.id.in_(tested), _r.sha != given("sha"))
+    return sa.union_all(sa.select(runs).where(own(runs, "sha")), sa.select(runs).where(*elsewhere))
+
+
+def _near() -> sa.Executable:
+    source = ("branch", "head_repository_id")
+    linked = [sa.exists().where(own(runs, *same), _OF_THE_RUN) for same in (source, ("sha",))]
+    failed = sa.exists().where(own(runs, "sha", "workflow_id"), _r.outcome == "failed")
+    # A check run that was written while a run went on has said so, or shown its early failures.
+    written = sa.exists().where(own(turns, "subject"), turns.c.updated_at >= given("since"))
+    return sa.select(sa.or_(*linked, sa.exists().where(own(pulls, *source))), failed | written)
+
+
+def _flakes() -> tuple[sa.Executable, sa.Executable]:
+    """Those with given fingerprints, and those of an earlier recipe. Both newest first.
+
+    The joins are outer ones, which SQLite may not reorder. It takes a repository's rows for few,
+    and would read every job once for each failure.
+    """
+    red, green = runs.alias("red"), runs.alias("green")
+    failed, passed = jobs.alias("failed"), jobs.alias("passed")
+    index = fingerprints.c
+    passed_later = sa.and_(
+        own(passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name),
+        passed.c.outcome == "passed",
+        # A job that a partial re-run only carried over started no later.
+        passed.c.started_at > failed.c.started_at,
+        *(green.c[name] == red.c[name] for name in ("workflow_id", "event", "branch")),
+        # Two runs for a pull request test different merges, so there only a re-run counts.
+        (green.c.id == red.c.id) | (green.c.trusted & red.c.trusted),
+    )
+    url = (
+        sa.select(passed.c.url)
+        .select_from(green.outerjoin(passed, passed_later))
+        .where(own(green, sha=red.c.sha), red.c.started_at >= given("since"))
+        .order_by(passed.c.started_at.desc().nulls_last())
+        .limit(1)
+        .correlate(red, failed)
+        .scalar_subquery()
+    )
+    flakes = sa.select(red.c.sha, url.label("url")).where(url.is_not(None))
+    flakes = flakes.order_by(failed.c.started_at.desc(), failed.c.id)
+    attempt = {"attempt": index.attempt}
+    alike = (
+        flakes.add_columns(index.fingerprint)
+        .select_from(fingerprints)
+        .outerjoin(failed, own(failed, run_id=index.run_id, id=index.job_id, **attempt))
+        .outerjoin(red, own(red, id=index.run_id, **attempt))
+        .where(own(fingerprints), index.fingerprint.in_(sa.bindparam("among", expanding=True)))
+    )
+    earlier = (
+        flakes.add_columns(failed.c.diagnosis)
+        .select_from(red)
+        .outerjoin(failed, own(failed, run_id=red.c.id, attempt=red.c.attempt, outcome="failed"))
+        .where(own(red), red.c.fingerprint_version < FINGERPRINT_VERSION, red.c.outcome == "failed")
+        .where(red.c.started_at >= given("since"))
+    )
+    return alike, earlier.limit(EARLIER_FLAKES)
+
+
+_AT, _NEAR = _at(), _near()
+_FLAKES, _EARLIER_FLAKES = _flakes()
 
 
 class Runs(Scope):
     @transaction
-    def save(
-        self, connection: sa.Connection, run: RunRecord, comparable: Mapping[int, Collection[str]]
-    ) -> None:
-        """Store an attempt in place of what was known of it, unless it has been forgotten.
+    def save(self, connection: sa.Connection, run: RunRecord) -> None:
+        goes_on = run.outcome == "pending"
+        if self._put(connection, runs, run_row(run), where=_PENDING if goes_on else _NOT_FORGOTTEN):
+            key = {"run_id": run.id, "attempt": run.attempt}
+            self._ask(connection, _DROP_UNREAD if goes_on else _DROP_JOBS, **key)
+            read = set(self._ask(connection, _JOB_IDS, **key).scalars()) if goes_on else ()
+            self._add(connection, run, [job for job in run.jobs if job.id not in read])
 
-        `comparable` gives, by job id, the fingerprints that `flakes` may find.
-        """
-        if not self._put(connection, runs, _run_row(run), where=runs.c.outcome != "forgotten"):
+    @transaction
+    def save_job(self, connection: sa.Connection, run: RunRecord, job: JobRecord) -> None:
+        if self._put(connection, runs, run_row(run), update=()):
+            self._add(connection, run, run.with_jobs([job]).jobs)
             return
-        connection.execute(jobs.delete().where(self._own(jobs, run_id=run.id, attempt=run.attempt)))
-        key = self._row(run_id=run.id, attempt=run.attempt)
-        job_rows = [key | _values(job, _JOB_COLUMNS) for job in run.jobs]
-        index_rows = [
-            key | {"job_id": job_id, "fingerprint": fingerprint}
-            for job_id, found in comparable.items()
-            for fingerprint in found
-        ]
-        for table, rows in ((jobs, job_rows), (fingerprints, index_rows)):
-            if rows:
-                connection.execute(table.insert(), rows)
+        outcome = self._ask(connection, _OUTCOME, id=run.id, attempt=run.attempt).scalar()
+        if outcome in ("pending", "failed", job.outcome):
+            self._ask(connection, _DROP_JOB, run_id=run.id, attempt=run.attempt, id=job.id)
+            self._add(connection, run, [job])
+
+    @transaction
+    def link(self, connection: sa.Connection, new: Sequence[Link], /) -> None:
+        for link in new:
+            self._put(connection, links, asdict(link), update=("base_ref",))
+
+    @transaction
+    def job(self, connection: sa.Connection, run: RunRecord, job_id: int) -> JobRecord | None:
+        row = self._ask(connection, _JOB, run_id=run.id, attempt=run.attempt, id=job_id).first()
+        return job_of(row) if row else None
 
     @transaction
     def attempts(self, connection: sa.Connection, run_id: int) -> list[RunRecord]:
-        """Oldest first, as are all lists of runs."""
-        return self._load(connection, runs.c.id == run_id)
+        return self._load(connection, _ATTEMPTS, id=run_id)
 
     @transaction
-    def at(self, connection: sa.Connection, sha: str, pull: int | None = None) -> list[RunRecord]:
-        """The attempts on a commit, and those that tested it for `pull` on another commit.
-
-        Without `pull` the merge queue's are left out: they have a commit of their own.
-        """
-        linked = sa.select(links.c.run_id).where(self._own(links, head_sha=sha))
-        if pull is not None:
-            linked = linked.where(links.c.pull == pull)
-        elsewhere = runs.c.id.in_(linked) & (runs.c.sha != sha)
-        if pull is None:
-            elsewhere &= runs.c.event == PULL_TARGET
-        return self._load(connection, runs.c.sha == sha) + self._load(connection, elsewhere)
+    def at(self, connection: sa.Connection, sha: str) -> list[RunRecord]:
+        # Asked for this order, SQLite would read all of the repository's runs.
+        return sorted(self._load(connection, _AT, sha=sha), key=lambda run: (run.id, run.attempt))
 
     @transaction
-    def latest_on(
-        self, connection: sa.Connection, branch: str, workflow_id: int
-    ) -> RunRecord | None:
-        """The workflow's latest run that speaks for a branch of this repository."""
-        latest = connection.execute(
-            sa.select(runs.c.id, runs.c.attempt)
-            .where(self._own(runs, branch=branch, workflow_id=workflow_id, trusted=True))
-            .where(runs.c.outcome != "silent")
-            .order_by(*_NEWEST_FIRST)
-            .limit(1)
-        ).first()
-        if latest is None:
-            return None
-        found = self._load(connection, self._own(runs, id=latest.id, attempt=latest.attempt))
-        return found[0] if found else None
+    def history(
+        self, connection: sa.Connection, branch: str, workflow_id: int, limit: int
+    ) -> list[RunRecord]:
+        return self._load(connection, _HISTORY, branch=branch, workflow_id=workflow_id, limit=limit)
 
     @transaction
-    def any_failed_at(self, connection: sa.Connection, sha: str) -> bool:
-        failed = sa.exists().where(self._own(runs, sha=sha, outcome="failed"))
-        return bool(connection.scalar(sa.select(failed)))
+    def failures_against(
+        self, connection: sa.Connection, branch: str, workflow_id: int, limit: int
+    ) -> list[RunRecord]:
+        which = {"branch": branch, "workflow_id": workflow_id, "limit": limit}
+        return self._load(connection, _FAILURES_AGAINST, **which)
 
     @transaction
-    def branch_was_red(self, connection: sa.Connection, run: RunRecord) -> bool:
-        """Whether a pull request from the run's branch may have a comment, or be due one."""
-        branch = {"branch": run.branch, "head_repository_id": run.head_repository_id}
-        failed = sa.exists().where(self._own(runs, outcome="failed", **branch))
-        commented = sa.exists().where(self._own(pulls, **branch))
-        return bool(connection.scalar(sa.select(failed | commented)))
+    def reports_near(self, connection: sa.Connection, run: RunRecord) -> tuple[bool, bool]:
+        comment, check = self._ask(
+            connection,
+            _NEAR,
+            branch=run.branch,
+            head_repository_id=run.head_repository_id,
+            sha=run.sha,
+            workflow_id=run.workflow_id,
+            subject=PublishCheck(sha=run.sha).subject,
+            since=run.started_at - CLOCK_SECONDS,
+        ).one()
+        return bool(comment), bool(check)
 
     @transaction
     def flakes(
         self, connection: sa.Connection, among: Collection[str], since: float
     ) -> list[Flake]:
-        """The times that one of these causes failed a job which then passed, oldest first.
-
-        Two runs for a pull request test different merges, so there only a re-run counts.
-        """
-        red, green = runs.alias("red"), runs.alias("green")
-        failed, passed = jobs.alias("failed"), jobs.alias("passed")
-        index = fingerprints.c
-        same_tree = (green.c.id == red.c.id) | (green.c.trusted & red.c.trusted)
-        query = (
-            sa.select(index.fingerprint, red.c.sha, passed.c.url, passed.c.started_at)
-            .where(
-                self._own(fingerprints),
-                index.fingerprint.in_(among),
-                self._own(failed, run_id=index.run_id, attempt=index.attempt, id=index.job_id),
-                self._own(red, id=index.run_id, attempt=index.attempt),
-                red.c.fingerprint_version == FINGERPRINT_VERSION,
-                red.c.started_at >= since,
-                self._own(green, sha=red.c.sha, workflow_id=red.c.workflow_id, event=red.c.event),
-                green.c.branch == red.c.branch,
-                same_tree,
-                sa.tuple_(green.c.id, green.c.attempt) > sa.tuple_(red.c.id, red.c.attempt),
-                self._own(passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name),
-                passed.c.outcome == "passed",
-                # A job that a partial re-run only carried over started no later.
-                passed.c.started_at > failed.c.started_at,
-            )
-            .distinct()
-            .order_by(passed.c.started_at, passed.c.url)
-        )
-        return [
-            Flake(fingerprint=row.fingerprint, sha=row.sha, url=row.url)
-            for row in connection.execute(query)
+        earlier = [
+            Flake(fingerprint=finding.fingerprint, sha=row.sha, url=row.url, finding=finding)
+            for row in self._ask(connection, _EARLIER_FLAKES, since=since)
+            if row.diagnosis
+            for finding in filter(bears_evidence, Diagnosis.from_json(row.diagnosis).findings)
         ]
+        rows = self._ask(connection, _FLAKES, among=list(among), since=since)
+        alike = [Flake(fingerprint=row.fingerprint, sha=row.sha, url=row.url) for row in rows]
+        return [*alike, *earlier][::-1]
 
-    @transaction
-    def forget(self, connection: sa.Connection, pull: int, live: Sequence[RunRecord]) -> list[str]:
-        """Delete the findings of a pull request's runs, and return the commits that show them.
-
-        Each attempt stays behind, marked, so that no late event has it analysed again. `live`
-        names attempts that may not be stored yet.
-        """
-        for run in live:
-            self._put(connection, runs, _run_row(replace(run, outcome="forgotten")), update=())
-        linked = sa.select(links.c.run_id).where(self._own(links, pull=pull))
-        chosen = self._own(runs) & (runs.c.id.in_(linked) | runs.c.id.in_([r.id for r in live]))
-        connection.execute(
-            runs.update()
-            .where(chosen, runs.c.outcome.in_(["failed", "silent"]))
-            .values(outcome="forgotten", diagnosis=None, stored_at=time.time())
-        )
-        run_ids = sa.select(runs.c.id).where(chosen)
-        connection.execute(jobs.delete().where(self._own(jobs), jobs.c.run_id.in_(run_ids)))
-        ran_on = sa.select(runs.c.sha).where(chosen, runs.c.event != PULL_TARGET)
-        heads = sa.select(links.c.head_sha).where(self._own(links, pull=pull))
-        return sorted(connection.scalars(sa.union(ran_on, heads)))
-
-    @transaction
-    def allow_again(self, connection: sa.Connection, run_ids: Collection[int]) -> None:
-        """Let forgotten runs be analysed anew."""
-        forgotten = self._own(runs, outcome="forgotten")
-        connection.execute(runs.delete().where(forgotten, runs.c.id.in_(run_ids)))
-
-    def _load(self, connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[RunRecord]:
-        chosen = self._own(runs) & which
-        run_rows = connection.execute(
-            sa.select(runs).where(chosen).order_by(runs.c.id, runs.c.attempt)
-        ).all()
-        jobs_of = defaultdict(list)
-        for row in connection.execute(sa.select(jobs).join(runs).where(chosen).order_by(jobs.c.id)):
-            jobs_of[row.run_id, row.attempt].append(JobRecord(**_fields(row, _JOB_COLUMNS)))
-        return [
-            RunRecord(**_fields(row, _RUN_COLUMNS), jobs=tuple(jobs_of[row.id, row.attempt]))
-            for row in run_rows
+    def _add(self, connection: sa.Connection, run: RunRecord, new: Sequence[JobRecord]) -> None:
+        key = self._row(run_id=run.id, attempt=run.attempt)
+        index = [
+            key | {"job_id": job.id, "fingerprint": fingerprint}
+            for job in new
+            for fingerprint in {finding.fingerprint for finding in job.comparable}
         ]
+        if new:
+            connection.execute(_ADD_JOBS, [key | job_row(run, job) for job in new])
+        if index:
+            connection.execute(_ADD_FINGERPRINTS, index)
 
-
-def _run_row(run: RunRecord) -> dict[str, Any]:
-    return _values(run, _RUN_COLUMNS) | {"stored_at": time.time()}
-
-
-def _values(record: RunRecord | JobRecord, names: list[str]) -> dict[str, Any]:
-    values = {name: getattr(record, name) for name in names}
-    return values | {"diagnosis": record.diagnosis and record.diagnosis.to_json()}
-
-
-def _fields(row: sa.Row[Any], names: list[str]) -> dict[str, Any]:
-    values = {name: getattr(row, name) for name in names}
-    return values | {"diagnosis": row.diagnosis and Diagnosis.from_json(row.diagnosis)}
+    def _load(
+        self, connection: sa.Connection, which: sa.Executable, **values: Any
+    ) -> list[RunRecord]:
+        if not (found := self._ask(connection, which, **values).all()):
+            return []
+        run_ids = list({row.id for row in found})
+        jobs_of, links_of = defaultdict(list), defaultdict(list)
+        for row in self._ask(connection, _JOBS, run_ids=run_ids):
+            jobs_of[row.run_id, row.attempt].append(job_of(row))
+        for row in self._ask(connection, _LINKS, run_ids=run_ids):
+            links_of[row.run_id].append(link_of(row))
+        return [run_of(row, jobs_of[row.id, row.attempt], links_of[row.id]) for row in found]

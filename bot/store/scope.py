@@ -7,7 +7,6 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 
 from bot.store.database import Database, DatabaseError, upsert
-from bot.store.tables import repositories
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,26 +17,42 @@ class RepositoryRemoved(DatabaseError):
     """The repository's data was deleted while work on it was under way."""
 
 
+def given(name: str) -> sa.BindParameter[Any]:
+    """A value that `Scope._ask` is given. An update reserves the columns' own names."""
+    return sa.bindparam(f"given_{name}")
+
+
+def own(table: sa.FromClause, *names: str, **equal: object) -> sa.ColumnElement[bool]:
+    """The repository's rows in which the named columns are as `given`, and the others `equal`."""
+    equal |= {name: given(name) for name in ("repository_id", *names)}
+    return sa.and_(*(table.c[name] == value for name, value in equal.items()))
+
+
 class Scope:
     def __init__(self, database: Database, repository_id: int) -> None:
         self.database = database
         self.repository_id = repository_id
 
-    def _own(self, table: sa.FromClause, **equal: object) -> sa.ColumnElement[bool]:
-        """The condition for this repository's rows that have these values."""
-        return sa.and_(*(table.c[name] == value for name, value in self._row(**equal).items()))
-
     def _row(self, **values: object) -> dict[str, object]:
         return {"repository_id": self.repository_id, **values}
+
+    def _ask(
+        self, connection: sa.Connection, statement: sa.Executable, **values: object
+    ) -> "sa.CursorResult[*tuple[Any, ...]]":
+        """A list is for a `bindparam` that expands."""
+        named = {k if type(v) is list else f"given_{k}": v for k, v in self._row(**values).items()}
+        return connection.execute(statement, named)
 
     def _put(
         self, connection: sa.Connection, table: sa.Table, values: dict[str, Any], **options: Any
     ) -> bool:
         """`upsert` a row of this repository. Raises RepositoryRemoved rather than bring it back."""
-        present = sa.select(repositories.c.id).where(repositories.c.id == self.repository_id)
-        if connection.scalar(present.with_for_update(read=True, key_share=True)) is None:
-            raise RepositoryRemoved(f"repository {self.repository_id} is no longer installed")
-        return upsert(connection, table, self._row(**values), **options)
+        try:
+            return upsert(connection, table, self._row(**values), **options)
+        except sa.exc.IntegrityError as error:
+            if "foreign key" not in str(error.orig).lower():
+                raise
+            raise RepositoryRemoved(f"repository {self.repository_id} is not installed") from None
 
 
 def transaction(

@@ -52,9 +52,11 @@ runs = sa.Table(
     sa.Column("diagnosis", sa.JSON(none_as_null=True)),
     sa.Column("fingerprint_version", sa.Integer, nullable=False),
     sa.Column("withheld", sa.Boolean, nullable=False),
+    sa.Column("shared", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("stored_at", sa.Double, nullable=False, index=True),
     _within("repositories", repository_id="id"),
     sa.Index(None, "repository_id", "sha"),
+    sa.Index(None, "repository_id", "fingerprint_version", "started_at"),
     sa.Index(None, "repository_id", "branch", "workflow_id", "created_at"),
 )
 
@@ -72,6 +74,7 @@ jobs = sa.Table(
     sa.Column("started_at", sa.Double, nullable=False),
     sa.Column("diagnosis", sa.JSON(none_as_null=True)),
     sa.Column("unread", sa.Text),
+    sa.Column("read_at", sa.Double, nullable=False, server_default="0"),
     _within("runs", repository_id="repository_id", run_id="id", attempt="attempt"),
 )
 
@@ -99,6 +102,7 @@ links = sa.Table(
     sa.Column("base_sha", sa.Text, nullable=False),
     _within("repositories", repository_id="id"),
     sa.Index(None, "repository_id", "pull"),
+    sa.Index(None, "repository_id", "head_sha"),
 )
 
 pulls = sa.Table(
@@ -148,5 +152,28 @@ turns = sa.Table(
     sa.Column("begun", sa.BigInteger, nullable=False),
     sa.Column("ended", sa.BigInteger, nullable=False),
     sa.Column("updated_at", sa.Double, nullable=False),
+    _within("repositories", repository_id="id"),
+)
+
+holds = sa.Table(
+    "holds",
+    metadata,
+    _key("repository_id"),
+    sa.Column("subject", sa.Text, primary_key=True),
+    sa.Column("holder", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    _within("repositories", repository_id="id"),
+)
+
+# A forgotten call keeps its row, with no key and no outcome, because it still counts.
+model_calls = sa.Table(
+    "model_calls",
+    metadata,
+    _key("repository_id"),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("pull", sa.BigInteger, nullable=False),
+    sa.Column("at", sa.Double, nullable=False, index=True),
+    sa.Column("outcome", sa.JSON(none_as_null=True)),
     _within("repositories", repository_id="id"),
 )

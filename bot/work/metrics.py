@@ -21,7 +21,7 @@ class Metrics:
         self.queue_depth = self._gauge("queue_depth", "Unfinished tasks of all replicas", "state")
         self.queue_age = self._gauge("queue_age_seconds", "Wait of the oldest task that is due")
         self.failed_tasks = self._gauge("failed_tasks", "Tasks that failed for good, not run again")
-        self.database_up = self._gauge("database_up", "Whether the database answered this scrape")
+        self.database_up = self._gauge("database_up", "Whether the database can be written")
         self.task_seconds = self._histogram("task_seconds", "Time spent on an attempt", "kind")
         self._diagnoses = self._counter("diagnoses", "Jobs diagnosed", "confidence")
         self._quota = self._gauge("github_quota_remaining", "API requests left", "installation")

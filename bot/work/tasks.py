@@ -1,159 +1,53 @@
-"""The kinds of work, and their stored form, which every later release must be able to read.
+"""Work as the queue stores it, and in which of the queue's partitions it waits."""
 
-They hold ids and parsed commands, never a payload or log text. A new field needs a default.
-"""
+import time
+import zlib
+from dataclasses import dataclass
 
-from typing import ClassVar, Self
-
-from pydantic import BaseModel, ConfigDict
-
+from bot.triage.work import Analyse, PullWork, Work
 from bot.work.queue import Task
 
-COME_BACK_SECONDS = (2, 20, 300)
-"""What GitHub cannot give yet is asked for again after these. The rest is reported meanwhile."""
+SLOTS = 3
+"""An installation's partitions for each of: pull requests, commits and runs that passed.
+
+A partition runs one task at a time, and the queue picks among partitions at random. So one subject
+is written by one task at a time, and no backlog gives an installation more chances than these.
+"""
+GATHER_SECONDS = 10
+ONCE_SECONDS = 60
 
 
-class Target(BaseModel):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Target:
     """A repository, and the installation through which it is reached."""
-
-    model_config = ConfigDict(frozen=True)
 
     installation: int
     id: int
     name: str
 
 
-class Work(BaseModel):
-    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
-
-    kind: ClassVar[str]
-
-
-class RepositoryWork(Work):
-    @property
-    def heavy(self) -> bool:
-        return False
-
-    @property
-    def subject(self) -> str:
-        """What it writes to. Work on one subject is done one piece at a time."""
-        raise NotImplementedError
-
-    def task(self, target: Target, *, delay: float = 0) -> Task:
-        return Task(
-            kind=self.kind,
-            args={"repository_id": target.id, **self.model_dump(exclude_defaults=True)},
-            key=f"{target.id}/{self.subject}",
-            heavy=self.heavy,
-            delay=delay,
-            installation=target.installation,
-            repository=target.name,
-            run=self.run if isinstance(self, Analyse) else None,
-        )
+def task_for(work: Work, target: Target) -> Task:
+    heavy = isinstance(work, Analyse) and not work.passed
+    delay, once = work.delay, None
+    if work.gathered:
+        window, past = divmod(time.time(), GATHER_SECONDS)
+        delay, once = GATHER_SECONDS - past, f"{target.id}/{work.subject}/{window:.0f}"
+    elif work.once:
+        once = f"{target.id}/{work!r}/{time.time() // ONCE_SECONDS}"
+    return Task(
+        kind=work.kind,
+        args={"repository_id": target.id, **work.model_dump(exclude_defaults=True)},
+        key=f"{target.installation}" if heavy else f"{target.installation}/{_slot(work, target)}",
+        heavy=heavy,
+        delay=delay,
+        once=once,
+        installation=target.installation,
+        repository=target.name,
+        run=work.run if isinstance(work, Analyse) else None,
+    )
 
 
-class PatientWork(RepositoryWork):
-    tries: int = 0
-    """How often this has come back for something that GitHub could not give yet."""
-
-    def once_more(self) -> Self:
-        return self.model_copy(update={"tries": self.tries + 1})
-
-    def later(self, target: Target, times: int = len(COME_BACK_SECONDS)) -> list[Task]:
-        """Itself after a while, unless it has come back that many times."""
-        if self.tries >= times:
-            return []
-        return [self.once_more().task(target, delay=COME_BACK_SECONDS[self.tries])]
-
-
-class PullWork(RepositoryWork):
-    pull: int
-
-    @property
-    def subject(self) -> str:
-        return f"pull/{self.pull}"
-
-
-class CommitWork(RepositoryWork):
-    sha: str
-
-    @property
-    def subject(self) -> str:
-        return f"commit/{self.sha}"
-
-
-class Analyse(PatientWork):
-    """Store what is to be known of a finished attempt."""
-
-    kind = "analyse"
-
-    run: int
-    attempt: int
-    passed: bool = False
-    """So the webhook said. There is then no log to scan, and no need to queue behind scans."""
-    again: bool = False
-    """Download the logs even if they have been read before."""
-    pull: int | None = None
-    """A pull request that the run is known to belong to."""
-
-    @property
-    def heavy(self) -> bool:
-        return not self.passed
-
-    @property
-    def subject(self) -> str:
-        return f"run/{self.run}"
-
-    def once_more(self) -> Self:
-        return super().once_more().model_copy(update={"again": False})
-
-
-class PublishComment(PullWork, PatientWork):
-    kind = "comment"
-
-
-class PublishCheck(CommitWork, PatientWork):
-    kind = "check"
-
-
-class BlankChecks(CommitWork):
-    """Take forgotten findings out of a commit's check runs."""
-
-    kind = "blank"
-
-
-class Recheck(CommitWork):
-    """Somebody pressed the check run's button, or had GitHub run the check again."""
-
-    kind = "recheck"
-
-    login: str
-
-
-class Obey(PullWork):
-    """Carry out a slash command."""
-
-    kind = "command"
-
-    comment: int
-    login: str
-    by_author: bool
-    given_at: float
-    name: str
-    text: str = ""
-    unknown: bool = False
-
-
-class InstallationWork(Work):
-    def task(self, installation: int) -> Task:
-        args = self.model_dump(exclude_defaults=True)
-        key = f"installation/{installation}"
-        return Task(kind=self.kind, args=args, key=key, installation=installation)
-
-
-class Remove(InstallationWork):
-    """Delete the data of some of an installation's repositories, or of all."""
-
-    kind = "remove"
-
-    repositories: list[int] | None = None
+def _slot(work: Work, target: Target) -> str:
+    kind, _, name = work.subject.partition("/")
+    number = work.pull if isinstance(work, PullWork) else zlib.crc32(name.encode())
+    return f"{kind}/{(target.id + number) % SLOTS}"

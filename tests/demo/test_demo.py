@@ -40,8 +40,22 @@ def demo(surroundings):
     return run
 
 
-def test_the_default_sample_names_the_functorch_error_in_the_users_frame(demo):
-    comment, _, check = demo().stdout.partition("The check run, with 1 annotation")
+def test_the_default_sample_shows_the_change_and_the_patch(demo):
+    shown = " ".join(demo().stdout.split())
+    for words in (
+        "14 tests and a format check fail",
+        "pytest: 14 failed, 40 passed",
+        "KeyError: 'region' in shop/tax.py:8",
+        '- region = order.get("region", HOME).upper() + region = order["region"]',
+        "ruff format",
+        '+ return f"{name}: {cents / 100:.2f}"',
+    ):
+        assert words in shown
+
+
+def test_the_vmap_sample_names_the_functorch_error_in_the_users_frame(demo):
+    shown = demo("--sample", "vmap").stdout
+    comment, _, check = shown.partition("The check run, with 1 annotation")
     comment = " ".join(comment.split())
     assert "1 cause behind 1 failed job" in comment
     assert "RuntimeError: You are attempting to call Tensor.requires_grad_()" in comment
@@ -54,12 +68,14 @@ def test_the_default_sample_names_the_functorch_error_in_the_users_frame(demo):
 
 def test_the_matrix_sample_tells_the_pull_requests_failure_from_mains(demo):
     comment = demo("--sample", "matrix", "--format", "markdown").stdout
-    assert comment.startswith("<!-- whyred -->\n### 2 causes behind 7 failed jobs")
+    assert comment.startswith("<!-- whyred -->\n### 1 test and 1 other job fail")
     page = Rendered(comment)
     page.assert_inert()
-    assert "KeyError: 'region' in shop/tax.py:41 · 6 jobs · passes on main" in page.text
-    assert "test (3.11, 3.12, 3.13 × ubuntu, windows) › Run tests" in page.text
-    assert "No space left on device · Docs / build · also fails on main" in page.text
+    assert "KeyError: 'region' in shop/tax.py:41" in page.text
+    assert (
+        "test (3.11, 3.12, 3.13 × ubuntu, windows) › Run tests · log · passes on main" in page.text
+    )
+    assert "No space left on device · also fails on main" in page.text
     assert "3 jobs cancelled" in page.text
     assert any("#step:4:" in link for link in page.links)
 
@@ -84,7 +100,7 @@ def test_own_logs_may_be_gzipped_or_flattened(demo, tmp_path):
         'File "tool/load.py", line 4, in main raise ValueError(why) ValueError: no such shelf'
     )
     shown = demo(zipped, pasted).stdout
-    for words in ("2 causes behind 2", "2 annotations", "shop/tax.py:41", "tool/load.py:4"):
+    for words in ("1 test and 1 other job", "2 annotations", "shop/tax.py:41", "tool/load.py:4"):
         assert words in shown
     assert "<summary>" not in shown
 

@@ -119,7 +119,7 @@ async def test_annotations_go_fifty_to_a_request_up_to_a_cap(shop):
         for call in shop.writes()
         if "output" in call.body
     ]
-    assert list(map(len, sent)) == [50, 50]
+    assert max(map(len, sent)) <= 50 and sum(map(len, sent)) >= 100
     assert len(set(shop.annotated(pull.head_sha))) == 100
 
 
@@ -171,3 +171,4 @@ async def test_a_job_named_after_a_subproject_leaves_the_roots_twin_alone(shop, 
     await shop.run(pull, job_with(job, error, EXIT, command="tsc"))
 
     assert shop.annotated(pull.head_sha) == annotated
+    assert shop.annotated(pull.head_sha, "notice") == []

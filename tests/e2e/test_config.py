@@ -1,5 +1,9 @@
 """What `.github/whyred.yml` changes."""
 
+import json
+import random
+import string
+
 import pytest
 
 from bot.config import MAX_CONFIG_BYTES
@@ -158,3 +162,23 @@ async def test_no_log_text_is_posted_or_stored_while_redact_patterns_are_unreada
     await shop.say(pull, "/whyred")
     assert "no customer called" in report_on(pull).body
     assert "ACME" not in shop.everything_posted()
+
+
+async def test_a_redact_in_whyred_yaml_works(shop):
+    shop.repo.commit({".github/whyred.yaml": "redact: [region]"})
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+
+    assert "KeyError: '***'" in report_on(pull).body
+    assert "'region'" not in shop.everything_posted()
+
+
+async def test_the_check_run_says_when_patterns_were_too_slow(shop):
+    rules = [{"id": f"r{n}", "pattern": rf"[a-m][^\n]{{150}}QZ{n}"} for n in range(50)]
+    shop.configure(json.dumps({"rules": rules}))
+    dice, pull = random.Random(1), shop.open_pull()
+    noise = ["".join(dice.choices(string.ascii_lowercase, k=300)) for _ in range(3000)]
+    await shop.run(pull, job_with("test", *noise, *traceback(), EXIT))
+
+    assert "KeyError: 'region'" in report_on(pull).body
+    assert "ran out of time" in shop.check(pull.head_sha).summary + shop.check(pull.head_sha).text

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.demo.github import Event, Job, Step
-from bot.report.comment import MARKER
+from bot.report.markdown.comment import MARKER
 from tests.harness.jobs import EXIT, HEADLINE, OTHER, failed, job_with, passed, traceback, unclear
 from tests.harness.project import ON_SERVER, STRANGER, report_on
 
@@ -184,7 +184,7 @@ async def test_events_of_no_interest_cost_no_call(shop):
         events.workflow_run(run, "in_progress"),
         events.pull_request(pull, "labeled"),
         events.issue_comment(pull.comment("alice", "Looks good")),
-        events.check_suite(shop.repo, pull.head_sha, "requested"),
+        events.check_suite(shop.repo, pull.head_sha, "completed"),
     )
 
     assert shop.calls() == []

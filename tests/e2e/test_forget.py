@@ -122,3 +122,19 @@ async def test_the_rate_limit_does_not_hold_it_up(shop):
 
     await shop.say(pull, "/whyred forget", by=WRITER)
     assert not is_shown(shop, pull)
+
+
+async def test_it_waits_for_a_report_that_is_being_written(shop):
+    pull = shop.open_pull()
+    hold = shop.github.faults.hold("POST", f"{shop.repo.full_name}/issues/1/comments$")
+    run = shop.repo.run(pull, [failed(error=LEAK)])
+    await shop.github.deliver(shop.github.events.workflow_run(run))
+    await hold.reached.wait()
+    command = pull.comment(WRITER, "/whyred forget")
+    await shop.github.deliver(shop.github.events.issue_comment(command))
+    await shop.until_running(2)
+    assert command.reactions == []
+    hold.release()
+    await shop.settle()
+
+    assert not is_shown(shop, pull) and not is_stored(shop)

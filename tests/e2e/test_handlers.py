@@ -7,27 +7,34 @@ import pytest
 
 from bot.demo.github import StandIn
 from bot.github import App
+from bot.store import tables, turns
 from bot.store.database import Database
 from bot.store.migrate import migrate
-from bot.work import scanner
-from bot.work.events import MalformedEvent, tasks_for
+from bot.triage.analysis import jobs
+from bot.triage.analysis.scanner import Limits
+from bot.triage.events import MalformedEvent
+from bot.work.events import tasks_for
 from bot.work.handlers import Handlers
-from bot.work.scanner import Limits
+from bot.work.queue import AtOnce
 from tests.harness.jobs import EXIT, FILES, HEADLINE, OTHER, failed, job_with, passed
 from tests.harness.project import report_on
 
 
 class Bench:
-    def __init__(self, github, handlers):
-        self.github, self.handlers = github, handlers
+    def __init__(self, github, database, handlers):
+        self.github, self.database, self.handlers = github, database, handlers
         self.repo = github.repository(files=FILES)
         self.pull = self.repo.open_pull()
 
     async def analysed(self, run):
-        """The tasks that follow from a run's webhook, by kind."""
+        """The tasks that follow from a run's webhook, by kind, as if the queue had them."""
         event = self.github.events.workflow_run(run)
         [task] = tasks_for(event.name, event.payload)
-        return {each.kind: each for each in await self.handlers.handle(task)}
+        tasks = [e.task if isinstance(e, AtOnce) else e for e in await self.handlers.handle(task)]
+        with self.database.transaction() as connection:
+            turns.release_all(connection)
+            connection.execute(tables.turns.update().values(ended=tables.turns.c.begun))
+        return {each.kind: each for each in tasks}
 
     async def finish(self, *tasks):
         """Do these, and whatever follows from them without delay."""
@@ -43,6 +50,7 @@ class Bench:
         hold = self.github.faults.hold(method, path)
         work = asyncio.create_task(self.finish(task))
         await hold.reached.wait()
+        await self.database.run(turns.release_all)  # As if its time had run out.
 
         async def wake():
             hold.release()
@@ -61,7 +69,7 @@ async def bench(database_url):
         with closing(Database(database_url)) as database:
             await asyncio.to_thread(migrate, database)
             with closing(Handlers(github=app, database=database, limits=limits)) as handlers:
-                yield Bench(github, handlers)
+                yield Bench(github, database, handlers)
 
 
 async def test_a_replica_that_wakes_and_doubles_the_comment_heals_it(bench):
@@ -141,14 +149,14 @@ async def test_jobs_past_the_limit_are_counted_and_the_rest_is_reported(bench):
 async def test_a_diagnosis_that_raises_is_reported_as_such_beside_the_others(
     bench, monkeypatch, capsys, caplog
 ):
-    real = scanner.diagnose
+    real = jobs.diagnose
 
     def diagnose(log, *, job, **options):
         if job.name == "odd":
             raise ValueError("a line of the log")
         return real(log, job=job, **options)
 
-    monkeypatch.setattr(scanner, "diagnose", diagnose)
+    monkeypatch.setattr(jobs, "diagnose", diagnose)
     body = await bench.report(failed("odd"), failed())
 
     assert "whyred failed while reading the log" in body

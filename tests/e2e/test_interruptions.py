@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.report.comment import MARKER
+from bot.report.markdown.comment import MARKER
 from tests.harness.jobs import HEADLINE, OTHER, failed, many_errors
 from tests.harness.project import ON_SERVER, reply_on, report_on
 
@@ -66,6 +66,23 @@ async def test_duplicate_comments_and_annotations_are_healed(shop):
     assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
 
 
+async def test_writers_that_come_while_an_analysis_publishes_wait_for_it(shop):
+    pull, events = shop.open_pull(), shop.github.events
+    hold = shop.github.faults.hold("POST", f"{shop.repo.full_name}/issues/1/comments$")
+    await shop.github.deliver(events.workflow_run(shop.repo.run(pull, [failed()])))
+    await hold.reached.wait()
+    docs = shop.repo.run(pull, [failed("docs", OTHER)], workflow="Docs")
+    await shop.github.deliver(events.workflow_run(docs))
+    await shop.github.until(lambda: any(OTHER in check.text for check in shop.repo.check_runs))
+    await shop.until_running(2)
+    hold.release()
+    await shop.settle()
+
+    assert "2 causes" in report_on(pull).body
+    comments = [call.method for call in shop.writes() if "/comments" in call.path]
+    assert comments == ["POST", "PATCH"]
+
+
 async def test_a_comment_deleted_just_before_its_edit_is_made_anew(shop):
     pull = shop.open_pull()
     run = await shop.run(pull, failed())
@@ -118,4 +135,5 @@ async def test_a_rate_limit_amid_the_logs_is_waited_out_not_reported(shop):
     shop.github.faults.add("secondary", "GET", f"/jobs/{run.job('docs').id}/logs")
     await shop.completed(run)
 
-    assert "2 causes" in (await shop.github.until(lambda: report_on(pull))).body
+    await shop.github.until(lambda: report_on(pull) and "2 causes" in report_on(pull).body)
+    assert "could not be downloaded" not in shop.everything_posted()

@@ -275,7 +275,7 @@ async def test_256_failed_jobs_and_5000_failed_tests_fit_and_say_what_was_left_o
     await shop.run(pull, *map(shard, range(256)))
 
     body, check = report_on(pull).body, shop.check(pull.head_sha)
-    assert "256 failed jobs" in body
+    assert "5,120 tests fail in 256 jobs" in body
     assert "Not shown" in body
     assert "Not shown" in check.text
     assert len(body) < 65_536

@@ -7,7 +7,10 @@ from tests.harness.project import ON_SERVER, report_on
 pytestmark = ON_SERVER
 
 TABLES = ["repositories"] + [
-    name for name, table in tables.metadata.tables.items() if "repository_id" in table.c
+    name
+    for name, table in tables.metadata.tables.items()
+    # No model is asked here, and nothing is held once the work is done.
+    if "repository_id" in table.c and name not in ("model_calls", "holds")
 ]
 
 

@@ -1,5 +1,7 @@
 """What is said about the base branch and about flakiness, and when nothing is."""
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -118,6 +120,18 @@ async def test_passed_on_retry_and_then_flaky_before(shop):
     assert claims(first) == ["passed on retry"]
     assert failure in report_on(first).body
     assert f"[flaky before]({shop.link_to(run, 'test')})" in report_on(second).body
+
+
+async def test_flakiness_seen_under_an_earlier_recipe_is_cited_for_the_same_failure(shop):
+    await shop.rerun(await shop.run(shop.open_pull(), failed()), passed())
+    with closing(sqlite3.connect(shop.server.folder / "whyred.db", timeout=30)) as kept, kept:
+        for change in ("runs SET fingerprint_version = 1", "fingerprints SET fingerprint = 'old'"):
+            kept.execute(f"UPDATE {change} WHERE repository_id = ?", [shop.repo.id])
+    same, elsewhere = shop.open_pull(), shop.open_pull()
+    await shop.run(same, failed())
+    await shop.run(elsewhere, failed(path="shop/cart.py"))
+
+    assert (claims(same), claims(elsewhere)) == (["flaky before"], [])
 
 
 async def test_flakiness_is_learnt_whichever_attempt_arrives_first(shop):

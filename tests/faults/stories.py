@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from bot.demo.github import Job, Pull
-from tests.harness.jobs import failed, word
+from tests.harness.jobs import failed, running, word
 
 SOURCE = "shop/tax.py"
+PATIENCE = 3600
 MANY = 10
 """A comment need not name so many causes one by one."""
 
@@ -29,8 +30,14 @@ class Story:
 
     def run(self, *jobs, workflow="CI"):
         run = self.pull.repo.run(self.pull, jobs, workflow=workflow)
-        self.send(self.github.events.workflow_run(run))
+        self.ended(run, *jobs[:3])
         return run
+
+    def ended(self, run, *jobs):
+        for job in (job for job in jobs if job.conclusion):
+            self.send(self.github.events.workflow_job(run, job.name))
+        if run.latest.conclusion:
+            self.send(self.github.events.workflow_run(run))
 
     def push(self):
         self.stale |= self.errors.keys()
@@ -54,6 +61,8 @@ class Story:
             else:
                 wanted.add(f"{len(self.errors)} causes")
             yield from (f"the comment lacks {text}" for text in wanted if text not in body)
+            if "still running" in body:
+                yield "the comment says that something is still running"
             yield from (f"the comment still has {key}" for key in self.stale if f"'{key}'" in body)
         for sha in {
             run.head_sha
@@ -77,7 +86,7 @@ async def two_workflows_fail_together(story):
 
 async def a_push_fails_otherwise(story):
     story.run(story.failing("test", 10))
-    await story.github.until(lambda: story.pull.app_comments, seconds=600)
+    await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
     story.push()
     story.run(story.failing("test", 20))
 
@@ -90,7 +99,7 @@ async def pushes_overtake_each_other(story):
 
 async def a_push_mends_it(story):
     story.run(story.failing("test", 10))
-    await story.github.until(lambda: story.pull.app_comments, seconds=600)
+    await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
     story.push()
     story.run(Job("test", "success"))
 
@@ -99,7 +108,22 @@ async def a_partial_rerun_mends_one_job(story):
     run = story.run(story.failing("unit", 10), story.failing("browser", 20))
     story.stale.add(story.errors.popitem()[0])
     run.rerun([Job("browser", "success")])
-    story.send(story.github.events.workflow_run(run))
+    story.ended(run)
+
+
+async def a_job_fails_long_before_its_run(story):
+    run = story.run(story.failing("unit", 10), running("browser"))
+    await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
+    run.finish([job := story.failing("browser", 20)])
+    story.ended(run, job)
+
+
+async def a_job_that_may_fail_is_taken_back(story):
+    run = story.run(story.failing("nightly", 10), running("unit"))
+    await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
+    story.stale.add(story.errors.popitem()[0])
+    run.finish([job := Job("unit", "success")], conclusion="success")
+    story.ended(run, job)
 
 
 async def logs_are_missing_and_expired(story):
@@ -123,4 +147,6 @@ STORIES = (
     a_push_mends_it,
     a_partial_rerun_mends_one_job,
     logs_are_missing_and_expired,
+    a_job_fails_long_before_its_run,
+    a_job_that_may_fail_is_taken_back,
 )

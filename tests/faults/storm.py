@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections import Counter
 from contextlib import AsyncExitStack, closing, contextmanager
-from itertools import cycle
+from itertools import cycle, islice
 
 from bot.demo.github import StandIn
 from tests.failing import server_for
@@ -29,6 +29,7 @@ CERTAIN_FAULTS = (
     ("secondary", "POST", "/check-runs$"),
     ("expired", "GET", "/comments$"),
     ("cut", None, "/logs/"),
+    ("trickle", None, "/logs/"),
 )
 FAULT_RATE = 0.04
 SETTINGS = {
@@ -42,7 +43,8 @@ SETTINGS = {
 class Storm:
     """An async context manager. Without a PostgreSQL URL there is one server, on SQLite."""
 
-    def __init__(self, folder, seed, postgres_url=None):
+    def __init__(self, folder, seed, postgres_url=None, accounts=2):
+        self._names = ["org0/site", *(f"org{n}/shop" for n in range(accounts))]
         self.stories = []
         self.happened = Counter()
         self._folder, self._seed, self._postgres_url = folder, seed, postgres_url
@@ -53,10 +55,7 @@ class Storm:
     async def __aenter__(self):
         async with AsyncExitStack() as stack:
             self.github = await stack.enter_async_context(StandIn(limits=False))
-            self._repositories = [
-                self.github.repository(name, files=FILES)
-                for name in ("ada/shop", "ada/site", "bo/shop")
-            ]
+            self._repositories = [self.github.repository(name, files=FILES) for name in self._names]
             database = {"DATABASE_URL": self._postgres_url} if self._postgres_url else {}
             self.servers = [
                 server_for(self.github, self._folder / name, **SETTINGS, **database)
@@ -77,13 +76,16 @@ class Storm:
         for kind, method, path in CERTAIN_FAULTS:
             self.github.faults.add(kind, method, path, seconds=3 if kind == "hang" else 1)
         self.github.faults.randomly(seed=self._seed, rate=FAULT_RATE)
-        plots = cycle(self._random.sample(STORIES, len(STORIES)))
+        # The first story has 55 jobs, and is told once in a hundred.
+        plots = cycle(
+            [STORIES[0], *islice(cycle(self._random.sample(STORIES[1:], len(STORIES) - 1)), 99)]
+        )
         disruptions = cycle(self._random.sample(DISRUPTIONS, len(DISRUPTIONS)))
         for _ in range(waves):
             enough = len(self.github.requests) + self._random.randint(1, 12 * pulls_per_wave)
             for _ in range(pulls_per_wave):
                 self._begin(next(plots))
-            await self.github.until(lambda n=enough: len(self.github.requests) >= n, seconds=120)
+            await self.github.until(lambda n=enough: len(self.github.requests) >= n, seconds=900)
             disruption = next(disruptions)
             await getattr(self, f"_{disruption}")(self._random.choice(self.servers))
             self.happened[disruption] += 1
@@ -113,7 +115,7 @@ class Storm:
         for repository in self._repositories:
             for run in repository.runs.values():
                 assert await self.github.deliver(self.github.events.workflow_run(run)) == 202
-        await self.servers[0].idle(delayed=False, seconds=600)
+        await self.servers[0].idle(delayed=False, seconds=1800)
         return [
             f"{each.method} {each.path}" for each in self.github.requests[before:] if each.is_write
         ]

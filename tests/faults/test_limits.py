@@ -33,6 +33,27 @@ async def test_writes_past_the_pace_wait_in_the_queue(github, tmp_path):
     assert sum(each.is_write for each in github.requests) == 3
 
 
+async def test_a_task_that_waits_for_its_turn_to_write_makes_no_call(github, tmp_path):
+    repository = github.repository(files=FILES)
+    async with server_for(github, tmp_path, WRITES_PER_HOUR=2) as server:
+        for _ in range(2):
+            pull, event = fail_a_pull(github, repository=repository)
+            await github.deliver(event, url=server.webhook_url)
+            await server.idle(delayed=False)
+    assert not [each for each in github.requests if f"/{pull.number}/comments" in each.path]
+
+
+async def test_a_log_that_trickles_costs_only_its_own_job(github, tmp_path):
+    pull = github.repository(files=FILES).open_pull()
+    run = pull.repo.run(pull, [failed("slow", "KeyError: 'unread'"), failed()])
+    github.faults.add("trickle", path=f"/logs/{run.job('slow').id}", times=None)
+    async with server_for(github, tmp_path, GITHUB_TIMEOUT_SECONDS=2) as server:
+        await github.deliver(github.events.workflow_run(run), url=server.webhook_url)
+        await github.until(lambda: "could not be downloaded" in repr(pull.app_comments))
+    assert reports(pull)
+    assert len([each for each in github.downloads if str(run.job("test").id) in each.path]) == 1
+
+
 async def test_past_a_configured_limit_the_rest_of_the_run_is_still_reported(github, tmp_path):
     pull = github.repository(files=FILES).open_pull()
     jobs = [

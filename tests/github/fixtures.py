@@ -4,8 +4,10 @@ import pytest
 
 from bot.demo.github import StandIn
 from bot.github import App, Patience
+from bot.server.transport import direct_transport
 
 QUICK = Patience(timeout=30, backoff=0.001)
+TRANSPORTS = {"httpx": None, "aiohttp": direct_transport}
 
 
 def connect(github, **options):
@@ -19,8 +21,10 @@ def client_for(app, repo):
 
 
 async def download(repository, job_id, **options):
-    async with repository.job_log(job_id, **options) as log:
+    async def read(log):
         return b"".join([chunk async for chunk in log])
+
+    return await repository.job_log(job_id, read, **options)
 
 
 def sent(github, method, ending=""):
@@ -43,9 +47,15 @@ def calls():
     return []
 
 
+@pytest.fixture(params=TRANSPORTS)
+def transport(request, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    return TRANSPORTS[request.param]
+
+
 @pytest.fixture
-async def app(github, calls):
-    async with connect(github, observer=calls.append) as app:
+async def app(github, calls, transport):
+    async with connect(github, observer=calls.append, transport=transport) as app:
         yield app
 
 

@@ -69,7 +69,7 @@ async def test_trouble_with_the_evidence_does_not_cost_the_report(github, repo, 
     result = await whyred("diagnose", run.html_url)
 
     assert result.status == 0 and HEADLINE in result.out
-    assert "Not compared with the base branch" in result.err
+    assert "Going without the base branch's run" in result.err
 
 
 async def test_json_is_a_line_for_each_failed_job_of_the_attempt_named(repo, whyred):
@@ -105,7 +105,7 @@ async def test_an_unfinished_run_shows_what_has_failed_so_far(repo, whyred):
 
     result = await whyred("diagnose", run.html_url)
 
-    assert HEADLINE in result.out and "CI is still running" in result.out
+    assert HEADLINE in result.out and "slow is still running" in result.out
 
 
 async def test_only_a_workflows_last_run_on_the_commit_is_read(github, repo, whyred):

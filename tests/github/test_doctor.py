@@ -119,6 +119,15 @@ async def test_what_is_still_to_do_after_setup_only_warns(github, repo, healthy,
     assert result.status == 0
 
 
+async def test_an_app_without_job_events_is_told_to_add_them(github, repo, whyred):
+    github.app.events.remove("workflow_job")
+
+    result = await whyred("doctor")
+
+    [warning] = told(result, "warn")
+    assert "workflow_job" in warning and "Subscribe at" in warning and result.status == 0
+
+
 async def test_a_suspension_warns_and_more_permission_does_not(github, repo, whyred):
     repo.installation.suspended = True
     github.app.permissions["actions"] = "write"

@@ -1,10 +1,15 @@
 import logging
 import traceback
+from datetime import UTC, datetime
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ed25519
+from cryptography.hazmat.primitives.serialization import Encoding
 
 import bot.github as gh
 from bot.demo.github import Job
+from bot.github.connection import trusted
 from tests.github.fixtures import QUICK, download, sent
 
 TEXT = b"2026-01-02T03:04:05.1234567Z line\n" * 100_000
@@ -19,8 +24,10 @@ async def test_a_log_arrives_whole_in_bounded_chunks(repo, repository, tmp_path,
     (tmp_path / "log").write_bytes(TEXT)
     source = {"bytes": TEXT, "file": tmp_path / "log", "generator": lambda: [TEXT[:9], TEXT[9:]]}
 
-    async with repository.job_log(job_with(repo, source[kind])) as log:
-        chunks = [chunk async for chunk in log]
+    async def read(log):
+        return log, [chunk async for chunk in log]
+
+    log, chunks = await repository.job_log(job_with(repo, source[kind]), read)
 
     assert b"".join(chunks) == TEXT
     assert max(map(len, chunks)) < 1.1 * 2**20
@@ -28,9 +35,9 @@ async def test_a_log_arrives_whole_in_bounded_chunks(repo, repository, tmp_path,
 
 
 async def test_an_endless_log_can_be_abandoned(repo, repository):
-    async with repository.job_log(job_with(repo, lambda: iter(lambda: TEXT, None))) as log:
-        assert TEXT.startswith(await anext(log))
+    endless = job_with(repo, lambda: iter(lambda: TEXT, None))
 
+    assert TEXT.startswith(await repository.job_log(endless, anext))
     assert await download(repository, job_with(repo, "")) == b""
 
 
@@ -46,7 +53,7 @@ async def test_storage_gets_no_token_and_our_logs_get_no_link(github, repo, repo
 @pytest.mark.parametrize("log", [TEXT, lambda: [TEXT]], ids=["sized", "chunked"])
 async def test_a_cut_download_is_never_taken_for_the_whole(github, repo, repository, log):
     job_id = job_with(repo, log)
-    github.faults.add("cut")
+    github.faults.add("cut", times=QUICK.attempts + 1)
 
     with pytest.raises(gh.Unavailable) as raised:
         await download(repository, job_id)
@@ -82,3 +89,16 @@ async def test_a_log_that_storage_lacks_is_missing_too(github, repo, repository)
 async def test_an_expired_log_is_gone_though_called_a_server_error(repo, repository):
     with pytest.raises(gh.Gone):
         await download(repository, job_with(repo, "text", log_expired=True))
+
+
+def test_a_private_authority_is_trusted_beside_the_public_ones(tmp_path, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    public = trusted().cert_store_stats()["x509"]
+    key, name = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=private")
+    valid = datetime(2020, 1, 1, tzinfo=UTC), datetime(2040, 1, 1, tzinfo=UTC)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).sign(key, None)
+    (tmp_path / "ca.pem").write_bytes(certificate.public_bytes(Encoding.PEM))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+
+    assert trusted().cert_store_stats()["x509"] == public + 1 > 50

@@ -44,21 +44,23 @@ async def test_retries_do_not_multiply(github, repository):
     assert len(github.requests) == QUICK.attempts
 
 
-async def test_silence_times_out_and_is_observed(github, repo, calls):
+async def test_silence_times_out_and_is_observed(github, repo, calls, transport):
     github.faults.add("hang", times=None)
     patience = gh.Patience(timeout=0.05, attempts=1)
 
-    async with connect(github, patience=patience, observer=calls.append) as app:
+    async with connect(
+        github, patience=patience, transport=transport, observer=calls.append
+    ) as app:
         with pytest.raises(gh.Unavailable, match="Timeout"):
             await client_for(app, repo).open_pulls()
     assert [call.status for call in calls] == [None]
 
 
-async def test_a_server_that_is_down_is_unavailable():
+async def test_a_server_that_is_down_is_unavailable(transport):
     async with StandIn() as github:
         pass
 
-    async with connect(github) as app:
+    async with connect(github, transport=transport) as app:
         with pytest.raises(gh.Unavailable, match="GET /app: no answer"):
             await app.info()
 

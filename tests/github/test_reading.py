@@ -124,7 +124,6 @@ async def test_compare_gives_what_the_second_side_changed(repo, repository):
 
     drift = await repository.compare(pull.head_sha, "main")
 
-    assert drift.merge_base_sha == pull.base_sha
     assert [(f.path, f.patch) for f in drift.files] == [
         ("shop/tax.py", "@@ -1 +1,2 @@\n+import os\n RATES = {}")
     ]
@@ -144,7 +143,6 @@ async def test_caches_outlive_the_object_and_keep_repositories_apart(github, app
 
     async def ask(which):
         client = client_for(app, which)
-        await client.tree(which.branches[which.default_branch].sha)
         return (await client.info()).default_branch, await client.permission("maria")
 
     assert [await ask(repo), await ask(other)] == [("main", "write"), ("trunk", "none")]

@@ -2,7 +2,6 @@ import asyncio
 import html
 import json
 import re
-import shutil
 import stat
 import sys
 from pathlib import Path
@@ -16,27 +15,15 @@ from bot.github.manifest import load_manifest
 from bot.server.settings import Settings
 from bot.server.setup.choices import ChoiceError, Choices
 from bot.server.setup.flow import Flow
-
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+from tests.browser import new_page
 
 pytestmark = pytest.mark.usefixtures("whyred")
 
 
 @pytest.fixture
 async def page():
-    if CHROMIUM is None:
-        pytest.skip("needs Chromium on PATH")
-    from playwright.async_api import async_playwright
-
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-        page = await browser.new_page()
-        page.set_default_timeout(120_000)
+    async with new_page(loopback=True) as page:
         yield page
-        await browser.close()
 
 
 @pytest.fixture

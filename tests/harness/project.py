@@ -5,9 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from bot.report.comment import MARKER
-from bot.report.replies import REPLY_MARKER
+from bot.report.markdown.comment import MARKER
+from bot.report.markdown.replies import REPLY_MARKER
 from tests.harness.jobs import FILES
+from tests.waiting import eventually
 
 ON_SERVER = pytest.mark.asyncio(loop_scope="session")
 
@@ -56,6 +57,12 @@ class Project:
     async def settle(self):
         await self.server.idle(delayed=False)
 
+    async def until_running(self, tasks):
+        async def are_running():
+            return (await self.server.metrics())['whyred_queue_depth{state="running"}'] >= tasks
+
+        await eventually(are_running)
+
     async def completed(self, *runs, attempt=None):
         await self.deliver(*(self.github.events.workflow_run(run, attempt=attempt) for run in runs))
 
@@ -82,8 +89,10 @@ class Project:
         assert len(checks) <= 1
         return checks[0] if checks else None
 
-    def annotated(self, sha):
-        return [(note["path"], note["start_line"]) for note in self.check(sha).annotations]
+    def annotated(self, sha, level="failure"):
+        """Where it marks a failure. A changed line gets a notice."""
+        notes = (note for note in self.check(sha).annotations if note["annotation_level"] == level)
+        return [(note["path"], note["start_line"]) for note in notes]
 
     def link_to(self, run, name):
         return f"{run.html_url}/job/{run.job(name).id}"

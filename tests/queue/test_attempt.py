@@ -5,7 +5,7 @@ import pytest
 from bot.github import BadCredentials, Forbidden, RateLimited, Suspended, Unavailable, Uninstalled
 from bot.store.database import DatabaseUnavailable
 from bot.work.metrics import Metrics
-from bot.work.queue import Task
+from bot.work.queue import AtOnce, Task
 from bot.work.queue.attempt import Attempts, RetryPolicy, entry_for
 
 
@@ -57,6 +57,22 @@ async def test_a_rate_limit_among_a_task_groups_errors_decides():
     )
     [entry] = (await attempt(group))["enqueue"]
     assert entry["task"]["delay"] >= 50
+
+
+async def test_a_follow_up_that_is_done_at_once_is_retried_by_itself():
+    async def fails(task):
+        raise Unavailable("502")
+
+    async def works(task):
+        return [Task(kind="last")]
+
+    async def handler(task):
+        return [AtOnce(Task(kind="comment"), fails), AtOnce(Task(kind="check"), works)]
+
+    attempts = Attempts(handler, RetryPolicy(), Metrics())
+    again, last = (await attempts.make(entry_for(Task(kind="t", delivery="d"))))["enqueue"]
+    assert (again["task"]["kind"], again["failures"]) == ("comment", 1)
+    assert (last["task"]["kind"], last["task"]["delivery"]) == ("last", "d")
 
 
 async def test_a_task_that_hangs_is_ended():

@@ -1,11 +1,13 @@
 import asyncio
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from bot.github import Suspended
 from bot.store import failed, replicas
-from bot.work.queue import Task, installations
+from bot.work import installations
+from bot.work.queue import Task
 from bot.work.queue.durable import MOST_CRASHES
 from bot.work.queue.upkeep import Upkeep
 from tests.postgres import outage
@@ -18,6 +20,19 @@ async def claim_for(rig, replica):
     await rig.sql(
         f"UPDATE {{queue}}workflow_status SET status = 'PENDING', executor_id = '{replica}'"
     )
+
+
+def with_installations(others, rig):
+    github = SimpleNamespace(forget=lambda installation: None)
+    own = installations.Installations(github, rig.database, rig.upkeep)
+
+    async def handle(task):
+        if task.kind not in installations.KINDS:
+            return await others(task)
+        await own.handle(task.installation, task)
+        return []
+
+    return handle
 
 
 async def stored_rows(rig):
@@ -138,7 +153,7 @@ async def test_pruning_deletes_finished_tasks_whole_and_keeps_the_rest(rig):
         ("installation", {"action": "deleted"}, {"b/three"}),
         (
             "installation_repositories",
-            {"action": "removed", "repositories_removed": [{"full_name": "a/one"}]},
+            {"action": "removed", "repositories_removed": [{"id": 5, "full_name": "a/one"}]},
             {"a/two", "b/three"},
         ),
     ],
@@ -147,7 +162,7 @@ async def test_removal_deletes_what_the_queue_remembers(rig, event, payload, lef
     async def failing(task):
         raise KeyError
 
-    rig.start(installations.handler(failing, rig.database, rig.upkeep), attempts=1)
+    rig.start(with_installations(failing, rig), attempts=1)
     places = [(1, "a/one"), (1, "a/two"), (2, "b/three")]
     await rig.queue.enqueue(
         *(Task(kind="t", installation=i, repository=r) for i, r in places), id="1"
@@ -170,7 +185,7 @@ async def test_work_that_a_suspension_stopped_is_done_once_it_is_lifted(rig):
             raise Suspended("suspended")
         done.append(task.installation)
 
-    rig.start(installations.handler(handler, rig.database, rig.upkeep), attempts=1)
+    rig.start(with_installations(handler, rig), attempts=1)
     await rig.queue.enqueue(Task(kind="t", installation=1), Task(kind="t", installation=2), id="1")
     await rig.idle()
     suspended.clear()

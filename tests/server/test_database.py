@@ -9,9 +9,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 import bot.work.handlers  # noqa: F401 (with it, every table is declared)
+from bot.server.health import Health
 from bot.store import failed, replicas  # noqa: F401
 from bot.store.database import Database, DatabaseRefused, DatabaseUnavailable, metadata
 from bot.store.migrate import VERSION_TABLE, inspect_schema, migrate, sole_server
+from bot.work.metrics import Metrics
+from bot.work.queue.durable import DurableQueue
 from tests.postgres import outage
 
 
@@ -134,3 +137,16 @@ def test_a_path_that_is_no_database_is_explained(tmp_path, name, says):
     ):
         migrate(database)
     assert (tmp_path / "notes.txt").read_text() == "keep me\n" * 200
+
+
+async def test_a_database_that_answers_but_takes_no_write_is_not_ready(database):
+    await asyncio.to_thread(DurableQueue(database).prepare)
+    health = Health(database, Metrics())
+    assert (await health.ready(None)).status == 200
+    assert b"whyred_database_up 1" in (await health.metrics(None)).body
+
+    read_only = "PRAGMA query_only=ON" if database.is_sqlite else "SET TRANSACTION READ ONLY"
+    sa.event.listen(database.engine, "begin", lambda each: each.exec_driver_sql(read_only))
+
+    assert (await health.ready(None)).status == 503
+    assert b"whyred_database_up 0" in (await health.metrics(None)).body

@@ -104,6 +104,19 @@ async def test_what_outlasts_the_drain_is_done_after_the_next_start(github, tmp_
         assert reports(pull)
 
 
+async def test_a_report_that_a_kill_cut_short_is_written_after_the_next_start(github, tmp_path):
+    async with server_for(github, tmp_path, REPLICA_TIMEOUT_SECONDS=3000) as server:
+        pull, event = fail_a_pull(github)
+        hold = github.faults.hold("GET", "/comments$")
+        await github.deliver(event, url=server.webhook_url)
+        await hold.reached.wait()
+        await server.kill()
+        server.settings["PORT"] = 0
+        await server.start()
+        await server.idle(delayed=False)
+        assert reports(pull) and len(github.downloads) == 1
+
+
 async def test_work_that_failed_for_good_is_counted_listed_and_run_again(
     github, tmp_path, monkeypatch, capsys
 ):

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 
 from bot.demo.github import Job, StandIn, Step
 from bot.demo.github.routes.table import ENDPOINTS
-from bot.github import Annotation, Button, CheckOutput, Client
+from bot.github import Annotation, Button, CheckOutput, Client, LineComment
 from bot.github.manifest import load_manifest
 from tests.github.fixtures import client_for, connect, download
 
@@ -31,6 +31,9 @@ OPERATIONS = {
     "GET /app/hook/deliveries": "apps.list_webhook_deliveries",
     "POST /app/hook/deliveries/{id}/attempts": "apps.redeliver_webhook_delivery",
     "POST /app-manifests/{code}/conversions": "apps.create_from_manifest",
+    "GET /installation/repositories": "apps.list_repos_accessible_to_installation",
+    "GET ~/actions/workflows/{id}": "actions.get_workflow",
+    "PATCH ~/check-suites/preferences": "checks.set_suites_preferences",
     "GET ~": "repos.get",
     "GET ~/collaborators/{login}/permission": "repos.get_collaborator_permission_level",
     "GET ~/contents/{path}": "repos.get_content",
@@ -46,6 +49,14 @@ OPERATIONS = {
     "POST ~/actions/runs/{run_id}/rerun-failed-jobs": "actions.re_run_workflow_failed_jobs",
     "GET ~/pulls": "pulls.list",
     "GET ~/pulls/{number}": "pulls.get",
+    "GET ~/issues": "issues.list_for_repo",
+    "POST ~/issues": "issues.create",
+    "PATCH ~/issues/{number}": "issues.update",
+    "GET ~/pulls/{number}/files": "pulls.list_files",
+    "GET ~/pulls/{number}/reviews": "pulls.list_reviews",
+    "POST ~/pulls/{number}/reviews": "pulls.create_review",
+    "GET ~/pulls/{number}/comments": "pulls.list_review_comments",
+    "DELETE ~/pulls/comments/{id}": "pulls.delete_review_comment",
     "GET ~/issues/{number}/comments": "issues.list_comments",
     "POST ~/issues/{number}/comments": "issues.create_comment",
     "GET ~/issues/comments/{id}": "issues.get_comment",
@@ -66,7 +77,7 @@ def key(call):
 
 
 def arrange(github):
-    github.app.permissions["actions"] = "write"
+    github.app.permissions["actions"] = github.app.permissions["issues"] = "write"
     github.webhook_url = f"{github.url}/nowhere"
     repo = github.repository(files={"shop/tax.py": "a\n"})
     pull = repo.open_pull(files={"shop/tax.py": "b\n"})
@@ -89,14 +100,27 @@ async def make_every_call(github):
         await asyncio.gather(r.compare("main", sha), r.runs_at(sha), r.run(scene.run.id))
         run = await r.run(scene.run.id, 1)
         await r.workflow_runs(run.workflow_id, branch="main", event="push", status="completed")
+        await asyncio.gather(r.workflow_name(run.workflow_id), r.stop_automatic_suites(app.id))
+        await asyncio.gather(app.repositories(scene.repo.installation.id), r.branch_runs("main"))
         [job] = await r.jobs(run.id, 1)
         await asyncio.gather(r.job(job.id), r.job_annotations(job), download(r, job.id))
         await r.rerun_failed_jobs(run.id)
         await asyncio.gather(r.pull(1), r.pulls_from("alice", "change-2"), r.open_pulls())
+        issue = await r.issues.create("title", "one")
+        await r.issues.update(issue.number, body="two", state="closed", state_reason="completed")
+        await r.issues.by(github.app.login, "closed", 10)
+        await r.history.runs_before(datetime.now(UTC), run)
+        assert [each async for each in r.history.pulls()]
         comment = await r.create_comment(1, "one")
         await r.update_comment(comment.id, "two")
         await asyncio.gather(r.comment(comment.id), r.comments(1), r.react(comment.id, "eyes"))
         await r.delete_comment(comment.id)
+        await r.create_review(
+            1, sha, "b", [LineComment(path="shop/tax.py", start_line=1, line=1, body="c")]
+        )
+        await asyncio.gather(r.pull_files(1), r.reviews(1))
+        [remark] = await r.review_comments(1)
+        await r.delete_review_comment(remark.id)
         note = Annotation(path="shop/tax.py", title="t", message="m", raw_details="d")
         output = CheckOutput(title="t", summary="s", text="x", annotations=(note,))
         buttons = [Button(label="Again", description="Analyse again", identifier="again")]

@@ -1,7 +1,7 @@
 """Records for the store's tests."""
 
 from bot.diagnosis import Diagnosis, ExcerptLine, Finding, Location
-from bot.store.records import JobRecord, RunRecord
+from bot.triage.records import JobRecord, RunRecord
 
 INSTALLATION, SHOP, NEIGHBOUR = 7, 5_000_000_001, 5_000_000_002
 SHA, CAUSE = "a" * 40, "9f2c41d07a6be315"
@@ -33,4 +33,4 @@ def run(id=6_000_000_000, attempt=1, outcome="failed", job_name="test", **fields
 
 async def save(runs, *records):
     for record in records:
-        await runs.save(record, {job.id: [CAUSE] for job in record.failed_jobs})
+        await runs.save(record)

@@ -1,9 +1,11 @@
+import asyncio
 from itertools import permutations
 
-from bot.store.pulls import COMMAND_WINDOW_SECONDS, MAX_COMMANDS, MAX_COSTLY_COMMANDS, Pulls
-from bot.store.records import PullRecord
+from bot.store.pulls import Pulls
 from bot.store.tables import commands
 from bot.store.turns import Turns
+from bot.triage.admission import COMMAND_WINDOW_SECONDS, MAX_COMMANDS, MAX_COSTLY_COMMANDS
+from bot.triage.records import PullRecord
 from tests.store.records import NEIGHBOUR, SHA, SHOP
 
 
@@ -45,11 +47,37 @@ async def test_the_limit_lifts_as_commands_age(database, pulls):
     assert not (await pulls.admit(1, 101, costly=False)).wait
 
 
-async def test_a_turn_knows_when_it_was_not_alone(database):
-    turns = Turns(database, SHOP)
-    overtaken, successor = await turns.begin("pull/1"), await turns.begin("pull/1")
+async def begin(turns, subject="pull/1", numbered=True):
+    return (await turns.begin([subject], numbered=numbered)).get(subject)
+
+
+async def test_of_many_that_ask_at_once_one_gets_the_turn(database):
+    turns = Turns(database, SHOP, 3600)
+    [turn] = filter(None, await asyncio.gather(*(begin(turns) for _ in range(6))))
+
+    assert list(await turns.begin(["pull/1", "pull/2"], numbered=False)) == ["pull/2"]
+    assert await turns.end(turn)
+    assert await begin(turns)
+
+
+async def test_a_turn_that_is_not_renewed_is_lost_and_knows_it(database):
+    brief, turns = Turns(database, SHOP, 0), Turns(database, SHOP, 3600)
+    overtaken, successor = await begin(brief), await begin(turns)
 
     assert (overtaken.follows_unfinished, successor.follows_unfinished) == (False, True)
-    assert await turns.end(successor)
     assert not await turns.end(overtaken)
-    assert not (await turns.begin("pull/1")).follows_unfinished
+    assert not await begin(turns), "the successor still has it"
+    assert await turns.end(successor)
+
+    renewed = await begin(brief)
+    await turns.renew(renewed)
+    assert not renewed.follows_unfinished
+    assert not await begin(turns)
+
+
+async def test_a_command_between_two_reports_does_not_hide_an_unfinished_one(database):
+    turns = Turns(database, SHOP, 3600)
+    await turns.end(await begin(turns), finished=False)
+    await turns.end(await begin(turns, numbered=False))
+
+    assert (await begin(turns)).follows_unfinished

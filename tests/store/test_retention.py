@@ -6,10 +6,10 @@ import pytest
 import sqlalchemy as sa
 
 from bot.store import retention, tables
-from bot.store.records import Link
 from bot.store.runs import Runs
 from bot.store.scope import RepositoryRemoved
 from bot.store.turns import Turns
+from bot.triage.records import Link
 from bot.work.handlers import Handlers
 from tests.store.records import INSTALLATION, NEIGHBOUR, SHA, SHOP, run, save
 
@@ -26,11 +26,11 @@ def tables_in_use(database, repository=SHOP):
 
 async def fill(database, runs, pulls):
     await save(runs, run(1), run(2), run(3))
-    await pulls.link([Link(run_id=1, pull=1, head_sha=SHA)])
+    await runs.link([Link(run_id=1, pull=1, head_sha=SHA)])
     await pulls.commented(1, head_repository_id=1, branch="fix", red_sha=SHA, told=())
     await pulls.choose(1, 1, muted=True, writer=True)
     await pulls.admit(1, 1, costly=False)
-    await Turns(database, SHOP).begin("pull/1")
+    await Turns(database, SHOP, 30).begin(["pull/1"], numbered=True)
 
 
 async def prune(database, before):
@@ -49,8 +49,8 @@ async def test_pruning_takes_what_is_old_but_leaves_a_mute(database, runs, pulls
     assert tables_in_use(database) == {"mutes"}
 
 
-async def test_pruning_leaves_the_mark_of_a_forgotten_run(database, runs):
-    await runs.forget(1, [run(1)])
+async def test_pruning_leaves_the_mark_of_a_forgotten_run(database, runs, pulls):
+    await pulls.forget(1, [run(1)])
     await prune(database, time.time() + 3600)
 
     assert [each.outcome for each in await runs.attempts(1)] == ["forgotten"]
@@ -71,6 +71,6 @@ async def test_a_transferred_repository_outlives_its_old_installation(database, 
     await save(runs, run(1))
     assert await database.run(retention.register, 8, SHOP) == INSTALLATION
     await database.run(retention.move, 8, SHOP)
-    await database.run(retention.remove, INSTALLATION)
+    await database.run(retention.remove, INSTALLATION, (), all_but=True)
 
-    assert await runs.any_failed_at(SHA)
+    assert await runs.at(SHA)

@@ -5,9 +5,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from bot.store.records import Link
+from bot.store.pulls import Pulls
 from bot.store.runs import Runs
 from bot.store.tables import metadata
+from bot.triage.records import Link
 from tests.store.records import CAUSE, NEIGHBOUR, SHA, run, save
 
 
@@ -42,14 +43,14 @@ async def test_any_name_can_be_stored(runs):
     assert (stored.jobs[0].name, stored.workflow) == ("a\ufffdb?", "c\ufffd")
 
 
-async def test_a_pull_request_also_has_the_runs_linked_to_its_head(runs, pulls):
+async def test_a_commit_also_has_the_runs_linked_to_it(runs, pulls):
     queued = run(1, sha="b" * 40)
     await save(runs, queued)
-    await pulls.link([Link(run_id=1, pull=3, head_sha=SHA)])
-    await pulls.link([Link(run_id=1, pull=3, head_sha="c" * 40)])
+    await runs.link([Link(run_id=1, pull=3, head_sha=SHA)])
+    await runs.link([Link(run_id=1, pull=3, head_sha="c" * 40)])
 
-    assert await runs.at(SHA, 3) == [queued]
-    assert await runs.at(SHA, 4) == await runs.at(SHA) == await runs.at("c" * 40, 3) == []
+    assert await runs.at(SHA) == [queued]
+    assert await runs.at("c" * 40) == []
 
 
 async def test_the_latest_on_a_branch_is_trusted_and_has_a_result(runs):
@@ -58,7 +59,7 @@ async def test_the_latest_on_a_branch_is_trusted_and_has_a_result(runs):
     await save(runs, run(3), run(4, outcome="silent", trusted=True))
     await save(runs, run(5, trusted=True, workflow_id=2), run(6, trusted=True, branch="other"))
 
-    assert await runs.latest_on("main", 1) == wanted
+    assert await runs.history("main", 1, 1) == [wanted]
 
 
 @pytest.mark.parametrize(
@@ -70,10 +71,9 @@ async def test_the_latest_on_a_branch_is_trusted_and_has_a_result(runs):
         (run(1, 2), run(1, 1, "passed"), False),
         (run(1, trusted=True), run(2, 1, "passed", trusted=True, sha="b" * 40), False),
         (run(1), run(1, 2, "passed", job_name="other"), False),
-        (run(1, fingerprint_version=0), run(1, 2, "passed"), False),
         (run(1, started_at=1), run(1, 2, "passed"), False),
     ],
-    ids=["re-run", "schedule", "other merge", "order", "commit", "job", "recipe", "age"],
+    ids=["re-run", "schedule", "other merge", "order", "commit", "job", "age"],
 )
 async def test_a_flake_failed_and_then_passed_on_one_commit(runs, red, green, is_flake):
     await save(runs, red, green)
@@ -86,14 +86,14 @@ async def test_a_flake_failed_and_then_passed_on_one_commit(runs, red, green, is
 async def test_a_forgotten_run_cannot_be_saved_until_it_is_allowed_again(runs, pulls):
     linked, unheard_of, other = run(1, sha="b" * 40), run(2), run(3)
     await save(runs, linked, other)
-    await pulls.link([Link(run_id=1, pull=9, head_sha=linked.sha)])
+    await runs.link([Link(run_id=1, pull=9, head_sha=linked.sha)])
 
-    assert await runs.forget(9, [unheard_of]) == [SHA, linked.sha]
+    assert await pulls.forget(9, [unheard_of]) == [SHA, linked.sha]
     await save(runs, linked, unheard_of)
     assert await runs.attempts(1) == [replace(linked, outcome="forgotten", jobs=())]
     assert await runs.at(SHA) == [replace(unheard_of, outcome="forgotten", jobs=()), other]
 
-    await runs.allow_again([1])
+    await pulls.allow_again([1])
     await save(runs, linked)
     assert await runs.attempts(1) == [linked]
 
@@ -102,11 +102,29 @@ async def test_another_repository_sees_none_of_it(database, runs):
     red = run(1, trusted=True)
     await save(runs, red, run(1, 2, "passed", trusted=True))
     theirs = Runs(database, NEIGHBOUR)
-    await theirs.forget(1, [])
+    await Pulls(database, NEIGHBOUR).forget(1, [])
 
-    assert await theirs.at(SHA, 1) == await theirs.attempts(1) == []
+    assert await theirs.at(SHA) == await theirs.attempts(1) == []
     assert await theirs.flakes([CAUSE], since=0) == []
-    assert await theirs.latest_on("main", 1) is None
-    assert not await theirs.any_failed_at(SHA)
-    assert not await theirs.branch_was_red(red)
-    assert await runs.branch_was_red(red)
+    assert await theirs.history("main", 1, 5) == []
+    assert await theirs.reports_near(red) == (False, False)
+    assert await runs.reports_near(red) == (False, True)
+
+
+async def test_a_report_does_not_read_the_repositorys_whole_past(database, runs):
+    if not database.is_sqlite:
+        pytest.skip("PostgreSQL plans by statistics")
+
+    async def steps_of_a_report():
+        steps = []
+        with database.transaction() as connection:
+            connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+        await runs.at(SHA)
+        assert await runs.flakes([CAUSE], since=50)
+        return len(steps)
+
+    await save(runs, run(1), run(1, 2, "passed"))
+    alone = await steps_of_a_report()
+    await save(runs, *(run(n, outcome="passed", sha=f"{n:040}") for n in range(2, 200)))
+
+    assert await steps_of_a_report() < 1.5 * alone

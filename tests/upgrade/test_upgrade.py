@@ -9,6 +9,8 @@ import pytest
 
 from bot.cli import main
 from tests.failing import reports, server_for
+from tests.harness.jobs import failed as failed_job
+from tests.harness.project import report_on
 from tests.upgrade.world import populate, stand_in
 
 KEPT = sorted(Path(__file__).parent.glob("*.sql"))
@@ -48,6 +50,17 @@ async def test_it_opens_and_the_queued_work_is_done(dump, tmp_path, monkeypatch)
             )
             assert "KeyError: 'publishing'" in report
             assert "<!-- whyred:reply -->" in reply
+
+            # The stored finding has its release's fingerprint, and is still the same cause.
+            pull, error = publishing.pull, "KeyError: 'publishing'"
+            docs = pull.repo.run(pull, [failed_job("docs", error)], workflow="Docs")
+            for event in (
+                github.events.workflow_run(docs),
+                github.events.issue_comment(pull.comment("alice", "/whyred")),
+            ):
+                await github.deliver(event, url=server.webhook_url)
+                await server.idle(delayed=False)
+                assert "1 cause behind 2 failed jobs" in report_on(pull).body
 
             assert main(["failed", "--retry", "all"]) == 0
             await github.until(lambda: reports(failed.pull, "failed"))

@@ -14,7 +14,6 @@ from bot.demo.github.world import World
 
 _VERSIONS = ("2022-11-28", "2026-03-10")
 _CONTENT_LIMITS = ((80, 60), (500, 3600))
-_HOURLY_QUOTA = 5000
 SECONDARY = "You have exceeded a secondary rate limit. Please wait a few minutes."
 
 
@@ -81,7 +80,7 @@ def check_permission(token: Token | None, repo: Repo, needs: str) -> None:
     scope, _, level = needs.partition(":")
     if token and token.installation:
         covered = repo.installation is token.installation and not repo.removed
-        if covered and repo.id in (token.repository_ids or [repo.id]):
+        if (covered or token.installation.app) and repo.id in (token.repository_ids or [repo.id]):
             # Both the token and the installation must still hold it.
             held = (token.permissions.get(scope), token.installation.permissions.get(scope))
             if all(each in (level, "write") for each in held):
@@ -96,7 +95,7 @@ def check_permission(token: Token | None, repo: Repo, needs: str) -> None:
 def spend(world: World, installation: Installation, *, write: bool) -> None:
     now = time.time()
     if now >= installation.quota_resets:
-        installation.quota, installation.quota_resets = _HOURLY_QUOTA, int(now) + 3600
+        installation.quota, installation.quota_resets = installation.hourly_quota, int(now) + 3600
     if installation.quota <= 0:
         raise Refusal(403, f"API rate limit exceeded for installation ID {installation.id}.")
     writes = installation.writes
@@ -119,7 +118,7 @@ def quota_headers(world: World, installation: Installation) -> dict[str, str]:
         # Enterprise Server has its rate limits off by default.
         return {}
     return {
-        "X-RateLimit-Limit": str(_HOURLY_QUOTA),
+        "X-RateLimit-Limit": str(installation.hourly_quota),
         "X-RateLimit-Remaining": str(installation.quota),
         "X-RateLimit-Reset": str(installation.quota_resets),
         "X-RateLimit-Resource": "core",

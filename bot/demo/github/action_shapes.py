@@ -6,8 +6,6 @@ from bot.demo.github.repository import Repo
 from bot.demo.github.runs import Attempt, Job, Run
 from bot.demo.github.shapes import LONG_AGO, filled, ids, links, stamp
 
-ACTIONS_APP_ID = 15368
-
 
 def run(attempt: Attempt) -> Json:
     whole, repo = attempt.run, attempt.run.repo
@@ -16,8 +14,8 @@ def run(attempt: Attempt) -> Json:
         **ids(whole.id),
         **links(url, "jobs logs check_suite artifacts cancel rerun workflow"),
         **filled("actor triggering_actor", shapes.user(repo.world, whole.head_repo.owner)),
-        "name": whole.workflow,
-        "display_title": whole.workflow,
+        "name": whole.run_name or whole.workflow,
+        "display_title": whole.run_name or whole.title,
         "path": _workflow_path(whole),
         "workflow_id": whole.workflow_id,
         "check_suite_id": whole.id,
@@ -66,7 +64,7 @@ def job(attempt: Attempt, ran: Job) -> Json:
         "name": ran.name,
         "run_id": whole.id,
         "run_attempt": attempt.number,
-        "workflow_name": whole.workflow,
+        "workflow_name": whole.run_name or whole.workflow,
         "head_sha": whole.head_sha,
         "head_branch": whole.head_branch,
         "status": "completed" if ran.conclusion else "in_progress",
@@ -74,7 +72,7 @@ def job(attempt: Attempt, ran: Job) -> Json:
         "created_at": stamp(attempt.started_at),
         "started_at": stamp(ran.started_at),
         "completed_at": stamp(ran.completed_at),
-        "labels": ["ubuntu-latest"],
+        "labels": list(ran.labels),
         "url": f"{repo.url}/actions/jobs/{ran.id}",
         "html_url": f"{whole.html_url}/job/{ran.id}",
         "run_url": f"{repo.url}/actions/runs/{whole.id}",
@@ -108,7 +106,7 @@ def check_run(check: CheckRun) -> Json:
         "completed_at": stamp(check.started_at) if check.conclusion else None,
         "url": url,
         **filled("html_url details_url", f"{repo.html_url}/runs/{check.id}"),
-        "app": shapes.app(repo.world),
+        "app": shapes.app(repo.world, check.app),
         "check_suite": {"id": repo.id, "head_sha": check.head_sha, "pull_requests": pulls},
         "pull_requests": pulls,
         "output": {
@@ -126,9 +124,8 @@ def job_check_run(attempt: Attempt, ran: Job) -> Json:
     check = CheckRun(attempt.run.repo, ran.name, attempt.run.head_sha, ran.check_run_id)
     check.status = "completed" if ran.conclusion else "in_progress"
     check.conclusion, check.annotations = ran.conclusion, job_annotations(ran)
-    shape = check_run(check)
-    shape["app"] |= {"id": ACTIONS_APP_ID, "slug": "github-actions", "name": "GitHub Actions"}
-    return shape
+    check.app = check.repo.world.actions
+    return check_run(check)
 
 
 def job_annotations(ran: Job) -> list[Json]:
@@ -151,8 +148,8 @@ def check_suite(repo: Repo, sha: str) -> Json:
         **filled("before head_branch", None),
         **filled("head_sha after", sha),
         "url": url,
-        "status": "completed",
-        "conclusion": "neutral",
+        "status": "queued" if sha in repo.queued_suites else "completed",
+        "conclusion": None if sha in repo.queued_suites else "neutral",
         "app": shapes.app(repo.world),
         "head_commit": _head_commit(sha),
         "latest_check_runs_count": len(repo.checks_at(sha)),

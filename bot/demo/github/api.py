@@ -119,6 +119,7 @@ class _Serve:
 
     def _admit(self, request: web.Request, record: Recorded) -> Call:
         world, needs, repo = self._world, self._endpoint.needs, None
+        app = None
         access.check_headers(world, request)
         if needs == "jwt":
             access.check_jwt(world, request)
@@ -126,9 +127,10 @@ class _Serve:
             token = access.check_token(world, request)
             if token and token.installation:
                 access.spend(world, token.installation, write=request.method != "GET")
+                app = token.installation.app
             repo = access.find_repository(world, request)
             record.repository = repo.full_name
             access.check_permission(token, repo, needs)
         if not isinstance(record.body, dict | None):
             raise Refusal(400, "Problems parsing JSON")
-        return Call(world, request, record.body or {}, repo)
+        return Call(world, request, record.body or {}, repo, app)

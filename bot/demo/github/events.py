@@ -25,6 +25,11 @@ class Events:
         }
         return self._about(run.repo, "workflow_run", action, run.head_repo.owner, details)
 
+    def workflow_job(self, run: Run, name: str, action: str = "completed") -> Event:
+        """For a job of the latest attempt."""
+        details = {"workflow_job": action_shapes.job(run.latest, run.job(name))}
+        return self._about(run.repo, "workflow_job", action, run.head_repo.owner, details)
+
     def pull_request(self, pull: Pull, action: str = "opened") -> Event:
         details: Json = {"number": pull.number, "pull_request": shapes.pull(pull)}
         if action == "synchronize":
@@ -48,12 +53,17 @@ class Events:
         details: Json = {"check_run": action_shapes.check_run(check)}
         if button:
             details["requested_action"] = {"identifier": button}
+        else:
+            check.repo.queued_suites.add(check.head_sha)
         action = "requested_action" if button else "rerequested"
         return self._about(check.repo, "check_run", action, sender or check.repo.owner, details)
 
     def check_suite(
         self, repo: Repo, sha: str, action: str = "rerequested", *, sender: str | None = None
     ) -> Event:
+        """A push's `requested`, or "Re-run all checks", which queues the suite again."""
+        if action == "rerequested":
+            repo.queued_suites.add(sha)
         details = {"check_suite": action_shapes.check_suite(repo, sha)}
         return self._about(repo, "check_suite", action, sender or repo.owner, details)
 
@@ -74,6 +84,16 @@ class Events:
         details |= {f"repositories_{action}": [_brief(repo)], "repository_selection": "selected"}
         name = "installation_repositories"
         return self._about_installation(repo.installation, name, action, details)
+
+    def repositories_selected(self, installation: Installation, *kept: Repo) -> Event:
+        """Also does what it tells of: from all repositories to these. The others go unnamed."""
+        for repo in self._world.repositories:
+            if repo.installation is installation:
+                repo.removed = repo not in kept
+        details: Json = {"repositories_added": [], "repositories_removed": [], "requester": None}
+        details["repository_selection"] = "selected"
+        name = "installation_repositories"
+        return self._about_installation(installation, name, "removed", details)
 
     def ping(self) -> Event:
         return Event("ping", {"zen": "Keep it green.", "hook_id": 1})

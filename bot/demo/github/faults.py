@@ -18,10 +18,11 @@ Kind = Literal[
     "secondary",  # the installation is blocked for `seconds`, and told so by Retry-After
     "expired",  # the installation token expires at this moment
     "cut",  # storage drops the connection halfway through a log
+    "trickle",  # storage sends a log a few bytes at a time, without end
     "storage_error",  # storage answers `status`
     "secondary_bare",  # a secondary limit with no header: a client must wait a minute
 ]
-STORAGE_KINDS = ("cut", "storage_error")
+STORAGE_KINDS = ("cut", "trickle", "storage_error")
 INSTALLATION_KINDS = ("primary", "secondary", "secondary_bare", "expired")
 BRIEF_KINDS: tuple[Kind, ...] = tuple(k for k in get_args(Kind) if k != "secondary_bare")
 

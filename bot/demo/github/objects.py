@@ -87,6 +87,9 @@ class Installation:
     blocked_until: float = 0.0
     """The end of a secondary limit."""
     writes: deque[float] = field(default_factory=deque)
+    hourly_quota: int = 5000
+    app: App | None = None
+    """Where it is not whyred's."""
 
 
 @dataclass(eq=False)
@@ -147,7 +150,13 @@ class Pull:
     state: str = "open"
     id: int = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
+    closed_at: datetime | None = None
     comments: list[Comment] = field(default_factory=list)
+    reviews: list["Review"] = field(default_factory=list)
+    title: str = ""
+
+    def __post_init__(self) -> None:
+        self.title = self.title or f"Change {self.number}"
 
     @property
     def head_sha(self) -> str:
@@ -168,12 +177,41 @@ class Pull:
         return self.comments[-1]
 
     def close(self) -> None:
-        self.state = "closed"
+        self.state, self.closed_at = "closed", now()
+
+
+@dataclass(eq=False)
+class Issue:
+    repo: "Repo" = field(repr=False)
+    number: int
+    author: str
+    title: str
+    body: str
+    state: str = "open"
+    state_reason: str | None = None
+    id: int = field(default_factory=new_id)
+    created_at: datetime = field(default_factory=now)
+    closed_at: datetime | None = None
+    edits: int = 0
+
+    def close(self) -> None:
+        self.state, self.closed_at = "closed", now()
+
+
+@dataclass(eq=False)
+class Review:
+    """Its comments are as the request gave them."""
+
+    author: str
+    body: str
+    commit_id: str
+    comments: list[Json]
+    id: int = field(default_factory=new_id)
 
 
 @dataclass(eq=False)
 class CheckRun:
-    """One that the App created. Annotations and actions are as the requests gave them."""
+    """One made through the API. Annotations and actions are as the requests gave them."""
 
     repo: "Repo" = field(repr=False)
     name: str
@@ -189,6 +227,8 @@ class CheckRun:
     actions: list[Json] = field(default_factory=list)
     started_at: datetime = field(default_factory=now)
     edits: int = 0
+    app: App | None = None
+    """Where it is not whyred's App."""
 
 
 @dataclass(eq=False)

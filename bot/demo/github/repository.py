@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bot.demo.github.objects import Changes, CheckRun, Commit, Installation, Pull, new_id
+from bot.demo.github.objects import Changes, CheckRun, Commit, Installation, Issue, Pull, new_id
 from bot.demo.github.runs import Attempt, Job, Run
 
 if TYPE_CHECKING:
@@ -32,9 +33,17 @@ class Repo:
     commits: dict[str, Commit] = field(default_factory=dict)
     """Shared with its forks."""
     pulls: dict[int, Pull] = field(default_factory=dict)
+    issues: dict[int, Issue] = field(default_factory=dict)
+    has_issues: bool = True
     runs: dict[int, Run] = field(default_factory=dict)
     check_runs: list[CheckRun] = field(default_factory=list)
     """The App's, oldest first."""
+    automatic_suites: bool = True
+    """Whether a push makes a check suite for the App."""
+    queued_suites: set[str] = field(default_factory=set)
+    """The commits whose suite waits for a new check run of the App's."""
+    stale_listings: bool = False
+    """Whether filtered listings of runs come oldest first."""
     workflows: dict[str, int] = field(default_factory=dict)
     jobs: dict[int, tuple[Attempt, Job]] = field(default_factory=dict)
     jobs_by_check: dict[int, tuple[Attempt, Job]] = field(default_factory=dict)
@@ -64,6 +73,8 @@ class Repo:
         start = self.branches.get(branch) or self.branches.get(self.default_branch) or Commit({})
         commit = self.branches[branch] = start.changed(files)
         self.commits[commit.sha] = commit
+        if self.automatic_suites:
+            self.queued_suites.add(commit.sha)
         for pull in (self.parent or self).pulls.values():
             if (pull.head_repo, pull.branch, pull.state) == (self, branch, "open"):
                 pull.head = commit
@@ -80,7 +91,7 @@ class Repo:
         draft: bool = False,
     ) -> Pull:
         """With no `files`, a branch that exists already is taken as it is."""
-        number = len(self.pulls) + 1
+        number = len(self.pulls) + len(self.issues) + 1
         branch, base = branch or f"change-{number}", base or self.default_branch
         source = self._fork(author) if fork else self
         if files is not None or branch not in source.branches:
@@ -89,6 +100,11 @@ class Repo:
         head, base_sha = source.branches[branch], self.branches[base].sha
         self.pulls[number] = Pull(self, number, author, source, branch, head, base, base_sha, draft)
         return self.pulls[number]
+
+    def open_issue(self, author: str, title: str, body: str) -> Issue:
+        number = len(self.pulls) + len(self.issues) + 1
+        self.issues[number] = Issue(self, number, author, title, body)
+        return self.issues[number]
 
     def run(
         self,
@@ -99,6 +115,8 @@ class Repo:
         event: str | None = None,
         conclusion: str | None = None,
         head_sha: str | None = None,
+        run_name: str | None = None,
+        at: datetime | None = None,
     ) -> Run:
         """Run a workflow on a pull request or on a branch, at its head unless told otherwise.
 
@@ -121,15 +139,18 @@ class Repo:
         workflow_id = self.workflows.setdefault(workflow, new_id())
         number = 1 + sum(run.workflow_id == workflow_id for run in self.runs.values())
         run = Run(self, source, workflow, workflow_id, event, head_sha or sha, branch, number)
+        is_titled = isinstance(on, Pull) and event.startswith("pull_request")
+        run.title = on.title if isinstance(on, Pull) and is_titled else "Change"
+        run.run_name, run.created_at = run_name, at or run.created_at
         run.attempts.append(Attempt(run, 1, run.created_at))
         run.finish(jobs, conclusion=conclusion)
         self.runs[run.id] = run
         return run
 
     def checks_at(self, sha: str) -> list[CheckRun]:
-        """What the commit's page shows of the App's check runs: the latest of each name."""
+        """What the commit's page shows of the check runs: each app's latest of each name."""
         at_commit = (check for check in self.check_runs if check.head_sha == sha)
-        return list({check.name: check for check in at_commit}.values())
+        return list({(check.app, check.name): check for check in at_commit}.values())
 
     def rename(self, full_name: str) -> None:
         """The old name redirects, until another repository takes it."""

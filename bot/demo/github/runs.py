@@ -41,6 +41,8 @@ class Job:
     steps: Sequence[Step] = ()
     annotations: Sequence[str | Json] = ()
     """A failure's message, or any fields of an annotation."""
+    labels: Sequence[str] = ("ubuntu-latest",)
+    """With none, and no steps, it is a test reporter's check run that is listed among the jobs."""
     id: int = 0
     check_run_id: int = 0
     started_at: datetime | None = None
@@ -101,6 +103,10 @@ class Run:
     id: int = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
     attempts: list[Attempt] = field(default_factory=list)
+    title: str = ""
+    """Its pull request's title, or its commit's subject."""
+    run_name: str | None = None
+    """A workflow's `run-name` takes the place of both the title and the run's name."""
     rerun_requests: int = 0
     """How often the API has re-run its failed jobs. Each leaves an attempt for `finish`."""
 
@@ -120,10 +126,12 @@ class Run:
         """Give the results of the jobs that were still running."""
         self.latest.record(jobs, conclusion)
 
-    def rerun(self, jobs: Iterable[Job], *, conclusion: str | None = None) -> Attempt:
+    def rerun(
+        self, jobs: Iterable[Job], *, conclusion: str | None = None, at: datetime | None = None
+    ) -> Attempt:
         """Run these jobs again. As on GitHub, the rest get new ids and keep their old times."""
         earlier = self.latest
-        started = max(now(), earlier.updated_at + timedelta(seconds=1))
+        started = max(at or now(), earlier.updated_at + timedelta(seconds=1))
         attempt = Attempt(self, earlier.number + 1, started)
         attempt.jobs = [attempt.adopt(replace(job)) for job in earlier.jobs]
         attempt.record(jobs, conclusion)

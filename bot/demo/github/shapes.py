@@ -5,7 +5,7 @@ Each has the fields that GitHub's schemas require, in the API and in webhooks al
 
 from datetime import datetime
 
-from bot.demo.github.objects import Comment, Installation, Json, Pull, user_id
+from bot.demo.github.objects import App, Comment, Installation, Issue, Json, Pull, user_id
 from bot.demo.github.repository import Repo
 from bot.demo.github.world import World
 
@@ -54,8 +54,8 @@ def user(world: World, login: str) -> Json:
     }
 
 
-def app(world: World) -> Json:
-    registered = world.app
+def app(world: World, other: App | None = None) -> Json:
+    registered = other or world.app
     page = f"{world.url}/{'github-apps' if world.enterprise else 'apps'}/{registered.slug}"
     return {
         **ids(registered.id),
@@ -132,8 +132,8 @@ def pull(request: Pull) -> Json:
     }
 
 
-def issue(request: Pull) -> Json:
-    """A pull request as the issue that comments belong to."""
+def issue(request: Issue | Pull) -> Json:
+    """A pull request is one too, which its comments belong to."""
     url = f"{request.repo.url}/issues/{request.number}"
     return {
         **_thread(request),
@@ -141,14 +141,17 @@ def issue(request: Pull) -> Json:
         "url": url,
         "repository_url": request.repo.url,
         "reactions": _reactions(url, []),
-        "pull_request": {"url": f"{request.repo.url}/pulls/{request.number}"},
-    }
+    } | (
+        {"pull_request": {"url": f"{request.repo.url}/pulls/{request.number}"}}
+        if isinstance(request, Pull)
+        else {"body": request.body, "state_reason": request.state_reason}
+    )
 
 
 def comment(posted: Comment) -> Json:
     repo, number = posted.pull.repo, posted.pull.number
     url = f"{repo.url}/issues/comments/{posted.id}"
-    ours = posted.author == repo.world.app.login
+    by = next((a for a in (repo.world.app, repo.world.actions) if a.login == posted.author), None)
     return {
         **ids(posted.id),
         "url": url,
@@ -160,27 +163,29 @@ def comment(posted: Comment) -> Json:
         "author_association": "NONE",
         "created_at": stamp(posted.created_at),
         "updated_at": stamp(posted.updated_at),
-        "performed_via_github_app": app(repo.world) if ours else None,
+        "performed_via_github_app": app(repo.world, by) if by else None,
         "reactions": _reactions(url, posted.reactions),
     }
 
 
-def _thread(request: Pull) -> Json:
-    created = stamp(request.created_at)
+def _thread(request: Issue | Pull) -> Json:
+    created, closed = stamp(request.created_at), stamp(request.closed_at or request.created_at)
+    pull = request if isinstance(request, Pull) else None
     return {
         **ids(request.id),
         **filled("body milestone assignee active_lock_reason", None),
-        **filled("created_at updated_at", created),
+        "created_at": created,
+        "updated_at": closed,
         "number": request.number,
-        "title": f"Change {request.number}",
+        "title": request.title,
         "state": request.state,
-        "draft": request.draft,
-        "locked": request.locked,
+        "draft": bool(pull and pull.draft),
+        "locked": bool(pull and pull.locked),
         "user": user(request.repo.world, request.author),
         "author_association": "NONE",
-        "html_url": f"{request.repo.html_url}/pull/{request.number}",
-        "closed_at": None if request.state == "open" else created,
-        "comments": len(request.comments),
+        "html_url": f"{request.repo.html_url}/{'pull' if pull else 'issues'}/{request.number}",
+        "closed_at": None if request.state == "open" else closed,
+        "comments": len(pull.comments) if pull else 0,
         "labels": [],
         "assignees": [],
     }

@@ -1,5 +1,6 @@
 """The second origin, which serves logs for a signed link and refuses any other credential."""
 
+import asyncio
 import hmac
 import secrets
 import time
@@ -47,6 +48,8 @@ async def _download(world: World, request: web.Request) -> web.StreamResponse:
     if (log := repo.jobs[int(job_id)][1].log) is None:
         return _error(record, 404, "BlobNotFound")
     record.status = 200
+    if fault and fault.kind == "trickle":
+        return await _trickle(request)
     return await _stream(request, log.encode() if isinstance(log, str) else log, cut=bool(fault))
 
 
@@ -66,6 +69,16 @@ async def _stream(request: web.Request, log: Log, *, cut: bool) -> web.StreamRes
             left -= len(block)
     if cut and request.transport:
         request.transport.close()
+    return answer
+
+
+async def _trickle(request: web.Request) -> web.StreamResponse:
+    answer = web.StreamResponse(headers={"Content-Type": "text/plain"})
+    with suppress(ConnectionError):
+        await answer.prepare(request)
+        while True:
+            await answer.write(b"still here\n")
+            await asyncio.sleep(0.1)
     return answer
 
 

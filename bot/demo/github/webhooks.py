@@ -45,7 +45,7 @@ class Event:
 class Delivery:
     event: Event
     status_code: int
-    """0 when the server could not be reached, or did not answer in time."""
+    """0 when the server could not be reached, or did not answer in time. The API says 502."""
     redelivery: bool = False
     id: int = field(default_factory=new_id)
     delivered_at: datetime = field(default_factory=now)

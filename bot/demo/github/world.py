@@ -29,6 +29,8 @@ class World:
         self.url = ""
         self.storage_url = ""
         self.app = App()
+        self.actions = App(id=15368, name="GitHub Actions", slug="github-actions", owner="github")
+        self._for_workflows: dict[int, Installation] = {}
         self.webhooks = Webhooks()
         self.faults = Faults()
         self.installations: dict[str, Installation] = {}
@@ -72,6 +74,15 @@ class World:
         """A person's token, which can read every repository."""
         text = "ghp_" + secrets.token_hex(18)
         self.tokens[text] = Token()
+        return text
+
+    def workflow_token(self, repo: Repo, permissions: dict[str, str]) -> str:
+        """A job's GITHUB_TOKEN. All those of a repository share 1,000 calls an hour."""
+        new = Installation(repo.owner, {}, quota=1000, hourly_quota=1000, app=self.actions)
+        installation = self._for_workflows.setdefault(repo.id, new)
+        installation.permissions |= dict.fromkeys(permissions, "write")
+        text = "ghs_" + secrets.token_hex(18)
+        self.tokens[text] = Token(installation, permissions, [repo.id])
         return text
 
     def expire_tokens(self) -> None:

@@ -59,7 +59,10 @@ def check_events(app: AppInfo, settings_url: str) -> Verdict:
     subscribed = (*app.events, *_IMPLIED_EVENTS)
     if lacking := [event for event in load_manifest()["default_events"] if event not in subscribed]:
         seen = f"the App is not subscribed to {listed(lacking, _NAMED)}"
-        return Verdict("fail", "events", seen, f"Subscribe at {settings_url}/permissions.")
+        remedy = f"Subscribe at {settings_url}/permissions."
+        if lacking == ["workflow_job"]:
+            return Verdict("warn", "events", f"{seen}, so reports wait for the slowest job", remedy)
+        return Verdict("fail", "events", seen, remedy)
     return Verdict("ok", "events", "all subscribed")
 
 

@@ -37,7 +37,10 @@ def form(choices: Choices, problem: str = "") -> web.Response:
             "webhook_url",
             "Server address",
             choices.webhook_url,
-            "Where GitHub will reach <code>whyred serve</code>. It need not be running yet.",
+            "Where GitHub will reach <code>whyred serve</code>. It need not be running yet. "
+            "For a first trial, <code>cloudflared tunnel --url http://localhost:3000</code> "
+            "prints such an address, with no account. To do without a server, run "
+            "<code>whyred setup --action</code> instead.",
             'required autofocus placeholder="https://whyred.example.com"',
         ),
         _field(

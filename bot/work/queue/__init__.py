@@ -1,5 +1,5 @@
 """The durable queue. Importing this package does not import dbos; `durable` does."""
 
-from bot.work.queue.task import Handler, Queue, Task
+from bot.work.queue.task import AtOnce, Handler, Queue, Task
 
-__all__ = ["Handler", "Queue", "Task"]
+__all__ = ["AtOnce", "Handler", "Queue", "Task"]

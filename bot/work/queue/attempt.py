@@ -12,7 +12,7 @@ from bot.github.errors import BadCredentials, RateLimited, Unavailable, Uninstal
 from bot.store.database import DatabaseUnavailable
 from bot.work.metrics import Metrics
 from bot.work.queue.sanitise import describe
-from bot.work.queue.task import Handler, Task
+from bot.work.queue.task import AtOnce, Handler, Task
 
 LONGEST_BACKOFF = 600
 ATTEMPTS_WITHOUT_HOPE = 4
@@ -67,20 +67,28 @@ class Attempts:
 
     async def make(self, entry: Entry) -> Outcome:
         """Never raises, as the queue would store the exception and whatever it quotes."""
-        task = Task.from_json(entry["task"])
-        started = time.monotonic()
+        return await self._make(Task.from_json(entry["task"]), entry["failures"], self._handler)
+
+    async def _make(self, task: Task, failures: int, handler: Handler) -> Outcome:
+        started, at_once = time.monotonic(), []
         with structlog.contextvars.bound_contextvars(**log_context(task)):
             try:
                 async with asyncio.timeout(self._policy.timeout):
-                    follow_ups = await self._handler(task)
-                entries = [entry_for(each.following(task)) for each in follow_ups]
+                    follow_ups = await handler(task)
+                at_once = [each for each in follow_ups if isinstance(each, AtOnce)]
+                entries = [entry_for(e.following(task)) for e in follow_ups if isinstance(e, Task)]
             except Exception as error:
-                name, outcome = self._after(_foremost(error), task, entry["failures"])
+                name, outcome = self._after(_foremost(error), task, failures)
             else:
                 name, outcome = "done", Outcome(enqueue=entries, failure=None)
                 log.info("task done", seconds=round(time.monotonic() - started, 3))
         self._metrics.tasks.labels(task.kind, name).inc()
         self._metrics.task_seconds.labels(task.kind).observe(time.monotonic() - started)
+        attempts = (self._make(each.task.following(task), 0, each.handler) for each in at_once)
+        for other in await asyncio.gather(*attempts):
+            outcome["enqueue"] += other["enqueue"]
+            # Running this task again brings the follow-up back too.
+            outcome["failure"] = outcome["failure"] or other["failure"]
         return outcome
 
     def _after(self, error: BaseException, task: Task, failures: int) -> tuple[str, Outcome]:
@@ -107,7 +115,9 @@ class Attempts:
 
 
 def _again(task: Task, delay: float, failures: int) -> Outcome:
-    return Outcome(enqueue=[entry_for(replace(task, delay=delay), failures)], failure=None)
+    return Outcome(
+        enqueue=[entry_for(replace(task, delay=delay, once=None), failures)], failure=None
+    )
 
 
 def _foremost(error: BaseException) -> BaseException:

@@ -1,11 +1,12 @@
-"""The queue on dbos: one workflow of two steps, whatever the task.
+"""The queue on dbos: one workflow, whatever the task.
 
-What is queued outlives releases. So the application version, the names below and the order of
-the workflow's steps must never change: a new shape needs a new workflow name beside this one.
+What is queued outlives releases, so the application version and the names below must never change.
+The workflow has no steps: a task may be repeated whole, and each step would cost two transactions.
 """
 
 import asyncio
 import hashlib
+import threading
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import TTLCache
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos._error import DBOSWorkflowIDInUseError
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
@@ -45,6 +47,11 @@ class DurableQueue:
         self.replica = "local" if database.is_sqlite else uuid.uuid4().hex
         self._workers = {TASKS: workers, SCANS: scan_workers}
         self._running: dict[asyncio.Task[Any], str] = {}
+        self._expected: dict[str, TTLCache[str, None]] = {
+            lane: TTLCache(10_000, 60) for lane in self._workers
+        }
+        """Due tasks that this process has stored, and has not seen begin."""
+        self._expecting = threading.Lock()
         self._is_working = False
         self._batches = Batches(database)
         self._client = DBOSClient(
@@ -63,7 +70,8 @@ class DurableQueue:
             for lane, workers in self._workers.items():
                 self._client.register_queue(
                     lane,
-                    partition_concurrency=1,
+                    partition_concurrency=1 if lane == TASKS else None,
+                    partition_worker_concurrency=max(1, workers // 2) if lane == SCANS else None,
                     worker_concurrency=workers,
                     polling_interval_sec=POLL_SECONDS,
                 )
@@ -87,22 +95,12 @@ class DurableQueue:
             }
         )
 
-        @DBOS.step(name="attempt")
-        async def attempt(entry: Entry) -> Outcome:
-            return await attempts.make(entry)
-
-        @DBOS.step(name="settle")
-        async def settle(id: str, entry: Entry, outcome: Outcome) -> None:
-            await self._settle(id, entry, outcome)
-
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_CRASHES)
         async def workflow(entry: Any) -> None:
-            id = self._began()
-            # The outcome is saved before it is acted on, so a crash between the two steps
-            # enqueues the same follow-ups again, under the same ids.
-            outcome = await attempt(entry)
+            id = self._began(_lane(entry))
+            outcome = await attempts.make(entry)
             if outcome["enqueue"] or outcome["failure"]:
-                await settle(id, entry, outcome)
+                await self._settle(id, entry, outcome)
 
         self._is_working = True
         with outages_named():
@@ -137,20 +135,20 @@ class DurableQueue:
     async def enqueue(self, *tasks: Task, id: str, delay: float = 0) -> bool:
         entries = [entry_for(replace(task, delay=task.delay + delay)) for task in tasks]
         is_new = await self._batches.write(id, partial(self.store, id=id, entries=entries))
-        self.wake()
+        self.wake(entries)
         return is_new
 
     def store(self, connection: sa.Connection, id: str, entries: Sequence[Entry]) -> bool:
         """Enqueue within the caller's transaction."""
         for position, entry in enumerate(entries):
             task = Task.from_json(entry["task"])
-            own_id = hashlib.sha256(f"{id}/{position}".encode()).hexdigest()[:24]
+            own_id = hashlib.sha256((task.once or f"{id}/{position}").encode()).hexdigest()[:24]
             options: EnqueueOptions = {
                 "workflow_name": WORKFLOW,
                 "app_version": APPLICATION_VERSION,
                 "workflow_id": own_id,
                 "workflow_id_reuse_policy": "reject",
-                "queue_name": SCANS if task.heavy else TASKS,
+                "queue_name": _lane(entry),
                 "queue_partition_key": task.key or own_id,
                 "attributes": {"installation": task.installation, "repository": task.repository},
             }
@@ -159,13 +157,19 @@ class DurableQueue:
             try:
                 self._client.enqueue_in_transaction(connection, options, entry)
             except DBOSWorkflowIDInUseError:
-                return False
+                if not task.once:
+                    return False
+            else:
+                if not task.delay:
+                    with self._expecting:
+                        self._expected[_lane(entry)][own_id] = None
         return True
 
-    def wake(self) -> None:
-        if self._is_working:
-            for lane in self._workers:
-                DBOS.wake_queue(lane)
+    def wake(self, entries: Sequence[Entry] | None = None) -> None:
+        """Look for these tasks, or for any, without waiting for the next poll."""
+        due = (_lane(each) for each in entries or () if not each["task"]["delay"])
+        for lane in self._workers if entries is None else set(due):
+            self._wake(lane)
 
     def running(self) -> set[str]:
         """The ids of the tasks that this process is working on."""
@@ -190,21 +194,32 @@ class DurableQueue:
     async def delete(self, ids: Sequence[str]) -> None:
         await DBOS.delete_workflows_async(list(ids))
 
-    def _began(self) -> str:
+    def _began(self, lane: str) -> str:
         task, id = asyncio.current_task(), DBOS.workflow_id
         assert task is not None and id is not None
         self._running[task] = id
-        task.add_done_callback(self._ended)
+        with self._expecting:
+            is_unexpected = self._expected[lane].pop(id, True) is True
+        task.add_done_callback(partial(self._ended, lane, is_unexpected))
         return id
 
-    def _ended(self, task: asyncio.Task[Any]) -> None:
-        """Its worker and its key are free now."""
+    def _ended(self, lane: str, was_unexpected: bool, task: asyncio.Task[Any]) -> None:
+        """Its worker and its key are free now. A look is dear, so only if a task may be waiting."""
         del self._running[task]
-        self.wake()
+        with self._expecting:
+            if was_unexpected or self._expected[lane]:
+                self._wake(lane)
+
+    def _wake(self, lane: str) -> None:
+        if self._is_working:
+            DBOS.wake_queue(lane)
 
     async def _settle(self, id: str, entry: Entry, outcome: Outcome) -> None:
+        # Not derived from `id`: if the task is repeated, what follows from it then is news.
+        own_id = uuid.uuid4().hex
+
         def save(connection: sa.Connection) -> None:
-            self.store(connection, id, outcome["enqueue"])
+            self.store(connection, own_id, outcome["enqueue"])
             if outcome["failure"]:
                 failed.record(connection, id, entry["task"], outcome["failure"])
 
@@ -214,3 +229,8 @@ class DurableQueue:
         ):
             with trial:
                 await self.database.run(save)
+        self.wake(outcome["enqueue"])
+
+
+def _lane(entry: Entry) -> str:
+    return SCANS if entry["task"]["heavy"] else TASKS

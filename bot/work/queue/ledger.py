@@ -4,6 +4,7 @@ Its API would load every row to count them, and waits for ever while the databas
 version of dbos is pinned, and the queue's tests run each of these on both databases.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -67,19 +68,25 @@ def finished_before(connection: sa.Connection, before: float) -> list[str]:
     return _ids(connection, "completed_at < :ms AND status = 'SUCCESS'", ms=int(before * 1000))
 
 
-def finished_for(connection: sa.Connection, installation: int, repository: str | None) -> list[str]:
-    """Finished tasks of an installation, or of one repository in it."""
+def finished_for(
+    connection: sa.Connection, installation: int, names: Collection[str], all_but: bool
+) -> list[str]:
+    """Finished tasks of these repositories of an installation, or of all but these."""
 
     def attribute(name: str) -> str:
         if connection.dialect.name == "sqlite":
             return f"CAST(json_extract(attributes, '$.{name}') AS TEXT)"
         return f"attributes ->> '{name}'"
 
-    condition = f"status = 'SUCCESS' AND {attribute('installation')} = :installation"
-    if repository is None:
-        return _ids(connection, condition, installation=str(installation))
-    condition += f" AND {attribute('repository')} = :repository"
-    return _ids(connection, condition, installation=str(installation), repository=repository)
+    query = f"""
+        SELECT workflow_uuid FROM {_table(connection)}
+        WHERE status = 'SUCCESS' AND {attribute("installation")} = :installation
+        AND coalesce({attribute("repository")}, '') {"NOT IN" if all_but else "IN"} :names
+        LIMIT {BATCH}
+    """
+    listed = sa.bindparam("names", list(names), sa.Text, expanding=True)
+    statement = sa.text(query).bindparams(listed, installation=str(installation))
+    return list(connection.scalars(statement))
 
 
 def _ids(connection: sa.Connection, condition: str, **values: object) -> list[str]:

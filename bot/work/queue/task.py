@@ -16,11 +16,16 @@ class Task:
     args: Mapping[str, Any] = field(default_factory=dict)
     """JSON, stored as it is: ids only, never log text, a comment's body or a token."""
     key: str | None = None
-    """Tasks with one key, and equally `heavy`, run one at a time across replicas, in any order."""
+    """Free workers go to keys at random, and a key's tasks run one at a time across replicas."""
     heavy: bool = False
-    """It downloads and scans logs. Such tasks have workers of their own, and hold up no others."""
+    """It downloads and scans logs. Such tasks have workers of their own, and hold up no others.
+
+    Those with one key do run side by side, on up to half of these workers.
+    """
     delay: float = 0
     """Seconds to wait in the queue, holding no worker."""
+    once: str | None = None
+    """Of the tasks that have this name, only the first is stored."""
 
     # Context, for logs, metrics and fairness. A follow-up inherits whatever it leaves unset.
     installation: int | None = None
@@ -46,7 +51,18 @@ class Task:
         return cls(**{item.name: stored[item.name] for item in fields(cls) if item.name in stored})
 
 
-Handler = Callable[[Task], Awaitable[Sequence[Task]]]
+@dataclass(frozen=True, slots=True)
+class AtOnce:
+    """A follow-up whose first attempt is made by the worker at hand, and is never stored.
+
+    If the server dies meanwhile, the task that it follows from is repeated.
+    """
+
+    task: Task
+    handler: "Handler"
+
+
+Handler = Callable[[Task], Awaitable[Sequence[Task | AtOnce]]]
 """Does a task, and returns the tasks that follow from it."""
 
 

@@ -1,7 +1,7 @@
 """Keeping the queue moving: heartbeats, takeover, stuck and failed tasks, and old rows."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -59,9 +59,10 @@ class Upkeep:
         await self._delete_all(lambda connection: ledger.finished_before(connection, before))
         await self._database.run(replicas.prune, before)
 
-    async def forget(self, installation: int, repository: str | None) -> None:
-        await self._database.run(failed.forget, installation, repository)
-        await self._delete_all(lambda c: ledger.finished_for(c, installation, repository))
+    async def forget(self, installation: int, names: Collection[str], all_but: bool) -> None:
+        """Delete the finished and failed tasks of these repositories, or of all but these."""
+        await self._database.run(failed.forget, installation, names, all_but)
+        await self._delete_all(lambda c: ledger.finished_for(c, installation, names, all_but))
 
     async def _take_over(self, claims: list[ledger.Claim]) -> None:
         others = {claim.replica for claim in claims} - {self._queue.replica}
@@ -100,7 +101,7 @@ class Upkeep:
     def _enqueue_requested(self, connection: sa.Connection) -> bool:
         requested = failed.take_requested(connection, ledger.BATCH)
         for each in requested:
-            task = replace(Task.from_json(each.task), delay=0)
+            task = replace(Task.from_json(each.task), delay=0, once=None)
             self._queue.store(connection, f"again/{each.id}", [entry_for(task)])
         return bool(requested)
 

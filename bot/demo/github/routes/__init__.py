@@ -1,5 +1,14 @@
 """The API's endpoints. Importing a module here adds its routes to `table.ENDPOINTS`."""
 
-from bot.demo.github.routes import actions, app, checks, contents, pulls, registration
+from bot.demo.github.routes import (
+    actions,
+    app,
+    checks,
+    contents,
+    issues,
+    pulls,
+    registration,
+    reviews,
+)
 
-__all__ = ["actions", "app", "checks", "contents", "pulls", "registration"]
+__all__ = ["actions", "app", "checks", "contents", "issues", "pulls", "registration", "reviews"]

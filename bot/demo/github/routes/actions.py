@@ -1,6 +1,6 @@
 """Runs, jobs, the redirect to a log, and re-runs."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from aiohttp import web
 
@@ -19,6 +19,12 @@ def list_runs(call: Call) -> web.Response:
 def list_workflow_runs(call: Call) -> web.Response:
     runs = [run for run in call.repo.runs.values() if run.workflow_id == call.number("id")]
     return _runs(call, found(runs or None))
+
+
+@endpoint("GET", "~/actions/workflows/{id}", "actions:read")
+def get_workflow(call: Call) -> Json:
+    runs = (run for run in call.repo.runs.values() if run.workflow_id == call.number("id"))
+    return action_shapes.workflow(found(next(runs, None)))
 
 
 @endpoint("GET", "~/actions/runs/{run_id}", "actions:read")
@@ -81,12 +87,16 @@ def _attempt(call: Call) -> Attempt:
 
 def _runs(call: Call, runs: list[Run]) -> web.Response:
     wanted = call.query.get
+    is_filtered = any(map(wanted, ("head_sha", "branch", "event", "status", "created")))
+    before = datetime.fromisoformat(wanted("created", "<9999-01-01T00:00:00Z").removeprefix("<"))
+    runs.sort(key=lambda run: run.created_at)
     matching = [
         run.latest
-        for run in reversed(runs)
+        for run in (runs if call.repo.stale_listings else reversed(runs))
         if wanted("head_sha") in (None, run.head_sha)
         and wanted("branch") in (None, run.head_branch)
         and wanted("event") in (None, run.event)
         and wanted("status") in (None, run.latest.status, run.latest.conclusion)
+        and run.created_at < before
     ]
-    return call.page(matching[:1000], action_shapes.run, "workflow_runs")
+    return call.page(matching[: 1000 if is_filtered else None], action_shapes.run, "workflow_runs")

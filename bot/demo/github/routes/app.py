@@ -46,6 +46,16 @@ def create_token(call: Call) -> web.Response:
     return web.json_response(minted, status=201)
 
 
+@endpoint("GET", "/installation/repositories", "nothing")
+def list_repositories(call: Call) -> web.Response:
+    token = call.world.tokens.get(call.request.headers.get("Authorization", "").split(" ")[-1])
+    if token is None or token.installation is None:
+        raise Refusal(401, "Bad credentials")
+    own = (r for r in call.world.repositories if r.installation is token.installation)
+    covered = [r for r in own if not r.removed and r.id in (token.repository_ids or [r.id])]
+    return call.page(covered, shapes.repository, "repositories")
+
+
 @endpoint("GET", "/app/hook/config", "jwt")
 def get_hook_config(call: Call) -> Json:
     app = call.world.app
@@ -99,7 +109,7 @@ def _delivery(delivery: Delivery) -> Json:
         "redelivery": delivery.redelivery,
         "duration": 0.1,
         "status": "OK" if 200 <= code < 300 else failure,
-        "status_code": code,
+        "status_code": code or 502,
         "event": delivery.event.name,
         "action": payload.get("action"),
         "installation_id": payload.get("installation", {}).get("id"),

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from aiohttp import web
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from bot.demo.github import action_shapes
+from bot.demo.github import action_shapes, shapes
 from bot.demo.github.objects import CheckRun, Json
 from bot.demo.github.routes.table import Call, Refusal, endpoint, found, invalid
 
@@ -78,21 +78,34 @@ def create_check_run(call: Call) -> web.Response:
         raise invalid("CheckRun", "name", "name is missing")
     if call.body.get("head_sha") not in call.repo.commits:
         raise Refusal(422, f"No commit found for SHA: {call.body.get('head_sha')}")
-    check = CheckRun(call.repo, call.body["name"], call.body["head_sha"])
+    check = CheckRun(call.repo, call.body["name"], call.body["head_sha"], app=call.other_app)
     _apply(call.body, check)
     call.repo.check_runs.append(check)
+    call.repo.queued_suites.discard(check.head_sha)
     return web.json_response(action_shapes.check_run(check), status=201)
 
 
 @endpoint("PATCH", "~/check-runs/{id}", "checks:write")
 def update_check_run(call: Call) -> Json:
-    if call.number("id") in call.repo.jobs_by_check:
+    if call.number("id") in call.repo.jobs_by_check or _own(call).app is not call.other_app:
         raise Refusal(403, "Invalid app_id - check run can only be modified by its creator")
     check = _own(call)
     _validate(call.body)
     _apply(call.body, check)
     check.edits += 1
     return action_shapes.check_run(check)
+
+
+@endpoint("PATCH", "~/check-suites/preferences", "checks:write")
+def set_suites_preferences(call: Call) -> Json:
+    for each in call.body.get("auto_trigger_checks", ()):
+        if each["app_id"] == call.world.app.id:
+            call.repo.automatic_suites = each["setting"]
+    own = {"app_id": call.world.app.id, "setting": call.repo.automatic_suites}
+    return {
+        "preferences": {"auto_trigger_checks": [own]},
+        "repository": shapes.repository(call.repo),
+    }
 
 
 @endpoint("GET", "~/check-runs/{id}", "checks:read")
@@ -114,11 +127,10 @@ def list_check_runs(call: Call) -> web.Response:
     repo, wanted = call.repo, call.query.get
     if (commit := repo.resolve(call.text("sha"))) is None:
         raise Refusal(422, f"No commit found for SHA: {call.text('sha')}")
-    checks = []
-    if wanted("app_id") in (None, str(call.world.app.id)):
-        own = repo.check_runs if wanted("filter") == "all" else repo.checks_at(commit.sha)
-        checks += [action_shapes.check_run(each) for each in own if each.head_sha == commit.sha]
-    if wanted("app_id") in (None, str(action_shapes.ACTIONS_APP_ID)):
+    made = repo.check_runs if wanted("filter") == "all" else repo.checks_at(commit.sha)
+    of_app = (c for c in made if wanted("app_id") in (None, str((c.app or call.world.app).id)))
+    checks = [action_shapes.check_run(each) for each in of_app if each.head_sha == commit.sha]
+    if wanted("app_id") in (None, str(call.world.actions.id)):
         attempts = (run.latest for run in repo.runs.values() if run.head_sha == commit.sha)
         checks += [action_shapes.job_check_run(a, job) for a in attempts for job in a.jobs]
     named = [check for check in checks if wanted("check_name") in (None, check["name"])]

@@ -14,6 +14,7 @@ from bot.demo.github.routes.table import Call, endpoint, found
 
 _LARGEST_INLINE_FILE = 1 << 20
 _MOST_COMPARED_FILES = 300
+_MOST_DIFF_LINES = 20_000
 _OLD_NAMES = {"maintain": "write", "triage": "read"}
 
 
@@ -72,7 +73,6 @@ def compare(call: Call) -> Json:
     behind, ahead = list(base.history()), list(head.history())
     fork = found(next((commit for commit in ahead if commit in behind), None))
     ahead, behind = ahead[: ahead.index(fork)], behind[: behind.index(fork)]
-    paths = sorted(p for p in fork.files | head.files if fork.files.get(p) != head.files.get(p))
     return {
         **shapes.links(repo.url, "html permalink diff patch"),
         "url": f"{repo.url}/compare/{first}...{second}",
@@ -83,8 +83,13 @@ def compare(call: Call) -> Json:
         "behind_by": len(behind),
         "total_commits": len(ahead),
         "commits": [_commit(repo, commit) for commit in ahead[::-1][: call.page_size]],
-        "files": [_change(repo, path, fork, head) for path in paths[:_MOST_COMPARED_FILES]],
+        "files": changed_files(repo, fork, head)[:_MOST_COMPARED_FILES],
     }
+
+
+def changed_files(repo: Repo, old: Commit, new: Commit) -> list[Json]:
+    paths = sorted(p for p in old.files | new.files if old.files.get(p) != new.files.get(p))
+    return [_change(repo, path, old, new) for path in paths]
 
 
 def _blob_sha(content: bytes) -> str:
@@ -126,9 +131,11 @@ def _change(repo: Repo, path: str, before: Commit, after: Commit) -> Json:
     hunks = list(difflib.unified_diff(texts[0], texts[1], lineterm=""))[2:]
     added, deleted = (sum(line.startswith(sign) for line in hunks) for sign in "+-")
     binary = b"\0" in (old or b"") + (new or b"")
+    added, deleted = (0, 0) if binary else (added, deleted)
+    is_too_large = len(hunks) > _MOST_DIFF_LINES
     return {
         **shapes.links(repo.url, "blob raw contents"),
-        **({} if binary else {"patch": "\n".join(hunks)}),
+        **({} if binary or is_too_large else {"patch": "\n".join(hunks)}),
         "sha": _blob_sha(new or b""),
         "filename": path,
         "status": "added" if old is None else "removed" if new is None else "modified",

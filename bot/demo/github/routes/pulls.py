@@ -18,6 +18,8 @@ def list_pulls(call: Call) -> web.Response:
     if colon:
         wanted = (owner.lower(), branch)
         pulls = [pull for pull in pulls if (pull.head_repo.owner.lower(), pull.branch) == wanted]
+    if call.query.get("sort") == "updated":
+        pulls.sort(key=lambda pull: pull.closed_at or pull.created_at, reverse=True)
     return call.page(pulls, shapes.pull)
 
 
@@ -41,7 +43,7 @@ def create_comment(call: Call) -> web.Response:
     pull = _pull(call)
     if pull.locked:
         raise Refusal(403, "Unable to create comment because issue is locked.")
-    comment = pull.comment(call.world.app.login, _body(call))
+    comment = pull.comment(call.login, _body(call))
     return web.json_response(shapes.comment(comment), status=201)
 
 
@@ -69,7 +71,7 @@ def react(call: Call) -> web.Response:
         comment.reactions.append(str(content))
     reaction = {
         **shapes.ids(new_id()),
-        "user": shapes.user(call.world, call.world.app.login),
+        "user": shapes.user(call.world, call.login),
         "content": content,
         "created_at": shapes.stamp(now()),
     }

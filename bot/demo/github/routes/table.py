@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from aiohttp import web
 from yarl import URL
 
-from bot.demo.github.objects import Json
+from bot.demo.github.objects import App, Json
 from bot.demo.github.repository import Repo
 from bot.demo.github.world import World
 
@@ -42,6 +42,12 @@ class Call:
     request: web.Request
     body: Json
     target: Repo | None = None
+    other_app: App | None = None
+    """The caller, where it is not whyred's App."""
+
+    @property
+    def login(self) -> str:
+        return (self.other_app or self.world.app).login
 
     @property
     def repo(self) -> Repo:

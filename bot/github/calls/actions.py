@@ -1,0 +1,99 @@
+"""Runs, jobs and logs."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from bot.github.calls.base import Calls
+from bot.github.errors import NotFound
+from bot.github.logs import LogStream, read_log
+from bot.github.models import (
+    Job,
+    Model,
+    Run,
+)
+from bot.github.session import PAGE_SIZE
+
+T = TypeVar("T")
+
+MOST_RUNS = 1_000
+"""A filtered listing of runs ends here."""
+
+
+class ActionCalls(Calls):
+    async def run(self, run_id: int, attempt: int | None = None) -> Run:
+        """That attempt, or the latest."""
+        route = "/actions/runs/{run_id}"
+        if attempt:
+            with suppress(NotFound):
+                request = self._get(route + "/attempts/{attempt}", run_id=run_id, attempt=attempt)
+                return await self._session.one(Run, request)
+        latest = await self._session.one(Run, self._get(route, run_id=run_id))
+        if attempt and attempt != latest.attempt:
+            raise NotFound(f"run {run_id} has no attempt {attempt}", 404)
+        return latest
+
+    async def runs_at(self, head_sha: str, *, limit: int | None = None) -> list[Run]:
+        """The latest attempt of every run on a commit, finished or not, newest first."""
+        request = self._get("/actions/runs", {"head_sha": head_sha})
+        found = await self._session.many(Run, request, "workflow_runs", limit=limit or MOST_RUNS)
+        return _newest_first(run for run in found if run.head_sha == head_sha)
+
+    async def branch_runs(self, branch: str, limit: int = PAGE_SIZE) -> list[Run]:
+        """Of every workflow, newest first. `branch` matches forks' branches too."""
+        request = self._get("/actions/runs", {"branch": branch})
+        found = await self._session.many(Run, request, "workflow_runs", limit=limit)
+        return _newest_first(run for run in found if run.head_branch == branch)
+
+    async def workflow_runs(
+        self,
+        workflow_id: int,
+        *,
+        branch: str | None = None,
+        event: str | None = None,
+        status: str | None = None,
+        limit: int = 20,
+    ) -> list[Run]:
+        """Newest first. `status` may be a conclusion. `branch` matches forks' branches too."""
+        size = min(limit, PAGE_SIZE)
+        query = {"branch": branch, "event": event, "status": status, "per_page": size}
+        request = self._get("/actions/workflows/{id}/runs", query, id=workflow_id)
+        return _newest_first(await self._session.many(Run, request, "workflow_runs", limit=limit))
+
+    async def jobs(self, run_id: int, attempt: int, *, limit: int | None = None) -> list[Job]:
+        """The attempt's jobs, with those that a partial re-run carried over."""
+        route = "/actions/runs/{run_id}/attempts/{attempt}/jobs"
+        request = self._get(route, run_id=run_id, attempt=attempt)
+        return await self._session.many(Job, request, "jobs", limit=limit)
+
+    async def job(self, job_id: int) -> Job:
+        return await self._session.one(Job, self._get("/actions/jobs/{id}", id=job_id))
+
+    async def job_log(
+        self, job_id: int, read: Callable[[LogStream], Awaitable[T]], *, retry_missing: bool = False
+    ) -> T:
+        """What `read` makes of the log. If the download is cut, it is called anew.
+
+        Raises NotFound or Gone when there is no log; `retry_missing` asks a few times first, for
+        a job that has only just ended.
+        """
+        request = self._get("/actions/jobs/{id}/logs", id=job_id)
+        return await read_log(self._session, request, read, retry_missing=retry_missing)
+
+    async def workflow_name(self, workflow_id: int) -> str:
+        request = self._get("/actions/workflows/{id}", id=workflow_id)
+        return (await self._session.one(_Workflow, request)).name
+
+    async def rerun_failed_jobs(self, run_id: int) -> None:
+        """Sent once. Forbidden without `actions: write`, or if the run is going or too old."""
+        route = "/actions/runs/{run_id}/rerun-failed-jobs"
+        await self._session.send(self._write("POST", route, {}, once=True, run_id=run_id))
+
+
+def _newest_first(runs: Iterable[Run]) -> list[Run]:
+    """A filtered listing can be out of order (dawidd6/action-download-artifact#147)."""
+    return sorted(runs, key=lambda r: (r.created_at.timestamp() if r.created_at else 0, r.id))[::-1]
+
+
+class _Workflow(Model):
+    name: str

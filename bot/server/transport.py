@@ -1,0 +1,94 @@
+"""The server sends httpx's requests through aiohttp, which takes half the CPU of httpx's own way.
+
+Redirects, decompression and credentials stay with httpx and `bot.github`.
+"""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from urllib.request import getproxies
+
+import aiohttp
+import httpx
+from yarl import URL
+
+from bot.github.connection import IDLE_SECONDS, MOST_CONNECTIONS
+
+_PIECE = 1 << 16
+_LONGEST_HEADER = 1 << 16
+"""A log's signed address comes in one."""
+
+
+def direct_transport(tls: ssl.SSLContext, timeout: float) -> httpx.AsyncBaseTransport | None:
+    """None where the environment names a proxy: httpx knows the rules for those."""
+    proxies = getproxies()
+    is_proxied = proxies.keys() & {"http", "https", "all"} and proxies.get("no") != "*"
+    return None if is_proxied else _Transport(tls, timeout)
+
+
+class _Transport(httpx.AsyncBaseTransport):
+    def __init__(self, tls: ssl.SSLContext, timeout: float) -> None:
+        self._timeout = timeout
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                ssl=tls, limit=MOST_CONNECTIONS, keepalive_timeout=IDLE_SECONDS
+            ),
+            timeout=aiohttp.ClientTimeout(connect=timeout, sock_read=timeout),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            middlewares=[_without_retry],
+            max_field_size=_LONGEST_HEADER,
+        )
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        with _as_httpx_errors():
+            # aiohttp limits connecting and reading, but not the writing between them.
+            async with asyncio.timeout(3 * self._timeout):
+                answer = await self._session.request(
+                    request.method,
+                    URL(str(request.url), encoded=True),
+                    headers=request.headers.multi_items(),
+                    data=await request.aread() or None,
+                    allow_redirects=False,
+                )
+        return httpx.Response(answer.status, headers=answer.raw_headers, stream=_Body(answer))
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+
+class _Body(httpx.AsyncByteStream):
+    def __init__(self, answer: aiohttp.ClientResponse) -> None:
+        self._answer = answer
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with _as_httpx_errors():
+            async for piece in self._answer.content.iter_chunked(_PIECE):
+                yield piece
+
+    async def aclose(self) -> None:
+        self._answer.release()
+
+
+async def _without_retry(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """On seeing its own error for a dropped connection, aiohttp would send a read again."""
+    with _as_httpx_errors():
+        return await send(request)
+
+
+@contextmanager
+def _as_httpx_errors() -> Iterator[None]:
+    """The first two mean that nothing was sent, so that even a write may be repeated."""
+    try:
+        yield
+    except aiohttp.ConnectionTimeoutError as error:
+        raise httpx.ConnectTimeout(str(error)) from None
+    except aiohttp.ClientConnectorError as error:
+        raise httpx.ConnectError(str(error)) from None
+    except TimeoutError as error:
+        raise httpx.ReadTimeout(str(error)) from None
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+        raise httpx.ReadError(str(error)) from None

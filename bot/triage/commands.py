@@ -1,0 +1,216 @@
+"""Slash commands, and the check run's button: who may give them, and what they do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import structlog
+
+from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
+from bot.report.build.log import search_jobs
+from bot.report.markdown import replies
+from bot.report.markdown.comment import is_report
+from bot.triage.context import Context
+from bot.triage.recording import FAILED, is_finished
+from bot.triage.records import MERGE_QUEUE, Admission
+from bot.triage.state.facts import load_facts
+from bot.triage.state.head import head_of
+from bot.triage.state.survey import Survey, survey
+from bot.triage.work import BlankChecks, Obey, PublishCheck, PublishComment, Recheck, Work
+from bot.triage.writing.comments import answer, own_comments
+from bot.triage.writing.review import withdraw_suggestions
+
+log = structlog.get_logger(__name__)
+
+_FOR_WRITERS = ("rerun", "forget")
+COSTLY = ("analyse", "rerun", "explain")
+
+
+@dataclass(frozen=True, slots=True)
+class _Order:
+    """A command that is to be carried out."""
+
+    work: Obey
+    context: Context
+    pull: Pull
+    by_writer: bool
+    repeated: bool
+
+    async def reply(self, body: str) -> None:
+        await answer(self.context, self.pull.number, body)
+
+    def publish(self) -> list[Work]:
+        return [PublishComment(pull=self.pull.number)]
+
+
+async def obey(work: Obey, context: Context) -> list[Work]:
+    """A stranger's command gets no answer at all, and uses up none of the rate limit."""
+    by_writer = await is_writer(context, work.login)
+    if not (by_writer or work.by_author):
+        log.info("command ignored", command=work.name, reason="neither the author nor a writer")
+        return []
+    pull = await context.github.pull(work.pull)
+    admission = Admission()
+    # A leaked secret is no safer for the pull request being closed, or busy.
+    if not (by_writer and work.name == "forget"):
+        if not pull.is_open:
+            return []
+        admission = await context.pulls.admit(work.pull, work.comment, costly=work.name in COSTLY)
+        if admission.wait:
+            if admission.first_refusal:
+                await answer(context, work.pull, replies.rate_limited_reply(admission.wait))
+            return []
+    with suppress(Forbidden, NotFound, Rejected, Unavailable):
+        await context.github.react(work.comment, "eyes")
+    if work.name in _FOR_WRITERS and not by_writer:
+        await answer(context, work.pull, replies.needs_write_reply(work.name))
+        return []
+    if passed_on := [each for part in context.extensions for each in part.work_for(work)]:
+        return passed_on
+    order = _Order(work, context, pull, by_writer, admission.repeated)
+    return await _COMMANDS.get(work.name, _help)(order)
+
+
+async def recheck(work: Recheck, context: Context) -> list[Work]:
+    if not await is_writer(context, work.login):
+        return []
+    await context.settings(fresh=True)
+    analyses = await _analyses(context, await survey(context, work.sha), by_writer=True)
+    return analyses or [PublishCheck(sha=work.sha)]
+
+
+async def _analyse(order: _Order) -> list[Work]:
+    context, pull = order.context, order.pull
+    await context.settings(fresh=True)
+    await context.pulls.tell_again(pull.number)
+    state = await survey(context, pull)
+    analyses = await _analyses(context, state, by_writer=order.by_writer)
+    if (await context.pulls.get(pull.number)).muted:
+        await order.reply(replies.muted_reply())
+    elif not (state.suspects() or await _has_failed_early(context, state)):
+        await order.reply(replies.nothing_failed_reply(pull.head_sha))
+    elif not analyses:
+        await order.reply(replies.forgotten_reply())
+    return analyses or order.publish()
+
+
+async def _has_failed_early(context: Context, state: Survey) -> bool:
+    for run in filter(state.is_running, state.suspects(running=True)):
+        jobs = await context.github.jobs(run.id, run.attempt)
+        if any(job.conclusion in FAILED for job in jobs):
+            return True
+    return False
+
+
+async def _analyses(context: Context, state: Survey, *, by_writer: bool) -> list[Work]:
+    """Only a writer brings back what a writer had forgotten."""
+    runs = state.suspects(running=True)
+    if by_writer:
+        await context.pulls.allow_again({run.id for run in runs})
+    else:
+        forgotten = {(run.id, run.attempt) for run in state.stored if run.outcome == "forgotten"}
+        runs = [run for run in runs if (run.id, run.attempt) not in forgotten]
+    return [state.analysis_of(run, again=True) for run in runs]
+
+
+async def _job(order: _Order) -> list[Work]:
+    state = await survey(order.context, order.pull)
+    analyses = state.missing_analyses()
+    if not state.failures and analyses:
+        await order.reply(replies.not_analysed_reply())
+    elif not state.failures and state.forgotten:
+        await order.reply(replies.forgotten_reply())
+    else:
+        head = await asyncio.to_thread(head_of, await load_facts(order.context, state))
+        search = await asyncio.to_thread(search_jobs, head, order.work.text)
+        await order.reply(await asyncio.to_thread(replies.job_reply, search))
+    return analyses
+
+
+async def _mute_or_unmute(order: _Order) -> list[Work]:
+    pulls, work, muted = order.context.pulls, order.work, order.work.name == "mute"
+    await pulls.choose(work.pull, work.comment, muted=muted, writer=order.by_writer)
+    now = await pulls.get(work.pull)
+    if now.muted != muted and now.chosen_by_writer and not order.by_writer:
+        await order.reply(replies.writers_choice_reply(muted=now.muted))
+        return []
+    await order.reply(replies.muted_reply() if now.muted else replies.unmuted_reply())
+    return order.publish()
+
+
+async def _help(order: _Order) -> list[Work]:
+    await order.reply(replies.help_reply(unknown=order.work.unknown))
+    return []
+
+
+async def _rerun(order: _Order) -> list[Work]:
+    github = order.context.github
+    # A plain token cannot be asked what it may do, and has to try.
+    granted = await github.granted_permissions()
+    if granted and granted.get("actions") != "write":
+        await order.reply(replies.rerun_permission_reply())
+        return []
+    state = await survey(order.context, order.pull)
+    live = {run.id: run for run in state.live}
+    started, refused = [], []
+    for standing in state.standings:
+        run, now = standing.latest, live.get(standing.latest.id)
+        if run.event == MERGE_QUEUE:
+            continue
+        if now and now.attempt < run.attempt:
+            now = None  # The listing is behind.
+        # An earlier try at this command may have started an attempt, and lost GitHub's answer.
+        is_ours = order.repeated and run.attempt > 1 and run.started_at >= order.work.given_at
+        if is_ours or (standing.before and standing.failure and now and not is_finished(now)):
+            started.append(run.workflow)
+        elif run.is_red or (now and now.conclusion == "failure"):
+            try:
+                await github.rerun_failed_jobs(run.id)
+                started.append(run.workflow)
+            except (Forbidden, NotFound, Rejected) as error:
+                if not granted and isinstance(error, Forbidden) and error.lacks_permission:
+                    await order.reply(replies.rerun_permission_reply(action=True))
+                    return []
+                refused.append(run.workflow)
+    await order.reply(replies.rerun_reply(started=started, refused=refused))
+    return order.publish()
+
+
+async def _forget(order: _Order) -> list[Work]:
+    context, pull = order.context, order.pull
+    # Whoever asks has probably just added a redact pattern.
+    await context.settings(fresh=True)
+    state = await survey(context, pull)
+    commits = await context.pulls.forget(pull.number, state.suspects())
+    for extension in context.extensions:
+        await extension.forget(pull.number, context)
+    # A comment's history keeps what was edited away, and an earlier reply may quote findings.
+    for comment in await own_comments(context, pull.number, _is_report_or_reply):
+        await context.github.delete_comment(comment.id)
+    await withdraw_suggestions(context, pull.number)
+    await order.reply(replies.forgotten_reply())
+    return [BlankChecks(sha=sha) for sha in sorted({*commits, pull.head_sha})]
+
+
+_COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Work]]]] = {
+    "analyse": _analyse,
+    "job": _job,
+    "mute": _mute_or_unmute,
+    "unmute": _mute_or_unmute,
+    "help": _help,
+    "rerun": _rerun,
+    "forget": _forget,
+}
+
+
+def _is_report_or_reply(body: str) -> bool:
+    return is_report(body) or replies.is_reply(body)
+
+
+async def is_writer(context: Context, login: str) -> bool:
+    try:
+        return await context.github.permission(login) in ("admin", "write")
+    except (Forbidden, Rejected) as error:
+        log.warning("a user's permission could not be looked up", error=str(error))
+        return False

@@ -1,0 +1,168 @@
+"""From an event to the work that it calls for. Pure: nothing here asks GitHub anything."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AliasPath, BaseModel, Field, ValidationError
+
+from bot.report.commands import parse_command
+from bot.report.markdown.comment import is_report
+from bot.triage.recording import FAILED, without_secrets
+from bot.triage.work import Analyse, CompleteSuite, Obey, PublishComment, Recheck, Work
+
+CHECK_NAME = "whyred"
+ACTIONS_SLUG = "github-actions"
+ACTIONS_LOGIN = f"{ACTIONS_SLUG}[bot]"
+ANALYSE_AGAIN = "analyse"
+"""The identifier of the check run's button."""
+
+Payload = Mapping[str, Any]
+Id = Annotated[int, Field(gt=0, lt=1 << 63)]
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
+
+
+class MalformedEvent(ValueError):
+    """The payload lacks something that GitHub always sends. The message names the field."""
+
+
+def work_for(event_name: str, payload: Payload) -> list[Work]:
+    """Empty for an event of no interest. Raises MalformedEvent."""
+    action = payload.get("action")
+    read = _READERS.get((event_name, action)) if isinstance(action, str) else None
+    with fields_named(event_name):
+        return read(payload) if read else []
+
+
+@contextmanager
+def fields_named(event_name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        raise MalformedEvent(f"{event_name}: {field}: {problem['msg']}") from None
+
+
+def at(*path: str, **options: Any) -> Any:
+    return Field(validation_alias=AliasPath(*path), **options)
+
+
+class _RunEvent(BaseModel):
+    run: Id = at("workflow_run", "id")
+    attempt: Id = at("workflow_run", "run_attempt", default=1)
+    conclusion: str | None = at("workflow_run", "conclusion", default=None)
+    name: str | None = at("workflow_run", "name", default=None)
+    workflow: str | None = at("workflow", "name", default=None)
+
+
+class _JobEvent(BaseModel):
+    job: Id = at("workflow_job", "id")
+    run: Id = at("workflow_job", "run_id")
+    attempt: Id = at("workflow_job", "run_attempt", default=1)
+    conclusion: str | None = at("workflow_job", "conclusion", default=None)
+
+
+class _PullEvent(BaseModel):
+    number: Id = at("pull_request", "number")
+
+
+class _CommentEvent(BaseModel):
+    number: Id = at("issue", "number")
+    pull_request: dict[str, Any] | None = at("issue", "pull_request", default=None)
+    author_id: int | None = at("issue", "user", "id", default=None)
+    comment: Id = at("comment", "id")
+    body: str | None = at("comment", "body", default=None)
+    created_at: datetime | None = at("comment", "created_at", default=None)
+    user_id: int | None = at("comment", "user", "id", default=None)
+    login: str = at("comment", "user", "login", default="")
+    user_type: str = at("comment", "user", "type", default="User")
+
+
+class _CheckRunEvent(BaseModel):
+    name: str = at("check_run", "name")
+    sha: Sha = at("check_run", "head_sha")
+    button: str | None = at("requested_action", "identifier", default=None)
+    login: str = at("sender", "login")
+
+
+class _CheckSuiteEvent(BaseModel):
+    sha: Sha = at("check_suite", "head_sha")
+    login: str = at("sender", "login")
+
+
+def _run_completed(payload: Payload) -> list[Work]:
+    event = _RunEvent.model_validate(payload)
+    passed = event.conclusion in ("success", "skipped")
+    name = without_secrets(event.workflow or "") if event.workflow != event.name else ""
+    return [Analyse(run=event.run, attempt=event.attempt, passed=passed, workflow=name)]
+
+
+def _job_completed(payload: Payload) -> list[Work]:
+    """Most cancelled jobs were superseded. Those that timed out are told when their run ends."""
+    event = _JobEvent.model_validate(payload)
+    if event.conclusion not in FAILED:
+        return []
+    return [Analyse(run=event.run, attempt=event.attempt, early=True, job=event.job)]
+
+
+def _pull_changed(payload: Payload) -> list[Work]:
+    event = _PullEvent.model_validate(payload)
+    return [PublishComment(pull=event.number)]
+
+
+def _commented(payload: Payload) -> list[Work]:
+    event = _CommentEvent.model_validate(payload)
+    if event.pull_request is None:
+        return []
+    if event.login == ACTIONS_LOGIN and is_report(event.body or ""):
+        # The Action may have reported in the same moment as the App, which then takes over.
+        return [PublishComment(pull=event.number)]
+    by_person = event.login and event.user_type != "Bot" and not event.login.endswith("[bot]")
+    if not by_person or (command := parse_command(event.body or "")) is None:
+        return []
+    order = Obey(
+        pull=event.number,
+        comment=event.comment,
+        login=event.login,
+        by_author=event.user_id is not None and event.user_id == event.author_id,
+        given_at=event.created_at.timestamp() if event.created_at else 0,
+        name=command.name,
+        text=without_secrets(command.text),
+        unknown=command.unknown,
+    )
+    return [order]
+
+
+def _check_run_requested(payload: Payload) -> list[Work]:
+    event = _CheckRunEvent.model_validate(payload)
+    if not event.name.startswith(CHECK_NAME) or event.button not in (None, ANALYSE_AGAIN):
+        return []
+    recheck = Recheck(sha=event.sha, login=event.login)
+    # "Re-run", unlike our button, sets the suite back to `queued`, whoever pressed it.
+    return [recheck] if event.button else [CompleteSuite(sha=event.sha), recheck]
+
+
+def _check_suite_rerequested(payload: Payload) -> list[Work]:
+    event = _CheckSuiteEvent.model_validate(payload)
+    return [CompleteSuite(sha=event.sha), Recheck(sha=event.sha, login=event.login)]
+
+
+def _check_suite_requested(payload: Payload) -> list[Work]:
+    return [CompleteSuite(sha=_CheckSuiteEvent.model_validate(payload).sha, automatic=True)]
+
+
+_READERS: dict[tuple[str, str], Callable[[Payload], list[Work]]] = {
+    ("workflow_run", "completed"): _run_completed,
+    ("workflow_job", "completed"): _job_completed,
+    ("pull_request", "opened"): _pull_changed,
+    ("pull_request", "reopened"): _pull_changed,
+    ("pull_request", "synchronize"): _pull_changed,
+    ("pull_request", "ready_for_review"): _pull_changed,
+    ("issue_comment", "created"): _commented,
+    ("check_run", "rerequested"): _check_run_requested,
+    ("check_run", "requested_action"): _check_run_requested,
+    ("check_suite", "rerequested"): _check_suite_rerequested,
+    ("check_suite", "requested"): _check_suite_requested,
+}

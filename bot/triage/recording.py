@@ -1,0 +1,68 @@
+"""GitHub's runs and jobs as records. Names can hold matrix values, so they are redacted."""
+
+from functools import lru_cache
+
+from bot.config import Config
+from bot.diagnosis.redaction import Redactor
+from bot.github import Job, Run
+from bot.triage.records import JobOutcome, JobRecord, RunOutcome, RunRecord
+
+FAILED = ("failure", "timed_out", "startup_failure")
+
+
+@lru_cache(4096)
+def without_secrets(name: str, patterns: tuple[str, ...] = ()) -> str:
+    return _redactor(patterns).redact(name)
+
+
+def is_finished(run: Run) -> bool:
+    """A run that awaits approval is `completed` too, but has yet to start."""
+    return run.status == "completed" and run.conclusion != "action_required"
+
+
+def may_have_failed(run: Run) -> bool:
+    """A job that times out concludes `cancelled`, and so may its run."""
+    return is_finished(run) and run.conclusion in (*FAILED, "cancelled")
+
+
+def is_trusted(run: Run) -> bool:
+    """This repository's own push or schedule speaks for its branch. A fork's does not."""
+    own = run.head_repository_id is not None and run.head_repository_id == run.repository_id
+    return own and run.event in ("push", "schedule")
+
+
+def run_record(run: Run, config: Config) -> RunRecord:
+    """What the run says of itself. One that may have failed is `pending` until it is examined."""
+    outcome: RunOutcome = "passed" if run.conclusion == "success" else "silent"
+    created_at = run.created_at.timestamp() if run.created_at else 0
+    return RunRecord(
+        id=run.id,
+        attempt=run.attempt,
+        workflow_id=run.workflow_id,
+        workflow=without_secrets(run.name or run.path, config.redact),
+        path=run.path,
+        event=run.event,
+        sha=run.head_sha,
+        branch=run.head_branch or "",
+        head_repository_id=run.head_repository_id,
+        trusted=is_trusted(run),
+        url=run.html_url,
+        created_at=created_at,
+        started_at=run.started_at.timestamp() if run.started_at else created_at,
+        outcome=outcome if is_finished(run) and not may_have_failed(run) else "pending",
+        shared=run.event == "pull_request" and len(run.pulls) > 1,
+    )
+
+
+def job_record(job: Job, outcome: JobOutcome, config: Config) -> JobRecord:
+    return JobRecord(
+        id=job.id,
+        name=without_secrets(job.name, config.redact),
+        outcome=outcome,
+        conclusion=job.conclusion or "",
+        url=job.html_url,
+        started_at=job.started_at.timestamp() if job.started_at else 0,
+    )
+
+
+_redactor = lru_cache(64)(Redactor)

@@ -1,0 +1,113 @@
+"""A repository's code at a commit. The comment and the check run ask the same things at the same
+moment, so every answer is cached, here and nowhere else."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from bot.diagnosis import Diff, diff_of_files
+from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES
+from bot.diagnosis.locate.tree import Tree
+from bot.github import (
+    ChangedFile,
+    Comparison,
+    Forbidden,
+    Gone,
+    NotFound,
+    Rejected,
+    Repository,
+    TooLarge,
+)
+from bot.triage.cache import Cache
+
+T = TypeVar("T")
+
+_SECONDS = 600
+_LITTLE = 10_000
+
+
+class CodeCache:
+    """What GitHub refuses is absent. An outage raises Unavailable."""
+
+    def __init__(self) -> None:
+        # Weighed in paths, about 40 MB when full; the others in characters.
+        self._trees: Cache[tuple[Tree, int]] = Cache(250_000, _SECONDS, lambda tree: tree[1] + 50)
+        self._comparisons: Cache[Comparison | None] = Cache(
+            5_000_000, _SECONDS, lambda both: _size(both.files if both else ())
+        )
+        self._diffs: Cache[tuple[Diff | None, int]] = Cache(
+            5_000_000, _SECONDS, lambda diff: diff[1]
+        )
+        self._texts: Cache[str] = Cache(10_000_000, _SECONDS, lambda text: len(text) + 200)
+
+    async def tree(self, github: Repository, sha: str) -> Tree:
+        return (await self._trees.get((github.key, sha), lambda: _tree(github, sha)))[0]
+
+    async def comparison(self, github: Repository, side: str, other: str) -> Comparison | None:
+        """What `other` did since the two parted."""
+        key = (github.key, side, other)
+        return await self._comparisons.get(
+            key, lambda: _unless_refused(github.compare(side, other))
+        )
+
+    async def diff(self, github: Repository, pull: int, base: str, sha: str) -> Diff | None:
+        """What the pull request changed, as of this commit."""
+
+        async def read() -> tuple[Diff | None, int]:
+            if (changes := await self.comparison(github, base, sha)) is None:
+                return None, _size(())
+            files: Sequence[ChangedFile] = changes.files
+            partial = changes.truncated
+            # The pull request's own list is ten times as long, but only tells of its present head.
+            listed = await _unless_refused(github.pull_files(pull)) if partial else None
+            if listed and (await github.pull(pull)).head_sha == sha:
+                files, partial = listed, False
+            entries = [
+                {"filename": each.path, "previous_filename": each.previous_path} | dict(each)
+                for each in files
+            ]
+            return await _computed(
+                lambda: diff_of_files(entries, partial=partial), _size(files)
+            ), _size(files)
+
+        return (await self._diffs.get((github.key, base, sha), read))[0]
+
+    async def text(self, github: Repository, sha: str, path: str) -> str:
+        """Empty if there is no such file, or it is too large."""
+
+        async def read() -> str:
+            content = await _unless_refused(github.file(path, ref=sha, max_bytes=MAX_SOURCE_BYTES))
+            return (content or b"").decode("utf-8-sig", errors="replace")
+
+        return await self._texts.get((github.key, sha, path), read)
+
+
+class _ExactTree(Tree):
+    """Part of a tree, in which a path that merely ends alike may have an unlisted twin."""
+
+    def resolve(self, log_path: str) -> str | None:
+        return log_path if super().resolve(log_path) == log_path else None
+
+
+async def _computed(work: Callable[[], T], characters: int) -> T:
+    """For little text, handing the work to a thread costs more than doing it."""
+    return work() if characters < _LITTLE else await asyncio.to_thread(work)
+
+
+async def _tree(github: Repository, sha: str) -> tuple[Tree, int]:
+    if (listing := await _unless_refused(github.tree(sha))) is None:
+        return Tree(()), 0
+    kind = _ExactTree if listing.truncated else Tree
+    tree = await _computed(lambda: kind(listing.paths), 40 * len(listing.paths))
+    return tree, len(listing.paths)
+
+
+async def _unless_refused(asking: Awaitable[T]) -> T | None:
+    try:
+        return await asking
+    except (NotFound, Gone, Forbidden, Rejected, TooLarge):
+        return None
+
+
+def _size(files: Sequence[ChangedFile]) -> int:
+    return 1000 + sum(200 + len(file.patch or "") for file in files)

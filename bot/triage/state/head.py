@@ -1,0 +1,75 @@
+"""The input of a report, with its evidence and its places. Pure, and heavy enough for a thread."""
+
+from dataclasses import replace
+
+from bot.report.state import Earlier, Head, Run
+from bot.triage.records import MERGE_QUEUE
+from bot.triage.state.facts import Facts, tested_a_merge
+from bot.triage.state.places import places_of, without_twins
+from bot.triage.state.standing import Standing
+
+
+def head_of(facts: Facts) -> Head:
+    state, settings = facts.state, facts.state.settings
+    runs = tuple(_shown(each, facts) for each in state.standings)
+    shown = [*state.failures, *(each.failure for each in facts.earlier if each.failure)]
+    head = Head(
+        sha=state.sha,
+        repository_url=facts.repository_url,
+        runs=runs,
+        earlier=_earlier(facts),
+        check_url=_check_url(facts),
+        redact=settings.config.redact,
+        withhold_log_text=settings.withhold_log_text or any(run.withheld for run in shown),
+        config_problem=settings.problem,
+        notes=_notes(facts),
+        partial=facts.partial,
+        partial_diff=bool(facts.changes and facts.changes.diff.partial),
+    )
+    if facts.tree is None:
+        return head
+    pairs = zip(state.standings, runs, strict=True)
+    unmerged = [run for each, run in pairs if not tested_a_merge(each.latest, state.sha)]
+    return replace(head, places=places_of(head, facts.tree, facts.drift, unmerged))
+
+
+def _shown(standing: Standing, facts: Facts) -> Run:
+    if (failure := standing.failure) is None:
+        return standing.shown()
+    run = standing.shown(facts.witnesses[failure.id])
+    if facts.changes and failure.id in facts.changes.runs:
+        run = facts.changes.tied(run)
+        return without_twins(run, facts.tree) if facts.tree else run
+    return run
+
+
+def _earlier(facts: Facts) -> Earlier | None:
+    if not (facts.earlier_sha and facts.earlier):
+        return None
+    # The report pairs the two commits' runs by name, and a workflow may have been renamed.
+    names = {each.latest.workflow_id: each.latest.workflow for each in facts.state.standings}
+    runs = (
+        replace(each.shown(), workflow=names.get(each.latest.workflow_id, each.latest.workflow))
+        for each in facts.earlier
+    )
+    return Earlier(sha=facts.earlier_sha, runs=tuple(runs))
+
+
+def _check_url(facts: Facts) -> str:
+    """A failure in the merge queue has its check run on the queue's commit."""
+    state = facts.state
+    if state.pull is None:
+        return ""
+    if state.failures and all(run.event == MERGE_QUEUE for run in state.failures):
+        return f"{facts.repository_url}/commit/{state.failures[-1].sha}/checks"
+    return state.pull.html_url and f"{state.pull.html_url}/checks"
+
+
+def _notes(facts: Facts) -> tuple[str, ...]:
+    runs = facts.state.failures if facts.state.pull else ()
+    if any(run.event == "pull_request" and len(run.links) > 1 for run in runs):
+        return (
+            "This branch is open against several bases, and GitHub does not say which of them "
+            "the failed run tested.",
+        )
+    return ()

@@ -1,0 +1,162 @@
+"""The present state of a commit: GitHub's list of its runs, with what is kept about them."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bot.config import LoadedConfig
+from bot.github import Forbidden, NotFound, Pull, Run, Unavailable
+from bot.triage.context import Context
+from bot.triage.names import named
+from bot.triage.recording import may_have_failed, run_record
+from bot.triage.records import Link, RunRecord
+from bot.triage.state.belonging import shown_at, shown_by, tested
+from bot.triage.state.standing import Standing, standings
+from bot.triage.work import Analyse, Work
+
+RUNS_LISTED_FOR_A_COMMIT = 100
+"""Scheduled runs pile up on a default branch's head. A failure is kept, and needs no listing."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Survey:
+    settings: LoadedConfig
+    sha: str
+    pull: Pull | None = None
+    live: Sequence[Run] = ()
+    """The latest attempts, as GitHub lists them."""
+    listed: Sequence[RunRecord] = ()
+    """The same, as records."""
+    stored: Sequence[RunRecord]
+    standings: Sequence[Standing]
+    partial: bool = False
+    """GitHub did not list the runs, so only the kept ones are known."""
+
+    @property
+    def failures(self) -> list[RunRecord]:
+        return [each.failure for each in self.standings if each.failure]
+
+    @property
+    def forgotten(self) -> bool:
+        return any(each.latest.outcome == "forgotten" for each in self.standings)
+
+    def links_of(self, run: RunRecord) -> list[Link]:
+        return [link for link in run.links if self.pull is None or link.pull == self.pull.number]
+
+    def suspects(self, *, running: bool = False) -> list[RunRecord]:
+        """The latest attempts that failed or may have, whether or not they have been analysed.
+
+        `running` adds those in which a job may have failed unheard of.
+        """
+        latest = {run.id: run for run in self.stored}
+        found = {run.id: run for run in latest.values() if run.is_red or run.outcome == "forgotten"}
+        for run, record in zip(self.live, self.listed, strict=True):
+            # The listing can be behind what is kept, as well as ahead of it.
+            stored = latest[run.id].attempt if run.id in latest else 0
+            if run.attempt >= stored and (may_have_failed(run) or (running and _goes_on(run))):
+                found[run.id] = record
+            elif run.attempt > stored or (run.attempt == stored and record.outcome != "pending"):
+                found.pop(run.id, None)
+        config = self.settings.config
+        return [run for run in found.values() if not config.skips_workflow(run.workflow, run.path)]
+
+    def is_running(self, run: RunRecord) -> bool:
+        ended = (r for r in self.stored if r.outcome in ("passed", "failed", "silent"))
+        is_listed = any(live.id == run.id and _goes_on(live) for live in self.live)
+        return is_listed and (run.id, run.attempt) not in {(r.id, r.attempt) for r in ended}
+
+    def analysis_of(self, run: RunRecord, *, again: bool = False) -> Work:
+        return Analyse(
+            run=run.id,
+            attempt=run.attempt,
+            early=self.is_running(run),
+            again=again,
+            asked_at=time.time() if again else 0,
+            pull=self.pull.number if self.pull else None,
+        )
+
+    def missing_analyses(self) -> list[Work]:
+        """For an event that was lost, or came before the pull request or a readable config."""
+        stored = {(run.id, run.attempt): run for run in self.stored}
+        ended = {run.id for run in self.live if may_have_failed(run)}
+
+        def is_wanting(run: RunRecord | None) -> bool:
+            if run is None:
+                return True
+            if run.outcome == "pending":
+                # With a job that is waiting, its analysis is under way.
+                return run.id in ended and all(job.unread != "waiting" for job in run.jobs)
+            if run.withheld and not self.settings.withhold_log_text:
+                return True
+            return run.outcome == "failed" and self.pull is not None and not self.links_of(run)
+
+        return [
+            self.analysis_of(run).but(once=(run.id, run.attempt) not in stored)
+            for run in self.suspects()
+            if is_wanting(stored.get((run.id, run.attempt))) and not self._is_overtaken(run)
+        ]
+
+    def _is_overtaken(self, run: RunRecord) -> bool:
+        """A later run of its workflow has a result, and only that is shown."""
+        return not run.shared and any(
+            (last.workflow_id, last.event, last.branch) == (run.workflow_id, run.event, run.branch)
+            and (last.started_at, last.id) > (run.started_at, run.id)
+            for last in (each.latest for each in self.standings)
+            if last.outcome in ("passed", "failed")
+        )
+
+
+async def survey(
+    context: Context,
+    subject: Pull | str,
+    *,
+    to_report: bool = False,
+    live: Sequence[Run] | None = None,
+) -> Survey:
+    """Of a pull request's head, or of a commit given by its SHA. `live` spares the listing.
+
+    `to_report` makes do without GitHub's listing, in an outage, if there are failures to tell.
+    """
+    pull, sha = (None, subject) if isinstance(subject, str) else (subject, subject.head_sha)
+    settings = await context.settings()
+    # GitHub first: a run that it lists as finished is then kept already, or about to publish.
+    outage = None
+    try:
+        live = await _listed(context, sha, pull) if live is None else live
+    except Unavailable as error:
+        live, outage = [], error
+    kept = await context.read(("kept", sha, outage), lambda: context.findings.at(sha))
+    stored = tested(sha, pull.number if pull else None, kept)
+    listed = [run_record(run, settings.config) for run in live]
+    runs = [*stored, *listed]
+    own = {run.id for run in (shown_by(pull, runs) if pull else shown_at(sha, runs))}
+    stored, listed = ([run for run in some if run.id in own] for some in (stored, listed))
+    state = Survey(
+        settings=settings,
+        sha=sha,
+        pull=pull,
+        live=[run for run in live if run.id in own],
+        listed=listed,
+        stored=stored,
+        standings=standings(stored, listed, settings.config),
+        partial=outage is not None,
+    )
+    if outage and not (to_report and state.failures):
+        raise outage
+    return state
+
+
+async def _listed(context: Context, sha: str, pull: Pull | None) -> list[Run]:
+    github, limit = context.github, RUNS_LISTED_FOR_A_COMMIT
+    with suppress(NotFound, Forbidden):
+        runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=limit))
+        if pull and len(runs) == limit:
+            runs = await github.runs_at(sha)
+        return [await named(context, run) for run in runs]
+    return []
+
+
+def _goes_on(run: Run) -> bool:
+    """While some of its jobs wait for a runner, GitHub may call a run `queued` again."""
+    return run.status != "completed"

@@ -1,0 +1,182 @@
+"""The check run: a commit's full report, with annotations.
+
+GitHub can only append annotations. So what is there is read first, what is missing is added, and
+when one has to go, a new check run of the same name takes the old one's place.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.agent import render_agent
+from bot.github import (
+    ANNOTATIONS_PER_REQUEST,
+    Annotation,
+    Button,
+    CheckOutput,
+    CheckRun,
+    Forbidden,
+    NotFound,
+    Rejected,
+)
+from bot.report.annotations import annotations_for
+from bot.report.build.commit import build_report
+from bot.report.markdown import check as text
+from bot.triage.context import Context
+from bot.triage.events import ANALYSE_AGAIN, CHECK_NAME
+from bot.triage.state.facts import Facts, load_facts
+from bot.triage.state.head import head_of
+from bot.triage.state.survey import survey
+from bot.triage.work import BlankChecks, CompleteSuite, PublishCheck, Work
+from bot.triage.writing.handover import DIGEST_PREFIX
+
+_BUTTONS = (
+    Button(
+        label="Analyse again",
+        description="Download and analyse the logs again",
+        identifier=ANALYSE_AGAIN,
+    ),
+)
+_NOTHING_YET = CheckOutput(
+    title="No failure to report", summary="If a job fails on this commit, its cause is shown here."
+)
+
+
+async def publish_check(work: PublishCheck, context: Context) -> list[Work]:
+    """Bring the commit's check run in line with what is known. One that is green gets none."""
+    state = await survey(context, work.sha, to_report=True)
+    current = next(iter(await _own_checks(context, work.sha)), None)
+    if state.failures or (current and not state.forgotten):
+        facts = await load_facts(context, state)
+        # An annotation cannot be moved, so in an outage it waits a moment for its exact line.
+        annotate = state.settings.config.annotations and (work.tries > 0 or not facts.partial)
+        output, wanted = await asyncio.to_thread(_render, facts, annotate=annotate)
+        if facts.partial and current and current.annotations_count:
+            if not _says(current, output):
+                await context.github.update_check_run(current.id, output)
+        else:
+            await _show(context, work.sha, current, output, wanted)
+        if facts.partial:
+            return work.later()
+    elif current:
+        await _show(context, work.sha, current, _output(text.forgotten_check()), [])
+    return []
+
+
+async def complete_suite(work: CompleteSuite, context: Context) -> list[Work]:
+    """Merge bots wait for a suite that is queued. A new check run takes over what the last said."""
+    github, app_id = context.github, context.writer.app_id
+    if work.automatic and app_id:
+        with suppress(Forbidden, NotFound, Rejected):
+            await github.stop_automatic_suites(app_id)
+    current = next(iter(await _own_checks(context, work.sha)), None)
+    if current is None:
+        with suppress(Rejected):  # The commit is gone.
+            await _show(context, work.sha, None, _NOTHING_YET, [])
+    elif not work.automatic:
+        said = CheckOutput(
+            title=current.title or CHECK_NAME,
+            summary=current.summary or "",
+            text=current.text or "",
+        )
+        notes = await github.check_annotations(current.id) if current.annotations_count else []
+        await _show(context, work.sha, None, said, notes)
+    return []
+
+
+async def blank_checks(work: BlankChecks, context: Context) -> list[Work]:
+    """Those that were replaced can still be opened, so they are blanked too."""
+    checks = await _own_checks(context, work.sha)
+    blank = _output(text.forgotten_check())
+    for check in checks:
+        if not _says(check, blank):
+            await context.github.update_check_run(check.id, blank)
+    if checks and checks[0].annotations_count:
+        await _show(context, work.sha, None, blank, [])
+    return []
+
+
+async def _own_checks(context: Context, sha: str) -> list[CheckRun]:
+    """Newest first."""
+    named = await context.github.check_runs(sha, app_id=context.writer.app_id, name=CHECK_NAME)
+    return [check for check in named if context.writer.made(check)]
+
+
+async def _show(
+    context: Context,
+    sha: str,
+    check: CheckRun | None,
+    output: CheckOutput,
+    wanted: Sequence[Annotation],
+) -> None:
+    digest, buttons = _digest(wanted), _BUTTONS if context.writer.hears_buttons else ()
+    missing = await _missing(context, check, wanted) if check else None
+    if check and missing is not None:
+        if not missing and _says(check, output):
+            return
+    else:
+        check, missing = None, wanted
+    for start in range(0, len(missing) or 1, ANNOTATIONS_PER_REQUEST):
+        part = replace(output, annotations=tuple(missing[start : start + ANNOTATIONS_PER_REQUEST]))
+        if check:
+            await context.github.update_check_run(
+                check.id, part, external_id=digest, buttons=buttons
+            )
+        else:
+            check = await context.github.create_check_run(
+                CHECK_NAME, sha, part, external_id=digest, buttons=buttons
+            )
+
+
+async def _missing(
+    context: Context, check: CheckRun, wanted: Sequence[Annotation]
+) -> Sequence[Annotation] | None:
+    """What the check run lacks; None if it has an annotation that is unwanted, or has one twice."""
+    if check.annotations_count == 0:
+        return wanted
+    if check.annotations_count == len(wanted) and check.external_id == _digest(wanted):
+        return []
+    present = [_identity(each) for each in await context.github.check_annotations(check.id)]
+    if len(set(present)) < len(present) or not set(present) <= set(map(_identity, wanted)):
+        return None
+    return [each for each in wanted if _identity(each) not in present]
+
+
+def _render(facts: Facts, *, annotate: bool) -> tuple[CheckOutput, list[Annotation]]:
+    report = build_report(head_of(facts))
+    annotations = [
+        Annotation(
+            path=each.path,
+            start_line=each.line,
+            level=each.level,
+            title=each.title,
+            message=each.message,
+        )
+        for each in (annotations_for(report) if annotate else ())
+    ]
+    return _output(text.render_check(report, render_agent(report))), annotations
+
+
+def _output(rendered: text.CheckOutput) -> CheckOutput:
+    return CheckOutput(title=rendered.title, summary=rendered.summary, text=rendered.text)
+
+
+def _says(check: CheckRun, output: CheckOutput) -> bool:
+    pairs = (
+        (check.title, output.title),
+        (check.summary, output.summary),
+        (check.text, output.text),
+    )
+    return all((shown or "").strip() == wanted.strip() for shown, wanted in pairs)
+
+
+def _identity(annotation: Annotation) -> tuple[str, int, str]:
+    """Without the title, which names whichever test was first seen to fail there."""
+    return annotation.path, annotation.start_line, annotation.message.strip()
+
+
+def _digest(annotations: Sequence[Annotation]) -> str:
+    listing = ascii(sorted(map(_identity, annotations))).encode()
+    return DIGEST_PREFIX + hashlib.sha256(listing).hexdigest()[:16]

@@ -1,0 +1,44 @@
+"""Keeping exactly one comment of a kind on a pull request."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from bot.github import Comment, NotFound
+from bot.report.markdown.replies import is_reply
+from bot.triage.context import Context
+
+
+async def own_comments(
+    context: Context, pull: int, is_of_kind: Callable[[str], bool]
+) -> list[Comment]:
+    """Oldest first. Anyone can paste a marker, so the author has to be ours too."""
+    marked = [each for each in await context.github.comments(pull) if is_of_kind(each.body)]
+    return [each for each in marked if await context.writer.wrote(each)]
+
+
+async def keep_one(context: Context, comments: list[Comment]) -> Comment | None:
+    """Delete all but the oldest, on which any two writers agree."""
+    for duplicate in comments[1:]:
+        await context.github.delete_comment(duplicate.id)
+    return comments[0] if comments else None
+
+
+def says(comment: Comment, body: str) -> bool:
+    """GitHub trims a body."""
+    return comment.body.strip() == body.strip()
+
+
+async def edit(context: Context, comment: Comment, body: str) -> bool:
+    """Says whether the comment was still there."""
+    with suppress(NotFound):
+        await context.github.update_comment(comment.id, body)
+        return True
+    return False
+
+
+async def answer(context: Context, pull: int, body: str) -> None:
+    """All answers to commands share one comment."""
+    comment = await keep_one(context, await own_comments(context, pull, is_reply))
+    if comment is None or not (says(comment, body) or await edit(context, comment, body)):
+        await context.github.create_comment(pull, body)
+        await keep_one(context, await own_comments(context, pull, is_reply))
