@@ -1,0 +1,26 @@
+name: whyred
+on: # zizmor: ignore[dangerous-triggers] No pull request's code is checked out or run.
+  workflow_run: { workflows: ["*", "**"], types: [completed] }
+  issue_comment: { types: [created] }
+  schedule: [{ cron: "17 6 * * 1" }]
+permissions: {}
+jobs:
+  report:
+    if: >-
+      github.event.workflow.name != github.workflow &&
+      (!github.event.comment || contains(github.event.comment.body, '/whyred'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    concurrency: # A commit's runs take turns. A command waits for none, so it is never dropped.
+      group: whyred-${{ github.event.workflow_run.head_sha || github.run_id }}-${{ github.event.workflow_run.head_branch }}
+      cancel-in-progress: false
+    permissions:
+      actions: read # runs and logs
+      checks: write # annotations
+      contents: read # .github/whyred.yml and the diff
+      pull-requests: write # the comment
+    steps:
+      # These events check out the default branch, so this is whyred as it was merged.
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { persist-credentials: false }
+      - uses: ./

@@ -1,0 +1,128 @@
+"""From the runner's event to its outcome."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from platformdirs import user_cache_path
+
+from bot.action.allowance import Allowance
+from bot.action.issues import issues_behind, login
+from bot.action.memory import ActionMemory
+from bot.action.outcome import Outcome
+from bot.action.quiet import nothing_to_tell, runs_beside
+from bot.action.runner import Runner
+from bot.action.turn import Turn
+from bot.action.writers import WorkflowWriter
+from bot.explain.calls import CallsInFolder
+from bot.explain.extension import Explaining
+from bot.explain.settings import ModelSettings
+from bot.github import Client, GitHubError, Repository, Run
+from bot.issues import Issues
+from bot.report.text import paragraphs
+from bot.trends import gather, render_markdown
+from bot.triage.analysis.scanner import Scanner
+from bot.triage.commands import is_writer
+from bot.triage.context import Context, Shared
+from bot.triage.events import fields_named, work_for
+from bot.triage.recording import may_have_failed
+from bot.triage.records import PULL_TARGET, Link
+from bot.triage.state.belonging import links_for
+from bot.triage.work import Analyse, Obey
+
+_ELSEWHERE = "whyred acts on completed runs (workflow_run), commands (issue_comment) and schedule."
+
+
+async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], None]) -> Outcome:
+    """Raises MalformedEvent. Trouble with GitHub is told to `warn`, and under the summary."""
+    with Scanner() as scanner:
+        allowance = Allowance(scanner)
+        async with Client(runner.token, runner.api_url, observer=allowance) as client:
+            event = _Event(runner, model, client.repository(runner.repository), Shared(scanner))
+            try:
+                outcome = await event.outcome()
+            except GitHubError as error:
+                outcome = Outcome("error")
+                event.troubles.append(error)
+    problems = [allowance.complaint] + [
+        f"GitHub did not do all that was asked: {error}. `/whyred` tries again."
+        for error in event.troubles
+        if not (allowance.complaint and "not accessible by" in error.reason)
+    ]
+    problems = list(dict.fromkeys(filter(None, problems)))
+    for problem in problems:
+        warn(problem)
+    return replace(outcome, summary=paragraphs(outcome.summary, *problems))
+
+
+class _Event:
+    def __init__(
+        self, runner: Runner, model: ModelSettings, github: Repository, shared: Shared
+    ) -> None:
+        self.troubles: list[GitHubError] = []
+        self._runner = runner
+        self._model = model
+        self._github = github
+        self._memory = memory = ActionMemory(github)
+        self._context = Context(
+            github=github, findings=memory, pulls=memory, shared=shared, writer=WorkflowWriter()
+        )
+
+    async def outcome(self) -> Outcome:
+        runner = self._runner
+        if runner.event in ("schedule", "workflow_dispatch"):
+            return await self._trends()
+        is_heard = runner.event in ("workflow_run", "issue_comment")
+        match work_for(runner.event, runner.payload) if is_heard else []:
+            case [Analyse() as work]:
+                return await self._run_ended(work)
+            case [Obey() as order]:
+                if not (order.by_author or await is_writer(self._context, order.login)):
+                    return Outcome("skipped", "Only the author and writers can give commands.")
+                return await (await self._turn()).after_command(order)
+        if runner.event == "issue_comment":
+            return Outcome("skipped", "This is no new command on a pull request.")
+        return Outcome("skipped", _ELSEWHERE)
+
+    async def _run_ended(self, work: Analyse) -> Outcome:
+        runner, github = self._runner, self._github
+        with fields_named(runner.event):
+            run = Run.model_validate(runner.payload["workflow_run"])
+        if runner.workflow in (run.path, work.workflow or run.name):
+            return Outcome("skipped", "whyred does not report on its own runs.")
+        links = await self._links(run)
+        if run.event.startswith("pull_request") and not links:
+            return Outcome("skipped", "The run's pull request is not open.")
+        sha = links[0].head_sha if run.event == PULL_TARGET else run.head_sha
+        numbers = [link.pull for link in links]
+        runs, issues = await runs_beside(github, run, sha, runner.workflow), []
+        if self._is_of_the_default_branch(run) and (await self._context.settings()).config.issues:
+            issues = await issues_behind(github, runs, run.head_branch or "")
+        is_quiet = not (issues or may_have_failed(run))
+        if is_quiet and (outcome := await nothing_to_tell(github, runs, sha, numbers)):
+            return outcome
+        return await (await self._turn()).after_run(work, sha, numbers, issues)
+
+    async def _trends(self) -> Outcome:
+        cache = user_cache_path("whyred") / "trends"
+        trends = await gather(self._github, cache=cache, besides=self._runner.workflow)
+        return Outcome("skipped", "The trends are in the job's summary.", render_markdown(trends))
+
+    async def _links(self, run: Run) -> list[Link]:
+        """A pull request from the default branch is this repository's, so the run names it."""
+        is_unnamed = self._is_of_the_default_branch(run) and not run.pulls
+        return [] if is_unnamed else await links_for(self._github, run)
+
+    def _is_of_the_default_branch(self, run: Run) -> bool:
+        default = (self._runner.payload.get("repository") or {}).get("default_branch")
+        return run.event in ("push", "schedule") and run.head_branch == default
+
+    async def _turn(self) -> Turn:
+        settings = await self._context.settings()
+        # Its own runs are listed on the default branch's commit, and one of them is still going.
+        config, own = settings.config, filter(None, [self._runner.workflow])
+        skip = config.skip.model_copy(update={"workflows": (*config.skip.workflows, *own)})
+        settings = replace(settings, config=config.model_copy(update={"skip": skip}))
+        calls = CallsInFolder(user_cache_path("whyred") / "action" / self._runner.repository)
+        extensions = Explaining(self._model, lambda _: calls), Issues(login)
+        context = replace(self._context, config=settings, extensions=extensions)
+        return Turn(context, self._memory, self.troubles)

@@ -1,0 +1,75 @@
+"""The memory of one run of the Action, with what GitHub can tell of the past."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from bot.action.thread import Thread
+from bot.github import Pull, Repository, Run
+from bot.triage.memory import InMemory
+from bot.triage.records import PULL_TARGET, Admission, Flake, PullRecord, RunRecord
+
+
+class ActionMemory(InMemory):
+    def __init__(self, github: Repository) -> None:
+        super().__init__()
+        self._github = github
+        self._threads: dict[int, tuple[Pull, Thread]] = {}
+        self._admitted: set[int] = set()
+
+    def learn(self, pull: Pull, thread: Thread, red_sha: str | None = None) -> None:
+        self._threads[pull.number] = pull, thread
+        self.pulls[pull.number] = PullRecord(
+            commented=bool(thread.reports),
+            muted=thread.muted,
+            chosen_by_writer=thread.chosen_by_writer,
+            red_sha=red_sha,
+        )
+
+    async def choose(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
+        """The thread has the last word: it may hold a later command than this one."""
+        if comment_id not in self._threads[number][1].admissions:
+            await super().choose(number, comment_id, muted=muted, writer=writer)
+
+    async def admit(self, number: int, comment_id: int, *, costly: bool) -> Admission:
+        answer = self._threads[number][1].admissions.get(comment_id, Admission())
+        repeated = comment_id in self._admitted
+        self._admitted.add(comment_id)
+        return replace(answer, repeated=repeated)
+
+    async def forget(self, number: int, live: Sequence[RunRecord]) -> list[str]:
+        """Earlier commits have check runs too, even those that a force push left behind."""
+        pull = self._threads[number][0]
+        runs = [run for run in await self._github.branch_runs(pull.head_ref) if is_of(pull, run)]
+        red = (run for run in runs if run.conclusion != "success" or run.attempt > 1)
+        commits = {run.head_sha for run in red if run.event != PULL_TARGET}
+        return sorted({*await super().forget(number, live), *commits})
+
+    def mark_forgotten(self, run: RunRecord) -> None:
+        self._put(replace(run, outcome="forgotten", jobs=(), diagnosis=None))
+
+    async def flakes(self, among: Collection[str], since: float) -> list[Flake]:
+        """Only those on the commits that have been read."""
+        runs, wanted = list(self.runs.values()), set(among)
+        pairs = [
+            (red.sha, failed, passed)
+            for red in runs
+            for green in runs
+            if (red.sha, red.workflow_id, red.event) == (green.sha, green.workflow_id, green.event)
+            and red.order < green.order
+            for failed in red.failed_jobs
+            for passed in green.jobs
+            # A job that a partial re-run only carried over started no later.
+            if (passed.name, passed.outcome) == (failed.name, "passed")
+            and passed.started_at > failed.started_at
+        ]
+        return [
+            Flake(fingerprint=finding.fingerprint, sha=sha, url=passed.url)
+            for sha, failed, passed in sorted(pairs, key=lambda pair: pair[2].started_at)
+            for finding in failed.comparable
+            if finding.fingerprint in wanted
+        ]
+
+
+def is_of(pull: Pull, run: Run) -> bool:
+    """Forks' branches often have the same name."""
+    return (run.head_repository_id, run.head_branch) == (pull.head_repository_id, pull.head_ref)

@@ -1,0 +1,107 @@
+"""What the runner gives a step, and what it takes back.
+
+The runner reads commands out of whatever a step prints, so text from a log goes only to files.
+"""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from bot.github.environment import BadVariable, token_and_api
+from bot.report.text import printable
+
+_REQUIRED = (
+    "GITHUB_EVENT_NAME",
+    "GITHUB_EVENT_PATH",
+    "GITHUB_API_URL",
+    "GITHUB_REPOSITORY",
+    "GITHUB_TOKEN",
+)
+
+
+class RunnerError(Exception):
+    """Its message is for the user."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Runner:
+    event: str
+    payload: Mapping[str, Any] = field(repr=False)
+    api_url: str
+    repository: str
+    token: str = field(repr=False)
+    workflow: str
+    """The path of the workflow that whyred runs in, or else its name."""
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        given = {name: environment.get(name, "").strip() for name in _REQUIRED}
+        if missing := [name for name, value in given.items() if not value]:
+            raise RunnerError(f"Not set: {', '.join(missing)}. This command runs in a workflow.")
+        event, path, _, repository, _ = given.values()
+        try:
+            token, api_url = token_and_api(given)
+        except BadVariable as error:
+            raise RunnerError(" ".join(error.args)) from None
+        # OWNER/REPO/.github/workflows/whyred.yml@refs/heads/main
+        reference = environment.get("GITHUB_WORKFLOW_REF", "")
+        own_path = reference.partition("@")[0].split("/", 2)[-1]
+        return cls(
+            event=event,
+            payload=_read_event(Path(path)),
+            api_url=api_url,
+            repository=repository,
+            token=token,
+            workflow=own_path or environment.get("GITHUB_WORKFLOW", ""),
+        )
+
+
+def say(text: str) -> None:
+    print(f"whyred: {_inert(text)}", flush=True)
+
+
+def warn(text: str) -> None:
+    print(f"::warning title=whyred::{_inert(text).replace('%', '%25')}", flush=True)
+
+
+def hand_back(environment: Mapping[str, str], summary: str, outputs: Mapping[str, str]) -> None:
+    """Each output is one line, so none can pass for another."""
+    lines = "".join(f"{name}={value}\n" for name, value in outputs.items())
+    for name, text in (
+        ("GITHUB_STEP_SUMMARY", summary and f"{summary}\n"),
+        ("GITHUB_OUTPUT", lines),
+    ):
+        if path := environment.get(name):
+            with Path(path).open("a", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+
+
+def keep_for_the_job(environment: Mapping[str, str], text: str) -> str:
+    """The path of a new file, which the runner removes when the job ends. Empty off a runner."""
+    if not (folder := environment.get("RUNNER_TEMP")):
+        return ""
+    with tempfile.NamedTemporaryFile(
+        "w", dir=folder, prefix="whyred-", suffix=".json", delete=False
+    ) as file:
+        file.write(text)
+    return file.name
+
+
+def _read_event(path: Path) -> dict[str, Any]:
+    try:
+        payload = json.loads(path.read_bytes())
+    except OSError as error:
+        raise RunnerError(f"GITHUB_EVENT_PATH cannot be read: {error.strerror}") from None
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise RunnerError("GITHUB_EVENT_PATH does not hold a JSON object")
+    return payload
+
+
+def _inert(text: str) -> str:
+    """The older form of a command, `##[name]`, counts anywhere in a line."""
+    return printable(text).replace("##[", "## [")

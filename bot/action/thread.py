@@ -1,0 +1,74 @@
+"""What a pull request's conversation says of mutes, `forget` and the rate of commands.
+
+The commands themselves are the record. GitHub vouches for who wrote them, which it does not do
+for anything in a comment by `github-actions[bot]`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.action.writers import is_ours
+from bot.diagnosis.patterns import Pattern
+from bot.github import Comment, Pull
+from bot.report.commands import parse_command
+from bot.report.markdown.comment import is_report
+from bot.triage.admission import Given, admission
+from bot.triage.commands import COSTLY, is_writer
+from bot.triage.context import Context
+from bot.triage.records import Admission
+
+MOST_CITED = 8
+
+_RUN_LINK = Pattern(r"/actions/runs/(\d{1,18})")
+
+
+@dataclass(slots=True)
+class Thread:
+    comments: Sequence[Comment] = ()
+    muted: bool = False
+    chosen_by_writer: bool = False
+    forgotten_at: float | None = None
+    """The last `forget`, unless a writer has had the runs analysed again since."""
+    admissions: dict[int, Admission] = field(default_factory=dict)
+    """By comment, for the commands of the author and of writers."""
+
+    @property
+    def reports(self) -> list[Comment]:
+        return [each for each in self.comments if is_ours(each) and is_report(each.body)]
+
+    @property
+    def cited_runs(self) -> list[int]:
+        """The ids that the report links to: a hint of what to ask GitHub about, and no more."""
+        links = (link for each in self.reports for link in _RUN_LINK.finditer(each.body))
+        return list(dict.fromkeys(int(link[1]) for link in links))[:MOST_CITED]
+
+
+async def read_thread(context: Context, pull: Pull) -> Thread:
+    """Go through the commands in their order, under the rules that they were obeyed by."""
+    thread = Thread(await context.github.comments(pull.number))
+    given: list[Given] = []
+    for comment in thread.comments:
+        if not _is_a_persons(comment) or (command := parse_command(comment.body)) is None:
+            continue
+        name, at = command.name, comment.created_at.timestamp() if comment.created_at else 0
+        by_writer = await is_writer(context, comment.author or "")
+        if by_writer and name == "forget":
+            thread.forgotten_at = at
+        elif by_writer or comment.author_id == pull.author_id:
+            answer = thread.admissions[comment.id] = admission(given, name in COSTLY, at)
+            given.append(Given(given_at=at, costly=name in COSTLY, accepted=not answer.wait))
+            if not answer.wait:
+                _carry_out(thread, name, by_writer=by_writer)
+    return thread
+
+
+def _carry_out(thread: Thread, name: str, *, by_writer: bool) -> None:
+    if name in ("mute", "unmute") and (by_writer or not thread.chosen_by_writer):
+        thread.muted, thread.chosen_by_writer = name == "mute", by_writer
+    elif name == "analyse" and by_writer:
+        thread.forgotten_at = None
+
+
+def _is_a_persons(comment: Comment) -> bool:
+    login = comment.author or ""
+    return bool(login) and comment.author_type != "Bot" and not login.endswith("[bot]")

@@ -1,0 +1,41 @@
+"""Whose comments and check runs are whose: the Action's own, or those of whyred's App."""
+
+from collections.abc import Sequence
+
+from bot.github import CheckRun, Comment
+from bot.report.markdown.comment import is_report
+from bot.report.markdown.replies import is_reply
+from bot.triage.events import ACTIONS_LOGIN, CHECK_NAME
+from bot.triage.writing.handover import is_the_actions, is_whyreds
+
+
+class WorkflowWriter:
+    """Every workflow writes under this name, and a stranger can make one of them quote a marker.
+
+    Such a comment is written over like our own. Nothing that it says is believed.
+    """
+
+    app_id = None
+    hears_buttons = False
+
+    async def wrote(self, comment: Comment) -> bool:
+        return comment.author == ACTIONS_LOGIN
+
+    def made(self, check: CheckRun) -> bool:
+        return is_the_actions(check)
+
+
+def is_ours(comment: Comment) -> bool:
+    return comment.author == ACTIONS_LOGIN and is_marked(comment.body)
+
+
+def is_marked(body: str) -> bool:
+    return is_report(body) or is_reply(body)
+
+
+def shows_the_app(checks: Sequence[CheckRun], comments: Sequence[Comment]) -> bool:
+    """Only an installed App can write either. Other bots may quote, so the name has to fit too."""
+    bots = (each.author or "" for each in comments if is_marked(each.body))
+    return any(is_whyreds(check) and not is_the_actions(check) for check in checks) or any(
+        login.endswith("[bot]") and CHECK_NAME in login.lower() for login in bots
+    )

@@ -1,0 +1,71 @@
+"""A repository that has whyred's workflow. Each event gets a job that starts with nothing."""
+
+from datetime import timedelta
+
+from bot.cli.action import act
+from bot.demo.github.runner import PERMISSIONS, RunnerJob
+from bot.report.markdown.comment import MARKER
+from bot.report.markdown.replies import REPLY_MARKER
+from bot.triage.events import ACTIONS_LOGIN
+from tests.harness.jobs import FILES
+from tests.harness.project import AUTHOR, WRITER
+
+
+def comments_on(pull, marker=MARKER):
+    return [c for c in pull.comments if c.author == ACTIONS_LOGIN and c.body.startswith(marker)]
+
+
+def report_on(pull):
+    (comment,) = comments_on(pull)
+    return comment.body
+
+
+def reply_on(pull):
+    (comment,) = comments_on(pull, REPLY_MARKER)
+    return comment.body
+
+
+class Site:
+    def __init__(self, github, folder):
+        self.github = github
+        self.folder = folder
+        self.repo = github.repository("octo/shop", files=FILES)
+        self.repo.collaborators[WRITER] = "write"
+        self.permissions = dict(PERMISSIONS)
+        self.variables = {}
+
+    def job(self, event):
+        job = RunnerJob(self.repo, event, self.folder, self.permissions)
+        job.environment |= self.variables
+        return job
+
+    async def handle(self, event):
+        job, before = self.job(event), len(self.github.requests)
+        await act(job.environment)
+        job.calls = self.github.requests[before:]
+        return job
+
+    async def completed(self, run):
+        return await self.handle(self.github.events.workflow_run(run))
+
+    async def run(self, on, *jobs, **options):
+        return await self.completed(self.repo.run(on, jobs, **options))
+
+    async def say(self, pull, body, by=AUTHOR):
+        return await self.handle(self.github.events.issue_comment(pull.comment(by, body)))
+
+    def configure(self, text):
+        self.repo.commit({".github/whyred.yml": text})
+
+    def check(self, sha):
+        return next((c for c in reversed(self.repo.check_runs) if c.head_sha == sha), None)
+
+    def wait(self, seconds=5):
+        """Move all that has happened into the past: GitHub's times are whole seconds."""
+        attempts = [attempt for run in self.repo.runs.values() for attempt in run.attempts]
+        things = [*self.repo.runs.values(), *attempts, *(j for a in attempts for j in a.jobs)]
+        things += [comment for pull in self.repo.pulls.values() for comment in pull.comments]
+        for thing in things:
+            for name, value in vars(thing).items():
+                if name.endswith("_at") and value:
+                    setattr(thing, name, value - timedelta(seconds=seconds))
