@@ -14,8 +14,10 @@ from collections.abc import Sequence
 
 COMMANDS = {
     "diagnose": "find the root error in saved logs, or in a run, job or pull request on GitHub",
+    "trends": "rank what has kept a repository's CI red",
     "demo": "replay a failed run through the real server against a stand-in GitHub",
-    "setup": "register the GitHub App and write its credentials",
+    "action": "report on the event of the GitHub Actions job that runs it",
+    "setup": "register the GitHub App, or with --action write the workflow file",
     "doctor": "check the key, permissions, events, webhook address and database",
     "serve": "run the GitHub App",
     "failed": "list the tasks that failed for good, or run them again",

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.cli.sources import logs_in
+from bot.cli.stderr import say
 from bot.demo.display import show
 from bot.demo.own_logs import OwnLogs
 from bot.demo.replay import replay
 from bot.demo.samples import SAMPLES
 from bot.demo.scenario import Scenario
 from bot.diagnosis import DiagnosisError
-from bot.report.text import printable
 from bot.server.process import ServerError
 
 SERVER_FAILED = 1
@@ -31,9 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--sample",
-        choices=SAMPLES,
-        help="vmap (the default): a torch traceback; matrix: six jobs with one cause, beside a "
-        "failure that main has too; also-on-main: that failure alone; timeout; unclear",
+        choices=(*SAMPLES, "trends"),
+        help="change (the default): one line breaks 14 tests, and a file needs formatting; "
+        "vmap: a torch traceback; matrix: six jobs with one cause, beside a "
+        "failure that main has too; also-on-main: that failure alone; timeout; unclear; "
+        "trends: what whyred trends says of two weeks of runs",
     )
     parser.add_argument(
         "--format",
@@ -41,12 +43,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="text",
         help="markdown prints the comment exactly as it was posted, and nothing else",
     )
+    parser.add_argument("--html", type=Path, metavar="FILE", help="with trends: write its page")
     parser.epilog = "It needs no account, network or settings, and leaves nothing behind."
 
 
 def run(args: argparse.Namespace) -> int:
     if args.logs and args.sample:
-        _say("whyred demo: give either logs or --sample, not both")
+        say("whyred demo: give either logs or --sample, not both")
+        return BAD_INPUT
+    if args.sample == "trends":
+        from bot.cli.demo_trends import show_trends
+
+        return show_trends(args.format, args.html)
+    if args.html:
+        say("whyred demo: --html is for --sample trends")
         return BAD_INPUT
     # So that being terminated also stops the server and removes its folder.
     # A script's background job starts with SIGINT ignored, so its handler is set too.
@@ -54,11 +64,11 @@ def run(args: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with tempfile.TemporaryDirectory(prefix="whyred-demo-") as name:
         folder = Path(name)
-        scenario = _of_logs(args.logs, folder) if args.logs else SAMPLES[args.sample or "vmap"]()
+        scenario = _of_logs(args.logs, folder) if args.logs else SAMPLES[args.sample or "change"]()
         if scenario is None:
             return BAD_INPUT
         try:
-            arrived = asyncio.run(replay(scenario, folder, _say))
+            arrived = asyncio.run(replay(scenario, folder, say))
         except ServerError as error:
             print(f"whyred demo: {error}", file=sys.stderr)
             return SERVER_FAILED
@@ -77,12 +87,8 @@ def _of_logs(sources: Sequence[str], folder: Path) -> Scenario | None:
             for log in logs_in(source):
                 own.add(log.name, log.chunks, may_have_passed=log.among_others)
         except (OSError, DiagnosisError) as error:
-            _say(f"whyred demo: {source}: {getattr(error, 'strerror', None) or error}")
+            say(f"whyred demo: {source}: {getattr(error, 'strerror', None) or error}")
             all_read = False
     for name in own.assumed_failed:
-        _say(f"Note: {name} does not show a failure; it is replayed as a failed job all the same")
+        say(f"Note: {name} does not show a failure; it is replayed as a failed job all the same")
     return own.scenario() if all_read else None
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)

@@ -9,12 +9,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
+from bot.cli.formats import rendered
 from bot.cli.sources import STANDARD_INPUT, SavedLog, logs_in
-from bot.diagnosis import Diagnosis, DiagnosisError, Job, Log, diagnose, read_log
+from bot.cli.stderr import complain
+from bot.diagnosis import (
+    Diagnosis,
+    DiagnosisError,
+    Job,
+    Log,
+    diagnose,
+    files_wanted,
+    read_log,
+    versions_in,
+    with_changes,
+    with_upgrades,
+    with_versions,
+)
 from bot.diagnosis.model import SCHEMA
 
 if TYPE_CHECKING:
+    from bot.cli.explaining import Model
     from bot.config import Config
+    from bot.report.state import FailedJob
 
 T = TypeVar("T")
 
@@ -30,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a log (plain, .gz, or a run's .zip), - for standard input,"
         " or the address of a run, job or pull request",
     )
-    parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    parser.add_argument("--format", choices=("text", "markdown", "json", "agent"), default="text")
     parser.add_argument(
         "--conclusion",
         choices=("failure", "success", "cancelled"),
@@ -38,12 +54,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--job", metavar="FILE", help="the API's job object, as JSON")
     parser.add_argument("--baseline", metavar="FILE", help="the log of a passing run")
+    parser.add_argument(
+        "--diff",
+        metavar="FILE",
+        help="the pull request, as git diff prints it",
+    )
+    parser.add_argument("--checkout", metavar="DIR", help="the source that was tested")
     parser.add_argument("--config", metavar="FILE", help="a .github/whyred.yml to apply")
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="also send the redacted report to the model that EXPLAIN_URL and EXPLAIN_MODEL name",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.sources and sys.stdin.isatty():
-        _complain("diagnose", "name a log, or pipe one in")
+        complain("diagnose", "name a log, or pipe one in")
+        return UNREADABLE
+    if args.diff == STANDARD_INPUT and STANDARD_INPUT in (args.sources or [STANDARD_INPUT]):
+        complain("--diff", "the diff and the log cannot both come from standard input")
         return UNREADABLE
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -53,6 +83,7 @@ def run(args: argparse.Namespace) -> int:
         return UNREADABLE
     for source in args.sources or [STANDARD_INPUT]:
         session.report(source)
+    session.finish()
     return session.status
 
 
@@ -64,10 +95,19 @@ class _Session:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
         self._config = _option(_read_config, args.config)
+        self._model = _option(_open_model, "--explain" if args.explain else None)
         self._project = self._config.project_rules() if self._config else None
         self._job = _option(_read_job, args.job)
         self._baseline = _option(_read_baseline, args.baseline)
+        self._passing = versions_in(self._baseline) if self._baseline else {}
+        self._diff = self._checkout = None
+        if args.diff is not None or args.checkout is not None:
+            from bot.cli.changes import checkout_at, read_diff
+
+            self._diff = _option(read_diff, args.diff)
+            self._checkout = _option(checkout_at, args.checkout)
         self._separator = ""
+        self._for_agent: list[FailedJob] = []
         self.status = 0
 
     def report(self, source: str) -> None:
@@ -79,35 +119,60 @@ class _Session:
                 with self._going_on(saved.name):
                     self._print(saved.name, self._diagnose(saved))
 
+    def finish(self) -> None:
+        """An agent gets one report of all the logs, so that its limit holds for the whole."""
+        if self._for_agent:
+            from bot.report.build.log import build_logs_report
+
+            print(rendered(build_logs_report(self._for_agent), "agent", colour=False))
+
     def _report_address(self, address: str) -> int:
         from bot.cli.remote import diagnose_url
 
-        for option in ("conclusion", "job", "baseline"):
+        for option in ("conclusion", "job", "baseline", "diff", "checkout"):
             if getattr(self._args, option):
-                _complain(f"--{option}", "is for saved logs; it cannot be used with an address")
+                complain(f"--{option}", "is for saved logs; it cannot be used with an address")
                 return UNREADABLE
-        return diagnose_url(address, output=self._args.format, config=self._config)
+        return diagnose_url(
+            address, output=self._args.format, config=self._config, model=self._model
+        )
 
     def _diagnose(self, saved: SavedLog) -> Diagnosis:
         log = read_log(saved.chunks, self._project)
         # The conclusion of a run is not that of each of its jobs.
         if saved.among_others and (alone := diagnose(log)).verdict == "passed":
             return alone
-        return diagnose(
+        diagnosis = diagnose(
             log, conclusion=self._args.conclusion, job=self._job, baseline=self._baseline
         )
+        if self._passing:
+            diagnosis = with_upgrades(with_versions(diagnosis, log), self._passing)
+        if self._diff is None:
+            return diagnosis
+        from bot.cli.changes import read_checkout
+
+        wanted = files_wanted(diagnosis, self._diff)
+        sources = read_checkout(self._checkout, wanted) if self._checkout else {}
+        return with_changes(diagnosis, self._diff, sources, project=self._project)
 
     def _print(self, source: str, diagnosis: Diagnosis) -> None:
+        said, added = {}, {}
+        if self._model:
+            from bot.cli.explaining import as_json
+
+            redact = self._config.redact if self._config else ()
+            added = as_json(said := self._model.on_saved_log(source, diagnosis, redact))
         if self._args.format == "json":
-            print(json.dumps({"schema": SCHEMA, "source": source, **diagnosis.to_json()}))
-        elif self._args.format == "markdown":
-            from bot.report.single import render_markdown
+            print(json.dumps({"schema": SCHEMA, "source": source, **diagnosis.to_json(), **added}))
+        elif self._args.format == "agent":
+            from bot.report.state import FailedJob
 
-            print(self._separator + render_markdown(source, diagnosis))
+            self._for_agent.append(FailedJob(name=source, diagnosis=diagnosis, explanations=said))
         else:
-            from bot.report.terminal import render_text
+            from bot.report.build.log import build_log_report
 
-            print(self._separator + render_text(source, diagnosis, colour=wants_colour()))
+            report = build_log_report(source, diagnosis, said)
+            print(self._separator + rendered(report, self._args.format, colour=wants_colour()))
         self._separator = "\n"
 
     @contextmanager
@@ -121,8 +186,13 @@ class _Session:
             raise
         except Exception as error:
             # Its message may quote the log. The other sources are still reported.
-            _complain(name, f"whyred failed with {type(error).__name__}; please report this")
+            complain(name, f"whyred failed with {type(error).__name__}; please report this")
             self.status = UNREADABLE
+
+
+def refuse(name: str, reason: str) -> int:
+    complain(name, reason)
+    return UNREADABLE
 
 
 def wants_colour() -> bool:
@@ -139,18 +209,11 @@ def _explained(name: str, expected: type[Exception] = DiagnosisError) -> Iterato
     except BrokenPipeError:
         raise
     except OSError as error:
-        _complain(name, error.strerror or str(error))
+        complain(name, error.strerror or str(error))
         raise _UnreadableError from None
     except (DiagnosisError, expected) as error:
-        _complain(name, str(error))
+        complain(name, str(error))
         raise _UnreadableError from None
-
-
-def _complain(name: str, reason: str) -> None:
-    from bot.report.text import printable
-
-    sys.stdout.flush()
-    print(printable(f"whyred: {name}: {reason}"), file=sys.stderr)
 
 
 def _option(read: Callable[[str], T], path: str | None) -> T | None:
@@ -158,6 +221,12 @@ def _option(read: Callable[[str], T], path: str | None) -> T | None:
         return None
     with _explained(path, ValueError):
         return read(path)
+
+
+def _open_model(_flag: str) -> "Model":
+    from bot.cli.explaining import Model
+
+    return Model()
 
 
 def _read_start(path: str, size: int) -> bytes:

@@ -10,6 +10,8 @@ from bot.github.addresses import PUBLIC_API, api_url_of, is_web_address, web_url
 Kind = Literal["run", "job", "pull"]
 
 _REPOSITORY = r"^/([\w.-]+/[\w.-]+)"
+_NAME = Pattern(rf"{_REPOSITORY}/?$")
+_IN_REPOSITORY = Pattern(rf"{_REPOSITORY}(?:/|$)")
 _ID = r"(\d{1,19})"
 _FORMS: tuple[tuple[Kind, Pattern], ...] = (
     ("job", Pattern(rf"{_REPOSITORY}/(?:actions/runs/\d+/job|runs)/{_ID}(?:/|$)")),
@@ -44,6 +46,19 @@ def parse_address(url: str, api_url: str) -> Address:
         "not a run, job or pull request: expected OWNER/REPO/actions/runs/ID, with or without "
         "/job/ID, or OWNER/REPO/pull/NUMBER"
     )
+
+
+def parse_repository(text: str, api_url: str) -> str:
+    """OWNER/REPO, from that or from the address of any of the repository's pages."""
+    is_address = is_web_address(text)
+    found = (_IN_REPOSITORY if is_address else _NAME).match(
+        urlsplit(text).path if is_address else f"/{text}"
+    )
+    if not found or not all(part.strip(".") for part in found[1].split("/")):
+        raise AddressError("not a repository: expected OWNER/REPO, or its address")
+    if is_address:
+        _require_site(text, api_url)
+    return str(found[1]).removesuffix(".git")
 
 
 def _require_site(url: str, api_url: str) -> None:

@@ -82,6 +82,7 @@ async def _serve(settings: "Settings", stop: _StopRequest) -> int:
     try:
         async with running(settings) as url:
             gc.freeze()
+            gc.set_threshold(20_000)  # The default collects many times for each task.
             gc.enable()
             log.info("listening", url=url, version=version("whyred"))
             await stop.wait()

@@ -1,4 +1,4 @@
-"""`whyred setup`: register the GitHub App and write its credentials."""
+"""`whyred setup`: register the GitHub App and write its credentials, or write the workflow."""
 
 import argparse
 import asyncio
@@ -19,6 +19,15 @@ CANNOT_START = 2
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    action = parser.add_argument_group("as an Action, with no server")
+    action.add_argument(
+        "--action", action="store_true", help="only write .github/workflows/whyred.yml"
+    )
+    action.add_argument(
+        "--uses",
+        metavar="OWNER/REPO@REF",
+        help="where whyred is on GitHub (default: where this copy came from, at its commit)",
+    )
     page = parser.add_argument_group("answers to fill in on the page")
     page.add_argument(
         "--webhook-url", default="", metavar="URL", help="where GitHub will reach `whyred serve`"
@@ -46,6 +55,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    return _write_workflow(args.uses) if args.action or args.uses else _register(args)
+
+
+def _write_workflow(uses: str | None) -> int:
+    from bot.action.workflow import WorkflowError, write_workflow
+
+    try:
+        print(*map(printable, write_workflow(Path.cwd(), uses)), sep="\n")
+    except (WorkflowError, OSError) as error:
+        return _refuse(str(error))
+    return 0
+
+
+def _register(args: argparse.Namespace) -> int:
     from bot.github.addresses import PUBLIC_API, is_web_address
     from bot.server.setup.choices import Choices
     from bot.server.setup.env_file import obstacle

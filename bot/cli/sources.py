@@ -10,13 +10,15 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from bot.diagnosis.errors import LogTooLargeError, NotALogError
-from bot.diagnosis.reader import CHUNK_BYTES, MAX_LOG_BYTES, too_large
+from bot.diagnosis.read.reader import CHUNK_BYTES, MAX_LOG_BYTES, too_large
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
 STANDARD_INPUT = "-"
 MAX_ARCHIVE_ENTRIES = 50_000
+MAX_LZMA_WINDOW = 64 << 20
+"""What `xz -9` uses. A member may ask for up to 4 GiB."""
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
@@ -122,6 +124,7 @@ def _position(entry: "ZipInfo") -> tuple[int, str]:
 
 
 def _unzipped(archive: "ZipFile", entries: "list[ZipInfo]") -> Iterator[bytes]:
+    import lzma
     import zipfile
 
     if sum(entry.file_size for entry in entries) > MAX_LOG_BYTES:
@@ -130,7 +133,44 @@ def _unzipped(archive: "ZipFile", entries: "list[ZipInfo]") -> Iterator[bytes]:
         if entry.flag_bits & 1:
             raise NotALogError("the zip archive is encrypted")
         try:
-            with archive.open(entry) as member:
-                yield from _chunks(member.read)
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+            if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                with archive.open(entry) as member:
+                    yield from _chunks(member.read)
+            elif entry.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+                yield from _in_pieces(archive, entry)
+            else:
+                raise NotImplementedError
+        except NotImplementedError:
+            raise NotALogError("the zip archive's method is not supported; unpack it") from None
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
             raise NotALogError("this part of the zip archive is damaged") from None
+
+
+def _in_pieces(archive: "ZipFile", entry: "ZipInfo") -> Iterator[bytes]:
+    """`zipfile` unpacks whatever it has read of bzip2 or LZMA at once, be that gigabytes."""
+    import bz2
+    import lzma
+    import zipfile
+    from copy import copy
+
+    packed = copy(entry)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
+    del packed.CRC
+    with archive.open(packed) as member:
+        unpacker: bz2.BZ2Decompressor | lzma.LZMADecompressor = bz2.BZ2Decompressor()
+        if entry.compress_type == zipfile.ZIP_LZMA:
+            # The zip format's header becomes that of an .lzma file of unknown length.
+            header = member.read(9)
+            window = min(int.from_bytes(header[5:], "little"), MAX_LZMA_WINDOW)
+            unpacker = lzma.LZMADecompressor(lzma.FORMAT_ALONE)
+            unpacker.decompress(header[4:5] + window.to_bytes(4, "little") + b"\xff" * 8)
+        left, checksum = entry.file_size, 0
+        while left and not unpacker.eof:
+            data = member.read(CHUNK_BYTES) if unpacker.needs_input else b""
+            if unpacker.needs_input and not data:
+                break
+            chunk = unpacker.decompress(data, min(left, CHUNK_BYTES))
+            left, checksum = left - len(chunk), zlib.crc32(chunk, checksum)
+            yield chunk
+    if left or checksum != entry.CRC:
+        raise zipfile.BadZipFile

@@ -1,0 +1,96 @@
+"""What the model is asked about: one cause in one job, so that a line's number is unambiguous."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+
+from bot.agent import render_agent
+from bot.diagnosis import Diagnosis, Finding
+from bot.diagnosis.explain.fingerprint import stable
+from bot.diagnosis.patterns import Pattern
+from bot.report.build.commit import build_report
+from bot.report.build.log import build_log_report
+from bot.report.grouping import Cause, causes_of, group_causes, is_unclear
+from bot.report.state import Explanation, FailedJob, Head, Run
+from bot.report.withholding import publishable
+
+MOST_CAUSES = 3
+"""Of one report."""
+
+_NUMBERED = Pattern(r"(?m)^(\d+)\| ?(.*)$")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """All that leaves the machine. It is redacted."""
+    finding: Finding
+    job: FailedJob | None = None
+    redact: tuple[str, ...] = ()
+
+    @cached_property
+    def lines(self) -> Mapping[int, str]:
+        """The log's lines that the text quotes, by number."""
+        return {int(found[1]): found[2] for found in _NUMBERED.finditer(self.text)}
+
+    @property
+    def is_unclear(self) -> bool:
+        return is_unclear(self.finding)
+
+    def key(self, *scope: object) -> str:
+        """The same for one cause in any run. An unclear one is known only by its lines."""
+        lines = self.lines.values() if self.is_unclear else ()
+        parts = (*scope, self.finding.fingerprint, *map(stable, lines))
+        return sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def questions_about(head: Head) -> list[Question]:
+    """None while the repository's redact patterns cannot be read."""
+    head = replace(publishable(head)[0], earlier=None, muted=False)
+    questions = []
+    for cause in _chosen(group_causes(head.runs)):
+        seen = cause.first
+        if seen.job and seen.job.diagnosis and seen.finding:
+            job = replace(seen.job, diagnosis=_narrowed(seen.job.diagnosis, seen.finding))
+            report = build_report(replace(head, runs=(replace(seen.run, jobs=(job,)),)))
+            questions.append(Question(render_agent(report), seen.finding, seen.job, head.redact))
+    return [question for question in questions if question.lines]
+
+
+def questions_about_log(
+    source: str, diagnosis: Diagnosis, redact: tuple[str, ...] = ()
+) -> list[Question]:
+    run = Run(workflow="", status="failed", jobs=(FailedJob(name="", diagnosis=diagnosis),))
+    questions = []
+    for cause in _chosen(group_causes([run])):
+        report = build_log_report(source, _narrowed(diagnosis, cause.findings[0]))
+        questions.append(Question(render_agent(report), cause.findings[0], redact=redact))
+    return [question for question in questions if question.lines]
+
+
+def with_explanations(head: Head, answers: Iterable[tuple[Question, Explanation]]) -> Head:
+    """`head` is the one that the questions were made from."""
+    said: dict[int, dict[str, Explanation]] = {}
+    for question, explanation in answers:
+        said.setdefault(id(question.job), {})[question.finding.fingerprint] = explanation
+
+    def explained(run: Run) -> Run:
+        jobs = (replace(job, explanations=said.get(id(job), {})) for job in run.jobs)
+        return replace(run, jobs=tuple(jobs))
+
+    return replace(head, runs=tuple(map(explained, head.runs))) if said else head
+
+
+def _chosen(causes: Iterable[Cause]) -> list[Cause]:
+    """The unclear first. A job's further assertions are rows of a table, with no room for more."""
+    found = (c for c in causes if c.first.finding and not (c.assertion and c.first.rank))
+    return sorted(found, key=lambda cause: cause.clear)[:MOST_CAUSES]
+
+
+def _narrowed(diagnosis: Diagnosis, finding: Finding) -> Diagnosis:
+    """Without the job's other causes. The finding's rivals stay."""
+    others = {each.fingerprint for each in causes_of(diagnosis)} - {finding.fingerprint}
+    kept = (each for each in diagnosis.findings if each.fingerprint not in others)
+    first = sorted(kept, key=lambda each: each.fingerprint != finding.fingerprint)
+    return replace(diagnosis, findings=tuple(first))

@@ -1,0 +1,36 @@
+"""The App's calls to the model, in its database. `calls.Calls` says what each method does."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from bot.explain.calls import DAY, Call
+from bot.store.scope import Scope, own, transaction
+from bot.store.tables import model_calls as calls
+
+
+class CallsInDatabase(Scope):
+    @transaction
+    def latest(self, connection: sa.Connection, keys: Collection[str]) -> dict[str, Call]:
+        query = sa.select(calls).where(own(calls), calls.c.key.in_(keys)).order_by(calls.c.at)
+        rows = self._ask(connection, query).mappings()
+        return {row["key"]: Call.model_validate({**row, **(row["outcome"] or {})}) for row in rows}
+
+    @transaction
+    def begin(self, connection: sa.Connection, call: Call, *, in_all: int, here: int) -> bool:
+        today = sa.select(calls.c.repository_id).where(calls.c.at > call.at - DAY)
+        made = connection.scalars(today).all()
+        if len(made) >= in_all or made.count(self.repository_id) >= here:
+            return False
+        return self._put(connection, calls, call.model_dump(include={"id", "key", "pull", "at"}))
+
+    @transaction
+    def end(self, connection: sa.Connection, call: Call) -> bool:
+        outcome = call.model_dump(mode="json", include={"explanation", "dropped"})
+        row = calls.update().where(own(calls, id=call.id, key=call.key))
+        return bool(self._ask(connection, row.values(outcome=outcome)).rowcount)
+
+    @transaction
+    def forget(self, connection: sa.Connection, pull: int) -> None:
+        rows = calls.update().where(own(calls, pull=pull))
+        self._ask(connection, rows.values(key="", outcome=None))

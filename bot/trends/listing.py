@@ -1,0 +1,128 @@
+"""The period's runs and pull requests, as GitHub lists them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from bot.diagnosis.patterns import Pattern
+from bot.github import GitHubError, RateLimited, Run
+from bot.github.history import DatedPull
+from bot.github.session import PAGE_SIZE
+from bot.trends.budget import Budget, Stopped
+from bot.trends.model import PullHit
+from bot.triage.context import Context
+from bot.triage.names import named
+from bot.triage.records import MERGE_QUEUE, PULL_TARGET
+
+MOST_RUNS = 20_000
+MOST_PULLS = 5_000
+EPOCH = datetime.fromtimestamp(0, UTC)
+
+_QUEUED = Pattern(r"^gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+$")
+
+
+@dataclass(slots=True)
+class Listing:
+    since: datetime
+    """Later than was asked for, if the listing was cut short."""
+    runs: list[Run] = field(default_factory=list)
+    """Newest first."""
+    cut_short: str = ""
+    """Why, as a clause."""
+
+
+def began(run: Run) -> datetime:
+    return run.created_at or EPOCH
+
+
+async def list_runs(
+    context: Context, since: datetime, budget: Budget, progress: Callable[[int], None]
+) -> Listing:
+    """Raises GitHubError only if not one run could be listed."""
+    found: dict[int, Run] = {}
+    listing, older = Listing(since), 0
+    try:
+        async with aclosing(context.github.history.runs()) as runs:
+            async for run in runs:
+                # GitHub promises no order, so one old run does not end the period.
+                older = older + 1 if began(run) < since else 0
+                if not older:
+                    found[run.id] = run
+                    progress(len(found))
+                if older == PAGE_SIZE // 2:
+                    break
+                if len(found) == MOST_RUNS:
+                    listing.cut_short = f"the limit is {MOST_RUNS:,} runs"
+                    break
+                if found and len(found) % PAGE_SIZE == 0 and not older:
+                    budget.check()
+    except Stopped:
+        listing.cut_short = budget.stopped
+    except GitHubError as error:
+        if not found:
+            raise
+        if isinstance(error, RateLimited):
+            budget.limited(error)
+        listing.cut_short = budget.stopped or "GitHub did not answer"
+    listing.runs = sorted(found.values(), key=lambda run: (began(run), run.id), reverse=True)
+    if listing.cut_short:
+        listing.since = began(listing.runs[-1])
+    return listing
+
+
+async def with_workflow_names(context: Context, runs: Sequence[Run], budget: Budget) -> list[Run]:
+    """Each workflow under its latest name, though its runs may go by their titles."""
+    names: dict[int, str] = {}
+    for run in sorted(runs, key=lambda run: run.name == run.title):
+        if run.workflow_id not in names:
+            names[run.workflow_id] = run.path if run.name == run.title else run.name
+            with suppress(Stopped, GitHubError):
+                budget.check()
+                if (known := await named(context, run)) is not run:
+                    names[run.workflow_id] = known.name
+    return [run.model_copy(update={"name": names[run.workflow_id]}) for run in runs]
+
+
+class PullFinder:
+    """A run names no pull request that is closed or is a fork's, so they are found by branch."""
+
+    def __init__(self, url: str, default_branch: str) -> None:
+        self._url = url
+        self._default_branch = default_branch
+        self._by_branch: dict[tuple[int | None, str], list[DatedPull]] = defaultdict(list)
+        self.is_whole = True
+
+    async def load(self, context: Context, since: datetime, budget: Budget) -> None:
+        seen = 0
+        try:
+            budget.check()
+            async with aclosing(context.github.history.pulls()) as pulls:
+                async for pull in pulls:
+                    if (pull.updated_at or since) < since:
+                        return
+                    self._by_branch[pull.head_repository_id, pull.head_ref].append(pull)
+                    if (seen := seen + 1) == MOST_PULLS:
+                        raise Stopped
+                    budget.check()
+        except (Stopped, GitHubError):
+            self.is_whole = False
+
+    def of(self, run: Run) -> PullHit | None:
+        branch = run.head_branch or ""
+        if run.event == MERGE_QUEUE:
+            queued = _QUEUED.match(branch)
+            return self._numbered(int(queued[1])) if queued else None
+        is_for_pull = run.event in ("pull_request", PULL_TARGET)
+        if not is_for_pull and (run.event != "push" or branch == self._default_branch):
+            return None
+        # A branch's name can be used again, once its pull request is closed.
+        pulls = self._by_branch.get((run.head_repository_id, branch), [])
+        unclosed = (pull for pull in pulls if not pull.closed_at or pull.closed_at >= began(run))
+        if numbers := [pull.number for pull in unclosed] or [pull.number for pull in run.pulls]:
+            return self._numbered(min(numbers))
+        return PullHit(None, f"{run.head_owner or ''}:{branch}", "") if is_for_pull else None
+
+    def _numbered(self, number: int) -> PullHit:
+        return PullHit(number, "", f"{self._url}/pull/{number}")

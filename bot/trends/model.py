@@ -1,0 +1,121 @@
+"""Everything that the trends say. Text is redacted and on one line, but is still a stranger's."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    at: datetime
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class PullHit:
+    """Where the pull request could not be looked up, it has only its branch."""
+
+    number: int | None
+    branch: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cause:
+    message: str
+    """Empty when no clear cause was found. Such failures are grouped by job and step."""
+    tool: str
+    place: str
+    step: str
+    test: str
+    """The one test that has it, if there is only one."""
+    jobs: tuple[str, ...]
+    """Each as `workflow / job`, without its matrix values, the most frequent first."""
+    pulls: tuple[PullHit, ...]
+    runs: int
+    runs_on_default_branch: int
+    passed_on_retry: int
+    """Of its runs, those in which every job that had it then passed on the same commit."""
+    minutes: float
+    """Of the jobs that it failed. A job with several causes is split evenly among them."""
+    first: Sighting
+    last: Sighting
+    runs_by_day: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flip:
+    """A test failed, then passed on one commit."""
+
+    sha: str
+    at: datetime
+    failed_url: str
+    passed_url: str
+    """The same as `failed_url` when the test runner itself tried again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FlakyTest:
+    name: str
+    job: str
+    flips: tuple[Flip, ...]
+    """One for each commit, newest first."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spell:
+    """From the end of a failed run until the end of the next that passed, within the period."""
+
+    start: datetime
+    end: datetime
+    sha: str
+    url: str
+    message: str
+    began_earlier: bool
+    ongoing: bool
+
+    @property
+    def seconds(self) -> float:
+        return (self.end - self.start).total_seconds()
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    """One workflow on the default branch. Its scheduled runs have a lane of their own."""
+
+    name: str
+    spells: tuple[Spell, ...]
+
+    @property
+    def seconds(self) -> float:
+        return sum(spell.seconds for spell in self.spells)
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    """The runs that began on a day, in UTC. One that passed only when run again is `failed`."""
+
+    date: date
+    passed: int
+    failed: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trends:
+    repository: str
+    url: str
+    default_branch: str
+    since: datetime
+    until: datetime
+    runs: int
+    """Those that passed or failed."""
+    failed_runs: int
+    pulls_hit: int
+    minutes_lost: float
+    red_seconds: float
+    """While any workflow was red on the default branch."""
+    days: tuple[Day, ...]
+    causes: tuple[Cause, ...]
+    flaky_tests: tuple[FlakyTest, ...]
+    lanes: tuple[Lane, ...]
+    not_read: tuple[str, ...]
+    """Sentences. Empty when everything was read."""

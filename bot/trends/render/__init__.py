@@ -1,0 +1,1 @@
+"""The trends for a terminal, a summary, a browser and a program."""

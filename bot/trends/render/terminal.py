@@ -1,0 +1,63 @@
+"""The trends as plain text. Addresses are written out, for the terminal to make links of."""
+
+from collections.abc import Callable, Iterator
+
+from bot.report.text import counted, cut, dotted, listed, paragraphs, printable
+from bot.trends.model import Cause, FlakyTest, Lane, Trends
+from bot.trends.render import words
+
+Style = Callable[[str], str]
+
+
+def render_text(trends: Trends, *, colour: bool = False) -> str:
+    def style(code: int) -> Style:
+        return lambda text: f"\x1b[{code}m{text}\x1b[0m" if colour else text
+
+    bold, faint = style(1), style(2)
+    causes = enumerate(trends.causes[: words.MOST_CAUSES], 1)
+    tests = trends.flaky_tests[: words.MOST_TESTS]
+    lanes = [lane for lane in trends.lanes if lane.spells]
+    return paragraphs(
+        f"{bold(trends.repository)} · {words.period(trends)}\n{words.summary(trends)}",
+        "\n".join([bold("Not read"), *(f"  {gap}" for gap in trends.not_read)])
+        * bool(trends.not_read),
+        bold("Causes, by pull requests hit and runner minutes lost") * bool(trends.causes),
+        *("\n".join(_cause(n, each, trends.default_branch, bold, faint)) for n, each in causes),
+        words.more_causes(trends),
+        f"{bold('Flaky tests.')} {words.FLAKY_MEANS}" if tests else words.NO_FLAKY_TESTS,
+        *("\n".join(_test(test, faint)) for test in tests),
+        words.more_tests(trends),
+        f"{bold(trends.default_branch)} {words.red_summary(trends)}",
+        *("\n".join(_lane(lane, faint)) for lane in lanes),
+    )
+
+
+def _cause(number: int, cause: Cause, branch: str, bold: Style, faint: Style) -> Iterator[str]:
+    pulls = [words.pull_name(pull) for pull in cause.pulls]
+    hit = f"{counted(len(pulls), 'pull request')} ({listed(pulls, words.MOST_PULLS)})"
+    lost = f"{words.minutes(cause.minutes)} min in {counted(cause.runs, 'run')}"
+    yield f"{number:2}. {bold(words.title(cause))}"
+    yield f"    {dotted(words.where(cause), words.spot(cause))}"
+    yield f"    {dotted(hit * bool(pulls), lost, *words.remarks(cause, branch))}"
+    ends = {"first": cause.first, "last ": cause.last}
+    for name, seen in ({"seen": cause.last} if cause.first == cause.last else ends).items():
+        yield faint(f"    {name} {words.moment(seen.at):>12}  {printable(seen.url)}")
+
+
+def _test(test: FlakyTest, faint: Style) -> Iterator[str]:
+    flip = test.flips[0]
+    commits = f"on {counted(len(test.flips), 'commit')}, last on {flip.sha[:7]}"
+    yield f"    {cut(test.name, words.MESSAGE_WIDTH)}"
+    yield f"    {dotted(test.job, commits)}"
+    if flip.passed_url == flip.failed_url:
+        yield faint(f"    retried within {printable(flip.failed_url)}")
+    else:
+        yield faint(f"    failed {printable(flip.failed_url)}")
+        yield faint(f"    passed {printable(flip.passed_url)}")
+
+
+def _lane(lane: Lane, faint: Style) -> Iterator[str]:
+    yield f"    {lane.name}: {words.lane_summary(lane)}"
+    for spell in words.telling_spells(lane):
+        yield f"      {dotted(words.spell_summary(spell), spell.sha[:7], cut(spell.message, 80))}"
+        yield faint(f"      {printable(spell.url)}")
