@@ -2,7 +2,8 @@
 
 The ordinary text is the corpus's `tune` logs from GitHub Actions, over and over, followed by a
 failure: the failed logs as many steps, and their passing twins as one step.
-Each figure is the median wall time of a few runs, and the highest peak of memory.
+Each figure is the median CPU time of a few runs, and the highest peak of memory. All three
+programs have one thread, so on an idle machine that is their wall time too.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import count, cycle, islice
 from pathlib import Path
 
@@ -84,12 +84,11 @@ def measure(argv, runs):
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     times, peak = [], 0
     for _ in range(runs):
-        start = time.perf_counter()
         # A pipe, since grep stops at its first match when its output is /dev/null.
         with subprocess.Popen(argv, stdout=subprocess.PIPE, env=env) as process:
             output = process.stdout.read()
             usage = os.wait4(process.pid, 0)[2]
-        times.append(time.perf_counter() - start)
+        times.append(usage.ru_utime + usage.ru_stime)
         peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MB)
     return statistics.median(times), peak, output
 

@@ -21,9 +21,9 @@ from tests.postgres import fresh_database
 async def weather(seed, postgres_url, waves, pulls):
     folder = Path(tempfile.mkdtemp(prefix="whyred-faults-"))
     started = time.monotonic()
-    async with Storm(folder, seed, postgres_url) as storm:
+    async with Storm(folder, seed, postgres_url, accounts=20) as storm:
         await storm.rage(waves, pulls)
-        problems = await storm.settle(wait_for_delayed=True, seconds=420)
+        problems = await storm.settle(wait_for_delayed=True, seconds=1800)
         problems += [f"publishing again wrote {each}" for each in await storm.writes_in_calm()]
     where = "two replicas on PostgreSQL" if postgres_url else "SQLite"
     print(
@@ -41,8 +41,8 @@ async def weather(seed, postgres_url, waves, pulls):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[2])
-    parser.add_argument("--waves", type=int, default=15, help="each has one disruption")
-    parser.add_argument("--pulls", type=int, default=5, help="pull requests opened in each wave")
+    parser.add_argument("--waves", type=int, default=10, help="each has one disruption")
+    parser.add_argument("--pulls", type=int, default=100, help="pull requests opened in each wave")
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     servers = [None]

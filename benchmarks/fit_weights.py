@@ -18,11 +18,14 @@ from typing import NamedTuple
 from unittest.mock import patch
 from zlib import crc32
 
-from bot.diagnosis import read_log, weights
-from bot.diagnosis.blocks import Role
-from bot.diagnosis.engine import Inquiry
-from bot.diagnosis.parsing import Parser
-from bot.diagnosis.rulebook import Rulebook
+from bot.diagnosis import read_log
+from bot.diagnosis.inquiry import Inquiry
+from bot.diagnosis.rank import weights
+from bot.diagnosis.shapes.blocks import Role
+from bot.diagnosis.tools import formats, parsing
+from bot.diagnosis.tools.formats import labelled
+from bot.diagnosis.tools.parsing import Parsing
+from bot.diagnosis.tools.rulebook import Rulebook
 
 FOLDS = 5
 ROUNDS = 60
@@ -34,6 +37,8 @@ GUESSES = {name: guess for name, (guess, _) in weights.TABLE.items()}
 # No labelled log has a repository's rule, the fit runs without baselines, and a wrapper is to lose
 # even where a label accepts it.
 FIXED = ("the repository's own rule", "a passing run prints it too", "known wrapper")
+# Blinding makes every right answer one that a shape alone read.
+FIXED += ("read by a shape alone",)
 
 
 class Example(NamedTuple):
@@ -45,12 +50,16 @@ class Example(NamedTuple):
 
 
 def blinded(accepted):
-    parse, rule_for = Parser.parse, Rulebook.rule_for
+    parse, rule_for = Parsing.parse, Rulebook.rule_for
 
-    def blind_parse(self, stream, at):
-        blocks = parse(self, stream, at)
+    def blind_parse(self, stream, at, *readers):
+        blocks = parse(self, stream, at, *readers)
         known = any(stream[at].number in accepted for block in blocks for at in block.span)
         return () if known else blocks
+
+    def blind_label(block, format_, lines, at):
+        known = any(lines[at].number in accepted for at in block.span)
+        return None if known else labelled(block, format_, lines, at)
 
     def blind_rule(self, line, context=()):
         rule = rule_for(self, line, context)
@@ -58,8 +67,10 @@ def blinded(accepted):
         return None if hidden else rule
 
     stack = ExitStack()
-    stack.enter_context(patch.object(Parser, "parse", blind_parse))
+    stack.enter_context(patch.object(Parsing, "parse", blind_parse))
     stack.enter_context(patch.object(Rulebook, "rule_for", blind_rule))
+    for module in (formats, parsing):
+        stack.enter_context(patch.object(module, "labelled", blind_label))
     return stack
 
 
@@ -81,9 +92,10 @@ def example(case, log, accepted, group):
 
 
 def examples(corpus):
-    for row in (corpus / "tune.jsonl").read_text(encoding="utf-8").splitlines():
-        case = json.loads(row)
-        log = read_log(gzip.decompress((corpus / case["log"]).read_bytes()))
+    lists = ((corpus / name).read_text(encoding="utf-8") for name in ("tune.jsonl", "recent.jsonl"))
+    for case in (json.loads(row) for rows in lists for row in rows.splitlines()):
+        data = (corpus / case["log"]).read_bytes()
+        log = read_log(gzip.decompress(data) if case["log"].endswith(".gz") else data)
         accepted = {n for first, last in case["accept"] for n in range(first, last + 1)}
         yield example(case, log, accepted, case["set"])
         with blinded(accepted):

@@ -6,6 +6,7 @@ a network's is not. Writes are not paced. Memory is read from /proc, so it needs
 
 import argparse
 import asyncio
+import json
 import statistics
 import sys
 import tempfile
@@ -42,8 +43,8 @@ def peak_megabytes(pid):
 
 
 @asynccontextmanager
-async def serving(folder):
-    async with StandIn(limits=False) as github, server_for(github, folder) as server:
+async def serving(folder, **settings):
+    async with StandIn(limits=False) as github, server_for(github, folder, **settings) as server:
         github.webhook_url = server.webhook_url
         yield github, server
 
@@ -152,7 +153,69 @@ async def api_calls(folder, _corpus):
     return all(results)
 
 
-MEASURES = {"comment": time_to_comment, "calls": api_calls, "burst": burst}
+async def behind_strangers(folder, corpus):
+    """How long a small run waits while another installation keeps the server busy."""
+    large = write(folder.parent / "large.log", 100 * MB, filler(corpus), START, FAILURE + END)
+    costly = write(folder.parent / "costly.log", 10 * MB, filler(corpus), START, FAILURE + END)
+    rules = [{"id": f"r{n}", "pattern": f"[a-m][^\\n]{{150}}QZ{n}"} for n in range(50)]
+    loads = {
+        "300 runs": (300, failed(), {}),
+        "8 logs of 100 MB": (8, replace(failed(), log=large), {}),
+        "8 logs of 10 MB under 50 costly rules": (
+            8,
+            replace(failed(), log=costly),
+            {".github/whyred.yml": json.dumps({"rules": rules})},
+        ),
+    }
+    results = []
+    for name, (runs, job, files) in loads.items():
+        async with serving(folder / str(len(results)), SHUTDOWN_TIMEOUT_SECONDS=1) as (
+            github,
+            server,
+        ):
+            await github.deliver(fail_a_pull(github)[1])
+            await server.idle()
+            busy = github.repository("busy/shop", files=FILES | files)
+            pulls = [busy.open_pull() for _ in range(runs)]
+            events = [github.events.workflow_run(busy.run(pull, [job])) for pull in pulls]
+            await asyncio.gather(*map(github.deliver, events))
+            await github.until(lambda: len(github.downloads) > 1)
+            waits = []
+            while len(waits) < 3 and not all(pull.app_comments for pull in pulls):
+                pull, event = fail_a_pull(github)
+                started = time.perf_counter()
+                await github.deliver(event)
+                await github.until(lambda pull=pull: pull.app_comments)
+                waits.append(time.perf_counter() - started)
+        figure = f"{max(waits):.1f} s, the longest of {len(waits)}"
+        results.append(verdict(f"a comment behind another's {name}", figure, "5 s", max(waits) < 5))
+    return all(results)
+
+
+async def under_rate_limits(folder, _corpus):
+    async with serving(folder) as (github, server):
+        pull = github.repository(files=FILES).open_pull()
+        for n in range(1, 50):
+            github.faults.add("secondary", path="^/repos/", skip=200 * n)
+        run = pull.repo.run(pull, [failed(f"test ({n})") for n in range(256)])
+        await github.deliver(github.events.workflow_run(run))
+        await server.idle()
+        is_told = "behind 256 failed jobs" in repr(pull.app_comments)
+        downloads, limits = len(github.downloads), github.faults.injected["secondary"]
+    figure = (
+        f"{downloads} downloads through {limits} limits, {'all' if is_told else 'not all'} told"
+    )
+    measure = "256 failed jobs with a rate limit after every 200 calls"
+    return verdict(measure, figure, "256, all told", is_told and downloads == 256)
+
+
+MEASURES = {
+    "comment": time_to_comment,
+    "calls": api_calls,
+    "limits": under_rate_limits,
+    "fairness": behind_strangers,
+    "burst": burst,
+}
 
 
 def main():
