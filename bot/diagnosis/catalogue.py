@@ -13,7 +13,10 @@ from bot.diagnosis.shapes import diagnostics, diffs, pointers, sections, stacks,
 from bot.diagnosis.shapes.blocks import Parser, Role
 
 SHAPES = (diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff)
-_SHAPED = r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
+_SHAPED = (
+    r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
+    r"|found [1-9]\d* errors|errors were encountered"
+)
 _TOOLS = "bot.diagnosis.tools"
 
 

@@ -43,7 +43,7 @@ def continuation(headline: Line, lines: Lines) -> list[tuple[Line, str]]:
             (words[0].isupper() and not dangles)
             or ": " in words[:16]
             or words.partition(" ")[0].endswith(":")
-            or words[0] in "+-*=>"
+            or words[0] in "+-*=>}"
             or (placed and not placed.lead)
         )
         if line.number != previous.number + 1 or not broken or opens or is_value(words):

@@ -146,7 +146,9 @@ class Witness:
             "output after the tool's last failure": _distance(marks.plain.after(siblings[-1])),
             "an exception, before other tools' failures": one.block.kind == "exception"
             and not one.block.test
-            and marks.failures.after(number) > siblings.after(number),
+            and (
+                marks.failures.after(number) > siblings.after(number) or number < marks.tests_begin
+            ),
             "an exception, just after a diagnostic": one.block.kind == "exception"
             and not one.block.test
             and marks.diagnostics.between(opening - _JUST, opening) > 0,

@@ -123,7 +123,8 @@ class _Judge:
             return None
         # An uncaught exception or a bare `file:line:` is what a job most often survives.
         block = members[0].block
-        named = block.test or (block.kind != "exception" and (tool or block.kind == "compile"))
+        formal = tool or block.kind == "compile" or len(block.shown) > 1
+        named = block.test or (block.kind != "exception" and formal)
         named = named or self._stopped_the_tests(members[0], following)
         count = self.count_after(members) if named or block.kind != "exception" else None
         closing = marks.wrappers.following(last)
@@ -183,10 +184,12 @@ class _Judge:
         if one in spent or one.wraps or not DISPROVING.isdisjoint(one.evidence):
             return False
         # Relayed by another tool, or the same verdict in other words.
-        same_place = one.block.frames[:1] and _spot(one) == _spot(best)
-        return not (same_place and one.block.kind == best.block.kind) and (
-            bool(one.block.test) or not follows(one)
-        )
+        block, other = one.block, best.block
+        same = block.frames[:1] and _spot(one) == _spot(best) and block.kind == other.kind
+        # Two linters, or two runners, may each have something to say about one line.
+        checks = block.kind in ("lint", "test") and block.tool and other.tool
+        apart = checks and (block.message, block.test) != (other.message, other.test)
+        return bool(apart or not same) and (bool(block.test) or not follows(one))
 
     def _unexplained(self, report: list[Candidate]) -> list[Candidate]:
         """A runner that prints each child's output below its name is explained by that output."""
@@ -209,6 +212,7 @@ class _Judge:
         bare = [one for one in report if id(one) not in explained]
         # Others print their children's output first, and the names at the end.
         children = (x for x in details if x.block.kind != "lint" and x.number < report[0].number)
+        children = (x for x in children if x.number > self._marks.tests_begin)
         apart = self._reading.script.fate(tool) == "collects" or not any(children)
         return bare if apart or len(bare) < len(report) or report[0].block.kind == "lint" else []
 

@@ -17,6 +17,8 @@ _NEW_ATTEMPT = Pattern(
     r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
     r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
 )
+_NUMBERED = Pattern(r"^\d+/\d+ ")
+_TEST_STARTS = Pattern(r"^Start +\d+: |^\d+/\d+ .* RUNNING")
 _SUCCESS = Pattern(
     r"^(?:BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)|test result: ok|OK \(|OK$"
     r"|(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|x\w+|warnings?|rerun))*(?: in |$)"
@@ -57,6 +59,11 @@ class Landmarks:
         self.failures = Marks(one.number for one in failures)
         self.failed_tests = Marks(one.number for one in failures if one.block.test)
         self.diagnostics = Marks(x.number for x in failures if x.block.kind in ("compile", "lint"))
+        listed = (one.block.headline for one in causes if one.block.role is Role.SUMMARY)
+        numbered = _matching(_NUMBERED, listed)
+        begun = (line for line in lines if "Start" in line.text or "RUNNING" in line.text)
+        self.tests_begin = min([*numbered, *_matching(_TEST_STARTS, begun)]) if numbered else 0
+        """Where a runner that numbers its results began. What stands above is no test's output."""
         self.failures_of: dict[str | None, Marks] = {}
         for one in failures:
             self.failures_of.setdefault(one.block.tool, Marks()).append(one.number)

@@ -72,11 +72,11 @@ def confidence_of(
 
 
 def _is_guessed(one: Candidate) -> bool:
-    """A calm line that a shape chose from an unknown tool's report of a test."""
+    """A calm line, a count or one word, which a shape chose from an unknown runner's report."""
     block = one.block
     unknown = block.test and not (block.folder or one.rule)
     calm = not (_SPEAKS.intersection(one.wording) or is_value(block.headline.text))
-    return bool(unknown) and calm
+    return bool(unknown) and (calm or "count" in one.wording or " " not in block.headline.text)
 
 
 def _is_marked(one: Candidate) -> bool:

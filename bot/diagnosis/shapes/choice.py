@@ -30,7 +30,7 @@ _WORTH = {
 }
 _LABEL = Pattern(
     r"(?i)[\W\d]*(?:[a-z/]+ *){1,3}:$|[\d.]+\) |\[\w+\] \w+ -- |unknown file: |---$|\.\.\.$|\W*$"
-    r"|\d+$"
+    r"|\d+$|\[\w+\]$|[-+ ]*(?:actual|expected)[-+ ]+(?:actual|expected)$"
 )
 """`Error Message:` and `Stack trace:` announce what follows, and say nothing."""
 _CODE = Pattern(r"(?:async )?(?:def|class) \w+.*:$|@\w|[\w.]+ = \S|>   |\d+:? +\S.*[;{]$")
@@ -38,7 +38,7 @@ _SENTENCE = Pattern(r"[│|] [A-Z][a-z]+ [a-z]+ [a-z]+ .*\.$")
 """A report may be drawn behind a gutter, like source."""
 _ASIDE = Pattern(r"\((?:in|from) |.*Location|file: $|.* # $")
 _VALUE = Pattern(
-    r"(?i)[#>│{ ]*(?:[-+] )?(?:expected|received|actual|got|want|left|right|found|but (?:was"
+    r"(?i)[#>│{» ]*(?:[-+] )?(?:expected|received|actual|got|want|left|right|found|but (?:was"
     r"|got))\b"
 )
 

@@ -25,11 +25,12 @@ _SPELLINGS = (
     Pattern(_LEAD + _PATH + r":(\d{1,9})(?:[:.](\d{1,9}))?(?:-[\d.:]+)?(?:: *| - | +)(.*)"),
     Pattern(_LEAD + _PATH + r":\[(\d{1,9})(?:,(\d{1,9}))?\]:? (.*)"),
     Pattern(_LEAD + _PATH + r":? ?\((\d{1,9})(?:, ?(\d{1,9}))?[\d,-]*\) ?:? (.*)"),
+    Pattern(_LEAD + _PATH + r": line (\d{1,9}), col (\d{1,9}), (.*)"),
 )
 _SEVERITY = Pattern(
     r"(?i)(?:AAPT: |fatal |internal compiler |syntax |parse |catastrophic |[A-Z]+\d+ )?"
     r"(error|fatal|warning|note|remark|info|message)(?: ?\[[^\]]+\]| #?[\w-]*\d[\w-]*| [A-Z]+)? ?:"
-    r"|\[?(error|warning)\]? "
+    r"|[\[(]?(error|warning|info)(?:\]|/\d\))? "
 )
 _RULE_NAMED = Pattern(
     r"^\[?[A-Z]+\d{2,}\b|\S +\[[\w./:+-]+\](?: \[\d\])?$|\S \([a-z][\w:/-]+\)$| ==> "

@@ -24,5 +24,10 @@ def message_in(document: Lines) -> tuple[Line, str | None] | None:
     """The line with the message, and the message without its key."""
     for line, below in pairwise(document):
         if (found := _MESSAGE.match(line.text)) and found[1] not in _SAYS_NOTHING:
-            return (below, None) if found[1][0] in "|>" else (line, found[1])
+            return (below, None) if found[1][0] in "|>" else (line, _unquoted(found[1]))
     return None
+
+
+def _unquoted(value: str) -> str:
+    """A message inside a printed object has the object's quotes and comma."""
+    return value[1:-2] if value[0] == "'" and value.endswith("',") else value

@@ -30,7 +30,13 @@ def read_heading(lines: Lines, at: int, stop: int) -> Block | None:
     """The details say what the heading only announces. Of a chain, the last cause does."""
     heading, first = lines[at], skip_blank(lines, at + 1, 2)
     chained = bool(_CAUSE.match(text := text_at(lines, first))) and text[0] not in "0123456789>"
-    if first >= stop or not (chained or heading.text.endswith(":")):
+    if first >= stop:
+        return None
+    # A line that says only that something failed may have the reason right below it.
+    below = set(wording_of(text)) if first == at + 1 else set()
+    explained = (first == at + 1 and lines[first].indent > heading.indent) or below == {"demand"}
+    announces = explained and "only failed" in wording_of(heading.text)
+    if not (chained or announces or heading.text.endswith(":")):
         return None
 
     def ends(line: Line) -> bool:

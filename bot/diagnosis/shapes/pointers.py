@@ -48,6 +48,10 @@ def read_pointed(lines: Lines, at: int) -> Block | None:
     arrow = bool(_ARROW.match(placed.lead))
     lead = _LEAD.match(placed.lead)
     severity = (lead and lead["severity"]) or ""
+    # A place that leads in is not the place of whatever was printed above it.
+    leads_in = not arrow and lines[at].text.endswith(":") and not lines[at].indent
+    if leads_in and (block := _message_below(lines, at, placed, severity.lower())):
+        return block
     above = None if severity else _heading(lines, at, arrow=arrow)
     if above is not None:
         return _message_above(lines, above, at, placed)

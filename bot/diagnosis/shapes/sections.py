@@ -58,8 +58,10 @@ TRIGGER = (
 _NO_TEST = Pattern(
     r"\W*(?:\d+ (?:problem|error|issue)|(?i:build|compilation) (?i:fail))"
     r"|(?i:result|status): |not ok.*# (?i:todo|skip)|[^\w\s]+ +Error(?::| in )"
+    r"|(?:\[ *\w+ *\]|\W+) +\S+\.\w+:\d+: \S+ \S+ "
 )
-_REMARK = Pattern(r", where .*| # time=.*")
+_REMARK = Pattern(r", where .*| # time=.*|^\d+/\d+ (?:\w+ +#\d+: )?|^\S+\.\w+ @ \d+: ")
+"""What a banner holds besides the name: a count of progress, the test's place, its time."""
 _STARTED = Pattern(r"\[ RUN +\] |=== (?:RUN|NAME|CONT) ")
 _OVER = Pattern(
     r"ok \d|[✓✔√] |\[ +(?:OK|RUN|PASSED|SKIPPED) +\]|--- (?:PASS|SKIP)|=== RUN|PASS\b|\(pass\)"
@@ -88,7 +90,7 @@ def _banner(text: str) -> tuple[str, int] | None:
     """The test's name, and the position of the banner's pattern."""
     for at in _ANY_BANNER.matching(text[:400]):
         if (found := _BANNERS[at].match(text)) and not (counts_tests(text) or _NO_TEST.match(text)):
-            return _REMARK.sub("", found[1] or "").strip(" ."), at
+            return _REMARK.sub("", found[1] or "").strip(" .:"), at
     return None
 
 
@@ -98,9 +100,14 @@ def is_result(line: Line) -> bool:
     return banner is not None and banner[1] < len(_RESULTS)
 
 
+def is_runners(line: Line) -> bool:
+    """Whether it is a test runner's own: a test's banner, or totals."""
+    return bool(_banner(line.text)) or counts_tests(line.text)
+
+
 def _ends(line: Line) -> bool:
     text = line.text
-    return bool(text.startswith(CALLER) or _OVER.match(text) or _banner(text) or counts_tests(text))
+    return bool(text.startswith(CALLER) or _OVER.match(text) or is_runners(line))
 
 
 def _ends_below(line: Line, banner: Line) -> bool:
@@ -249,7 +256,7 @@ def _section(banner: Lines, test: str, span: range, report: Lines, inner: Sequen
     frames = [*(thrown.frames if thrown else ()), *places_of([*report, *banner[::-1]])]
     values = [line.text for line in said[:8] if is_value(line.text)]
     raised = thrown if thrown and thrown.kind == "exception" else None
-    if raised and _is_message(raised.headline, said):
+    if raised and _is_message(raised, said):
         headline, message = raised.headline, raised.message
     else:
         headline = best_line(report) or banner[0]
@@ -261,8 +268,11 @@ def _section(banner: Lines, test: str, span: range, report: Lines, inner: Sequen
     )
 
 
-def _is_message(line: Line, said: Lines) -> bool:
+def _is_message(raised: Block, said: Lines) -> bool:
     """The line above a stack may be a value, or only the end of a long message."""
+    line = raised.headline
+    if any(one.number < line.number for frame in raised.frames[:1] for one in frame.lines):
+        return True
     if line not in said or is_value(line.text):
         return False
     return line == said[0] or not ALARMING.isdisjoint(wording_of(line.text))

@@ -29,7 +29,7 @@ _CHAINED = ("The above exception was the direct", "During handling of the above"
 _UNCAUGHT = Pattern(r"(?i)uncaught|unhandled|fatal error|^panic|exception in thread|=\w+: \w+San")
 _THROWN = Pattern(
     r" \([A-Z][\w:]*\)$|^\*\* \(|^panic|^error: |(?:Error|Exception)(?:$|[:(])"
-    r"|^[A-Z]\w*(?:::[A-Z]\w*)+: "
+    r"|^[A-Z]\w*(?:::[A-Z]\w*)+: |^(?:Assertion failed|Condition not satisfied):$"
 )
 _THROWN_BELOW = Pattern(r"E  |[\w.]+(?:Error|Exception)\b")
 _WARNED = Pattern(r"^(?:\S+:\d+: |\(node:\d+\) )\w*Warning: ")

@@ -17,7 +17,7 @@ _MEANINGS = {
     "errors": "error errors errored",
     "passed": "pass passed xpassed passing succeeded success successes",
     "total": "total test tests run runs ran example examples doctest doctests spec specs"
-    " scenario scenarios completed executed cases",
+    " scenario scenarios completed executed cases checks tested",
     "skipped": "skip skips skipped pending ignored excluded incomplete todo omissions pendings",
 }
 _MEANING = {word: meaning for meaning, words in _MEANINGS.items() for word in words.split()}
@@ -38,6 +38,7 @@ _OF_TESTS = Pattern(
     r"|(?:fail(?:ed|ures)?|pass(?:ed)?|errors|skipped|tests"
     r"|cancelled)"
     r"(?:[:=] *| +)\d+(?:$|[,.)]| \|))"
+    r"|(?:\S+ ){0,2}(?:run|checks|tested): +\d+\W+(?:pass|fail)\w*: +\d"
 )
 _OF_PROBLEMS = Pattern(
     r"(?i)\W*(?:found |total: |.* due to |\d+ files? inspected, |\d+ warnings? and )?"

@@ -18,7 +18,9 @@ WORDING = {
         r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*[\w.](?:error|exception|failure)(?: \[\w+\])?: \S"
     ),
     "assertion": r"\bassert\w*\b|\bexpected\b.*\b(?:but|got|to|actual|found)\b|\bwant\b",
-    "error word": rf"{_OPEN}(?:errors?|errored|exception|fatal|panic|crashed|aborted){_CLOSE}",
+    "error word": (
+        rf"{_OPEN}(?:errors?|errored|exception|fatal|panic|crashed|aborted|unhandled){_CLOSE}"
+    ),
     "failure word": rf"{_OPEN}fail(?:ed|ures?|ing|s)?{_CLOSE}",
     "cross": r"^\S{0,3} ?[✗✘✖✕×❌⨯⛔🚫💥‼]|^(?:!|\[!\]) +\w",
     "cannot": r"\b(?:cannot|can ?not|can['’]t|could ?not|couldn['’]t|unable to|failed to) \w"
@@ -26,8 +28,8 @@ WORDING = {
     "absent": (
         r"not (?:be )?found|no such |(?:does not|doesn't) exist|(?:^|: )no \w+ "
         r"|\bno (?:\w+ ){1,3}found|did not find"
-        r"|not (?:installed|available|set|defined|supported|allowed|permitted|valid)"
-        rf"|{_OPEN}(?:missing|undefined|unknown|unrecogni[sz]ed|unresolved) "
+        r"|not (?:installed|available|set|defined|supported|allowed|permitted|valid)| is undefined"
+        rf"|{_OPEN}(?:missing|undefined|unbound|unknown|unrecogni[sz]ed|unresolved) "
     ),
     "refused": (
         rf"{_OPEN}(?:denied|refused|rejected|forbidden|unauthori[sz]ed|timed out|exceed(?:s|ed)"
@@ -48,7 +50,9 @@ WORDING = {
     "place": r"[\w)\]]\.[a-z]\w*(?::|\(|,? line )\d|\bline \d",
     "count": (
         r"\b\d+ (?:[\w()]+ )?(?:fail\w*|(?:error|problem|issue|warning|violation|test|task)s?"
-        r"|passed)\b|\b\d+ (?:\w+ ){1,2}(?:found|would be)\b|^summary: "
+        r"|passed|broken)\b|\bpassed\s+\d.*\bfailed\s+\d"
+        r"|\b\d+ (?:\w+ ){1,2}(?:found|would be)\b|^summary: "
+        r"|\b(?:run|checks|tested|pass\w*): +\d+\W+fail\w*: +\d"
     ),
     "exit status": r"\bexit(?:ed|ing)?\b\D*\d|non-?zero|return(?:ed)? (?:code|status)",
     "advice": (
@@ -58,7 +62,8 @@ WORDING = {
         r"|visit|check|learn|read|more info)\b|https?://\S+$|\[--?\w.*\] \[--?\w"
     ),
     "echoed command": r"^(?:\++ |\$ |> |\[command\]|running:? |executing:? |run )",
-    "stack frame": r"^(?:at |from \S+:\d|file \"|#\d+ +(?:0x|/)|\d+: +(?:0x|\w+::)|\.\.\. \d+ )",
+    "stack frame": r"^(?:at |from \S+:\d|file \"|#\d+ +(?:0x|/)|\d+: +(?:0x|\w+::)|\.\.\. \d+ "
+    r"|(?:\d+:\d+ +)?\d+:? \()",
     "data": r"""^(?:["'{}<|]|[\w-]+=|[\w-]+: (?:true|false|null|\d+|['"{\[].*),?$)|[{};]$""",
     "progress": (
         r"^(?:\[[\d/ %]+\] )?(?:download|install|compil|build|fetch|check|clean|upload|remov|sav"
@@ -70,11 +75,12 @@ WORDING = {
         r"(?:has |have |was |were )?(?:fail(?:ed|ure)(?: with (?:an exception|errors?)"
         r"| to (?:run|compile|execute|complete))?|unsuccessful|aborted"
         r"|went wrong|(?:an error|errors) occurred)\W*"
-        r"(?: in [\dms. ]+|(?:please )?(?:check|see|review) (?:\w+ ){0,2}(?:log|output).*)?$"
+        r"(?: in [\dms. ]+(?:econds)?\W*"
+        r"|(?:please )?(?:check|see|review) (?:\w+ ){0,2}(?:log|output).*)?$"
         r"|^\W*(?:error\W+)?(?:failed \w+ing \w+(?:: |\W*$))+$|compiled with \d+ error"
         r"|(?:aborted|failed) due to (?:\w+ )?(?:errors|warnings)|fatal error occurred"
-        r"|failures occurred"
-        r"|errors were (?:emitted|found|reported)|^\W*failed (?:suites|tests) \d"
+        r"|failures occurred|^\W*(?:error\W+)?(?:\w+ )?(?:issues|problems) (?:detected|found)\W*$"
+        r"|errors were (?:emitted|encountered|found|reported)|^\W*failed (?:suites|tests) \d"
         r"|^\W*error: exception\(|^java\.lang\.(?:runtime)?exception$"
     ),
     "will retry": r"\b(?:retry(?:ing)?|trying again|(?:ignor|skipp)(?:ed|ing)|falling back)\b",

@@ -6,9 +6,9 @@ from functools import lru_cache
 from bot.diagnosis.catalogue import Format
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, find_back
+from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back
 from bot.diagnosis.shapes.choice import best_line, first_line, is_value
-from bot.diagnosis.shapes.sections import places_of
+from bot.diagnosis.shapes.sections import is_runners, places_of
 from bot.diagnosis.shapes.snippets import is_quoted
 from bot.diagnosis.shapes.spans import number, past, until
 
@@ -54,6 +54,9 @@ def _end(format_: Format, lines: Lines, at: int) -> int:
     closed = end < len(lines) and pattern_of(ending).match(lines[end].text)
     if format_.through:
         return end + 1 if closed else at + 1
+    if ending == "$" and format_.kind == "test":
+        # No blank line may follow a runner's last report, so another runner's line ends it too.
+        end = block_end(lines, at + 1, is_runners, end - at - 1)
     warns = "warning" in _groups(format_.pattern, [lines[at]])
     # A blank line may close the next tool's output as well as this one's.
     unsure = not closed or (format_.kind == "compile" and not lines[end].text)

@@ -9,6 +9,8 @@ from bot.diagnosis.shapes.blocks import Block, Frame, Role, find_back, reads
 from bot.diagnosis.shapes.spans import filled, number, text_at, texts
 
 _FAILED = Pattern(r"(.+?)[:(](\d{1,9})\)?: FAILED:")
+_THROWN = ("due to", "explicitly")
+_ALWAYS_FAILS = Pattern(r"\w+\( (?:0|false) \)$")
 _RULERS = ("-" * 40, "=" * 40, "." * 40)
 _MAX_LINES, _SHOWN, _TITLE_WITHIN = 60, 12, 200
 
@@ -34,11 +36,14 @@ def catch2(lines: Lines, at: int) -> Iterator[Block]:
         end += gap
     said = filled(lines, at + 1, end)[:_SHOWN]
     pairs = pairwise(said)
-    thrown = [below for line, below in pairs if line.text.startswith(("due to", "explicitly"))]
+    # `FAIL(0)` and `REQUIRE(false)` say nothing, unless a message comes with them.
+    leads = (*_THROWN, "with message") if said and _ALWAYS_FAILS.match(said[0].text) else _THROWN
+    thrown = [below for line, below in pairs if line.text.startswith(leads)]
+    telling = (line for line in thrown or said if any(map(str.isalpha, line.text)))
     titles = _titles(lines, at)
     yield Block(
         Role.FAILURE,
-        (thrown or said or [lines[at]])[0],
+        next(telling, lines[at]),
         range(at, min(end, len(lines))),
         [*titles, lines[at], *said],
         "test",

@@ -17,7 +17,7 @@ _ATTEMPTS = 5
 _LISTED = Pattern(r"\d+ - (.+?) \([\w -]+\)")
 _MESON = Pattern(r"\d+/\d+ (.+?) +(FAIL|TIMEOUT|ERROR|UNEXPECTEDPASS) +[\d.]+ ?s")
 _ASSERTION = Pattern(
-    r"(?:\S+: )?(\S+):(\d{1,9}): .*?(Assertion [`'].* failed)"
+    r"(?:\S+: )?(\S+?):(\d{1,9}):(?: |\w:).*?(Assertion [`'].* failed)"
     r"|(Assertion failed: .*?),(?: function .*,)? file (.+), line (\d{1,9})"
 )
 

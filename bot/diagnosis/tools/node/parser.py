@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.shapes.sections import is_result
 from bot.diagnosis.shapes.snippets import is_quoted
 from bot.diagnosis.shapes.spans import in_order, skip_blank, text_at
+from bot.diagnosis.shapes.totals import counts_tests
 from bot.diagnosis.shapes.words import wording_of
 from bot.diagnosis.tools.node.frames import frame_in, is_frame, is_omission, is_source_row
 from bot.diagnosis.tools.node.thrown import NAMES_ERROR, Thrown, read_thrown
@@ -16,7 +18,7 @@ _ANNOUNCES = Pattern(r"^error: |(?:^|[\s\[])[\w.]*(?:Error|Exception)(?: \[\w+\]
 _ONLY_REPORTS = Pattern(
     r"Error: (?:Command failed|The process '.*' failed with exit code|Process (?:\S+ )?exited with"
     r"|\d+ tests? failed|.* exited with (?:error |exit )?(?:code|status)\b"
-    r"|Build failed with \d+ err)|Unable to compile TypeScript"
+    r"|(?:Build|Transform) failed with \d+ err)|Unable to compile TypeScript"
 )
 _ONLY_WARNS = Pattern(r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning: |^Trace\b")
 _NAMED_IN_BRACKETS = Pattern(r"^\[[A-Z]\w+\] \S")
@@ -87,7 +89,8 @@ def _message_start(lines: Lines, frame: int) -> int:
     nearest, skipped = None, 0
     for at in range(frame - 1, max(frame - _REACH, 0) - 1, -1):
         line = lines[at]
-        if is_frame(line):
+        # A long message is looked for in its own report only.
+        if is_frame(line) or (nearest is not None and (is_result(line) or counts_tests(line.text))):
             break
         if not line.text or is_quoted(line.text) or "advice" in wording_of(line.text):
             skipped += bool(line.text)
@@ -95,11 +98,15 @@ def _message_start(lines: Lines, frame: int) -> int:
         nearest = at if nearest is None else nearest
         if lines[nearest].text == "Stack trace:" and _NAMED_IN_BRACKETS.search(line.text):
             return at
-        if _ANNOUNCES.search(line.text) and (
-            frame - at - skipped < 4 or NAMES_ERROR.match(line.text)
-        ):
+        named = NAMES_ERROR.match(line.text) and not _ends_other_stack(lines, at)
+        if _ANNOUNCES.search(line.text) and (frame - at - skipped < 4 or named):
             return at
     return frame if nearest is None or frame - nearest - skipped > 2 else nearest
+
+
+def _ends_other_stack(lines: Lines, at: int) -> bool:
+    """Python names its exception below the frames."""
+    return find_back(lines, at, lambda line: line.text.startswith('File "'), 3) is not None
 
 
 def _preamble(lines: Lines, message: int) -> int | None:

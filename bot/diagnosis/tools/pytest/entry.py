@@ -23,7 +23,7 @@ _DOCTEST = ("Expected:", "Expected nothing", "Differences (", "UNEXPECTED EXCEPT
 
 def read_entry(lines: Lines, start: int, end: int, role: Role) -> Block | None:
     """The failure under the banner at `start`, or None where nothing there looks like pytest's."""
-    captured = block_end(lines, start + 1, _is_captured, end - start - 1)
+    captured = block_end(lines, start + 1, is_captured, end - start - 1)
     body = lines[start + 1 : captured]
     span = range(start, end)
     if doctest := _doctest(body, role, span):
@@ -40,7 +40,7 @@ def read_entry(lines: Lines, start: int, end: int, role: Role) -> Block | None:
     return block._replace(kind="test") if block.kind == "exception" else block
 
 
-def _is_captured(line: Line) -> bool:
+def is_captured(line: Line) -> bool:
     return line.text.startswith("-") and bool(_CAPTURED.match(line.text))
 
 

@@ -48,6 +48,17 @@ def is_node_id(test: str) -> bool:
     return "::" in test or test.endswith(".py")
 
 
+def with_listed(blocks: list[Block], listed: list[str]) -> list[str]:
+    """The blocks' tests. A plug-in heads its entries as it likes, in the summary's order."""
+    tests = [block.test or "" for block in blocks]
+    known = set(listed)
+    others = [at for at, test in enumerate(tests) if test not in known]
+    named = set(tests)
+    unnamed = [test for test in listed if test not in named]
+    by_order = dict(zip(others, unnamed, strict=True)) if len(others) == len(unnamed) else {}
+    return [by_order.get(at, test) for at, test in enumerate(tests)]
+
+
 def full_name(title: str, block: Block, names: dict[str, list[str]]) -> str:
     short = _PHASE.sub("", title) or title
     paths = [frame.path.replace("\\", "/") for frame in block.frames]

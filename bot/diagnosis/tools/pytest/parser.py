@@ -1,17 +1,22 @@
 """The sections of pytest's report."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.tools.pytest.entry import read_entry
+from bot.diagnosis.shapes.snippets import is_ruler
+from bot.diagnosis.shapes.spans import filled, in_order
+from bot.diagnosis.shapes.words import wording_of
+from bot.diagnosis.tools.pytest.entry import is_captured, read_entry
 from bot.diagnosis.tools.pytest.names import (
     finally_failed,
     full_name,
     in_summary_order,
     is_node_id,
     node_ids,
+    with_listed,
 )
 from bot.diagnosis.tools.pytest.progress import command
 
@@ -95,19 +100,23 @@ def _up_to(lines: Lines, positions: range, header: str) -> Iterator[Line]:
 def _failures(
     lines: Lines, banners: list[int], end: int, role: Role, names: dict[str, list[str]]
 ) -> Iterator[Block]:
+    blocks, listed = [], [test for tests in names.values() for test in tests]
     for start, stop in zip(banners, [*banners[1:], end], strict=True):
         title = lines[start].text.partition(" ")[2].rpartition(" ")[0]
         block = read_entry(lines, start, stop, role) or _plain_entry(lines, start, stop, role)
-        test = block.test or full_name(title, block, names)
+        blocks.append(block._replace(test=block.test or full_name(title, block, names)))
+    for block, test in zip(blocks, with_listed(blocks, listed), strict=True):
         yield block._replace(test=test, reproduce=command(test) if is_node_id(test) else ())
 
 
 def _plain_entry(lines: Lines, start: int, stop: int, role: Role) -> Block:
     """No traceback: a strict xfail that passed, a crashed worker, a plug-in's own words."""
-    body = [line for line in lines[start + 1 : stop][:40] if line.text and line.text[:3] != "[gw"][
-        :10
-    ]
-    headline = body[0] if body and not body[0].text.startswith("--") else lines[start]
+    own = takewhile(lambda line: not is_captured(line), lines[start + 1 : stop][:80])
+    said = [line for line in own if line.text and line.text[:3] != "[gw"]
+    raised = (line for line in reversed(said) if "exception" in wording_of(line.text))
+    worded = (line for line in said if not is_ruler(line.text))
+    headline = next(raised, None) or next(worded, lines[start])
+    body = in_order(said[:10] or filled(lines, start + 1, min(stop, start + 11)), [headline])
     crashed = _CRASHED.search(headline.text)
     test = crashed[1] if crashed else None
     return Block(role, headline, range(start, stop), [lines[start], *body], "test", "pytest", test)
