@@ -28,8 +28,8 @@ _POINTER = Pattern(
     r"(?:[:,] ?(?:col(?:umn)? )?\d+)?(?:[\]:]| +root stylesheet| +@?[\w-]+(?:\(\))?)?$"
 )
 """A line that holds a place and nothing else."""
-_ELSEWHERE = Pattern(r"^In \w+\.php line |\.lock:")
-"""Symfony's console names its own files, and cargo-deny numbers a listing that it makes up."""
+_ELSEWHERE = Pattern(r"^In \w+\.php line |\.lock:|\.\w+ \d+(?: |$)")
+"""Symfony's console names its own files, cargo-deny a listing it makes up, `a.js 4 kB` a size."""
 _QUOTED = Pattern(r"[>\d ]*[|│╷╵·]|[\^~ -]+$|\d+$")
 _BARE_LINE = Pattern(rf"\bline {_LINE}")
 _DATA_FILE = Pattern(

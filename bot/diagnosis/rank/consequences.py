@@ -36,6 +36,9 @@ _WITHIN, _POINTED_WITHIN = 40, 600
 _RUN_GAP, _RUN_MARGIN = 1, 4.5
 _SPEAKS_UP = frozenset(("error label", "cross", "cannot", "starts with a place"))
 _SHOWN = 12
+_PROSE = Pattern(r"\w.* (?:[a-z]+,? ){2}.*\w[,.]?$")
+_WRAPPED_WIDTHS = range(48, 121)
+_NOT_A_COMPLAINT = frozenset(("progress", "success word", "echoed command", "count"))
 DISPROVING = frozenset(
     ("from an earlier attempt", "a later attempt succeeded", "a passing run prints it too")
 ) | {"the script tolerates this tool", "the script overlooks this tool"}
@@ -85,7 +88,7 @@ def cause_of(one: Candidate, ranked: Sequence[Candidate]) -> Candidate:
     if (one.block.test and not orphaned) or (one.rule and one.rule.hint):
         return one
     if not (follows(one) or one.wraps):
-        return _first_of_run(one, ranked)
+        return _opening_sentence(one, ranked) or _first_of_run(one, ranked)
     warnings = [x for x in ranked if x.parsed and x.warns and x.block.frames]
     if _STRICT.search(text) and (warning := min(warnings, key=lambda x: x.number, default=None)):
         return lent(warning, one)
@@ -174,19 +177,33 @@ def _first_of_run(one: Candidate, ranked: Sequence[Candidate]) -> Candidate:
     return one if first is one else lent(first, one)
 
 
+def _opening_sentence(one: Candidate, ranked: Sequence[Candidate]) -> Candidate | None:
+    """A script's paragraph says first what is wrong. Its wrapped rest and its advice follow."""
+    if one.understood or (one.alarms and "advice" not in one.wording):
+        return None
+    at = start = one.block.span.start
+    while at > max(start - _SHOWN, 0) and _goes_on(one.stream[at - 1].text, one.stream[at].text):
+        at -= 1
+    first = (x for x in ranked if x.number == one.stream[at].number and not x.wraps)
+    cause = next(first, None) if at < start else None
+    return lent(cause, one) if cause else None
+
+
+def _goes_on(above: str, text: str) -> bool:
+    if not _PROSE.match(above) or not _NOT_A_COMPLAINT.isdisjoint(wording_of(above)):
+        return False
+    if above.endswith("."):
+        return "advice" in wording_of(text)
+    return len(above) in _WRAPPED_WIDTHS and bool(text)
+
+
 def _sentence_above(one: Candidate, ranked: Sequence[Candidate]) -> Candidate | None:
     """A script that says "upload failed" has often just let its command say why, in calm words."""
     at = one.block.span.start
     above: Line | None = one.stream[at - 1] if at and "only failed" in one.wording else None
     if not above or one.parsed or above.text.count(" ") < 4 or not above.text.endswith("."):
         return None
-    if set(wording_of(above.text)) & {
-        "progress",
-        "success word",
-        "advice",
-        "echoed command",
-        "count",
-    }:
+    if (_NOT_A_COMPLAINT | {"advice"}).intersection(wording_of(above.text)):
         return None
     cause = next((x for x in ranked if x.number == above.number and not x.understood), None)
     return lent(cause, one) if cause and not above.text.endswith("..") else None

@@ -148,6 +148,16 @@ def _without_retried(found: list[Candidate]) -> tuple[list[Candidate], list[Cand
     short = {_short_name(test) for test in detailed if test}
     unnamed = (one.block.test for one in found if not one.block.folder)
     detailed.update(test for test in unnamed if test and _short_name(test) in short)
+    # A tool may also list, by another spelling, the tests that its runner gave a reason for.
+    told = (one.block for one in found if one.block.message or one.block.role is Role.FAILURE)
+    reasons = {(one.folder, _short_name(one.test)): one.tool for one in told if one.test}
+    detailed.update(
+        block.test
+        for block in (one.block for one in found)
+        if block.test
+        and not block.message
+        and reasons.get((block.folder, _short_name(block.test)), block.tool) != block.tool
+    )
     flaky = [one for one in found if last_word.get(one.block.test or "") is Role.FLAKY]
     standing = [
         one

@@ -37,7 +37,7 @@ WORDING = {
     ),
     "wrong": (
         rf"{_OPEN}(?:invalid|illegal|unexpected|unsupported|incompatible|incorrect|mismatch|broken"
-        rf"|malformed|conflicts?|bad|wrong|duplicate|violations?|outdated|dirty|differs?){_CLOSE}"
+        rf"|malformed|conflicts?|bad|wrong|duplicate|violations?|outdated|stale|dirty|differs?){_CLOSE}"
         r"|out of (?:date|sync)|too (?:long|large|many|big|wide|low)|already exists"
         r"|would reformat |^diff in |incorrectly|not formatted"
     ),
@@ -59,6 +59,7 @@ WORDING = {
         r"^(?:\w+ err(?:or|!) (?:\w+ )?)?\(?(?:please|try|hint:|help:|add a|make sure|consider"
         r"|in most cases|did you|see|run|use"
         r"|for more|for (?:further|details|help)|to \w+|if you|you can"
+        r"|rename|thanks?|(?:the )?full \w+ (?:is|are|can)"
         r"|visit|check|learn|read|more info)\b|https?://\S+$|\[--?\w.*\] \[--?\w"
     ),
     "echoed command": r"^(?:\++ |\$ |> |\[command\]|running:? |executing:? |run )",
