@@ -72,8 +72,10 @@ def confidence_of(
 
 
 def _is_guessed(one: Candidate) -> bool:
-    """A calm line, a count or one word, which a shape chose from an unknown runner's report."""
+    """A calm line, a count or one word, taken from an unknown runner or from above a stack."""
     block = one.block
+    if block.kind == "exception" and block.role is Role.ERROR and "progress" in one.wording:
+        return _SPEAKS.isdisjoint(one.wording)
     unknown = block.test and not (block.folder or one.rule)
     calm = not (_SPEAKS.intersection(one.wording) or is_value(block.headline.text))
     return bool(unknown) and (calm or "count" in one.wording or " " not in block.headline.text)

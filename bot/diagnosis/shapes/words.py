@@ -60,7 +60,7 @@ WORDING = {
         r"|in most cases|did you|see|run|use"
         r"|for more|for (?:further|details|help)|to \w+|if you|you can"
         r"|rename|thanks?|(?:the )?full \w+ (?:is|are|can)"
-        r"|visit|check|learn|read|more info)\b|https?://\S+$|\[--?\w.*\] \[--?\w"
+        r"|visit|check|learn|read|more info)\b|\[--?\w.*\] \[--?\w"
     ),
     "echoed command": r"^(?:\++ |\$ |> |\[command\]|running:? |executing:? |run )",
     "stack frame": r"^(?:at |from \S+:\d|file \"|#\d+ +(?:0x|/)|\d+: +(?:0x|\w+::)|\.\.\. \d+ "
@@ -81,6 +81,7 @@ WORDING = {
         r"|^\W*(?:error\W+)?(?:failed \w+ing \w+(?:: |\W*$))+$|compiled with \d+ error"
         r"|(?:aborted|failed) due to (?:\w+ )?(?:errors|warnings)|fatal error occurred"
         r"|failures occurred|^\W*(?:error\W+)?(?:\w+ )?(?:issues|problems) (?:detected|found)\W*$"
+        r"|^\W*(?:error\W+)?error during (?:\w+ )?(?:execution|build)\W*$"
         r"|errors were (?:emitted|encountered|found|reported)|^\W*failed (?:suites|tests) \d"
         r"|^\W*error: exception\(|^java\.lang\.(?:runtime)?exception$"
     ),
@@ -96,6 +97,8 @@ UNEASY = frozenset(("negation", "demand", "exit status", "count", "warning word"
 _NAMES = tuple(WORDING)
 _SET = PatternSet(tuple(WORDING.values()))
 _READ_CHARS = 400
+_LINK = Pattern(r"https?://\S+$")
+_STATES = ALARMING - {"error word", "failure word"}
 
 
 _EXPECTED = Pattern(
@@ -112,4 +115,7 @@ def without_expected(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def wording_of(text: str) -> tuple[str, ...]:
-    return tuple(_NAMES[at] for at in _SET.matching(text[:_READ_CHARS].lower()))
+    names = [_NAMES[at] for at in _SET.matching(text[:_READ_CHARS].lower())]
+    # A line that ends in a link points to help, unless it says itself what is wrong.
+    calm = "://" in text and "advice" not in names and _STATES.isdisjoint(names)
+    return (*names, "advice") if calm and _LINK.search(text) else tuple(names)
