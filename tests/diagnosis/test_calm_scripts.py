@@ -37,3 +37,9 @@ def test_the_paragraph_is_quoted_from_its_beginning(paragraph):
 
 def test_a_size_beside_a_file_is_not_its_line():
     assert first_finding("main.js 412 kB", "", *PARAGRAPHS[0]).location is None
+
+
+def test_a_named_error_that_ends_in_a_link_is_no_advice():
+    message = "[NoAdapter] Pages rendered on demand need one of https://docs.example/adapters"
+    stack = ("Stack trace:", "  at build (/home/runner/work/app/app/src/build.js:4:9)")
+    assert first_finding(message, *stack).headline == message

@@ -92,7 +92,8 @@ def _message_start(lines: Lines, frame: int) -> int:
         # A long message is looked for in its own report only.
         if is_frame(line) or (nearest is not None and (is_result(line) or counts_tests(line.text))):
             break
-        if not line.text or is_quoted(line.text) or "advice" in wording_of(line.text):
+        advises = "advice" in wording_of(line.text) and not _NAMED_IN_BRACKETS.search(line.text)
+        if not line.text or is_quoted(line.text) or advises:
             skipped += bool(line.text)
             continue
         nearest = at if nearest is None else nearest
