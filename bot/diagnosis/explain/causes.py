@@ -54,9 +54,9 @@ class Cause(NamedTuple):
 
 
 class Causes:
-    def __init__(self, workspace: Workspace, redactor: Redactor) -> None:
+    def __init__(self, workspace: Workspace, folders: Folders, redactor: Redactor) -> None:
         self._workspace, self._redactor = workspace, redactor
-        self._folders = Folders(workspace)
+        self._folders = folders
         self._stable: dict[tuple[str, bool], str] = {}
 
     def users_frame(self, one: Candidate) -> Frame | None:

@@ -10,6 +10,7 @@ from bot.diagnosis.locate.folders import Folders
 from bot.diagnosis.locate.paths import Workspace, is_absolute
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
+from bot.diagnosis.shapes.spans import argument
 from bot.diagnosis.steps.step import Step
 
 MAX_SCRIPT = 5_000
@@ -73,8 +74,8 @@ def calls_in(script: str) -> Iterator[Call]:
 class Commands:
     """For the failures of one step."""
 
-    def __init__(self, step: Step, workspace: Workspace) -> None:
-        self._step, self._workspace, self._folders = step, workspace, Folders(workspace)
+    def __init__(self, step: Step, workspace: Workspace, folders: Folders) -> None:
+        self._step, self._workspace, self._folders = step, workspace, folders
         self._script = step.command if step.runs_script and len(step.command) <= MAX_SCRIPT else ""
         self._calls = list(calls_in(self._script))
 
@@ -163,8 +164,7 @@ class Commands:
         inside = self._workspace.relative(f"{path}/-")
         if not inside or is_absolute(inside) or posixpath.normpath(path).startswith(("..", "~")):
             return None
-        way = posixpath.relpath(inside[:-1] or ".", folder or ".")
-        return f"./{way}" if way.startswith(("-", "+", "@")) else way
+        return argument(posixpath.relpath(inside[:-1] or ".", folder or "."))
 
     def _printed_folder(self, one: Candidate, words: Sequence[str]) -> str:
         """A log does not give `working-directory`, but tools announce it, or print a path whole."""

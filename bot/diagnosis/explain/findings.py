@@ -10,6 +10,7 @@ from bot.diagnosis.explain.excerpt import Excerpts, shortened
 from bot.diagnosis.explain.fingerprint import fingerprint, shape_of, stable
 from bot.diagnosis.explain.message import continuation
 from bot.diagnosis.explain.remedy import Remedies
+from bot.diagnosis.locate.folders import Folders
 from bot.diagnosis.locate.paths import Workspace, libraries_in
 from bot.diagnosis.model import (
     Confidence,
@@ -71,8 +72,9 @@ class Findings:
         pieces = [piece for step in nearest[:SEARCHED_STEPS] for piece in step.pieces]
         self._workspace = Workspace(top, pieces, frames)
         self._excerpts = Excerpts(self._workspace, redactor)
-        self._remedies = Remedies(reading, self._workspace, rules, redactor)
-        self.causes = Causes(self._workspace, redactor)
+        folders = Folders(self._workspace)
+        self._remedies = Remedies(reading, self._workspace, folders, rules, redactor)
+        self.causes = Causes(self._workspace, folders, redactor)
 
     def of(
         self, cause: Cause, confidence: Confidence, rivals: Sequence[Candidate] = (), *, fatal: bool

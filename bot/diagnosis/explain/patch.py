@@ -46,8 +46,7 @@ def diffs_in(step: Step, workspace: Workspace, folder: str) -> Iterator[PrintedD
     if not starts or _HISTORY.search(step.command):  # Those diffs are committed already.
         return
     texts = [*(text.removeprefix("##[error]") for _, text in rows), "", "", ""]
-    pieces = ((piece.data.split(b"\n")[:-1], piece.first_line) for piece in step.pieces)
-    raw = {number: line for piece in pieces for number, line in enumerate(*piece)}
+    raw = step.raw_lines()
     for start in starts:
         reader = {"D": _rustfmt, "u": _ruff}.get(texts[start][0], _unified)
         if start < at or not (read := reader(texts, start, len(rows))):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.diagnosis.catalogue import KnownMessage
 from bot.diagnosis.explain.command import Commands
 from bot.diagnosis.explain.patch import PrintedDiff, diffs_in
+from bot.diagnosis.locate.folders import Folders
 from bot.diagnosis.locate.paths import Workspace
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import filled_hint
@@ -36,9 +37,14 @@ class Remedies:
     """For the causes of one step."""
 
     def __init__(
-        self, reading: Reading, workspace: Workspace, rules: Rulebook, redactor: Redactor
+        self,
+        reading: Reading,
+        workspace: Workspace,
+        folders: Folders,
+        rules: Rulebook,
+        redactor: Redactor,
     ) -> None:
-        self._step, self._commands = reading.step, Commands(reading.step, workspace)
+        self._step, self._commands = reading.step, Commands(reading.step, workspace, folders)
         self._diffs = list(diffs_in(self._step, workspace, self._commands.folder("")))
         self._runnable = {one.block.test: one for one in reading.candidates if one.block.reproduce}
         self._rules, self._redactor = rules, redactor

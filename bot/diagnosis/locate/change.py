@@ -1,6 +1,6 @@
 """Tie a failure to a changed line. Each kind of evidence narrows the suspects; a tie names none."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -11,7 +11,7 @@ from bot.diagnosis.locate.diff import CONTEXT, Diff, Edit, Row
 from bot.diagnosis.locate.outline import head_of, strings_in, words_of
 from bot.diagnosis.locate.sources import TEST_FILE, Sources, is_sure, language_of, places_of
 from bot.diagnosis.locate.suspicion import UNSEEN, WHERE_IT_FAILED, Scene, Suspicion
-from bot.diagnosis.locate.versions import is_named, key_of, packages_named
+from bot.diagnosis.locate.versions import is_named, packages_named
 from bot.diagnosis.model import Change, ChangeReason, Diagnosis, Finding
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import ProjectRules
@@ -40,14 +40,6 @@ _NAMED = Pattern(
 _FROM_OUTSIDE = Pattern(
     r"(?i)timed? ?out|connection|ECONN|network|\b(?:429|50[234])\b|no space|out of memory"
 )
-_MANIFEST = Pattern(
-    r"(?:requirements|constraints)[\w./-]*\.(?:txt|in)$|\.(?:lock|lockfile|gemspec|csproj)$"
-    r"|(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|environment[\w.-]*\.ya?ml|go\.mod|Gemfile"
-    r"|(?:package|package-lock|composer)\.json|pnpm-lock\.yaml|Cargo\.toml|pom\.xml|mix\.exs"
-    r"|build\.gradle(?:\.kts)?|libs\.versions\.toml|pubspec\.yaml)$"
-)
-_PACKAGE = Pattern(r"(?:node_modules/)?(@?[A-Za-z][\w./-]*)")
-_LOCKED_VERSION = Pattern(r"""\s*"?version"?(?::| =)? +["']?\d""")
 
 
 def with_changes(
@@ -63,10 +55,12 @@ def with_changes(
     `sources` holds the text of the `files_wanted`, as far as they exist. `on_base` holds the
     fingerprints of failures that the base branch has too.
     """
-    files = Sources(diagnosis, diff, sources or {})
     redactor = Redactor(project.redact if project else ())
-    own = (one for one in diagnosis.findings if is_sure(one) and one.fingerprint not in on_base)
-    failures = {one: _Failure(one, files) for one in own}
+    own = [one for one in diagnosis.findings if is_sure(one) and one.fingerprint not in on_base]
+    failures = {}
+    if own:
+        files = Sources(diagnosis, diff, sources or {})
+        failures = {one: _Failure(one, files) for one in own}
     leaders = _leaders([one for one in failures.values() if one.suspects])
 
     def change(finding: Finding) -> Change | None:
@@ -224,11 +218,8 @@ class _Failure:
 
     def _dependency(self) -> Suspects:
         """For the first package named that has one, a manifest's entry, or else a lock file's."""
-        edits = [edit for edit in self._files.edits if _MANIFEST.search(edit.path)]
-        edits.sort(key=lambda edit: "lock" in edit.path.rpartition("/")[2])
-        entries = [(name, edit, row) for edit in edits for row, name in _entries(edit)]
         for key in packages_named(self._finding):
-            for name, edit, row in entries:
+            for name, edit, row in self._files.packages:
                 if is_named(name, [key]):
                     return {edit: row}
         return {}
@@ -254,11 +245,3 @@ def _module_names(path: str) -> list[list[str]]:
 def _defines(row: Row, name: str) -> bool:
     head = head_of(row.text) if name in row.text else None
     return bool(head and head[1] == name and (head[0] != "value" or not row.text[0].isspace()))
-
-
-def _entries(edit: Edit) -> Iterator[tuple[Row, str]]:
-    """The packages whose entries an edit changes. A lock file names one above its version."""
-    above = "".join(row.text for row in edit.rows[max(edit.start - 1, 0) : edit.start])
-    for row in (*edit.added, *edit.removed):
-        text = above.removeprefix("name = ") if _LOCKED_VERSION.match(row.text) else row.text
-        yield from ((row, key_of(name[1])) for name in _PACKAGE.finditer(text[:300]))

@@ -8,6 +8,7 @@ from posixpath import basename, dirname, join, normpath, splitext
 
 from bot.diagnosis.locate.calls import Calls
 from bot.diagnosis.locate.diff import Diff, Edit, Row
+from bot.diagnosis.locate.manifests import packages_in
 from bot.diagnosis.locate.outline import (
     Definition,
     definitions_in,
@@ -190,6 +191,10 @@ class Sources:
         one = self.at(place.path, line := place.line or 0)
         start, end = (one.start, one.end) if one and one.sort != "type" else (line, line)
         return "\n".join(self.lines.get(place.path, [])[max(start - 1, 0) : end])
+
+    @cached_property
+    def packages(self) -> list[tuple[str, Edit, Row]]:
+        return packages_in(self.edits)
 
     @cached_property
     def sentences(self) -> dict[Definition, list[str]]:

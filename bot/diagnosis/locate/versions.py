@@ -110,8 +110,10 @@ def versions_in(log: Log) -> dict[str, str]:
 
 def with_versions(diagnosis: Diagnosis, log: Log) -> Diagnosis:
     """Give each failure the versions of what it names. `log` is the one that was diagnosed."""
+    if not any(one.fatal for one in diagnosis.findings):
+        return diagnosis
     steps = steps_of(log)
-    versions = _versions(steps) if any(one.fatal for one in diagnosis.findings) else {}
+    versions = _versions(steps)
     redact = Redactor(log.project.redact).redact
 
     def named(finding: Finding) -> tuple[Version, ...]:

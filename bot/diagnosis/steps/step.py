@@ -156,9 +156,13 @@ class Step:
         """How many lines were searched for errors, but not kept."""
         return self.last_line - self.first_line + 1 - len(self.rows) - len(self.foreign)
 
-    def timed_rows(self) -> Iterator[Row]:
+    def raw_lines(self) -> dict[int, bytes]:
+        """By their numbers, as they were read."""
         lines = (enumerate(piece.data.split(b"\n")[:-1], piece.first_line) for piece in self.pieces)
-        data, time = {number: line for piece in lines for number, line in piece}, ""
+        return {number: line for piece in lines for number, line in piece}
+
+    def timed_rows(self) -> Iterator[Row]:
+        data, time = self.raw_lines(), ""
         for number, text in self.rows:
             time = time_of_line(data[number]) or time
             yield Row(number, text, time, data[number] + b"\n")

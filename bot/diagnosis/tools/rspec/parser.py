@@ -8,7 +8,6 @@ from bot.diagnosis.shapes.blocks import Block, Role, block_end, reads
 from bot.diagnosis.shapes.frames import frame_in
 from bot.diagnosis.shapes.spans import (
     argument,
-    filled,
     first,
     noise,
     past_last,
@@ -42,7 +41,7 @@ def _example(lines: Lines, at: int, test: str | None) -> Iterator[Block]:
         headline = explained or (below or said or [lines[at]])[0]
         if statement and not statement.text.endswith(":") and headline.text.startswith("expected:"):
             headline = statement
-        identity = texts(filled(said, 0, len(said))[:6])
+        identity = texts(said[:6])
     frames = [frame for line in body if (frame := frame_in(line))]
     spec = next((frame for frame in frames[::-1] if frame.path.endswith("_spec.rb")), None)
     yield Block(
