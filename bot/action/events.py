@@ -17,6 +17,7 @@ from bot.explain.calls import CallsInFolder
 from bot.explain.extension import Explaining
 from bot.explain.settings import ModelSettings
 from bot.github import Client, GitHubError, Repository, Run
+from bot.github.errors import NOT_PERMITTED
 from bot.issues import Issues
 from bot.report.text import paragraphs
 from bot.trends import gather, render_markdown
@@ -24,7 +25,7 @@ from bot.triage.analysis.scanner import Scanner
 from bot.triage.commands import is_writer
 from bot.triage.context import Context, Shared
 from bot.triage.events import fields_named, work_for
-from bot.triage.recording import may_have_failed
+from bot.triage.recording import TRUSTED_EVENTS, may_have_failed
 from bot.triage.records import PULL_TARGET, Link
 from bot.triage.state.belonging import links_for
 from bot.triage.work import Analyse, Obey
@@ -46,7 +47,7 @@ async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], Non
     problems = [allowance.complaint] + [
         f"GitHub did not do all that was asked: {error}. `/whyred` tries again."
         for error in event.troubles
-        if not (allowance.complaint and "not accessible by" in error.reason)
+        if not (allowance.complaint and NOT_PERMITTED in error.reason)
     ]
     problems = list(dict.fromkeys(filter(None, problems)))
     for problem in problems:
@@ -114,7 +115,7 @@ class _Event:
 
     def _is_of_the_default_branch(self, run: Run) -> bool:
         default = (self._runner.payload.get("repository") or {}).get("default_branch")
-        return run.event in ("push", "schedule") and run.head_branch == default
+        return run.event in TRUSTED_EVENTS and run.head_branch == default
 
     async def _turn(self) -> Turn:
         settings = await self._context.settings()

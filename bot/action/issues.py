@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.github import Forbidden, Gone, Repository, Run
-from bot.issues.breakage import EVENTS
 from bot.issues.extension import KeepIssue
 from bot.issues.text import Marker
 from bot.triage.events import ACTIONS_LOGIN
@@ -25,7 +24,7 @@ async def issues_behind(github: Repository, runs: Sequence[Run], branch: str) ->
     behind = {
         run.workflow_id
         for run in runs
-        if is_trusted(run) and run.head_branch == branch and run.event in EVENTS
+        if is_trusted(run) and run.head_branch == branch
         if (run.conclusion == "success" if run.workflow_id in told else may_have_failed(run))
     }
     return [KeepIssue(workflow=each) for each in sorted(behind)]

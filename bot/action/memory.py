@@ -44,9 +44,6 @@ class ActionMemory(InMemory):
         commits = {run.head_sha for run in red if run.event != PULL_TARGET}
         return sorted({*await super().forget(number, live), *commits})
 
-    def mark_forgotten(self, run: RunRecord) -> None:
-        self._put(replace(run, outcome="forgotten", jobs=(), diagnosis=None))
-
     async def flakes(self, among: Collection[str], since: float) -> list[Flake]:
         """Only those on the commits that have been read."""
         runs, wanted = list(self.runs.values()), set(among)

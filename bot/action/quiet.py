@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from bot.action.outcome import Outcome, Verdict
-from bot.action.writers import is_ours
+from bot.action.thread import Thread
 from bot.github import Repository, Run
-from bot.report.markdown.comment import is_report
 from bot.triage.events import CHECK_NAME
 from bot.triage.recording import is_finished, may_have_failed
 from bot.triage.writing.handover import is_the_actions
@@ -28,7 +27,7 @@ async def nothing_to_tell(
     if any(may_have_failed(each) and not _has_passed_since(each, runs) for each in runs):
         return None
     for pull in pulls:
-        if any(is_ours(each) and is_report(each.body) for each in await github.comments(pull)):
+        if Thread(await github.comments(pull)).reports:
             return None
     if any(each.attempt > 1 or may_have_failed(each) for each in runs):
         checks = await github.check_runs(sha, name=CHECK_NAME)

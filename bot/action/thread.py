@@ -15,6 +15,7 @@ from bot.report.markdown.comment import is_report
 from bot.triage.admission import Given, admission
 from bot.triage.commands import COSTLY, is_writer
 from bot.triage.context import Context
+from bot.triage.events import is_person
 from bot.triage.records import Admission
 
 MOST_CITED = 8
@@ -48,7 +49,8 @@ async def read_thread(context: Context, pull: Pull) -> Thread:
     thread = Thread(await context.github.comments(pull.number))
     given: list[Given] = []
     for comment in thread.comments:
-        if not _is_a_persons(comment) or (command := parse_command(comment.body)) is None:
+        by_person = is_person(comment.author, comment.author_type)
+        if not by_person or (command := parse_command(comment.body)) is None:
             continue
         name, at = command.name, comment.created_at.timestamp() if comment.created_at else 0
         by_writer = await is_writer(context, comment.author or "")
@@ -67,8 +69,3 @@ def _carry_out(thread: Thread, name: str, *, by_writer: bool) -> None:
         thread.muted, thread.chosen_by_writer = name == "mute", by_writer
     elif name == "analyse" and by_writer:
         thread.forgotten_at = None
-
-
-def _is_a_persons(comment: Comment) -> bool:
-    login = comment.author or ""
-    return bool(login) and comment.author_type != "Bot" and not login.endswith("[bot]")

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from bot.github import CheckRun, Comment
-from bot.report.markdown.comment import is_report
-from bot.report.markdown.replies import is_reply
 from bot.triage.events import ACTIONS_LOGIN, CHECK_NAME
+from bot.triage.writing.comments import is_marked
 from bot.triage.writing.handover import is_the_actions, is_whyreds
 
 
@@ -27,10 +26,6 @@ class WorkflowWriter:
 
 def is_ours(comment: Comment) -> bool:
     return comment.author == ACTIONS_LOGIN and is_marked(comment.body)
-
-
-def is_marked(body: str) -> bool:
-    return is_report(body) or is_reply(body)
 
 
 def shows_the_app(checks: Sequence[CheckRun], comments: Sequence[Comment]) -> bool:

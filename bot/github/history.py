@@ -8,7 +8,6 @@ from bot.github.session import Request, Session
 
 
 class DatedPull(Pull):
-    created_at: datetime | None = None
     updated_at: datetime | None = None
     closed_at: datetime | None = None
 

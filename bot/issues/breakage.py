@@ -9,11 +9,10 @@ from bot.github import Gone, NotFound, Run
 from bot.triage.analysis.examine import examined
 from bot.triage.context import Context
 from bot.triage.names import named
-from bot.triage.recording import FAILED, is_finished, is_trusted, run_record
+from bot.triage.recording import FAILED, TRUSTED_EVENTS, is_finished, is_trusted, run_record
 from bot.triage.records import RunRecord
 from bot.triage.state.standing import standings
 
-EVENTS = ("push", "schedule")
 RUNS_LISTED = 100
 """For each event."""
 RUNS_EXAMINED = 10
@@ -41,7 +40,7 @@ class Health:
 async def health_of(context: Context, workflow_id: int, branch: str) -> Health:
     """Pushes and nightly runs often do different things, so each has its own row of results."""
     kept = await context.findings.history(branch, workflow_id, RUNS_LISTED)
-    rows = [await _results(context, workflow_id, branch, event, kept) for event in EVENTS]
+    rows = [await _results(context, workflow_id, branch, event, kept) for event in TRUSTED_EVENTS]
     passes = [run for row in rows for run in row if run.outcome == "passed"]
     breakages = [each for row in rows if (each := _breakage(row, passes))]
     if len(breakages) > 1 and _causes(breakages[1].latest) <= _causes(breakages[0].latest):

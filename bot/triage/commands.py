@@ -10,7 +10,6 @@ import structlog
 from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
 from bot.report.build.log import search_jobs
 from bot.report.markdown import replies
-from bot.report.markdown.comment import is_report
 from bot.triage.context import Context
 from bot.triage.recording import FAILED, is_finished
 from bot.triage.records import MERGE_QUEUE, Admission
@@ -18,7 +17,7 @@ from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
 from bot.triage.state.survey import Survey, survey
 from bot.triage.work import BlankChecks, Obey, PublishCheck, PublishComment, Recheck, Work
-from bot.triage.writing.comments import answer, own_comments
+from bot.triage.writing.comments import answer, is_marked, own_comments
 from bot.triage.writing.review import withdraw_suggestions
 
 log = structlog.get_logger(__name__)
@@ -186,7 +185,7 @@ async def _forget(order: _Order) -> list[Work]:
     for extension in context.extensions:
         await extension.forget(pull.number, context)
     # A comment's history keeps what was edited away, and an earlier reply may quote findings.
-    for comment in await own_comments(context, pull.number, _is_report_or_reply):
+    for comment in await own_comments(context, pull.number, is_marked):
         await context.github.delete_comment(comment.id)
     await withdraw_suggestions(context, pull.number)
     await order.reply(replies.forgotten_reply())
@@ -202,10 +201,6 @@ _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Work]]]] = {
     "rerun": _rerun,
     "forget": _forget,
 }
-
-
-def _is_report_or_reply(body: str) -> bool:
-    return is_report(body) or replies.is_reply(body)
 
 
 async def is_writer(context: Context, login: str) -> bool:

@@ -119,7 +119,7 @@ def _commented(payload: Payload) -> list[Work]:
     if event.login == ACTIONS_LOGIN and is_report(event.body or ""):
         # The Action may have reported in the same moment as the App, which then takes over.
         return [PublishComment(pull=event.number)]
-    by_person = event.login and event.user_type != "Bot" and not event.login.endswith("[bot]")
+    by_person = is_person(event.login, event.user_type)
     if not by_person or (command := parse_command(event.body or "")) is None:
         return []
     order = Obey(
@@ -166,3 +166,7 @@ _READERS: dict[tuple[str, str], Callable[[Payload], list[Work]]] = {
     ("check_suite", "rerequested"): _check_suite_rerequested,
     ("check_suite", "requested"): _check_suite_requested,
 }
+
+
+def is_person(login: str | None, user_type: str | None) -> bool:
+    return bool(login and user_type != "Bot" and not login.endswith("[bot]"))

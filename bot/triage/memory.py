@@ -95,8 +95,11 @@ class InMemory:
         linked = [run for run in self._all() if number in {link.pull for link in run.links}]
         for run in (*linked, *live):
             if run.outcome != "passed":
-                self._put(replace(run, outcome="forgotten", jobs=(), diagnosis=None))
+                self.mark_forgotten(run)
         return sorted({run.sha for run in (*linked, *live) if run.event != PULL_TARGET})
+
+    def mark_forgotten(self, run: RunRecord) -> None:
+        self._put(replace(run, outcome="forgotten", jobs=(), diagnosis=None))
 
     async def allow_again(self, run_ids: Collection[int]) -> None:
         for run in self._all():

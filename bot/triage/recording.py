@@ -8,6 +8,7 @@ from bot.github import Job, Run
 from bot.triage.records import JobOutcome, JobRecord, RunOutcome, RunRecord
 
 FAILED = ("failure", "timed_out", "startup_failure")
+TRUSTED_EVENTS = ("push", "schedule")
 
 
 @lru_cache(4096)
@@ -28,7 +29,7 @@ def may_have_failed(run: Run) -> bool:
 def is_trusted(run: Run) -> bool:
     """This repository's own push or schedule speaks for its branch. A fork's does not."""
     own = run.head_repository_id is not None and run.head_repository_id == run.repository_id
-    return own and run.event in ("push", "schedule")
+    return own and run.event in TRUSTED_EVENTS
 
 
 def run_record(run: Run, config: Config) -> RunRecord:

@@ -4,8 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from bot.github import Comment, NotFound
+from bot.report.markdown.comment import is_report
 from bot.report.markdown.replies import is_reply
 from bot.triage.context import Context
+
+
+def is_marked(body: str) -> bool:
+    return is_report(body) or is_reply(body)
 
 
 async def own_comments(
