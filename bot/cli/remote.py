@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bot.cli.credentials import (
     NEEDS,
@@ -14,7 +14,6 @@ from bot.cli.credentials import (
     without_server_logs,
 )
 from bot.cli.diagnose import refuse, wants_colour
-from bot.cli.explaining import Model, as_json
 from bot.cli.formats import rendered
 from bot.cli.remote_address import Address, AddressError, parse_address
 from bot.cli.remote_reading import Narrator, NoLogYet, find
@@ -37,13 +36,16 @@ from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
 from bot.triage.state.survey import Survey
 
+if TYPE_CHECKING:
+    from bot.cli.explaining import Model
+
 Output = Literal["text", "markdown", "json", "agent"]
 Said = dict[str, Mapping[str, Explanation]]
 """A model's explanations, by the job's address."""
 
 
 def diagnose_url(
-    url: str, *, output: Output, config: Config | None, model: Model | None = None
+    url: str, *, output: Output, config: Config | None, model: "Model | None" = None
 ) -> int:
     """Print the report. `config` takes the place of the repository's own config."""
     try:
@@ -64,7 +66,7 @@ def diagnose_url(
 
 
 async def _report(
-    address: Address, client: Client, output: Output, config: Config | None, model: Model | None
+    address: Address, client: Client, output: Output, config: Config | None, model: "Model | None"
 ) -> Survey | JobRecord:
     with Scanner() as scanner:
         async with client:
@@ -111,7 +113,11 @@ def _print_json(found: Head | JobRecord, settings: LoadedConfig, said: Said | No
         diagnosed += [(job.url, job.diagnosis) for run in found.runs for job in run.jobs]
     for source, diagnosis in diagnosed:
         if diagnosis:
-            added = {} if said is None else as_json(said.get(source, {}))
+            added = {}
+            if said is not None:
+                from bot.cli.explaining import as_json
+
+                added = as_json(said.get(source, {}))
             print(json.dumps({"schema": SCHEMA, "source": source, **diagnosis.to_json(), **added}))
     if not isinstance(found, JobRecord) and not is_red(found):
         say("No job has failed.")

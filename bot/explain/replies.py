@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.explain.explainer import Answer
 from bot.report.markdown.escape import MARKDOWN, fenced
-from bot.report.markdown.replies import REPLY_MARKER
+from bot.report.markdown.replies import reply
 from bot.report.scrubbing import Scrubber
 from bot.report.state import Head
 from bot.report.text import cut, dotted, paragraphs
@@ -12,19 +12,15 @@ from bot.report.text import cut, dotted, paragraphs
 WIDTH = 200
 
 
-def _reply(*parts: str) -> str:
-    return paragraphs(REPLY_MARKER, *parts)
-
-
-NO_MODEL = _reply(
+NO_MODEL = reply(
     "No model is configured: whoever runs whyred has not set `EXPLAIN_URL` and `EXPLAIN_MODEL`."
 )
-NO_CONSENT = _reply(
+NO_CONSENT = reply(
     "This repository has not allowed its logs to go to a model. `explain: command` in "
     "`.github/whyred.yml` on the default branch allows it."
 )
-BROKEN_CONFIG = _reply("Nothing goes to a model while `.github/whyred.yml` has an error.")
-NO_LINES = _reply("whyred holds no log lines of these failures, so a model has nothing to read.")
+BROKEN_CONFIG = reply("Nothing goes to a model while `.github/whyred.yml` has an error.")
+NO_LINES = reply("whyred holds no log lines of these failures, so a model has nothing to read.")
 
 
 def answers_reply(answers: Sequence[Answer], head: Head) -> str:
@@ -32,10 +28,10 @@ def answers_reply(answers: Sequence[Answer], head: Head) -> str:
         return NO_LINES
     models = [each.explanation.model for each in answers if each.explanation]
     if not models:
-        return _reply(MARKDOWN.text(" ".join(dict.fromkeys(each.problem for each in answers))))
+        return reply(MARKDOWN.text(" ".join(dict.fromkeys(each.problem for each in answers))))
     scrub = Scrubber(head.redact)
     model, commit = (MARKDOWN.code(scrub.name(text)) for text in (models[0], head.sha[:7]))
-    return _reply(
+    return reply(
         f"**A model's reading of {commit}, which may be wrong** ({model})",
         *(_answer(each, scrub) for each in answers),
         "<sub>whyred checked the quoted lines against the log, and not the advice.</sub>",

@@ -47,9 +47,7 @@ class Sighting:
     @property
     def log_url(self) -> str:
         url = (self.job or self.run).url
-        if url and self.finding and self.finding.step_number:
-            return f"{url}#step:{self.finding.step_number}:{self.finding.step_line or 1}"
-        return url
+        return url + anchor_of(self.finding) if url and self.finding else url
 
 
 @dataclass(frozen=True)
@@ -238,3 +236,9 @@ def _reading_order(cause: Cause) -> tuple[object, ...]:
         -len(cause.sightings),
         rank,
     )
+
+
+def anchor_of(finding: Finding) -> str:
+    """What leads to its line on the job's page. Nothing, if its step's number is not known."""
+    step = finding.step_number
+    return f"#step:{step}:{finding.step_line or 1}" if step else ""

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bot.diagnosis import Diagnosis, Finding
 from bot.github import Job
-from bot.report.grouping import causes_of, is_unclear
+from bot.report.grouping import anchor_of, causes_of, is_unclear
 from bot.report.state import Unread
 from bot.triage.records import JobRecord, RunOutcome
 
@@ -28,8 +28,7 @@ class Found(BaseModel):
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
-        step = finding.step_number
-        anchor = f"#step:{step}:{finding.step_line or 1}" if step else ""
+        anchor = anchor_of(finding)
         if is_unclear(finding):
             return cls(step=finding.step or "", anchor=anchor)
         return cls(

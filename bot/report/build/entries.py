@@ -46,10 +46,9 @@ class Entries:
             entry = self.claim(cause)._replace(remarks=entry.remarks)
         if not detailed:
             return entry
-        patches = (offered_patch(one, self._scrub) for one in cause.findings if cause.clear)
         return entry._replace(
             excerpt=self.excerpt(finding, to_the_end=not cause.clear),
-            patch=next(patches, ""),
+            patch=offered_patch(cause.findings[0], self._scrub) if cause.clear else "",
             reading=self._reading(cause.explanation) if cause.explanation else None,
             step=self.step(cause.findings),
         )

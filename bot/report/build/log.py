@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from bot.diagnosis.model import Diagnosis
+from bot.report.build.arrangement import TESTS
 from bot.report.build.commit import build_report
 from bot.report.build.names import Namer
 from bot.report.build.sections import Sections
@@ -84,7 +85,7 @@ def _report(subject: Piece, seen: Sighting, head: Head, scrub: Scrubber, withhel
         notes.append("The failed step only checks the results of other jobs: see their logs.")
     if diagnosis.omitted:
         notes.append(f"Not shown: {counted(diagnosis.omitted, 'further failure')}.")
-    has_totals = any(part.activity == "tests" for part in sections.parts)
+    has_totals = any(part.activity == TESTS for part in sections.parts)
     clear = 0 if has_totals or withheld else sum(cause.clear for cause in causes)
     return Report(
         subject=subject,

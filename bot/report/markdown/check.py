@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from bot.report.annotations import MAX_TITLE_BYTES
 from bot.report.markdown.escape import MARKDOWN, fenced, folded
 from bot.report.markdown.fit import SMALLEST, Detail, fit, fits_check
 from bot.report.markdown.sections import sections_markdown
@@ -9,7 +10,6 @@ from bot.report.text import cut, cut_bytes, dotted, paragraphs
 from bot.report.view import Report
 
 TITLE_WIDTH = 120
-MAX_TITLE_BYTES = 255
 
 _FOR_AGENTS = "For a coding agent: this report as plain text, to copy"
 _STAGES = (

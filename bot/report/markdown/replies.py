@@ -40,7 +40,7 @@ def is_reply(body: str) -> bool:
 
 
 def help_reply(*, unknown: bool = False) -> str:
-    return _reply("whyred does not know that command. These are the ones it has:" * unknown, _HELP)
+    return reply("whyred does not know that command. These are the ones it has:" * unknown, _HELP)
 
 
 def job_reply(search: Search) -> str:
@@ -50,14 +50,14 @@ def job_reply(search: Search) -> str:
     wanted, commit = MARKDOWN.code(search.text), MARKDOWN.code(search.commit)
     if not search.found:
         failed = search.failed.listed(MAX_JOBS, MARKDOWN.piece)
-        return _reply(f"No failed job on {commit} matches {wanted}. {failed}.")
+        return reply(f"No failed job on {commit} matches {wanted}. {failed}.")
     opening = f"Findings of {counted(search.matching, 'failed job')} matching {wanted} on {commit}"
     most = {detail: jobs for jobs, detail in _STAGES}
 
     def render(detail: Detail) -> str:
         shown = search.found[: most.get(detail, 1)]
         rest = search.matching - len(shown)
-        return _reply(
+        return reply(
             f"{opening}:",
             *(_job(report, detail) for report in shown),
             f"Not shown: {counted(rest, 'more job')}. Give more of the name." if rest else "",
@@ -67,23 +67,23 @@ def job_reply(search: Search) -> str:
 
 
 def nothing_failed_reply(sha: str) -> str:
-    return _reply(f"No finished job has failed on {MARKDOWN.code(Scrubber().line(sha[:7]))}.")
+    return reply(f"No finished job has failed on {MARKDOWN.code(Scrubber().line(sha[:7]))}.")
 
 
 def not_analysed_reply() -> str:
-    return _reply("The failed runs are only now being analysed. Ask again once they are reported.")
+    return reply("The failed runs are only now being analysed. Ask again once they are reported.")
 
 
 def muted_reply() -> str:
-    return _reply("Muted on this pull request. `/whyred unmute` brings the report back.")
+    return reply("Muted on this pull request. `/whyred unmute` brings the report back.")
 
 
 def unmuted_reply() -> str:
-    return _reply("Unmuted: failures on this pull request are reported again.")
+    return reply("Unmuted: failures on this pull request are reported again.")
 
 
 def forgotten_reply() -> str:
-    return _reply(
+    return reply(
         "The stored findings and the comment are deleted, and the check run's text is blank.",
         "If a secret leaked, **revoke it now**. It is still in the job's log until you delete "
         "that, and in notification emails. GitHub's API cannot delete annotations either, only "
@@ -96,8 +96,8 @@ def forgotten_reply() -> str:
 def rerun_reply(*, started: Sequence[str], refused: Sequence[str] = ()) -> str:
     """Both are names of workflows."""
     if not started and not refused:
-        return _reply("There is no failed run to run again.")
-    return _reply(
+        return reply("There is no failed run to run again.")
+    return reply(
         f"Running the failed jobs of {_workflows(started)} again." if started else "",
         f"GitHub refused to run {_workflows(refused)} again. It does so while a run is in "
         "progress, 30 days after it began, and after 50 attempts."
@@ -108,11 +108,11 @@ def rerun_reply(*, started: Sequence[str], refused: Sequence[str] = ()) -> str:
 
 def rerun_permission_reply(*, action: bool = False) -> str:
     if action:
-        return _reply(
+        return reply(
             "`/whyred rerun` needs `actions: write` under `permissions:` in whyred's workflow "
             "file. Until then, use *Re-run failed jobs* on the run's page."
         )
-    return _reply(
+    return reply(
         "`/whyred rerun` needs the App permission **Actions: Read and write**, which whyred does "
         "not ask for by default. The App's owner can add it under *Permissions & events* in the "
         "App's settings; the installation's owner must then accept it. Until then, use "
@@ -122,23 +122,21 @@ def rerun_permission_reply(*, action: bool = False) -> str:
 
 def needs_write_reply(command_name: str) -> str:
     command = MARKDOWN.code(f"/whyred {cut(Scrubber().line(command_name), NAME_WIDTH)}")
-    return _reply(f"{command} needs write permission on this repository.")
+    return reply(f"{command} needs write permission on this repository.")
 
 
 def writers_choice_reply(*, muted: bool) -> str:
     """`muted` is the state that a writer chose, and that stays."""
     state = "muted" if muted else "unmuted"
-    return _reply(
-        f"Someone with write permission {state} whyred here; only a writer can undo that."
-    )
+    return reply(f"Someone with write permission {state} whyred here; only a writer can undo that.")
 
 
 def rate_limited_reply(seconds: int) -> str:
     wait = counted(max(1, ceil(seconds / 60)), "minute")
-    return _reply(f"That is too many commands on this pull request. Try again in {wait}.")
+    return reply(f"That is too many commands on this pull request. Try again in {wait}.")
 
 
-def _reply(*parts: str) -> str:
+def reply(*parts: str) -> str:
     return f"{REPLY_MARKER}\n\n{paragraphs(*parts)}"
 
 

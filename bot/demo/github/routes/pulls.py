@@ -25,7 +25,7 @@ def list_pulls(call: Call) -> web.Response:
 
 @endpoint("GET", "~/pulls/{number}", "pull_requests:read")
 def get_pull(call: Call) -> Json:
-    return shapes.pull(_pull(call))
+    return shapes.pull(pull_of(call))
 
 
 @endpoint("GET", "~/issues/comments/{id}", "pull_requests:read")
@@ -35,12 +35,12 @@ def get_comment(call: Call) -> Json:
 
 @endpoint("GET", "~/issues/{number}/comments", "pull_requests:read")
 def list_comments(call: Call) -> web.Response:
-    return call.page(_pull(call).comments, shapes.comment)
+    return call.page(pull_of(call).comments, shapes.comment)
 
 
 @endpoint("POST", "~/issues/{number}/comments", "pull_requests:write")
 def create_comment(call: Call) -> web.Response:
-    pull = _pull(call)
+    pull = pull_of(call)
     if pull.locked:
         raise Refusal(403, "Unable to create comment because issue is locked.")
     comment = pull.comment(call.login, _body(call))
@@ -78,7 +78,7 @@ def react(call: Call) -> web.Response:
     return web.json_response(reaction, status=201 if new else 200)
 
 
-def _pull(call: Call) -> Pull:
+def pull_of(call: Call) -> Pull:
     return found(call.repo.pulls.get(call.number("number")))
 
 

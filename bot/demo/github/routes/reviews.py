@@ -7,6 +7,7 @@ from aiohttp import web
 from bot.demo.github import shapes
 from bot.demo.github.objects import Json, Pull, Review, new_id
 from bot.demo.github.routes.contents import changed_files
+from bot.demo.github.routes.pulls import pull_of
 from bot.demo.github.routes.table import Call, Refusal, endpoint, found
 
 _MOST_FILES = 3_000
@@ -15,18 +16,18 @@ _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 @endpoint("GET", "~/pulls/{number}/files", "pull_requests:read")
 def list_files(call: Call) -> web.Response:
-    return call.page(_files(_pull(call))[:_MOST_FILES], dict)
+    return call.page(_files(pull_of(call))[:_MOST_FILES], dict)
 
 
 @endpoint("GET", "~/pulls/{number}/reviews", "pull_requests:read")
 def list_reviews(call: Call) -> web.Response:
-    pull = _pull(call)
+    pull = pull_of(call)
     return call.page(pull.reviews, lambda review: _review(pull, review))
 
 
 @endpoint("POST", "~/pulls/{number}/reviews", "pull_requests:write")
 def create_review(call: Call) -> Json:
-    pull, body = _pull(call), call.body
+    pull, body = pull_of(call), call.body
     patches = {file["filename"]: file.get("patch", "") for file in _files(pull)}
     for each in body["comments"]:
         hunks = [
@@ -43,7 +44,7 @@ def create_review(call: Call) -> Json:
 
 @endpoint("GET", "~/pulls/{number}/comments", "pull_requests:read")
 def list_review_comments(call: Call) -> web.Response:
-    pull = _pull(call)
+    pull = pull_of(call)
     pairs = [(review, each) for review in pull.reviews for each in review.comments]
     return call.page(pairs, lambda pair: _comment(pull, *pair))
 
@@ -55,10 +56,6 @@ def delete_review_comment(call: Call) -> web.Response:
     review, comment = found(next(pairs, None))
     review.comments.remove(comment)
     return web.Response(status=204)
-
-
-def _pull(call: Call) -> Pull:
-    return found(call.repo.pulls.get(call.number("number")))
 
 
 def _files(pull: Pull) -> list[Json]:
