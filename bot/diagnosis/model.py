@@ -217,6 +217,9 @@ class Diagnosis:
     """For the failed steps. None if no runner printed its totals."""
     steps: tuple[StepEnd, ...] = ()
     """The steps that failed the job."""
+    merged_head: str | None = None
+    merged_into: str | None = None
+    """The job checked out a merge of the commit `merged_head` into this one. Both are full ids."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -228,6 +231,8 @@ class Diagnosis:
             "notes": list(self.notes),
             "tests": self.tests and asdict(self.tests),
             "steps": [asdict(step, dict_factory=_with_lists) for step in self.steps],
+            "merged_head": self.merged_head,
+            "merged_into": self.merged_into,
         }
 
     @classmethod
@@ -241,6 +246,8 @@ class Diagnosis:
             notes=tuple(data.get("notes", ())),
             tests=Totals(**data["tests"]) if data.get("tests") else None,
             steps=tuple(map(StepEnd.from_json, data.get("steps", ()))),
+            merged_head=data.get("merged_head"),
+            merged_into=data.get("merged_into"),
         )
 
 

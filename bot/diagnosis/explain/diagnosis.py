@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from bot.diagnosis.inquiry import EXTRA_LINES, Inquiry, Ranked
+from bot.diagnosis.locate.merge import merge_tested
 from bot.diagnosis.model import Confidence, Diagnosis, Finding, Totals, Verdict
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.failures import Failure, failures_of
@@ -30,6 +31,7 @@ def diagnosis_of(inquiry: Inquiry, verdict: Verdict) -> Diagnosis:
     for one in (*_survived(inquiry, before if failed else inquiry.steps), *_flaky(inquiry)):
         findings.setdefault(one.fingerprint, one)
     flaky = {x.block.test or "": part for part in inquiry.read.values() for x in part.reading.flaky}
+    merge = merge_tested(inquiry.steps)
     return Diagnosis(
         verdict=verdict,
         findings=tuple(findings.values())[: len(fatal) + 2 * MAX_SURVIVED],
@@ -41,6 +43,8 @@ def diagnosis_of(inquiry: Inquiry, verdict: Verdict) -> Diagnosis:
         notes=(*_miscounts(failures), *_limits(inquiry), *inquiry.budget.notes()),
         tests=_totals(failed),
         steps=tuple(part.findings.step_end(part.candidates, fatal) for part in failed if fatal),
+        merged_head=merge.head if merge else None,
+        merged_into=merge.base if merge else None,
     )
 
 
