@@ -12,15 +12,17 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from bot.explain.errors import Dropped, Unanswered
 from bot.explain.question import Question
-from bot.explain.reply import SYSTEM, TASK, schema_for
+from bot.explain.reply import SYSTEM, TASK, is_complete, schema_for
 from bot.explain.settings import ModelSettings
 
 MAX_TOKENS = 2_000
 """The answer needs a fifth of these. The rest is for a model that reasons first."""
+MAX_TOKENS_TO_REASON = 16_000
+"""For a model that used those up. Some servers refuse a limit that their context cannot hold."""
 MAX_ANSWER_BYTES = 256 << 10
 
-_PLAIN: dict[str, Any] = {"max_completion_tokens": MAX_TOKENS}
-"""Some endpoints refuse a schema, and OpenAI's reasoning models a temperature and `max_tokens`."""
+_BAD_REQUEST = (400, 422)
+_OUT_OF_TOKENS = "The model ran out of tokens before it had answered."
 _ADVICE = {
     400: "The report may be longer than the model's context.",
     401: "Check EXPLAIN_API_KEY.",
@@ -30,8 +32,34 @@ _ADVICE = {
 }
 
 
+class _Message(BaseModel):
+    content: str | None = None
+
+
 class _Completion(BaseModel):
-    content: str | None = Field(validation_alias=AliasPath("choices", 0, "message", "content"))
+    message: _Message = Field(validation_alias=AliasPath("choices", 0, "message"))
+    finish_reason: Any = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
+
+    @property
+    def text(self) -> str:
+        return self.message.content or ""
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Reasoning counts against the limit on tokens, and can leave none for the answer."""
+        return self.finish_reason == "length" and not is_complete(self.text)
+
+
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """Only these. The library's own hold whatever OPENAI_* variables set for another use."""
+        return {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": "whyred",
+            "Authorization": f"Bearer {self.api_key}",
+        }
 
 
 class _Refused(Exception):
@@ -41,18 +69,10 @@ class _Refused(Exception):
 
 async def ask(settings: ModelSettings, question: Question) -> str:
     """The reply's text, unchecked. Raises Unanswered or Dropped."""
-    seconds, report = settings.explain_timeout_seconds, question.text
-    schema = {"name": "explanation", "schema": schema_for(question)}
-    form = {"type": "json_schema", "json_schema": schema}
-    tuned = {"temperature": 0, "max_tokens": MAX_TOKENS, "response_format": form}
+    seconds = settings.explain_timeout_seconds
     try:
         async with asyncio.timeout(seconds), _client(settings) as client:
-            try:
-                return await _complete(client, settings, report, tuned)
-            except _Refused as refusal:
-                if refusal.status not in (400, 422):
-                    raise
-            return await _complete(client, settings, report, _PLAIN)
+            return await _reply(client, settings.explain_model, question)
     except TimeoutError:
         raise Unanswered(f"The model did not answer within {seconds:g} s.") from None
     except _Refused as refusal:
@@ -63,23 +83,46 @@ async def ask(settings: ModelSettings, question: Question) -> str:
 
 
 def _client(settings: ModelSettings) -> openai.AsyncOpenAI:
-    """The library would take a key and an organisation from OPENAI_* and send them here."""
-    unsent: dict[str, Any] = dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit)
-    return openai.AsyncOpenAI(
+    """With no key at all, the library would take OPENAI_API_KEY."""
+    return _Client(
         base_url=settings.explain_url,
         api_key=settings.explain_api_key.get_secret_value() or "none",
-        default_headers=unsent,
         max_retries=0,
         timeout=None,
         http_client=httpx2.AsyncClient(follow_redirects=False),
     )
 
 
+async def _reply(client: openai.AsyncOpenAI, model: str, question: Question) -> str:
+    async def unless_refused(options: dict[str, Any]) -> _Completion | None:
+        try:
+            return await _complete(client, model, question.text, options)
+        except _Refused as refusal:
+            if refusal.status not in _BAD_REQUEST:
+                raise
+            return None
+
+    schema = {"name": "explanation", "schema": schema_for(question)}
+    options = {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": schema}}
+    limit = "max_tokens"
+    completion = await unless_refused(options | {limit: MAX_TOKENS})
+    if completion is None:
+        # Some endpoints refuse a schema, and OpenAI's reasoning models a temperature and
+        # `max_tokens`.
+        options, limit = {}, "max_completion_tokens"
+        completion = await _complete(client, model, question.text, {limit: MAX_TOKENS})
+    if completion.is_cut_short:
+        completion = await unless_refused(options | {limit: MAX_TOKENS_TO_REASON})
+    if completion is None or completion.is_cut_short:
+        raise Unanswered(_OUT_OF_TOKENS)
+    return completion.text
+
+
 async def _complete(
-    client: openai.AsyncOpenAI, settings: ModelSettings, report: str, options: dict[str, Any]
-) -> str:
+    client: openai.AsyncOpenAI, model: str, report: str, options: dict[str, Any]
+) -> _Completion:
     request = client.chat.completions.with_streaming_response.create(
-        model=settings.explain_model,
+        model=model,
         messages=[
             {"role": "system", "content": SYSTEM},
             {"role": "user", "content": f"{report}\n\n{TASK}"},
@@ -96,6 +139,6 @@ async def _complete(
     except openai.APIStatusError as error:
         raise _Refused(error.status_code) from None
     try:
-        return _Completion.model_validate_json(body).content or ""
+        return _Completion.model_validate_json(body)
     except ValidationError:
         raise Unanswered("The endpoint's answer is not a chat completion.") from None

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.explain.calls import Call, Calls
 from bot.explain.errors import Dropped, Unanswered
@@ -60,12 +60,20 @@ class Explainer:
         return answers
 
     def _from(self, call: Call | None, question: Question, key: str) -> Answer:
-        if call and call.explanation:
-            return Answer(question, key, carried_over(call.explanation, question))
-        if call and call.dropped:
+        """Only a person has the model asked twice about one cause on one commit."""
+        if call is None:
+            return Answer(question, key)
+        if call.dropped:
             return Answer(question, key, problem=str(Dropped(call.dropped)))
-        rests = call and not self.by_person and time.time() < call.at + REST_SECONDS
-        return Answer(question, key, problem="The model has not answered." if rests else "")
+        is_settled = bool(call.commit) and call.commit == question.commit
+        if call.explanation:
+            if said := carried_over(call.explanation, question, self.settings.explain_model):
+                return Answer(question, key, said)
+            problem = "The model's reply does not fit this job's log."
+        else:
+            problem = "The model has not answered."
+            is_settled = is_settled or time.time() < call.at + REST_SECONDS
+        return Answer(question, key, problem=problem if is_settled and not self.by_person else "")
 
     async def _ask(self, wanted: Answer, outage: str) -> Answer:
         settings, question = self.settings, wanted.question
@@ -78,7 +86,7 @@ class Explainer:
             raise Unanswered(NOT_INSTALLED) from None
         from bot.explain.client import ask
 
-        call = Call(key=wanted.key, pull=self.pull)
+        call = Call(key=wanted.key, pull=self.pull, commit=question.commit)
         in_all, here = settings.explain_calls_per_day, settings.explain_calls_per_repository
         if not await self.calls.begin(call, in_all=in_all, here=here):
             raise Unanswered("The limit on calls to the model in 24 hours is reached.")
@@ -89,4 +97,5 @@ class Explainer:
             call.dropped = error.reason
         if not await self.calls.end(call):
             raise Unanswered("The findings were deleted while the model read them.")
-        return replace(self._from(call, question, wanted.key), is_new=True)
+        problem = str(Dropped(call.dropped)) if call.dropped else ""
+        return Answer(question, wanted.key, call.explanation, problem, is_new=True)

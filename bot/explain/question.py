@@ -28,6 +28,7 @@ class Question:
     finding: Finding
     job: FailedJob | None = None
     redact: tuple[str, ...] = ()
+    commit: str = ""
 
     @cached_property
     def lines(self) -> Mapping[int, str]:
@@ -54,7 +55,8 @@ def questions_about(head: Head) -> list[Question]:
         if seen.job and seen.job.diagnosis and seen.finding:
             job = replace(seen.job, diagnosis=_narrowed(seen.job.diagnosis, seen.finding))
             report = build_report(replace(head, runs=(replace(seen.run, jobs=(job,)),)))
-            questions.append(Question(render_agent(report), seen.finding, seen.job, head.redact))
+            text = render_agent(report)
+            questions.append(Question(text, seen.finding, seen.job, head.redact, head.sha))
     return [question for question in questions if question.lines]
 
 

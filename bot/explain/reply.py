@@ -1,6 +1,5 @@
 """What the model is asked for, and the check that its reply must pass. A reply is a stranger's."""
 
-from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -62,9 +61,37 @@ def schema_for(question: Question) -> dict[str, Any]:
     return _object(citations=citations, cause=text, fix=text)
 
 
+def is_complete(content: str) -> bool:
+    """Whether it has the form that was asked for, whatever it says."""
+    try:
+        _parsed(content)
+    except Dropped:
+        return False
+    return True
+
+
 def checked(content: str, question: Question, model: str) -> Explanation:
     """Raises Dropped unless every cited line was sent and every quotation matches."""
-    reply = _parsed(content)
+    return _checked(_parsed(content), question, model)
+
+
+def carried_over(explanation: Explanation, question: Question, model: str) -> Explanation | None:
+    """A kept explanation with this log's lines. None unless it passes the check for this log."""
+    numbers = {stable(text): number for number, text in reversed(list(question.lines.items()))}
+    citations = []
+    for line in explanation.cited:
+        stays = question.lines.get(line.log_line or 0) == line.text
+        if not (number := line.log_line if stays else numbers.get(stable(line.text))):
+            return None
+        citations.append(_Citation(line=number, quote=f"{number}| {question.lines[number]}"))
+    try:
+        reply = _Reply(citations=citations, cause=explanation.cause, fix=explanation.fix)
+        return _checked(reply, question, model)
+    except (ValidationError, Dropped):
+        return None
+
+
+def _checked(reply: _Reply, question: Question, model: str) -> Explanation:
     for citation in reply.citations:
         if citation.line not in question.lines:
             raise Dropped("it cites a line that it was not shown")
@@ -82,19 +109,6 @@ def checked(content: str, question: Question, model: str) -> Explanation:
     numbers = sorted({citation.line for citation in reply.citations})[:MOST_CITATIONS]
     cited = tuple(ExcerptLine(number, question.lines[number]) for number in numbers)
     return Explanation(cause=cause, fix=fix, model=model, cited=cited)
-
-
-def carried_over(explanation: Explanation, question: Question) -> Explanation | None:
-    """An earlier run's explanation with this log's lines. None if this log lacks one of them."""
-    numbers = {stable(text): number for number, text in reversed(list(question.lines.items()))}
-    cited = []
-    for line in explanation.cited:
-        stays = question.lines.get(line.log_line or 0) == line.text
-        if not (number := line.log_line if stays else numbers.get(stable(line.text))):
-            return None
-        cited.append(ExcerptLine(number, question.lines[number]))
-    cause, fix = (_cleaned(text, question) for text in (explanation.cause, explanation.fix))
-    return replace(explanation, cause=cause, fix=fix, cited=tuple(cited))
 
 
 def _object(**properties: object) -> dict[str, Any]:

@@ -1,12 +1,15 @@
 """The App's calls to the model, in its database. `calls.Calls` says what each method does."""
 
 from collections.abc import Collection
+from typing import Any
 
 import sqlalchemy as sa
 
 from bot.explain.calls import DAY, Call
 from bot.store.scope import Scope, own, transaction
 from bot.store.tables import model_calls as calls
+
+_COLUMNS = {"id", "key", "pull", "at"}
 
 
 class CallsInDatabase(Scope):
@@ -22,15 +25,19 @@ class CallsInDatabase(Scope):
         made = connection.scalars(today).all()
         if len(made) >= in_all or made.count(self.repository_id) >= here:
             return False
-        return self._put(connection, calls, call.model_dump(include={"id", "key", "pull", "at"}))
+        columns = call.model_dump(include=_COLUMNS)
+        return self._put(connection, calls, columns | {"outcome": _outcome(call)})
 
     @transaction
     def end(self, connection: sa.Connection, call: Call) -> bool:
-        outcome = call.model_dump(mode="json", include={"explanation", "dropped"})
         row = calls.update().where(own(calls, id=call.id, key=call.key))
-        return bool(self._ask(connection, row.values(outcome=outcome)).rowcount)
+        return bool(self._ask(connection, row.values(outcome=_outcome(call))).rowcount)
 
     @transaction
     def forget(self, connection: sa.Connection, pull: int) -> None:
         rows = calls.update().where(own(calls, pull=pull))
         self._ask(connection, rows.values(key="", outcome=None))
+
+
+def _outcome(call: Call) -> dict[str, Any]:
+    return call.model_dump(mode="json", exclude=_COLUMNS)

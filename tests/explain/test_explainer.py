@@ -1,13 +1,16 @@
-"""The call, its cache and its limits, with each of the two places that keep calls."""
+"""The call, its cache and its limits, with each of the places that keep calls."""
 
+import re
 import sys
 from contextlib import closing
+from pathlib import Path
 
+import openai
 import pytest
 from aiohttp import web
 
 from bot.diagnosis import diagnose
-from bot.explain.calls import DAY, Call, CallsInFolder
+from bot.explain.calls import DAY, Call, CallsInFolder, CallsInMemory
 from bot.explain.explainer import Explainer
 from bot.explain.question import questions_about_log
 from bot.explain.settings import ModelSettings, SettingsError
@@ -34,8 +37,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def both(database, folder):
-    return CallsInDatabase(database, 1), folder
+def stores(database, folder):
+    return CallsInDatabase(database, 1), folder, CallsInMemory({})
 
 
 async def answers(model, calls, *jobs, pull=1, by_person=True, **variables):
@@ -44,9 +47,7 @@ async def answers(model, calls, *jobs, pull=1, by_person=True, **variables):
     return await Explainer(settings, calls, pull, by_person).answer(questions)
 
 
-async def test_the_request_has_our_key_and_no_tools(model, folder, monkeypatch):
-    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
-        monkeypatch.setenv(name, "for-another-use")
+async def test_the_request_has_our_key_and_no_tools(model, folder):
     [answer] = await answers(model, folder)
     assert answer.explanation.cause == CAUSE
     assert set(model.requests[0]) == {
@@ -60,12 +61,65 @@ async def test_the_request_has_our_key_and_no_tools(model, folder, monkeypatch):
     line = schema["properties"]["citations"]["items"]["properties"]["line"]
     assert line["enum"] == sorted(answer.question.lines)
     assert model.headers[0]["Authorization"] == "Bearer the-key"
-    assert "for-another-use" not in model.headers[0].values()
 
 
-async def test_a_cause_is_asked_about_once_and_cites_each_logs_own_lines(model, both):
+@pytest.mark.parametrize("key", ["the-key", ""])
+async def test_no_variable_of_the_library_changes_the_request(model, monkeypatch, key):
+    await answers(model, CallsInMemory({}), EXPLAIN_API_KEY=key)
+    sources = (path.read_text("utf-8") for path in Path(openai.__file__).parent.rglob("*.py"))
+    names = {name for source in sources for name in re.findall(r'"(OPENAI_[A-Z_]+)"', source)}
+    assert {"OPENAI_API_KEY", "OPENAI_CUSTOM_HEADERS"} <= names
+    for name in names:
+        monkeypatch.setenv(name, "for-another-use")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/elsewhere")
+    headers = ("authorization: Bearer other", "X-Team: Zoë", "User-Agent: other", "Accept: other")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "\n".join(headers))
+
+    await answers(model, CallsInMemory({}), EXPLAIN_API_KEY=key)
+
+    assert list(model.headers[1].items()) == list(model.headers[0].items())
+    assert model.requests[1] == model.requests[0]
+
+
+@pytest.mark.parametrize("reasoning", [1_990, 2_000, 9_000])
+async def test_a_model_that_reasons_past_the_limit_is_given_more(model, folder, reasoning):
+    model.reasoning_tokens = reasoning
+    assert (await answers(model, folder))[0].explanation.cause == CAUSE
+    assert len(model.requests) == 2
+
+
+async def test_so_is_one_that_thinks_aloud_or_takes_only_the_newer_options(model):
+    model.says = lambda prompt: f"<think>{'Let me see. ' * 900}</think>{honest(prompt)}"
+    assert (await answers(model, CallsInMemory({})))[0].explanation.cause == CAUSE
+
+    model.reasoning_tokens = 3_000
+    model.says = lambda prompt: (
+        web.Response(status=400) if "max_tokens" in model.requests[-1] else honest(prompt)
+    )
+    assert (await answers(model, CallsInMemory({})))[0].explanation.cause == CAUSE
+
+
+async def test_a_whole_reply_that_runs_on_to_the_limit_is_taken(model, folder):
+    model.says = lambda prompt: honest(prompt) + " " * 9_000
+    assert (await answers(model, folder))[0].explanation.cause == CAUSE
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("context", [8_000, 1_000_000])
+async def test_running_out_of_tokens_is_not_kept_as_a_bad_reply(model, stores, context):
+    model.says = lambda prompt: (
+        web.Response(status=400) if model.requests[-1]["max_tokens"] > context else honest(prompt)
+    )
+    for calls in stores:
+        model.reasoning_tokens = 100_000
+        assert "ran out of tokens" in (await answers(model, calls))[0].problem
+        model.reasoning_tokens = 0
+        assert (await answers(model, calls))[0].explanation.cause == CAUSE
+
+
+async def test_a_cause_is_asked_about_once_and_cites_each_logs_own_lines(model, stores):
     later = job_with("test", "one more line", *traceback(), EXIT)
-    for calls in both:
+    for calls in stores:
         model.reset()
         [first], [second] = await answers(model, calls), await answers(model, calls, later)
         assert [each.explanation.cited[0].log_line for each in (first, second)] == [12, 13]
@@ -76,31 +130,31 @@ async def test_a_cause_is_asked_about_once_and_cites_each_logs_own_lines(model, 
         assert len(model.requests) == 3
 
 
-async def test_a_dropped_reply_is_not_asked_for_again(model, both):
+async def test_a_dropped_reply_is_not_asked_for_again(model, stores):
     model.says = lambda _: "la la la"
-    for calls in (*both, *both):
+    for calls in (*stores, *stores):
         assert "was dropped" in (await answers(model, calls))[0].problem
-    assert len(model.requests) == 2
+    assert len(model.requests) == len(stores)
 
 
-async def test_forgotten_calls_lose_their_replies_and_still_count(model, both):
-    for calls in both:
+async def test_forgotten_calls_lose_their_replies_and_still_count(model, stores):
+    for calls in stores:
         await answers(model, calls, EXPLAIN_CALLS_PER_REPOSITORY="1")
         await calls.forget(1)
         [answer] = await answers(model, calls, EXPLAIN_CALLS_PER_REPOSITORY="1")
         assert (answer.explanation, "limit" in answer.problem) == (None, True)
 
 
-async def test_a_reply_that_arrives_after_forget_is_not_kept(both):
-    for calls in both:
+async def test_a_reply_that_arrives_after_forget_is_not_kept(stores):
+    for calls in stores:
         assert await calls.begin(call := Call(key="k", pull=1), in_all=9, here=9)
         await calls.forget(1)
         assert not await calls.end(call)
         assert await calls.latest(["k"]) == {}
 
 
-async def test_only_the_last_day_counts(both):
-    for calls in both:
+async def test_only_the_last_day_counts(stores):
+    for calls in stores:
         assert await calls.begin(Call(key="a", at=DAY), in_all=1, here=1)
         assert not await calls.begin(Call(key="b", at=2 * DAY - 1), in_all=1, here=1)
         assert await calls.begin(Call(key="b", at=2 * DAY + 1), in_all=1, here=1)

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 CAUSE, FIX = "The order has no region.", "Give the order a default region."
+CHARACTERS_A_TOKEN = 4
 
 
 def reply(line, quote, cause=CAUSE, fix=FIX):
@@ -28,6 +29,8 @@ class Endpoint:
     def reset(self):
         self.says = honest
         """From the prompt to the reply's text, or to a whole HTTP answer."""
+        self.reasoning_tokens = 0
+        """Spent before the reply's first character, out of the request's limit."""
         self.requests, self.headers = [], []
         self.may_answer = asyncio.Event()
         self.may_answer.set()
@@ -46,7 +49,11 @@ class Endpoint:
         said = self.says(body["messages"][-1]["content"])
         if isinstance(said, web.Response):
             return said
-        return web.json_response({"choices": [{"message": {"role": "assistant", "content": said}}]})
+        limit = body.get("max_completion_tokens") or body["max_tokens"]
+        room = max(0, limit - self.reasoning_tokens) * CHARACTERS_A_TOKEN
+        message = {"role": "assistant", "content": said[:room] or None}
+        reason = "length" if len(said) > room else "stop"
+        return web.json_response({"choices": [{"message": message, "finish_reason": reason}]})
 
 
 @asynccontextmanager
