@@ -1,16 +1,24 @@
-"""What one server counts, for Prometheus. No label holds a name that a stranger chose."""
+"""What one server counts, for Prometheus.
 
+Whoever reaches the port can read it, so no label holds an id, or a name that a stranger chose.
+"""
+
+import math
 import time
+from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from bot.github.tuning import Call
 
 _SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600)
+_QUOTA_SECONDS = 3600
+"""GitHub has renewed a quota by then, so an older answer says nothing about it."""
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.deliveries = self._counter("deliveries", "Webhook deliveries", "outcome")
@@ -24,7 +32,10 @@ class Metrics:
         self.database_up = self._gauge("database_up", "Whether the database can be written")
         self.task_seconds = self._histogram("task_seconds", "Time spent on an attempt", "kind")
         self._diagnoses = self._counter("diagnoses", "Jobs diagnosed", "confidence")
-        self._quota = self._gauge("github_quota_remaining", "API requests left", "installation")
+        self._quotas: dict[int, tuple[float, int]] = {}
+        """For each installation, when it last had an answer and how many requests were left."""
+        quota = self._gauge("github_quota_remaining", "The fewest API requests left anywhere")
+        quota.set_function(self._least_quota)
         self._requests = self._counter("github_requests", "Requests to GitHub's API", "status")
         self._to_comment = self._histogram(
             "time_to_comment_seconds", "From a delivery to the comment that it changed"
@@ -46,7 +57,13 @@ class Metrics:
     def github_called(self, call: Call) -> None:
         self._requests.labels(str(call.status or "none")).inc()
         if call.installation_id is not None and call.quota_left is not None:
-            self._quota.labels(str(call.installation_id)).set(call.quota_left)
+            self._quotas[call.installation_id] = self._clock(), call.quota_left
+
+    def _least_quota(self) -> float:
+        """Not a number while none is known, since zero would set off an alert."""
+        since = self._clock() - _QUOTA_SECONDS
+        recent = (left for seen_at, left in list(self._quotas.values()) if seen_at > since)
+        return min(recent, default=math.nan)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(name, text, labels, namespace="whyred", registry=self.registry)

@@ -163,11 +163,8 @@ async def test_metrics_cover_the_queue_the_comments_and_the_quota(github, server
     assert growth('whyred_deliveries_total{outcome="accepted"}') == 1
     assert growth("whyred_time_to_comment_seconds_count") == 1
     assert growth("whyred_diagnoses_total") == 1
-    assert (
-        0
-        < after[f'whyred_github_quota_remaining{{installation="{pull.repo.installation.id}"}}']
-        < 5000
-    )
+    assert 0 < after["whyred_github_quota_remaining"] < 5000
+    assert [name for name in after if f'"{pull.repo.installation.id}"' in name] == []
     assert after["whyred_queue_age_seconds"] == after['whyred_queue_depth{state="waiting"}'] == 0
 
 
