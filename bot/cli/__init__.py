@@ -11,6 +11,10 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from typing import TextIO
+
+from bot.cli.inert import inert_json, inert_stream, inert_text
 
 COMMANDS = {
     "diagnose": "find the root error in saved logs, or in a run, job or pull request on GitHub",
@@ -28,9 +32,11 @@ PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if not words or words[0] not in COMMANDS:
-        return _overview(words)
-    name = words[0]
+    with redirect_stderr(inert_stream(sys.stderr)):
+        return _run(words[0], words[1:]) if words and words[0] in COMMANDS else _overview(words)
+
+
+def _run(name: str, arguments: list[str]) -> int:
     # Imports make much that lasts and no garbage, so collecting during them only costs time.
     gc.disable()
     command = importlib.import_module(f"bot.cli.{name}")
@@ -39,7 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog=f"whyred {name}", description=COMMANDS[name])
     command.configure(parser)
     try:
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        args = parser.parse_intermixed_args(arguments)
+        with redirect_stdout(_output_for(name, args)):
+            status: int = command.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -48,6 +56,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     return status
+
+
+def _output_for(name: str, args: argparse.Namespace) -> TextIO:
+    if name == "action":  # It speaks to the runner on purpose, and prints no text from a log.
+        return sys.stdout
+    is_json = getattr(args, "format", None) == "json"
+    return inert_stream(sys.stdout, inert_json if is_json else inert_text)
 
 
 def _overview(words: list[str]) -> int:

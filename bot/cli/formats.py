@@ -2,11 +2,17 @@
 
 from typing import TYPE_CHECKING
 
+from bot.cli.inert import inert_text
+
 if TYPE_CHECKING:
-    from bot.report.view import Report
+    from bot.report.view import Entry, Report
+
+LEFT_OUT = "is left out: an Actions runner would obey a part of it. --format json has it."
 
 
 def rendered(report: "Report", name: str, *, colour: bool) -> str:
+    # The agent's format puts a bar before each line of a patch.
+    report = _without_altered_remedies(report, margin="| " if name == "agent" else "")
     if name == "agent":
         from bot.agent import render_agent
 
@@ -19,3 +25,27 @@ def rendered(report: "Report", name: str, *, colour: bool) -> str:
     from bot.report.terminal import render_text
 
     return render_text(report, colour=colour)
+
+
+def _without_altered_remedies(report: "Report", margin: str) -> "Report":
+    """Printing alters what looks like a runner's command, and such a patch would not apply."""
+
+    def is_altered(text: str) -> bool:
+        printed = margin + text.replace("\n", f"\n{margin}")
+        return inert_text(printed) != printed
+
+    def checked(entry: "Entry") -> "Entry":
+        if is_altered(entry.patch):
+            entry = entry._replace(patch="", remarks=(*entry.remarks, f"The patch {LEFT_OUT}"))
+        if is_altered(entry.command) or is_altered(entry.fix):
+            remarks = (*entry.remarks, f"The command {LEFT_OUT}")
+            entry = entry._replace(command="", fix="", remarks=remarks)
+        return entry
+
+    sections = (
+        section._replace(
+            entries=tuple(map(checked, section.entries)), rows=tuple(map(checked, section.rows))
+        )
+        for section in report.sections
+    )
+    return report._replace(sections=tuple(sections))
