@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from bot.github import Forbidden, Gone, Repository, Run
 from bot.issues.extension import KeepIssue
-from bot.issues.text import Marker
+from bot.issues.marker import Body, Marker
 from bot.triage.events import ACTIONS_LOGIN
-from bot.triage.recording import is_trusted, may_have_failed
+from bot.triage.recording import FAILED, is_trusted, may_have_failed
 from bot.triage.work import Work
 
 
@@ -16,15 +16,20 @@ async def login() -> str:
 
 
 async def issues_behind(github: Repository, runs: Sequence[Run], branch: str) -> list[Work]:
-    """For the workflows that failed and have no open issue, or passed and have one."""
-    told: set[int] = set()
+    """For the workflows that failed and have no open issue, or have one that lacks a result."""
+    told: dict[int, Marker] = {}
     with suppress(Forbidden, Gone):
-        issues = await github.issues.by(ACTIONS_LOGIN, "open", 100)
-        told = {marker.workflow for each in issues if (marker := Marker.of(each.body))}
-    behind = {
-        run.workflow_id
-        for run in runs
-        if is_trusted(run) and run.head_branch == branch
-        if (run.conclusion == "success" if run.workflow_id in told else may_have_failed(run))
-    }
+        for issue in await github.issues.by(ACTIONS_LOGIN, "open", 100):
+            if body := Body.of(issue.body):
+                told[body.marker.workflow] = body.marker
+    own = (run for run in runs if is_trusted(run) and run.head_branch == branch)
+    behind = {run.workflow_id for run in own if _is_untold(run, told.get(run.workflow_id))}
     return [KeepIssue(workflow=each) for each in sorted(behind)]
+
+
+def _is_untold(run: Run, told: Marker | None) -> bool:
+    if told is None:
+        return may_have_failed(run)
+    if run.conclusion == "success":
+        return run.id != told.seen or run.attempt > 1
+    return run.conclusion in FAILED and run.id > max(told.seen, told.run)

@@ -1,109 +1,106 @@
-"""How a workflow stands on the default branch, from GitHub's listing and from what is kept."""
+"""Which of a workflow's jobs are broken on the default branch, and since which commit.
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+A job is broken from a run in which it failed until a run in which it is seen to pass. Runs are
+compared by their ids, which grow.
+"""
 
-from bot.config import Config
-from bot.github import Gone, NotFound, Run
-from bot.triage.analysis.examine import examined
-from bot.triage.context import Context
-from bot.triage.names import named
-from bot.triage.recording import FAILED, TRUSTED_EVENTS, is_finished, is_trusted, run_record
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.issues.marker import Marker
+from bot.issues.results import RUNS_EXAMINED, Results, job_name
 from bot.triage.records import RunRecord
-from bot.triage.state.standing import standings
 
-RUNS_LISTED = 100
-"""For each event."""
-RUNS_EXAMINED = 10
-"""In search of the latest result. A cancelled run may have timed out, or have been superseded."""
+OVERTAKEN_SECONDS = 86_400
+"""A failure this recent is news even behind a green run: a run that skips jobs ends sooner."""
 
 
 @dataclass(frozen=True, slots=True)
 class Breakage:
-    """An unbroken row of failed runs for one event, up to the present."""
+    """The failed runs for one event, since the jobs that failed in them last passed."""
 
     latest: RunRecord
     first: RunRecord
     runs: int
     good: RunRecord | None
-    """The run that passed before the first, if one is known."""
+    """The green run before the first in which that one's failed jobs passed, if one is known."""
 
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    breakages: Sequence[Breakage]
-    passed: RunRecord | None
-    """The latest run that did."""
+    broken: Mapping[str, int]
+    """For each broken job's name, the run in which it last failed."""
+    mended_by: RunRecord | None
+    """The newest green run in which a job that had been broken passed."""
 
 
-async def health_of(context: Context, workflow_id: int, branch: str) -> Health:
-    """Pushes and nightly runs often do different things, so each has its own row of results."""
-    kept = await context.findings.history(branch, workflow_id, RUNS_LISTED)
-    rows = [await _results(context, workflow_id, branch, event, kept) for event in TRUSTED_EVENTS]
-    passes = [run for row in rows for run in row if run.outcome == "passed"]
-    breakages = [each for row in rows if (each := _breakage(row, passes))]
-    if len(breakages) > 1 and _causes(breakages[1].latest) <= _causes(breakages[0].latest):
-        del breakages[1]
-    return Health(breakages, max(passes, key=lambda run: run.order, default=None))
+async def health_of(results: Results, told: Marker | None, dismissed: Marker | None) -> Health:
+    """`told` is the open issue's marker, and `dismissed` that of one which a person has closed."""
+    config = results.config
+    carried = told.broken.items() if told else ()
+    failures = {job_name(name, config): run for name, run in carried}
+    for run in reversed(results.newest_first):
+        if _is_news(run, results, told) and not (dismissed and run.id <= dismissed.run):
+            for name in await results.failed_in(run):
+                failures[name] = max(run.id, failures.get(name, 0))
+    by_run = defaultdict(set)
+    for name, run_id in failures.items():
+        by_run[run_id].add(name)
+
+    broken: dict[str, int] = {}
+    mending = []
+    for run_id, names in by_run.items():
+        for run in results.newest_first:
+            is_green = run.outcome == "passed"
+            # The same id on a green run is a later attempt.
+            if not names or run.id < run_id or (run.id == run_id and not is_green):
+                continue
+            may_ask = results.is_among_the_newest(run)
+            mended = await results.mended_in(run, names, may_ask=may_ask)
+            mended |= {name for name in names if is_green and name and config.skips_job(name)}
+            names -= mended
+            if mended and is_green:
+                mending.append(run)
+        broken |= dict.fromkeys(sorted(names), run_id)
+    return Health(broken, max(mending, key=lambda run: run.order, default=None))
 
 
-async def _results(
-    context: Context, workflow_id: int, branch: str, event: str, kept: Sequence[RunRecord]
-) -> list[RunRecord]:
-    """Each run's last attempt that passed or failed, newest first. The first has its jobs."""
-    config = (await context.settings()).config
-    listed = {run.id: run for run in await _listed(context, workflow_id, branch, event)}
-    # A filtered listing can be behind, so what is kept has the last word on its attempt.
-    records = [run_record(run, config) for run in listed.values()]
-    known = [run for run in kept if run.event == event]
-    last = {run.id: run for run in sorted([*records, *known], key=lambda run: run.attempt)}
-    results: list[RunRecord] = []
-    for place, record in enumerate(sorted(last.values(), key=lambda r: r.order, reverse=True)):
-        if record not in known:
-            run = listed[record.id]
-            if not results and place < RUNS_EXAMINED:
-                record = await examined(context, await named(context, run))
-            elif run.conclusion in FAILED:
-                record = replace(record, outcome="failed")
-        if result := _as_configured(record, config):
-            results.append(result)
-    return results
+def failures_to_report(results: Results, health: Health) -> list[RunRecord]:
+    """For each event, the newest run in which a job that is still broken failed."""
+    ids = set(health.broken.values())
+    rows = ([run for run in row if run.id in ids] for row in results.rows)
+    return [row[0] for row in rows if row and row[0].outcome == "failed"]
 
 
-async def _listed(context: Context, workflow_id: int, branch: str, event: str) -> list[Run]:
-    """While a run is run again, the attempt before stands."""
-    github, found = context.github, []
-    with suppress(NotFound, Gone):
-        runs = github.workflow_runs(workflow_id, branch=branch, event=event, limit=RUNS_LISTED)
-        for run in await runs:
-            if is_trusted(run) and (run.head_branch, run.event) == (branch, event):
-                is_repeating = run.attempt > 1 and not is_finished(run)
-                found.append(await github.run(run.id, run.attempt - 1) if is_repeating else run)
-    return list(filter(is_finished, found))
+async def breakage_up_to(latest: RunRecord, results: Results) -> Breakage:
+    first, count, passed_over, is_next_to_first = latest, 1, 0, True
+    for run in (run for run in results.newest_first if run.order < latest.order):
+        is_alike = run.event == latest.event
+        if run.outcome == "passed":
+            names = await results.failed_in(first)
+            if await results.mended_in(run, names, may_ask=is_alike) == names:
+                return Breakage(latest, first, count, run)
+            passed_over += is_alike
+            is_next_to_first = is_next_to_first and not is_alike
+            if passed_over == RUNS_EXAMINED:
+                break
+        elif is_alike:
+            if not (is_next_to_first or await _share_a_job(run, first, results)):
+                break
+            first, count, is_next_to_first = run, count + 1, True
+    return Breakage(latest, first, count, None)
 
 
-def _as_configured(run: RunRecord, config: Config) -> RunRecord | None:
-    """Without the jobs under `skip`. None if it then says nothing."""
-    shown = (each.latest for each in standings([replace(run, links=())], (), config))
-    return next((each for each in shown if each.outcome in ("passed", "failed")), None)
+async def _share_a_job(run: RunRecord, other: RunRecord, results: Results) -> bool:
+    return bool(await results.failed_in(run) & await results.failed_in(other))
 
 
-def _breakage(row: Sequence[RunRecord], passes: Sequence[RunRecord]) -> Breakage | None:
-    if not row or row[0].outcome == "passed":
-        return None
-    names = {job.name for job in row[0].failed_jobs}
-    # Another event's run counts as a pass only if the very jobs that failed have passed in it.
-    alike = (run for run in passes if run.event == row[0].event or _has_passed(run, names))
-    good = max(alike, key=lambda run: run.order, default=None)
-    failed = [run for run in row if not good or run.order > good.order]
-    return Breakage(failed[0], failed[-1], len(failed), good) if failed else None
-
-
-def _has_passed(run: RunRecord, names: set[str]) -> bool:
-    """A run that failed with no job had a broken workflow file, which any pass has mended."""
-    return names <= {job.name for job in run.jobs if job.outcome == "passed"}
-
-
-def _causes(run: RunRecord) -> set[tuple[str, ...]]:
-    return {(job.name, *(each.fingerprint for each in job.comparable)) for job in run.failed_jobs}
+def _is_news(run: RunRecord, results: Results, told: Marker | None) -> bool:
+    """An old failure behind green runs is not: its job may have been renamed long ago."""
+    if run.outcome != "failed" or not results.is_among_the_newest(run):
+        return False
+    if any(row[0].id == run.id for row in results.rows if row):
+        return True
+    return run.id >= told.run if told else time.time() - run.started_at < OVERTAKEN_SECONDS

@@ -1,50 +1,29 @@
 """The issue's title and body. Pure."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from bot.diagnosis.patterns import Pattern
 from bot.issues.breakage import Breakage
+from bot.issues.marker import Body, Marker
 from bot.report.build.commit import build_report
 from bot.report.markdown.escape import MARKDOWN
 from bot.report.markdown.fit import Detail, fit, fits_comment
 from bot.report.markdown.sections import sections_markdown
 from bot.report.scrubbing import Scrubber
 from bot.report.state import Head
-from bot.report.text import counted, dotted, paragraphs
+from bot.report.text import counted, dotted, listed, paragraphs
 from bot.report.view import Report
 from bot.triage.records import RunRecord
 
-_MARKER = Pattern(r"^<!-- whyred:issue workflow=(\d{1,19}) (failed|passed)=(\d{1,19}) -->")
 _STAGES = (
     Detail(causes=6, titles=44, rows=50, patch=10_000),
     Detail(causes=5, titles=20, rows=20, lines=12, width=200, patch=3_000),
     Detail(causes=2, titles=5, rows=5, lines=5, width=120, names=1),
 )
-_ROOM_FOR_THE_PASS = 2_000
-_FOOTER = (
-    "<sub>whyred edits this issue, and closes it when the workflow passes. If you close it, "
-    "there is no other until the workflow has passed and failed again.</sub>"
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Marker:
-    """What an issue last told. It opens the body, where no quoted text can be."""
-
-    workflow: int
-    run: int
-    passed: bool = False
-
-    @classmethod
-    def of(cls, body: str) -> "Marker | None":
-        found = _MARKER.match(body)
-        return cls(int(found[1]), int(found[3]), found[2] == "passed") if found else None
-
-    def __str__(self) -> str:
-        result = "passed" if self.passed else "failed"
-        return f"<!-- whyred:issue workflow={self.workflow} {result}={self.run} -->"
+_ROOM_FOR_A_STATUS = 2_000
+_STILL_OPEN = "**Still open:**"
+_MOST_NAMES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,39 +39,54 @@ def title_of(part: Part) -> str:
     return f"{scrub.name(run.workflow)} is failing on {scrub.name(run.branch)}"
 
 
-def failing_body(parts: Sequence[Part]) -> str:
-    runs = [part.breakage.latest for part in parts]
-    marker = Marker(runs[0].workflow_id, max(run.id for run in runs))
+def with_report(body: Body, parts: Sequence[Part]) -> Body:
+    """The report shrinks to the room that people's notes leave."""
     reports = [build_report(part.head) for part in parts]
 
     def render(detail: Detail) -> str:
-        told = (_part(*pair, detail) for pair in zip(parts, reports, strict=True))
-        return paragraphs(str(marker), *told, _FOOTER)
+        return paragraphs(*(_part(*pair, detail) for pair in zip(parts, reports, strict=True)))
 
-    return fit(render, _STAGES, lambda body: fits_comment(body + " " * _ROOM_FOR_THE_PASS))
+    def fits(text: str) -> bool:
+        return fits_comment(str(replace(body, text=text)) + " " * _ROOM_FOR_A_STATUS)
+
+    return replace(body, text=fit(render, _STAGES, fits))
 
 
-def passing_body(before: str, run: RunRecord, url: str) -> str:
+def with_waiting(body: Body, jobs: Mapping[str, int], url: str, scrub: Scrubber) -> Body:
+    """Says which broken jobs the later runs did not mend. `jobs` gives the run of each."""
+    names = [
+        f"{MARKDOWN.code(scrub.name(name))} {MARKDOWN.link('failed', f'{url}/actions/runs/{run}')}"
+        for name, run in list(jobs.items())[:_MOST_NAMES]
+    ]
+    verb = "it has" if len(jobs) == 1 else "they have"
+    status = f"{listed(names, _MOST_NAMES, len(jobs))}, and {verb} not been seen to pass since."
+    return replace(body, text=paragraphs(f"{_STILL_OPEN} {status}" if jobs else "", _report(body)))
+
+
+def passing_body(before: Body, run: RunRecord, url: str) -> Body:
     """The last report stays, as the record of what was wrong."""
-    return paragraphs(
-        str(Marker(run.workflow_id, run.id, passed=True)),
-        f"✅ The workflow {MARKDOWN.link('passed', run.url)} on {_commit(run, url)}.",
-        "---",
-        before.partition("-->")[2].strip().removesuffix(_FOOTER).strip(),
-    )
+    passed = f"✅ The workflow {MARKDOWN.link('passed', run.url)} on {_commit(run, url)}."
+    marker = Marker(run.workflow_id, run.id, passed=True)
+    return replace(before, marker=marker, text=paragraphs(passed, "---", _report(before)))
 
 
-def duplicate_body(number: int) -> str:
-    return f"Duplicate of #{number}"
+def duplicate_body(before: Body, number: int) -> str:
+    return paragraphs(before.above, f"Duplicate of #{number}", before.below)
+
+
+def _report(body: Body) -> str:
+    return body.text.partition("\n\n")[2] if body.text.startswith(_STILL_OPEN) else body.text
 
 
 def _part(part: Part, report: Report, detail: Detail) -> str:
     latest, runs = part.breakage.latest, part.breakage.runs
     kind = "scheduled run" if latest.event == "schedule" else "run"
     heading = dotted(report.heading, _commit(latest, part.head.repository_url))
-    failed = f"The {MARKDOWN.link(f'latest {kind}', latest.url)} failed"
-    earlier = "one" if runs == 2 else f"{runs - 1:,}"
-    failed += f", and so did the {earlier} before it." if runs > 1 else "."
+    failed = f"{MARKDOWN.link(f'One {kind}', latest.url)} has failed."
+    if runs > 1:
+        failed = (
+            f"{counted(runs, kind)} have failed, up to {MARKDOWN.link('this one', latest.url)}."
+        )
     return paragraphs(
         f"### {heading}",
         f"{_origin(part)} {failed}",
@@ -108,7 +102,7 @@ def _origin(part: Part) -> str:
     day = datetime.fromtimestamp(first.created_at, UTC)
     bad = f"{_commit(first, url)} ({MARKDOWN.link(f'{day.day} {day:%b %Y}', first.url)})"
     if good is None:
-        return f"**Failing since at least** {bad}: no run is known to have passed before."
+        return f"**Failing since at least** {bad}: what failed was not seen to pass before."
     passed = MARKDOWN.link("passed", good.url)
     if good.sha == first.sha:
         return f"**First failed on** {bad}, where it had {passed} before: no commit lies between."

@@ -3,9 +3,11 @@
 import pytest
 
 from bot.demo.github import Event
+from bot.issues.results import RUNS_EXAMINED
 from tests.action.site import reply_on, report_on
 from tests.harness.jobs import HEADLINE, OTHER, failed, passed
 from tests.harness.model import serving
+from tests.issues.scenarios import Closing, Notes, push, skipped
 
 SAID = "The order has no region"
 
@@ -54,6 +56,25 @@ async def test_an_issue_follows_runs_whose_events_github_dropped(site, issues):
         await site.run("main", passed("docs"), workflow="Docs")
 
         assert [issue.state for issue in issues] == [state]
+
+
+@pytest.mark.usefixtures("issues")
+class TestIssuesInTheAction(Closing, Notes):
+    pass
+
+
+async def test_an_issue_that_waits_for_a_job_costs_no_log_and_few_calls(site, issues):
+    await push(site, failed())
+    for _ in range(30):
+        site.repo.run("main", [skipped(), passed("docs")])
+    site.repo.commit()
+
+    first = await site.run("main", skipped(), passed("docs"))
+    other = await site.run("main", passed("docs"), workflow="Docs")
+
+    assert not [call for call in first.calls if call.path.endswith("/logs")]
+    assert sum(call.path.endswith("/jobs") for call in first.calls) <= RUNS_EXAMINED + 1
+    assert len(other.calls) <= 4
 
 
 async def test_issues_name_their_permission(site, issues):

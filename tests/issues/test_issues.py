@@ -8,6 +8,7 @@ from cmarkgfm import github_flavored_markdown_to_html as html_of
 from bot.demo.github.objects import now
 from tests.harness.jobs import HEADLINE, OTHER, SUPERSEDED, cancelled, failed, many_errors, passed
 from tests.harness.project import ON_SERVER, STRANGER, report_on
+from tests.issues.scenarios import Closing, Notes, issues, push
 
 pytestmark = ON_SERVER
 
@@ -19,13 +20,8 @@ def site(shop):
     return shop
 
 
-async def push(site, *jobs, **options):
-    site.repo.commit()
-    return await site.run("main", *jobs, **options)
-
-
-def issues(site):
-    return list(site.repo.issues.values())
+class TestInTheApp(Closing, Notes):
+    pass
 
 
 async def test_one_issue_is_opened_edited_and_closed(site):
