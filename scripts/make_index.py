@@ -20,6 +20,11 @@ from bot.diagnosis.shapes.blocks import Parser
 
 TOOLS = Path(tools.__file__).parent
 EXAMPLE_KEYS = ("matches", "rejects", "source")
+WORD_LISTS = (
+    *("flags", "values", "checks", "writes", "refuses", "selects", "drops", "names"),
+    *("default", "beside", "reports_as"),
+)
+"""The keys of a command whose values are written as words with spaces between them."""
 SHORTEST_SIGN, SHORTEST_WORD, LONGEST_WORD = 4, 6, 20
 MAX_ALTERNATIVES = 16
 ORDINARY = (
@@ -31,7 +36,7 @@ ORDINARY = (
 
 
 def rule_entries(table="rule"):
-    """Every rule, or every format, as it is written, with its examples and its folder."""
+    """Every rule, format or command, as it is written, with its examples and its folder."""
     for file in sorted(TOOLS.glob("*/rules.toml")):
         try:
             entries = tomllib.loads(file.read_text(encoding="utf-8-sig")).get(table, ())
@@ -134,6 +139,14 @@ def index_text():
             {key: value for key, value in entry.items() if key not in EXAMPLE_KEYS}
             | {"pattern": "|".join(alternatives(entry))}
             for entry in rules
+        ],
+        "commands": [
+            {
+                key: value.split() if key in WORD_LISTS else value
+                for key, value in entry.items()
+                if key not in EXAMPLE_KEYS
+            }
+            for entry in rule_entries("command")
         ],
         "gate": shortest(words),
         "sieve": shortest({word for word in words if word.lower().strip() not in ORDINARY}),

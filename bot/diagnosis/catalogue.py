@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from pkgutil import get_data
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.patterns import BytesPattern, PatternSet
@@ -70,6 +70,35 @@ class Format(NamedTuple):
         return any((self.above, self.since, self.until, self.through, self.details))
 
 
+Effect = Literal["check", "write"]
+"""To check is to build, check or test. To write is to format or generate the repository's files."""
+
+
+class KnownCommand(NamedTuple):
+    """A `[[command]]` of a `rules.toml`. docs/extending.md describes the keys."""
+
+    folder: str
+    calls: Sequence[str]
+    does: Effect | Literal["task", "tasks", "launch", "script"] = "check"
+    flags: Sequence[str] = ()
+    values: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    writes: Sequence[str] = ()
+    refuses: Sequence[str] = ()
+    selects: Sequence[str] = ()
+    drops: Sequence[str] = ()
+    names: Sequence[str] = ()
+    default: Sequence[str] = ()
+    beside: Sequence[str] = ()
+    reports_as: Sequence[str] = ()
+    tasks: str = ""
+    guard: str = ""
+    by_name: bool = False
+    forwards: bool = False
+    projects: bool = False
+    fetches: bool = False
+
+
 class Hits(NamedTuple):
     """Who wants to read a line."""
 
@@ -91,6 +120,7 @@ class Catalogue:
             if rule["folder"] not in without
         ]
         self.parsers = [entry for entry in index["parsers"] if entry[0] not in without]
+        self._commands = index["commands"]
         self._words: list[str] = index["gate"]
         self._rare_words: list[str] = index["sieve"]
         self.patterns = PatternSet([rule.pattern for rule in self.rules])
@@ -116,6 +146,17 @@ class Catalogue:
             [one for one in formats if one.has_extent],
             [one for one in formats if not one.has_extent],
         )
+
+    @cached_property
+    def commands(self) -> dict[str, list[tuple[tuple[str, ...], KnownCommand]]]:
+        """By program: each subcommand, the longest first, with what is known of it."""
+        programs: dict[str, list[tuple[tuple[str, ...], KnownCommand]]] = {}
+        for command in (KnownCommand(**entry) for entry in self._commands):
+            for program, *subcommand in map(str.split, command.calls):
+                programs.setdefault(program, []).append((tuple(subcommand), command))
+        for known in programs.values():
+            known.sort(key=lambda pair: -len(pair[0]))
+        return programs
 
     @cached_property
     def line_gate(self) -> PatternSet:

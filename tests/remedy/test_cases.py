@@ -46,3 +46,13 @@ def test_a_module_that_an_isolated_build_lacks_is_not_just_to_be_installed():
 )
 def test_the_command_runs_from_the_root(name, command):
     assert first_finding(name).reproduce == command
+
+
+def test_the_option_that_keeps_a_tool_from_editing_is_kept():
+    found = first_finding("option-lost-from-command")
+    assert found.reproduce == "ruff check --no-fix kiln/cones.py"
+
+
+def test_a_script_that_discards_work_is_not_offered():
+    found = first_finding("script-discards-work")
+    assert (found.headline, found.reproduce) == ("KeyError: 'bisque'", None)

@@ -138,7 +138,7 @@ CASES = [
         within("api", GO | LINTED),
         "",
         "cd api && golangci-lint run -c lint.yml ./...",
-        "cd api && golangci-lint -c lint.yml run",
+        "cd api && golangci-lint run -c lint.yml ./...",
     ),
     (
         "sh",

@@ -1,13 +1,16 @@
 """What to do about a cause: a hint, a command that shows the failure, a patch that mends it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bot.diagnosis.catalogue import KnownMessage
 from bot.diagnosis.explain.command import Commands
+from bot.diagnosis.explain.commands.allowed import may_fix, may_reproduce
 from bot.diagnosis.explain.patch import PrintedDiff, diffs_in
 from bot.diagnosis.locate.folders import Folders
 from bot.diagnosis.locate.paths import Workspace
+from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import filled_hint
 from bot.diagnosis.rank.candidates import RULE_CONTEXT, Candidate, Reading
@@ -17,8 +20,9 @@ from bot.diagnosis.shapes.blocks import Role
 from bot.diagnosis.tools.rulebook import Rulebook
 
 HINT_LINES = 25
-MAX_COMMAND_CHARS = 500
 MAX_PATCH_CHARS = 60_000
+_WANTS_CHANGE = "The step wants the change that it printed."
+_ADVISES_COMMAND = Pattern(rf"{_WANTS_CHANGE} Run `([^`]*)`")
 _UNFORMATTED = Pattern(
     r"(?i)reformat|not (?:\w+ )?formatted|incorrectly sorted|\.\.\.Failed$|were modified"
     r"|out of (?:date|sync)|not up.to.date|uncommitted|\bdirty\b|(?:re)?generated? (?:code|files)"
@@ -33,6 +37,24 @@ class Remedy(NamedTuple):
     fix: str | None
 
 
+def with_allowed_commands(finding: Finding) -> Finding:
+    """A stored finding without the commands that may not be offered, in its hint too."""
+    reproduce, fix, hint = finding.reproduce, finding.fix, finding.hint
+    if hint and (advised := _ADVISES_COMMAND.match(hint)) and not may_fix(advised[1]):
+        hint = _hint_for_diff(None)
+    return replace(
+        finding,
+        reproduce=reproduce if reproduce and may_reproduce(reproduce) else None,
+        fix=fix if fix and may_fix(fix) else None,
+        hint=hint,
+    )
+
+
+def _hint_for_diff(fix: str | None) -> str:
+    run = f"Run `{fix}`, with CI's versions," if fix and "`" not in fix else "Make it"
+    return f"{_WANTS_CHANGE} {run} and commit the result."
+
+
 class Remedies:
     """For the causes of one step."""
 
@@ -44,7 +66,7 @@ class Remedies:
         rules: Rulebook,
         redactor: Redactor,
     ) -> None:
-        self._step, self._commands = reading.step, Commands(reading.step, workspace, folders)
+        self._step, self._commands = reading.step, Commands(reading, workspace, folders)
         self._diffs = list(diffs_in(self._step, workspace, self._commands.folder("")))
         self._runnable = {one.block.test: one for one in reading.candidates if one.block.reproduce}
         self._rules, self._redactor = rules, redactor
@@ -64,8 +86,7 @@ class Remedies:
         patch = "".join(diff.text or MASK for diff in diffs)
         fix = self._fit(commands.of_patch(one)) if diffs else None
         if diffs and not hint:
-            run = f"Run `{fix}`, with CI's versions," if fix and "`" not in fix else "Make it"
-            hint = f"The step wants the change that it printed. {run} and commit the result."
+            hint = _hint_for_diff(fix)
         offered = 0 < len(patch) <= MAX_PATCH_CHARS and self._is_whole(patch)
         return Remedy(rule, hint, command, patch if offered else None, fix if offered else None)
 
@@ -101,5 +122,4 @@ class Remedies:
         return MASK not in text and self._redactor.redact(text) == text
 
     def _fit(self, command: str | None) -> str | None:
-        fit = command and command.isprintable() and len(command) <= MAX_COMMAND_CHARS
-        return command if command and fit and self._is_whole(command) else None
+        return command if command and self._is_whole(command) else None

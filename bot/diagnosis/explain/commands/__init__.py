@@ -1,0 +1,1 @@
+"""The commands that a finding offers. Only what is known to be harmless is offered."""

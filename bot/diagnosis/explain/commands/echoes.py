@@ -1,0 +1,125 @@
+"""What a step's output shows of the tasks that it ran. A task can do more than its name says."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.explain.commands.allowed import is_harmless
+from bot.diagnosis.explain.commands.invocation import invocations, is_listed
+from bot.diagnosis.explain.commands.names import acts, effect_of_name, words_in
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Lines
+from bot.diagnosis.steps.shell import Call, calls_in
+
+MAX_ECHOES = 100
+_ANNOUNCEMENT = Pattern(r"> (?:\S+@\S* )?([\w:.-]+)(?: (?:/|[A-Z]:\\).*)?$")
+_ECHO = Pattern(
+    r"(?:\$|nox >|task: \[\S+\]|[\w.-]+:? (?:run-test: )?commands\[\d+\](?:>| \|)) (.+)"
+)
+_SESSION = Pattern(r"(\w[\w.-]*):? (?:run-test: )?commands\[\d|nox > Running session (\w[\w.-]*)$")
+_FAILED_TARGET = Pattern(r"make: \*\*\* \[(?:.*: )?([^\]]+)\] Error")
+_EDITED = Pattern(r"files were modified by this hook|\([1-9]\d* fixed, |^\d+ files? reformatted")
+_CLEARS_OUTPUT = Pattern(
+    r"(?:rm|rimraf)(?: -\w+)*(?: (?:\./)?\.?(?:dist|build|out|lib|coverage|next|cache|tmp)\b\S*)+$"
+)
+_OTHER_PROGRAMS = ("git", "rm", "sudo", "ssh", "scp", "rsync", "kubectl", "aws", "gcloud", "docker")
+_DESTRUCTIVE = Pattern(
+    r"(?:sudo|rm|rimraf|ssh|scp|rsync|vercel|netlify|gh-pages|semantic-release|lint-staged) "
+    r"|git (?:checkout|stash|switch|rebase|tag) "
+)
+
+
+class Echoes:
+    def __init__(self, lines: Lines, *, by_make: bool) -> None:
+        self._lines, self._by_make = lines, by_make
+
+    @cached_property
+    def announced(self) -> dict[str, int]:
+        """The scripts that npm or pnpm began, each with the number of the line that says so."""
+        found = ((_ANNOUNCEMENT.match(x.text), x) for x in self._lines if x.text.startswith("> "))
+        return {announcement[1]: line.number for announcement, line in found if announcement}
+
+    @cached_property
+    def failed_target(self) -> str | None:
+        errors = (line.text for line in reversed(self._lines) if line.text.startswith("make: ***"))
+        return next((found[1] for text in errors if (found := _FAILED_TARGET.match(text))), None)
+
+    @cached_property
+    def edited_files(self) -> bool:
+        """Whether a tool says that it rewrote files."""
+        texts = (line.text for line in self._lines)
+        suspects = (x for x in texts if " fixed, " in x or "modified" in x or "reformatted" in x)
+        return any(map(_EDITED.search, suspects))
+
+    @cached_property
+    def calls(self) -> list[tuple[int, Call]]:
+        """The calls that task runners printed, each with its line's number."""
+        scripts = islice(self._scripts(), MAX_ECHOES)
+        return [(number, call) for number, script in scripts for call in calls_in(script)]
+
+    @cached_property
+    def shows_action(self) -> bool:
+        """Whether a task is seen to do more than build, check, test or rewrite sources."""
+        return any(_acts(call) for _, call in self.calls)
+
+    @cached_property
+    def shows_writing(self) -> bool:
+        return self.edited_files or any(_writes(call) for _, call in self.calls)
+
+    def session_before(self, number: int) -> tuple[str, str, str] | None:
+        """tox's or nox's words for the environment that was running at a line."""
+        for line in reversed(self._lines):
+            marked = line.number < number and ("commands[" in line.text or "nox >" in line.text)
+            if marked and (found := _SESSION.match(line.text)):
+                return ("tox", "-e", found[1]) if found[1] else ("nox", "-s", found[2])
+        return None
+
+    def _scripts(self) -> Iterator[tuple[int, str]]:
+        programs, announced = {*catalogue().commands, *_OTHER_PROGRAMS}, False
+        for line in self._lines:
+            text = line.text
+            first = text.partition(" ")[0]
+            if first == ">":
+                if announced:
+                    yield line.number, text[2:]
+                announced = not announced and bool(_ANNOUNCEMENT.match(text))
+                continue
+            announced = False
+            if first in ("+", "++") or (self._by_make and not line.indent and first in programs):
+                # make marks no recipe, and a diff's lines begin like those of `set -x`.
+                script = text.lstrip("+ ")
+                if script.partition(" ")[0] in programs:
+                    yield line.number, script
+            elif (first in ("$", "nox", "task:") or "commands[" in text) and (
+                found := _ECHO.match(text)
+            ):
+                yield line.number, found[1]
+
+
+def _acts(call: Call) -> bool:
+    text = " ".join(call.words)
+    if _CLEARS_OUTPUT.match(text) or call.words[0] in ("echo", "printf"):
+        return False
+    if _DESTRUCTIVE.match(f"{text} "):
+        return True
+    if _writes(call):
+        return False
+    # A build may clear its own output and install what it needs.
+    words = (word for word in call.words if not {"clean", "install", "exec"} & set(words_in(word)))
+    names_tests = any(x.command.does == "check" for x in invocations(call.words))
+    return not names_tests and any(map(acts, words))
+
+
+def _writes(call: Call) -> bool:
+    for found in invocations(call.words):
+        command = found.command
+        if command.does in ("task", "tasks", "script"):
+            return any(effect_of_name(name) == "write" for name in found.operands)
+        if command.does == "write" and not any(
+            is_listed(x, command.checks) for x in found.arguments
+        ):
+            return True
+        options = [x._replace(value="") for x in found.arguments if x.option and x.value != "false"]
+        return any(is_listed(x, command.writes) or not is_harmless(x, command) for x in options)
+    return False

@@ -1,0 +1,98 @@
+"""What the name of a task, a script or an option says that it does.
+
+A task's name is accepted only if every word of it is known, so an unknown verb is never offered.
+"""
+
+from bot.diagnosis.catalogue import Effect
+from bot.diagnosis.patterns import Pattern
+
+_WORD = Pattern(r"(?i:e2e|i18n|a11y)|[A-Z]?[a-z]+|[A-Z]+")
+_NAME = Pattern(r"\w[\w.:-]*$")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_COMPARES = _set("check checks verify validate")
+_CHECKS = _COMPARES | _set(
+    """
+    test tests unittest unittests runtests doctest doctests spec specs unit integration e2e smoke
+    cov cover coverage lint lints linter linters linting vet analyze analyse typecheck typing build
+    compile assemble py pypy pytest mypy pyright flake pylint tsc eslint stylelint jest vitest mocha
+    rspec phpunit phpstan psalm phpcs clippy shellcheck yamllint markdownlint actionlint hadolint
+    bandit detekt checkstyle distcheck linkcheck spellcheck
+    """
+)
+_WRITES = _set(
+    """
+    format formatting fmt reformat fix autofix tidy prettier prettify black isort gofmt rustfmt
+    spotless ktlint scalafmt gen generate generated regen regenerate codegen
+    """
+)
+_SUBJECTS = _set(
+    """
+    run all and only ci fast quick slow full short long strict verbose quiet silent debug dev
+    parallel serial race headless offline core main common shared lib libs src source sources code
+    app apps web www site pages ui frontend backend client server api cli sdk package packages
+    module modules workspace workspaces component components example examples doc docs html md
+    markdown readme type types style styles whitespace spelling links license licenses headers
+    imports deps json yaml yml toml xml css scss sql shell sh js jsx ts tsx javascript typescript
+    esm cjs node deno bun python go rust java kotlin scala swift ruby php c cpp cc wasm native
+    browser browsers chrome chromium firefox webkit electron desktop mobile android ios linux mac
+    macos windows arm x jvm functional acceptance regression system contract suite a11y i18n
+    storybook cypress playwright react vue django flask sqlite proto protos protobuf grpc graphql
+    openapi swagger schema schemas mock mocks bindings manifests stubs mod clang ruff biome
+    """
+)
+_BUILD_KINDS = _set("release prod production")
+"""Harmless after `build` alone: `build:release` is a kind of build, `test:prod` is not one."""
+_SETTINGS = _set(
+    """
+    no timeout jobs workers max min warnings bail color reporter in band watch false true cache
+    frozen locked config configuration target mode noemit emit pass with if present force exit
+    """
+)
+_ACTS = _set(
+    """
+    deploy deployment redeploy publish push upload submit send ship promote sync login logout commit
+    merge bump destroy delete remove rm drop purge prune wipe erase reset restore revert rollback
+    clean kill migrate seed install uninstall upgrade update updates apply write overwrite rewrite
+    inplace fix fixes autofix correct autocorrect record accept approve bless golden regen
+    regenerate rebaseline exec execute eval live staging
+    """
+)
+_NEGATIONS = _set("no not skip skips disable without dry")
+
+
+def words_in(name: str) -> list[str]:
+    """`test:e2eChrome_2` has the words test, e2e and chrome."""
+    return [found[0].lower() for found in _WORD.finditer(name)]
+
+
+def effect_of_name(name: str) -> Effect | None:
+    """What a task or script of this name does, or None if the name does not say."""
+    words = set(words_in(name)) if _NAME.match(name) else set()
+    if words & {"build", "assemble"} and words.isdisjoint(("and", "test", "run")):
+        words -= _BUILD_KINDS
+    if words & _WRITES and words.isdisjoint(_COMPARES):
+        harmless = _WRITES | _SUBJECTS | {"lint", "eslint", "update", "write", "apply"}
+        return "write" if words <= harmless else None
+    # `format:check` only compares. `check:fix` and `format-and-check` write too.
+    compared = _set("") if words & {"and", "fix", "autofix"} else _WRITES
+    return "check" if words & _CHECKS and words <= _CHECKS | _SUBJECTS | compared else None
+
+
+def is_known_argument(text: str) -> bool:
+    """Whether each word of what is passed to a task says only what to check, or how."""
+    words = words_in(text)
+    if words[:1] == ["force"] and words != ["force", "exit"]:
+        return False
+    known = _CHECKS | _SUBJECTS | _SETTINGS | {"release"}
+    return known.issuperset(words) and not (words and words[-1] in ("force", "x"))
+
+
+def acts(text: str) -> bool:
+    """Whether an option, a value or a folder speaks of changing something."""
+    words = words_in(text)
+    return not _ACTS.isdisjoint(words) and _NEGATIONS.isdisjoint(words)
