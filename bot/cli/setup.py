@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action.add_argument(
         "--uses",
         metavar="OWNER/REPO@REF",
-        help="where whyred is on GitHub (default: where this copy came from, at its commit)",
+        help="where whyred is on GitHub (default: this copy's home, at its last pushed commit)",
     )
     page = parser.add_argument_group("answers to fill in on the page")
     page.add_argument(

@@ -24,6 +24,32 @@ def project(tmp_path, monkeypatch):
     return tmp_path
 
 
+class Clone:
+    """Of whyred. Nothing is sent: a push only moves the remote branch that the clone knows."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "action.yml").touch()
+        self.git("init", "-q")
+        self.git("remote", "add", "origin", "https://github.com/octo/whyred")
+
+    def git(self, *words):
+        author = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
+        return subprocess.check_output(["git", *author, *words], cwd=self.folder, text=True).strip()
+
+    def commit(self, pushed_to=None):
+        self.git("add", "action.yml")
+        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+        if pushed_to:
+            self.git("update-ref", f"refs/remotes/{pushed_to}/main", "HEAD")
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def clone(tmp_path_factory):
+    return Clone(tmp_path_factory.mktemp("clone"))
+
+
 def job_in(path):
     (job,) = yaml.safe_load(path.read_text())["jobs"].values()
     return job
@@ -77,21 +103,49 @@ def written_by_copy(copy, project):
         ("https://notgithub.com/octo/whyred", "OWNER/whyred"),
     ],
 )
-def test_a_clone_names_its_origin_at_its_commit(project, tmp_path_factory, origin, named):
-    clone = tmp_path_factory.mktemp("clone")
-    (clone / "action.yml").touch()
+def test_a_clone_names_its_origin_at_its_commit(project, clone, origin, named):
+    clone.git("remote", "set-url", "origin", origin)
+    commit = clone.commit(pushed_to="origin")
 
-    def git(*words):
-        author = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
-        return subprocess.check_output(["git", *author, *words], cwd=clone, text=True).strip()
+    uses, said = written_by_copy(clone.folder, project)
+    assert uses == f"{named}@{commit}"
+    assert ("complete its last line" in said, "push" in said) == (named.startswith("OWNER"), False)
 
-    git("init", "-q")
-    git("remote", "add", "origin", origin)
-    git("commit", "-q", "--allow-empty", "-m", "Begin")
 
-    uses, said = written_by_copy(clone, project)
-    assert uses == f"{named}@{git('rev-parse', 'HEAD')}"
-    assert ("complete its last line" in said) == named.startswith("OWNER")
+def test_a_commit_that_was_not_pushed_gives_way_to_the_last_that_was(project, clone):
+    clone.commit(pushed_to="origin")
+    pushed = clone.commit(pushed_to="origin")
+    clone.commit()
+    head = clone.commit()
+
+    uses, said = written_by_copy(clone.folder, project)
+    assert uses == f"octo/whyred@{pushed}"
+    assert f"To use {head[:7]}, push it" in said
+
+
+def test_a_commit_that_only_a_fork_has_names_the_fork(project, clone):
+    clone.commit(pushed_to="origin")
+    clone.git("remote", "add", "mine", "https://github.com/maria/whyred")
+    head = clone.commit(pushed_to="mine")
+
+    assert written_by_copy(clone.folder, project)[0] == f"maria/whyred@{head}"
+
+
+@pytest.mark.parametrize("pushed", ["nothing", "a commit without the Action", "to another host"])
+def test_with_no_commit_on_github_it_says_to_push_first(project, clone, pushed):
+    if pushed == "a commit without the Action":
+        clone.git("commit", "-q", "--allow-empty", "-m", "Begin")
+        clone.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    clone.git("remote", "add", "backup", "https://git.example/octo/whyred")
+    head = clone.commit(pushed_to="backup" if pushed == "to another host" else None)
+
+    assert f"First push {head[:7]} to octo/whyred" in written_by_copy(clone.folder, project)[1]
+
+
+def test_it_says_what_a_private_home_needs(project, capsys):
+    assert main(["setup", "--action", "--uses", "octo/tools/whyred@v1"]) == 0
+    said = capsys.readouterr().out
+    assert ("If octo/tools is private" in said, "Access" in said) == (True, True)
 
 
 def test_an_installed_copy_names_what_pip_took_it_from(project, tmp_path_factory):
