@@ -67,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
 async def read(client: Client, name: str, days: int, cache: Path | None) -> Trends:
     with without_server_logs(), _progress() as tell:
         async with client:
-            return await gather(client.repository(name), days=days, cache=cache, progress=tell)
+            github = client.repository(name)
+            return await gather(github, days=days, cache=cache, cache_lasts=True, progress=tell)
 
 
 def show(trends: Trends, output: str, page: Path | None) -> int:

@@ -3,13 +3,21 @@
 from collections.abc import AsyncGenerator, Callable
 from datetime import datetime
 
-from bot.github.models import Pull, Run
-from bot.github.session import Request, Session
+from bot.github.models import Model, Pull, Run
+from bot.github.session import PAGE_SIZE, Request, Session
 
 
 class DatedPull(Pull):
     updated_at: datetime | None = None
     closed_at: datetime | None = None
+
+
+class Workflow(Model):
+    id: int
+    name: str = ""
+    path: str = ""
+    state: str = "active"
+    """Or `deleted`, or one of several that begin with `disabled`."""
 
 
 class History:
@@ -33,11 +41,13 @@ class History:
         query = {"state": "all", "sort": "updated", "direction": "desc"}
         return self._session.each(DatedPull, self._get("/pulls", query))
 
-    async def runs_before(self, time: datetime, like: Run) -> list[Run]:
-        """The last few earlier runs of that one's workflow, branch and event, in any order."""
-        query = {"branch": like.head_branch, "event": like.event, "per_page": 10}
-        query["created"] = f"<{time:%Y-%m-%dT%H:%M:%SZ}"
-        request = self._get("/actions/workflows/{id}/runs", query, id=like.workflow_id)
-        found = await self._session.many(Run, request, "workflow_runs", limit=10)
-        alike = (r for r in found if (r.head_branch, r.event) == (like.head_branch, like.event))
-        return [run for run in alike if run.created_at and run.created_at < time]
+    async def workflows(self) -> list[Workflow]:
+        return await self._session.many(Workflow, self._get("/actions/workflows"), "workflows")
+
+    async def runs_before(
+        self, time: datetime, workflow_id: int, branch: str, event: str | None = None
+    ) -> list[Run]:
+        """One page of the workflow's earlier runs. `branch` matches forks' branches too."""
+        query = {"branch": branch, "event": event, "created": f"<{time:%Y-%m-%dT%H:%M:%SZ}"}
+        request = self._get("/actions/workflows/{id}/runs", query, id=workflow_id)
+        return await self._session.many(Run, request, "workflow_runs", limit=PAGE_SIZE)

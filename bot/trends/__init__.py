@@ -3,8 +3,8 @@
     trends = await gather(client.repository("octo/shop"), days=14, cache=folder)
     print(render_markdown(trends))
 
-`listing` and `reading` ask GitHub, and `cache` spares them asking twice. `causes`, `flaky` and
-`red` are pure, and make a `model.Trends`, which is all that `render` sees.
+`listing`, `earlier` and `reading` ask GitHub, and `cache` spares them asking twice. `causes`,
+`flaky`, `red` and `gaps` are pure, and make a `model.Trends`, which is all that `render` sees.
 """
 
 from bot.trends.gather import DAYS, gather

@@ -17,6 +17,11 @@ LONGEST_WAIT = 90
 MOST_WAITS = 3
 MOST_FAILURES = 10
 """In a row."""
+MOST_UNDER_WAY = 20
+"""Calls that have been sent, and that the last answer's count does not include."""
+
+AT_THE_RESERVE = f"whyred stops when {RESERVE} of the token's calls of the hour are left"
+NO_ANSWER = "GitHub failed or refused to answer"
 
 
 class Stopped(Exception):
@@ -33,7 +38,7 @@ class Budget:
     def check(self) -> None:
         left = self._history.calls_left
         if not self.stopped and left is not None and left <= RESERVE:
-            self.stopped = f"the token's last {RESERVE} calls of the hour are left for other uses"
+            self.stopped = AT_THE_RESERVE
         if self.stopped:
             raise Stopped
 
@@ -45,12 +50,23 @@ class Budget:
                 return await call()
             except RateLimited as limit:
                 waits += 1
-                if limit.seconds > LONGEST_WAIT or waits > MOST_WAITS:
+                is_long = limit.seconds > LONGEST_WAIT or waits > MOST_WAITS
+                if is_long or self.is_for_the_reserve(limit):
                     self.limited(limit)
                 else:
                     await asyncio.sleep(limit.seconds)
 
+    def is_for_the_reserve(self, limit: RateLimited) -> bool:
+        """The Action's client itself refuses a call that would dip into the reserve."""
+        left = self._history.calls_left
+        return limit.status is None and left is not None and left <= RESERVE + MOST_UNDER_WAY
+
     def limited(self, limit: RateLimited) -> None:
+        if self.stopped:
+            return
+        if self.is_for_the_reserve(limit):
+            self.stopped = AT_THE_RESERVE
+            return
         wait = counted(math.ceil(limit.seconds / 60), "minute")
         self.stopped = f"GitHub's rate limit was reached, and lifts in {wait}"
 

@@ -1,25 +1,26 @@
 """From a repository to its trends: list, read, and sum up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from functools import partial
 from pathlib import Path
 
 from bot.config import LoadedConfig
-from bot.github import GitHubError, Repository, Run
+from bot.github import RateLimited, Repository, Run
+from bot.github.history import Workflow
+from bot.github.models import RepositoryInfo
 from bot.report.scrubbing import Scrubber
-from bot.report.state import UNREAD
-from bot.report.text import counted
-from bot.trends.budget import Budget, Stopped
+from bot.trends import gaps
+from bot.trends.budget import AT_THE_RESERVE, Budget
 from bot.trends.cache import Cache
 from bot.trends.causes import ranked_causes
+from bot.trends.earlier import LookBack
 from bot.trends.failures import failures_in
 from bot.trends.flaky import flaky_tests
-from bot.trends.listing import Listing, PullFinder, began, list_runs, with_workflow_names
-from bot.trends.model import Day, Trends
-from bot.trends.reading import Reader, ReadRun, result_of
+from bot.trends.listing import Listing, PullFinder, began, list_runs, workflows_of
+from bot.trends.model import Day, Lane, Trends
+from bot.trends.reading import Reader, ReadRun
 from bot.trends.red import lane_of, seconds_red
 from bot.triage.analysis.scanner import Scanner
 from bot.triage.context import Context, Shared
@@ -37,76 +38,139 @@ async def gather(
     *,
     days: int = DAYS,
     cache: Path | None = None,
+    cache_lasts: bool = False,
     progress: Progress | None = None,
     besides: str | None = None,
 ) -> Trends:
     """Raises GitHubError only if it cannot begin. What it could not read later is in `not_read`.
 
+    `cache_lasts` says that the next run will find the folder, as a hosted runner's will not.
     `besides` is the path or name of a workflow to leave out: the one that whyred itself runs in.
     """
     tell, now = progress or (lambda *_: None), datetime.now(UTC).replace(microsecond=0)
+    since = now - timedelta(days)
     with Scanner() as scanner:
         memory, budget = InMemory(), Budget(github)
         context = Context(github=github, findings=memory, pulls=memory, shared=Shared(scanner))
-        info, settings = await github.info(), await context.settings()
-        url = info.html_url or github.html_url
-
-        def is_on_default(run: Run) -> bool:
-            return is_trusted(run) and run.head_branch == info.default_branch
-
-        listing = await list_runs(context, now - timedelta(days), budget, lambda n: tell(n, None))
-        named = await with_workflow_names(context, listing.runs, budget)
-        runs = [run for run in named if not settings.config.skips_workflow(run.name, run.path)]
-        runs = [run for run in runs if not besides or besides not in (run.path, run.name)]
-        pulls = PullFinder(url, info.default_branch)
-        await pulls.load(context, listing.since, budget)
-        earlier = await _results_before(github, listing.since, runs, is_on_default, budget)
-        kept = Cache(cache, f"{url} {info.id}", settings)
-        read = await Reader(context, settings, kept, budget, now).read(runs, tell)
+        info = await github.info()
+        info = info.model_copy(update={"html_url": info.html_url or github.html_url})
+        try:
+            settings = await context.settings()
+            listing = await list_runs(context, since, budget, lambda n: tell(n, None))
+        except RateLimited as limit:
+            if not budget.is_for_the_reserve(limit):
+                raise
+            return _with_nothing_read(info, since, now)
+        kept = Cache(cache, f"{info.html_url} {info.id}", settings)
+        reader = Reader(context, settings, kept, budget, now)
+        found = await _read(reader, info, listing, besides, tell)
         kept.prune()
+    return _summed_up(found, reader, resumes=cache_lasts and bool(cache) and not kept.problem)
 
-    scrub, failures = Scrubber(settings.config.redact), failures_in(read, pulls.of)
-    by_lane = defaultdict(list)
-    for each in (each for each in (*read, *earlier) if is_on_default(each.run)):
-        by_lane[each.run.workflow_id, each.run.event].append(each)
-    lanes = [lane_of(own, listing.since, now, scrub) for own in by_lane.values()]
-    daily = _days(read, listing.since.date(), now.date())
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    info: RepositoryInfo
+    listing: Listing
+    names: dict[int, str]
+    """Of the workflows that count, by id."""
+    pulls: PullFinder
+    look_back: LookBack
+    runs: Sequence[ReadRun]
+    earlier: Sequence[ReadRun]
+    """The last results on the default branch before the period."""
+
+    def is_on_default(self, run: Run) -> bool:
+        return is_trusted(run) and run.head_branch == self.info.default_branch
+
+
+async def _read(
+    reader: Reader, info: RepositoryInfo, listing: Listing, besides: str | None, tell: Progress
+) -> _Found:
+    context, budget = reader.context, reader.budget
+    look_back = LookBack(context.github, budget, info.default_branch)
+    await look_back.list_workflows()
+    listed = look_back.workflows or {}
+    workflows = await workflows_of(context, [*listing.runs, *listing.older], listed, budget)
+    have_run = {run.workflow_id for run in listing.runs}
+    names = {
+        workflow.id: workflow.name
+        for workflow in workflows
+        if _counts(workflow, reader.settings, besides)
+        if workflow.id in have_run or not look_back.is_retired(workflow.id)
+    }
+
+    def named(run: Run) -> Run:
+        return run.model_copy(update={"name": names[run.workflow_id]})
+
+    pulls = PullFinder(info.html_url, info.default_branch)
+    await pulls.load(context, listing.since, budget)
+    await look_back.list_runs(names, listing.since)
+    runs = await reader.read([named(run) for run in listing.runs if run.workflow_id in names], tell)
+    earlier = [replace(each, run=named(each.run)) for each in await look_back.last_results(reader)]
+    return _Found(info, listing, names, pulls, look_back, runs, earlier)
+
+
+def _counts(workflow: Workflow, settings: LoadedConfig, besides: str | None) -> bool:
+    is_own = bool(besides) and besides in (workflow.path, workflow.name)
+    return not (is_own or settings.config.skips_workflow(workflow.name, workflow.path))
+
+
+def _summed_up(found: _Found, reader: Reader, *, resumes: bool) -> Trends:
+    info, listing, runs, budget = found.info, found.listing, found.runs, reader.budget
+    scrub, failures = Scrubber(reader.settings.config.redact), failures_in(runs, found.pulls.of)
+    deleted = {workflow: n for workflow, n in listing.deleted().items() if workflow in found.names}
+    missed = {
+        each.run.workflow_id for each in runs if each.missed and found.is_on_default(each.run)
+    }
+    unsure = found.look_back.unknown | deleted.keys() | missed
+    if listing.may_lack_its_start:
+        unsure |= found.names.keys()
+    unknown = sorted(scrub.name(found.names[workflow]) for workflow in found.look_back.unknown)
+    unlisted = found.look_back.workflows is None and not listing.has_every_run
+    lanes = _lanes(found, unsure, reader.now, scrub)
+    daily = _days(runs, listing.since.date(), reader.now.date())
+    counted = sum(day.passed + day.failed for day in daily)
+    lacks_runs = bool(deleted) or bool(
+        runs and listing.may_lack_its_start and not listing.cut_short
+    )
     return Trends(
         repository=scrub.line(info.full_name),
-        url=url,
+        url=info.html_url,
         default_branch=scrub.name(info.default_branch),
         since=listing.since,
-        until=now,
-        runs=sum(day.passed + day.failed for day in daily),
+        until=reader.now,
+        runs=counted,
+        runs_without_result=len(runs) - counted,
         failed_runs=sum(day.failed for day in daily),
-        pulls_hit=len({pulls.of(each.run) for each in read if each.has_failed} - {None}),
+        pulls_hit=len({found.pulls.of(each.run) for each in runs if each.has_failed} - {None}),
         minutes_lost=sum(failure.job.minutes for failure in failures),
+        is_partial=lacks_runs or any(each.missed or each.past_limit for each in runs),
         red_seconds=seconds_red(lanes),
+        red_is_partial=bool(unsure) or unlisted or listing.may_lack_its_start,
         days=daily,
-        causes=ranked_causes(failures, [day.date for day in daily], is_on_default, scrub),
+        causes=ranked_causes(failures, [day.date for day in daily], found.is_on_default, scrub),
         flaky_tests=flaky_tests(failures, scrub),
-        lanes=tuple(sorted(lanes, key=lambda lane: (-lane.seconds, lane.name))),
+        lanes=lanes,
         not_read=(
-            *_runs_not_read(listing, read, budget, resumes=bool(cache and not kept.problem)),
-            *_lesser_gaps(settings, pulls, kept, scrub),
+            *gaps.of_the_listing(listing, sum(deleted.values())),
+            *gaps.of_the_runs(runs, budget, resumes=resumes),
+            *gaps.of_the_look_back(unknown, budget, unlisted=unlisted),
+            *gaps.of_the_rest(reader.settings, found.pulls, reader.cache, scrub),
         ),
     )
 
 
-async def _results_before(
-    github: Repository,
-    since: datetime,
-    runs: Sequence[Run],
-    is_on_default: Callable[[Run], bool],
-    budget: Budget,
-) -> list[ReadRun]:
-    """How each workflow stood on the default branch when the period began."""
-    found = []
-    for run in {(r.workflow_id, r.event): r for r in runs if is_on_default(r)}.values():
-        with suppress(Stopped, GitHubError):
-            listed = await budget.spend(partial(github.history.runs_before, since, run))
-            found += [ReadRun(each) for each in listed if result_of(each)]
-    return found
+def _lanes(found: _Found, unsure: set[int], now: datetime, scrub: Scrubber) -> tuple[Lane, ...]:
+    by_lane = defaultdict(list)
+    for each in (*found.runs, *found.earlier):
+        if found.is_on_default(each.run) and each.has_result:
+            by_lane[each.run.workflow_id, each.run.event].append(each)
+    lanes = []
+    for (workflow, _), runs in by_lane.items():
+        lane = lane_of(runs, found.listing.since, now, scrub, found.look_back.is_retired(workflow))
+        lanes.append(replace(lane, is_partial=workflow in unsure))
+    return tuple(sorted(lanes, key=lambda lane: (-lane.seconds, lane.name)))
 
 
 def _days(runs: Sequence[ReadRun], first: date, last: date) -> tuple[Day, ...]:
@@ -116,33 +180,16 @@ def _days(runs: Sequence[ReadRun], first: date, last: date) -> tuple[Day, ...]:
     return tuple(Day(day, count[day, False], count[day, True]) for day in dates)
 
 
-def _runs_not_read(
-    listing: Listing, runs: Sequence[ReadRun], budget: Budget, *, resumes: bool
-) -> Iterator[str]:
-    if listing.cut_short:
-        yield f"Runs before {listing.since:%Y-%m-%d %H:%M} UTC are left out: {listing.cut_short}."
-    if missed := [each.run.conclusion == "cancelled" for each in runs if each.missed]:
-        failed, cancelled = missed.count(False), missed.count(True)
-        kinds = [counted(failed, "failed or repeated run")] * bool(failed)
-        kinds += [f"{counted(cancelled, 'cancelled run')} that may have timed out"] * any(missed)
-        why = budget.stopped or "GitHub did not answer for them"
-        again = " Another run goes on from here." * resumes
-        yield f"Not read, or only in part: {' and '.join(kinds)}, because {why}.{again}"
-    unread = Counter(job.unread for each in runs for _, job in each.failed_jobs)
-    for reason, words in UNREAD.items():
-        if unread[reason] and reason != "waiting":
-            yield f"{words}: {counted(unread[reason], 'failed job')}."
-    if past := sum(attempt.past_limit for each in runs for attempt in each.attempts.values()):
-        yield f"Past the limit of jobs for one run: {counted(past, 'failed job')}."
-
-
-def _lesser_gaps(
-    settings: LoadedConfig, pulls: PullFinder, cache: Cache, scrub: Scrubber
-) -> Iterator[str]:
-    if not pulls.is_whole:
-        yield "Not every pull request could be listed, so some are counted by their branch."
-    if settings.problem:
-        withheld = " Nothing from the logs is shown." * settings.withhold_log_text
-        yield f".github/whyred.yml: {scrub.sentences([settings.problem])[0].rstrip('.')}.{withheld}"
-    if cache.problem:
-        yield f"The cache could not be written ({cache.problem}), so the next run starts anew."
+def _with_nothing_read(info: RepositoryInfo, since: datetime, now: datetime) -> Trends:
+    scrub = Scrubber()
+    return Trends(
+        repository=scrub.line(info.full_name),
+        url=info.html_url,
+        default_branch=scrub.name(info.default_branch),
+        since=since,
+        until=now,
+        is_partial=True,
+        red_is_partial=True,
+        days=_days((), since.date(), now.date()),
+        not_read=(f"No run was listed, because {AT_THE_RESERVE}.",),
+    )

@@ -1,16 +1,17 @@
 """The period's runs and pull requests, as GitHub lists them."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from bot.diagnosis.patterns import Pattern
 from bot.github import GitHubError, RateLimited, Run
-from bot.github.history import DatedPull
+from bot.github.history import DatedPull, Workflow
 from bot.github.session import PAGE_SIZE
-from bot.trends.budget import Budget, Stopped
+from bot.trends.budget import NO_ANSWER, Budget, Stopped
 from bot.trends.model import PullHit
 from bot.triage.context import Context
 from bot.triage.names import named
@@ -18,8 +19,14 @@ from bot.triage.records import MERGE_QUEUE, PULL_TARGET
 
 MOST_RUNS = 20_000
 MOST_PULLS = 5_000
+USUAL_RETENTION = timedelta(days=90)
+"""GitHub deletes runs after this. A repository can set less, and a private one more."""
 EPOCH = datetime.fromtimestamp(0, UTC)
 
+_DELETED = (
+    "GitHub lists none, and the run numbers show that some were deleted, as all are after the"
+    " retention period"
+)
 _QUEUED = Pattern(r"^gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+$")
 
 
@@ -31,6 +38,22 @@ class Listing:
     """Newest first."""
     cut_short: str = ""
     """Why, as a clause."""
+    older: list[Run] = field(default_factory=list)
+    """The few from before the period that were listed too."""
+    has_every_run: bool = False
+    """That GitHub still has."""
+    may_lack_its_start: bool = False
+    """Runs from the start of the period that was asked for may have been deleted."""
+
+    def deleted(self) -> Counter[int]:
+        """By workflow, the run numbers that are missing just before one of the period's."""
+        numbered = sorted({(run.workflow_id, run.number) for run in (*self.runs, *self.older)})
+        in_period = {(run.workflow_id, run.number) for run in self.runs}
+        missing: Counter[int] = Counter()
+        for (workflow, number), following in pairwise(numbered):
+            if following[0] == workflow and following in in_period:
+                missing[workflow] += following[1] - number - 1
+        return +missing
 
 
 def began(run: Run) -> datetime:
@@ -48,7 +71,9 @@ async def list_runs(
             async for run in runs:
                 # GitHub promises no order, so one old run does not end the period.
                 older = older + 1 if began(run) < since else 0
-                if not older:
+                if older:
+                    listing.older.append(run)
+                else:
                     found[run.id] = run
                     progress(len(found))
                 if older == PAGE_SIZE // 2:
@@ -58,6 +83,8 @@ async def list_runs(
                     break
                 if found and len(found) % PAGE_SIZE == 0 and not older:
                     budget.check()
+            else:
+                listing.has_every_run = True
     except Stopped:
         listing.cut_short = budget.stopped
     except GitHubError as error:
@@ -65,24 +92,43 @@ async def list_runs(
             raise
         if isinstance(error, RateLimited):
             budget.limited(error)
-        listing.cut_short = budget.stopped or "GitHub did not answer"
+        listing.cut_short = budget.stopped or NO_ANSWER
     listing.runs = sorted(found.values(), key=lambda run: (began(run), run.id), reverse=True)
+    if listing.has_every_run and not listing.older:
+        _allow_for_retention(listing)
     if listing.cut_short:
         listing.since = began(listing.runs[-1])
     return listing
 
 
-async def with_workflow_names(context: Context, runs: Sequence[Run], budget: Budget) -> list[Run]:
-    """Each workflow under its latest name, though its runs may go by their titles."""
-    names: dict[int, str] = {}
+def _allow_for_retention(listing: Listing) -> None:
+    """For a listing that ends within the period. Only an admin's token can read the setting.
+
+    A workflow's runs are numbered from 1, so the numbers prove a deletion, unless a workflow has
+    lost all of its runs.
+    """
+    in_use = {run.workflow_id for run in listing.runs}
+    from_the_start = {run.workflow_id for run in listing.runs if run.number <= 1}
+    if in_use - from_the_start:
+        listing.cut_short = _DELETED
+    is_long = datetime.now(UTC) - listing.since > USUAL_RETENTION + timedelta(days=1)
+    listing.may_lack_its_start = bool(listing.cut_short) or is_long or not in_use
+
+
+async def workflows_of(
+    context: Context, runs: Sequence[Run], listed: Mapping[int, Workflow], budget: Budget
+) -> list[Workflow]:
+    """Those listed, and those of these runs under their latest names. A run may go by its title."""
+    found = dict(listed)
     for run in sorted(runs, key=lambda run: run.name == run.title):
-        if run.workflow_id not in names:
-            names[run.workflow_id] = run.path if run.name == run.title else run.name
+        if run.workflow_id not in found:
+            name = run.path if run.name == run.title else run.name
             with suppress(Stopped, GitHubError):
                 budget.check()
                 if (known := await named(context, run)) is not run:
-                    names[run.workflow_id] = known.name
-    return [run.model_copy(update={"name": names[run.workflow_id]}) for run in runs]
+                    name = known.name
+            found[run.workflow_id] = Workflow(id=run.workflow_id, name=name, path=run.path)
+    return list(found.values())
 
 
 class PullFinder:

@@ -84,6 +84,12 @@ class Lane:
 
     name: str
     spells: tuple[Spell, ...]
+    known_from: datetime
+    """Its first result, or the period's start."""
+    known_until: datetime
+    """The period's end, or the last result of a workflow that is deleted or disabled."""
+    is_partial: bool = False
+    """Some of its results were not read, so it may have been red at other times too."""
 
     @property
     def seconds(self) -> float:
@@ -106,16 +112,22 @@ class Trends:
     default_branch: str
     since: datetime
     until: datetime
-    runs: int
+    runs: int = 0
     """Those that passed or failed."""
-    failed_runs: int
-    pulls_hit: int
-    minutes_lost: float
-    red_seconds: float
+    runs_without_result: int = 0
+    """Cancelled, skipped or still going."""
+    failed_runs: int = 0
+    pulls_hit: int = 0
+    minutes_lost: float = 0
+    is_partial: bool
+    """Some runs or jobs were not read, so these totals are lower bounds."""
+    red_seconds: float = 0
     """While any workflow was red on the default branch."""
+    red_is_partial: bool
+    """Some results on the default branch were not read."""
     days: tuple[Day, ...]
-    causes: tuple[Cause, ...]
-    flaky_tests: tuple[FlakyTest, ...]
-    lanes: tuple[Lane, ...]
+    causes: tuple[Cause, ...] = ()
+    flaky_tests: tuple[FlakyTest, ...] = ()
+    lanes: tuple[Lane, ...] = ()
     not_read: tuple[str, ...]
     """Sentences. Empty when everything was read."""

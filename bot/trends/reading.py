@@ -38,6 +38,16 @@ class ReadRun:
         return result_of(self.run)
 
     @property
+    def has_result(self) -> bool:
+        """One of its attempts is known to have passed or failed."""
+        outcomes = (self.result, *(attempt.outcome for attempt in self.attempts.values()))
+        return any(outcome in ("passed", "failed") for outcome in outcomes)
+
+    @property
+    def past_limit(self) -> int:
+        return sum(attempt.past_limit for attempt in self.attempts.values())
+
+    @property
     def has_failed(self) -> bool:
         return self.result == "failed" or any(a.outcome == "failed" for a in self.attempts.values())
 

@@ -20,15 +20,23 @@ class _Result(NamedTuple):
     message: str
 
 
-def lane_of(runs: Sequence[ReadRun], since: datetime, until: datetime, scrub: Scrubber) -> Lane:
-    """Of one workflow's runs for one event, newest first. They may begin before the period."""
+def lane_of(
+    runs: Sequence[ReadRun], since: datetime, until: datetime, scrub: Scrubber, is_retired: bool
+) -> Lane:
+    """Of one workflow's runs for one event, newest first. Each has a result.
+
+    They may begin before the period. A workflow that is deleted or disabled is red only up to
+    its last failure.
+    """
     spells: list[Spell] = []
+    results = sorted(each for read in runs for each in _results(read))
+    known_from = known_until = min(max(results[0].at, since), until)
     latest = None
-    for result in sorted(each for read in runs for each in _results(read)):
+    for result in results:
         # A slow run, or a re-run, of an older commit says nothing about the branch.
         if latest and result.order < latest.order:
             continue
-        at = min(max(result.at, since), until)
+        at = known_until = min(max(result.at, since), until)
         if result.failed and not (latest and latest.failed):
             spell = Spell(
                 start=at,
@@ -40,13 +48,14 @@ def lane_of(runs: Sequence[ReadRun], since: datetime, until: datetime, scrub: Sc
                 ongoing=True,
             )
             spells.append(spell)
-        elif result.failed and not spells[-1].message:
-            spells[-1] = replace(spells[-1], message=scrub.line(result.message))
         elif latest and latest.failed and not result.failed:
             spells[-1] = replace(spells[-1], end=at, ongoing=False)
         latest = result
+    if is_retired and latest and latest.failed:
+        spells[-1] = replace(spells[-1], end=known_until, ongoing=False)
     name = scrub.name(runs[0].run.name) + " (scheduled)" * (runs[0].run.event == "schedule")
-    return Lane(name, tuple(spell for spell in spells if spell.end > since))
+    in_period = tuple(spell for spell in spells if spell.end > since)
+    return Lane(name, in_period, known_from, known_until if is_retired else until)
 
 
 def seconds_red(lanes: Iterable[Lane]) -> float:

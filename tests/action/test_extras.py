@@ -2,8 +2,10 @@
 
 import pytest
 
+from bot.cli.action import act
 from bot.demo.github import Event
 from bot.issues.results import RUNS_EXAMINED
+from bot.trends.budget import MOST_UNDER_WAY, RESERVE
 from tests.action.site import reply_on, report_on
 from tests.harness.jobs import HEADLINE, OTHER, failed, passed
 from tests.harness.model import serving
@@ -34,6 +36,23 @@ async def test_a_schedule_writes_the_trends_without_its_own_runs(site):
 
     assert (HEADLINE in job.summary, OTHER in job.summary) == (True, False)
     assert not any(call.is_write for call in job.calls)
+
+
+@pytest.mark.parametrize("spare", [-50, 1, 2, 3, 4, 5, 6, 8, 12, 30])
+async def test_trends_leave_the_reserve_and_promise_no_next_run(site, spare):
+    for _ in range(20):
+        site.repo.commit()
+        site.repo.run("main", [failed()])
+    job = site.job(Event("schedule", {"schedule": "17 6 * * 1"}))
+    installation = site.github.tokens[job.environment["GITHUB_TOKEN"]].installation
+    installation.quota = RESERVE + spare
+
+    await act(job.environment)
+
+    assert installation.quota >= min(RESERVE, RESERVE + spare) - MOST_UNDER_WAY
+    assert "calls of the hour are left" in job.summary
+    untrue = ("Another run", "tries again", "rate limit", "No runs", "never red", "none failed")
+    assert not [words for words in untrue if words in job.summary]
 
 
 async def test_an_issue_is_opened_and_closed(site, issues):

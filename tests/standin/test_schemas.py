@@ -16,6 +16,7 @@ from githubkit import GitHub
 from githubkit.utils import UNSET
 from pydantic import TypeAdapter
 
+import bot.demo.github.routes.workflows  # noqa: F401
 from bot.demo.github import Job, StandIn, Step
 from bot.demo.github.routes.table import ENDPOINTS
 from bot.github import Annotation, Button, CheckOutput, Client, LineComment
@@ -32,6 +33,7 @@ OPERATIONS = {
     "POST /app/hook/deliveries/{id}/attempts": "apps.redeliver_webhook_delivery",
     "POST /app-manifests/{code}/conversions": "apps.create_from_manifest",
     "GET /installation/repositories": "apps.list_repos_accessible_to_installation",
+    "GET ~/actions/workflows": "actions.list_repo_workflows",
     "GET ~/actions/workflows/{id}": "actions.get_workflow",
     "PATCH ~/check-suites/preferences": "checks.set_suites_preferences",
     "GET ~": "repos.get",
@@ -109,7 +111,8 @@ async def make_every_call(github):
         issue = await r.issues.create("title", "one")
         await r.issues.update(issue.number, body="two", state="closed", state_reason="completed")
         await r.issues.by(github.app.login, "closed", 10)
-        await r.history.runs_before(datetime.now(UTC), run)
+        await r.history.runs_before(datetime.now(UTC), run.workflow_id, "main")
+        await r.history.workflows()
         assert [each async for each in r.history.pulls()]
         comment = await r.create_comment(1, "one")
         await r.update_comment(comment.id, "two")

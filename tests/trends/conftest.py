@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+import bot.demo.github.routes.workflows  # noqa: F401
 from bot.demo.github.objects import now
 from bot.github import Client, Patience
 from bot.trends import gather
@@ -29,6 +30,12 @@ class Past:
 
     def rerun(self, hours, run, *jobs):
         run.rerun(self._timed(hours, jobs, 10), at=self.ago(hours))
+
+    def delete_runs_before(self, hours):
+        """As GitHub does after the retention period. The other runs keep their numbers."""
+        for run in list(self.repo.runs.values()):
+            if run.created_at < self.ago(hours):
+                del self.repo.runs[run.id]
 
     def downloads(self):
         return sum(call.path.endswith("/logs") for call in self.github.requests)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bot.report.markdown.escape import CELL, MARKDOWN
-from bot.report.text import cut, dotted, listed, paragraphs
+from bot.report.text import counted, cut, dotted, listed, paragraphs
 from bot.trends.model import Cause, FlakyTest, Flip, Lane, Trends
 from bot.trends.render import words
 
@@ -12,9 +12,10 @@ MOST_LANES = 30
 
 def render_markdown(trends: Trends) -> str:
     repository = MARKDOWN.link(MARKDOWN.text(trends.repository), trends.url)
-    causes = [_cause(each, trends.default_branch) for each in trends.causes[: words.MOST_CAUSES]]
+    causes = [_cause(each, trends) for each in trends.causes[: words.MOST_CAUSES]]
     tests = [_test(test) for test in trends.flaky_tests[: words.MOST_TESTS]]
-    lanes = [_lane(lane) for lane in trends.lanes[:MOST_LANES] if lane.spells]
+    red = [lane for lane in trends.lanes if lane.spells]
+    lanes, rest = [_lane(lane, trends) for lane in red[:MOST_LANES]], len(red[MOST_LANES:])
     gaps = "\n".join(f"> - {MARKDOWN.text(gap)}" for gap in trends.not_read)
     return paragraphs(
         f"## What keeps {repository} red",
@@ -31,6 +32,7 @@ def render_markdown(trends: Trends) -> str:
         "### The default branch",
         f"{MARKDOWN.code(trends.default_branch)} {MARKDOWN.text(words.red_summary(trends))}",
         _table(["Workflow", "In all", "When"], lanes),
+        f"And {counted(rest, 'more workflow')}." if rest else "",
     )
 
 
@@ -41,7 +43,8 @@ def _table(titles: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
 
 
-def _cause(cause: Cause, branch: str) -> list[str]:
+def _cause(cause: Cause, trends: Trends) -> list[str]:
+    branch = trends.default_branch
     title = (CELL.code if cause.message else CELL.text)(words.title(cause))
     spot = words.spot(cause) and CELL.code(words.spot(cause))
     about = dotted(
@@ -53,7 +56,7 @@ def _cause(cause: Cause, branch: str) -> list[str]:
         f"**{len(pulls):,}** <sub>{listed(pulls, 3)}</sub>" if pulls else "0",
         CELL.text(words.minutes(cause.minutes)),
         f"{cause.runs:,}",
-        *(CELL.link(words.day(seen.at), seen.url) for seen in (cause.first, cause.last)),
+        *(CELL.link(words.day(seen.at, trends), seen.url) for seen in (cause.first, cause.last)),
     ]
 
 
@@ -72,10 +75,10 @@ def _flip(flip: Flip) -> str:
     return f"{CELL.code(flip.sha[:7])} {seen}"
 
 
-def _lane(lane: Lane) -> list[str]:
+def _lane(lane: Lane, trends: Trends) -> list[str]:
     spells = (
         dotted(
-            CELL.link(words.spell_summary(spell), spell.url),
+            CELL.link(words.spell_summary(spell, trends), spell.url),
             CELL.code(spell.sha[:7]),
             spell.message and CELL.code(cut(spell.message, 80)),
         )

@@ -38,7 +38,7 @@ def render_html(trends: Trends) -> str:
         _section("causes", "Causes", *_causes(trends)),
         _section("flaky", "Flaky tests", *_tests(trends)),
         _section("branch", "The default branch", *_branch(trends)),
-        _section("runs", "Runs by day", _legend(), charts.runs_by_day(trends.days)),
+        _section("runs", "Runs by day", _legend(), charts.runs_by_day(trends)),
         tag("footer", "faint", _METHOD),
     )
     page = tag("html", "", head, tag("body", "", main), lang="en")
@@ -50,14 +50,21 @@ def _section(name: str, title: str, *children: Child) -> Element:
 
 
 def _figures(trends: Trends) -> Element:
-    failed = f"of {counted(trends.runs, 'run')} failed"
+    failed = f"of {counted(trends.runs, 'run')} {'seen to fail' if trends.is_partial else 'failed'}"
     figures = (
-        (words.share(trends.failed_runs, trends.runs), failed),
+        (words.share(trends.failed_runs, trends.runs) if trends.runs else "-", failed),
         (f"{trends.pulls_hit:,}", f"pull request{'s' * (trends.pulls_hit != 1)} hit"),
         (words.minutes(trends.minutes_lost), "runner minutes lost"),
         (words.duration(trends.red_seconds), f"red on {trends.default_branch}"),
     )
-    items = (tag("li", "", tag("b", "", number), " ", label) for number, label in figures)
+    # A share is no lower bound, because the runs that are missing may have passed.
+    bounds = map(
+        words.at_least, (False, trends.is_partial, trends.is_partial, trends.red_is_partial)
+    )
+    items = (
+        tag("li", "", tag("b", "", bound and tag("small", "", bound), number), " ", label)
+        for bound, (number, label) in zip(bounds, figures, strict=True)
+    )
     return tag("ul", "figures", *items)
 
 
@@ -81,7 +88,9 @@ def _cause(cause: Cause, trends: Trends, most: int) -> Element:
     spot = tag("code", "", words.spot(cause)) if words.spot(cause) else None
     pulls = [link(pull.url, words.pull_name(pull)) for pull in cause.pulls[: words.MOST_PULLS]]
     rest = len(cause.pulls) - len(pulls)
-    first, last = (link(seen.url, words.moment(seen.at)) for seen in (cause.first, cause.last))
+    first, last = (
+        link(seen.url, words.moment(seen.at, trends)) for seen in (cause.first, cause.last)
+    )
     seen: list[Child] = ["First ", first, ", last ", last]
     remarks = [tag("span", "pill", said) for said in words.remarks(cause, trends.default_branch)]
     about = tag(
@@ -103,7 +112,7 @@ def _cause(cause: Cause, trends: Trends, most: int) -> Element:
         "numbers",
         _number(f"{len(cause.pulls):,}", f"pull request{'s' * (len(cause.pulls) != 1)}"),
         _number(words.minutes(cause.minutes), "minutes"),
-        charts.sparkline(cause.runs_by_day, trends.days, most),
+        charts.sparkline(cause.runs_by_day, trends, most),
     )
     return tag("li", "", about, numbers)
 
@@ -114,21 +123,21 @@ def _number(number: str, label: str) -> Element:
 
 def _tests(trends: Trends) -> Iterator[Element]:
     yield tag("p", "faint", words.FLAKY_MEANS if trends.flaky_tests else words.NO_FLAKY_TESTS)
-    if trends.flaky_tests:
-        yield tag("ul", "rows", *map(_test, trends.flaky_tests[: words.MOST_TESTS]))
+    if shown := trends.flaky_tests[: words.MOST_TESTS]:
+        yield tag("ul", "rows", *(_test(test, trends) for test in shown))
     if rest := words.more_tests(trends):
         yield tag("p", "faint", rest)
 
 
-def _test(test: FlakyTest) -> Element:
+def _test(test: FlakyTest, trends: Trends) -> Element:
     name = tag("h3", "", tag("code", "", cut(test.name, words.MESSAGE_WIDTH)))
     count = tag("p", "faint", f"{test.job} · on {counted(len(test.flips), 'commit')}")
-    flips = (tag("p", "faint", *_flip(flip)) for flip in test.flips[: words.MOST_FLIPS])
+    flips = (tag("p", "faint", *_flip(flip, trends)) for flip in test.flips[: words.MOST_FLIPS])
     return tag("li", "", tag("div", "", name, count), tag("div", "", *flips))
 
 
-def _flip(flip: Flip) -> list[Child]:
-    commit: list[Child] = [f"{words.day(flip.at)} ", tag("code", "", flip.sha[:7]), " "]
+def _flip(flip: Flip, trends: Trends) -> list[Child]:
+    commit: list[Child] = [f"{words.day(flip.at, trends)} ", tag("code", "", flip.sha[:7]), " "]
     if flip.passed_url == flip.failed_url:
         return [*commit, link(flip.failed_url, "retried within its job")]
     return [*commit, link(flip.failed_url, "failed"), ", then ", link(flip.passed_url, "passed")]
@@ -138,7 +147,7 @@ def _branch(trends: Trends) -> Iterator[Element]:
     yield tag("p", "", tag("code", "", trends.default_branch), f" {words.red_summary(trends)}")
     if red := [lane for lane in trends.lanes if lane.spells]:
         yield from (_lane(lane, trends) for lane in red)
-        if green := [lane.name for lane in trends.lanes if not lane.spells]:
+        if green := [lane.name for lane in trends.lanes if not (lane.spells or lane.is_partial)]:
             yield tag("p", "faint", f"Never red: {', '.join(green)}.")
 
 
@@ -146,7 +155,7 @@ def _lane(lane: Lane, trends: Trends) -> Element:
     spells = (
         joined(
             " · ",
-            link(spell.url, words.spell_summary(spell)),
+            link(spell.url, words.spell_summary(spell, trends)),
             tag("code", "", spell.sha[:7]),
             tag("code", "", cut(spell.message, 100)) if spell.message else None,
         )
@@ -160,7 +169,7 @@ def _lane(lane: Lane, trends: Trends) -> Element:
         tag(
             "p",
             "faint ends",
-            *(tag("span", "", words.day(end)) for end in (trends.since, trends.until)),
+            *(tag("span", "", words.day(end, trends)) for end in (trends.since, trends.until)),
         ),
         *(tag("p", "faint", *spell) for spell in spells),
     )

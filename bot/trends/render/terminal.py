@@ -22,26 +22,27 @@ def render_text(trends: Trends, *, colour: bool = False) -> str:
         "\n".join([bold("Not read"), *(f"  {gap}" for gap in trends.not_read)])
         * bool(trends.not_read),
         bold("Causes, by pull requests hit and runner minutes lost") * bool(trends.causes),
-        *("\n".join(_cause(n, each, trends.default_branch, bold, faint)) for n, each in causes),
+        *("\n".join(_cause(n, each, trends, bold, faint)) for n, each in causes),
         words.more_causes(trends),
         f"{bold('Flaky tests.')} {words.FLAKY_MEANS}" if tests else words.NO_FLAKY_TESTS,
         *("\n".join(_test(test, faint)) for test in tests),
         words.more_tests(trends),
         f"{bold(trends.default_branch)} {words.red_summary(trends)}",
-        *("\n".join(_lane(lane, faint)) for lane in lanes),
+        *("\n".join(_lane(lane, trends, faint)) for lane in lanes),
     )
 
 
-def _cause(number: int, cause: Cause, branch: str, bold: Style, faint: Style) -> Iterator[str]:
+def _cause(number: int, cause: Cause, trends: Trends, bold: Style, faint: Style) -> Iterator[str]:
     pulls = [words.pull_name(pull) for pull in cause.pulls]
     hit = f"{counted(len(pulls), 'pull request')} ({listed(pulls, words.MOST_PULLS)})"
     lost = f"{words.minutes(cause.minutes)} min in {counted(cause.runs, 'run')}"
     yield f"{number:2}. {bold(words.title(cause))}"
     yield f"    {dotted(words.where(cause), words.spot(cause))}"
-    yield f"    {dotted(hit * bool(pulls), lost, *words.remarks(cause, branch))}"
+    yield f"    {dotted(hit * bool(pulls), lost, *words.remarks(cause, trends.default_branch))}"
+    width = 17 if words.shows_years(trends) else 12
     ends = {"first": cause.first, "last ": cause.last}
     for name, seen in ({"seen": cause.last} if cause.first == cause.last else ends).items():
-        yield faint(f"    {name} {words.moment(seen.at):>12}  {printable(seen.url)}")
+        yield faint(f"    {name} {words.moment(seen.at, trends):>{width}}  {printable(seen.url)}")
 
 
 def _test(test: FlakyTest, faint: Style) -> Iterator[str]:
@@ -56,8 +57,9 @@ def _test(test: FlakyTest, faint: Style) -> Iterator[str]:
         yield faint(f"    passed {printable(flip.passed_url)}")
 
 
-def _lane(lane: Lane, faint: Style) -> Iterator[str]:
+def _lane(lane: Lane, trends: Trends, faint: Style) -> Iterator[str]:
     yield f"    {lane.name}: {words.lane_summary(lane)}"
     for spell in words.telling_spells(lane):
-        yield f"      {dotted(words.spell_summary(spell), spell.sha[:7], cut(spell.message, 80))}"
+        when = words.spell_summary(spell, trends)
+        yield f"      {dotted(when, spell.sha[:7], cut(spell.message, 80))}"
         yield faint(f"      {printable(spell.url)}")

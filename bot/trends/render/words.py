@@ -1,6 +1,6 @@
 """What every format says in the same words."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from bot.report.text import counted, cut, listed
 from bot.trends.model import Cause, Lane, PullHit, Spell, Trends
@@ -11,35 +11,48 @@ MOST_PULLS = 5
 MOST_FLIPS = 3
 MOST_SPELLS = 3
 MESSAGE_WIDTH = 200
+LONG_PERIOD = timedelta(days=60)
 
 NO_CAUSES = "No failed job was read."
 NO_FLAKY_TESTS = "No test was seen to fail and then pass on one commit."
-FLAKY_MEANS = "Each failed, then passed on the same commit."
+FLAKY_MEANS = "Each failed, and then its job, or its own retry, passed on the same commit."
 
 
 def period(trends: Trends) -> str:
-    return f"{day(trends.since)} to {day(trends.until)} {trends.until.year}, UTC"
+    since, until = trends.since, trends.until
+    first_year = f" {since.year}" if since.year != until.year else ""
+    return f"{since.day} {since:%b}{first_year} to {until.day} {until:%b %Y}, UTC"
 
 
 def summary(trends: Trends) -> str:
+    runs = counted(trends.runs, "run")
+    if not trends.runs:
+        if trends.is_partial:
+            return "No run was seen to pass or fail."
+        return "No run passed or failed." if trends.runs_without_result else "No runs."
     if not trends.failed_runs:
-        return f"{counted(trends.runs, 'run')}, and none failed." if trends.runs else "No runs."
-    failed = f"{trends.failed_runs:,} of {counted(trends.runs, 'run')} failed"
+        return f"{runs}, and none {'was seen to fail' if trends.is_partial else 'failed'}."
+    failed = f"{trends.failed_runs:,} of {runs} failed ({share(trends.failed_runs, trends.runs)})."
+    bound = at_least(trends.is_partial)
     return (
-        f"{failed} ({share(trends.failed_runs, trends.runs)}). They hit"
-        f" {counted(trends.pulls_hit, 'pull request')}, and their failed jobs took"
-        f" {minutes(trends.minutes_lost)} runner minutes."
+        f"{bound.capitalize()}{failed} They hit {bound}{counted(trends.pulls_hit, 'pull request')},"
+        f" and their failed jobs took {bound}{minutes(trends.minutes_lost)} runner minutes."
     )
 
 
 def red_summary(trends: Trends) -> str:
     """It follows the branch's name."""
-    if not trends.lanes:
-        return "had no runs of its own."
     if not any(lane.spells for lane in trends.lanes):
-        return "was never red."
+        if trends.red_is_partial:
+            return "was not red in the runs that were read."
+        return "was never red." if trends.lanes else "had no push or scheduled run with a result."
+    time = at_least(trends.red_is_partial) + duration(trends.red_seconds)
     now = ", and is red now" * any(is_red(lane) for lane in trends.lanes)
-    return f"was red for {duration(trends.red_seconds)} ({red_share(trends)} of the time){now}."
+    return f"was red for {time} ({red_share(trends)} of the time){now}."
+
+
+def at_least(is_partial: bool) -> str:
+    return "at least " if is_partial else ""
 
 
 def red_share(trends: Trends) -> str:
@@ -52,7 +65,7 @@ def is_red(lane: Lane) -> bool:
 
 def lane_summary(lane: Lane) -> str:
     times = "once" if len(lane.spells) == 1 else f"{len(lane.spells):,} times"
-    return f"red {times}, for {duration(lane.seconds)}" if lane.spells else "never red"
+    return f"red {times}, for {at_least(lane.is_partial)}{duration(lane.seconds)}"
 
 
 def telling_spells(lane: Lane) -> list[Spell]:
@@ -61,8 +74,8 @@ def telling_spells(lane: Lane) -> list[Spell]:
     return sorted(best, key=lambda spell: spell.start, reverse=True)
 
 
-def spell_summary(spell: Spell) -> str:
-    start = f"before {day(spell.start)}" if spell.began_earlier else moment(spell.start)
+def spell_summary(spell: Spell, trends: Trends) -> str:
+    start = "before " * spell.began_earlier + moment(spell.start, trends)
     length = "over " * spell.began_earlier + duration(spell.seconds)
     return f"since {start}, {length} so far" if spell.ongoing else f"from {start}, for {length}"
 
@@ -85,7 +98,9 @@ def remarks(cause: Cause, branch: str) -> list[str]:
     on_default, retried = cause.runs_on_default_branch, cause.passed_on_retry
     said = [f"{counted(on_default, 'run')} on {branch}"] * bool(on_default)
     if retried:
-        said.append(f"passed on retry in {retried:,} of {counted(cause.runs, 'run')}")
+        said.append(
+            f"then passed on the same commit in {retried:,} of {counted(cause.runs, 'run')}"
+        )
     return said
 
 
@@ -111,19 +126,29 @@ def minutes(number: float) -> str:
 
 def share(part: float, whole: float) -> str:
     fraction = part / whole if whole else 0
+    if 0.99 < fraction < 1:
+        return ">99%"
     return "<1%" if 0 < fraction < 0.01 else f"{fraction:.0%}"
 
 
 def duration(seconds: float) -> str:
+    if 0 < seconds < 60:
+        return "<1 min"
     hours, rest = divmod(round(seconds / 60), 60)
     days, hours = divmod(hours, 24)
     parts = [(days, "d"), (hours, "h")] if days else [(hours, "h"), (rest, "min")]
     return " ".join(f"{number} {unit}" for number, unit in parts if number) or "0 min"
 
 
-def day(time: date) -> str:
-    return f"{time.day} {time:%b}"
+def shows_years(trends: Trends) -> bool:
+    """In a short period, the heading leaves no doubt about a day's year."""
+    since, until = trends.since, trends.until
+    return since.year != until.year and until - since > LONG_PERIOD
 
 
-def moment(time: datetime) -> str:
-    return f"{day(time)} {time:%H:%M}"
+def day(time: date, trends: Trends) -> str:
+    return f"{time.day} {time:%b %Y}" if shows_years(trends) else f"{time.day} {time:%b}"
+
+
+def moment(time: datetime, trends: Trends) -> str:
+    return f"{day(time, trends)} {time:%H:%M}"
