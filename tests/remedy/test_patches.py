@@ -10,6 +10,8 @@ CALM = "".join(f"LIMIT_{number} = {number}\n" for number in range(12))
 UGLY = f"import sys, os\nrate = max( 1,2 )\n{CALM}\n\ndef total( a ):\n\n\n\n    return [a,\n 2]\n"
 PYTHON = {"shop/tax.py": UGLY, "shop/cart.py": "x  = 1\n", "shop/fine.py": "x = 1\n"}
 NESTED = {f"api/{name}": text for name, text in PYTHON.items()}
+CALM_AT_THE_END = {name: f"{text.rstrip()}\n\n\n{CALM}" for name, text in PYTHON.items()}
+"""For the tools that do not show whether a file's last line has its line break."""
 GO = {
     "go.mod": "module shop\n\ngo 1.19\n",
     "a/tax.go": "package a\n\nfunc  F( ) {\nprintln(1)\n}\n",
@@ -22,7 +24,7 @@ GENERATED = {"generate.sh": "echo 2 > api/version.txt\nrm -f old.txt\n", "api/ve
 
 CASES = [
     ("ruff", PYTHON, "ruff format --diff shop", "ruff format shop"),
-    ("ruff", PYTHON, "ruff format --check .", "ruff format ."),
+    ("ruff", CALM_AT_THE_END, "ruff format --check .", "ruff format ."),
     ("ruff", PYTHON, "ruff check --select I --diff", "ruff check --fix --select I"),
     ("ruff", NESTED, "cd api\nruff format --diff", "cd api && ruff format"),
     ("ruff", {"my shop/é.py": UGLY}, "ruff format --diff", "ruff format"),
@@ -37,7 +39,7 @@ CASES = [
     ("ruff", {"a.py": "x  = 1"}, "ruff format --diff a.py", "ruff format a.py"),
     ("black", PYTHON, "black -l 60 --check --diff .", "black -l 60 ."),
     ("isort", PYTHON, "isort --check-only --diff shop", "isort shop"),
-    ("yapf", PYTHON, "yapf --diff -r shop", "yapf -i -r shop"),
+    ("yapf", CALM_AT_THE_END, "yapf --diff -r shop", "yapf -i -r shop"),
     ("autopep8", PYTHON, "autopep8 -r --diff --exit-code shop", "autopep8 -i -r shop"),
     ("gofmt", GO, "gofmt -d .", "gofmt -w ."),
     (
@@ -72,7 +74,7 @@ def test_the_patch_applies_and_is_what_its_command_makes(tmp_path, tool, files, 
     assert project.run("git diff").stdout == wanted != b""
 
 
-DIFF = "--- shop/tax.py\n+++ shop/tax.py\n@@ -1,3 +1,3 @@\n a = 1\n-b  = 2\n+b = 2\n c = 3\n"
+DIFF = "--- shop/tax.py\n+++ shop/tax.py\n@@ -4,3 +4,3 @@\n a = 1\n-b  = 2\n+b = 2\n c = 3\n"
 END = "\n1 file would be reformatted"
 COMMAND = "ruff format --diff"
 
@@ -82,25 +84,31 @@ COMMAND = "ruff format --diff"
     [
         DIFF.replace("a = 1", "a = '***'"),
         DIFF.replace("a = 1", f"token = 'ghp_{'a1B2' * 9}'"),
-        DIFF.replace("a = 1", "a = '" + "long " * 1_000 + "'"),
-        DIFF.replace("a = 1", "a = '\x0c'"),
-        DIFF.replace("a = 1", "a = '\xa0'"),
+        DIFF.replace("a = 1", f"token = 'ghp_{'a1B2' * 4}\ufeff{'a1B2' * 5}'"),
+        DIFF.replace("a = 1", "a = '\ufffd'"),
+        DIFF.replace("a = 1", "a = '^[[31m'"),
         DIFF.replace("-b  = 2\n", ""),
         DIFF.replace("b  =", "b ="),
         DIFF.replace(" c = 3", "-c = 3\n+c = 3"),
         DIFF.replace("shop/", "/etc/"),
         DIFF.replace("shop/", "../"),
         DIFF.replace("shop/", ".git/hooks/"),
+        DIFF.replace("shop/", ".git\\hooks\\"),
+        DIFF.replace("tax.py", "tax.ipynb:cell 1"),
+        DIFF.replace("--- shop/tax.py", "--- shop/tax.py.new"),
+        DIFF + "warning: slow\n@@ -14,2 +14,2 @@\n-d  = 2\n+d = 2\n e = 3\n",
+        DIFF + "@@ -6,2 +6,2 @@\n c = 3\n-d  = 2\n+d = 2\n",
     ],
     ids=[
-        *("masked", "secret", "long line", "control", "hard space", "lost line", "line ends"),
-        *("last line break", "absolute", "above", "git's own"),
+        *("masked", "secret", "split secret", "replaced", "colour", "lost line", "line ends"),
+        *("last line break", "absolute", "above", "git's own", "git's own on Windows"),
+        *("notebook", "backwards", "interrupted", "overlapping"),
     ],
 )
 def test_a_diff_that_is_not_as_printed_or_not_of_the_repository_is_not_offered(output):
     assert first(DIFF + END, COMMAND).patch
     found = first(output + END, COMMAND)
-    assert (found.patch, found.fix) == (None, None)
+    assert found.patch is None
     assert "`ruff format`" in found.hint
 
 
@@ -128,3 +136,46 @@ def test_a_diff_of_what_is_committed_is_no_patch():
     output = f"diff --git a/shop/tax.py b/shop/tax.py\n{DIFF.replace(' shop', ' a/shop')}"
     assert first(output, "git diff --exit-code").patch
     assert first(output, "git diff --exit-code origin/main -- shop").patch is None
+
+
+GIT_DIFF = f"diff --git a/shop/tax.py b/shop/tax.py\n{DIFF.replace(' shop', ' a/shop')}"
+
+
+@pytest.mark.parametrize("option", ["-w", "-b", "-R", "-U0", "--ignore-space-at-eol", "--relative"])
+def test_a_diff_that_was_told_to_leave_something_out_is_no_patch(option):
+    assert first(GIT_DIFF, "./format -w\ngit diff --exit-code -- web").patch
+    assert first(GIT_DIFF, f"./format -w\ngit diff {option} --exit-code -- web").patch is None
+
+
+@pytest.mark.parametrize("after", [" M shop/tax.py", " shop/tax.py | 2 +-", "+++ exit 1"])
+def test_what_follows_a_diff_is_not_taken_for_more_of_it(after):
+    assert (
+        first(GIT_DIFF + after, "git diff").patch == first(GIT_DIFF, "git diff").patch is not None
+    )
+
+
+def test_a_submodules_diff_is_no_patch():
+    hunk = "@@ -1 +1 @@\n-Subproject commit 12ab\n+Subproject commit 12ab-dirty\n"
+    output = f"diff --git a/lib b/lib\nindex 12ab..12ab 160000\n--- a/lib\n+++ b/lib\n{hunk}"
+    assert first(output, "git diff --exit-code").patch is None
+
+
+@pytest.mark.parametrize("name", ["my shop/tax b/c.py", "café.py", 'the "tax".py'])
+def test_gits_diff_is_placed_at_the_files_whole_name(tmp_path, name):
+    found = Project(tmp_path, {name: UGLY}).failures("ruff format -q\ngit diff --exit-code")
+    assert found[0].location.path == name
+
+
+def rustfmt_hunk(line):
+    context = " // calm\n" * 3
+    return f"Diff in src/lib.rs:{line}:\n{context}-fn  a() {{}}\n+fn a() {{}}\n{context}"
+
+
+def test_rustfmts_hunks_are_offered_once_and_only_all_together():
+    def patches(output):
+        return {found.patch for found in failing(output, "cargo fmt --check").findings} - {None}
+
+    early, late = rustfmt_hunk(5), rustfmt_hunk(25)
+    assert len(patches(early + late)) == 1
+    assert patches(early + late + early + late) == patches(early + late)
+    assert not patches(f"{early}Warning: an option is unstable\n{late}")

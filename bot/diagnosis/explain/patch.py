@@ -4,151 +4,116 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bot.diagnosis.explain.patches.exact import exact_lines
+from bot.diagnosis.explain.patches.forms import (
+    PADDING,
+    STARTS,
+    FileDiff,
+    read_ruff,
+    read_rustfmt,
+    read_unified,
+    reader_for,
+)
+from bot.diagnosis.explain.patches.hunks import hunks_as_text, look_exact, without_first_line
 from bot.diagnosis.locate.paths import Workspace, is_absolute
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.shapes.diffs import NOTHING
 from bot.diagnosis.steps.step import Rows, Step
 
-_STARTS = ("diff ", "--- ", "Diff in ", "unformatted: ")
-_NOTES = ("index ", "new file mode 100644", "deleted file mode")
-_ASIDES = ("would reformat ", "ERROR: ")  # black's and isort's stderr lands anywhere in a diff.
-_HUNK = Pattern(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
-_NAME = Pattern(r"(.+?)(?::before|:after)?(?:\t.*| +\d{4}-\d\d-\d\d .*| \([a-z ]+\))?$")
-_COPY = Pattern(r"(.+)\.(?:orig|bak|old|before|new|tmp|formatted|after)$")
-_SIDES = ("a b", "i w", "c w", "old new", "current tidy", "original fixed")
-_RUSTFMT = Pattern(r"Diff in (.+?)(?: at line |:)(\d{1,9}):$")
-_RUFF_FILE = Pattern(r" +--> (.+):\d+:\d+$")
-_RUFF_ROW = Pattern(r"(?:(\d{1,9}) +([|+])| +(-))(?: (.*))?$")
-_COLOUR = Pattern(r"\x1b(?:\[[0-9;]*[mK]|\(B)")
+_BYTE_ORDER_MARK = "\ufeff"
 _OUTSIDE = Pattern(r"^\.\.?(?:/|$)|(?i:(?:^|/)\.git/)")
 _HISTORY = Pattern(r"\bgit (?:(?:show|log|format-patch)\b|diff[^|&;\n]*(?:origin/|\.\.|HEAD[~^]))")
-NOTHING = "/dev/null"
-Hunks = list[tuple[int, list[str]]]  # Where each begins in the old file, and its rows.
+_INEXACT = Pattern(
+    r"(?m)(?:^|[\s|&;(])diff(?: [^|&;\n]*)? (?:-[a-zA-Z]*[wbBRZ][a-zA-Z]*|-U ?0|--unified=0"
+    r"|--ignore-[a-z-]*(?:space|blank|cr)[a-z-]*|--strip-trailing-cr|--relative\S*)(?:[\s|&;)]|$)"
+)
+"""Options with which `diff` or `git diff` prints something other than the change to make."""
 
 
 class PrintedDiff(NamedTuple):
     numbers: range
     name: str
     from_git: bool
-    text: str | None  # None unless the log has the file's diff whole, as the tool wrote it.
-
-
-class _Read(NamedTuple):
-    end: int
-    name: str = ""
-    hunks: Hunks | None = None
-    sides: tuple[str, str] = ("", "")
+    text: str | None
+    """None unless the log has the file's diff whole, with no sign that it will not apply."""
 
 
 def diffs_in(step: Step, workspace: Workspace, folder: str) -> Iterator[PrintedDiff]:
     """git prints paths from the root, and other tools from the `folder` that they run in."""
-    rows, at = step.output, 0  # Not its Lines, which have lost their white space.
-    starts = [at for at, (_, text) in enumerate(rows) if text.startswith(_STARTS)]
+    rows = step.output  # Not its Lines, which have lost their white space.
+    starts = [at for at, (_, text) in enumerate(rows) if text.startswith(STARTS)]
     if not starts or _HISTORY.search(step.command):  # Those diffs are committed already.
         return
-    texts = [*(text.removeprefix("##[error]") for _, text in rows), "", "", ""]
-    raw = step.raw_lines()
+    lines = [*(text.removeprefix("##[error]") for _, text in rows), *PADDING]
+    if not (found := _file_diffs(lines, starts)):
+        return
+    raw, inexact = step.raw_lines(), _INEXACT.search(step.command)
+    interrupted = _interrupted(lines, found)
+    for start, diff in found.items():
+        from_git = lines[start].startswith("diff --git ")
+        path = _path_of(diff.name, folder, workspace, from_git=from_git)
+        usable = path and diff.hunks and not inexact and diff.name not in interrupted
+        exact = _exact(diff, start, rows, raw) if usable else None
+        numbers = range(rows[start][0], rows[min(diff.end, len(rows)) - 1][0] + 1)
+        text = _written(path, exact, from_git=from_git) if exact else None
+        yield PrintedDiff(numbers, diff.name, from_git, text)
+
+
+def _file_diffs(lines: list[str], starts: list[int]) -> dict[int, FileDiff]:
+    """By where they start. A removed line can look like the start of another."""
+    found, end = {}, 0
     for start in starts:
-        reader = {"D": _rustfmt, "u": _ruff}.get(texts[start][0], _unified)
-        if start < at or not (read := reader(texts, start, len(rows))):
-            continue
-        at, git = min(read.end, len(rows)), texts[start].startswith("diff --git ")
-        # Where only the next line shows that a diff has ended, the log must have that line.
-        stop = read.end + (reader is not _unified)
-        path = posixpath.normpath(posixpath.join("" if git else folder, read.name))
-        path = (not _OUTSIDE.search(path) and workspace.relative(path)) or "/"
-        whole = stop <= len(rows) and _untouched(rows[start:stop], raw)
-        text = _written(path, read) if whole and not is_absolute(path) else None
-        yield PrintedDiff(range(rows[start][0], rows[at - 1][0] + 1), read.name, git, text)
+        if start >= end and (diff := reader_for(lines[start])(lines, start)):
+            found[start], end = diff, diff.end
+    return found
 
 
-def _untouched(rows: Rows, raw: dict[int, bytes]) -> bool:
-    """No line is missing, and reading has not shortened one, or dropped or replaced a character."""
-    lines = (raw.get(at, b"").removesuffix(b"\r").decode(errors="replace") for at, _ in rows)
-    plain = (_COLOUR.sub("", line) if "\x1b" in line else line for line in lines)
-    kept = all(line.endswith(text) for line, (_, text) in zip(plain, rows, strict=True))
-    return kept and rows[-1][0] - rows[0][0] == len(rows) - 1
+def _interrupted(lines: list[str], found: dict[int, FileDiff]) -> set[str]:
+    """rustfmt names the file at each hunk, so other output makes two diffs of its one."""
+    first: dict[str, FileDiff] = {}
+    parts = (diff for start, diff in found.items() if reader_for(lines[start]) is read_rustfmt)
+    return {part.name for part in parts if first.setdefault(part.name, part).hunks != part.hunks}
 
 
-def _unified(texts: list[str], start: int, stop: int) -> _Read | None:
-    at, git = start + texts[start].startswith("diff "), texts[start].startswith("diff --git ")
-    while git and texts[at].startswith(_NOTES):
-        at += 1
-    sides = [_NAME.match(text[4:]) for text in texts[at : at + 2] if text[:4] in ("--- ", "+++ ")]
-    if len(sides) < 2 or not (sides[0] and sides[1] and _HUNK.match(texts[at + 2])):
-        return _Read(at) if git else None  # A binary file, a rename or a mode.
-    old, new, at = sides[0][1], sides[1][1], at + 2
-    name, hunks = _file_of(old, new), Hunks()
-    while header := _HUNK.match(texts[at]):
-        left, right, at = int(header[2] or 1), int(header[3] or 1), at + 1
-        hunks.append((int(header[1]) + (not left), []))
-        while left > 0 or right > 0 or texts[at].startswith("\\ "):
-            if at >= stop or not (texts[at] or " ").startswith((*" +-\\", *_ASIDES)):
-                return _Read(at, name)
-            if not texts[at].startswith(_ASIDES):
-                hunks[-1][1].append(row := texts[at] or " ")
-                left, right = left - (row[0] in " -"), right - (row[0] in " +")
-            at += 1
-        if left or right:
-            return _Read(at, name)
-        at += texts[at].startswith(_ASIDES) and texts[at + 1].startswith("@@ ")
-    return _Read(at, name, hunks, (old, new))
+def _path_of(name: str, folder: str, workspace: Workspace, *, from_git: bool) -> str:
+    """From the repository's root. Empty if there is no name, or a patch may not write there."""
+    if "\\" in name and (from_git or name.startswith("/")):
+        return ""  # It is part of a name, and would be taken for Windows's separator.
+    path = posixpath.normpath(posixpath.join("" if from_git else folder, name.replace("\\", "/")))
+    inside = workspace.relative(path) if name and not _OUTSIDE.search(path) else None
+    return inside if inside and not is_absolute(inside) else ""
 
 
-def _file_of(old: str, new: str) -> str:
-    """The file whose present and wanted text the two names stand for. Empty if they may not."""
-    if NOTHING in (old, new):
-        return old.removeprefix("a/") if new == NOTHING else new.removeprefix("b/")
-    (left, _, tail), (right, _, other) = old.partition("/"), new.partition("/")
-    if tail == other and f"{left} {right}" in _SIDES:  # git, terraform, go mod tidy, autopep8
-        return tail
-    before, after = (found[1] if (found := _COPY.match(name)) else name for name in (old, new))
-    elsewhere = new.startswith("/") and new.endswith(f"/{posixpath.basename(old)}")
-    piped = new == "-" or new.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/fd/"))
-    return before if before == after else old if elsewhere or piped else ""
-
-
-def _rustfmt(texts: list[str], at: int, stop: int) -> _Read | None:
-    if not (first := _RUSTFMT.match(texts[at])):
+def _exact(diff: FileDiff, start: int, rows: Rows, raw: dict[int, bytes]) -> FileDiff | None:
+    """The diff again, read from the log's bytes. None if they leave any doubt."""
+    reader = reader_for(rows[start][1])
+    # Where only the next line shows that a diff has ended, the log must have that line.
+    size = diff.end - start + (reader is not read_unified)
+    numbers = [number for number, _ in rows[start : start + size]]
+    if len(numbers) < size or numbers[-1] - numbers[0] != size - 1:
         return None
-    hunks = Hunks()
-    while (header := _RUSTFMT.match(texts[at])) and header[1] == first[1]:
-        start = at = at + 1
-        while texts[at].startswith((" ", "+", "-")) and not texts[at].startswith("--- "):
-            at += 1
-        # rustfmt shows an empty line after the file's last line break, and adds one for a lost one.
-        hunks.append((int(header[2]), texts[start : at - (texts[at - 1] == " ")]))
-    return _Read(at, first[1], None if texts[at - 1] == "+" else hunks)
-
-
-def _ruff(texts: list[str], at: int, stop: int) -> _Read | None:
-    """`ruff format --check` numbers the lines of the new file, in a gutter."""
-    if not (place := _RUFF_FILE.match(texts[at + 1])):
+    step_end = [raw[number] for number, _ in rows[-2:]]
+    lines = exact_lines([raw[n] for n in numbers], step_end, has_gutter=reader is read_ruff)
+    exact = reader([lines[0].removeprefix(_BYTE_ORDER_MARK), *lines[1:], *PADDING], 0)
+    if not exact or not exact.hunks or (exact.name, start + exact.end) != (diff.name, diff.end):
         return None
-    hunks, grown, at = [(0, list[str]())], 0, at + 3
-    while at < stop and ((row := _RUFF_ROW.match(texts[at])) or texts[at].startswith("-----")):
-        if not row:
-            grown += sum((text[0] == "+") - (text[0] == "-") for text in hunks[-1][1])
-            hunks.append((0, []))
-        else:
-            hunks[-1][1].append((row[2] or row[3]).replace("|", " ") + (row[4] or ""))
-            if row[1] and not hunks[-1][0]:
-                hunks[-1] = int(row[1]) - grown, hunks[-1][1]
-        at += 1
-    return _Read(at, place[1], hunks if texts[at].strip() == "|" else None)
-
-
-def _written(path: str, read: _Read) -> str | None:
-    name = path + "\t" * (" " in path)
-    old, new = (x if x == NOTHING else f"{'ab'[at]}/{name}" for at, x in enumerate(read.sides))
-    lines, grown = [f"--- {old}", f"+++ {new}"], 0
-    for start, rows in read.hunks or ():
-        before, after = ([row[1:] for row in rows if row[0] in signs] for signs in (" -\\", " +\\"))
-        signs = "".join(row[0] for row in rows)
-        # Equal lines differed in how they end, which is lost. git places no hunk without context.
-        same = before == after or (signs.endswith("-+") and before[-1] == after[-1])
-        if (same and "\\" not in signs) or (start > 1 and " " not in signs):
+    # black and autopep8 print a file's byte order mark before the diff, and not in its line.
+    if lines[0].startswith(_BYTE_ORDER_MARK) and without_first_line(exact.hunks[0]).start == 1:
+        return None
+    if exact.hunks != diff.hunks:
+        # The characters that were put back could hide a secret from the redaction that follows.
+        cleaned = hunks_as_text(diff.hunks)
+        if Redactor().redact(cleaned) != cleaned:
             return None
-        left, right = (sum(row[0] in signs for row in rows) for signs in (" -", " +"))
-        lines += f"@@ -{start - (not left)},{left} +{start + grown - (not right)},{right} @@", *rows
-        grown += right - left
-    return "\n".join(lines) + "\n" if read.hunks else None
+    return exact if look_exact(exact.hunks) else None
+
+
+def _written(path: str, diff: FileDiff, *, from_git: bool) -> str:
+    first, *others = diff.hunks
+    # Many formatters leave a byte order mark out of their diff, and a report cannot show one.
+    if not from_git or first.rows[0].startswith(_BYTE_ORDER_MARK, 1):
+        first = without_first_line(first)
+    name = f"{path}\t" if " " in path else path
+    old, new = NOTHING if diff.creates else f"a/{name}", NOTHING if diff.deletes else f"b/{name}"
+    return f"--- {old}\n+++ {new}\n{hunks_as_text([first, *others])}"

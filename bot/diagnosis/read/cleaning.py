@@ -57,6 +57,15 @@ def text_lines(pieces: Iterable[Piece]) -> Iterator[tuple[int, str]]:
         next_line = max(next_line, piece.next_line)
 
 
+def as_printed(line: bytes) -> str:
+    """One line with every character that its program wrote, and nothing that the log put before."""
+    text = "\n" + line.decode("utf-8-sig", "replace")
+    if names := _GH_PREFIX.match(text):
+        text = "\n" + text[names.end() :]
+    stamp = _TIMESTAMP.match(text + "\n")
+    return text[stamp.end() if stamp else 1 :]
+
+
 def gh_names(data: bytes) -> tuple[str, str]:
     """The job and the step that the first lines are said to be from, or empty strings."""
     found = _GH_PREFIX.search("\n" + data[:1_000].decode("utf-8-sig", "replace"))

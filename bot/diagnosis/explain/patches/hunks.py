@@ -1,0 +1,100 @@
+"""A file's hunks: the signs that a log does not hold them exactly, and their text for git."""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from bot.diagnosis.patterns import Pattern
+
+NO_LINE_BREAK = "\\ No newline at end of file"
+
+_STAND_IN = Pattern(r"[\x00\x1b\x{2400}-\x{2421}\x{fffd}]|\^\[\[[0-9;]*[mK]")
+"""What a tool or the runner prints in place of a character, and what may be colour or content."""
+_OTHER_ENCODING = Pattern(r"(?i)coding[:=] *(?:latin|iso|cp|windows)")
+
+
+class Hunk(NamedTuple):
+    start: int
+    """The first old line. With no old lines, the line that the new ones come before."""
+    rows: list[str]
+    """Each begins with `+`, `-` or a space, or is the remark that a line has no line break."""
+
+    @property
+    def signs(self) -> str:
+        return "".join(row[0] for row in self.rows)
+
+    @property
+    def trailing_context(self) -> int:
+        signs = self.signs.replace("\\", "")
+        return len(signs) - len(signs.rstrip(" "))
+
+    @property
+    def old(self) -> list[str]:
+        return _lines_of(self.rows, "-")
+
+    @property
+    def new(self) -> list[str]:
+        return _lines_of(self.rows, "+")
+
+
+def _lines_of(rows: Sequence[str], sign: str) -> list[str]:
+    """One side's lines, each with its line break if it has one."""
+    return [
+        row[1:] + ("" if following.startswith("\\") else "\n")
+        for row, following in pairwise([*rows, ""])
+        if row[0] in (" ", sign)
+    ]
+
+
+def look_exact(hunks: Sequence[Hunk]) -> bool:
+    """Nothing in the hunks suggests that they differ from the file, or that git refuses them."""
+    rows = [row for hunk in hunks for row in hunk.rows]
+    text = "\n".join(rows)
+    # A tool may print a file in another encoding as UTF-8.
+    if _STAND_IN.search(text) or (not text.isascii() and _OTHER_ENCODING.search(text)):
+        return False
+    if any(hunk.start + len(hunk.old) > following.start for hunk, following in pairwise(hunks)):
+        return False
+    # Only a file's last line can lack its line break. A tool may say so of one that ends in a CR.
+    if not all(line.endswith("\n") for sign in "-+" for line in _lines_of(rows, sign)[:-1]):
+        return False
+    return all(_can_be_placed(hunk) and not _changes_line_ends(hunk) for hunk in hunks)
+
+
+def _can_be_placed(hunk: Hunk) -> bool:
+    """git takes a hunk without context only as the whole file."""
+    return hunk.old != hunk.new and (hunk.start == 1 or " " in hunk.signs)
+
+
+def _changes_line_ends(hunk: Hunk) -> bool:
+    """The runner drops line ends, so lines that differ only in those seem to replace themselves.
+
+    A diff may repeat a common line, such as `}`, inside a change, but not at the change's edges.
+    Nor does it replace a whole file of which most lines stay.
+    """
+    if " " not in hunk.signs and 2 * len(set(hunk.old) & set(hunk.new)) > len(set(hunk.old)):
+        return True
+    runs = groupby(hunk.rows, lambda row: row[0] == " ")
+    for change in (list(rows) for is_context, rows in runs if not is_context):
+        old, new = _lines_of(change, "-"), _lines_of(change, "+")
+        if old and new and (old[0] == new[0] or old[-1] == new[-1]):
+            return True
+    return False
+
+
+def without_first_line(hunk: Hunk) -> Hunk:
+    """Without the file's first line, where that is context that git can do without."""
+    if hunk.start == 1 and hunk.signs.startswith(" ") and hunk.signs.count(" ") > 1:
+        return Hunk(2, hunk.rows[1:])
+    return hunk
+
+
+def hunks_as_text(hunks: Sequence[Hunk]) -> str:
+    lines, grown = list[str](), 0
+    for hunk in hunks:
+        old_size, new_size = len(hunk.old), len(hunk.new)
+        # An empty side is numbered by the line above it.
+        old_start, new_start = hunk.start - (not old_size), hunk.start + grown - (not new_size)
+        lines += f"@@ -{old_start},{old_size} +{new_start},{new_size} @@", *hunk.rows
+        grown += new_size - old_size
+    return "\n".join(lines) + "\n"
