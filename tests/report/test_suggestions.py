@@ -3,9 +3,10 @@
 import pytest
 
 from bot.diagnosis import parse_diff
+from bot.diagnosis.explain.patches.checking import with_checked_patches
 from bot.report.build.suggestions import build_suggestions
 from bot.report.markdown.suggestions import key_in, render_suggestion
-from tests.report.builders import finding, head, job, run
+from tests.report.builders import failed, finding, head, job, run
 from tests.report.rendered import Rendered
 
 FILE = "--- a/tax.py\n+++ b/tax.py\n"
@@ -58,3 +59,24 @@ def test_what_does_not_fit_the_diff_is_not_suggested(hunk):
 def test_nothing_is_suggested_that_may_be_a_secret():
     assert not suggested(SPACES, redact=("x = 1",))
     assert not suggested(SPACES, withhold_log_text=True)
+
+
+@pytest.mark.parametrize("unseen", ["\r", "\f", "\xa0", "\u200d", "\ufeff"])
+def test_nothing_is_suggested_that_would_lose_a_character(unseen):
+    assert not suggested(SPACES.replace("x = 1", f"x = 1  # a{unseen}"))
+
+
+def test_a_first_line_does_not_lose_its_byte_order_mark():
+    hunk = "@@ -1,2 +1,2 @@\n-x=1\n+x = 1\n b = 0\n"
+    added = "@@ -0,0 +1,2 @@\n+{}x=1\n+b = 0\n"
+    assert suggested(hunk, diff=parse_diff(FILE + added.format("")))
+    assert not suggested(hunk, diff=parse_diff(FILE + added.format("\ufeff")))
+
+
+@pytest.mark.parametrize(("line_end", "count"), [("\n", 1), ("\r\n", 0)])
+def test_a_checked_patch_suggests_no_line_that_would_end_differently(line_end, count):
+    content = ("\n" * 8 + "a = 0\nx=1\nb = 0\n").replace("\n", line_end).encode()
+    diagnosis = with_checked_patches(
+        failed(finding("reformat", patch=FILE + SPACES)), {"tax.py": content}
+    )
+    assert len(build_suggestions(head(run(job("lint", diagnosis=diagnosis))), DIFF)) == count
