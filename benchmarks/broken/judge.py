@@ -11,7 +11,6 @@ from benchmarks.broken.mutants import Mutant, among_mendings
 from benchmarks.broken.packages import environment, repository
 from bot.cli.changes import read_checkout
 from bot.diagnosis import diagnose, files_wanted, parse_diff, with_changes
-from bot.diagnosis.locate.outline import definitions_in
 
 LISTED = 50
 """A finding lists this many of its tests, and counts the rest."""
@@ -42,8 +41,6 @@ def faults(case, package, diagnosis):
     found["all three"] = next(filter(None, found.values()), None) and "see above"
     harmful = tuple(truth["harmful"][:2])
     found |= _naming(diagnosis, harmful)
-    if not _has_rival(case, truth):
-        found["named, if alone in function"] = found["harmful line named"] and "see above"
     mended = _naming(_tied(case, diagnosis, mended_diff(case, truth)), harmful)
     return found | {f"mendings: {figure}": fault for figure, fault in mended.items()}
 
@@ -70,17 +67,6 @@ def mended_diff(case, truth):
         if (file.path, new.line) == harmful[:2]
     )
     return parse_diff(among_mendings(case / "checkout", harmful, was, HARMLESS))
-
-
-def _has_rival(case, truth):
-    """Whether a harmless change is in the harmful one's function, where evidence mostly ties."""
-    path, line = truth["harmful"][:2]
-    outline = [*definitions_in((case / "checkout" / path).read_text().splitlines())]
-
-    def home(at):
-        return next((one for one in reversed(outline) if one.start <= at <= one.end), at)
-
-    return any(one[0] == path and home(one[1]) == home(line) for one in truth["harmless"])
 
 
 def _words(name):

@@ -4,12 +4,59 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from bot.cli.sources import STANDARD_INPUT
-from bot.diagnosis import MAX_SOURCE_BYTES, Diff, DiffError, parse_diff
+from bot.cli.stderr import complain
+from bot.diagnosis import MAX_SOURCE_BYTES, Diagnosis, Diff, DiffError, ProjectRules, parse_diff
+from bot.diagnosis.locate.change import ChangeFinder, fault_in, unread_diff_note, with_note
+from bot.diagnosis.locate.sources import text_of
 
 MAX_DIFF_BYTES = 20 << 20
+
+
+class LocalChanges:
+    """Ties each log's failures to the diff. What cannot be read is named, and done without."""
+
+    def __init__(
+        self, diff: str | None, checkout: str | None, project: ProjectRules | None
+    ) -> None:
+        self.is_readable = True
+        self._finder: ChangeFinder | None = None
+        self._note: str | None = None
+        self._folder: Path | None = None
+        self._asked_for: set[str] = set()
+        self._sources: dict[str, str] = {}
+        if diff is not None:
+            self._open_diff(diff, project)
+        if checkout is not None:
+            try:
+                self._folder = _folder_at(checkout)
+            except (OSError, ValueError) as error:
+                self._refuse(checkout, _cause_of(error))
+
+    def tied(self, diagnosis: Diagnosis) -> Diagnosis:
+        if self._finder is None:
+            return with_note(diagnosis, self._note)
+        wanted = self._finder.files_wanted(diagnosis) if self._folder else []
+        if self._folder:
+            self._sources |= read_checkout(self._folder, set(wanted) - self._asked_for)
+            self._asked_for.update(wanted)
+        sources = {path: self._sources[path] for path in wanted if path in self._sources}
+        return self._finder.with_changes(diagnosis, sources)
+
+    def _open_diff(self, path: str, project: ProjectRules | None) -> None:
+        try:
+            self._finder = ChangeFinder(read_diff(path), project)
+        except Exception as error:
+            cause = _cause_of(error) if isinstance(error, OSError | DiffError) else fault_in(error)
+            self._note = unread_diff_note(cause)
+            self._refuse(path, cause)
+        else:
+            if note := self._finder.damage_note:
+                self._refuse(path, note)
+
+    def _refuse(self, path: str, cause: str) -> None:
+        complain(path, cause)
+        self.is_readable = False
 
 
 def read_diff(path: str) -> Diff:
@@ -18,32 +65,29 @@ def read_diff(path: str) -> Diff:
         data = file.read(MAX_DIFF_BYTES + 1)
     if len(data) > MAX_DIFF_BYTES:
         raise DiffError(f"larger than the limit of {MAX_DIFF_BYTES >> 20} MiB for a diff")
-    if (text := _text(data)) is None:
-        raise DiffError("not a diff: it is not text")
-    return parse_diff(text)
+    return parse_diff(text_of(data))
 
 
-def checkout_at(path: str) -> Path:
-    """Raises OSError or ValueError."""
+def read_checkout(folder: Path, paths: Iterable[str]) -> dict[str, str]:
+    contents = {path: file_in(folder, path) for path in paths}
+    return {path: text_of(data) for path, data in contents.items() if data}
+
+
+def file_in(folder: Path, path: str) -> bytes | None:
+    """Strangers wrote the path, and may have made links: nothing outside the folder is read."""
+    try:
+        file = (folder / path).resolve(strict=True)
+        fits = file.is_relative_to(folder) and file.stat().st_size <= MAX_SOURCE_BYTES
+        return file.read_bytes() if fits and file.is_file() else None
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def _folder_at(path: str) -> Path:
     if not (folder := Path(path).resolve(strict=True)).is_dir():
         raise ValueError("not a folder")
     return folder
 
 
-def read_checkout(folder: Path, paths: Iterable[str]) -> dict[str, str]:
-    """Strangers wrote the paths, and may have made links: nothing outside the folder is read."""
-    texts = {}
-    for path in paths:
-        try:
-            file = (folder / path).resolve(strict=True)
-            fits = file.is_relative_to(folder) and file.stat().st_size <= MAX_SOURCE_BYTES
-            if fits and file.is_file() and (text := _text(file.read_bytes())):
-                texts[path] = text
-        except (OSError, ValueError, RuntimeError):
-            continue
-    return texts
-
-
-def _text(data: bytes) -> str | None:
-    match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return None if match is None else str(match)
+def _cause_of(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)

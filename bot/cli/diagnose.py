@@ -18,10 +18,8 @@ from bot.diagnosis import (
     Job,
     Log,
     diagnose,
-    files_wanted,
     read_log,
     versions_in,
-    with_changes,
     with_upgrades,
     with_versions,
 )
@@ -100,15 +98,15 @@ class _Session:
         self._job = _option(_read_job, args.job)
         self._baseline = _option(_read_baseline, args.baseline)
         self._passing = versions_in(self._baseline) if self._baseline else {}
-        self._diff = self._checkout = None
+        self.status = 0
+        self._changes = None
         if args.diff is not None or args.checkout is not None:
-            from bot.cli.changes import checkout_at, read_diff
+            from bot.cli.changes import LocalChanges
 
-            self._diff = _option(read_diff, args.diff)
-            self._checkout = _option(checkout_at, args.checkout)
+            self._changes = LocalChanges(args.diff, args.checkout, self._project)
+            self.status = 0 if self._changes.is_readable else UNREADABLE
         self._separator = ""
         self._for_agent: list[FailedJob] = []
-        self.status = 0
 
     def report(self, source: str) -> None:
         if source.lower().startswith(("http://", "https://")):
@@ -147,13 +145,7 @@ class _Session:
         )
         if self._passing:
             diagnosis = with_upgrades(with_versions(diagnosis, log), self._passing)
-        if self._diff is None:
-            return diagnosis
-        from bot.cli.changes import read_checkout
-
-        wanted = files_wanted(diagnosis, self._diff)
-        sources = read_checkout(self._checkout, wanted) if self._checkout else {}
-        return with_changes(diagnosis, self._diff, sources, project=self._project)
+        return self._changes.tied(diagnosis) if self._changes else diagnosis
 
     def _print(self, source: str, diagnosis: Diagnosis) -> None:
         said, added = {}, {}

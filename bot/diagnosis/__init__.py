@@ -12,9 +12,10 @@ from bot.diagnosis.errors import (
     PatternError,
 )
 from bot.diagnosis.explain.fingerprint import FINGERPRINT_VERSION
-from bot.diagnosis.locate.change import with_changes
-from bot.diagnosis.locate.diff import Diff, diff_of_files, parse_diff
-from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES, files_wanted
+from bot.diagnosis.locate.change import files_wanted, with_changes
+from bot.diagnosis.locate.diff import Diff
+from bot.diagnosis.locate.diff_reading import diff_of_files, parse_diff
+from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES
 from bot.diagnosis.locate.versions import versions_in, with_upgrades, with_versions
 from bot.diagnosis.model import (
     Change,

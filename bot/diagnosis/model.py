@@ -11,10 +11,12 @@ Verdict = Literal["failed", "passed", "unknown"]
 Conclusion = Literal["failure", "success", "cancelled"]
 Confidence = Literal["high", "medium", "low"]
 Origin = Literal["log", "annotation", "run"]
-ChangeReason = Literal["line", "frame", "symbol", "test", "dependency", "only"]
-"""The evidence for a change, strongest first: the failing line itself, a frame in the changed
-function, a name that the diff removed, a function that the test calls or is named after, a
-package's manifest or lock entry, the only change to code."""
+ChangeReason = Literal["line", "frame", "symbol", "dependency"]
+"""The evidence for a change: the failing line itself, a function in the stack, a name that the
+diff removed, a package's manifest or lock entry."""
+ChangeDetail = Literal["stack-line", "file", "text"]
+"""Where a reason covers further facts. For `frame`: the very line of a frame. For `symbol`: a file
+that was removed or moved, or a text that was replaced."""
 Kind = Literal[
     "test",
     "exception",
@@ -103,7 +105,9 @@ class Change:
     """In the new file. Of a file that was removed, or only renamed, it is 1."""
     reason: ChangeReason
     hunk: tuple[str, ...] = ()
-    """The diff's lines there, each with its `+`, `-` or space."""
+    """The diff's lines there, each with its `+`, `-` or space. Where some are left out, a line
+    that begins with `…` says how many."""
+    detail: ChangeDetail | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
-from bot.diagnosis.model import Change, Diagnosis, Finding, Location
+from bot.diagnosis.model import Change, ChangeReason, Diagnosis, Finding, Location
 from bot.report.matrix import family, natural
 from bot.report.state import (
     Evidence,
@@ -21,6 +22,7 @@ from bot.report.withholding import publishable
 MAX_PLACES = 200
 MAX_PLACES_PER_CAUSE = 10
 
+_CHANGE_REASONS = get_args(ChangeReason)
 _BASE_EVIDENCE: tuple[EvidenceKind, ...] = ("fails_on_base", "mended_on_base", "passes_on_base")
 _FLAKY_EVIDENCE: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
 
@@ -106,7 +108,9 @@ class Cause:
     def change(self) -> Change | None:
         if self.inherited or not self.clear:
             return None
-        return next((found.change for found in self.findings if found.change), None)
+        changes = (found.change for found in self.findings if found.change)
+        # A stored finding can have a reason that is only a guess, such as `only`.
+        return next((change for change in changes if change.reason in _CHANGE_REASONS), None)
 
     @cached_property
     def count(self) -> int:

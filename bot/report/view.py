@@ -98,6 +98,7 @@ class Changed(NamedTuple):
     evidence: str
     """A sentence, without its stop, that says which evidence it is."""
     hunk: tuple[str, ...]
+    """Lines with their signs, and a remark that begins with `…` wherever some are left out."""
 
 
 class Reading(NamedTuple):

@@ -5,17 +5,19 @@ import json
 import pytest
 
 from bot.cli import main
-from bot.cli.changes import read_checkout
+from bot.cli.changes import MAX_DIFF_BYTES, read_checkout
 from tests.diagnosis.logs import job_log, script, traceback
 
-SOURCE = "def rate(order):\n" + "    step()\n" * 9 + "    order.clear()\n" + "    step()\n" * 30
+SOURCE = (
+    "def rate(order):\n" + "    step()\n" * 9 + "    order.clear()\n" + "    step(order)\n" * 30
+)
 DIFF = """\
 --- a/shop/tax.py
 +++ b/shop/tax.py
 @@ -10,2 +10,3 @@
      step()
 +    order.clear()
-     step()
+     step(order)
 --- a/shop/names.py
 +++ b/shop/names.py
 @@ -1 +1 @@
@@ -35,7 +37,8 @@ def whyred(tmp_path, monkeypatch, capsys):
     def run(*args):
         status = main(["diagnose", "red.log", "--format", "json", *args])
         out, err = capsys.readouterr()
-        return json.loads(out)["findings"][0] if status == 0 else (status, err)
+        result = json.loads(out)
+        return result["findings"][0] if status == 0 else (status, err, result)
 
     return run
 
@@ -52,18 +55,51 @@ def test_without_the_source_less_can_be_tied(whyred):
     assert whyred("--diff", "pr.diff")["change"] is None
 
 
+def test_each_file_of_a_diff_may_have_its_own_encoding(whyred, tmp_path):
+    source, diff = (text.replace("clear()", "clear('Zürich')") for text in (SOURCE, DIFF))
+    (tmp_path / "shop/tax.py").write_text(source)
+    japanese = "--- a/j.txt\n+++ b/j.txt\n@@ -1 +1 @@\n-a\n+税率、\n".encode("shift_jis")
+    (tmp_path / "pr.diff").write_bytes(diff.encode().replace("é".encode(), b"\xe9") + japanese)
+    hunk = whyred("--diff", "pr.diff", "--checkout", ".")["change"]["hunk"]
+    assert "+    order.clear('Zürich')" in hunk
+
+
 @pytest.mark.parametrize(
-    ("args", "complaint"),
+    ("content", "cause"),
     [
-        (["--diff", "none.diff"], "none.diff: No such file"),
-        (["--diff", "red.log"], "red.log: not a diff"),
-        (["--diff", "pr.diff", "--checkout", "pr.diff"], "pr.diff: not a folder"),
+        (None, "No such file"),
+        (b"<html>Not Found</html>", "not a diff"),
+        (bytes(range(256)) * 9, "not a diff"),
+        (DIFF[:70].encode(), "damaged or cut short"),
+        (b"x" * (MAX_DIFF_BYTES + 1), "larger than the limit of 20 MiB"),
     ],
+    ids=["absent", "a page", "binary", "cut", "huge"],
 )
-def test_bad_input_is_named(whyred, args, complaint):
-    status, said = whyred(*args)
-    assert status == 2
-    assert complaint in said
+def test_a_diff_that_cannot_be_read_does_not_cost_the_diagnosis(whyred, tmp_path, content, cause):
+    if content:
+        (tmp_path / "bad.diff").write_bytes(content)
+    status, said, result = whyred("--diff", "bad.diff")
+    assert (status, result["findings"][0]["headline"]) == (2, "KeyError: 'region'")
+    assert said.startswith("whyred: bad.diff: ")
+    assert cause in said
+    assert cause in result["notes"][0]
+
+
+def test_one_damaged_file_does_not_cost_the_others(whyred, tmp_path):
+    text = DIFF.replace("@@ -1 +1 @@", "@@ -1,9 +1,9 @@")
+    for path in ("shop/tax.py", "shop/names.py"):
+        text = text.replace(f"--- a/{path}", f"diff --git a/{path} b/{path}\n--- a/{path}")
+    (tmp_path / "pr.diff").write_text(text)
+    _, said, result = whyred("--diff", "pr.diff", "--checkout", ".")
+    assert result["findings"][0]["change"]["line"] == 11
+    assert "shop/names.py is damaged" in said
+    assert "shop/names.py is damaged" in result["notes"][0]
+
+
+def test_a_checkout_that_cannot_be_read_does_not_cost_the_diagnosis(whyred):
+    status, said, result = whyred("--diff", "pr.diff", "--checkout", "pr.diff")
+    assert (status, result["verdict"]) == (2, "failed")
+    assert "pr.diff: not a folder" in said
 
 
 def test_nothing_outside_the_checkout_is_read(tmp_path):

@@ -12,7 +12,18 @@ def summary(diff):
     return [(file.path, file.gone, [edit.line for edit in file.edits]) for file in diff.files]
 
 
-@pytest.mark.parametrize("text", [DIFF, "\ufeff" + DIFF.replace("\n", "\r\n"), DIFF.rstrip()])
+@pytest.mark.parametrize(
+    "text",
+    [
+        DIFF,
+        "\ufeff" + DIFF.replace("\n", "\r\n"),
+        DIFF.replace("\n", "\r"),
+        DIFF.replace("\n", " \n"),
+        DIFF.rstrip(),
+        f"--- old/tax.py\t2026-01-02\n+++ new/tax.py\t2026-01-03\n{PATCH}",
+        f"--- tax.py.orig\n+++ tax.py\n{PATCH}",
+    ],
+)
 def test_a_diff_reads_the_same_however_it_was_saved(text):
     assert summary(parse_diff(text)) == [("tax.py", None, [8])]
 

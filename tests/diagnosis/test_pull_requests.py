@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.diagnosis.shop import HARMLESS, SHOP, TAX, TEST, change_of, edited, place, run
+from tests.diagnosis.shop import SHOP, TAX, TEST, change_of, edited, place, run
 
 WRONG_ROUNDING = {"+ 0.5": "+ 1.5"}
 DISCOUNT = "\n\ndef discount(price):\n    share = price / 10\n    return price - share\n"
@@ -32,7 +32,7 @@ def test_a_new_function_that_raises_is_named_and_not_its_new_test():
 
 def test_a_new_test_of_code_that_did_not_change_is_named():
     more = '\n    def test_two(self):\n        self.assertEqual(total({"net": 20}), 25)\n'
-    after = edited(SHOP, HARMLESS) | {"test_cart.py": TEST + more}
+    after = SHOP | {"test_cart.py": TEST + more}
     assert named(after) == ("test_cart.py", 11, "line")
 
 
@@ -42,22 +42,14 @@ def test_a_new_test_is_not_blamed_for_the_changed_function_that_raises_in_it():
     assert named(after) == ("tax.py", 5, "frame")
 
 
-def test_a_new_test_that_passes_does_not_hide_the_mistake():
-    assert named(edited(WITH_DISCOUNT, WRONG_ROUNDING)) == ("tax.py", 11, "test")
-
-
-def test_an_expected_value_that_was_edited():
-    after = edited(SHOP, {"), 12)": "), 13)", "/ 100": "/ 100.0"})
+def test_an_edited_expectation_is_named_only_if_the_code_did_not_change_too():
+    after = edited(SHOP, {"), 12)": "), 13)"})
     assert named(after) == ("test_cart.py", 8, "line")
+    assert named(edited(after, {": 20}": ": 40}"})) is None
 
 
 def test_an_assertion_that_was_only_reworded_is_not_blamed_for_the_code():
     assert named(edited(SHOP, WRONG_ROUNDING | {'{"net": 10}': "dict(net=10)"})) is None
-
-
-def test_an_edit_below_the_assertion_that_failed_did_not_run():
-    after = edited(SHOP, WRONG_ROUNDING | {"), 12)\n": "), 12)\n        self.assertTrue(total)\n"})
-    assert named(after) == ("tax.py", 11, "test")
 
 
 def test_a_changed_set_up_is_a_rival():
@@ -74,60 +66,4 @@ def test_a_rename_that_missed_a_caller():
 
 def test_a_whole_rename_is_not_blamed_for_a_mistake_beside_it():
     after = {path: text.replace("total", "gross") for path, text in SHOP.items()}
-    assert named(edited(after, {": 20}": ": 50}"})) in (None, ("tax.py", 1, "test"))
-
-
-def test_a_function_that_was_rewritten():
-    body = (
-        "    whole = int(price)\n    if price - whole < 0.5:\n        whole += 1\n    return whole"
-    )
-    after = edited(SHOP, {"    return int(price + 0.5)": body} | HARMLESS)
-    assert named(after) == ("tax.py", 11, "test")
-
-
-def test_each_function_of_one_long_edit_counts():
-    before = edited(SHOP, {"    return int(price + 0.5)": "    return round(price)"})
-    helpers = "def unused():\n    return 0\n\n\ndef nearest(price):\n    return int(price + 1.5)\n"
-    after = edited(before, {"round(price)\n": f"nearest(price)\n\n\n{helpers}"})
-    after = edited(after, {"/ 100": "/ 100.0"})
-    assert named(after, before) is None
-
-
-def test_of_a_new_file_the_function_that_ran_is_shown():
-    before = {"test_cart.py": TEST.replace('total({"net": 10})', "refund(1)")}
-    before = edited(before, {"import total": "import refund"})
-    assert named(before | {"tax.py": TAX}, before) == ("tax.py", 18, "test")
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        {"Round.": "Round up."},
-        {"To whole euros.": "To euros."},
-        {"    To whole euros.\n": ""},
-        {'    """Round.\n\n    To whole euros.\n    """\n': ""},
-        {"price + 0.5)": "price + 0.5)  # Half up."},
-        {"int(price + 0.5)": "int(\n        price + 0.5,\n    )"},
-    ],
-    ids=["summary", "body", "shorter", "removed", "comment", "layout"],
-)
-def test_words_and_layout_are_no_suspects(words):
-    docstring = '    """Round.\n\n    To whole euros.\n    """\n    return int('
-    before = edited(SHOP, {"    return int(": docstring})
-    assert named(edited(before, words | {": 20}": ": 50}"}), before) == ("tax.py", 1, "test")
-
-
-def test_a_long_string_that_is_no_docstring_is_code():
-    before = edited(SHOP, {"int(price + 0.5)": 'int(price + float("""\n        0.5\n    """))'})
-    assert named(edited(before, {"  0.5": "  1.5"} | HARMLESS), before) == ("tax.py", 12, "test")
-
-
-def test_a_changed_file_that_the_code_opens_is_a_rival():
-    before = edited(SHOP, {"RATES[region]": 'int(open("rate.txt").read())'}) | {"rate.txt": "20\n"}
-    after = edited(before, {"+ 0.5": "+ 0.50"}) | {"rate.txt": "50\n"}
-    assert named(after, before) is None
-
-
-def test_an_unrelated_setting_is_no_rival():
-    after = edited(SHOP, WRONG_ROUNDING) | {"lint.toml": "width = 100\n"}
-    assert named(after) == ("tax.py", 11, "test")
+    assert named(edited(after, {": 20}": ": 50}"})) is None

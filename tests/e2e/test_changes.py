@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tests.harness.jobs import EXIT, failed, job_with, numbered, passed, traceback
+from tests.harness.jobs import EXIT, HEADLINE, failed, job_with, numbered, passed, traceback
 from tests.harness.project import ON_SERVER, WRITER, report_on
 
 pytestmark = ON_SERVER
@@ -64,6 +64,25 @@ async def test_a_diff_past_githubs_limits_is_said_to_be_partial(shop):
     await shop.run(pull, failed())
 
     assert "part of" in report_on(pull).body
+
+
+async def test_a_diff_that_github_refuses_costs_only_the_change(shop):
+    pull = shop.open_pull(files=BROKEN)
+    shop.github.faults.add("error", "GET", "/compare/", status=422, times=None)
+    await shop.run(pull, failed())
+
+    assert HEADLINE in report_on(pull).body
+    assert "GitHub refused it with status 422" in report_on(pull).body
+
+
+async def test_only_the_changed_files_of_a_stack_are_read(shop):
+    pull = shop.open_pull(files=BROKEN | UGLY)
+    lint = job_with("lint", "shop/cart.py:7:7: E225 missing whitespace around operator", EXIT)
+    await shop.run(pull, failed(), lint)
+
+    read = [call.path for call in shop.calls() if call.path.endswith(".py")]
+    assert [path.rpartition("/")[2] for path in read] == ["tax.py"]
+    assert "+line_7=8" in report_on(pull).body
 
 
 async def test_an_upgrade_that_the_failure_names_is_told(shop):

@@ -1,45 +1,33 @@
-"""Tie a failure to a changed line. Each kind of evidence narrows the suspects; a tie names none."""
+"""Tie the failures of a commit's jobs to the lines that its pull request changed."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
-from functools import partial
-from itertools import pairwise
-from posixpath import splitext
-from statistics import geometric_mean
+from itertools import islice
+from posixpath import normpath
 
-from bot.diagnosis.locate.diff import CONTEXT, Diff, Edit, Row
-from bot.diagnosis.locate.outline import head_of, strings_in, words_of
-from bot.diagnosis.locate.sources import TEST_FILE, Sources, is_sure, language_of, places_of
-from bot.diagnosis.locate.suspicion import UNSEEN, WHERE_IT_FAILED, Scene, Suspicion
-from bot.diagnosis.locate.versions import is_named, packages_named
-from bot.diagnosis.model import Change, ChangeReason, Diagnosis, Finding
+from bot.diagnosis.locate.diff import Diff, Edit, Row
+from bot.diagnosis.locate.evidence import DiffIndex, Evidence, Place, has_a_stack, is_from_outside
+from bot.diagnosis.locate.hunks import hunk_of
+from bot.diagnosis.locate.sources import MAX_WANTED, SourceFile, language_of
+from bot.diagnosis.model import Change, Diagnosis, Finding, StackFrame
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.redaction import Redactor
 
-Suspects = dict[Edit, Row | None]
-"""Edits, each with the very line that the evidence points at, if it points at one."""
+LineInHead = Callable[[str, int], int | None]
+"""From a path and a line of the merge that was tested to the line of the pull request's head."""
 
-SURE = 0.7
-"""An edit is named if this share of the suspicion falls on it."""
-ALONE = 0.9
-"""The share that it takes where each of the failures points at an edit of its own."""
-ELSEWHERE = 0.02
-"""The weight of a cause that is not in the diff."""
+MAX_NAMESAKES = 2
+"""A printed path that fits this many changed files is in doubt already."""
+MAX_DAMAGED_NAMED = 3
 
-_MISSING = Pattern(
-    r"(?i)not (?:defined|found|declared|exported|exist|a (?:function|constructor))|undefined"
-    r"|no (?:attribute|module|member|method|field|such|export|function)|unresolved|undeclared"
-    r"|(?:cannot|can't|could not|unable to|failed to) (?:find|import|resolve|load)|missing|unknown"
-    r"|unexpected keyword|KeyError|uninitialized constant|not provide an export"
-)
-_NAMED = Pattern(
-    r"""['"`‘]([^'"`’\s]+)['"`’]|(?:undefined:|symbol:? +\w+|reference:?|constant) ([\w.:$]+)"""
-    r"|([\w.$]+)\)? (?:is not (?:defined|a )|undefined)"
-)
-_FROM_OUTSIDE = Pattern(
-    r"(?i)timed? ?out|connection|ECONN|network|\b(?:429|50[234])\b|no space|out of memory"
-)
+_CD = Pattern(r"(?m)^\s*\(?cd +([\w./-]+)")
+
+
+def files_wanted(diagnosis: Diagnosis, diff: Diff) -> list[str]:
+    """The paths to read for `with_changes`, the most useful first. Some may not exist."""
+    return ChangeFinder(diff).files_wanted(diagnosis)
 
 
 def with_changes(
@@ -55,193 +43,148 @@ def with_changes(
     `sources` holds the text of the `files_wanted`, as far as they exist. `on_base` holds the
     fingerprints of failures that the base branch has too.
     """
-    redactor = Redactor(project.redact if project else ())
-    own = [one for one in diagnosis.findings if is_sure(one) and one.fingerprint not in on_base]
-    failures = {}
-    if own:
-        files = Sources(diagnosis, diff, sources or {})
-        failures = {one: _Failure(one, files) for one in own}
-    leaders = _leaders([one for one in failures.values() if one.suspects])
+    return ChangeFinder(diff, project).with_changes(diagnosis, sources or {}, on_base=on_base)
 
-    def change(finding: Finding) -> Change | None:
-        if finding not in failures or not (found := failures[finding].cause(leaders)):
+
+def with_note(diagnosis: Diagnosis, note: str | None) -> Diagnosis:
+    """A log with no failure misses nothing without the diff, and gets no note about it."""
+    if not note or not any(finding.fatal for finding in diagnosis.findings):
+        return diagnosis
+    return replace(diagnosis, notes=(*diagnosis.notes, note))
+
+
+def unread_diff_note(cause: str) -> str:
+    return f"The diff could not be read, so no changed line is named ({cause})."
+
+
+def fault_in(error: Exception) -> str:
+    """For a bug of ours. The error's own message may quote the diff."""
+    return f"whyred failed with {type(error).__name__}; please report this"
+
+
+class ChangeFinder:
+    """Make one for all the jobs of a commit: it goes through the diff and each file only once."""
+
+    def __init__(self, diff: Diff, project: ProjectRules | None = None) -> None:
+        self._diff, self._index = diff, DiffIndex(diff)
+        self._redactor = Redactor(project.redact if project else ())
+        self._files = {file.path: file for file in diff.files}
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
+        for path in self._files:
+            for ending in _endings(path):
+                self._by_ending[ending].append(path)
+        self._sources: dict[tuple[str, str | None], SourceFile] = {}
+        self._hunks: dict[tuple[str, int, int, Row | None], tuple[str, ...]] = {}
+
+    @property
+    def damage_note(self) -> str | None:
+        damaged = self._diff.damaged
+        names = ", ".join(map(self._redactor.redact, damaged[:MAX_DAMAGED_NAMED]))
+        if len(damaged) > MAX_DAMAGED_NAMED:
+            names += f" and {len(damaged) - MAX_DAMAGED_NAMED:,} more files"
+        return f"The diff of {names} is damaged or cut short, and was left out." if names else None
+
+    def is_changed(self, path: str) -> bool:
+        return path in self._files
+
+    def files_wanted(self, diagnosis: Diagnosis, *, stacks_only: bool = False) -> list[str]:
+        """The changed files that the failures are in, and the unchanged ones that they may mean."""
+        folder = _folder_of(diagnosis)
+        findings = filter(_may_have_a_change, diagnosis.findings)
+        chosen = [finding for finding in findings if has_a_stack(finding) or not stacks_only]
+        wanted: dict[str, None] = {}
+        for printed in dict.fromkeys(at.path for finding in chosen for at in _frames_of(finding)):
+            meanings = self._meanings(printed, folder) if language_of(printed) else []
+            if any(map(self.is_changed, meanings)):
+                wanted.update(dict.fromkeys(meanings))
+        return list(wanted)[:MAX_WANTED]
+
+    def with_changes(
+        self,
+        diagnosis: Diagnosis,
+        sources: Mapping[str, str],
+        *,
+        on_base: Container[str] = (),
+        line_in_head: LineInHead | None = None,
+    ) -> Diagnosis:
+        """Give `line_in_head` if `sources` are the head's, and a merge was tested."""
+        folder = _folder_of(diagnosis)
+
+        def place_of(frame: StackFrame) -> Place:
+            path = self._path_of(frame.path, folder, sources)
+            if path is None or path not in self._files:
+                return Place(frame, None)
+            line = line_in_head(path, frame.line) if line_in_head and frame.line else frame.line
+            return Place(StackFrame(path, line, frame.function), self._source(path, sources))
+
+        def change_of(finding: Finding) -> Change | None:
+            if finding.fingerprint in on_base or not _may_have_a_change(finding):
+                return None
+            return self._change(finding, [place_of(frame) for frame in _frames_of(finding)])
+
+        try:
+            findings = tuple(replace(each, change=change_of(each)) for each in diagnosis.findings)
+        except Exception as error:  # The diagnosis is worth more than its changes.
+            return with_note(diagnosis, unread_diff_note(fault_in(error)))
+        return with_note(replace(diagnosis, findings=findings), self.damage_note)
+
+    def _change(self, finding: Finding, places: list[Place]) -> Change | None:
+        if (tie := Evidence(finding, places, self._index).tie()) is None:
             return None
-        reason, edit, row = found
+        edit, row = tie.edit, tie.row
+        if self._redactor.redact(edit.path) != edit.path:
+            return None
         line = max(row.line if row else edit.line, 1)
-        secret = redactor.redact(edit.path) != edit.path
-        return None if secret else Change(edit.path, line, reason, edit.shown(row, redactor))
+        return Change(edit.path, line, tie.reason, self._hunk(edit, row), tie.detail)
 
-    findings = (replace(one, change=change(one)) for one in diagnosis.findings)
-    return replace(diagnosis, findings=tuple(findings))
+    def _hunk(self, edit: Edit, focus: Row | None) -> tuple[str, ...]:
+        if (key := (edit.path, edit.line, edit.end - edit.start, focus)) not in self._hunks:
+            self._hunks[key] = hunk_of(edit, focus, self._redactor)
+        return self._hunks[key]
 
+    def _source(self, path: str, sources: Mapping[str, str]) -> SourceFile:
+        if (key := (path, sources.get(path))) not in self._sources:
+            self._sources[key] = SourceFile(self._files[path], sources.get(path))
+        return self._sources[key]
 
-def _leaders(failures: Sequence["_Failure"]) -> dict["_Failure", list[Edit]]:
-    """The edit that each failure points at. Tests that fail together mostly share one cause."""
-    common = {
-        edit: geometric_mean(one.weights.get(edit, UNSEEN) for one in failures)
-        for edit in dict.fromkeys(edit for one in failures for edit in one.weights)
-    }
-    own = {one: one.leader(one.weights, ALONE) for one in failures}
-    found = {}
-    for one, edits in own.items():
-        if shared := one.leader(common, SURE):
-            found[one] = shared if edits in ([], shared) else []
-        elif all(own.values()) or any(one.weights[edit] >= WHERE_IT_FAILED for edit in edits):
-            found[one] = edits
-    return found
-
-
-class _Failure:
-    def __init__(self, finding: Finding, files: Sources) -> None:
-        self._finding, self._files = finding, files
-        self._scene = Scene(finding, files)
-        message = finding.message
-        kinds = ("test", "exception", "compile")
-        self._in_code = finding.kind in kinds and not _FROM_OUTSIDE.search(message)
-        names = _NAMED.finditer(message) if _MISSING.search(message) else ()
-        self._missing: list[str] = [next(filter(None, name.groups())) for name in names]
-        self.suspects = self._weighed()
-        self.weights = {edit: one.weight for edit, one in self.suspects.items()}
-
-    def cause(
-        self, leaders: Mapping["_Failure", list[Edit]]
-    ) -> tuple[ChangeReason, Edit, Row | None] | None:
-        """The strongest evidence, and the edit that it and the weaker kinds leave."""
-        likeliest = partial(self._likeliest, leaders.get(self, []))
-        evidence: list[tuple[ChangeReason, Callable[[], Suspects]]] = [
-            ("line", self._failing_line),
-            ("symbol", self._removed_definition),
-            ("symbol", self._changed_string),
-            ("line", lambda: likeliest("line")),
-            ("frame", lambda: likeliest("frame")),
-            ("symbol", lambda: self._removed_word() or likeliest("symbol")),
-            ("test", lambda: likeliest("test")),
-            ("dependency", self._dependency),
-            ("only", self._only),
+    def _meanings(self, printed: str, folder: str) -> list[str]:
+        """The repository's paths that a printed one may mean. Tools print them from any folder."""
+        if printed.startswith("/") or printed[1:2] == ":":
+            return [end for end in _endings(printed) if "/" in end and self.is_changed(end)][:1]
+        paths = [printed] if printed.startswith(folder) else [folder + printed, printed]
+        namesakes = self._by_ending.get(normpath(printed), [])
+        paths += islice((path for path in namesakes if path.startswith(folder)), MAX_NAMESAKES)
+        return [
+            path for path in dict.fromkeys(map(normpath, paths)) if not path.startswith(("/", ".."))
         ]
-        left: Suspects = {}
-        for reason, find in evidence:
-            found = find()
-            if not left:
-                strongest, left = reason, found
-            left = {edit: row for edit, row in left.items() if edit in found} or left
-            if left and self._are_one(list(left)):
-                (first, row), last = next(iter(left.items())), next(reversed(left))
-                return strongest, Edit(first.path, first.rows, first.start, last.end), row
-        return None
 
-    def _are_one(self, edits: list[Edit]) -> bool:
-        """Edits of one function that only a line or two part are one change to a reader."""
-        homes = self._files.homes
-        return all(
-            one.rows is two.rows
-            and two.start - one.end <= CONTEXT
-            and homes.get(one) is homes.get(two)
-            for one, two in pairwise(edits)
-        )
-
-    def _weighed(self) -> dict[Edit, Suspicion]:
-        """Calls are followed only from a test. Other failures have just their frames."""
-        if self._finding.kind == "lint":
-            return {}
-        found = self._scene.suspects()
-        if not self._in_code or not self._finding.test:
-            return {edit: one for edit, one in found.items() if one.reason in ("line", "frame")}
-        return found | dict.fromkeys(self._dependency(), Suspicion(1))
-
-    def _failing_line(self) -> Suspects:
-        """A test's line fails for the faults of what it tests too, so it must show a new value."""
-        place = self._scene.deepest
-        found = self._files.edits_on(place) if place else {}
-        if not place or not self._scene.is_test(place):
-            return found
-        said = set(words_of(self._finding.message))
-        return {
-            edit: row
-            for edit, row in found.items()
-            if (edit.removed or self._missing) and said & edit.words[1]
-        }
-
-    def _likeliest(self, edits: list[Edit], reason: ChangeReason) -> Suspects:
-        """The leading edits, if this is the evidence for them."""
-        best = self.suspects[max(edits, key=self.weights.__getitem__)] if edits else None
-        return dict.fromkeys(edits, best.row) if best and best.reason == reason else {}
-
-    def leader(self, weights: Mapping[Edit, float], share: float) -> list[Edit]:
-        """The suspect, or the few that lie together, with this share of the suspects' weight."""
-        groups: list[list[Edit]] = []
-        for edit in self.suspects:
-            if groups and self._are_one([groups[-1][-1], edit]):
-                groups[-1].append(edit)
-            else:
-                groups.append([edit])
-        each = [max(weights[edit] for edit in group) for group in groups]
-        needed = share * (sum(each) + ELSEWHERE)
-        return next((one for one, weight in zip(groups, each, strict=True) if weight >= needed), [])
-
-    def _removed_definition(self) -> Suspects:
-        """What the message misses: a file that is gone, or a name that is no longer defined."""
-        found: Suspects = {}
-        for name in self._missing:
-            words = words_of(splitext(name)[0] if "/" in name and language_of(name) else name)
-            for file in self._files.files if words else ():
-                if file.gone and any(
-                    one[-len(words) :] == words for one in _module_names(file.gone)
-                ):
-                    removal = file.edits if file.gone == file.path else []
-                    found[next(iter(removal), Edit(file.path, [], 0, 0))] = None
-                elif language_of(file.path):
-                    old = {
-                        e: row for e in file.edits for row in e.removed if _defines(row, words[-1])
-                    }
-                    if not any(_defines(row, words[-1]) for e in file.edits for row in e.added):
-                        found |= old
-        return found
-
-    def _changed_string(self) -> Suspects:
-        """A test expected the string that an edit took out, and got the one that it put in."""
-        said = set(strings_in(self._scene.said) if self._finding.test else ())
-        edits = self._files.code if said else ()
-        return {
-            edit: next(
-                row for row in edit.added if edit.strings[1] & said & {*strings_in(row.text)}
-            )
-            for edit in edits
-            if all(side & said for side in edit.strings)
-        }
-
-    def _removed_word(self) -> Suspects:
-        """An edit that took the missing name out: an import, a key, a parameter."""
-        names = {word for name in self._missing for word in words_of(name)[-1:]}
-        edits = self._files.code if names else ()
-        return {edit: None for edit in edits if names & edit.words[0]}
-
-    def _dependency(self) -> Suspects:
-        """For the first package named that has one, a manifest's entry, or else a lock file's."""
-        for key in packages_named(self._finding):
-            for name, edit, row in self._files.packages:
-                if is_named(name, [key]):
-                    return {edit: row}
-        return {}
-
-    def _only(self) -> Suspects:
-        finding, files = self._finding, self._files
-        unread = files.diff.partial or any(file.gone or not file.edits for file in files.files)
-        # A change to one test file does not break the tests of another.
-        own = {place.path for place in self._scene.places}
-        edits = [one for one in files.edits if one.path in own or not TEST_FILE.search(one.path)]
-        languages = {language_of(place.path) for place in places_of(finding)} - {None}
-        alone = edits and edits[0] in files.homes and languages <= {language_of(edits[0].path)}
-        weak = unread or finding.upgrades or not self._in_code
-        return dict.fromkeys(edits) if alone and not weak else {}
+    def _path_of(self, printed: str, folder: str, sources: Mapping[str, str]) -> str | None:
+        """A file at the very path that was printed comes before any that only ends alike."""
+        meanings = self._meanings(printed, folder)
+        known = [path for path in meanings if path in sources or self.is_changed(path)]
+        exact = [path for path in known if path in (normpath(folder + printed), normpath(printed))]
+        paths = exact[:1] or known
+        return paths[0] if len(paths) == 1 else None
 
 
-def _module_names(path: str) -> list[list[str]]:
-    words = words_of(splitext(path)[0])
-    is_folder = words[-1:] in (["__init__"], ["index"], ["mod"])
-    return [words_of(path), words[:-1] if is_folder else words]
+def _may_have_a_change(finding: Finding) -> bool:
+    return finding.fatal and finding.confidence != "low" and not is_from_outside(finding)
 
 
-def _defines(row: Row, name: str) -> bool:
-    head = head_of(row.text) if name in row.text else None
-    return bool(head and head[1] == name and (head[0] != "value" or not row.text[0].isspace()))
+def _frames_of(finding: Finding) -> list[StackFrame]:
+    """Where it failed, then the way there."""
+    frames = list(finding.frames)
+    if (at := finding.location) and all((at.path, at.line) != (f.path, f.line) for f in frames):
+        frames.insert(0, StackFrame(at.path, at.line))
+    return frames
+
+
+def _folder_of(diagnosis: Diagnosis) -> str:
+    """Where the failed step's script went, with a final slash. Empty for the repository's root."""
+    moves = (_CD.search(step.command or "") for step in diagnosis.steps)
+    return next((f"{normpath(move[1])}/" for move in moves if move), "").removeprefix("./")
+
+
+def _endings(path: str) -> list[str]:
+    """What follows each slash, longest first."""
+    return [path[at + 1 :] for at, char in enumerate(path) if char == "/"]

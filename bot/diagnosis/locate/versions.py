@@ -81,9 +81,10 @@ def key_of(name: str) -> str:
     return name.lower().replace("_", "-").strip("-")
 
 
-def packages_named(finding: Finding) -> list[str]:
+def packages_named(finding: Finding, *, in_frames: bool = True) -> list[str]:
     """The keys of what may be a package in the failure's frames or message."""
-    names = [*finding.libraries, *(one[1] for one in _INSTALLED.finditer(finding.message))]
+    names = list(finding.libraries) if in_frames else []
+    names += (path[1] for path in _INSTALLED.finditer(finding.message))
     names = [name for name in names if not key_of(name).startswith(_RUNNERS)]
     if finding.kind == "dependency":
         names += (word[0] for word in _WORD.finditer(finding.message))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.diagnosis.model import ChangeReason, ExcerptLine, Finding
+from bot.diagnosis.locate.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
+from bot.diagnosis.model import Change, ChangeDetail, ChangeReason, ExcerptLine, Finding
 from bot.report.build.arrangement import is_formatting
 from bot.report.build.names import Namer
 from bot.report.build.patches import offered_patch
@@ -16,20 +17,25 @@ NO_CLEAR_CAUSE = "No clear cause was found"
 MAX_UPGRADES = 3
 MAX_FILES = 50
 MAX_CITED = 5
-MAX_HUNK_LINES = 20
 VERSION_WIDTH = 50
 READING_WIDTH = 700
 _SHORT_ENOUGH_FOR_A_TITLE = 80
 _DIFF_HEADERS = ("--- ", "+++ ", "diff --git ", "diff -u ", "@@ -")
 
-EVIDENCE_FOR_CHANGE: dict[ChangeReason, str] = {
+_FACTS: dict[ChangeReason | ChangeDetail, str] = {
     "line": "This pull request changed the failing line",
+    "stack-line": "This pull request changed a line in the stack",
     "frame": "This pull request changed a function in the stack",
     "symbol": "This pull request removed or renamed a name in the message",
-    "test": "This pull request changed code that the test calls or is named after",
-    "dependency": "This pull request changed the entry of the package that failed",
-    "only": "This pull request has only one change to code",
+    "file": "This pull request removed or moved a file that the message names",
+    "text": "This pull request changed a string whose old and new forms are both in the failure",
+    "dependency": "This pull request changed the entry of a package that the failure names",
 }
+
+
+def fact_about(change: Change) -> str:
+    """What was checked, as a sentence without its stop."""
+    return _FACTS[change.detail or change.reason]
 
 
 class Entries:
@@ -138,12 +144,12 @@ class Entries:
     def _change(self, cause: Cause) -> Changed | None:
         if (change := cause.change) is None:
             return None
-        place, rows = self._names.changed(change), change.hunk[:MAX_HUNK_LINES]
+        rows = shortened(change.hunk)
         # Without its sign, a line is what the repository's patterns were written for.
         texts = self._scrub.lines([row[row.startswith(("+", "-", " ")) :] for row in rows])
-        signs = (row[0] if row.startswith(("+", "-")) else " " for row in rows)
-        hunk = tuple(sign + text for sign, text in zip(signs, texts, strict=False))
-        return Changed(place, EVIDENCE_FOR_CHANGE[change.reason], hunk)
+        hunk = [_sign_of(row) + text for row, text in zip(rows, texts, strict=False)]
+        place = self._names.changed(change)
+        return Changed(place, fact_about(change), narrowed(hunk, MAX_LINE_CHARS))
 
     def _upgrades(self, cause: Cause) -> tuple[Phrase, ...]:
         def short(text: str, *, code: bool = False) -> Piece:
@@ -167,6 +173,12 @@ class Entries:
         if seen.finding and not _has_text(seen.finding) and not self._withheld:
             notes.append("The log's text was not kept. /whyred analyses it again.")
         return tuple(self._scrub.sentences(notes))
+
+
+def _sign_of(row: str) -> str:
+    if is_remark(row):
+        return ""
+    return row[0] if row.startswith(("+", "-")) else " "
 
 
 def _has_text(finding: Finding) -> bool:

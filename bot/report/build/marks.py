@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from bot.report.build.entries import EVIDENCE_FOR_CHANGE
+from bot.report.build.entries import fact_about
 from bot.report.build.names import Namer
 from bot.report.grouping import Cause, ranked_places
 from bot.report.scrubbing import Scrubber
@@ -35,8 +35,8 @@ def marks_of(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> tuple[Ma
         taken.add((change.path, change.line))
         if change.line > 0 and scrub.leaves_alone(change.path):
             message = scrub.line(cause.findings[0].message).strip()
-            why = f"{EVIDENCE_FOR_CHANGE[change.reason]}, here."
-            title = "The change behind a failure"
+            why = f"{fact_about(change)}, here."
+            title = "Changed in this pull request"
             changes.append(Mark(change.path, change.line, title, message, why, failed=False))
     return (*failures[: MAX_MARKS - len(changes)], *changes)
 

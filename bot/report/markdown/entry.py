@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from bot.diagnosis.locate.hunks import is_remark, narrowed
 from bot.report.markdown.escape import (
     CELL,
     HTML,
@@ -173,8 +174,8 @@ def _change(entry: Entry, detail: Detail, said: set[Piece], *, roomy: bool) -> s
         changed = [at for at, row in enumerate(hunk) if row[0] != " "] or [0]
         context = int(changed[-1] - changed[0] < 2)
         hunk = hunk[max(changed[0] - context, 0) : changed[-1] + 1 + context]
-    rows = [row[0] + cut(row[1:].expandtabs(4).rstrip(), detail.width) for row in hunk]
-    return f"{sentence}:\n{fenced(_without_margin(rows), 'diff')}"
+    rows = _without_margin([row[0] + row[1:].expandtabs(4).rstrip() for row in hunk])
+    return f"{sentence}:\n{fenced(narrowed(rows, detail.width), 'diff')}"
 
 
 def _without_margin(rows: list[str]) -> list[str]:
@@ -183,8 +184,9 @@ def _without_margin(rows: list[str]) -> list[str]:
         del rows[0]
     while rows and not rows[-1].strip():
         del rows[-1]
-    margin = min((len(row) - len(row[1:].lstrip()) for row in rows if row[1:]), default=1)
-    return [row[0] + row[max(margin - 4, 1) :] for row in rows]
+    code = [row for row in rows if row[1:] and not is_remark(row)]
+    margin = min((len(row) - len(row[1:].lstrip()) for row in code), default=1)
+    return [row if is_remark(row) else row[0] + row[max(margin - 4, 1) :] for row in rows]
 
 
 def _upgrades(entry: Entry) -> str:

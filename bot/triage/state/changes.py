@@ -3,73 +3,103 @@
 import asyncio
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain, zip_longest
 from threading import Lock
 
-from bot.diagnosis import Diagnosis, Diff, ProjectRules, files_wanted, with_changes
-from bot.diagnosis.locate.sources import MAX_WANTED
+from bot.diagnosis import Diagnosis, Diff
+from bot.diagnosis.locate.change import (
+    ChangeFinder,
+    LineInHead,
+    fault_in,
+    unread_diff_note,
+    with_note,
+)
+from bot.diagnosis.locate.sources import MAX_WANTED, text_of
 from bot.diagnosis.locate.tree import Tree
+from bot.github import GitHubError
 from bot.report.state import FailedJob, Run
 from bot.triage.analysis.together import each_of
 from bot.triage.context import Context
 from bot.triage.records import RunRecord
+from bot.triage.state.code import Refusal
+from bot.triage.state.places import Drift
 from bot.triage.state.survey import Survey
 
-JOBS_SEARCHED = 50
-"""For the files to read. A matrix repeats its failures."""
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Changes:
-    diff: Diff
-    sources: Mapping[str, str] = field(repr=False)
     runs: frozenset[int]
     """Those that tested this diff."""
-    project: ProjectRules
+    diff: Diff = field(default_factory=Diff)
+    finder: ChangeFinder | None = None
+    note: str | None = None
+    """Why there is no finder."""
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)
+    line_in_head: LineInHead | None = None
     _done: dict[Hashable, Diagnosis] = field(default_factory=dict, repr=False)
     _lock: Lock = field(default_factory=Lock)
 
-    def tied(self, run: Run) -> Run:
+    def tied(self, run: Run, *, tested_a_merge: bool = False) -> Run:
         """The comment and the check run ask at the same moment, and one does the work."""
         with self._lock:
-            return replace(run, jobs=tuple(map(self._tied, run.jobs)))
+            return replace(run, jobs=tuple(self._tied(job, tested_a_merge) for job in run.jobs))
 
-    def _tied(self, job: FailedJob) -> FailedJob:
-        if job.diagnosis is None or not self.diff.files:
+    def _tied(self, job: FailedJob, tested_a_merge: bool) -> FailedJob:
+        if job.diagnosis is None:
             return job
+        if self.finder is None:
+            return replace(job, diagnosis=with_note(job.diagnosis, self.note))
         on_base = frozenset(
             fingerprint
             for fingerprint, evidence in job.evidence.items()
             if any(each.kind in ("fails_on_base", "mended_on_base") for each in evidence)
         )
-        if (key := (job.diagnosis.findings, on_base)) not in self._done:
-            self._done[key] = with_changes(
-                job.diagnosis, self.diff, self.sources, on_base=on_base, project=self.project
+        if (key := (job.diagnosis, on_base, tested_a_merge)) not in self._done:
+            self._done[key] = self.finder.with_changes(
+                job.diagnosis,
+                self.sources,
+                on_base=on_base,
+                line_in_head=self.line_in_head if tested_a_merge else None,
             )
-        return replace(job, diagnosis=replace(job.diagnosis, findings=self._done[key].findings))
+        return replace(job, diagnosis=self._done[key])
 
 
-async def load_changes(context: Context, state: Survey, tree: Tree | None) -> Changes | None:
+async def load_changes(
+    context: Context, state: Survey, tree: Tree | None, drift: Drift | None = None
+) -> Changes | None:
     """None where there is nothing to tie, or no single diff to tie it to."""
     runs = [run for run in state.failures if _tested_the_head(run, state)]
     links = {link.pull: link for run in runs for link in state.links_of(run)}
     if len(links) != 1 or state.settings.withhold_log_text or not any(_diagnoses(runs)):
         return None
-    [link], pull, code = links.values(), state.pull, context.shared.code
+    [link], pull, code, github = links.values(), state.pull, context.shared.code, context.github
     base = pull.base_sha if pull and pull.base_ref != link.base_ref else link.base_sha
-    if not (diff := await code.diff(context.github, link.pull, base or link.base_ref, state.sha)):
-        return None
     ids, config = frozenset(run.id for run in runs), state.settings.config
 
     async def load() -> Changes:
-        paths = await asyncio.to_thread(_wanted, runs, diff, tree)
-        texts = await each_of(paths, lambda path: code.text(context.github, state.sha, path))
-        sources = {path: text for path, text in zip(paths, texts, strict=True) if text}
-        return Changes(diff, sources, ids, config.project_rules())
+        diff = await code.diff(github, link.pull, base or link.base_ref, state.sha)
+        if isinstance(diff, Refusal):
+            return Changes(runs=ids, note=unread_diff_note(diff.cause))
+        finder = ChangeFinder(diff, config.project_rules())
+        paths, unchanged = await asyncio.to_thread(_wanted, runs, finder, tree)
+        contents = await each_of(paths, lambda path: code.file(github, state.sha, path))
+        texts = {path: text_of(data) for path, data in zip(paths, contents, strict=True) if data}
+        return Changes(
+            runs=ids,
+            diff=diff,
+            finder=finder,
+            sources=dict.fromkeys(unchanged, "") | texts,
+            line_in_head=cache(drift.line) if drift else None,
+        )
 
     read = tuple((job.id, job.read_at) for run in runs for job in run.failed_jobs)
-    key = (context.github.key, base, ids, read, config.redact)
-    return await context.shared.changes.get(key, load)
+    try:
+        return await context.shared.changes.get((github.key, base, ids, read, config.redact), load)
+    except GitHubError:
+        raise
+    except Exception as error:  # The report is worth more than its changes.
+        return Changes(runs=ids, note=unread_diff_note(fault_in(error)))
 
 
 def _tested_the_head(run: RunRecord, state: Survey) -> bool:
@@ -79,13 +109,20 @@ def _tested_the_head(run: RunRecord, state: Survey) -> bool:
 
 def _diagnoses(runs: list[RunRecord]) -> Iterator[Diagnosis]:
     jobs = (job for run in runs for job in run.failed_jobs if job.comparable)
-    distinct = {tuple(each.fingerprint for each in job.comparable): job.diagnosis for job in jobs}
-    return filter(None, list(distinct.values())[:JOBS_SEARCHED])
+    return (job.diagnosis for job in jobs if job.diagnosis)
 
 
-def _wanted(runs: list[RunRecord], diff: Diff, tree: Tree | None) -> list[str]:
-    """Each job's most useful file first. The tree spares asking for those that do not exist."""
-    lists = [files_wanted(diagnosis, diff) for diagnosis in _diagnoses(runs)]
-    paths = dict.fromkeys(filter(None, chain(*zip_longest(*lists))))
-    changed = {file.path for file in diff.files}
-    return [p for p in paths if p in changed or not tree or tree.resolve(p) == p][:MAX_WANTED]
+def _wanted(
+    runs: list[RunRecord], finder: ChangeFinder, tree: Tree | None
+) -> tuple[list[str], list[str]]:
+    """The files to read, and the unchanged ones of which it only matters that they exist.
+
+    The head's text tells nothing about a compiler's or a linter's place, so only the files of
+    stacks are read, each job's most useful one first.
+    """
+    of_stacks = [finder.files_wanted(each, stacks_only=True) for each in _diagnoses(runs)]
+    paths = dict.fromkeys(filter(None, chain(*zip_longest(*of_stacks))))
+    meant = {path for diagnosis in _diagnoses(runs) for path in finder.files_wanted(diagnosis)}
+    unchanged = (path for path in meant if not finder.is_changed(path))
+    existing = [path for path in unchanged if tree and tree.resolve(path) == path]
+    return [path for path in paths if finder.is_changed(path)][:MAX_WANTED], existing

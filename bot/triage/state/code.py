@@ -3,7 +3,7 @@ moment, so every answer is cached, here and nowhere else."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from bot.diagnosis import Diff, diff_of_files
 from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES
@@ -24,6 +24,11 @@ T = TypeVar("T")
 
 _SECONDS = 600
 _LITTLE = 10_000
+_REFUSALS = (NotFound, Gone, Forbidden, Rejected, TooLarge)
+
+
+class Refusal(NamedTuple):
+    cause: str
 
 
 class CodeCache:
@@ -32,30 +37,30 @@ class CodeCache:
     def __init__(self) -> None:
         # Weighed in paths, about 40 MB when full; the others in characters.
         self._trees: Cache[tuple[Tree, int]] = Cache(250_000, _SECONDS, lambda tree: tree[1] + 50)
-        self._comparisons: Cache[Comparison | None] = Cache(
-            5_000_000, _SECONDS, lambda both: _size(both.files if both else ())
+        self._comparisons: Cache[Comparison | Refusal] = Cache(
+            5_000_000, _SECONDS, lambda both: _size(() if isinstance(both, Refusal) else both.files)
         )
-        self._diffs: Cache[tuple[Diff | None, int]] = Cache(
+        self._diffs: Cache[tuple[Diff | Refusal, int]] = Cache(
             5_000_000, _SECONDS, lambda diff: diff[1]
         )
-        self._texts: Cache[str] = Cache(10_000_000, _SECONDS, lambda text: len(text) + 200)
+        self._files: Cache[bytes | None] = Cache(
+            10_000_000, _SECONDS, lambda content: len(content or b"") + 200
+        )
 
     async def tree(self, github: Repository, sha: str) -> Tree:
         return (await self._trees.get((github.key, sha), lambda: _tree(github, sha)))[0]
 
     async def comparison(self, github: Repository, side: str, other: str) -> Comparison | None:
         """What `other` did since the two parted."""
-        key = (github.key, side, other)
-        return await self._comparisons.get(
-            key, lambda: _unless_refused(github.compare(side, other))
-        )
+        answer = await self._compared(github, side, other)
+        return None if isinstance(answer, Refusal) else answer
 
-    async def diff(self, github: Repository, pull: int, base: str, sha: str) -> Diff | None:
+    async def diff(self, github: Repository, pull: int, base: str, sha: str) -> Diff | Refusal:
         """What the pull request changed, as of this commit."""
 
-        async def read() -> tuple[Diff | None, int]:
-            if (changes := await self.comparison(github, base, sha)) is None:
-                return None, _size(())
+        async def read() -> tuple[Diff | Refusal, int]:
+            if isinstance(changes := await self._compared(github, base, sha), Refusal):
+                return changes, _size(())
             files: Sequence[ChangedFile] = changes.files
             partial = changes.truncated
             # The pull request's own list is ten times as long, but only tells of its present head.
@@ -72,14 +77,21 @@ class CodeCache:
 
         return (await self._diffs.get((github.key, base, sha), read))[0]
 
-    async def text(self, github: Repository, sha: str, path: str) -> str:
-        """Empty if there is no such file, or it is too large."""
+    async def file(self, github: Repository, sha: str, path: str) -> bytes | None:
+        """None if there is no such file, or it is too large."""
+        return await self._files.get(
+            (github.key, sha, path),
+            lambda: _unless_refused(github.file(path, ref=sha, max_bytes=MAX_SOURCE_BYTES)),
+        )
 
-        async def read() -> str:
-            content = await _unless_refused(github.file(path, ref=sha, max_bytes=MAX_SOURCE_BYTES))
-            return (content or b"").decode("utf-8-sig", errors="replace")
+    async def _compared(self, github: Repository, side: str, other: str) -> Comparison | Refusal:
+        async def read() -> Comparison | Refusal:
+            try:
+                return await github.compare(side, other)
+            except _REFUSALS as error:
+                return Refusal(f"GitHub refused it with status {error.status}")
 
-        return await self._texts.get((github.key, sha, path), read)
+        return await self._comparisons.get((github.key, side, other), read)
 
 
 class _ExactTree(Tree):
@@ -105,7 +117,7 @@ async def _tree(github: Repository, sha: str) -> tuple[Tree, int]:
 async def _unless_refused(asking: Awaitable[T]) -> T | None:
     try:
         return await asking
-    except (NotFound, Gone, Forbidden, Rejected, TooLarge):
+    except _REFUSALS:
         return None
 
 
