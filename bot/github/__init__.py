@@ -7,7 +7,8 @@
 
 Every call raises a `GitHubError` and nothing else. Reads and repeatable writes are tried a few
 times. A write that would be doubled by repeating it is sent once; if that raises `Unavailable`,
-it may have been applied, so read before writing again. Nothing here sleeps on a rate limit.
+it may have been applied, so read before writing again. A rate limit is waited for only as far as
+`Patience` says.
 """
 
 from bot.github.addresses import PUBLIC_API, web_url

@@ -29,7 +29,10 @@ def refusal(answer: httpx.Response, label: str) -> errors.GitHubError:
     kind = errors.Unavailable if status >= 500 else _BY_STATUS.get(status, errors.Rejected)
     if status == 403 and "suspended" in reason:
         kind = errors.Suspended
-    return kind(f"{label}: {status} {reason}".rstrip(), status, reason)
+    error = kind(f"{label}: {status} {reason}".rstrip(), status, reason)
+    if isinstance(error, errors.Unavailable):
+        error.seconds = _retry_after(answer) or 0
+    return error
 
 
 def is_rate_limit(answer: httpx.Response) -> bool:
@@ -50,7 +53,7 @@ def is_denied(answer: httpx.Response) -> bool:
 
 def told_to_wait(answer: httpx.Response) -> float | None:
     """The seconds that the headers ask for, in GitHub's order of precedence."""
-    if (seconds := _number(answer, "retry-after")) is not None:
+    if (seconds := _retry_after(answer)) is not None:
         return max(seconds, 1)
     if quota_left(answer) == 0 and (reset := _number(answer, "x-ratelimit-reset")) is not None:
         return max(reset - server_time(answer), 1)
@@ -63,10 +66,7 @@ def quota_left(answer: httpx.Response) -> int | None:
 
 def server_time(answer: httpx.Response) -> float:
     """GitHub's clock, by which its deadlines are set. Ours may differ."""
-    try:
-        return parsedate_to_datetime(answer.headers["date"]).timestamp()
-    except (KeyError, ValueError):
-        return time.time()
+    return _date(answer, "date") or time.time()
 
 
 def decoded(answer: httpx.Response, label: str) -> Any:
@@ -83,6 +83,19 @@ def parsed(model: type[M], data: object, label: str) -> M:
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"])) or "body"
         raise errors.Unavailable(f"{label}: the answer has no usable {field}") from None
+
+
+def _retry_after(answer: httpx.Response) -> float | None:
+    """GitHub gives seconds. HTTP also allows a date, which a proxy may send."""
+    date = _date(answer, "retry-after")
+    return max(date - server_time(answer), 0) if date else _number(answer, "retry-after")
+
+
+def _date(answer: httpx.Response, header: str) -> float | None:
+    try:
+        return parsedate_to_datetime(answer.headers[header]).timestamp()
+    except (KeyError, ValueError, OverflowError):
+        return None
 
 
 def _number(answer: httpx.Response, header: str) -> int | None:

@@ -6,6 +6,7 @@ from bot.github.caches import Caches
 from bot.github.connection import Connection
 from bot.github.credentials import FixedToken
 from bot.github.quota import Quota
+from bot.github.recent import RecentAnswers
 from bot.github.repository import Repository
 from bot.github.session import Request, Session
 from bot.github.tuning import Observer, Patience, WritePace
@@ -21,9 +22,16 @@ class Client:
         *,
         patience: Patience | None = None,
         observer: Observer | None = None,
+        reserve: int = 0,
+        asks_once: bool = False,
     ) -> None:
+        """The token's last `reserve` calls are never spent.
+
+        With `asks_once`, an answer is reused until a write outdates it or `refresh` is called.
+        """
         connection = Connection(api_url, patience or Patience(), observer)
-        self._session = Session(connection, FixedToken(token), Quota(WritePace))
+        quota, recent = Quota(WritePace, reserve=reserve), RecentAnswers() if asks_once else None
+        self._session = Session(connection, FixedToken(token), quota, recent=recent)
         self._caches = Caches()
 
     async def __aenter__(self) -> "Client":

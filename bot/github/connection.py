@@ -45,6 +45,9 @@ class _PooledGitHub(GitHubCore[Any]):
     async def get_async_client(self) -> AsyncIterator[httpx.AsyncClient]:
         yield self.pool
 
+    def _check_rate_limit(self, response: object) -> None:
+        """`answers` tells rate limits. githubkit's check fails on a date in Retry-After."""
+
 
 class _NoCookies(CookieJar):
     """One client serves every installation, so no answer may add to another's request."""

@@ -16,6 +16,9 @@ class GitHubError(Exception):
 class Unavailable(GitHubError):
     """A 5xx, a time-out or a broken connection. Try later; a write may have been applied."""
 
+    seconds: float = 0
+    """How long the answer's Retry-After asked to wait, if it had one."""
+
 
 class TooSlow(Unavailable):
     """A download trickled. It has had its time, so it is not tried again at once."""

@@ -153,6 +153,8 @@ class Comment(Model):
     author_type: str | None = at("user", "type")
     """`User` or `Bot`."""
     app_id: int | None = at("performed_via_github_app", "id")
+    review_id: int | None = at("pull_request_review_id")
+    """Of a comment on a line."""
     html_url: str = ""
     created_at: datetime | None = None
     updated_at: datetime | None = None

@@ -9,15 +9,26 @@ from contextlib import contextmanager
 from bot.github.errors import RateLimited
 from bot.github.tuning import WritePace
 
+RESERVE = 200
+"""Calls that the Action and trends leave to whatever else uses their token."""
+
 _FIRST_BLIND_WAIT = 60.0
 _LONGEST_WAIT = 3600.0
 _WAIT_FOR_HOLDERS = 2.0
+_MOST_OVERTAKEN = 10
 
 
 class Quota:
     def __init__(
-        self, pace: Callable[[], WritePace], clock: Callable[[], float] = time.monotonic
+        self,
+        pace: Callable[[], WritePace],
+        clock: Callable[[], float] = time.monotonic,
+        *,
+        reserve: int = 0,
     ) -> None:
+        """`reserve` calls are left for others who share the token."""
+        self._reserve = reserve
+        self._under_way = 0
         self._pace = pace
         self._clock = clock
         self._closed_until = -math.inf
@@ -31,6 +42,24 @@ class Quota:
         """Raise RateLimited while a limit holds: calling on regardless can get an App banned."""
         if (seconds := self._closed_until - self._clock()) > 0:
             raise RateLimited(f"rate limited for another {math.ceil(seconds)} s", seconds)
+
+    @contextmanager
+    def spending(self) -> Iterator[None]:
+        """Count a call that is under way. Raises RateLimited if it would dip into the reserve."""
+        if self._reserve and self.left is not None and self.left - self._under_way <= self._reserve:
+            message = f"the token's last {self._reserve} calls are left for other workflows"
+            raise RateLimited(message, _LONGEST_WAIT)
+        self._under_way += 1
+        try:
+            yield
+        finally:
+            self._under_way -= 1
+
+    def note_left(self, left: int) -> None:
+        """Answers overtake each other, so a slightly higher count is an older one."""
+        is_older = self.left is not None and self.left < left <= self.left + _MOST_OVERTAKEN
+        if not is_older:
+            self.left = left
 
     def close(self, seconds: float | None) -> float:
         """Note a limit, and return how long it holds. With no time given: a minute, growing."""

@@ -68,6 +68,11 @@ class Repository(ActionCalls, PullCalls, CheckCalls):
         """Keep room in the write limit for work that reads first. Without: RateLimited, no call."""
         return self._session.quota.holding(id(self._session))
 
+    def refresh(self) -> None:
+        """Have a client that reuses its answers ask again."""
+        if self._session.recent:
+            self._session.recent.clear()
+
     async def info(self) -> RepositoryInfo:
         """Cached for five minutes."""
         if (info := self._caches.infos.get(self.key)) is None:
@@ -108,6 +113,15 @@ class Repository(ActionCalls, PullCalls, CheckCalls):
             raise TooLarge(f"the file has {file.size:,} bytes, and the limit is {allowed:,}")
         return file.content
 
+    async def blobs_in(self, folder: str) -> dict[str, str]:
+        """Git's ids of what a folder of the default branch holds, by path."""
+        with suppress(NotFound):
+            listing = await self._session.json(self._get("/contents/{path}", path=folder))
+            if isinstance(listing, list):
+                entries = (parsed(_Entry, entry, "a folder's listing") for entry in listing)
+                return {entry.path: entry.sha for entry in entries}
+        return {}
+
     async def tree(self, sha: str) -> Tree:
         request = self._get("/git/trees/{sha}", {"recursive": 1}, sha=sha)
         listing = await self._session.one(_Listing, request)
@@ -128,6 +142,11 @@ class _Collaborator(Model):
 class _File(Model):
     size: int
     content: Base64Bytes
+
+
+class _Entry(Model):
+    path: str
+    sha: str
 
 
 class _Listing(Model):

@@ -17,10 +17,12 @@ from bot.github.connection import Connection, NeverSent
 from bot.github.credentials import Credentials
 from bot.github.errors import BadCredentials, NotFound, RateLimited, Rejected, TooSlow, Unavailable
 from bot.github.quota import Quota
+from bot.github.recent import RecentAnswers
 from bot.github.tuning import Call
 
 PAGE_SIZE = 100
 _MOST_REDIRECTS = 3
+_TRIES_FOR_THE_MISSING = 3
 
 
 class _StaleToken(Unavailable):
@@ -36,7 +38,7 @@ class Request:
     query: Mapping[str, str | int | None] = field(default_factory=dict)
     body: object = field(default=None, repr=False)
     once: bool = False
-    """Repeating it would double its effect."""
+    """It is not sent again after a 5xx or a lost answer, as when that may double its effect."""
 
     @property
     def label(self) -> str:
@@ -64,11 +66,23 @@ class Session:
     credentials: Credentials
     quota: Quota
     installation_id: int | None = None
+    recent: RecentAnswers | None = None
 
     async def send(self, request: Request, url: httpx.URL | None = None) -> httpx.Response:
         """A successful answer, tried again as far as that is safe."""
+        url = url or request.url(self.connection.base)
+        is_read = request.method == "GET"
+        if self.recent and is_read and (known := self.recent.get(url)):
+            return known
         harmless = (NeverSent, _StaleToken) if request.once else (Unavailable,)
-        return await self.retrying(*harmless)(self.send_once, request, url)
+        try:
+            answer: httpx.Response = await self.retrying(*harmless)(self.send_once, request, url)
+        finally:
+            if self.recent and not is_read:
+                self.recent.outdate(request.route)
+        if self.recent and is_read:
+            self.recent.keep(url, request.route, answer)
+        return answer
 
     async def one(self, model: type[M], request: Request) -> M:
         return answers.parsed(model, await self.json(request), request.label)
@@ -107,13 +121,29 @@ class Session:
         return found
 
     def retrying(self, *errors: type[Exception]) -> tenacity.AsyncRetrying:
+        """After these errors, and after a rate limit that is short enough to wait for."""
         patience = self.connection.patience
+        backoff = tenacity.wait_exponential(patience.backoff) + tenacity.wait_random(
+            0, patience.backoff / 2
+        )
+
+        def is_worth_another_try(error: BaseException) -> bool:
+            is_passing = isinstance(error, (*errors, RateLimited)) and not isinstance(
+                error, TooSlow
+            )
+            return is_passing and _asked_to_wait(error) <= patience.longest_wait
+
+        def has_had_its_tries(state: tenacity.RetryCallState) -> bool:
+            is_missing = isinstance(_error_of(state), NotFound)
+            most = (
+                min(patience.attempts, _TRIES_FOR_THE_MISSING) if is_missing else patience.attempts
+            )
+            return state.attempt_number >= most
+
         return tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(errors)
-            & tenacity.retry_if_not_exception_type(TooSlow),
-            stop=tenacity.stop_after_attempt(patience.attempts),
-            wait=tenacity.wait_exponential(patience.backoff)
-            + tenacity.wait_random(0, patience.backoff / 2),
+            retry=tenacity.retry_if_exception(is_worth_another_try),
+            stop=has_had_its_tries,
+            wait=lambda state: backoff(state) + _asked_to_wait(_error_of(state)),
             reraise=True,
         )
 
@@ -126,7 +156,8 @@ class Session:
             await asyncio.sleep(self.quota.reserve_write(id(self)))
         for _ in range(_MOST_REDIRECTS):
             self.quota.check()
-            answer = await self._observed(request, url, token)
+            with self.quota.spending():
+                answer = await self._observed(request, url, token)
             # A renamed or transferred repository answers 301 to reads and 307 to writes.
             if answer.status_code not in (301, 307, 308):
                 return self._checked(answer, request, token)
@@ -161,7 +192,7 @@ class Session:
             message = f"{request.label}: rate limited for {seconds:.0f} s"
             raise RateLimited(message, seconds, answer.status_code)
         if (left := answers.quota_left(answer)) is not None:
-            self.quota.left = left
+            self.quota.note_left(left)
         if left == 0:
             self.quota.close(answers.told_to_wait(answer))
         if not answer.is_error:
@@ -179,3 +210,11 @@ class Session:
         if url is None or not self.connection.is_api(url):
             raise Rejected(f"{request.label}: the answer leads away from the API's address")
         return url
+
+
+def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _asked_to_wait(error: BaseException | None) -> float:
+    return error.seconds if isinstance(error, RateLimited | Unavailable) else 0

@@ -13,6 +13,8 @@ class Patience:
     attempts: int = 3
     backoff: float = 0.25
     """Seconds before the second attempt; doubled for each further one."""
+    longest_wait: float = 0
+    """A wait that GitHub asks for is sat out if it is no longer. Otherwise the call fails."""
 
     @property
     def for_a_megabyte(self) -> float:

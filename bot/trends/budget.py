@@ -6,12 +6,11 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from bot.github import RateLimited, Repository
+from bot.github.quota import RESERVE
 from bot.report.text import counted
 
 T = TypeVar("T")
 
-RESERVE = 200
-"""Calls that are left to whatever else uses the token."""
 LONGEST_WAIT = 90
 """Seconds. GitHub's limit on bursts lifts in about a minute, and is sat out."""
 MOST_WAITS = 3

@@ -93,3 +93,22 @@ def test_a_limit_with_no_time_given_grows_until_it_stays_away():
     assert waits == [60, 60, 120, 240, 60]
     clock.now += 60
     quota.check()
+
+
+@pytest.mark.parametrize("status", [403, 429])
+async def test_retry_after_may_be_a_date(github, repository, status):
+    github.faults.add("dated", "GET", seconds=300, status=status)
+
+    with pytest.raises(gh.RateLimited) as limit:
+        await repository.open_pulls()
+
+    assert limit.value.seconds == pytest.approx(300, abs=5)
+
+
+async def test_an_outage_that_names_its_end_is_not_asked_about_before(github, repository):
+    fault = github.faults.add("dated", "GET", times=None, seconds=300, status=503)
+
+    with pytest.raises(gh.Unavailable) as outage:
+        await repository.open_pulls()
+
+    assert (fault.hits, outage.value.seconds) == (1, pytest.approx(300, abs=5))

@@ -16,7 +16,6 @@ from githubkit import GitHub
 from githubkit.utils import UNSET
 from pydantic import TypeAdapter
 
-import bot.demo.github.routes.workflows  # noqa: F401
 from bot.demo.github import Job, StandIn, Step
 from bot.demo.github.routes.table import ENDPOINTS
 from bot.github import Annotation, Button, CheckOutput, Client, LineComment
@@ -57,6 +56,7 @@ OPERATIONS = {
     "GET ~/pulls/{number}/files": "pulls.list_files",
     "GET ~/pulls/{number}/reviews": "pulls.list_reviews",
     "POST ~/pulls/{number}/reviews": "pulls.create_review",
+    "PUT ~/pulls/{number}/reviews/{id}": "pulls.update_review",
     "GET ~/pulls/{number}/comments": "pulls.list_review_comments",
     "DELETE ~/pulls/comments/{id}": "pulls.delete_review_comment",
     "GET ~/issues/{number}/comments": "issues.list_comments",
@@ -98,7 +98,7 @@ async def make_every_call(github):
         await app.redeliver(failed.id)
         r = client_for(app, scene.repo)
         await asyncio.gather(r.info(), r.permission("octo"), r.granted_permissions())
-        await asyncio.gather(r.file("shop/tax.py", ref=sha), r.file("shop"), r.tree(sha))
+        await asyncio.gather(r.file("shop/tax.py", ref=sha), r.blobs_in("shop"), r.tree(sha))
         await asyncio.gather(r.compare("main", sha), r.runs_at(sha), r.run(scene.run.id))
         run = await r.run(scene.run.id, 1)
         await r.workflow_runs(run.workflow_id, branch="main", event="push", status="completed")
@@ -121,7 +121,8 @@ async def make_every_call(github):
         await r.create_review(
             1, sha, "b", [LineComment(path="shop/tax.py", start_line=1, line=1, body="c")]
         )
-        await asyncio.gather(r.pull_files(1), r.reviews(1))
+        _, [review] = await asyncio.gather(r.pull_files(1), r.reviews(1))
+        await r.update_review(1, review.id, "d")
         [remark] = await r.review_comments(1)
         await r.delete_review_comment(remark.id)
         note = Annotation(path="shop/tax.py", title="t", message="m", raw_details="d")

@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-import bot.demo.github.routes.workflows  # noqa: F401
 from bot.demo.github.objects import now
 from bot.github import Client, Patience
 from bot.trends import gather

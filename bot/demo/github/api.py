@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import time
+from email.utils import formatdate
 from functools import partial
 
 from aiohttp import web
@@ -106,6 +107,9 @@ class _Serve:
                 installation.quota_resets = math.ceil(time.time() + fault.seconds)
             case Fault(kind="secondary") if installation:
                 installation.blocked_until = time.time() + fault.seconds
+            case Fault(kind="dated"):
+                date = formatdate(time.time() + fault.seconds, usegmt=True)
+                return Refusal(fault.status, "Try again later", {"Retry-After": date}).response
             case Fault(kind="secondary_bare"):
                 return Refusal(403, access.SECONDARY).response
         return answer()

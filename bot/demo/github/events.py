@@ -58,6 +58,11 @@ class Events:
         action = "requested_action" if button else "rerequested"
         return self._about(check.repo, "check_run", action, sender or check.repo.owner, details)
 
+    def check_run_created(self, check: CheckRun) -> Event:
+        """GitHub sends it to every App that may write checks, whoever made the check run."""
+        details = {"check_run": action_shapes.check_run(check)}
+        return self._about(check.repo, "check_run", "created", check.repo.owner, details)
+
     def check_suite(
         self, repo: Repo, sha: str, action: str = "rerequested", *, sender: str | None = None
     ) -> Event:

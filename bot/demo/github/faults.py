@@ -1,8 +1,10 @@
 """Ways to make the stand-in fail: on a chosen request, or at random from a seed."""
 
 import asyncio
+import math
 import random
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +18,7 @@ Kind = Literal[
     "lost_error",  # works, and answers `status`
     "primary",  # the installation's quota is spent for `seconds`
     "secondary",  # the installation is blocked for `seconds`, and told so by Retry-After
+    "dated",  # a proxy answers `status`, with a Retry-After that is a date, `seconds` ahead
     "expired",  # the installation token expires at this moment
     "cut",  # storage drops the connection halfway through a log
     "trickle",  # storage sends a log a few bytes at a time, without end
@@ -24,7 +27,9 @@ Kind = Literal[
 ]
 STORAGE_KINDS = ("cut", "trickle", "storage_error")
 INSTALLATION_KINDS = ("primary", "secondary", "secondary_bare", "expired")
-BRIEF_KINDS: tuple[Kind, ...] = tuple(k for k in get_args(Kind) if k != "secondary_bare")
+BRIEF_KINDS: tuple[Kind, ...] = tuple(
+    kind for kind in get_args(Kind) if kind not in ("secondary_bare", "dated")
+)
 
 
 @dataclass(eq=False)
@@ -37,6 +42,8 @@ class Fault:
     seconds: float = 1.0
     status: int = 502
     hits: int = 0
+    until: float = math.inf
+    """It is over then, by `time.monotonic`."""
 
 
 @dataclass(eq=False)
@@ -79,6 +86,12 @@ class Faults:
         self._planned.append(Fault(kind, method, path, times, skip, seconds, status))
         return self._planned[-1]
 
+    def outage(self, seconds: float, method: str | None = None, path: str = "") -> Fault:
+        """Answer 502 to every such request, from now on for so long."""
+        fault = self.add("error", method, path, times=None)
+        fault.until = time.monotonic() + seconds
+        return fault
+
     def hold(self, method: str | None = None, path: str = "", *, applied: bool = False) -> Hold:
         """`await hold.reached.wait()`, act, `hold.release()`. `applied` holds only the answer."""
         hold = Hold("hold", method, path, applied=applied)
@@ -108,7 +121,8 @@ class Faults:
 
         for fault in self._planned:
             meant = fault.method in (None, method) and re.search(fault.path, path)
-            if not meant or not fits(fault.kind) or fault.hits == fault.times:
+            is_over = fault.hits == fault.times or time.monotonic() > fault.until
+            if not meant or not fits(fault.kind) or is_over:
                 continue
             if fault.skip:
                 fault.skip -= 1

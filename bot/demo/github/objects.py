@@ -18,6 +18,7 @@ from bot.github.manifest import load_manifest
 
 if TYPE_CHECKING:
     from bot.demo.github.repository import Repo
+    from bot.demo.github.runs import Attempt
 
 Json = dict[str, Any]
 Changes = Mapping[str, str | bytes | None]
@@ -229,6 +230,13 @@ class CheckRun:
     edits: int = 0
     app: App | None = None
     """Where it is not whyred's App."""
+    filed_under: "Attempt | None" = field(default=None, repr=False)
+    """One that a workflow's token made joins the suite of the commit's first run."""
+
+    @property
+    def is_hidden(self) -> bool:
+        """A new attempt has replaced its suite. The API still lists it."""
+        return self.filed_under is not None and self.filed_under is not self.filed_under.run.latest
 
 
 @dataclass(eq=False)

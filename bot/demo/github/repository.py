@@ -26,6 +26,8 @@ class Repo:
     collaborators: dict[str, str] = field(default_factory=dict)
     """Roles by login: admin, maintain, write, triage or read."""
     tree_limit: int = 100_000
+    most_jobs_a_page: int = 100
+    """A page that would hold more answers 502, as GitHub's can for a large run."""
     ignored_filters: set[str] = field(default_factory=set)
     """Query parameters that its listings pass over, as an older server's do."""
     former_names: list[str] = field(default_factory=list)
@@ -150,7 +152,8 @@ class Repo:
     def checks_at(self, sha: str) -> list[CheckRun]:
         """What the commit's page shows of the check runs: each app's latest of each name."""
         at_commit = (check for check in self.check_runs if check.head_sha == sha)
-        return list({(check.app, check.name): check for check in at_commit}.values())
+        latest = {(check.app, check.name): check for check in at_commit}.values()
+        return [check for check in latest if not check.is_hidden]
 
     def rename(self, full_name: str) -> None:
         """The old name redirects, until another repository takes it."""

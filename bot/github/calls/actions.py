@@ -2,10 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, repeat
 from typing import TypeVar
 
 from bot.github.calls.base import Calls
-from bot.github.errors import NotFound
+from bot.github.errors import NotFound, Unavailable
 from bot.github.logs import LogStream, read_log
 from bot.github.models import (
     Job,
@@ -18,6 +20,8 @@ T = TypeVar("T")
 
 MOST_RUNS = 1_000
 """A filtered listing of runs ends here."""
+SMALL_PAGE_OF_JOBS = 30
+"""For a large run, a page of 100 can answer 502 every time (MeltanoLabs/tap-github#461)."""
 
 
 class ActionCalls(Calls):
@@ -33,9 +37,17 @@ class ActionCalls(Calls):
             raise NotFound(f"run {run_id} has no attempt {attempt}", 404)
         return latest
 
-    async def runs_at(self, head_sha: str, *, limit: int | None = None) -> list[Run]:
+    async def runs_at(
+        self,
+        head_sha: str,
+        *,
+        event: str | None = None,
+        status: str | None = None,
+        limit: int | None = None,
+    ) -> list[Run]:
         """The latest attempt of every run on a commit, finished or not, newest first."""
-        request = self._get("/actions/runs", {"head_sha": head_sha})
+        query = {"head_sha": head_sha, "event": event, "status": status}
+        request = self._get("/actions/runs", query)
         found = await self._session.many(Run, request, "workflow_runs", limit=limit or MOST_RUNS)
         return _newest_first(run for run in found if run.head_sha == head_sha)
 
@@ -52,11 +64,12 @@ class ActionCalls(Calls):
         branch: str | None = None,
         event: str | None = None,
         status: str | None = None,
+        head_sha: str | None = None,
         limit: int = 20,
     ) -> list[Run]:
         """Newest first. `status` may be a conclusion. `branch` matches forks' branches too."""
-        size = min(limit, PAGE_SIZE)
-        query = {"branch": branch, "event": event, "status": status, "per_page": size}
+        filters = {"branch": branch, "event": event, "status": status, "head_sha": head_sha}
+        query = {**filters, "per_page": min(limit, PAGE_SIZE)}
         request = self._get("/actions/workflows/{id}/runs", query, id=workflow_id)
         return _newest_first(await self._session.many(Run, request, "workflow_runs", limit=limit))
 
@@ -64,7 +77,14 @@ class ActionCalls(Calls):
         """The attempt's jobs, with those that a partial re-run carried over."""
         route = "/actions/runs/{run_id}/attempts/{attempt}/jobs"
         request = self._get(route, run_id=run_id, attempt=attempt)
-        return await self._session.many(Job, request, "jobs", limit=limit)
+        sizes = chain([PAGE_SIZE], repeat(SMALL_PAGE_OF_JOBS))
+
+        async def listing() -> list[Job]:
+            paged = replace(request, query={"per_page": next(sizes)}, once=True)
+            return await self._session.many(Job, paged, "jobs", limit=limit)
+
+        jobs: list[Job] = await self._session.retrying(Unavailable)(listing)
+        return jobs
 
     async def job(self, job_id: int) -> Job:
         return await self._session.one(Job, self._get("/actions/jobs/{id}", id=job_id))

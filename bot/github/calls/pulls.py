@@ -18,11 +18,11 @@ class PullCalls(Calls):
     async def pull(self, number: int) -> Pull:
         return await self._session.one(Pull, self._get("/pulls/{number}", number=number))
 
-    async def pulls_from(self, owner: str, branch: str) -> list[Pull]:
-        """The open pull requests from a branch, which may be a fork's."""
-        query = {"state": "open", "head": f"{owner}:{branch}"}
+    async def pulls_from(self, owner: str, branch: str, *, closed: bool = False) -> list[Pull]:
+        """The open pull requests from a branch, which may be a fork's. `closed` adds the others."""
+        query = {"state": "all" if closed else "open", "head": f"{owner}:{branch}"}
         found = await self._session.many(Pull, self._get("/pulls", query))
-        return [pull for pull in found if pull.is_open and pull.head_ref == branch]
+        return [pull for pull in found if (closed or pull.is_open) and pull.head_ref == branch]
 
     async def open_pulls(self, *, limit: int = 300) -> list[Pull]:
         """The most recently updated first."""
@@ -84,6 +84,12 @@ class PullCalls(Calls):
         review = {"commit_id": sha, "body": body, "event": "COMMENT", "comments": listed}
         route = "/pulls/{number}/reviews"
         await self._session.send(self._write("POST", route, review, once=True, number=number))
+
+    async def update_review(self, number: int, review_id: int, body: str) -> None:
+        route = "/pulls/{number}/reviews/{id}"
+        await self._session.send(
+            self._write("PUT", route, {"body": body}, number=number, id=review_id)
+        )
 
     async def review_comments(self, number: int) -> list[Comment]:
         request = self._get("/pulls/{number}/comments", number=number)

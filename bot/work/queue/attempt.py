@@ -110,6 +110,8 @@ class Attempts:
             return "failed", Outcome(enqueue=[], failure=describe(error))
         delay = min(self._policy.delay * 2 ** min(failures, 30), LONGEST_BACKOFF)
         delay *= random.uniform(0.8, 1.2)
+        if isinstance(error, Unavailable):
+            delay = max(delay, min(error.seconds, LONGEST_BACKOFF))
         log.warning("task will be tried again", seconds=round(delay, 1), **facts)
         return "retried", _again(task, delay, failures + 1)
 

@@ -9,6 +9,17 @@ from bot.demo.github.routes import (
     pulls,
     registration,
     reviews,
+    workflows,
 )
 
-__all__ = ["actions", "app", "checks", "contents", "issues", "pulls", "registration", "reviews"]
+__all__ = [
+    "actions",
+    "app",
+    "checks",
+    "contents",
+    "issues",
+    "pulls",
+    "registration",
+    "reviews",
+    "workflows",
+]

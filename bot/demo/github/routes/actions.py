@@ -40,6 +40,8 @@ def get_attempt(call: Call) -> Json:
 @endpoint("GET", "~/actions/runs/{run_id}/attempts/{attempt}/jobs", "actions:read")
 def list_jobs(call: Call) -> web.Response:
     attempt = _attempt(call)
+    if min(call.page_size, len(attempt.jobs)) > call.repo.most_jobs_a_page:
+        raise Refusal(502, "Server Error")
     return call.page(attempt.jobs, lambda job: action_shapes.job(attempt, job), "jobs")
 
 

@@ -79,6 +79,9 @@ def create_check_run(call: Call) -> web.Response:
     if call.body.get("head_sha") not in call.repo.commits:
         raise Refusal(422, f"No commit found for SHA: {call.body.get('head_sha')}")
     check = CheckRun(call.repo, call.body["name"], call.body["head_sha"], app=call.other_app)
+    if check.app is call.world.actions:
+        runs = (run for run in call.repo.runs.values() if run.head_sha == check.head_sha)
+        check.filed_under = next((run.latest for run in runs), None)
     _apply(call.body, check)
     call.repo.check_runs.append(check)
     call.repo.queued_suites.discard(check.head_sha)

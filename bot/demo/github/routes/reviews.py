@@ -42,6 +42,14 @@ def create_review(call: Call) -> Json:
     return _review(pull, pull.reviews[-1])
 
 
+@endpoint("PUT", "~/pulls/{number}/reviews/{id}", "pull_requests:write")
+def update_review(call: Call) -> Json:
+    pull = pull_of(call)
+    review = found(next((each for each in pull.reviews if each.id == call.number("id")), None))
+    review.body = call.body["body"]
+    return _review(pull, review)
+
+
 @endpoint("GET", "~/pulls/{number}/comments", "pull_requests:read")
 def list_review_comments(call: Call) -> web.Response:
     pull = pull_of(call)
