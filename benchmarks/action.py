@@ -14,14 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 from bot.demo.github import StandIn
 from tests.action.site import Site, report_on
+from tests.e2e.test_changes import BROKEN
 from tests.harness.jobs import HEADLINE, failed, passed
 
 ROOT = Path(__file__).parents[1]
 TARGET = 1 / 3
+CALLS_FOR_A_PUSH = 60
 FULL_INSTALL = f"{sys.executable} -m venv venv && venv/bin/pip install --quiet ./source"
 
 
@@ -82,6 +85,28 @@ async def calls(site):
     own.push()
     await count("the pass that shrinks the report", site.run(own, passed("lint"), workflow="Lint"))
     await count("20 failed jobs", site.run(wide, *(failed(f"test ({n})") for n in range(20))))
+    await count(
+        "a pass beside a failure that is reported", site.run(wide, passed(), workflow="Docs")
+    )
+
+
+async def pushes(github, folder):
+    """One red and seven green workflows, in every order, on a first push and on a second."""
+    costs = []
+    for fork, place in product((False, True), range(8)):
+        site = Site(github, folder, f"octo/shop-{fork}-{place}")
+        site.repo.run("main", [passed()])
+        pull = site.repo.open_pull(files=BROKEN, fork=fork)
+        for _ in range(2):
+            with contextlib.redirect_stdout(io.StringIO()):
+                jobs = await site.one_red_of_eight(pull, place)
+            assert HEADLINE in report_on(pull)
+            costs.append(sum(len(job.calls) for job in jobs))
+            pull.push()
+    print(
+        f"{min(costs)} to {max(costs)} calls: one red and seven green (target {CALLS_FOR_A_PUSH})"
+    )
+    return max(costs) <= CALLS_FOR_A_PUSH
 
 
 async def measure(args):
@@ -89,7 +114,8 @@ async def measure(args):
         async with StandIn() as github:
             site = Site(github, Path(folder))
             await calls(site)
-            return args.calls or await cold_start(site)
+            is_thrifty = await pushes(github, Path(folder))
+            return (args.calls or await cold_start(site)) and is_thrifty
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ jobs:
       (!github.event.comment || contains(github.event.comment.body, '/whyred'))
     runs-on: ubuntu-latest
     timeout-minutes: 15
-    concurrency: # A commit's runs take turns. A command waits for none, so it is never dropped.
+    concurrency: # A commit's runs take turns. A command waits for none.
       group: whyred-${{ github.event.workflow_run.head_sha || github.run_id }}-${{ github.event.workflow_run.head_branch }}
       cancel-in-progress: false
+      queue: max # Otherwise GitHub cancels all but one of those that wait, which shows as red.
     permissions:
       actions: read # runs and logs
       checks: write # annotations

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from bot.github import Call
+from bot.github.quota import RESERVE
 from bot.triage.analysis.scanner import Scanner
 
 MOST_JOBS = 100
-RESERVE = 40
-"""Calls that are kept for writing the report."""
+FOR_WRITING = 40
+"""Calls, beside the reserve, that logs may not take."""
 SHARE = 8
 """One run's logs may take this fraction of the other calls that are left of the hour's 1,000."""
 
@@ -31,7 +32,8 @@ class Allowance:
 
     def __call__(self, call: Call) -> None:
         if call.quota_left is not None:
-            self._read_at_most(max(1, min(MOST_JOBS, (call.quota_left - RESERVE) // SHARE)))
+            spare = call.quota_left - RESERVE - FOR_WRITING
+            self._read_at_most(max(1, min(MOST_JOBS, spare // SHARE)))
         if call.denied and "/collaborators/" not in call.route:
             scope = next(scope for part, scope in _SCOPES if part in call.route)
             writes = call.method != "GET" or scope in ("checks", "pull-requests", "issues")

@@ -9,38 +9,54 @@ from bot.action.allowance import Allowance
 from bot.action.issues import issues_behind, login
 from bot.action.memory import ActionMemory
 from bot.action.outcome import Outcome
-from bot.action.quiet import nothing_to_tell, runs_beside
+from bot.action.postscripts import ActionPostscripts
+from bot.action.quiet import nothing_to_tell, reported_already, runs_beside
 from bot.action.runner import Runner
 from bot.action.turn import Turn
 from bot.action.writers import WorkflowWriter
-from bot.explain.calls import CallsInFolder
+from bot.explain.calls import CallsInMemory
 from bot.explain.extension import Explaining
 from bot.explain.settings import ModelSettings
-from bot.github import Client, GitHubError, Repository, Run
+from bot.github import Client, GitHubError, Patience, Repository, Run
 from bot.github.errors import NOT_PERMITTED
+from bot.github.quota import RESERVE
 from bot.issues import Issues
 from bot.report.text import paragraphs
 from bot.trends import gather, render_markdown
 from bot.triage.analysis.scanner import Scanner
-from bot.triage.commands import is_writer
+from bot.triage.commands import counts_as_writer
 from bot.triage.context import Context, Shared
 from bot.triage.events import fields_named, work_for
 from bot.triage.recording import TRUSTED_EVENTS, may_have_failed
 from bot.triage.records import PULL_TARGET, Link
 from bot.triage.state.belonging import links_for
-from bot.triage.work import Analyse, Obey
+from bot.triage.work import Analyse, Obey, Work
+
+PATIENCE = Patience(attempts=6, backoff=0.5, longest_wait=90)
+"""No queue stands behind the Action. So it sits out an outage of 15 seconds, and a short limit."""
 
 _ELSEWHERE = "whyred acts on completed runs (workflow_run), commands (issue_comment) and schedule."
 
 
 async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], None]) -> Outcome:
     """Raises MalformedEvent. Trouble with GitHub is told to `warn`, and under the summary."""
+    is_heard = runner.event in ("workflow_run", "issue_comment")
+    work = next(iter(work_for(runner.event, runner.payload) if is_heard else ()), None)
     with Scanner() as scanner:
         allowance = Allowance(scanner)
-        async with Client(runner.token, runner.api_url, observer=allowance) as client:
+        async with Client(
+            runner.token,
+            runner.api_url,
+            patience=PATIENCE,
+            observer=allowance,
+            # Taking a leaked secret down comes before other workflows' calls.
+            reserve=0 if isinstance(work, Obey) and work.name == "forget" else RESERVE,
+            # Trends ask nothing twice, and their many pages are not worth keeping.
+            asks_once=is_heard,
+        ) as client:
             event = _Event(runner, model, client.repository(runner.repository), Shared(scanner))
             try:
-                outcome = await event.outcome()
+                outcome = await event.outcome(work)
             except GitHubError as error:
                 outcome = Outcome("error")
                 event.troubles.append(error)
@@ -68,18 +84,16 @@ class _Event:
             github=github, findings=memory, pulls=memory, shared=shared, writer=WorkflowWriter()
         )
 
-    async def outcome(self) -> Outcome:
+    async def outcome(self, work: Work | None) -> Outcome:
         runner = self._runner
         if runner.event in ("schedule", "workflow_dispatch"):
             return await self._trends()
-        is_heard = runner.event in ("workflow_run", "issue_comment")
-        match work_for(runner.event, runner.payload) if is_heard else []:
-            case [Analyse() as work]:
-                return await self._run_ended(work)
-            case [Obey() as order]:
-                if not (order.by_author or await is_writer(self._context, order.login)):
-                    return Outcome("skipped", "Only the author and writers can give commands.")
-                return await (await self._turn()).after_command(order)
+        if isinstance(work, Analyse):
+            return await self._run_ended(work)
+        if isinstance(work, Obey):
+            if work.by_author or await counts_as_writer(self._context, work.login, work.name):
+                return await (await self._turn()).after_command(work)
+            return Outcome("skipped", "Only the author and writers can give commands.")
         if runner.event == "issue_comment":
             return Outcome("skipped", "This is no new command on a pull request.")
         return Outcome("skipped", _ELSEWHERE)
@@ -90,15 +104,18 @@ class _Event:
             run = Run.model_validate(runner.payload["workflow_run"])
         if runner.workflow in (run.path, work.workflow or run.name):
             return Outcome("skipped", "whyred does not report on its own runs.")
-        links = await self._links(run)
-        if run.event.startswith("pull_request") and not links:
-            return Outcome("skipped", "The run's pull request is not open.")
-        sha = links[0].head_sha if run.event == PULL_TARGET else run.head_sha
-        numbers = [link.pull for link in links]
+        targeted = await self._links(run) if run.event == PULL_TARGET else []
+        sha = targeted[0].head_sha if targeted else run.head_sha
         runs, issues = await runs_beside(github, run, sha, runner.workflow), []
         if self._is_of_the_default_branch(run) and (await self._context.settings()).config.issues:
             issues = await issues_behind(github, runs, run.head_branch or "")
-        is_quiet = not (issues or may_have_failed(run))
+        is_quiet = not (issues or (self._is_of_the_default_branch(run) and may_have_failed(run)))
+        if is_quiet and (outcome := await reported_already(github, runs, sha)):
+            return outcome
+        numbers = [link.pull for link in await self._links(run)]
+        if run.event.startswith("pull_request") and not numbers:
+            return Outcome("skipped", "The run's pull request is not open.")
+        is_quiet &= not may_have_failed(run)
         if is_quiet and (outcome := await nothing_to_tell(github, runs, sha, numbers)):
             return outcome
         return await (await self._turn()).after_run(work, sha, numbers, issues)
@@ -114,8 +131,7 @@ class _Event:
         return [] if is_unnamed else await links_for(self._github, run)
 
     def _is_of_the_default_branch(self, run: Run) -> bool:
-        default = (self._runner.payload.get("repository") or {}).get("default_branch")
-        return run.event in TRUSTED_EVENTS and run.head_branch == default
+        return run.event in TRUSTED_EVENTS and run.head_branch == self._runner.default_branch
 
     async def _turn(self) -> Turn:
         settings = await self._context.settings()
@@ -123,7 +139,15 @@ class _Event:
         config, own = settings.config, filter(None, [self._runner.workflow])
         skip = config.skip.model_copy(update={"workflows": (*config.skip.workflows, *own)})
         settings = replace(settings, config=config.model_copy(update={"skip": skip}))
-        calls = CallsInFolder(user_cache_path("whyred") / "action" / self._runner.repository)
+        calls = CallsInMemory(self._memory.model_calls)
         extensions = Explaining(self._model, lambda _: calls), Issues(login)
         context = replace(self._context, config=settings, extensions=extensions)
-        return Turn(context, self._memory, self.troubles)
+        return Turn(
+            context,
+            self._memory,
+            ActionPostscripts(self._github, self._memory, self._runner.workflow),
+            self.troubles,
+            patience=PATIENCE,
+            default_branch=self._runner.default_branch,
+            has_model=bool(self._model.explain_url) and config.explain != "off",
+        )

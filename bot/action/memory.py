@@ -2,10 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
+from bot.action.saved import saved_in
 from bot.action.thread import Thread
+from bot.action.writers import own_check
+from bot.config import Config, LoadedConfig
 from bot.github import Pull, Repository, Run
+from bot.triage.analysis.examine import is_fully_read
 from bot.triage.memory import InMemory
+from bot.triage.recording import may_have_failed, run_record
 from bot.triage.records import PULL_TARGET, Admission, Flake, PullRecord, RunRecord
 
 
@@ -13,11 +19,35 @@ class ActionMemory(InMemory):
     def __init__(self, github: Repository) -> None:
         super().__init__()
         self._github = github
-        self._threads: dict[int, tuple[Pull, Thread]] = {}
+        self.threads: dict[int, tuple[Pull, Thread]] = {}
+        self.done: set[tuple[int, int]] = set()
+        """The attempts, by run and number, that need no analysis."""
+        self.model_calls: dict[str, Any] = {}
+        self._restored: set[str] = set()
         self._admitted: set[int] = set()
 
+    async def restore(self, sha: str, settings: LoadedConfig) -> None:
+        """Take in what an earlier run saved of a commit."""
+        if sha in self._restored:
+            return
+        self._restored.add(sha)
+        check = await own_check(self._github, sha)
+        if not (saved := saved_in(check.summary or "") if check else None):
+            return
+        # Findings that were made under another config may lack one of its redactions.
+        is_same_config = saved.config == settings.blobs
+        is_whole = saved.stamp is not None and bool(saved.stamp.runs)
+        self.model_calls |= saved.model_calls
+        for run in saved.runs:
+            key = (run.id, run.attempt)
+            if run.outcome == "forgotten" or (is_same_config and key not in self.runs):
+                await self.save(run)
+                await self.link(run.links)
+                if is_whole and run.outcome != "pending" and is_fully_read(run):
+                    self.done.add(key)
+
     def learn(self, pull: Pull, thread: Thread, red_sha: str | None = None) -> None:
-        self._threads[pull.number] = pull, thread
+        self.threads[pull.number] = pull, thread
         self.pulls[pull.number] = PullRecord(
             commented=bool(thread.reports),
             muted=thread.muted,
@@ -27,20 +57,26 @@ class ActionMemory(InMemory):
 
     async def choose(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
         """The thread has the last word: it may hold a later command than this one."""
-        if comment_id not in self._threads[number][1].admissions:
+        if comment_id not in self.threads[number][1].admissions:
             await super().choose(number, comment_id, muted=muted, writer=writer)
 
     async def admit(self, number: int, comment_id: int, *, costly: bool) -> Admission:
-        answer = self._threads[number][1].admissions.get(comment_id, Admission())
+        answer = self.threads[number][1].admissions.get(comment_id, Admission())
         repeated = comment_id in self._admitted
         self._admitted.add(comment_id)
         return replace(answer, repeated=repeated)
 
     async def forget(self, number: int, live: Sequence[RunRecord]) -> list[str]:
         """Earlier commits have check runs too, even those that a force push left behind."""
-        pull = self._threads[number][0]
+        pull = self.threads[number][0]
         runs = [run for run in await self._github.branch_runs(pull.head_ref) if is_of(pull, run)]
-        red = (run for run in runs if run.conclusion != "success" or run.attempt > 1)
+        red = [run for run in runs if run.conclusion != "success" or run.attempt > 1]
+        for run in red:
+            last = run.attempt if may_have_failed(run) else run.attempt - 1
+            for attempt in range(1, last + 1):
+                self.mark_forgotten(
+                    replace(run_record(run, Config()), attempt=attempt, workflow="")
+                )
         commits = {run.head_sha for run in red if run.event != PULL_TARGET}
         return sorted({*await super().forget(number, live), *commits})
 

@@ -28,6 +28,7 @@ class Outcome:
     sha: str | None = None
     pull: int | None = None
     jobs: Sequence[dict[str, Any]] = ()
+    jobs_left_out: int = 0
 
     def as_json(self, *, limit: int | None = None) -> str:
         """One line of ASCII. Past `limit` bytes, the last jobs are left out."""
@@ -38,13 +39,20 @@ class Outcome:
                 break
             jobs.append(job)
         about = {"schema": SCHEMA, "verdict": self.verdict, "sha": self.sha, "pull": self.pull}
-        return _dumped(about | {"jobs": jobs, "jobs_left_out": len(self.jobs) - len(jobs)})
+        left_out = self.jobs_left_out + len(self.jobs) - len(jobs)
+        return _dumped(about | {"jobs": jobs, "jobs_left_out": left_out})
 
 
 def outcome_of(head: Head, pull: int | None, remark: str) -> Outcome:
     """The summary is the full report, as the check run has it."""
     check = render_check(build_report(head))
-    jobs = [
+    summary = paragraphs(check.summary, check.text)
+    return Outcome(_verdict(head), remark, summary, head.sha, pull, jobs_of(head))
+
+
+def jobs_of(head: Head) -> list[dict[str, Any]]:
+    """The failed ones, for the `report` output."""
+    return [
         {
             "workflow": run.workflow,
             "job": job.name if job else None,
@@ -54,8 +62,6 @@ def outcome_of(head: Head, pull: int | None, remark: str) -> Outcome:
         for run in failing(publishable(head)[0].runs)
         for job in run.jobs or (None,)
     ]
-    summary = paragraphs(check.summary, check.text)
-    return Outcome(_verdict(head), remark, summary, head.sha, pull, jobs)
 
 
 def _verdict(head: Head) -> Verdict:

@@ -4,20 +4,24 @@ from contextlib import suppress
 
 from bot.action.memory import ActionMemory, is_of
 from bot.action.thread import Thread, read_thread
-from bot.github import Gone, NotFound, Pull, Run
+from bot.github import Forbidden, Gone, NotFound, Pull, Run
 from bot.triage.analysis.analyse import Analysis
 from bot.triage.analysis.catch_up import caught_up
 from bot.triage.context import Context
-from bot.triage.recording import FAILED, is_finished
+from bot.triage.recording import FAILED, is_finished, is_trusted
 from bot.triage.records import MERGE_QUEUE, PULL_TARGET, RunRecord
 from bot.triage.state.survey import Survey, survey
 from bot.triage.work import Analyse
 
+PULLS_OF_A_BRANCH = 3
+"""The latest ones, whose threads are searched for a `forget`."""
+
 
 class Recall:
-    def __init__(self, context: Context, memory: ActionMemory) -> None:
+    def __init__(self, context: Context, memory: ActionMemory, *, has_model: bool) -> None:
         self._context = context
         self._memory = memory
+        self._has_model = has_model
         self._commits: dict[str, Survey] = {}
         self._red: dict[int, str | None] = {}
         """By pull request: the earlier commit whose failures have yet to be made good."""
@@ -25,44 +29,96 @@ class Recall:
     async def commit(self, sha: str) -> Survey:
         """Read its failures, and the attempt before each workflow's latest re-run."""
         if sha not in self._commits:
-            state = self._commits[sha] = await caught_up(self._context, sha)
+            memory = self._memory
+            await memory.restore(sha, await self._context.settings())
+            state = await caught_up(self._context, sha, running=False, done=memory.done)
+            self._commits[sha] = state
             latest = {each.latest.id for each in state.standings}
             for run in state.live:
-                if run.attempt > 1 and run.id in latest:
-                    await self._read(await self._run(run.id, run.attempt - 1))
+                before = (run.id, run.attempt - 1)
+                if run.attempt > 1 and run.id in latest and before not in memory.done:
+                    await self._read(await self._run(*before))
         return self._commits[sha]
 
     async def pull(self, pull: Pull) -> Thread:
         """The logs come first, so that a command given while they are read still counts."""
         head = await self.commit(pull.head_sha)
         thread = await read_thread(self._context, pull)
-        red = await self._cited(pull, thread, head) or self._red.get(pull.number)
-        if thread.reports and not head.failures and pull.number not in self._red:
+        red = self._red.get(pull.number) or await self._stamped(pull, thread, head)
+        red = await self._cited(pull, thread, head) or red
+        is_unknown = pull.number not in self._red and not thread.has_nothing_to_mend
+        if thread.reports and not head.failures and is_unknown:
             red = red or await self._unmended(pull, head)
         self._red[pull.number] = red
         self._memory.learn(pull, thread, red)
-        if thread.forgotten_at is not None:
-            for run in list(self._memory.runs.values()):
-                if not _is_the_bases(run, pull) and await self._failed_by(run, thread.forgotten_at):
-                    self._memory.mark_forgotten(run)
+        await self._forget_as_told(pull, thread)
         return thread
+
+    async def other_pulls(self, sha: str, default_branch: str | None) -> None:
+        """A `forget` holds on a commit though its pull request is closed, or is not the event's."""
+        github = self._context.github
+        red = {run.id: run for run in await self._memory.at(sha) if run.is_red}
+        pulls: dict[int, Pull] = {}
+        for run in (each for each in self._commits[sha].live if each.id in red):
+            numbers = {link.pull for link in red[run.id].links}
+            is_of_the_default = is_trusted(run) and run.head_branch == default_branch
+            with suppress(Forbidden, NotFound):
+                for number in numbers - self._memory.threads.keys():
+                    pulls[number] = await github.pull(number)
+                if not (numbers or is_of_the_default) and run.head_owner and run.head_branch:
+                    found = await github.pulls_from(run.head_owner, run.head_branch, closed=True)
+                    own = [pull for pull in found if is_of(pull, run)][:PULLS_OF_A_BRANCH]
+                    pulls |= {pull.number: pull for pull in own}
+        for pull in pulls.values():
+            await self._forget_as_told(pull, await read_thread(self._context, pull))
 
     async def state(self, subject: Pull | str) -> Survey:
         """Of a subject that has been recalled, with all that has been read since."""
         sha = subject if isinstance(subject, str) else subject.head_sha
         return await survey(self._context, subject, live=self._commits[sha].live)
 
+    async def _forget_as_told(self, pull: Pull, thread: Thread) -> None:
+        if thread.forgotten_at is None:
+            return
+        for run in list(self._memory.runs.values()):
+            if not _is_the_bases(run, pull) and await self._failed_by(run, thread.forgotten_at):
+                self._memory.mark_forgotten(run)
+
+    async def _stamped(self, pull: Pull, thread: Thread, head: Survey) -> str | None:
+        """Restore the commit that the report was last red on. Returns it if it is still to show.
+
+        The stamp only says where to look. What is saved there says whose failures they are.
+        """
+        stamp = thread.stamp
+        if stamp is None or stamp.last_red in ("", pull.head_sha):
+            return None
+        waited_for = set() if head.failures else set(stamp.watched) - head.passed
+        if not (waited_for or (head.failures and self._has_model)):
+            return None
+        await self._memory.restore(stamp.last_red, await self._context.settings())
+        kept = await self._memory.at(stamp.last_red)
+        own = [run for run in kept if pull.number in {link.pull for link in run.links}]
+        red = [run for run in own if run.is_red and run.workflow_id in waited_for]
+        if any((run.id, run.attempt) not in self._memory.done for run in red):
+            await self.commit(stamp.last_red)
+        return stamp.last_red if red else None
+
     async def _cited(self, pull: Pull, thread: Thread, head: Survey) -> str | None:
-        """Read the report's runs that the head does not list. Returns the earlier red commit."""
-        known = {run.id for run in head.live} | {run_id for run_id, _ in self._memory.runs}
-        passed = _passed(head)
-        for run_id in (each for each in thread.cited_runs if each not in known):
-            if (run := await self._run(run_id)) is None:
+        """Read the report's runs that are not known yet. Returns the earlier red commit."""
+        read = {run_id for run_id, _ in self._memory.runs}
+        listed = {run.id: run for run in head.live}
+        for run_id in (each for each in thread.cited_runs if each not in read):
+            if run := listed.get(run_id):
+                # A command may have had it reported while it goes on.
+                await self._read(None if is_finished(run) else run)
+            elif head.failures and thread.stamp and thread.stamp.last_red != pull.head_sha:
+                continue  # The report is of an earlier commit, and is about to be replaced.
+            elif (run := await self._run(run_id)) is None:
                 continue
-            if run.event in (MERGE_QUEUE, PULL_TARGET):
+            elif run.event in (MERGE_QUEUE, PULL_TARGET):
                 # These have commits of their own. Analysing one finds out whose it is.
                 await self._read(run)
-            elif is_of(pull, run) and not head.failures and run.workflow_id not in passed:
+            elif is_of(pull, run) and not head.failures and run.workflow_id not in head.passed:
                 await self.commit(run.head_sha)
                 return run.head_sha
         return None
@@ -72,7 +128,7 @@ class Recall:
 
         A report that has shrunk to a line names that workflow, but links to no run.
         """
-        passed = _passed(head)
+        passed = head.passed
         for run in await self._context.github.branch_runs(pull.head_ref):
             if not is_of(pull, run) or _ended_before(run, pull) or run.workflow_id in passed:
                 continue
@@ -104,10 +160,6 @@ class Recall:
         jobs = await self._context.github.jobs(run.id, run.attempt)
         ends = [job.completed_at for job in jobs if job.conclusion in (*FAILED, "cancelled")]
         return not ends or any(end is None or end.timestamp() <= moment for end in ends)
-
-
-def _passed(state: Survey) -> set[int]:
-    return {each.latest.workflow_id for each in state.standings if each.latest.outcome == "passed"}
 
 
 def _ended_before(run: Run, pull: Pull) -> bool:

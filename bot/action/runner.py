@@ -36,6 +36,11 @@ class Runner:
     workflow: str
     """The path of the workflow that whyred runs in, or else its name."""
 
+    @property
+    def default_branch(self) -> str | None:
+        name = (self.payload.get("repository") or {}).get("default_branch")
+        return name if isinstance(name, str) else None
+
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         given = {name: environment.get(name, "").strip() for name in _REQUIRED}

@@ -7,13 +7,14 @@ for anything in a comment by `github-actions[bot]`.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from bot.action.stamp import Stamp, stamp_in
 from bot.action.writers import is_ours
 from bot.diagnosis.patterns import Pattern
 from bot.github import Comment, Pull
-from bot.report.commands import parse_command
+from bot.report.commands import Command, parse_command
 from bot.report.markdown.comment import is_report
 from bot.triage.admission import Given, admission
-from bot.triage.commands import COSTLY, is_writer
+from bot.triage.commands import COSTLY, counts_as_writer
 from bot.triage.context import Context
 from bot.triage.events import is_person
 from bot.triage.records import Admission
@@ -40,8 +41,28 @@ class Thread:
     @property
     def cited_runs(self) -> list[int]:
         """The ids that the report links to: a hint of what to ask GitHub about, and no more."""
-        links = (link for each in self.reports for link in _RUN_LINK.finditer(each.body))
-        return list(dict.fromkeys(int(link[1]) for link in links))[:MOST_CITED]
+        return runs_cited_in("\n".join(each.body for each in self.reports))[:MOST_CITED]
+
+    @property
+    def stamp(self) -> Stamp | None:
+        return next(filter(None, (stamp_in(each.body) for each in self.reports)), None)
+
+    @property
+    def shows_red(self) -> bool:
+        return self.stamp is not None and self.stamp.is_red
+
+    @property
+    def has_nothing_to_mend(self) -> bool:
+        return self.stamp is not None and not self.stamp.watched
+
+    @property
+    def last_command(self) -> int:
+        """The id of the last comment that holds one, whoever wrote it, or 0."""
+        return next((each.id for each in reversed(self.comments) if _command_in(each)), 0)
+
+
+def runs_cited_in(text: str) -> list[int]:
+    return list(dict.fromkeys(int(link[1]) for link in _RUN_LINK.finditer(text)))
 
 
 async def read_thread(context: Context, pull: Pull) -> Thread:
@@ -49,11 +70,10 @@ async def read_thread(context: Context, pull: Pull) -> Thread:
     thread = Thread(await context.github.comments(pull.number))
     given: list[Given] = []
     for comment in thread.comments:
-        by_person = is_person(comment.author, comment.author_type)
-        if not by_person or (command := parse_command(comment.body)) is None:
+        if (command := _command_in(comment)) is None:
             continue
         name, at = command.name, comment.created_at.timestamp() if comment.created_at else 0
-        by_writer = await is_writer(context, comment.author or "")
+        by_writer = await counts_as_writer(context, comment.author or "", name)
         if by_writer and name == "forget":
             thread.forgotten_at = at
         elif by_writer or comment.author_id == pull.author_id:
@@ -62,6 +82,10 @@ async def read_thread(context: Context, pull: Pull) -> Thread:
             if not answer.wait:
                 _carry_out(thread, name, by_writer=by_writer)
     return thread
+
+
+def _command_in(comment: Comment) -> Command | None:
+    return parse_command(comment.body) if is_person(comment.author, comment.author_type) else None
 
 
 def _carry_out(thread: Thread, name: str, *, by_writer: bool) -> None:

@@ -1,51 +1,83 @@
 """One event's work: recall the past, let `bot.triage` write, and say how the commit stands."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import tenacity
 
 from bot.action.memory import ActionMemory
 from bot.action.outcome import Outcome, outcome_of
+from bot.action.postscripts import ActionPostscripts
 from bot.action.recall import Recall
 from bot.action.thread import Thread, read_thread
-from bot.action.writers import is_ours, shows_the_app
-from bot.github import Comment, Forbidden, GitHubError, Pull, RateLimited, Unavailable
+from bot.action.writers import is_ours, named_checks, own_check, shows_the_app
+from bot.github import Comment, Forbidden, GitHubError, Patience, Pull, RateLimited, Unavailable
 from bot.triage.context import Context, Listener
-from bot.triage.events import CHECK_NAME
 from bot.triage.perform import finish, perform
 from bot.triage.records import Admission
 from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
-from bot.triage.work import Analyse, Obey, PublishCheck, PublishComment, Work
+from bot.triage.work import Analyse, BlankChecks, Obey, PublishCheck, PublishComment, Work
+from bot.triage.writing.review import withdraw_suggestions
+
+T = TypeVar("T")
 
 PATIENCE_SECONDS = 20
 """The longest that a runner is kept waiting, at a time, for what GitHub cannot give yet."""
 LOOKS_AFTER_WRITING = 2
 
 _LEFT_TO_THE_APP = "whyred's App is installed here, so the report and the commands are left to it."
+_LEFT_ALONE = "Some of what the posted report shows could not be read now, so it stays as it is."
 
 
 class Turn(Listener):
-    def __init__(self, context: Context, memory: ActionMemory, troubles: list[GitHubError]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        memory: ActionMemory,
+        postscripts: ActionPostscripts,
+        troubles: list[GitHubError],
+        *,
+        patience: Patience,
+        default_branch: str | None,
+        has_model: bool,
+    ) -> None:
         """What keeps something from being written is added to `troubles`."""
         self._troubles = troubles
-        self._context = replace(context, listener=self)
+        self._context = replace(context, listener=self, postscripts=postscripts)
         self._memory = memory
-        self._recall = Recall(self._context, memory)
+        self._postscripts = postscripts
+        self._patience = patience
+        self._default_branch = default_branch
+        self._recall = Recall(self._context, memory, has_model=has_model)
         self._has_commented = False
 
     def commented(self) -> None:
         self._has_commented = True
 
+    def went_without(self, what: str, error: GitHubError) -> None:
+        self._postscripts.lacks_evidence |= isinstance(error, Unavailable)
+
     async def after_run(
         self, work: Analyse, sha: str, numbers: Sequence[int], more: Sequence[Work]
     ) -> Outcome:
-        follow_ups = await perform(work, self._context)
+        context = self._context
+        await self._memory.restore(sha, await context.settings())
+        follow_ups = await perform(work, context)
+        self._memory.done.add((work.run, work.attempt))
         await self._recall.commit(sha)
-        pulls = [await self._context.github.pull(number) for number in numbers]
+        pulls = [await context.github.pull(number) for number in numbers]
         threads = [await self._recall.pull(pull) for pull in pulls]
+        await self._recall.other_pulls(sha, self._default_branch)
         subject = next((pull for pull in pulls if pull.head_sha == sha), sha)
         if await self._gives_way(sha, threads):
+            # The App cannot take back the annotations of a check run that the Action has made.
+            if await own_check(context.github, sha):
+                await self._write([PublishCheck(sha=sha)], [])
             return await self._outcome(subject, _LEFT_TO_THE_APP)
         comments = [PublishComment(pull=number) for number in numbers]
         # The check run first: by it the App, hearing of the comment, knows whose that is.
@@ -53,7 +85,7 @@ class Turn(Listener):
         return await self._outcome(subject)
 
     async def after_command(self, order: Obey) -> Outcome:
-        context = self._context
+        context, began = self._context, time.time()
         pull = await context.github.pull(order.pull)
         thread = await read_thread(context, pull)
         # The Action's own check runs may hold a secret, whoever reports now.
@@ -62,52 +94,80 @@ class Turn(Listener):
         self._memory.learn(pull, thread)
         is_admitted = pull.is_open and not thread.admissions.get(order.comment, Admission()).wait
         if reads_logs := is_admitted and order.name not in ("help", "forget"):
+            context.github.refresh()
             await self._recall.pull(pull)
-        try:
-            follow_ups = await perform(order, context)
-        except Unavailable:
-            follow_ups = await perform(order, context)
-        # The logs were read a moment ago, so reading them again would only cost calls.
-        fresh = [
-            e.but(again=False, asked_at=0) if isinstance(e, Analyse) else e for e in follow_ups
+            await self._recall.other_pulls(pull.head_sha, self._default_branch)
+        elif order.name == "forget":
+            await self._memory.restore(pull.head_sha, await context.settings())
+        follow_ups = await self._persistently(partial(perform, order, context))
+        # A log that was read a moment ago is not read once more.
+        work = [
+            e.but(asked_at=began) if isinstance(e, Analyse) and e.again else e for e in follow_ups
         ]
-        await self._write(fresh, [pull] * reads_logs)
+        await self._write(work, [pull] * reads_logs)
         return await self._outcome(pull) if reads_logs else Outcome("skipped", "Command handled.")
 
     async def _write(self, work: Sequence[Work], pulls: Sequence[Pull]) -> None:
+        model_calls = dict(self._memory.model_calls)
         try:
             await finish(self._context, *work, patience=PATIENCE_SECONDS)
         except RateLimited as error:
             self._troubles.append(error)
         except GitHubError:
-            # One refusal must not stop the rest, and a write that got no answer has another try.
+            # One refusal must not stop the rest, and a write that got no answer has more tries.
             for each in dict.fromkeys(work):
-                await self._try(each)
+                await self._try(partial(finish, self._context, each))
+        for pull in pulls if self._memory.model_calls != model_calls else ():
+            await self._try(partial(finish, self._context, PublishCheck(sha=pull.head_sha)))
         # Another run may have written at the same moment: a second comment, or an older state.
-        # So may the App.
+        # So may the App, and a writer may have said `forget`.
         for _ in range(LOOKS_AFTER_WRITING):
-            is_needed, self._has_commented = self._has_commented, False
-            for pull in pulls if is_needed else ():
-                await self._try(PublishComment(pull=pull.number), after=pull)
+            self._has_commented = False
+            for pull in pulls:
+                await self._try(partial(self._look_again, pull))
+            if not self._has_commented:
+                break
 
-    async def _try(self, work: Work, *, after: Pull | None = None) -> None:
+    async def _look_again(self, pull: Pull) -> None:
+        context = self._context
+        context.github.refresh()
+        forgotten_at = self._memory.threads[pull.number][1].forgotten_at
+        thread = await self._recall.pull(pull)
+        if thread.forgotten_at not in (None, forgotten_at):
+            # Editing would not do: a comment's history keeps what was edited away.
+            await self._withdraw(thread.reports)
+            await finish(context, BlankChecks(sha=pull.head_sha))
+            await withdraw_suggestions(context, pull.number)
+        if shows_the_app((), thread.comments):
+            await self._withdraw(thread.comments)
+            await finish(context, PublishCheck(sha=pull.head_sha))
+        else:
+            await finish(context, PublishComment(pull=pull.number))
+
+    async def _try(self, act: Callable[[], Awaitable[None]]) -> None:
         try:
-            if after:
-                thread = await self._recall.pull(after)
-                if shows_the_app((), thread.comments):
-                    return await self._withdraw(thread.comments)
-            await finish(self._context, work)
+            await self._persistently(act)
         except GitHubError as error:
             self._troubles.append(error)
 
+    async def _persistently(self, act: Callable[[], Awaitable[T]]) -> T:
+        """The client sends a write only once. The whole act, which reads first, can be repeated."""
+        patience = self._patience
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(Unavailable),
+            stop=tenacity.stop_after_attempt(patience.attempts)
+            | tenacity.stop_after_delay(PATIENCE_SECONDS),
+            wait=tenacity.wait_exponential(patience.backoff),
+            reraise=True,
+        )
+        return await retrying(act)
+
     async def _gives_way(self, sha: str, threads: Sequence[Thread]) -> bool:
         """Where the App is at work too, the Action takes its own comments back."""
-        github, checks = self._context.github, []
-        with suppress(Forbidden, Unavailable):
-            checks = await github.check_runs(sha, name=CHECK_NAME)
         comments = [comment for thread in threads for comment in thread.comments]
-        if not shows_the_app(checks, comments):
+        if not shows_the_app(await named_checks(self._context.github, sha), comments):
             return False
+        self._postscripts.leaves_comments_to_the_app = True
         await self._withdraw(comments)
         return True
 
@@ -120,4 +180,6 @@ class Turn(Listener):
         state = await self._recall.state(subject)
         # The summary needs no call, so it is written even when the token has none left.
         facts = await load_facts(replace(self._context, bearable=GitHubError), state)
-        return outcome_of(head_of(facts), state.pull.number if state.pull else None, remark)
+        remark = remark or (_LEFT_ALONE if self._postscripts.left_a_report_alone else "")
+        outcome = outcome_of(head_of(facts), state.pull.number if state.pull else None, remark)
+        return replace(outcome, verdict="failed") if state.forgotten else outcome

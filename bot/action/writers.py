@@ -1,8 +1,9 @@
 """Whose comments and check runs are whose: the Action's own, or those of whyred's App."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from bot.github import CheckRun, Comment
+from bot.github import CheckRun, Comment, Forbidden, Rejected, Repository, Unavailable
 from bot.triage.events import ACTIONS_LOGIN, CHECK_NAME
 from bot.triage.writing.comments import is_marked
 from bot.triage.writing.handover import is_the_actions, is_whyreds
@@ -15,7 +16,7 @@ class WorkflowWriter:
     """
 
     app_id = None
-    hears_buttons = False
+    is_workflow = True
 
     async def wrote(self, comment: Comment) -> bool:
         return comment.author == ACTIONS_LOGIN
@@ -26,6 +27,17 @@ class WorkflowWriter:
 
 def is_ours(comment: Comment) -> bool:
     return comment.author == ACTIONS_LOGIN and is_marked(comment.body)
+
+
+async def named_checks(github: Repository, sha: str) -> list[CheckRun]:
+    """The commit's check runs of our name, newest first, if GitHub gives them."""
+    with suppress(Forbidden, Rejected, Unavailable):
+        return await github.check_runs(sha, name=CHECK_NAME)
+    return []
+
+
+async def own_check(github: Repository, sha: str) -> CheckRun | None:
+    return next(filter(is_the_actions, await named_checks(github, sha)), None)
 
 
 def shows_the_app(checks: Sequence[CheckRun], comments: Sequence[Comment]) -> bool:

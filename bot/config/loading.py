@@ -35,6 +35,8 @@ class LoadedConfig:
     problem: str | None = None
     withhold_log_text: bool = False
     """The file may ask for redactions that cannot be read, so no log text may be posted."""
+    blobs: tuple[str, ...] = ()
+    """Git's ids of the files, where they came from GitHub."""
 
 
 def parse_config(data: bytes) -> Config:

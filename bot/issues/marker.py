@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from bot.diagnosis.patterns import Pattern
 from bot.issues.results import NO_JOB
+from bot.report.markdown.marker import is_quoted
 from bot.report.text import paragraphs
 
 MOST_JOBS = 100
@@ -20,7 +21,6 @@ _MARKER = Pattern(
     r"(?: seen=(\d{1,19}))?((?: \d{1,19}:[^\s>]*)*) -->"
 )
 _FOOTERS = Pattern(r"<sub>whyred edits this issue, [^<]*</sub>")
-_FENCES = Pattern(r"(?m)^ {0,3}(?:```|~~~)")
 _UNSAFE = Pattern(r"[^\pL\pN_.,()/]")
 
 
@@ -63,7 +63,7 @@ class Body:
         if not found:
             return None
         above, _, rest = body.partition(found[0])
-        if _is_quoted(above, rest):
+        if is_quoted(above, rest):
             return None
         run, passed = int(found[3]), found[2] == "passed"
         jobs = (word.partition(":") for word in found[5].split())
@@ -80,13 +80,6 @@ class Body:
 
 def _escaped(name: str) -> str:
     return _UNSAFE.sub(lambda found: quote(found[0], safe="").replace("-", "%2D"), name)
-
-
-def _is_quoted(before: str, after: str) -> bool:
-    """Every workflow writes under the Action's name, and one of them may quote an issue."""
-    line = before.rpartition("\n")[2]
-    is_fenced = all(sum(1 for _ in _FENCES.finditer(part)) % 2 for part in (before, after))
-    return is_fenced or line.lstrip().startswith(">") or line.count("`") % 2 == 1
 
 
 def _split_at_end(rest: str) -> tuple[str, str]:

@@ -126,6 +126,8 @@ class Head:
     notes: tuple[str, ...] = ()
     """Plain sentences, such as a limit that was reached."""
     muted: bool = False
+    is_snapshot: bool = False
+    """The report may not be written again when a run ends, so it calls nothing running."""
     partial: bool = False
     """An outage hid the other runs or the places. What is here holds, but more may follow."""
     partial_diff: bool = False

@@ -45,7 +45,7 @@ class _Order:
 
 async def obey(work: Obey, context: Context) -> list[Work]:
     """A stranger's command gets no answer at all, and uses up none of the rate limit."""
-    by_writer = await is_writer(context, work.login)
+    by_writer = await counts_as_writer(context, work.login, work.name)
     if not (by_writer or work.by_author):
         log.info("command ignored", command=work.name, reason="neither the author nor a writer")
         return []
@@ -72,7 +72,7 @@ async def obey(work: Obey, context: Context) -> list[Work]:
 
 
 async def recheck(work: Recheck, context: Context) -> list[Work]:
-    if not await is_writer(context, work.login):
+    if not await counts_as_writer(context, work.login, "analyse"):
         return []
     await context.settings(fresh=True)
     analyses = await _analyses(context, await survey(context, work.sha), by_writer=True)
@@ -172,7 +172,8 @@ async def _rerun(order: _Order) -> list[Work]:
                     await order.reply(replies.rerun_permission_reply(action=True))
                     return []
                 refused.append(run.workflow)
-    await order.reply(replies.rerun_reply(started=started, refused=refused))
+    action = order.context.writer.is_workflow
+    await order.reply(replies.rerun_reply(started=started, refused=refused, action=action))
     return order.publish()
 
 
@@ -203,9 +204,10 @@ _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Work]]]] = {
 }
 
 
-async def is_writer(context: Context, login: str) -> bool:
+async def counts_as_writer(context: Context, login: str, command: str) -> bool:
+    """If GitHub will not say, a `forget` is obeyed: a secret must not stay up for that reason."""
     try:
         return await context.github.permission(login) in ("admin", "write")
     except (Forbidden, Rejected) as error:
         log.warning("a user's permission could not be looked up", error=str(error))
-        return False
+        return command == "forget"

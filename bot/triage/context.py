@@ -12,6 +12,7 @@ from bot.triage.analysis.scanner import Scanner
 from bot.triage.cache import Cache, Locks, Reads
 from bot.triage.extension import Extension
 from bot.triage.kept import Findings, PullMemory
+from bot.triage.postscripts import Postscripts
 from bot.triage.records import JobRecord, RunRecord
 from bot.triage.settings import read_settings
 from bot.triage.state.code import CodeCache
@@ -33,8 +34,8 @@ class Writer(Protocol):
         """The owner of its check runs. With None, they are known by their name alone."""
 
     @property
-    def hears_buttons(self) -> bool:
-        """Whether a press of a check run's button would reach it."""
+    def is_workflow(self) -> bool:
+        """It is the Action, which hears of no button, and not of every run that ends."""
 
     async def wrote(self, comment: Comment) -> bool:
         """Asked of comments that hold our marker, which anyone can paste."""
@@ -47,7 +48,7 @@ class Nobody:
     """For a caller that only reads."""
 
     app_id = None
-    hears_buttons = False
+    is_workflow = False
 
     async def wrote(self, comment: Comment) -> bool:
         return False
@@ -100,12 +101,15 @@ class Context:
     shared: Shared
     writer: Writer = field(default_factory=Nobody)
     listener: Listener = field(default_factory=Listener)
+    postscripts: Postscripts = field(default_factory=Postscripts)
     extensions: Sequence[Extension] = ()
     config: LoadedConfig | None = None
     """Takes the place of the repository's own."""
     bearable: type[GitHubError] = Unavailable
     """After such an error the report goes without evidence or places, and is `partial`."""
     reads: Reads | None = None
+    has_past: bool = False
+    """`findings` holds every failure that was heard of, so none has to be searched for."""
 
     async def read(self, key: Hashable, load: Callable[[], Awaitable[T]]) -> T:
         """Something that changes, loaded anew unless the work beside this one has just done so."""

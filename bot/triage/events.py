@@ -10,7 +10,15 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from bot.report.commands import parse_command
 from bot.report.markdown.comment import is_report
 from bot.triage.recording import FAILED, without_secrets
-from bot.triage.work import Analyse, CompleteSuite, Obey, PublishComment, Recheck, Work
+from bot.triage.work import (
+    Analyse,
+    CompleteSuite,
+    Obey,
+    PublishCheck,
+    PublishComment,
+    Recheck,
+    Work,
+)
 
 CHECK_NAME = "whyred"
 ACTIONS_SLUG = "github-actions"
@@ -87,6 +95,12 @@ class _CheckRunEvent(BaseModel):
     login: str = at("sender", "login")
 
 
+class _NewCheckRunEvent(BaseModel):
+    name: str = at("check_run", "name")
+    sha: Sha = at("check_run", "head_sha")
+    app: str | None = at("check_run", "app", "slug", default=None)
+
+
 class _CheckSuiteEvent(BaseModel):
     sha: Sha = at("check_suite", "head_sha")
     login: str = at("sender", "login")
@@ -144,6 +158,13 @@ def _check_run_requested(payload: Payload) -> list[Work]:
     return [recheck] if event.button else [CompleteSuite(sha=event.sha), recheck]
 
 
+def _check_run_created(payload: Payload) -> list[Work]:
+    """The App hears of everyone's. The Action's may double its annotations, or give some up."""
+    event = _NewCheckRunEvent.model_validate(payload)
+    is_the_actions = (event.name, event.app) == (CHECK_NAME, ACTIONS_SLUG)
+    return [PublishCheck(sha=event.sha)] if is_the_actions else []
+
+
 def _check_suite_rerequested(payload: Payload) -> list[Work]:
     event = _CheckSuiteEvent.model_validate(payload)
     return [CompleteSuite(sha=event.sha), Recheck(sha=event.sha, login=event.login)]
@@ -161,6 +182,7 @@ _READERS: dict[tuple[str, str], Callable[[Payload], list[Work]]] = {
     ("pull_request", "synchronize"): _pull_changed,
     ("pull_request", "ready_for_review"): _pull_changed,
     ("issue_comment", "created"): _commented,
+    ("check_run", "created"): _check_run_created,
     ("check_run", "rerequested"): _check_run_requested,
     ("check_run", "requested_action"): _check_run_requested,
     ("check_suite", "rerequested"): _check_suite_rerequested,

@@ -64,5 +64,7 @@ async def finish(context: Context, *work: Work, patience: float = 0) -> None:
         if not due:
             return
         first = min(due, key=lambda each: (due[each], not isinstance(each, Analyse)))
-        await asyncio.sleep(max(0, due.pop(first) - time.monotonic()))
+        if moment := due.pop(first):
+            await asyncio.sleep(max(0, moment - time.monotonic()))
+            context.github.refresh()
         follow_ups = await perform(first, context)

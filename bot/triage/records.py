@@ -128,7 +128,7 @@ class PullRecord:
     red_sha: str | None = None
     """The commit whose failures the comment last showed, until a later one has passed."""
     told: frozenset[str] = frozenset()
-    """The failed attempts that the comment has shown, each as `run.attempt`."""
+    """The failures that the comment has shown: `run.attempt/cause`, or `run.attempt` for all."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

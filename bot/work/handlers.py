@@ -143,11 +143,12 @@ class Handlers:
             writer=_AppWriter(self._github),
             listener=_Progress(self._metrics, self._queue, target, task),
             extensions=self._extensions,
+            has_past=True,
         )
 
 
 class _AppWriter:
-    hears_buttons = True
+    is_workflow = False
 
     def __init__(self, app: App) -> None:
         self._app = app
@@ -159,7 +160,7 @@ class _AppWriter:
         return is_by_id or comment.author == await self._app.login()
 
     def made(self, check: CheckRun) -> bool:
-        return True  # They are listed by the App's id.
+        return check.app_id == self.app_id
 
 
 class _Progress(Listener):

@@ -7,7 +7,7 @@ from bot.demo.github.runner import PERMISSIONS, RunnerJob
 from bot.report.markdown.comment import MARKER
 from bot.report.markdown.replies import REPLY_MARKER
 from bot.triage.events import ACTIONS_LOGIN
-from tests.harness.jobs import FILES
+from tests.harness.jobs import FILES, failed, passed, running
 from tests.harness.project import AUTHOR, WRITER
 
 
@@ -17,7 +17,7 @@ def comments_on(pull, marker=MARKER):
 
 def report_on(pull):
     (comment,) = comments_on(pull)
-    return comment.body
+    return comment.body.partition("\n\n<!-- whyred:made-from")[0]
 
 
 def reply_on(pull):
@@ -26,10 +26,10 @@ def reply_on(pull):
 
 
 class Site:
-    def __init__(self, github, folder):
+    def __init__(self, github, folder, name="octo/shop"):
         self.github = github
         self.folder = folder
-        self.repo = github.repository("octo/shop", files=FILES)
+        self.repo = github.repository(name, files=FILES)
         self.repo.collaborators[WRITER] = "write"
         self.permissions = dict(PERMISSIONS)
         self.variables = {}
@@ -50,6 +50,16 @@ class Site:
 
     async def run(self, on, *jobs, **options):
         return await self.completed(self.repo.run(on, jobs, **options))
+
+    async def one_red_of_eight(self, pull, place):
+        """The jobs of whyred's, as eight workflows end one by one. CI fails, in that place."""
+        names = [f"Green {number}" for number in range(7)]
+        names.insert(place, "CI")
+        jobs = []
+        for run in [self.repo.run(pull, [running()], workflow=name) for name in names]:
+            run.finish([failed() if run.workflow == "CI" else passed()])
+            jobs.append(await self.completed(run))
+        return jobs
 
     async def say(self, pull, body, by=AUTHOR):
         return await self.handle(self.github.events.issue_comment(pull.comment(by, body)))

@@ -5,6 +5,7 @@ Each run installs the Action's packages with pip. `.ci/run` provides act and a P
 
 import asyncio
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -41,7 +42,9 @@ def act(site, tmp_path):
     for file in (ROOT / "action.yml", *ROOT.glob("requirements-*.lock")):
         shutil.copy(file, action)
     (workspace / ".github/workflows").mkdir(parents=True)
-    (workspace / ".github/workflows/whyred.yml").write_text(workflow_text(USES) + SHOW_OUTPUTS)
+    # act refuses `queue`, which it does not know yet. It ignores `concurrency` anyway.
+    workflow = re.sub(r" +queue: .*\n", "", workflow_text(USES))
+    (workspace / ".github/workflows/whyred.yml").write_text(workflow + SHOW_OUTPUTS)
     cached = tmp_path / f"act/tool_cache/Python/3.{sys.version_info.minor}.0/x64"
     cached.parent.mkdir(parents=True)
     cached.symlink_to(sys.prefix)

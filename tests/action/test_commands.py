@@ -121,7 +121,7 @@ async def test_a_run_that_fails_after_forget_is_reported(site, pull):
 
 async def test_forget_counts_for_a_run_that_is_reading_logs(site, github, pull):
     hold = github.faults.hold("GET", "/logs$")
-    reading = asyncio.ensure_future(site.run(pull, passed("docs"), workflow="Docs"))
+    reading = asyncio.ensure_future(site.run(pull, failed("docs"), workflow="Docs"))
     await hold.reached.wait()
     await site.say(pull, "/whyred forget", by=WRITER)
     hold.release()
@@ -149,6 +149,23 @@ async def test_rerun_names_the_permission_and_works_with_it(site, pull):
     site.permissions["actions"] = "write"
     await site.say(pull, "/whyred rerun", by=WRITER)
     assert run.rerun_requests == 1
+
+
+async def test_nothing_is_left_saying_that_it_runs(site, pull):
+    """GitHub may start no workflow when a run that the token started ends."""
+    site.permissions["actions"] = "write"
+    site.repo.run(pull, [running("docs")], workflow="Docs", event="workflow_dispatch")
+
+    await site.say(pull, "/whyred rerun", by=WRITER)
+    assert HEADLINE in report_on(pull)
+    assert "running" not in (report_on(pull) + reply_on(pull)).lower()
+    assert "`/whyred` brings it up to date" in reply_on(pull)
+
+    pull.push()
+    site.repo.run(pull, [running()])
+    await site.run(pull, passed("docs"), workflow="Docs")
+    assert "CI had no result yet" in report_on(pull)
+    assert "running" not in report_on(pull)
 
 
 async def test_commands_are_limited_as_the_apps_are(site, pull):

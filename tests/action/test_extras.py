@@ -4,8 +4,8 @@ import pytest
 
 from bot.cli.action import act
 from bot.demo.github import Event
+from bot.github.quota import RESERVE
 from bot.issues.results import RUNS_EXAMINED
-from bot.trends.budget import MOST_UNDER_WAY, RESERVE
 from tests.action.site import reply_on, report_on
 from tests.harness.jobs import HEADLINE, OTHER, failed, passed
 from tests.harness.model import serving
@@ -49,7 +49,7 @@ async def test_trends_leave_the_reserve_and_promise_no_next_run(site, spare):
 
     await act(job.environment)
 
-    assert installation.quota >= min(RESERVE, RESERVE + spare) - MOST_UNDER_WAY
+    assert installation.quota >= min(RESERVE, RESERVE + spare - 1)
     assert "calls of the hour are left" in job.summary
     untrue = ("Another run", "tries again", "rate limit", "No runs", "never red", "none failed")
     assert not [words for words in untrue if words in job.summary]

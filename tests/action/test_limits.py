@@ -5,12 +5,14 @@ import json
 import sys
 from functools import cache
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from bot.cli.action import act
 from bot.demo.github import Event
+from bot.github.quota import RESERVE
 from tests.action.site import report_on
 from tests.harness.jobs import (
     EXIT,
@@ -51,7 +53,7 @@ async def test_a_green_run_with_no_report_costs_at_most_four_calls(site, on, pas
 async def test_with_few_calls_left_it_reads_fewer_logs_and_still_reports(site, github):
     pull = site.repo.open_pull()
     job = site.job(github.events.workflow_run(site.repo.run(pull, many_errors(120))))
-    github.tokens[job.environment["GITHUB_TOKEN"]].installation.quota = 100
+    github.tokens[job.environment["GITHUB_TOKEN"]].installation.quota = RESERVE + 100
 
     await act(job.environment)
 
@@ -195,13 +197,57 @@ async def test_nothing_of_a_strangers_reaches_the_steps_log(site, github):
     assert json.loads(job.outputs["report"])["jobs"][0]["job"] == text
 
 
-async def test_an_outage_does_not_fail_the_step(site, github):
+async def test_an_outage_does_not_fail_the_step(site, github, capsys):
     github.faults.add("error", times=None)
-    job = site.job(github.events.workflow_run(site.repo.run(site.repo.open_pull(), [failed()])))
 
-    assert "502" in await whyred_action(job.environment)
+    job = await site.run(site.repo.open_pull(), failed())
+
+    assert "502" in warnings(capsys)[0]
     assert job.outputs["verdict"] == "error"
 
 
 async def test_off_a_runner_it_says_what_is_missing():
     assert "Not set: GITHUB_EVENT_NAME" in await whyred_action({})
+
+
+@pytest.mark.parametrize("method", [None, "POST"])
+async def test_a_blip_of_three_seconds_is_sat_out(site, github, capsys, monkeypatch, method):
+    monkeypatch.undo()
+    pull = site.repo.open_pull()
+    github.faults.outage(3, method)
+
+    await site.run(pull, failed())
+
+    assert HEADLINE in report_on(pull)
+    assert site.check(pull.head_sha).annotations
+    assert warnings(capsys) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "method", "status"),
+    [
+        ("secondary", "GET", 403),
+        ("secondary", "POST", 403),
+        ("dated", "GET", 429),
+        ("dated", "GET", 503),
+    ],
+)
+async def test_retry_after_is_waited_out(site, github, capsys, kind, method, status):
+    pull = site.repo.open_pull()
+    github.faults.add(kind, method, seconds=2, status=status)
+
+    job = await site.run(pull, failed())
+
+    refused, following = next(p for p in pairwise(job.calls) if p[0].status == status)
+    assert following.at - refused.at >= 1
+    assert HEADLINE in report_on(pull)
+    assert warnings(capsys) == []
+
+
+async def test_a_run_whose_large_pages_of_jobs_fail_is_reported(site):
+    site.repo.most_jobs_a_page = 50
+    pull = site.repo.open_pull()
+
+    await site.run(pull, *(passed(f"shard {n}") for n in range(87)), failed())
+
+    assert HEADLINE in report_on(pull)

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from bot.report.markdown.comment import MARKER
+from bot.report.markdown.suggestions import REVIEW_BODY
 from bot.triage.events import ACTIONS_LOGIN
 from tests.action.site import comments_on, report_on
 from tests.e2e.test_changes import FORMATTER, UGLY
@@ -48,12 +49,42 @@ async def test_the_app_writes_the_same_and_then_there_is_one_report(site, github
     apps = site.check(pull.head_sha)
     assert [comment.body for comment in pull.app_comments] == [body]
     assert apps is not check
-    assert (apps.text, apps.annotations) == (check.text, check.annotations)
+    assert apps.text == check.text
 
     job = await site.run(pull, failed("docs"), workflow="Docs")
     assert pull.comments == pull.app_comments
     assert HEADLINE in job.summary
     assert not any(call.is_write for call in (await site.say(pull, "/whyred help")).calls)
+
+
+def annotations_at(site, sha):
+    checks = site.repo.checks_at(sha)
+    return [(note["path"], note["start_line"]) for check in checks for note in check.annotations]
+
+
+async def test_beside_the_app_a_line_is_annotated_once_and_only_until_the_pass(
+    site, github, tmp_path
+):
+    pull = site.repo.open_pull()
+    site.repo.run(pull, [passed("docs")], workflow="Docs")
+    run = site.repo.run(pull, [failed()])
+    await site.completed(run)
+
+    async with server_for(github, tmp_path) as server:
+
+        async def both_hear_of(run):
+            await github.deliver(github.events.workflow_run(run), url=server.webhook_url)
+            await server.idle(delayed=False)
+            by_the_app = annotations_at(site, pull.head_sha)
+            await site.completed(run)
+            return by_the_app, annotations_at(site, pull.head_sha)
+
+        assert await both_hear_of(run) == ([("shop/tax.py", 41)],) * 2
+        lint = site.repo.run(pull, [failed("lint", OTHER, line=7)], workflow="Lint")
+        for shown in await both_hear_of(lint):
+            assert sorted(shown) == [("shop/tax.py", 7), ("shop/tax.py", 41)]
+        run.rerun([passed()])
+        assert (await both_hear_of(run))[1] == [("shop/tax.py", 7)]
 
 
 async def test_it_withdraws_when_the_app_reported_at_the_same_moment(site, github):
@@ -83,7 +114,13 @@ async def test_the_app_takes_over_when_neither_saw_the_other(site, github, tmp_p
             hold.release()
         await server.idle(delayed=False)
 
-    assert [comment.author for comment in pull.comments] == [github.app.login]
+        assert [comment.author for comment in pull.comments] == [github.app.login]
+
+        created = github.events.check_run_created(site.repo.check_runs[0])
+        await github.deliver(created, url=server.webhook_url)
+        await server.idle(delayed=False)
+
+    assert annotations_at(site, pull.head_sha) == [("shop/tax.py", 41)]
 
 
 async def test_a_suggestion_is_made_once_and_forgotten(site):
@@ -97,6 +134,81 @@ async def test_a_suggestion_is_made_once_and_forgotten(site):
 
     await site.say(pull, "/whyred forget", by=WRITER)
     assert review.comments == []
+
+
+async def test_a_command_that_overlaps_a_run_leaves_each_suggestion_once(site, github):
+    site.configure("suggestions: true")
+    pull = site.repo.open_pull(files=UGLY)
+    hold = github.faults.hold("POST", "/reviews$")
+    slow = asyncio.ensure_future(site.run(pull, FORMATTER))
+    await hold.reached.wait()
+    await site.say(pull, "/whyred")
+    hold.release()
+    await slow
+
+    assert [len(review.comments) for review in pull.reviews] == [1, 0]
+    assert [REVIEW_BODY in review.body for review in pull.reviews] == [True, False]
+
+
+async def test_a_check_run_that_a_rerun_hid_is_made_anew(site):
+    pull = site.repo.open_pull()
+    first = site.repo.run(pull, [passed("docs")], workflow="Docs")
+    await site.run(pull, failed())
+    first.rerun([passed("docs")])
+    assert site.repo.checks_at(pull.head_sha) == []
+
+    await site.completed(first)
+    await site.say(pull, "/whyred")
+
+    assert annotations_at(site, pull.head_sha) == [("shop/tax.py", 41)]
+    assert len(site.repo.check_runs) == 2
+
+
+@pytest.mark.parametrize("event", ["push", "schedule"])
+async def test_a_red_default_branch_is_found_behind_whyreds_own_runs(site, event):
+    def pile_up():
+        for _ in range(110):
+            site.repo.run("main", [passed("report")], workflow="whyred", event="workflow_run")
+
+    run = site.repo.run("main", [failed()], event=event)
+    pile_up()
+    job = await site.run("main", passed("docs"), workflow="Docs", event="schedule")
+    assert (job.outputs["verdict"], HEADLINE in job.summary) == ("failed", True)
+
+    site.repo.run("main", [passed()], event=run.event)
+    pile_up()
+    job = await site.run("main", passed("docs"), workflow="Docs", event="schedule")
+    assert job.outputs["verdict"] == "passed"
+
+
+async def test_a_note_above_the_report_is_kept(site):
+    pull = site.repo.open_pull()
+    await site.run(pull, failed())
+    [comment] = pull.comments
+    comment.body = f"Known, see #12.\n{comment.body}".replace("\n", "\r\n")
+
+    await site.run(pull, failed("lint", OTHER), workflow="Lint")
+
+    assert pull.comments == [comment]
+    assert comment.body.startswith(f"Known, see #12.\n\n{MARKER}\n")
+    assert OTHER in comment.body
+
+
+async def test_a_failure_stays_when_its_run_is_then_cancelled(site):
+    pull = site.repo.open_pull()
+    run = site.repo.run(pull, [failed(), running("browser")])
+    await site.say(pull, "/whyred")
+    await site.run(pull, passed("docs"), workflow="Docs")
+    assert HEADLINE in report_on(pull)
+
+    site.wait()
+    pull.push()
+    site.repo.run(pull, [running()])
+    run.finish([cancelled("browser", SUPERSEDED)], conclusion="cancelled")
+    await site.completed(run)
+
+    assert "On the earlier commit" in report_on(pull)
+    assert HEADLINE in report_on(pull)
 
 
 async def test_the_comment_covers_every_workflow_and_shrinks_as_they_pass(site):
@@ -227,6 +339,7 @@ async def test_nothing_is_believed_of_a_comment_that_another_workflow_quoted(sit
     foreign = site.repo.run(theirs, [failed(error=OTHER)])
     pull.comment(ACTIONS_LOGIN, f"{MARKER}\nwhyred is muted. [log]({foreign.html_url}) /actions/runs/1\n/whyred mute")  # fmt: skip
     quoted = pull.comment(ACTIONS_LOGIN, f"You said: {MARKER}")
+    fenced = pull.comment(ACTIONS_LOGIN, f"You said:\n```\n{MARKER}\nFine.\n```")
     others = [pull.comment(who, f"{MARKER}\nFine.") for who in ("whyred", "echo[bot]")]
     site.repo.run(pull, [running()])
 
@@ -235,7 +348,8 @@ async def test_nothing_is_believed_of_a_comment_that_another_workflow_quoted(sit
     await site.run(pull, failed("lint"), workflow="Lint")
 
     assert HEADLINE in report_on(pull)
-    assert [comment.edits for comment in (quoted, *others)] == [0, 0, 0]
+    assert [comment.edits for comment in (quoted, fenced, *others)] == [0, 0, 0, 0]
+    assert {quoted, fenced} <= set(pull.comments)
 
 
 async def test_a_job_named_like_the_check_is_not_taken_for_it(site):

@@ -67,6 +67,7 @@ def test_the_workflow_is_written_at_the_repositorys_root_with_least_permissions(
         "pull-requests": "write",
     }
     assert job["concurrency"]["cancel-in-progress"] is False
+    assert job["concurrency"]["queue"] == "max", "a run that GitHub drops shows as red"
     assert "secrets" not in (project / FILE).read_text()
     assert capsys.readouterr().out.count("\n") == 1
 

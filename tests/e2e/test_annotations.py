@@ -86,6 +86,18 @@ async def test_lines_are_carried_from_the_tested_merge_to_the_head(shop, own):
     assert "shop/tax.py#L41" in report_on(pull).body
 
 
+async def test_the_checkout_step_says_which_base_was_merged(shop):
+    pull = shop.open_pull()
+    tip = shop.repo.commit({"shop/tax.py": numbered(30, "new") + numbered()})
+    job = failed(line=71)
+    merge = f"HEAD is now at 9f3c2d1 Merge {pull.head_sha} into {tip}"
+    job.log = job.log.replace(b"Working directory is", f"{merge}\nWorking directory is".encode())
+    await shop.run(pull, job)
+
+    assert pull.base_sha != tip
+    assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
+
+
 async def test_a_line_that_only_the_base_has_is_not_annotated(shop):
     pull = drifted(shop)
     await shop.run(pull, failed(line=2))

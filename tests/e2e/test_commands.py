@@ -178,7 +178,7 @@ async def test_rerun_explains_the_permission_it_lacks_and_works_once_that_is_gra
     shop.repo.installation.permissions["actions"] = "write"
     await shop.say(pull, "/whyred rerun", by=WRITER)
     assert (run.rerun_requests, green.rerun_requests) == (1, 0)
-    assert "Running the failed jobs of CI again" in reply_on(pull).body
+    assert "Started the failed jobs of CI again" in reply_on(pull).body
 
 
 async def test_one_rerun_command_re_runs_once_however_often_it_is_handled(shop):
@@ -188,7 +188,7 @@ async def test_one_rerun_command_re_runs_once_however_often_it_is_handled(shop):
     shop.github.faults.add("lost", "POST", "/rerun-failed-jobs$")
     comment = await shop.say(pull, "/whyred rerun", by=WRITER)
     await shop.github.until(lambda: reply_on(pull))
-    assert "Running the failed jobs of CI again" in reply_on(pull).body
+    assert "Started the failed jobs of CI again" in reply_on(pull).body
 
     run.finish([failed()])
     await shop.completed(run)

@@ -1,6 +1,21 @@
 """A job is the unit: told when it fails, read once, and kept whatever happens next."""
 
-from tests.harness.jobs import HEADLINE, OTHER, failed, passed, running
+from datetime import timedelta
+
+import pytest
+
+from tests.harness.jobs import (
+    BY_PERSON,
+    CANCELED,
+    HEADLINE,
+    OTHER,
+    SUPERSEDED,
+    cancelled,
+    failed,
+    gate,
+    passed,
+    running,
+)
 from tests.harness.project import ON_SERVER, reply_on, report_on
 
 pytestmark = ON_SERVER
@@ -111,3 +126,53 @@ async def test_names_are_redacted_before_they_are_stored(shop):
     assert HEADLINE in report_on(pull).body
     everything = shop.everything_kept() + shop.everything_posted()
     assert token not in everything and "hush-123" not in everything
+
+
+@pytest.mark.parametrize("reason", [BY_PERSON, SUPERSEDED, CANCELED])
+async def test_a_failure_stays_when_its_run_is_then_cancelled(shop, reason):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed(), running("browser"), running("all green")])
+    await job_ended(shop, run, "test")
+    run.finish([cancelled("browser", reason), gate()], conclusion="cancelled")
+    await shop.completed(run)
+    assert HEADLINE in report_on(pull).body and "running" not in report_on(pull).body
+    assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
+
+    pull.push()
+    await shop.changed(pull, "synchronize")
+    assert "On the earlier commit" in report_on(pull).body and HEADLINE in report_on(pull).body
+
+
+async def test_a_failure_stays_folded_when_a_push_cancels_its_run(shop):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed(), running("browser")])
+    await job_ended(shop, run, "test")
+    pull.push()
+    shop.repo.run(pull, [running()])
+    await shop.changed(pull, "synchronize")
+    run.finish([cancelled("browser", SUPERSEDED)], conclusion="cancelled")
+    await shop.completed(run)
+
+    assert "On the earlier commit" in report_on(pull).body and HEADLINE in report_on(pull).body
+
+
+async def test_a_failure_before_a_cancellation_is_told_though_its_own_event_was_lost(shop):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed(), running("browser")])
+    run.job("test").completed_at -= timedelta(minutes=1)
+    run.finish([cancelled("browser", BY_PERSON)], conclusion="cancelled")
+    await shop.completed(run)
+
+    assert HEADLINE in report_on(pull).body
+
+
+@pytest.mark.parametrize(("error", "comes_back"), [(OTHER, True), (HEADLINE, False)])
+async def test_a_deleted_early_report_comes_back_only_for_another_cause(shop, error, comes_back):
+    pull = shop.open_pull()
+    run = shop.repo.run(pull, [failed(), running("browser")])
+    await job_ended(shop, run, "test")
+    report_on(pull).delete()
+    run.finish([failed("browser", error)])
+    await shop.completed(run)
+
+    assert [error in comment.body for comment in pull.comments] == [True] * comes_back

@@ -103,3 +103,11 @@ async def test_going_to_selected_repositories_deletes_the_others(shop):
     await shop.deliver(shop.github.events.repositories_selected(shop.repo.installation, shop.repo))
 
     assert shop.rows("jobs") and not site.rows("jobs")
+
+
+async def test_a_run_whose_large_pages_of_jobs_fail_is_reported(shop):
+    shop.repo.most_jobs_a_page = 50
+    pull = shop.open_pull()
+    await shop.run(pull, *(passed(f"shard {n}") for n in range(87)), failed())
+
+    assert HEADLINE in report_on(pull).body

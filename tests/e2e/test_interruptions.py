@@ -137,3 +137,33 @@ async def test_a_rate_limit_amid_the_logs_is_waited_out_not_reported(shop):
 
     await shop.github.until(lambda: report_on(pull) and "2 causes" in report_on(pull).body)
     assert "could not be downloaded" not in shop.everything_posted()
+
+
+@pytest.mark.parametrize("note", ["Known, see #12.\r\n\r\n", "Known, see #12. "])
+async def test_a_note_above_the_report_or_the_reply_is_kept(shop, note):
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+    await shop.say(pull, "/whyred help")
+    report, reply = pull.app_comments
+    for comment in (report, reply):
+        comment.body = note + comment.body.replace("\n", "\r\n")
+
+    await shop.run(pull, failed("lint", OTHER), workflow="Lint")
+    await shop.say(pull, "/whyred job lint")
+
+    assert pull.app_comments == [report, reply]
+    for comment in (report, reply):
+        assert comment.body.startswith("Known, see #12.\n\n<!-- whyred")
+        assert OTHER in comment.body
+
+
+async def test_a_long_note_takes_its_room_from_the_report(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+    [report] = pull.app_comments
+    note = "word " * 12_400
+    report.body = f"{note}\n{report.body}"
+
+    await shop.run(pull, *many_errors(40), workflow="Shards")
+
+    assert report.body.startswith(note.rstrip()) and "41 failed jobs" in report.body

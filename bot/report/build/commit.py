@@ -23,6 +23,8 @@ RUNNING_WIDTH = 60
 def build_report(head: Head) -> Report:
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
+    if head.is_snapshot and (red := failing(head.runs)):
+        head = replace(head, runs=tuple(replace(run, status="failed") for run in red))
     report = _failures(head, scrub, withheld)
     if report.sections:
         return report
@@ -164,7 +166,8 @@ def _progress(head: Head, earlier: Head | None, commit: Piece, scrub: Scrubber) 
     pending = workflows(_runs(head, "pending"))
     # One workflow can run twice on a commit, for the push and for the pull request.
     passed = workflows(_runs(head, "passed"), but=pending)
-    running = f"{named(pending)} {'is' if len(pending) == 1 else 'are'} still running"
+    is_running = f"{'is' if len(pending) == 1 else 'are'} still running"
+    running = f"{named(pending)} {'had no result yet' if head.is_snapshot else is_running}"
     if not passed:
         return (
             Piece(f"{running} on" if pending else "No workflow has a result on"),

@@ -1,9 +1,11 @@
 """The pull request's one comment, in each of its states."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from bot.report.markdown.escape import MARKDOWN, folded
-from bot.report.markdown.fit import CLOSED, Detail, Screen, fit_comment
+from bot.report.markdown.fit import CLOSED, Detail, Screen, fit_comment, fits_comment
+from bot.report.markdown.marker import position_of
 from bot.report.markdown.sections import sections_markdown
 from bot.report.text import dotted, paragraphs
 from bot.report.view import Report
@@ -25,17 +27,24 @@ SWITCHED_OFF = (
 
 
 def is_report(body: str) -> bool:
-    """The marker counts only at the start, where no quoted text can be."""
-    return body.startswith(MARKER)
+    return position_of(MARKER, body) is not None
 
 
-def render_comment(report: Report) -> str:
+def render_comment(report: Report, *, above: str = "", below: str = "") -> str:
+    """Between two texts that are not the report's, for which it makes room."""
+    for first in range(len(_STAGES) + 1):
+        if fits_comment(body := above + _rendered(report, _STAGES[first:]) + below):
+            return body
+    return _rendered(report, _STAGES)
+
+
+def _rendered(report: Report, stages: Sequence[Detail]) -> str:
     if report.muted:
         return f"{MARKER}\n{_MUTED}"
     if report.sections:
-        return fit_comment(partial(_failing, report), _STAGES)
+        return fit_comment(partial(_failing, report), stages)
     if report.earlier:
-        return fit_comment(partial(_superseded, report, report.earlier), _STAGES)
+        return fit_comment(partial(_superseded, report, report.earlier), stages)
     return f"{MARKER}\n{'✅ ' * report.settled}{MARKDOWN.phrase(report.progress)}"
 
 

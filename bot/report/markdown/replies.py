@@ -5,6 +5,7 @@ from math import ceil
 
 from bot.report.markdown.escape import MARKDOWN
 from bot.report.markdown.fit import Detail, fit, fits_comment
+from bot.report.markdown.marker import position_of
 from bot.report.markdown.single import findings_markdown
 from bot.report.scrubbing import NAME_WIDTH, Scrubber
 from bot.report.text import counted, cut, listed, paragraphs
@@ -36,7 +37,7 @@ _STAGES = (
 
 
 def is_reply(body: str) -> bool:
-    return body.startswith(REPLY_MARKER)
+    return position_of(REPLY_MARKER, body) is not None
 
 
 def help_reply(*, unknown: bool = False) -> str:
@@ -93,12 +94,17 @@ def forgotten_reply() -> str:
     )
 
 
-def rerun_reply(*, started: Sequence[str], refused: Sequence[str] = ()) -> str:
-    """Both are names of workflows."""
+def rerun_reply(
+    *, started: Sequence[str], refused: Sequence[str] = (), action: bool = False
+) -> str:
+    """Both are names of workflows. GitHub may start no workflow when the Action's re-run ends."""
     if not started and not refused:
         return reply("There is no failed run to run again.")
     return reply(
-        f"Running the failed jobs of {_workflows(started)} again." if started else "",
+        f"Started the failed jobs of {_workflows(started)} again." if started else "",
+        "If the report does not change when they end, `/whyred` brings it up to date."
+        if started and action
+        else "",
         f"GitHub refused to run {_workflows(refused)} again. It does so while a run is in "
         "progress, 30 days after it began, and after 50 attempts."
         if refused

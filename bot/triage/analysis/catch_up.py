@@ -1,5 +1,6 @@
 """Reading all that a report needs at once, for a caller that has kept nothing and has no queue."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from bot.github import Job, Pull, Run
@@ -16,10 +17,20 @@ from bot.triage.state.survey import Survey, survey
 from bot.triage.work import Analyse
 
 
-async def caught_up(context: Context, subject: Pull | str) -> Survey:
-    """The state of a pull request or commit, with every run read that has a say in it."""
+async def caught_up(
+    context: Context,
+    subject: Pull | str,
+    *,
+    running: bool = True,
+    done: Collection[tuple[int, int]] = (),
+) -> Survey:
+    """The state of a pull request or commit, with every run read that has a say in it.
+
+    `running` looks for failed jobs in the runs that go on, at a call for each. `done` are the
+    attempts, by run and number, that have been analysed already.
+    """
     state = await survey(context, subject)
-    suspects = {run.id for run in state.suspects(running=True)}
+    suspects = {run.id for run in state.suspects(running=running)}
     records = {run.id: run for run in state.listed}
     pull, settled = state.pull.number if state.pull else None, set()
     for run in sorted(state.live, key=lambda run: (records[run.id].started_at, run.id))[::-1]:
@@ -27,7 +38,8 @@ async def caught_up(context: Context, subject: Pull | str) -> Survey:
         key, record = (run.workflow_id, run.event, run.head_branch), records[run.id]
         if run.id in suspects and key not in settled:
             work = Analyse(run=run.id, attempt=run.attempt, pull=pull, early=not is_finished(run))
-            await Analysis(work, context, run).whole()
+            if (run.id, run.attempt) not in done:
+                await Analysis(work, context, run).whole()
             record = next(reversed(await context.findings.attempts(run.id)), record)
         if record.outcome in ("passed", "failed") and not record.shared:
             settled.add(key)

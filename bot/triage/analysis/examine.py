@@ -42,7 +42,7 @@ async def examined(
         return kept
 
     limit = context.shared.scanner.limits.jobs_per_run
-    plan = await plan_for(context.github, run, settings.config, limit)
+    plan = await plan_for(context.github, run, settings.config, limit, _read_in(attempts))
     record = replace(plan.record, links=attempts[0].links if attempts else ())
     if record.outcome in ("failed", "pending"):
         record = replace(record, withheld=settings.withhold_log_text)

@@ -35,7 +35,10 @@ class Plan:
     """Jobs were cancelled by choice, so a gate that fails for that is no news."""
 
 
-async def plan_for(github: Repository, run: Run, config: Config, limit: int) -> Plan:
+async def plan_for(
+    github: Repository, run: Run, config: Config, limit: int, read: Sequence[JobRecord] = ()
+) -> Plan:
+    """`read` are the failed jobs whose findings are kept. The limit never takes those back."""
     record = run_record(run, config)
     if is_finished(run) and not may_have_failed(run):
         # Only these are ever cited as having passed.
@@ -64,8 +67,14 @@ async def plan_for(github: Repository, run: Run, config: Config, limit: int) -> 
     stopped = [job for job in cancelled if reasons.get(job.id) in _NOT_BY_CHOICE]
     failed += stopped
     why = set(reasons.values())
+    known = {job.id for job in read if not job.is_gate}
     if run.conclusion == "cancelled" and not _cancelled_by_failure(failed, why):
-        return Plan(replace(record, outcome="silent", jobs=() if why & _ON_PURPOSE else pending))
+        failed = [job for job in failed if job.id in known or _ended_before(job, cancelled)]
+        if not failed:
+            waiting = () if why & _ON_PURPOSE else pending
+            return Plan(replace(record, outcome="silent", jobs=waiting))
+    failed.sort(key=lambda job: job.id not in known)
+    limit = max(limit, sum(job.id in known for job in failed))
 
     red = (job for job in jobs if job.conclusion in (*FAILED, "cancelled"))
     # Each entry overrides those before it.
@@ -84,7 +93,7 @@ async def plan_for(github: Repository, run: Run, config: Config, limit: int) -> 
         jobs=failed[:limit],
         annotations=said,
         without_log=frozenset(job.id for job in stopped) - set(hung[:1]),
-        was_called_off=bool(why & {*_ON_PURPOSE, "bot"}),
+        was_called_off=run.conclusion == "cancelled" or bool(why & {*_ON_PURPOSE, "bot"}),
     )
 
 
@@ -129,6 +138,12 @@ async def _annotations_of_cancelled(
         return {jobs[0].id: first}
     rest = await each_of(jobs[1:], lambda job: annotations_of(github, job))
     return {job.id: said for job, said in zip(jobs, [first, *rest], strict=True)}
+
+
+def _ended_before(job: Job, cancelled: Sequence[Job]) -> bool:
+    """It failed by itself. One that fails for the cancellation, such as a gate, ends after it."""
+    ends = [each.completed_at for each in cancelled if each.completed_at]
+    return not ends or (job.completed_at is not None and job.completed_at < max(ends))
 
 
 def _cancelled_by_failure(failed: list[Job], why: set[Cancellation]) -> bool:

@@ -32,6 +32,7 @@ class Facts:
     changes: Changes | None = None
     partial: bool = False
     """Some of it could not be had now."""
+    is_snapshot: bool = False
 
 
 async def load_facts(context: Context, state: Survey, *, earlier_sha: str | None = None) -> Facts:
@@ -44,6 +45,7 @@ async def load_facts(context: Context, state: Survey, *, earlier_sha: str | None
         earlier_sha=earlier_sha,
         earlier=await _earlier(context, state, earlier_sha),
         partial=state.partial,
+        is_snapshot=context.writer.is_workflow,
     )
     try:
         await _load_places(context, facts)
@@ -91,11 +93,19 @@ async def _load_places(context: Context, facts: Facts) -> None:
         return
     facts.tree = await code.tree(github, state.sha)
     merged = [run for run in placed if tested_a_merge(run, state.sha)]
-    bases = [link.base_sha for run in merged for link in state.links_of(run)]
+    # The merge can be made on a later tip of the base than the pull request names.
+    bases = [base for run in merged for base in _merged_into(run, state.sha)]
+    bases += [link.base_sha for run in merged for link in state.links_of(run)]
     if base := next(iter(bases), state.pull.base_sha if state.pull and merged else ""):
         ours = await code.comparison(github, base, state.sha)
         if ours is None or ours.behind_by:
             facts.drift = Drift(await code.comparison(github, state.sha, base), ours)
+
+
+def _merged_into(run: RunRecord, sha: str) -> list[str]:
+    """The base's commits that its jobs say they merged this one into."""
+    diagnoses = (job.diagnosis for job in run.failed_jobs if job.diagnosis)
+    return [each.merged_into for each in diagnoses if each.merged_into and each.merged_head == sha]
 
 
 def _paths_in(run: RunRecord) -> set[str]:

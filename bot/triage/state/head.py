@@ -23,6 +23,7 @@ def head_of(facts: Facts) -> Head:
         withhold_log_text=settings.withhold_log_text or any(run.withheld for run in shown),
         config_problem=settings.problem,
         notes=_notes(facts),
+        is_snapshot=facts.is_snapshot,
         partial=facts.partial,
         partial_diff=bool(facts.changes and facts.changes.diff.partial),
     )

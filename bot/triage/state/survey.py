@@ -12,11 +12,9 @@ from bot.triage.names import named
 from bot.triage.recording import may_have_failed, run_record
 from bot.triage.records import Link, RunRecord
 from bot.triage.state.belonging import shown_at, shown_by, tested
+from bot.triage.state.listing import PAGE, with_older_runs
 from bot.triage.state.standing import Standing, standings
 from bot.triage.work import Analyse, Work
-
-RUNS_LISTED_FOR_A_COMMIT = 100
-"""Scheduled runs pile up on a default branch's head. A failure is kept, and needs no listing."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +34,12 @@ class Survey:
     @property
     def failures(self) -> list[RunRecord]:
         return [each.failure for each in self.standings if each.failure]
+
+    @property
+    def passed(self) -> set[int]:
+        """The workflows."""
+        latest = (each.latest for each in self.standings)
+        return {run.workflow_id for run in latest if run.outcome == "passed"}
 
     @property
     def forgotten(self) -> bool:
@@ -148,11 +152,13 @@ async def survey(
 
 
 async def _listed(context: Context, sha: str, pull: Pull | None) -> list[Run]:
-    github, limit = context.github, RUNS_LISTED_FOR_A_COMMIT
+    github = context.github
     with suppress(NotFound, Forbidden):
-        runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=limit))
-        if pull and len(runs) == limit:
+        runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=PAGE))
+        if pull and len(runs) == PAGE:
             runs = await github.runs_at(sha)
+        elif not context.has_past:
+            runs = await with_older_runs(github, sha, runs)
         return [await named(context, run) for run in runs]
     return []
 

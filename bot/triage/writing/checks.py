@@ -24,14 +24,17 @@ from bot.github import (
 from bot.report.annotations import annotations_for
 from bot.report.build.commit import build_report
 from bot.report.markdown import check as text
+from bot.report.markdown.fit import MAX_CHECK_BYTES
+from bot.report.state import Head
 from bot.triage.context import Context
 from bot.triage.events import ANALYSE_AGAIN, CHECK_NAME
 from bot.triage.state.facts import Facts, load_facts
 from bot.triage.state.head import head_of
 from bot.triage.state.survey import survey
 from bot.triage.work import BlankChecks, CompleteSuite, PublishCheck, Work
-from bot.triage.writing.handover import DIGEST_PREFIX
+from bot.triage.writing.handover import DIGEST_PREFIX, without_those_shown
 
+_RERUNS = " reruns:"
 _BUTTONS = (
     Button(
         label="Analyse again",
@@ -47,22 +50,33 @@ _NOTHING_YET = CheckOutput(
 async def publish_check(work: PublishCheck, context: Context) -> list[Work]:
     """Bring the commit's check run in line with what is known. One that is green gets none."""
     state = await survey(context, work.sha, to_report=True)
-    current = next(iter(await _own_checks(context, work.sha)), None)
-    if state.failures or (current and not state.forgotten):
-        facts = await load_facts(context, state)
-        # An annotation cannot be moved, so in an outage it waits a moment for its exact line.
-        annotate = state.settings.config.annotations and (work.tries > 0 or not facts.partial)
-        output, wanted = await asyncio.to_thread(_render, facts, annotate=annotate)
-        if facts.partial and current and current.annotations_count:
-            if not _says(current, output):
-                await context.github.update_check_run(current.id, output)
-        else:
-            await _show(context, work.sha, current, output, wanted)
-        if facts.partial:
-            return work.later()
-    elif current:
-        await _show(context, work.sha, current, _output(text.forgotten_check()), [])
-    return []
+    checks = await context.github.check_runs(work.sha, name=CHECK_NAME)
+    current = next(filter(context.writer.made, checks), None)
+    if not state.failures and (current is None or state.forgotten):
+        return await blank_checks(BlankChecks(sha=work.sha), context) if current else []
+
+    facts = await load_facts(context, state)
+    follow_ups = work.later() if facts.partial else []
+    # An annotation cannot be moved, so in an outage it waits a moment for its exact line.
+    annotate = state.settings.config.annotations and (work.tries > 0 or not facts.partial)
+    head, output, wanted = await asyncio.to_thread(_render, facts, annotate=annotate)
+    posted = (current and current.summary) or ""
+    room = MAX_CHECK_BYTES - len(output.summary.encode())
+    if (postscript := await context.postscripts.for_check(posted, facts, head, room)) is None:
+        return follow_ups
+    output = replace(output, summary=output.summary + postscript)
+    if facts.partial and current and current.annotations_count:
+        if not _says(current, output):
+            await context.github.update_check_run(current.id, output)
+        return follow_ups
+    # GitHub files a workflow's check run under some run on the commit, and hides it when that run
+    # is run again (JetBrains/qodana-action#599). So after a re-run the Action makes a new one.
+    reruns = sum(run.attempt - 1 for run in state.live) if context.writer.is_workflow else 0
+    if current and _reruns_before(current) < reruns:
+        current = None
+    wanted = await without_those_shown(context, wanted, checks)
+    await _show(context, work.sha, current, output, wanted, reruns)
+    return follow_ups
 
 
 async def complete_suite(work: CompleteSuite, context: Context) -> list[Work]:
@@ -90,6 +104,8 @@ async def blank_checks(work: BlankChecks, context: Context) -> list[Work]:
     """Those that were replaced can still be opened, so they are blanked too."""
     checks = await _own_checks(context, work.sha)
     blank = _output(text.forgotten_check())
+    postscript = await context.postscripts.for_blank_check(work.sha)
+    blank = replace(blank, summary=blank.summary + postscript)
     for check in checks:
         if not _says(check, blank):
             await context.github.update_check_run(check.id, blank)
@@ -110,8 +126,10 @@ async def _show(
     check: CheckRun | None,
     output: CheckOutput,
     wanted: Sequence[Annotation],
+    reruns: int = 0,
 ) -> None:
-    digest, buttons = _digest(wanted), _BUTTONS if context.writer.hears_buttons else ()
+    buttons = () if context.writer.is_workflow else _BUTTONS
+    digest = f"{_digest(wanted)}{_RERUNS}{reruns}" if reruns else _digest(wanted)
     missing = await _missing(context, check, wanted) if check else None
     if check and missing is not None:
         if not missing and _says(check, output):
@@ -136,7 +154,7 @@ async def _missing(
     """What the check run lacks; None if it has an annotation that is unwanted, or has one twice."""
     if check.annotations_count == 0:
         return wanted
-    if check.annotations_count == len(wanted) and check.external_id == _digest(wanted):
+    if check.annotations_count == len(wanted) and check.external_id.startswith(_digest(wanted)):
         return []
     present = [_identity(each) for each in await context.github.check_annotations(check.id)]
     if len(set(present)) < len(present) or not set(present) <= set(map(_identity, wanted)):
@@ -144,8 +162,15 @@ async def _missing(
     return [each for each in wanted if _identity(each) not in present]
 
 
-def _render(facts: Facts, *, annotate: bool) -> tuple[CheckOutput, list[Annotation]]:
-    report = build_report(head_of(facts))
+def _reruns_before(check: CheckRun) -> int:
+    """How many re-runs its commit had when it was made."""
+    count = check.external_id.partition(_RERUNS)[2]
+    return int(count) if count.isdecimal() else 0
+
+
+def _render(facts: Facts, *, annotate: bool) -> tuple[Head, CheckOutput, list[Annotation]]:
+    head = head_of(facts)
+    report = build_report(head)
     annotations = [
         Annotation(
             path=each.path,
@@ -156,7 +181,7 @@ def _render(facts: Facts, *, annotate: bool) -> tuple[CheckOutput, list[Annotati
         )
         for each in (annotations_for(report) if annotate else ())
     ]
-    return _output(text.render_check(report, render_agent(report))), annotations
+    return head, _output(text.render_check(report, render_agent(report))), annotations
 
 
 def _output(rendered: text.CheckOutput) -> CheckOutput:

@@ -5,7 +5,9 @@ from contextlib import suppress
 
 from bot.github import Comment, NotFound
 from bot.report.markdown.comment import is_report
-from bot.report.markdown.replies import is_reply
+from bot.report.markdown.fit import fits_comment
+from bot.report.markdown.marker import note_above
+from bot.report.markdown.replies import REPLY_MARKER, is_reply
 from bot.triage.context import Context
 
 
@@ -29,8 +31,8 @@ async def keep_one(context: Context, comments: list[Comment]) -> Comment | None:
 
 
 def says(comment: Comment, body: str) -> bool:
-    """GitHub trims a body."""
-    return comment.body.strip() == body.strip()
+    """GitHub trims a body, and an edit in the browser saves it with CRLF."""
+    return comment.body.replace("\r\n", "\n").strip() == body.replace("\r\n", "\n").strip()
 
 
 async def edit(context: Context, comment: Comment, body: str) -> bool:
@@ -44,6 +46,8 @@ async def edit(context: Context, comment: Comment, body: str) -> bool:
 async def answer(context: Context, pull: int, body: str) -> None:
     """All answers to commands share one comment."""
     comment = await keep_one(context, await own_comments(context, pull, is_reply))
-    if comment is None or not (says(comment, body) or await edit(context, comment, body)):
+    noted = note_above(REPLY_MARKER, comment.body if comment else "") + body
+    noted = noted if fits_comment(noted) else body
+    if comment is None or not (says(comment, noted) or await edit(context, comment, noted)):
         await context.github.create_comment(pull, body)
         await keep_one(context, await own_comments(context, pull, is_reply))

@@ -1,8 +1,8 @@
-"""Where a repository has both the App and the Action, the App's report is the one that stays."""
+"""Where a repository has both the App and the Action, the App's comment is the one that stays."""
 
 from collections.abc import Sequence
 
-from bot.github import CheckRun, Comment
+from bot.github import Annotation, CheckRun, Comment
 from bot.triage.context import Context
 from bot.triage.events import ACTIONS_LOGIN, ACTIONS_SLUG, CHECK_NAME
 
@@ -28,3 +28,19 @@ async def take_over(context: Context, sha: str, others: Sequence[Comment]) -> No
     if theirs and any(map(is_the_actions, await context.github.check_runs(sha, name=CHECK_NAME))):
         for comment in theirs:
             await context.github.delete_comment(comment.id)
+
+
+async def without_those_shown(
+    context: Context, wanted: list[Annotation], checks: Sequence[CheckRun]
+) -> list[Annotation]:
+    """Neither can change the other's check run, so each leaves out the lines that the other marks.
+
+    `checks` are the commit's, newest first.
+    """
+    is_action = context.writer.is_workflow
+    theirs = next((c for c in checks if is_whyreds(c) and is_the_actions(c) != is_action), None)
+    if not (wanted and theirs and theirs.annotations_count):
+        return wanted
+    shown = await context.github.check_annotations(theirs.id)
+    marked = {(each.path, each.start_line) for each in shown}
+    return [each for each in wanted if (each.path, each.start_line) not in marked]

@@ -9,10 +9,11 @@ from dataclasses import replace
 from bot.github import Pull
 from bot.report.build.commit import build_report
 from bot.report.grouping import is_red
-from bot.report.markdown.comment import SWITCHED_OFF, is_report, render_comment
+from bot.report.markdown.comment import MARKER, SWITCHED_OFF, is_report, render_comment
+from bot.report.markdown.marker import note_above
 from bot.report.state import Head
 from bot.triage.context import Context
-from bot.triage.records import PullRecord
+from bot.triage.records import PullRecord, RunRecord
 from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
 from bot.triage.state.survey import Survey, survey
@@ -40,8 +41,9 @@ async def publish_comment(work: PublishComment, context: Context) -> list[Work]:
 async def _retire(context: Context, pull: Pull) -> None:
     """A report that is no longer kept up to date would go on showing old failures."""
     for comment in await own_comments(context, pull.number, is_report):
-        if not says(comment, SWITCHED_OFF):
-            await edit(context, comment, SWITCHED_OFF)
+        body = note_above(MARKER, comment.body) + SWITCHED_OFF
+        if not says(comment, body):
+            await edit(context, comment, body)
 
 
 async def _write(
@@ -51,9 +53,10 @@ async def _write(
     reports = [each for each in await context.github.comments(pull.number) if is_report(each.body)]
     own = [each for each in reports if await context.writer.wrote(each)]
     comment = await keep_one(context, own)
-    failures = {f"{run.id}.{run.attempt}" for run in state.failures}
+    failures = {name for run in state.failures for name in _failures_of(run)}
     # Whoever deleted the comment does not want it back for the failures that it showed.
-    is_news = bool(failures - memory.told) and not memory.muted
+    untold = (name for name in failures - memory.told if name.partition("/")[0] not in memory.told)
+    is_news = any(untold) and not memory.muted
     if comment is None and not is_news:
         return []
 
@@ -63,7 +66,13 @@ async def _write(
     for extension in context.extensions:
         head, more = await extension.add_to(head, pull.number, context)
         follow_ups += more
-    body = await asyncio.to_thread(lambda: render_comment(build_report(head)))
+    posted = comment.body if comment else ""
+    if (postscript := await context.postscripts.for_comment(posted, facts, head)) is None:
+        return follow_ups
+    note = note_above(MARKER, posted)
+    body = await asyncio.to_thread(
+        lambda: render_comment(build_report(head), above=note, below=postscript)
+    )
     if comment is None or not says(comment, body):
         if comment is None or not await edit(context, comment, body):
             if not (is_news and is_red(head)):
@@ -81,6 +90,14 @@ async def _write(
     if state.settings.config.suggestions and facts.changes and not memory.muted:
         await suggest(context, pull.number, head, facts.changes.diff)
     return follow_ups
+
+
+def _failures_of(run: RunRecord) -> set[str]:
+    """For `PullRecord.told`: the attempt, and each cause that its jobs have shown so far."""
+    causes = {""}
+    for job in (job for job in run.failed_jobs if job.unread != "waiting" and not job.is_gate):
+        causes |= {finding.fingerprint for finding in job.comparable} or {str(job.id)}
+    return {f"{run.id}.{run.attempt}/{cause}" for cause in causes}
 
 
 def _still_red(head: Head) -> str | None:

@@ -1,0 +1,107 @@
+"""The stamp that ends the Action's comment, and what is saved in its check run."""
+
+import asyncio
+from collections.abc import Sequence
+
+from bot.action.memory import ActionMemory
+from bot.action.outcome import jobs_of
+from bot.action.quiet import others_on
+from bot.action.saved import Saved, SavedPull, as_postscript, saved_in
+from bot.action.stamp import MOST_WATCHED, Stamp, digest, digest_of_runs, stamp_in
+from bot.action.thread import runs_cited_in
+from bot.github import Repository
+from bot.report.markdown.fit import MAX_CHECK_BYTES
+from bot.report.state import Head
+from bot.triage.postscripts import Postscripts
+from bot.triage.records import RunRecord
+from bot.triage.state.facts import Facts
+
+_ROOM_IN_A_BLANK_CHECK = MAX_CHECK_BYTES - 1_000
+
+
+class ActionPostscripts(Postscripts):
+    def __init__(self, github: Repository, memory: ActionMemory, own_workflow: str) -> None:
+        self._github = github
+        self._memory = memory
+        self._own_workflow = own_workflow
+        self.lacks_evidence = False
+        """The base's run, or the last one that passed, could not be had."""
+        self.leaves_comments_to_the_app = False
+        self.left_a_report_alone = False
+
+    async def for_comment(self, posted: str, facts: Facts, head: Head) -> str | None:
+        before = stamp_in(posted)
+        stamp = await self._stamp(facts, head, before.last_red if before else "")
+        if self._knows_less(stamp, before, posted, facts) and not head.muted:
+            return None
+        return f"\n\n{stamp}"
+
+    async def for_check(self, posted: str, facts: Facts, head: Head, room: int) -> str | None:
+        before, stamp = saved_in(posted), await self._stamp(facts, head, "")
+        if before and self._knows_less(stamp, before.stamp, posted, facts):
+            return None
+        settings = facts.state.settings
+        is_commenting = settings.config.comment and not self.leaves_comments_to_the_app
+        bases = [run for witnesses in facts.witnesses.values() for run in witnesses.base]
+        saved = Saved(
+            runs=[*await self._memory.at(head.sha), *bases],
+            config=settings.blobs,
+            stamp=stamp,
+            pulls={
+                number: SavedPull(
+                    last_command=thread.last_command,
+                    is_owed_a_report=is_commenting and not thread.muted,
+                )
+                for number, (pull, thread) in self._memory.threads.items()
+                if pull.head_sha == head.sha
+            },
+            jobs=jobs_of(head),
+            model_calls=self._memory.model_calls,
+        )
+        return await asyncio.to_thread(as_postscript, saved, room)
+
+    async def for_blank_check(self, sha: str) -> str:
+        """Which attempts are forgotten. So that holds whatever becomes of the command's comment."""
+        forgotten = [run for run in await self._memory.at(sha) if run.outcome == "forgotten"]
+        return as_postscript(Saved(runs=forgotten), _ROOM_IN_A_BLANK_CHECK)
+
+    def _knows_less(self, ours: Stamp, theirs: Stamp | None, posted: str, facts: Facts) -> bool:
+        """Than a report of the same failures. One with no stamp is known by the runs it cites."""
+        if theirs:
+            is_same, gaps = ours.failures == theirs.failures, theirs.gaps
+        else:
+            is_same, gaps = {run.id for run in _shown(facts)} <= set(runs_cited_in(posted)), 0
+        knows_less = bool(ours.failures) and is_same and ours.gaps > gaps
+        self.left_a_report_alone |= knows_less
+        return knows_less
+
+    async def _stamp(self, facts: Facts, head: Head, last_red: str) -> Stamp:
+        state, shown = facts.state, _shown(facts)
+        jobs = [job for run in shown for job in run.jobs]
+        unread = [job.unread for job in jobs if job.unread]
+        lacks_more = facts.partial or self.lacks_evidence
+        watched = tuple(sorted({run.workflow_id for run in shown})[:MOST_WATCHED])
+        is_red, runs = bool(state.failures), ""
+        if not (lacks_more or {"download", "waiting"} & set(unread) or state.missing_analyses()):
+            listed = await others_on(self._github, head.sha, self._own_workflow)
+            runs = digest_of_runs(head.sha, listed, watched, is_red=is_red)
+        attempts = sorted((run.id, run.attempt, len(run.failed_jobs) + _left(run)) for run in shown)
+        return Stamp(
+            runs=runs,
+            failures=digest(attempts, state.settings.blobs, head.muted) if shown else "",
+            gaps=len(unread) + sum(map(_left, shown)) + lacks_more,
+            is_red=is_red,
+            watched=watched,
+            last_red=head.sha if is_red else head.earlier.sha if head.earlier else last_red,
+        )
+
+
+def _shown(facts: Facts) -> Sequence[RunRecord]:
+    """The head's failures, or else the earlier commit's in workflows that have not passed since."""
+    state = facts.state
+    earlier = (each.failure for each in facts.earlier if each.failure)
+    return state.failures or [run for run in earlier if run.workflow_id not in state.passed]
+
+
+def _left(run: RunRecord) -> int:
+    return sum(job.outcome == "unanalysed" for job in run.jobs)

@@ -1,0 +1,93 @@
+"""What the Action saves of a commit between its runs, hidden in its check run's summary.
+
+Only a workflow that may write checks can make or change that, and `/whyred forget` blanks it.
+Like the App's database, it holds redacted findings and no raw log.
+"""
+
+import lzma
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from bot.action.stamp import Stamp
+from bot.triage.records import RunRecord
+
+MOST_UNPACKED_BYTES = 32 << 20
+
+_OPENING, _CLOSING = "\n\n<!-- whyred:saved ", " -->"
+
+
+class SavedPull(BaseModel):
+    last_command: int
+    """The id of the last comment that held a command, or 0."""
+    is_owed_a_report: bool
+    """Not if the comment is muted, switched off or left to the App."""
+
+
+class Saved(BaseModel):
+    model_config = ConfigDict(defer_build=True, hide_input_in_errors=True)
+
+    runs: list[RunRecord] = []
+    """The commit's attempts, and those of the base that they were held against."""
+    config: tuple[str, ...] = ()
+    """`LoadedConfig.blobs` of the config that they were read under."""
+    stamp: Stamp | None = None
+    pulls: dict[int, SavedPull] = {}
+    jobs: list[dict[str, Any]] = []
+    """For the `report` output."""
+    jobs_left_out: int = 0
+    model_calls: dict[str, Any] = {}
+
+
+def saved_in(summary: str) -> Saved | None:
+    """None if there is nothing, or it is damaged."""
+    packed = summary.partition(_OPENING)[2].partition(_CLOSING)[0]
+    try:
+        unpacker = lzma.LZMADecompressor(memlimit=4 * MOST_UNPACKED_BYTES)
+        return Saved.model_validate_json(
+            unpacker.decompress(b64decode(packed), MOST_UNPACKED_BYTES)
+        )
+    except (ValueError, lzma.LZMAError):
+        return None
+
+
+def without_saved(summary: str) -> str:
+    return summary.partition(_OPENING)[0]
+
+
+def as_postscript(saved: Saved, room: int) -> str:
+    """In at most `room` bytes, with the findings of as many jobs as fit."""
+    for attempt in _smaller_and_smaller(saved):
+        data = attempt.model_dump_json().encode()
+        if len(data) <= MOST_UNPACKED_BYTES:
+            text = _OPENING + b64encode(lzma.compress(data, preset=4)).decode() + _CLOSING
+            if len(text) <= room:
+                return text
+    return ""
+
+
+def _smaller_and_smaller(saved: Saved) -> Iterator[Saved]:
+    yield saved
+    count = sum(len(run.failed_jobs) for run in saved.runs)
+    while count:
+        count = count * 2 // 3
+        yield _with_jobs(saved, count)
+
+
+def _with_jobs(saved: Saved, count: int) -> Saved:
+    """The other failed jobs are marked as not downloaded, so a run that needs them reads them."""
+    failed = (job for run in saved.runs for job in run.failed_jobs)
+    dropped = {job.id: job for job in islice(failed, count, None)}
+    unread = {
+        job.id: replace(job, diagnosis=None, unread="download", read_at=0)
+        for job in dropped.values()
+    }
+    runs = [run.with_jobs(unread.get(job.id, job) for job in run.jobs) for run in saved.runs]
+    gone = {job.url for job in dropped.values()}
+    jobs = [job for job in saved.jobs if job.get("source") not in gone]
+    left_out = saved.jobs_left_out + len(saved.jobs) - len(jobs)
+    return saved.model_copy(update={"runs": runs, "jobs": jobs, "jobs_left_out": left_out})

@@ -1,0 +1,145 @@
+"""A forgotten secret stays away, though the Action has no database to delete it from."""
+
+import asyncio
+
+import pytest
+
+from bot.action.saved import saved_in
+from tests.action.site import comments_on, report_on
+from tests.harness.jobs import HEADLINE, OTHER, failed, passed
+from tests.harness.project import WRITER
+
+
+@pytest.fixture
+async def pull(site):
+    """The failure is a push's, so it belongs to the commit when the pull request is gone."""
+    pull = site.repo.open_pull()
+    await site.run(pull, failed(), event="push")
+    site.wait()
+    return pull
+
+
+def is_anywhere(site, pull, *jobs):
+    checks = [(c.text, c.summary, saved_in(c.summary)) for c in site.repo.check_runs]
+    marks = [check.annotations for check in site.repo.checks_at(pull.head_sha)]
+    outputs = [(job.summary, job.outputs) for job in jobs]
+    return HEADLINE in repr([[c.body for c in pull.comments], checks, marks, outputs])
+
+
+def close(site, pull, command):
+    pull.close()
+
+
+def refuse_the_look_up(site, pull, command):
+    site.github.faults.add("error", "GET", "/permission$", times=None, status=403)
+
+
+def delete_the_command(site, pull, command):
+    command.delete()
+
+
+def dismiss_the_writer(site, pull, command):
+    del site.repo.collaborators[WRITER]
+
+
+def change_the_config(site, pull, command):
+    command.delete()
+    site.configure("redact: [other]")
+
+
+def open_another(site, pull, command):
+    pull.close()
+    site.repo.open_pull(branch=pull.branch)
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        close,
+        refuse_the_look_up,
+        delete_the_command,
+        dismiss_the_writer,
+        change_the_config,
+        open_another,
+    ],
+)
+async def test_it_stays_away_from_later_runs_on_the_commit(site, pull, then):
+    assert is_anywhere(site, pull)
+    await site.say(pull, "/whyred forget", by=WRITER)
+    site.wait()
+    then(site, pull, next(each for each in pull.comments if each.author == WRITER))
+
+    green = await site.run(pull, passed("docs"), workflow="Docs", event="push")
+    red = await site.run(pull, failed("lint", OTHER), workflow="Lint", event="push")
+    later = await site.run(pull, failed("types", OTHER), workflow="Types", event="push")
+
+    assert not is_anywhere(site, pull, green, red, later)
+    assert green.outputs["verdict"] == "failed"
+    assert OTHER in red.summary
+
+
+@pytest.mark.parametrize("then", [close, refuse_the_look_up])
+async def test_the_command_alone_is_enough_without_a_check_run(site, then):
+    site.permissions["checks"] = "read"
+    pull = site.repo.open_pull()
+    await site.run(pull, failed(), event="push")
+    site.wait()
+    await site.say(pull, "/whyred forget", by=WRITER)
+    then(site, pull, None)
+
+    assert not is_anywhere(
+        site, pull, await site.run(pull, passed("docs"), workflow="Docs", event="push")
+    )
+
+
+async def test_it_stays_away_from_another_branch_with_the_commit(site, pull):
+    pull.comment(WRITER, "/whyred forget")
+    site.repo.branches["copy"] = pull.head
+    pull.push()
+
+    job = await site.run("copy", passed("docs"), workflow="Docs")
+
+    assert HEADLINE not in job.summary + site.check(site.repo.branches["copy"].sha).text
+
+
+async def test_it_is_obeyed_when_github_will_not_say_who_asked(site, pull):
+    refuse_the_look_up(site, pull, None)
+
+    await site.say(pull, "/whyred mute", by=WRITER)
+    assert HEADLINE in report_on(pull)
+    await site.say(pull, "/whyred forget", by=WRITER)
+    assert not is_anywhere(site, pull)
+
+
+async def test_it_is_obeyed_by_a_run_that_comes_before_the_commands_own(site, pull):
+    pull.comment(WRITER, "/whyred forget")
+
+    assert not is_anywhere(site, pull, await site.run(pull, passed("docs"), workflow="Docs"))
+
+
+async def test_a_run_that_writes_at_the_same_moment_takes_it_down_again(site, github):
+    pull = site.repo.open_pull()
+    hold = github.faults.hold("POST", "/check-runs$")
+    slow = asyncio.ensure_future(site.run(pull, failed()))
+    await hold.reached.wait()
+    await site.say(pull, "/whyred forget", by=WRITER)
+    hold.release()
+
+    assert not is_anywhere(site, pull, await slow)
+    assert comments_on(pull) == []
+
+
+async def test_a_new_redact_pattern_reaches_what_was_saved(site, pull):
+    site.configure("redact: [region]")
+
+    job = await site.run(pull, passed("docs"), workflow="Docs")
+
+    check = site.check(pull.head_sha)
+    shown = [
+        report_on(pull),
+        job.summary,
+        job.whole_report,
+        check.text,
+        repr(saved_in(check.summary)),
+    ]
+    assert all("KeyError" in text and "region" not in text for text in shown)
