@@ -1,6 +1,6 @@
 """Both sides of redaction: made-up secrets that are masked, and real log text that is left alone.
 
-The places were written together with the patterns, so the first figure is no estimate for others.
+The patterns were adjusted on these places and lines, so the figures are no estimate for others.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import string
 import uuid
 from pathlib import Path
 
-from bot.diagnosis import read_log
+from bot.diagnosis import diagnose, read_log
 from bot.diagnosis.redaction import Redactor
 from bot.diagnosis.steps.step import steps_of
 
@@ -135,6 +135,20 @@ PLACES = [
     '{{"url":"https:\\/\\/app:{}@db.example\\/app"}}',
     "{{&quot;password&quot;:&quot;{}&quot;}}",
 ]
+
+
+def cases(name):
+    rows = (Path(__file__).parent / "secret_cases" / name).read_text(encoding="utf-8").splitlines()
+    return [row.replace("\\n", "\n") for row in rows if not row.startswith("#")]
+
+
+def as_templates(places):
+    return [x.replace("{", "{{").replace("}", "}}").replace("{{}}", "{}") for x in places]
+
+
+MORE_PLACES = as_templates(cases("places.txt"))
+ALL_PLACES = [*PLACES, *MORE_PLACES, *as_templates(cases("missed_places.txt"))]
+LOOKALIKES = cases("ordinary.txt")
 BARE = ["{}", "request failed: {} (401)", "AssertionError: 'a' != '{}'", "GET /v1/hooks/{} 404"]
 
 
@@ -153,17 +167,34 @@ KINDS = RANDOM | {
     "password": lambda rng: (
         rng.choice(["Tr0ub4dor!", "hunter", "s3cr3t-P"]) + str(rng.randint(10, 99))
     ),
+    "8 letters and digits": drawn(ALPHANUMERIC, 8),
     "plain word": lambda rng: rng.choice(["swordfish", "opensesame", "correcthorse"]),
 }
 
 
 def masked(redact, places, kind, rounds):
-    """A secret counts as masked if no eight characters of it in a row are left."""
     rng = random.Random(0)
     for place in places * rounds:
         secret = kind(rng)
         left = redact(place.format(secret))
-        yield not any(secret[at : at + 8] in left for at in range(len(secret) - 7)), left
+        yield is_gone(secret, left), left
+
+
+def is_gone(secret, text):
+    """A secret counts as masked if no eight characters of it in a row are left."""
+    return not any(secret[at : at + 8] in text for at in range(max(len(secret) - 7, 1)))
+
+
+def masked_once_declared(kind, rounds):
+    """Named in a step's `env:`, and then printed with no name, in a whole diagnosis."""
+    rng = random.Random(0)
+    for place in BARE * rounds:
+        secret = kind(rng)
+        header = f"##[group]Run ./ci\nshell: bash\nenv:\n  DB_PW: {secret}\n##[endgroup]"
+        log = f"{header}\n{place.format(secret)}\n##[error]Process completed with exit code 1.\n"
+        diagnosis = diagnose(log.encode())
+        tail = "\n".join(row.text for row in diagnosis.steps[0].tail)
+        yield "***" in tail and is_gone(secret, json.dumps(diagnosis.to_json())), tail
 
 
 def real_lines(corpus):
@@ -193,10 +224,13 @@ def main():
     parser.add_argument("--misses", action="store_true")
     args, redact = parser.parse_args(), Redactor().redact
     for name, kind in KINDS.items():
-        show(f"masked beside a name: {name}", masked(redact, PLACES, kind, 5), args.misses)
+        show(f"masked beside a name: {name}", masked(redact, ALL_PLACES, kind, 5), args.misses)
     for name, kind in RANDOM.items():
         show(f"masked with no name: {name}", masked(redact, BARE, kind, 250), args.misses)
-    for name, lines in real_lines(args.corpus).items() if args.corpus else ():
+    for name, kind in KINDS.items():
+        show(f"masked once declared: {name}", masked_once_declared(kind, 25), args.misses)
+    texts = {"messages and code": [*LOOKALIKES, *cases("missed_ordinary.txt")]}
+    for name, lines in (texts | (real_lines(args.corpus) if args.corpus else {})).items():
         results = ((redact(line) == line, line) for line in lines)
         show(f"left alone: {name}", results, args.misses)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.diagnosis.catalogue import Catalogue, catalogue
 from bot.diagnosis.explain.findings import Findings
 from bot.diagnosis.explain.fingerprint import shape_of
+from bot.diagnosis.masking import declared_in
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.rank.candidates import Candidate, Reading
 from bot.diagnosis.rank.gathering import read_step
@@ -13,7 +14,7 @@ from bot.diagnosis.rank.landmarks import Landmarks, reports_success
 from bot.diagnosis.rank.ranking import rank
 from bot.diagnosis.read.prefixes import unwrap
 from bot.diagnosis.read.reader import Log
-from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.redaction import Marks, Redactor
 from bot.diagnosis.shapes.blocks import Role
 from bot.diagnosis.steps.job import Job
 from bot.diagnosis.steps.outcome import FailedStep, Outcome, outcome_of
@@ -49,7 +50,10 @@ class Inquiry:
         self.steps = untangled(steps_of(log, job), job)
         self.outcome: Outcome = outcome_of(self.steps, job)
         self._rules = Rulebook(log.project, tools or catalogue(), log.budget)
-        self._redactor = Redactor(log.project.redact, log.budget)
+        self.masks = Marks()
+        self._redactor = Redactor(
+            log.project.redact, log.budget, declared=declared_in(log), marks=self.masks
+        )
         self.budget = log.budget
         self._baseline = _shapes(baseline, self.outcome) if baseline else frozenset()
         self.read: dict[int, Ranked] = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from bot.diagnosis.explain.diagnosis import diagnosis_of
 from bot.diagnosis.inquiry import Inquiry
+from bot.diagnosis.masking import with_numbered_masks
 from bot.diagnosis.model import Conclusion, Diagnosis, Verdict
 from bot.diagnosis.read.reader import Log, read_log
 from bot.diagnosis.steps.job import Job
@@ -31,4 +32,5 @@ def diagnose(
     """
     inquiry = Inquiry(log if isinstance(log, Log) else read_log(log), job, baseline)
     known = _VERDICTS.get(conclusion or (job.conclusion if job else None))
-    return diagnosis_of(inquiry, known or inquiry.verdict())
+    diagnosis = diagnosis_of(inquiry, known or inquiry.verdict())
+    return with_numbered_masks(diagnosis, inquiry.masks)

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.secrets import BARE, PLACES
-from bot.diagnosis.redaction import Redactor
+from benchmarks.secrets import BARE, LOOKALIKES, MORE_PLACES, PLACES, is_gone
+from bot.diagnosis.redaction import Redactor, without_numbers
+from tests.diagnosis.logs import failing
 
 redact = Redactor().redact
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -120,12 +121,35 @@ def test_a_value_is_masked_for_where_it_stands(place):
         assert redact(place.format(secret)) == place.format("***")
 
 
+@pytest.mark.parametrize("place", MORE_PLACES)
+def test_a_short_or_hexadecimal_value_is_masked_for_where_it_stands(place):
+    for secret in ("hunter2" + "hunter", "Zq4" + "tw9Lm", HEX[:32]):
+        once = redact(place.format(secret))
+        assert is_gone(secret, once)
+        assert redact(once) == once
+
+
+def test_a_block_scalar_is_masked_to_its_end():
+    text = "db:\n  password: >-\n    {}\n    {}\n  user: app"
+    assert redact(text.format("correct horse", "battery")) == text.format("***1", "***2")
+
+
+def test_a_block_scalar_is_masked_in_a_diagnosis():
+    output = "password: |\n  plum\n  tree\nuser: app\nValueError: bad settings"
+    tail = [row.text.strip() for row in failing(output).steps[0].tail]
+    assert tail[:5] == ["password: |", "***1", "***2", "user: app", "ValueError: bad settings"]
+
+
 @pytest.mark.parametrize(
     ("place", "secret"),
     [
         ("POSTGRES_PASSWORD: {}", "postgres"),
         ("password={}", "swordfish"),
         ('password: "{}"', "correct horse battery"),
+        ('GPG_PASSPHRASE="{}"', "the field must be green"),
+        ('gpg --passphrase "{}"', "the field must be green"),
+        ("DB_PW={}", "abc"),
+        ("Uid=sa;Pwd={{{}}};Encrypt=yes", "a;b}}c d"),
         ("PASSWORD={}", "a&b;c,d)"),
         ("PASSWORD={}", noise(3000)),
         ("A_TOKEN=*** B_TOKEN={} ./run", "abc"),
@@ -160,7 +184,7 @@ def test_a_named_secret_is_masked_where_it_comes_again():
     assert redact(text.format(HEX)) == text.format("***")
 
 
-@pytest.mark.parametrize("text", ORDINARY)
+@pytest.mark.parametrize("text", [*ORDINARY, *LOOKALIKES])
 def test_ordinary_text_stays_readable(text):
     assert redact(text) == text
 
@@ -185,7 +209,9 @@ def test_a_private_key_is_masked_however_it_is_printed_or_cut(joint, cut):
 
 def test_own_patterns_apply_to_each_line():
     redactor = Redactor([r"^acme-\d+$", r"id\s+\w+"])
-    assert redactor.redact("acme-1\r\nx acme-2\nid\nnext\nid 7") == "***\r\nx acme-2\nid\nnext\n***"
+    assert (
+        redactor.redact("acme-1\r\nx acme-2\nid\nnext\nid 7") == "***1\r\nx acme-2\nid\nnext\n***2"
+    )
 
 
 def test_own_patterns_see_the_text_before_it_is_masked():
@@ -197,20 +223,35 @@ def test_a_pattern_that_matches_nothing_but_positions_changes_nothing():
 
 
 def test_a_lone_surrogate_hides_no_secret():
-    assert Redactor(["é+"]).redact(f"\ud800 {TOKENS[0]} éé \udfff") == "? *** *** ?"
+    assert Redactor(["é+"]).redact(f"\ud800 {TOKENS[0]} éé \udfff") == "? ***1 ***2 ?"
 
 
 @pytest.mark.parametrize(
-    "piece", ["token=", "token: a ", "://a:", "login ", "eyJ", 'password="', pem(0)[0], "x"]
+    "piece",
+    [
+        "zip ",
+        "***1",
+        "pw: |\n",
+        "token=",
+        "token: a ",
+        "://a:",
+        "login ",
+        "eyJ",
+        'password="',
+        pem(0)[0],
+        "x",
+    ],
 )
 def test_repetitive_text_is_read_to_its_end(piece):
     text = piece * (30_000 // len(piece)) + "\n" + TOKENS[0]
-    assert Redactor([r"x.*y|x"]).redact(text).endswith("\n***")
+    assert without_numbers(Redactor([r"x.*y|x"]).redact(text)).endswith("\n***")
 
 
 PIECES = st.one_of(
     st.sampled_from([*TOKENS, *ORDINARY, *pem(1), *(place.format("hunter2") for place in PLACES)]),
-    st.sampled_from(["\n", "\r\n", " ", "=", ":", '"', "'", "\\", "***", "@", "token", "\ud800"]),
+    st.sampled_from(
+        ["\n", "\r\n", " ", "=", ":", '"', "'", "\\", "***", "***2", "7", "@", "token", "\ud800"]
+    ),
     st.text(max_size=5),
 )
 TEXTS = st.lists(PIECES, max_size=12).map("".join)

@@ -10,7 +10,7 @@ from typing import Literal
 from bot.diagnosis.explain.fingerprint import fingerprint
 from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Kind
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.redaction import DeclaredSecrets, Redactor, without_numbers
 from bot.diagnosis.steps.job import Job
 
 MAX_HEADLINE = 300
@@ -128,9 +128,10 @@ def with_annotations(
     annotations: Sequence[JobAnnotation],
     job: Job,
     redact: Sequence[str] = (),
+    declared: DeclaredSecrets | None = None,
 ) -> Diagnosis | None:
     """What stopped the job from outside comes first. Any other error only fills a silence."""
-    clean = Redactor(redact).redact
+    clean = Redactor(redact, declared=declared).redact
     errors = [clean(each.message) for each in annotations if each.level == "failure"]
     warnings = [clean(each.message) for each in annotations if _LOW_DISK.search(each.message)]
     logged = from_log.findings if from_log else ()
@@ -204,7 +205,7 @@ def _reported_error(errors: list[str]) -> Finding | None:
             return Finding(
                 headline=lines[0][:MAX_HEADLINE],
                 origin="annotation",
-                fingerprint=fingerprint("annotation", lines[0]),
+                fingerprint=fingerprint("annotation", without_numbers(lines[0])),
                 excerpt=_excerpt(lines),
                 exit_code_only=_EXIT_CODE.search(message) is not None,
             )

@@ -10,7 +10,7 @@ from bot.diagnosis.locate.paths import Workspace
 from bot.diagnosis.locate.places import frames_near
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
-from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.redaction import Redactor, without_numbers
 from bot.diagnosis.shapes.blocks import Frame, Role
 
 MAX_GROUPED = 6_000
@@ -159,6 +159,7 @@ class Causes:
     def _text(self, text: str, quantities: bool = True) -> str:
         # Redacted first: a token that changes with each run must not change the fingerprint.
         if (text, quantities) not in self._stable:
-            redacted = self._workspace.shorten(self._redactor.redact(text).replace("\\", "/"))
+            redacted = without_numbers(self._redactor.redact(text)).replace("\\", "/")
+            redacted = self._workspace.shorten(redacted)
             self._stable[text, quantities] = stable(redacted, quantities=quantities)
         return self._stable[text, quantities]

@@ -15,6 +15,8 @@ PACKAGES_SHOWN = 3
 OTHERS_SHOWN = 2
 OPENING_LINES = 3
 BEFORE_HEADLINE = 16
+LOOK_BACK = 4
+"""A secret's name may stand this many lines above it, as in YAML or a list of arguments."""
 
 _PACKAGES = Pattern(r"""[^\s"'(]*[/\\](?:site|dist)-packages[/\\]""")
 _ALARM = Pattern(r"(?i)error|fail|fatal")
@@ -44,7 +46,7 @@ class Excerpts:
         context = [
             line
             for at, line in enumerate(ordered)
-            if any(near.number in shown for near in ordered[max(at - 1, 0) : at + 2])
+            if any(near.number in shown for near in ordered[max(at - 1, 0) : at + LOOK_BACK + 1])
         ]
         redacted = self._redactor.redact("\n".join(line.text for line in context)).split("\n")
         texts = {line.number: text for line, text in zip(context, redacted, strict=True)}

@@ -6,7 +6,7 @@ from itertools import islice
 from operator import attrgetter
 
 from bot.diagnosis.explain.causes import Cause, Causes, is_assertion
-from bot.diagnosis.explain.excerpt import Excerpts, shortened
+from bot.diagnosis.explain.excerpt import LOOK_BACK, Excerpts, shortened
 from bot.diagnosis.explain.fingerprint import fingerprint, shape_of, stable
 from bot.diagnosis.explain.message import continuation
 from bot.diagnosis.explain.remedy import Remedies
@@ -25,7 +25,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import links_in
 from bot.diagnosis.rank.candidates import Candidate, Reading
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.redaction import Redactor, without_numbers
 from bot.diagnosis.shapes.blocks import Role
 from bot.diagnosis.shapes.sections import running_test
 from bot.diagnosis.steps.outcome import FailedStep
@@ -93,7 +93,9 @@ class Findings:
         stopped = kind in ("timeout", "cancelled")
         exit_code_only = one.wraps and not one.parsed
         # With no message to tell causes apart, only the same command counts as the same.
-        recipe = (*cause.recipe, stable(name or "")) if confidence == "low" else cause.recipe
+        recipe = cause.recipe
+        if confidence == "low":
+            recipe += (stable(without_numbers(self._redactor.redact(name or ""))),)
         said = self._said(line, block.message, lines)
         test = block.test or (running_test(one.stream, block.span.start) if stopped else None)
         return Finding(
@@ -185,7 +187,7 @@ class Findings:
         return shortened(self._redactor.redact(text), MAX_NAME_CHARS)
 
     def _said(self, line: Line, message: str | None, lines: Lines) -> str:
-        before = [other.text for other in lines if other.number == line.number - 1]
+        before = [other.text for other in lines if 0 < line.number - other.number <= LOOK_BACK]
         whole = self._redactor.redact("\n".join([*before, line.text])).rpartition("\n")[2]
         # A part of the line is quoted only if it holds nothing that the whole line had to hide.
         part = self._redactor.redact(message or "")

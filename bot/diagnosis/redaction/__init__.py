@@ -1,16 +1,27 @@
 """Remove secrets that GitHub did not mask."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
 from bot.diagnosis.patterns import Budget, Pattern
+from bot.diagnosis.redaction.block_scalars import block_scalars
+from bot.diagnosis.redaction.declared import DeclaredSecrets
+from bot.diagnosis.redaction.marks import (
+    MASK,
+    Marks,
+    Secret,
+    as_stars,
+    without_numbers,
+    without_stray_tags,
+)
 from bot.diagnosis.redaction.private_keys import private_keys
 from bot.diagnosis.redaction.shapes import random_strings, shaped_secrets
 from bot.diagnosis.redaction.values import Span, is_unusual
 from bot.diagnosis.redaction.views import views_of
 
-MASK = "***"
+__all__ = ["MASK", "DeclaredSecrets", "Marks", "Redactor", "without_numbers"]
+
 _MAX_PASSES = 4
 _MAX_REPEATED = 50
 _MAX_MATCHES_IN_LINE = 100
@@ -18,43 +29,67 @@ _MAX_MATCHES_IN_LINE = 100
 
 
 class Redactor:
-    """Replaces the built-in kinds of secret, and whatever a repository's own patterns match.
+    """Replaces the built-in kinds of secret, the `declared` ones, and what `patterns` match.
 
-    A line that those have no time left for is replaced whole.
+    A line that a repository's patterns have no time left for is replaced whole. Each text's masks
+    are numbered by themselves, unless `marks` is given: its owner then numbers them all at the end.
     """
 
-    def __init__(self, patterns: Sequence[str] = (), budget: Budget | None = None) -> None:
+    def __init__(
+        self,
+        patterns: Sequence[str] = (),
+        budget: Budget | None = None,
+        *,
+        declared: DeclaredSecrets | None = None,
+        marks: Marks | None = None,
+    ) -> None:
         self._budget = budget or Budget()
         self._patterns = [Pattern(source) for source in patterns]
+        self._declared = declared or DeclaredSecrets()
+        self._marks = marks
 
     def redact(self, text: str) -> str:
         """Redact any text. The number of lines stays the same, and a second call changes nothing.
 
         A lone surrogate, which neither RE2 nor a database accepts, becomes a question mark.
         """
+        if self._marks is not None:
+            return self._tagged(text, self._marks)
+        text = self._tagged(text, marks := Marks())
+        return marks.numbering(text)(text) if marks else text
+
+    def _tagged(self, text: str, marks: Marks) -> str:
         if not text.isascii():
-            text = text.encode(errors="replace").decode()
+            text = without_stray_tags(text.encode(errors="replace").decode())
         # A mask changes what stands next to what, and so can complete another match.
         for _ in range(_MAX_PASSES):
-            masked = _mask(text, self._secrets(text))
+            starred = as_stars(text)
+            found = (
+                x for x in self._secrets(starred) if starred[x.start : x.end].strip("* \t\r\n")
+            )
+            masked = marks.put(text, found)
             if masked == text:
                 return text
             text = masked
-        return _mask(text, [(0, len(text))])
+        return marks.put(text, [Secret(0, len(text), "")])
 
-    def _secrets(self, text: str) -> Iterator[Span]:
+    def _secrets(self, text: str) -> Iterator[Secret]:
+        yield from self._declared.secrets_in(text)
         for view, places in views_of(text):
             named = sorted(shaped_secrets(view))
             for start, end in (*named, *_repeats(view, named), *random_strings(view)):
-                yield places[start], places[end]
-        yield from private_keys(text)
+                yield Secret(places[start], places[end], view[start:end])
+        for start, end in (*private_keys(text), *block_scalars(text)):
+            yield Secret(start, end, text[start:end])
         offset = 0
         for whole_line in text.split("\n") if self._patterns else ():
             line = whole_line.removesuffix("\r")
             for pattern in self._patterns:
                 spans = self._budget.run(partial(_matches, pattern, line), len(line), redacts=True)
-                for start, end in [(0, len(line))] if spans is None else spans:
-                    yield offset + start, offset + end
+                if spans is None:
+                    yield Secret(offset, offset + len(line), "")
+                for start, end in spans or ():
+                    yield Secret(offset + start, offset + end, line[start:end])
             offset += len(whole_line) + 1
 
 
@@ -68,22 +103,5 @@ def _repeats(text: str, spans: list[Span]) -> Iterator[Span]:
 
 def _matches(pattern: Pattern, line: str) -> list[Span]:
     found = list(islice(pattern.finditer(line), _MAX_MATCHES_IN_LINE))
-    spans = [(one.start(), one.end()) for one in found if one[0].strip("*")]
+    spans = [(match.start(), match.end()) for match in found]
     return [*spans, (found[-1].end(), len(line))] if len(found) == _MAX_MATCHES_IN_LINE else spans
-
-
-def _mask(text: str, spans: Iterable[Span]) -> str:
-    """Put one mask on each line of each run of spans that touch."""
-    runs: list[Span] = []
-    for start, end in sorted(spans):
-        if runs and start <= runs[-1][1]:
-            runs[-1] = runs[-1][0], max(end, runs[-1][1])
-        else:
-            runs.append((start, end))
-    pieces: list[str] = []
-    done = 0
-    for start, end in runs:
-        lines = text[start:end].split("\n")
-        pieces += text[done:start], "\n".join(MASK if line.strip() else line for line in lines)
-        done = end
-    return "".join(pieces) + text[done:]

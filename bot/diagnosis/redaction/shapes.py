@@ -1,4 +1,4 @@
-"""Find the secrets that `shapes.toml` and `vendors.txt` describe, and long random strings."""
+"""Find the secrets that the data files beside it describe, and long random strings."""
 
 import tomllib
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from functools import cache
 from pkgutil import get_data
 
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.redaction.names import PUBLIC_KEYS
 from bot.diagnosis.redaction.values import CHECKS, Span, looks_random
 
 _WORD = Pattern(r"(?:\\[nrt]|%(?:25)?[\dA-Fa-f]{2}|\[[\d;]*m)?([\w+/.~-]{24,}=*)")
@@ -20,8 +21,16 @@ _PUBLIC = Pattern(
 @cache
 def _entries() -> dict[str, dict[str, str]]:
     entries = tomllib.loads(_read("shapes.toml"))
-    for row in filter(None, (line.partition("#")[0] for line in _read("vendors.txt").split("\n"))):
-        vendor, least, *prefixes = row.split()
+    entries["parts"]["public-key"] = PUBLIC_KEYS
+    for commands, *options in _rows("options.txt"):
+        cues = commands.replace("+", " ")
+        for option in options:
+            # A short option's value may follow it directly.
+            between = "[ =]*" if len(option) == 2 and option[0] == "-" else "[ =:]+"
+            pattern = rf"\b(?:{cues})[\w.-]*<words>{option}{between}<argument>"
+            shape = {"cues": cues, "pattern": pattern, "value": "argument but no path"}
+            entries[f"{commands} {option}"] = shape
+    for vendor, least, *prefixes in _rows("vendors.txt"):
         rest = rf"[\w+.~-]{{{least}}}(?:[\w+/.~-]*[\w+/~-])?=*"
         starts = "|".join(rf"\Q{prefix}\E" for prefix in prefixes)
         pattern = rf"(?:\b|_|<escape>)((?:{starts}){rest})"
@@ -30,9 +39,14 @@ def _entries() -> dict[str, dict[str, str]]:
 
 
 @cache
-def _cues() -> list[tuple[str, str]]:
-    shapes = (pair for pair in _entries().items() if pair[0] != "parts")
-    return [(cue, name) for name, entry in shapes for cue in entry["cues"].split("|")]
+def _shapes_by_cue() -> dict[str, list[str]]:
+    shapes: dict[str, list[str]] = {}
+    parts = _entries()["parts"]
+    for name, entry in _entries().items():
+        cues = entry["cues"].replace("<names>", parts["names"]) if entry is not parts else ""
+        for cue in filter(None, cues.split("|")):
+            shapes.setdefault(cue, []).append(name)
+    return shapes
 
 
 @cache
@@ -42,13 +56,18 @@ def _pattern(source: str) -> Pattern:
     return Pattern(source)
 
 
+def _rows(name: str) -> Iterator[list[str]]:
+    return filter(None, (line.partition("#")[0].split() for line in _read(name).split("\n")))
+
+
 def _read(name: str) -> str:
     return (get_data(__package__, name) or b"").decode().replace("\r", "")
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
     lowered = text.lower()
-    for name in {name for cue, name in _cues() if cue in lowered}:
+    shapes = _shapes_by_cue()
+    for name in {name for cue in shapes if cue in lowered for name in shapes[cue]}:
         shape = _entries()[name]
         confirm, unless = CHECKS[shape.get("value", "literal")], shape.get("unless")
         for found in _pattern(shape["pattern"]).finditer(text):

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.redaction.sentences import is_sentence
 
 Span = tuple[int, int]
 
 _PLACEHOLDER = Pattern(
     r"(?:[*.…x]+|\$\{.*|\$\(.*|\$(?:env:)?(?:[A-Z_][A-Z\d_]*|[a-z][A-Za-z_]*|\d)|%\w+%|%s"
-    r"|\{\{.*|\{[\w.!]*\}|<.*|\[[A-Za-z ]+\]|\W{0,3})[\\.,;:)\]}]*$"
+    r"|\$[a-z]+(?:_[a-z\d]+){2,}|\{\{.*|\{[\w.!]*\}|<.*|\[[A-Za-z ]+\]|\W{0,3})[\\.,;:)\]}]*$"
 )
 _WORDS = frozenset(
     """true false none null nil undefined unset empty yes no on off read write inherit
@@ -26,8 +27,17 @@ _ONE_CASE = re.compile(r"(?=[\dA-Fa-f]*+[G-Zg-z])(?=(?:\D*+\d){4})(?:[a-z\d]{32,
 _CODE = Pattern(
     r"://|:$|^[{\[(]|^[v^~]?\d+\.\d+|^[&*!]*[A-Za-z_$@][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[(\[<]"
     r"|^[&*!]*[A-Za-z_$@]+(?:(?:\??\.|::|->)[A-Za-z_]+)+$|(?i:^[a-z_]*(?:password|token|key)$)"
+    r"|^[a-z_]+_(?:pwd?|hash|input|field|creds|file|env)$"
+    r"|^(?:[A-Z][a-z]+)*(?:Field|Type|Str|String|Input|Value|Schema|Hash|Credentials?)$"
 )
-"""An address, a label, a collection, a version, a call, an attribute or a variable."""
+"""An address, a label, a collection, a version, a call, an attribute, a variable or a type."""
+_TECHNICAL = Pattern(
+    r"(?i)(?:sha|md|base|utf-?|oauth|python|u?int|float|[hre]s|aes|argon)\d+\w{0,3}$"
+    r"|\d+\.\d+m?s$"
+)
+"""Words with a digit that stand near a secret's name, and are none."""
+_LONG_HEXADECIMAL = Pattern(r"[\dA-Fa-f]{24,}$")
+_CALL = Pattern(r"[A-Za-z_.]+\(")
 _PATH = Pattern(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]+[\w.@-]{1,16}(?:[/\\]|$)")
 
 
@@ -39,7 +49,8 @@ def is_placeholder(value: str) -> bool:
 def is_common_word(value: str) -> bool:
     """A keyword, a type, or a word that error messages put after "password" or "token"."""
     word = value.rstrip(".,:;?!)")
-    return word.lower() in _WORDS or (word.isalpha() and word.endswith(("Error", "Exception")))
+    is_error = word.isalpha() and word.endswith(("Error", "Exception"))
+    return word.lower() in _WORDS or is_error or bool(_TECHNICAL.match(word))
 
 
 def is_path(value: str) -> bool:
@@ -53,12 +64,25 @@ def is_name(value: str) -> bool:
 
 def is_unusual(value: str) -> bool:
     """No word of a message. This is asked where a telling name is near, but says little."""
-    if len(value) < 8 or is_placeholder(value) or is_path(value) or "://" in value:
+    if len(value) < 8 or is_path(value) or "://" in value:
+        return False
+    if not _is_literal(value):
         return False
     one_word = value.isalnum() and not value.isdigit() and value[-2:].isdigit()
     return looks_encoded(value) or (
         mixes_letters_and_digits(value) and (one_word or not is_name(value))
     )
+
+
+def is_odd(value: str) -> bool:
+    """No word or identifier, though it may be short. This is asked where a name is only a hint."""
+    if len(value) < 6 or not _is_bare(value):
+        return False
+    if value.isalnum():
+        is_mixed = mixes_letters_and_digits(value) or not (value.isdigit() or is_name(value))
+    else:
+        is_mixed = mixes_letters_and_digits(value) and not is_name(value)
+    return is_mixed or looks_generated(value)
 
 
 def looks_random(value: str, *, alone: bool) -> bool:
@@ -88,13 +112,20 @@ def looks_generated(value: str) -> bool:
     if len(value) < 16 or " " in value or is_path(value):
         return False
     parts = value.replace("_", "-").replace("/", "-").replace(".", "-").split("-")
+    if _LONG_HEXADECIMAL.match(value):
+        return True
     return looks_encoded(value) or any(
         len(part) >= 8 and sum(map(str.isdigit, part)) >= 2 and not part.isdigit() for part in parts
     )
 
 
-def _is_literal(value: str) -> bool:
+def _is_argument(value: str) -> bool:
+    """Where no message can stand, a sentence is a passphrase."""
     return not is_placeholder(value) and not is_common_word(value)
+
+
+def _is_literal(value: str) -> bool:
+    return _is_argument(value) and not is_sentence(value)
 
 
 def _is_setting(value: str) -> bool:
@@ -113,12 +144,15 @@ def _is_token(value: str) -> bool:
 
 CHECKS: dict[str, Callable[[str], bool]] = {
     "literal": _is_literal,
+    "argument": _is_argument,
+    "argument but no path": lambda value: _is_argument(value) and not is_path(value),
     "mixed": lambda value: _is_literal(value) and mixes_letters_and_digits(value),
-    "long or mixed": lambda one: _is_literal(one) and (len(one) > 15 or CHECKS["mixed"](one)),
+    "long or mixed": lambda text: _is_literal(text) and (len(text) > 15 or CHECKS["mixed"](text)),
     "setting": _is_setting,
     "bare": _is_bare,
     "bare and mixed": lambda value: _is_bare(value) and mixes_letters_and_digits(value),
     "unusual": is_unusual,
-    "generated": looks_generated,
+    "odd": is_odd,
+    "generated": lambda value: looks_generated(value) and not _CALL.match(value),
     "token": _is_token,
 }

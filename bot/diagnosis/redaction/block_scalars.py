@@ -1,0 +1,35 @@
+"""Secrets in YAML's block scalars, whose value stands on the lines below its name."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.redaction.names import Secrecy, secrecy_of
+from bot.diagnosis.redaction.sentences import is_sentence
+from bot.diagnosis.redaction.values import Span, is_placeholder
+
+_OPENING = Pattern(r"""([\w.-]+)["']?: +[|>][-+\d]{0,2}\s*$""")
+_MARGIN = Pattern(r"(?:E |[-+>] |\s*\d+ *[|│])?\s*")
+"""The indentation, with pytest's E, a diff's sign or a code frame's line number."""
+_OTHER_LINE = Pattern(r"""["']?[\w. /-]+["']?:(?:\s|$)|---|[A-Z][a-z]+ \S+ """)
+"""The next key, the next document, or a tool's own words."""
+
+
+def block_scalars(text: str) -> Iterator[Span]:
+    if ": |" not in text and ": >" not in text:
+        return
+    offset, key_column, indented = 0, None, False
+    for line in text.split("\n"):
+        column = margin.end() if (margin := _MARGIN.match(line)) else 0
+        value = line[column:].rstrip()
+        if key_column is not None and value:
+            # An excerpt's lines are redacted without their indentation, so their words must tell.
+            reads_as_value = not (indented or _OTHER_LINE.match(value) or is_sentence(value))
+            indented = column > key_column
+            if not indented and not reads_as_value:
+                key_column = None
+            elif not is_placeholder(value) and "-----" not in value:
+                yield offset + column, offset + column + len(value)
+        opening = _OPENING.search(line) if key_column is None else None
+        if opening and secrecy_of(opening[1]) is Secrecy.CERTAIN:
+            key_column, indented = column, False
+        offset += len(line) + 1

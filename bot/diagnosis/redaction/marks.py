@@ -1,0 +1,103 @@
+"""The masks that stand for secrets, numbered where equal masks would make values look equal.
+
+A number says only in which order the values first appear. It is known only when the whole text
+is, so until then a mask carries a tag: one private-use character, which no cut can split.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+MASK = "***"
+_TAGS = range(0x100000, 0x10FFFE)
+# These repeats are possessive, so linear in Python's own engine.
+_TAG = re.compile("[\U00100000-\U0010fffd]")
+_MARK = re.compile(rf"\*{{3,}}+(?:{_TAG.pattern}|([1-9][0-9]{{0,2}}+)(?![0-9]))?")
+_STRAY_TAG = re.compile(rf"(?<!\*\*\*){_TAG.pattern}")
+_QUOTED_MASK = re.compile(r"""["'`<]\*\*\*\\?["'`>]""")
+_DIGITS = re.compile(r"[0-9]*+")
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    value: str
+    """Equal values get one number. An empty one gets none."""
+
+
+def as_stars(text: str) -> str:
+    """With stars for the masks' numbers and tags, so that no pattern takes them for a value."""
+    return _MARK.sub(lambda mark: "*" * len(mark[0]), text) if MASK in text else text
+
+
+def without_stray_tags(text: str) -> str:
+    """A log's own use of the tags' characters must not turn into a number."""
+    return _STRAY_TAG.sub("?", text)
+
+
+def without_numbers(text: str) -> str:
+    """With the same mask for every secret, for a fingerprint."""
+    return _MARK.sub(lambda mark: "*" * mark[0].count("*"), text) if MASK in text else text
+
+
+class Marks:
+    """The masks of texts that are read together. It holds their secrets: never keep it."""
+
+    def __init__(self) -> None:
+        self._tags: dict[str, str] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._tags)
+
+    def put(self, text: str, secrets: Iterable[Secret]) -> str:
+        """Put one tagged mask on each line of each run of secrets that touch."""
+        pieces: list[str] = []
+        done = 0
+        for start, end, value in _runs(text, list(secrets)):
+            mask = MASK + self._tag(value)
+            lines = text[start:end].split("\n")
+            pieces += text[done:start], "\n".join(mask if line.strip() else line for line in lines)
+            done = end
+        return "".join(pieces) + text[done:]
+
+    def numbering(self, whole: str) -> Callable[[str], str]:
+        """A function that turns the tags in any part of `whole` into numbers.
+
+        A lone secret needs none, unless it could be compared with a value that was masked before.
+        """
+        issued = set(self._tags.values())
+        tags = [tag for tag in dict.fromkeys(_TAG.findall(whole)) if tag in issued]
+        numbers = dict.fromkeys(tags, "")
+        if len(tags) > 1 or _QUOTED_MASK.search(whole):
+            taken = set(_MARK.findall(whole))
+            free = (number for number in map(str, count(1)) if number not in taken)
+            numbers = dict(zip(tags, free, strict=False))
+        table = str.maketrans(numbers)
+        return lambda text: text.translate(table)
+
+    def _tag(self, value: str) -> str:
+        if value and value not in self._tags and len(self._tags) < len(_TAGS):
+            self._tags[value] = chr(_TAGS[len(self._tags)])
+        return self._tags.get(value, "")
+
+
+def _runs(text: str, secrets: list[Secret]) -> Iterator[Secret]:
+    """A run takes in the masks that it touches, and digits that would read as its number."""
+    if not secrets:
+        return
+    masks = {Secret(mark.start(), mark.end(), mark[0]) for mark in _MARK.finditer(text)}
+    # Of secrets with one start the longest comes first, and of equal ones the first that was given.
+    ordered = sorted([*secrets, *masks], key=lambda secret: (secret.start, -secret.end))
+    runs: list[tuple[list[Secret], int]] = []
+    for secret in ordered:
+        members, end = runs.pop() if runs and secret.start <= runs[-1][1] else ([], 0)
+        members.append(secret)
+        if secret.end > end:
+            digits = None if secret in masks else _DIGITS.match(text, secret.end)
+            end = digits.end() if digits else secret.end
+        runs.append((members, end))
+    for members, end in runs:
+        if not masks.issuperset(members):
+            first = members[0]
+            yield first if first.end == end else Secret(first.start, end, text[first.start : end])
