@@ -14,7 +14,7 @@ from bot.diagnosis.rank.landmarks import Landmarks, reports_success
 from bot.diagnosis.rank.ranking import rank
 from bot.diagnosis.read.prefixes import unwrap
 from bot.diagnosis.read.reader import Log
-from bot.diagnosis.redaction import Marks, Redactor
+from bot.diagnosis.redaction import Masks, Redactor
 from bot.diagnosis.shapes.blocks import Role
 from bot.diagnosis.steps.job import Job
 from bot.diagnosis.steps.outcome import FailedStep, Outcome, outcome_of
@@ -50,9 +50,9 @@ class Inquiry:
         self.steps = untangled(steps_of(log, job), job)
         self.outcome: Outcome = outcome_of(self.steps, job)
         self._rules = Rulebook(log.project, tools or catalogue(), log.budget)
-        self.masks = Marks()
+        self.masks = Masks()
         self._redactor = Redactor(
-            log.project.redact, log.budget, declared=declared_in(log), marks=self.masks
+            log.project.redact, log.budget, declared=declared_in(log), masks=self.masks
         )
         self.budget = log.budget
         self._baseline = _shapes(baseline, self.outcome) if baseline else frozenset()

@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.diagnosis.model import Diagnosis
 from bot.diagnosis.read.reader import Log
-from bot.diagnosis.redaction import DeclaredSecrets, Marks
+from bot.diagnosis.redaction import DeclaredSecrets, Masks
 from bot.diagnosis.steps.variables import variables_in
 
 
@@ -13,12 +13,12 @@ def declared_in(log: Log) -> DeclaredSecrets:
     return DeclaredSecrets(variables_in(log))
 
 
-def with_numbered_masks(diagnosis: Diagnosis, marks: Marks) -> Diagnosis:
+def with_numbered_masks(diagnosis: Diagnosis, masks: Masks) -> Diagnosis:
     """Number all the masks together, so that a value looks the same in every part."""
-    if not marks:
+    if not masks:
         return diagnosis
     data = diagnosis.to_json()
-    return Diagnosis.from_json(_rewritten(data, marks.numbering("\n".join(_texts(data)))))
+    return Diagnosis.from_json(_rewritten(data, masks.numbering("\n".join(_texts(data)))))
 
 
 def _texts(data: Any) -> Iterator[str]:

@@ -7,9 +7,9 @@ from itertools import islice
 from bot.diagnosis.patterns import Budget, Pattern
 from bot.diagnosis.redaction.block_scalars import block_scalars
 from bot.diagnosis.redaction.declared import DeclaredSecrets
-from bot.diagnosis.redaction.marks import (
+from bot.diagnosis.redaction.masks import (
     MASK,
-    Marks,
+    Masks,
     Secret,
     as_stars,
     without_numbers,
@@ -20,7 +20,7 @@ from bot.diagnosis.redaction.shapes import random_strings, shaped_secrets
 from bot.diagnosis.redaction.values import Span, is_unusual
 from bot.diagnosis.redaction.views import views_of
 
-__all__ = ["MASK", "DeclaredSecrets", "Marks", "Redactor", "without_numbers"]
+__all__ = ["MASK", "DeclaredSecrets", "Masks", "Redactor", "without_numbers"]
 
 _MAX_PASSES = 4
 _MAX_REPEATED = 50
@@ -32,7 +32,7 @@ class Redactor:
     """Replaces the built-in kinds of secret, the `declared` ones, and what `patterns` match.
 
     A line that a repository's patterns have no time left for is replaced whole. Each text's masks
-    are numbered by themselves, unless `marks` is given: its owner then numbers them all at the end.
+    are numbered by themselves, unless `masks` is given: its owner then numbers them all at the end.
     """
 
     def __init__(
@@ -41,24 +41,24 @@ class Redactor:
         budget: Budget | None = None,
         *,
         declared: DeclaredSecrets | None = None,
-        marks: Marks | None = None,
+        masks: Masks | None = None,
     ) -> None:
         self._budget = budget or Budget()
         self._patterns = [Pattern(source) for source in patterns]
         self._declared = declared or DeclaredSecrets()
-        self._marks = marks
+        self._masks = masks
 
     def redact(self, text: str) -> str:
         """Redact any text. The number of lines stays the same, and a second call changes nothing.
 
         A lone surrogate, which neither RE2 nor a database accepts, becomes a question mark.
         """
-        if self._marks is not None:
-            return self._tagged(text, self._marks)
-        text = self._tagged(text, marks := Marks())
-        return marks.numbering(text)(text) if marks else text
+        if self._masks is not None:
+            return self._tagged(text, self._masks)
+        text = self._tagged(text, masks := Masks())
+        return masks.numbering(text)(text) if masks else text
 
-    def _tagged(self, text: str, marks: Marks) -> str:
+    def _tagged(self, text: str, masks: Masks) -> str:
         if not text.isascii():
             text = without_stray_tags(text.encode(errors="replace").decode())
         # A mask changes what stands next to what, and so can complete another match.
@@ -67,11 +67,11 @@ class Redactor:
             found = (
                 x for x in self._secrets(starred) if starred[x.start : x.end].strip("* \t\r\n")
             )
-            masked = marks.put(text, found)
+            masked = masks.put(text, found)
             if masked == text:
                 return text
             text = masked
-        return marks.put(text, [Secret(0, len(text), "")])
+        return masks.put(text, [Secret(0, len(text), "")])
 
     def _secrets(self, text: str) -> Iterator[Secret]:
         yield from self._declared.secrets_in(text)

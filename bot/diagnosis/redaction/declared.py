@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.redaction.marks import MASK, Secret
+from bot.diagnosis.redaction.masks import MASK, Secret
 from bot.diagnosis.redaction.names import Secrecy, secrecy_of
 from bot.diagnosis.redaction.occurrences import Needle, Reach
 from bot.diagnosis.redaction.shapes import shaped_secrets

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.redaction.marks import Secret
+from bot.diagnosis.redaction.masks import Secret
 from bot.diagnosis.redaction.values import Span
 
 _LONGEST_ESCAPED = 500

@@ -13,7 +13,7 @@ MASK = "***"
 _TAGS = range(0x100000, 0x10FFFE)
 # These repeats are possessive, so linear in Python's own engine.
 _TAG = re.compile("[\U00100000-\U0010fffd]")
-_MARK = re.compile(rf"\*{{3,}}+(?:{_TAG.pattern}|([1-9][0-9]{{0,2}}+)(?![0-9]))?")
+_ANY_MASK = re.compile(rf"\*{{3,}}+(?:{_TAG.pattern}|([1-9][0-9]{{0,2}}+)(?![0-9]))?")
 _STRAY_TAG = re.compile(rf"(?<!\*\*\*){_TAG.pattern}")
 _QUOTED_MASK = re.compile(r"""["'`<]\*\*\*\\?["'`>]""")
 _DIGITS = re.compile(r"[0-9]*+")
@@ -28,7 +28,7 @@ class Secret(NamedTuple):
 
 def as_stars(text: str) -> str:
     """With stars for the masks' numbers and tags, so that no pattern takes them for a value."""
-    return _MARK.sub(lambda mark: "*" * len(mark[0]), text) if MASK in text else text
+    return _ANY_MASK.sub(lambda mask: "*" * len(mask[0]), text) if MASK in text else text
 
 
 def without_stray_tags(text: str) -> str:
@@ -38,10 +38,10 @@ def without_stray_tags(text: str) -> str:
 
 def without_numbers(text: str) -> str:
     """With the same mask for every secret, for a fingerprint."""
-    return _MARK.sub(lambda mark: "*" * mark[0].count("*"), text) if MASK in text else text
+    return _ANY_MASK.sub(lambda mask: "*" * mask[0].count("*"), text) if MASK in text else text
 
 
-class Marks:
+class Masks:
     """The masks of texts that are read together. It holds their secrets: never keep it."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ class Marks:
         tags = [tag for tag in dict.fromkeys(_TAG.findall(whole)) if tag in issued]
         numbers = dict.fromkeys(tags, "")
         if len(tags) > 1 or _QUOTED_MASK.search(whole):
-            taken = set(_MARK.findall(whole))
+            taken = set(_ANY_MASK.findall(whole))
             free = (number for number in map(str, count(1)) if number not in taken)
             numbers = dict(zip(tags, free, strict=False))
         table = str.maketrans(numbers)
@@ -86,7 +86,7 @@ def _runs(text: str, secrets: list[Secret]) -> Iterator[Secret]:
     """A run takes in the masks that it touches, and digits that would read as its number."""
     if not secrets:
         return
-    masks = {Secret(mark.start(), mark.end(), mark[0]) for mark in _MARK.finditer(text)}
+    masks = {Secret(mask.start(), mask.end(), mask[0]) for mask in _ANY_MASK.finditer(text)}
     # Of secrets with one start the longest comes first, and of equal ones the first that was given.
     ordered = sorted([*secrets, *masks], key=lambda secret: (secret.start, -secret.end))
     runs: list[tuple[list[Secret], int]] = []
