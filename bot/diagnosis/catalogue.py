@@ -85,6 +85,7 @@ class KnownCommand(NamedTuple):
     checks: Sequence[str] = ()
     writes: Sequence[str] = ()
     refuses: Sequence[str] = ()
+    outputs: Sequence[str] = ()
     selects: Sequence[str] = ()
     drops: Sequence[str] = ()
     names: Sequence[str] = ()

@@ -1,11 +1,13 @@
 """From a path as a log prints it to a place in the repository."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import unquote
 
 from bot.diagnosis.model import Location
 from bot.diagnosis.patterns import BytesPattern, Pattern
 from bot.diagnosis.read.retention import Piece
 from bot.diagnosis.shapes.blocks import Frame
+from bot.diagnosis.shapes.odd_paths import as_printed, with_plain_path
 
 _CHECKOUT = (
     r"(?:(?:[A-Za-z]:)?(?:/[\w.@ -]+)*?/(?:_?work|__w)|(?:[A-Za-z]:|(?:/cygdrive|/mnt)?/[a-z])?/a)"
@@ -44,6 +46,7 @@ _PACKAGE = Pattern(
 )
 _ENVIRONMENT = Pattern(r"^(/.+/)(?:\.?venv|\.tox|node_modules)/")
 _ANNOUNCED = BytesPattern(rb"Working directory is '[^']+'")
+_ROOTED = Pattern(r"""(?:^|[\s('"])(/[^\s()\[\]:]+):1$""")
 _SCHEMES = ("file:///", "file://", "webpack:///", "webpack://")
 _PATH_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.@/\\")
 _PRINTED_BARE = (".go", ".java", ".kt", ".scala", ".groovy", ".clj", ".swift", ".cs")
@@ -155,6 +158,8 @@ class Workspace:
                     path = data[start:end].decode(errors="replace")
                     if data[start - 2 : start] == b"\x1b[":  # The end of a colour code.
                         path = path.partition("m")[2]
+                    elif data[start - 1 : start] in (b" ", b"]", b")"):
+                        path = _odd_path_before(data, end) or path
                     in_url = data[start - 1 : start] == b":" and path.startswith(_AFTER_URL_COLON)
                     in_diff = path.startswith(("a/", "b/"))
                     if not (data[end : end + 1].isalnum() or in_url or in_diff):
@@ -168,6 +173,13 @@ def libraries_in(frames: Sequence[Frame]) -> list[str]:
     return list(dict.fromkeys(names))[:MAX_LIBRARIES]
 
 
+def _odd_path_before(data: bytes, end: int) -> str | None:
+    """The path with spaces or brackets that ends at an offset, if it begins at a root."""
+    text = data[max(end - MAX_PATH, 0) : end].decode(errors="replace").rpartition("\n")[2]
+    found = _ROOTED.search(with_plain_path(f"{text}:1"))
+    return as_printed(found[1]) if found else None
+
+
 def _is_beside(folder: str) -> bool:
     """Actions checks out into `work/NAME/NAME`. Another folder there is something else."""
     *_, work, outer, inner, _ = f"//{folder}".split("/")
@@ -177,7 +189,7 @@ def _is_beside(folder: str) -> bool:
 def _slashes(path: str) -> str:
     for scheme in _SCHEMES:
         if path.startswith(scheme):
-            path = path[len(scheme) - scheme.endswith("e:///") :]
+            path = unquote(path[len(scheme) - scheme.endswith("e:///") :])
             break
     path = path.replace("\\\\", "/").replace("\\", "/").removeprefix("//?/")
     return path[1:] if path[:1] == "/" and path[2:4] == ":/" else path

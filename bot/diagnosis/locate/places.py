@@ -7,6 +7,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Frame
 from bot.diagnosis.shapes.frames import SOURCES
+from bot.diagnosis.shapes.odd_paths import as_printed, with_plain_path
 from bot.diagnosis.shapes.words import wording_of
 
 _FILE = r"(?P<path>(?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,9})"
@@ -55,13 +56,14 @@ def frames_near(headline: Line, stream: Lines, start: int, *, parsed: bool) -> I
     below = [line for line in stream[at + 1 : at + _NEAR] if line.text]
     for side in (below, above):
         beyond = next((line.text for line in side if not _QUOTED.match(line.text)), "")
+        beyond = with_plain_path(beyond)
         points = _POINTER.match(beyond) and not _ELSEWHERE.search(beyond)
         if points and (frame := _frame(_POINTER, beyond)):
             yield frame
     # Parsers of data files count lines, and leave it to their caller to name the file.
     if row := _BARE_LINE.search(headline.text):
-        files = (_DATA_FILE.search(line.text) for line in (headline, *above[:1]))
-        yield from (Frame(file["path"], int(row["line"])) for file in files if file)
+        files = (_DATA_FILE.search(with_plain_path(line.text)) for line in (headline, *above[:1]))
+        yield from (Frame(as_printed(file["path"]), int(row["line"])) for file in files if file)
     yield from _failed_instruction(stream[at + 1 : at + _RECAP_WITHIN])
     # A line that finds fault with a file. One that misses a file does not tell where.
     wording = wording_of(headline.text)
@@ -70,6 +72,7 @@ def frames_near(headline: Line, stream: Lines, start: int, *, parsed: bool) -> I
 
 
 def _frame(pattern: Pattern, text: str) -> Frame | None:
+    text = with_plain_path(text)
     found = pattern.search(text)
     if not found:
         return None
@@ -77,7 +80,7 @@ def _frame(pattern: Pattern, text: str) -> Frame | None:
     has_column = found[0].count(":") > 1 or (after[:1] in (":", ",") and after[1:2].isdigit())
     if not (SOURCES.search(path) or has_column or "line" in found[0].lower() or "file" in path):
         return None
-    return Frame(path, int(found.groupdict().get("line") or 0) or None)
+    return Frame(as_printed(path), int(found.groupdict().get("line") or 0) or None)
 
 
 def _failed_instruction(below: Lines) -> Iterator[Frame]:

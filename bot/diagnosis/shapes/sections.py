@@ -70,7 +70,8 @@ _OVER = Pattern(
     r"|={3,} \w|Ran \d+ test|FAIL(?:\s|$)|\d+ FAILED TESTS?$|\[ +\w+ +\] \d+ "
 )
 _RUNNING = Pattern(
-    r"(\S+\.py::\S+)$|(?:=== RUN|\[ RUN +\]|Start +\d+:) +(\S+)$|test (\S+) has been running for"
+    r"(\S+\.py::\S+(?: .*\])?)$"
+    r"|(?:=== RUN|\[ RUN +\]|Start +\d+:) +(\S+)$|test (\S+) has been running for"
     r"|(?:test )?(\w\S*)(?: \([\w.]+\))? \.\.\.$|Running ((?:\w+\.)+\w*(?:Test|IT|Spec)s?)$"
     r"|Test [Cc]ase '(.+)' started|(\S+\.py) [.sxFE]*$|(\S+ > .+) STARTED$"
 )

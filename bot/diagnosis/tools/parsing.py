@@ -7,6 +7,7 @@ from functools import partial
 from bot.diagnosis.catalogue import SHAPES, Catalogue, Format
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Block, Role, block_end
+from bot.diagnosis.shapes.odd_paths import blocks_as_printed, with_plain_paths
 from bot.diagnosis.shapes.sections import is_result, sections
 from bot.diagnosis.tools.formats import applies, labelled, read_format
 
@@ -28,6 +29,15 @@ class Parsing:
         """The lines that may be a tool's totals."""
 
     def blocks(self, stream: Lines) -> list[Block]:
+        plain = with_plain_paths(stream, self._readers_of)
+        blocks = self._blocks(plain)
+        return blocks if plain is stream else blocks_as_printed(blocks, plain, stream)
+
+    def _readers_of(self, text: str) -> set[object]:
+        hits = self._catalogue.hits(text)
+        return {*hits.parsers, *(format_.pattern for format_ in (*hits.formats, *hits.labels))}
+
+    def _blocks(self, stream: Lines) -> list[Block]:
         blocks: list[Block] = []
         shaped: list[int] = []
         banners: list[int] = []

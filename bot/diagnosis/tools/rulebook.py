@@ -5,6 +5,7 @@ from bot.diagnosis.patterns import Budget, PatternSet, pattern_of
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Block, Frame, Role
+from bot.diagnosis.shapes.odd_paths import as_printed, with_plain_path
 from bot.diagnosis.shapes.words import without_expected
 
 
@@ -49,7 +50,9 @@ def block_of(rule: KnownMessage, line: Line, at: int) -> Block:
     block = Block(rule.role, line, range(at, at + 1), kind=rule.kind or "other", tool=rule.tool)
     if "(?P<" not in rule.pattern or not (found := pattern_of(rule.pattern).search(line.text)):
         return block
-    named = found.groupdict()
+    # A rule's pattern need not allow for spaces and brackets in a path.
+    found = pattern_of(rule.pattern).search(with_plain_path(line.text)) or found
+    named = {name: text and as_printed(text) for name, text in found.groupdict().items()}
     digits = named.get("line") or ""
     number = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
     frames = [Frame(named["path"], number)] if named.get("path") else []

@@ -15,7 +15,13 @@ from bot.diagnosis.explain.commands.invocation import (
     is_listed,
     is_variable,
 )
-from bot.diagnosis.explain.commands.names import acts, effect_of_name, is_known_argument, words_in
+from bot.diagnosis.explain.commands.names import (
+    acts,
+    effect_of_name,
+    is_distant,
+    is_known_argument,
+    words_in,
+)
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.steps.shell import is_literal, tokens_in, unquoted
 
@@ -31,11 +37,13 @@ _KNOWN_VARIABLE = Pattern(
     r"(?:TZ|LANG|LC_\w+|TERM|\w*COLOR\w*|PYTHON(?:PATH|WARNINGS|IOENCODING)|DJANGO_SETTINGS_MODULE"
     r"|RUST_(?:BACKTRACE|LOG)|GO(?:OS|ARCH|EXPERIMENT)|NODE_ENV|\w*BUILD_TYPE)=[\w.,:/+=-]*$"
     r"|(?:CC|CXX)=(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+)[\d.-]*$"
-    r"|(?:C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS=(?:(?:-[DW] )?[\w=,.+-]+ ?)*$"
+    r"|(?:C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS=(?:-(?:[DW] )?[\w=,.+-]+ ?)*$|SPHINXOPTS=(?:-[Wnq] ?)*$"
     r"|NODE_OPTIONS=(?:--(?:max[\w-]+=\d+|experimental-[a-z-]+|openssl-legacy-provider) ?)+$"
 )
 _HARMLESS_LETTERS = Pattern(r"-(?:[vqx]+|j\d*)$")
-_DISTANT = frozenset(("prod", "production", "remote"))
+_BUILD_FOLDER = Pattern(r"(?:\./)?[._]?(?:build|dist|out|bin|target|site|tmp)\b|a\.out$|.*\.o$")
+_KINDS_OF_BUILD = ("--mode", "--configuration", "NODE_ENV")
+"""With these, `production` chooses a kind of build, and not a system to run against."""
 
 
 def may_reproduce(command: str) -> bool:
@@ -115,7 +123,9 @@ def _effect_of_script(call: Invocation, folder: str) -> Effect | None:
     # The convention of Python's test runners: all that follows `test_` is what is tested.
     if file.startswith("test_") and file.endswith(".py") and _TEST_FILE.search(folders):
         return None if acts(name) else "check"
-    return effect_of_name(name)
+    return (
+        "check" if name == "run" and folders.endswith(("test", "tests")) else effect_of_name(name)
+    )
 
 
 def _effect_of_tasks(names: Sequence[str], command: KnownCommand) -> Effect | None:
@@ -128,7 +138,8 @@ def _effect_of_task(name: str, command: KnownCommand) -> Effect | None:
         project, _, name = name.rpartition(":")
         if acts(project):
             return None
-    if command.tasks and pattern_of(f"(?:{command.tasks})$").match(name) and not acts(name):
+    is_own = command.tasks and pattern_of(f"(?:{command.tasks})$").match(name)
+    if is_own and not acts(name) and "and" not in words_in(name):
         return "check"
     return effect_of_name(name)
 
@@ -157,18 +168,23 @@ def is_harmless(argument: Argument, command: KnownCommand, folder: str = "") -> 
         return not _leaves(folder, value)
     if _leaves(folder, value) or _is_refused(argument, command):
         return False
+    if is_listed(argument, command.outputs):
+        # Many builds empty the folder that they write to.
+        return bool(_BUILD_FOLDER.match(value))
     if not option:
         if is_variable(value) and (runs_tasks or not _FILE.match(value)):
             return _is_harmless_variable(value)
         # A task is judged by its name. Any other bare word may be the value of an unknown option.
-        return runs_tasks or bool(_FILE.match(value)) or command.by_name or not acts(value)
+        return runs_tasks or bool(_FILE.match(value)) or not acts(value)
     if runs_tasks and not is_listed(argument, (*command.flags, *command.values, *command.names)):
         return False
-    said = option if is_listed(argument, command.names) else f"{option} {value}"
+    said = option if is_listed(argument, command.names) else f"{option}={value}"
     if not runs_tasks and _FILE.match(value) and "=" not in value:
         said = option
-    known = is_listed(argument, command.flags) and not value
-    return bool(_OPTION.match(option)) and (known or value == "false" or not acts(said))
+    if is_listed(argument, command.flags) and not value:
+        return bool(_OPTION.match(option))
+    reaches_out = is_distant(f"{option} {value}") and option not in _KINDS_OF_BUILD
+    return bool(_OPTION.match(option)) and not (acts(said) or reaches_out)
 
 
 def _is_refused(argument: Argument, command: KnownCommand) -> bool:
@@ -194,7 +210,7 @@ def _may_pass(argument: Argument, folder: str) -> bool:
     if option[:2] not in ("", "--"):
         return bool(_HARMLESS_LETTERS.match(option)) and not value
     is_tests_path = _FILE.match(value.partition("::")[0].replace(" ", "_")) and (
-        _TEST_FILE.search(value) or not (acts(value) or _DISTANT.intersection(words_in(value)))
+        _TEST_FILE.search(value) or not (acts(value) or is_distant(value))
     )
     return is_known_argument(option) and bool(is_tests_path or is_known_argument(value))
 
@@ -207,11 +223,10 @@ def _is_harmless_setting(setting: Argument, folder: str) -> bool:
 
 def _is_harmless_variable(assignment: str) -> bool:
     """A variable can name a program to run or a database to use, or tell tests to rewrite files."""
-    if acts(assignment):
+    is_risky = acts(assignment) or "force" in words_in(assignment.replace("FORCE_COLOR", ""))
+    if is_risky or (is_distant(assignment) and not assignment.startswith(_KINDS_OF_BUILD)):
         return False
-    if _KNOWN_VARIABLE.match(assignment):
-        return True
-    return bool(_ANY_SWITCH.match(assignment)) and _DISTANT.isdisjoint(words_in(assignment))
+    return bool(_KNOWN_VARIABLE.match(assignment) or _ANY_SWITCH.match(assignment))
 
 
 def _leaves(folder: str, value: str) -> bool:

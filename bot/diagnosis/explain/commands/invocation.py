@@ -74,13 +74,17 @@ def is_variable(text: str) -> bool:
 
 
 def is_listed(argument: Argument, options: Sequence[str]) -> bool:
-    """An entry is an option, an option with `=` and one value, or a beginning and `*`."""
+    """An entry is an option, or an option with `=` and its value. In it, `*` is any text."""
+    forms = (argument.option, f"{argument.option}={argument.value}")
     return bool(argument.option) and any(
-        argument.option.startswith(option[:-1])
-        if option.endswith("*")
-        else option in (argument.option, f"{argument.option}={argument.value}")
-        for option in options
+        _fits(forms["=" in entry], entry) if "*" in entry else entry in forms for entry in options
     )
+
+
+def _fits(text: str, entry: str) -> bool:
+    """Much quicker than `fnmatch`, for the two forms in use: `-q*` and `-P=*release*`."""
+    start, _, middle = entry.removesuffix("*").partition("*")
+    return text.startswith(start) and middle in text.lower()
 
 
 def invocations(words: Sequence[str]) -> Iterator[Invocation]:
@@ -164,7 +168,7 @@ def _arguments(words: tuple[str, ...], command: KnownCommand) -> Iterator[Argume
 
 def _argument(words: tuple[str, ...], at: int, command: KnownCommand) -> Argument:
     text, alone = unquoted(words[at]), words[at : at + 1]
-    valued = (*command.values, *command.selects, *command.names)
+    valued = (*command.values, *command.selects, *command.names, *command.outputs)
     if text in valued and at + 1 < len(words) and not words[at + 1].startswith("--"):
         return Argument(words[at : at + 2], text, unquoted(words[at + 1]))
     if not text.startswith(("-", "+")) and not is_listed(Argument(alone, text), command.flags):

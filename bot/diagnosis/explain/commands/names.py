@@ -45,12 +45,12 @@ _SUBJECTS = _set(
     openapi swagger schema schemas mock mocks bindings manifests stubs mod clang ruff biome
     """
 )
-_BUILD_KINDS = _set("release prod production")
-"""Harmless after `build` alone: `build:release` is a kind of build, `test:prod` is not one."""
+_BUILD_KINDS = _set("prod production")
+"""Harmless after `build` alone: `build:prod` is a kind of build, and `test:prod` reaches a site."""
 _SETTINGS = _set(
     """
     no timeout jobs workers max min warnings bail color reporter in band watch false true cache
-    frozen locked config configuration target mode noemit emit pass with if present force exit
+    frozen locked config configuration target mode noemit emit pass with if present
     """
 )
 _ACTS = _set(
@@ -59,9 +59,11 @@ _ACTS = _set(
     merge bump destroy delete remove rm drop purge prune wipe erase reset restore revert rollback
     clean kill migrate seed install uninstall upgrade update updates apply write overwrite rewrite
     inplace fix fixes autofix correct autocorrect record accept approve bless golden regen
-    regenerate rebaseline exec execute eval live staging
+    regenerate rebaseline exec execute eval
     """
 )
+_DISTANT = _set("prod production remote live staging mainnet")
+_OFF = ("=false", "=0", "=no", "=off")
 _NEGATIONS = _set("no not skip skips disable without dry")
 
 
@@ -73,6 +75,8 @@ def words_in(name: str) -> list[str]:
 def effect_of_name(name: str) -> Effect | None:
     """What a task or script of this name does, or None if the name does not say."""
     words = set(words_in(name)) if _NAME.match(name) else set()
+    if words >= {"and", "run"}:
+        return None
     if words & {"build", "assemble"} and words.isdisjoint(("and", "test", "run")):
         words -= _BUILD_KINDS
     if words & _WRITES and words.isdisjoint(_COMPARES):
@@ -86,13 +90,19 @@ def effect_of_name(name: str) -> Effect | None:
 def is_known_argument(text: str) -> bool:
     """Whether each word of what is passed to a task says only what to check, or how."""
     words = words_in(text)
-    if words[:1] == ["force"] and words != ["force", "exit"]:
-        return False
-    known = _CHECKS | _SUBJECTS | _SETTINGS | {"release"}
-    return known.issuperset(words) and not (words and words[-1] in ("force", "x"))
+    is_known = (_CHECKS | _SUBJECTS | _SETTINGS).issuperset(words)
+    return is_known or text in ("--release", "--forceExit")
 
 
 def acts(text: str) -> bool:
     """Whether an option, a value or a folder speaks of changing something."""
     words = words_in(text)
-    return not _ACTS.isdisjoint(words) and _NEGATIONS.isdisjoint(words)
+    negated, is_off = not _NEGATIONS.isdisjoint(words), text.lower().endswith(_OFF)
+    if "dry" in words and is_off:
+        return True
+    return not _ACTS.isdisjoint(words) and negated == is_off
+
+
+def is_distant(text: str) -> bool:
+    """Whether it speaks of a system that is in use, which a test could damage."""
+    return not _DISTANT.isdisjoint(words_in(text))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.shapes.odd_paths import as_printed
 from bot.diagnosis.shapes.spans import command, skip_blank, text_at
 from bot.diagnosis.tools.node.frames import is_frame
 from bot.diagnosis.tools.node.thrown import entries, failed_test, name_pattern, step_ended
@@ -63,7 +64,9 @@ def _failure(lines: Lines, start: int, stop: int, path: str | None) -> Block:
     if not path:  # Open handles and other tools' lists look the same, outside any failed file.
         sure = whole_file or " › " in name or "expect" in block.headline.text
         return block if sure else block._replace(role=Role.ERROR, test=None)
-    reproduce = command("npx", "jest", then=path)
+    # Jest takes a bare path for a regular expression.
+    is_literal = set("[(+$").isdisjoint(as_printed(path))
+    reproduce = command("npx", "jest", *(() if is_literal else ("--runTestsByPath",)), then=path)
     if reproduce and not whole_file:
         reproduce += ("-t", name_pattern(name.replace(" › ", " ")))
     return block._replace(frames=[*block.frames, Frame(path)], reproduce=reproduce)

@@ -1,8 +1,11 @@
 """Stack frames and quoted source, as JavaScript engines and test runners print them."""
 
+from urllib.parse import unquote
+
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.shapes.blocks import Frame
+from bot.diagnosis.shapes.odd_paths import as_printed
 from bot.diagnosis.shapes.spans import number
 
 SOURCE_FILE = r"\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)"
@@ -16,6 +19,7 @@ _ADDRESS = Pattern(
     r"^(?:file://(?:/([A-Za-z]:))?|webpack(?:-internal)?://[^/]*/(?:\(\w+\)/)?(?:\./)?"
     r"|https?://[^/]+/(?:base/|_karma_webpack_/(?:webpack:/)?|absolute|@fs)?)"
 )
+_JESTS_DETOUR = Pattern(r"\)(?:\.\./)+")
 _SOURCE_ROW = Pattern(r"^(?:> ?)?\d* *[|│](?: |$|\t)|^\d+\|")
 _RUNTIME = ("node:", "internal/", "ext:", "native", "<", "bun:", "Unknown script", "[", "evalmach")
 # Before version 16, Node named its own modules like files: `events.js`, `timers.js`.
@@ -40,9 +44,13 @@ def frame_in(line: Line) -> Frame | None:
 
 
 def _frame(printed: str, row: str, function: str | None, line: Line) -> Frame:
-    path = printed.partition(" <- ")[0]
+    path = as_printed(printed.partition(" <- ")[0])
+    if ")../" in path:
+        # Jest takes a folder's `)` for the end of the place, and makes the rest relative.
+        path = _JESTS_DETOUR.sub(")/", path)
     if "://" in path:
         path = _ADDRESS.sub(lambda found: found[1] or "", path).partition("?")[0]
+        path = unquote(path)
     is_bare = "/" not in printed and "\\" not in printed and printed.partition(".")[0] in _OLD_CORE
     remote = printed.startswith(("https://", "jsr:", "npm:")) and "//localhost" not in printed
     generated = "__cypress/" in path or ("." not in path and "/" not in path)

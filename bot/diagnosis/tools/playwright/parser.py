@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.shapes.odd_paths import as_printed
 from bot.diagnosis.shapes.spans import command
 from bot.diagnosis.tools.node.thrown import entries, failed_test, step_ended
 
@@ -45,7 +46,9 @@ def playwright_failures(lines: Lines, at: int) -> Iterator[Block]:
                 span=range(start, stop if end > summary else block.span.stop),
                 test=retried or title,
                 frames=[*block.frames, Frame(found[2], int(found[3]))],
-                reproduce=command("npx", "playwright", "test", then=f"{found[2]}:{found[3]}"),
+                reproduce=command(
+                    "npx", "playwright", "test", then=f"{_literal(found[2])}:{found[3]}"
+                ),
             )
     if end > summary:
         yield Block(Role.NOISE, lines[summary], range(summary, end), tool="playwright")
@@ -70,3 +73,8 @@ def _flaky(summary: Lines) -> set[str]:
 def playwright_attempt(lines: Lines, at: int) -> Iterator[Block]:
     """One failed attempt, which a later one may yet make good."""
     yield Block(Role.WARNING, lines[at], range(at, at + 1), kind="test", tool="playwright")
+
+
+def _literal(path: str) -> str:
+    """Playwright takes a path for a regular expression."""
+    return "".join(f"\\{char}" if char in "[]()+$" else char for char in as_printed(path))

@@ -11,6 +11,7 @@ from bot.diagnosis.tools.python.exceptions import exception_block
 from bot.diagnosis.tools.python.stack import FRAME, read_traceback, without_gutter
 
 _PLACE = Pattern(r"^(?:[A-Za-z]:)?[^\s:]+:\d+: .")
+_RUNNING = Pattern(r"\S+\.py::[^\s\[]+(?:\[.*\])?")
 _CONFTEST = "ImportError while loading conftest"
 _INTERNAL = "INTERNALERROR>"
 _SHORT_FRAME = Pattern(r"^\S+:\d+: in \S+$")
@@ -63,7 +64,7 @@ def pytest_timeout(lines: Lines, at: int) -> Iterator[Block]:
         if (found := FRAME.match(lines[n].text))
     ]
     running = next((n.text for n in lines[max(at - 1, 0) : at + 1] if ".py::" in n.text), "")
-    test = running.partition(" ")[0] or None
+    test = named[0] if (named := _RUNNING.match(running)) else None
     yield Block(
         Role.FAILURE if frames else Role.ERROR,
         lines[at],

@@ -1,20 +1,24 @@
 """pytest's one-line verdicts: verbose progress and the short summary."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.shapes.odd_paths import as_printed
 
 _OUTCOMES = r"FAILED|ERROR|RERUN|PASSED|SKIPPED|XFAIL|XPASS|SUBFAIL(?:ED)?"
 _NODE = r"[^\s:]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)"
 # The outcome comes first in the summary and under xdist, and last in verbose progress.
 _OUTCOME_FIRST = Pattern(
     rf"^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?({_OUTCOMES})(?:\S+)? (?:\[[\d.]+s\] )?"
-    rf"({_NODE}|[^\s:]+\.py)(?: - (.*)|$)"
+    rf"((?:{_NODE}|[^\s:]+\.py)(?: - .*|$))"
 )
+_PARAMETERS_END = Pattern(r"\](?: - |$)")
 _OUTCOME_LAST = Pattern(rf"^({_NODE}) (?:<- \S+ )?(?:\(')?({_OUTCOMES})\b")
+_MAX_DASHES = 20
 _ROLES = {
     "FAILED": Role.SUMMARY,
     "ERROR": Role.SUMMARY,
@@ -36,8 +40,20 @@ def verdict_in(text: str) -> Verdict | None:
     if found := _OUTCOME_LAST.match(text):
         return Verdict(found[1], _ROLES.get(found[2], Role.NOISE))
     if found := _OUTCOME_FIRST.match(text):
-        return Verdict(found[2], _ROLES.get(found[1], Role.NOISE), found[3])
+        test, message = _test_and_message(found[2])
+        return Verdict(test, _ROLES.get(found[1], Role.NOISE), message)
     return None
+
+
+def _test_and_message(text: str) -> tuple[str, str | None]:
+    """A dash parts the two, but parameters may hold dashes too: `test_ix[a[0] - c] - assert 0`."""
+    test, _, message = text.partition(" - ")
+    if "[" not in test.partition("::")[2]:
+        return test, message or None
+    ends = [found.start() + 1 for found in islice(_PARAMETERS_END.finditer(text), _MAX_DASHES)]
+    closed = (end for end in ends if text.count("[", 0, end) <= text.count("]", 0, end))
+    end = next(closed, ends[0] if ends else len(text))
+    return text[:end], text[end:].removeprefix(" - ") or None
 
 
 def has_passed(text: str) -> bool:
@@ -46,7 +62,9 @@ def has_passed(text: str) -> bool:
 
 
 def command(test: str) -> tuple[str, ...]:
-    return ("pytest", test) if "." in test.partition("::")[0] and test[0] not in "-@" else ()
+    file = as_printed(test.partition("::")[0])
+    # pytest takes a bracket in a path for the start of parameters.
+    return ("pytest", test) if "." in file and "[" not in file and test[0] not in "-@" else ()
 
 
 @reads(

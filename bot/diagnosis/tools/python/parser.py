@@ -15,7 +15,7 @@ _ENTRY_POINTS = ("<module>", "_run_module_as_main", "")
 _THREAD = ("Thread 0x", "Current thread 0x", "Stack (most recent call first)")
 _DUMP_NOTES = ("Extension modules:", "Garbage-collecting", "<no Python frame>", "Python runtime")
 _NATIVE_STACK = ("Current thread's C stack", "Binary file ", "<truncated", "...")
-_RUNNING_TEST = Pattern(r"^(\S+\.py::\S+) ")
+_RUNNING_TEST = Pattern(r"^(\S+\.py::[^\s\[]+(?:\[.*\])?) ")
 
 
 @reads(r'Traceback \(most recent call last\):?$|^File "[^"]+", line \d+(?:, in ?\S*)?$')
