@@ -148,6 +148,8 @@ def test_a_task_that_is_seen_to_do_more_than_its_name_says_is_not_offered(script
         ("yarn prettier", f"$ prettier --write .\n{PRETTIER}", "npx prettier --check a.js"),
         ("mvn spotless:apply\nmvn verify -P fast", MAVEN, "mvn -P fast test '-Dtest=CartTest#adds' -Dsurefire.failIfNoSpecifiedTests=false"),
         ("go test -race -short ./... -update", GO, "go test -race -short -run '^TestAdd$' shop"),
+        ("cargo test", CARGO.replace("adds", "update"), "cargo test -- --exact update"),
+        ("mvn test", MAVEN.replace("adds", "deletes"), "mvn test '-Dtest=CartTest#deletes' -Dsurefire.failIfNoSpecifiedTests=false"),
         ("cargo +beta test --lib -- --ignored", CARGO, "cargo +beta test --lib -- --ignored --exact adds"),
         ("./mvnw -B -pl cart -Dx=1 test deploy", MAVEN, "./mvnw -pl cart -Dx=1 test '-Dtest=CartTest#adds' -Dsurefire.failIfNoSpecifiedTests=false"),
     ],

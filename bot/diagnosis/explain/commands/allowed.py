@@ -175,7 +175,8 @@ def is_harmless(argument: Argument, command: KnownCommand, folder: str = "") -> 
         if is_variable(value) and (runs_tasks or not _FILE.match(value)):
             return _is_harmless_variable(value)
         # A task is judged by its name. Any other bare word may be the value of an unknown option.
-        return runs_tasks or bool(_FILE.match(value)) or not acts(value)
+        names_test = command.by_name or _FILE.match(value) or _TEST_METHOD.match(value)
+        return runs_tasks or bool(names_test) or not acts(value)
     if runs_tasks and not is_listed(argument, (*command.flags, *command.values, *command.names)):
         return False
     said = option if is_listed(argument, command.names) else f"{option}={value}"
