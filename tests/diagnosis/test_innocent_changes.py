@@ -70,6 +70,13 @@ def test_a_rewritten_failing_line_is_not_named_when_what_feeds_it_changed_too(ca
     assert change_of(run(after), before, after) is None
 
 
+def test_an_edit_above_a_call_further_up_the_stack():
+    before = edited(KILN, {"return width - 8": "return 1 // (width - 8)"})
+    before = edited(before, {"    room = ": "    width = int(width)\n    room = "})
+    after = edited(before, {"int(width)\n    room": "round(width)\n    room"})
+    assert change_of(run(after), before, after) is None
+
+
 def test_a_function_that_was_only_moved():
     before = KILN | {"old.py": LOAD, "load.py": "from old import count\n"}
     assert change_of(run(KILN), before, KILN) is None

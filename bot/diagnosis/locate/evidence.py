@@ -179,8 +179,12 @@ class Evidence:
             if self._is_in_test(depth) and not self._index.changes_only_tests:
                 # A test fails for the faults of what it tests too.
                 rivals.update(edit for edit in found if edit.removed)
+            elif depth:
+                # In a caller, an edit above the call is too far from the failure to be named.
+                rivals.update(inputs.edits)
+                nameable = on_line | nameable
             else:
-                nameable = found | nameable
+                nameable = found
         failing = {edit: row for edit, row in self._on_lines[0].items() if edit in nameable}
         is_check = any(row and _CHECK.match(row.text) for row in failing.values())
         if failing and not is_check and not any(edit.removed for edit in failing):
