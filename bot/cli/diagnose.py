@@ -1,7 +1,6 @@
 """`whyred diagnose`: find the root error in saved logs."""
 
 import argparse
-import io
 import json
 import os
 import sys
@@ -73,8 +72,6 @@ def run(args: argparse.Namespace) -> int:
     if args.diff == STANDARD_INPUT and STANDARD_INPUT in (args.sources or [STANDARD_INPUT]):
         complain("--diff", "the diff and the log cannot both come from standard input")
         return UNREADABLE
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     try:
         session = _Session(args)
     except _UnreadableError:

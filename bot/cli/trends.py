@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import io
 import os
 import sys
 import time
@@ -79,8 +78,6 @@ def show(trends: Trends, output: str, page: Path | None) -> int:
             page.write_text(render_html(trends), encoding="utf-8", errors="replace")
         except OSError as error:
             status = refuse(str(page), error.strerror or str(error))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     if output == "text":
         print(render_text(trends, colour=wants_colour()))
     else:

@@ -40,7 +40,9 @@ def test_nothing_else_is_taken_for_the_merge(steps):
 def test_the_merge_is_found_in_a_large_log():
     branches = " * [new branch]      topic -> origin/topic\n" * 60_000
     build = script("make", f"{'compiling ' * 20}\n" * 12_000)
-    assert merge_in(action(CHECKOUT, branches + printed()), *[build] * 5) == (HEAD, BASE)
+    submodules = "\nSubmodule path 'vendor': checked out" * 200
+    checkout = action(CHECKOUT, branches + printed() + submodules)
+    assert merge_in(checkout, *[build] * 5) == (HEAD, BASE)
 
 
 def test_the_merge_is_stored_and_may_be_absent():

@@ -137,3 +137,14 @@ def test_a_go_module_is_named_as_its_package_is(end):
     before, after = (f"Get\ngo: added example.com/{end} v0.{minor}.0" for minor in (1, 2))
     failure = "# app\n./app.go:6:8: assignment mismatch: 1 variable but kit.New returns 2 values"
     assert upgrades(before, after, failure) == (Upgrade(f"example.com/{end}", "0.1.0", "0.2.0"),)
+
+
+def test_a_version_that_is_a_declared_secret_is_not_kept():
+    def versions(name):
+        step = script("./test", traceback(path=f"{SITE}/six/core.py"), fails=True)
+        step[3:3] = ["env:", f"  {name}: plumtree42"]
+        log = read_log(job_log(script("./install", pip("six-1.0+plumtree42")), step))
+        return with_versions(diagnose(log), log).findings[0].versions
+
+    assert versions("FLAVOUR")
+    assert not versions("DB_PW")

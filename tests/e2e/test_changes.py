@@ -40,6 +40,16 @@ async def test_the_changed_line_is_shown(shop):
     assert "rates[region]" not in shop.everything_kept()
 
 
+async def test_the_changed_line_is_found_where_the_merge_moved_it(shop):
+    pull = shop.open_pull(files=BROKEN)
+    pull.base_sha = shop.repo.commit({"shop/tax.py": numbered(3, "base") + numbered()})
+    await shop.run(pull, failed(line=44))
+    assert "+line_41 = rates[region]" in report_on(pull).body
+
+    await shop.run(pull, failed(error="ValueError: no", line=41))
+    assert "rates[region]" not in report_on(pull).body
+
+
 async def test_a_hunk_is_redacted_and_withheld_like_a_log(shop):
     shop.configure("redact: ['rates.region.']")
     pull = shop.open_pull(files=BROKEN)

@@ -229,3 +229,14 @@ async def test_a_real_payload_with_a_real_log_gives_the_root_error(shop):
     await shop.deliver(Event("workflow_run", payload))
 
     assert "NotImplementedError" in report_on(pull).body.partition("```")[0]
+
+
+async def test_a_secret_that_the_log_declares_is_masked_in_the_jobs_annotations(shop):
+    secret = "plum" + "tree42"
+    log = f"##[group]Run ./ci\nshell: bash\nenv:\n  DB_PW: {secret}\n##[endgroup]\n"
+    lost = f"The runner {secret} lost communication with the server"
+    pull = shop.open_pull()
+    await shop.run(pull, Job("test", log=log.encode(), annotations=[lost]))
+
+    assert "lost communication" in report_on(pull).body
+    assert secret not in shop.everything_kept() + shop.everything_posted()

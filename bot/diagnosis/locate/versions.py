@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from bot.diagnosis.masking import declared_in
 from bot.diagnosis.model import Diagnosis, Finding, Upgrade, Version
 from bot.diagnosis.patterns import BytesPattern, Pattern, PatternSet
 from bot.diagnosis.read.reader import Log
@@ -115,7 +116,7 @@ def with_versions(diagnosis: Diagnosis, log: Log) -> Diagnosis:
         return diagnosis
     steps = steps_of(log)
     versions = _versions(steps)
-    redact = Redactor(log.project.redact).redact
+    redact = Redactor(log.project.redact, declared=declared_in(log)).redact
 
     def named(finding: Finding) -> tuple[Version, ...]:
         keys = packages_named(finding)

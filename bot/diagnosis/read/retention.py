@@ -98,6 +98,15 @@ class KeptStep:
         end = _part(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))
         self._head, self._early, self._late, self._tail = [start, end], [], [], deque()
         self._mild = []
+        # What a checkout step checked out is followed by any amount of output about submodules.
+        for piece in pieces:
+            if (at := piece.data.find(b"HEAD is now at ")) >= 0:
+                line = _part(
+                    piece, piece.data.rfind(b"\n", 0, at) + 1, piece.data.find(b"\n", at) + 1
+                )
+                if start.next_line <= line.first_line < end.first_line:
+                    self._head.insert(1, line)
+                break
 
     def take(self, piece: Piece) -> None:
         early = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES

@@ -10,7 +10,9 @@ import structlog
 from bot.config import LoadedConfig
 from bot.diagnosis import Diagnosis, Log, LogTooLargeError, NotALogError, diagnose, with_versions
 from bot.diagnosis.explain.annotations import JobAnnotation, needs_annotations, with_annotations
+from bot.diagnosis.masking import declared_in
 from bot.diagnosis.model import Conclusion
+from bot.diagnosis.redaction import DeclaredSecrets
 from bot.github import (
     BadCredentials,
     Forbidden,
@@ -59,8 +61,8 @@ async def examine_job(
     read_log: bool = True,
 ) -> JobRecord:
     """Diagnose a job that failed or timed out. Trouble with its log is recorded, not raised."""
-    diagnosis, unread = (
-        await _from_log(github, job, scanner, settings) if read_log else (None, None)
+    diagnosis, declared, unread = (
+        await _from_log(github, job, scanner, settings) if read_log else (None, None, None)
     )
     if annotations is None and needs_annotations(job.for_diagnosis(), diagnosis):
         try:
@@ -69,7 +71,7 @@ async def examine_job(
             # Where the log says nothing either, the job is to be asked about again.
             unread = "download" if unread == "missing" else unread
     diagnosis = with_annotations(
-        diagnosis, annotations or (), job.for_diagnosis(), settings.config.redact
+        diagnosis, annotations or (), job.for_diagnosis(), settings.config.redact, declared
     )
     if diagnosis and settings.withhold_log_text:
         diagnosis = without_log_text(diagnosis)
@@ -83,17 +85,18 @@ async def examine_job(
 
 async def _from_log(
     github: Repository, job: Job, scanner: Scanner, settings: LoadedConfig
-) -> tuple[Diagnosis | None, Unread | None]:
+) -> tuple[Diagnosis | None, DeclaredSecrets | None, Unread | None]:
     project = settings.config.project_rules()
     # A job that ran to a failed step has a log, which may be lagging. One that was lost has none.
     insist = any(step.conclusion == "failure" for step in job.steps)
     conclusion: Conclusion = "failure" if job.conclusion == "failure" else "cancelled"
 
-    def conclude(read: Log) -> Diagnosis:
-        return with_versions(diagnose(read, conclusion=conclusion, job=job.for_diagnosis()), read)
+    def conclude(read: Log) -> tuple[Diagnosis, DeclaredSecrets]:
+        diagnosis = diagnose(read, conclusion=conclusion, job=job.for_diagnosis())
+        return with_versions(diagnosis, read), declared_in(read)
 
     try:
-        return await scanner.scan(github, job.id, project, conclude, insist=insist), None
+        return *await scanner.scan(github, job.id, project, conclude, insist=insist), None
     except (RateLimited, Suspended, BadCredentials):
         raise
     except Exception as error:
@@ -106,4 +109,4 @@ async def _from_log(
             error=type(error).__name__,
             place=f"{frame.filename}:{frame.lineno}",
         )
-        return None, unread or "error"
+        return None, None, unread or "error"

@@ -49,7 +49,7 @@ async def load_facts(context: Context, state: Survey, *, earlier_sha: str | None
     )
     try:
         await _load_places(context, facts)
-        facts.changes = await load_changes(context, state, facts.tree)
+        facts.changes = await load_changes(context, state, facts.tree, facts.drift)
     except context.bearable as error:
         context.listener.went_without("the repository's files", error)
         facts.partial = True

@@ -39,7 +39,7 @@ def _shown(standing: Standing, facts: Facts) -> Run:
         return standing.shown()
     run = standing.shown(facts.witnesses[failure.id])
     if facts.changes and failure.id in facts.changes.runs:
-        run = facts.changes.tied(run)
+        run = facts.changes.tied(run, tested_a_merge=tested_a_merge(failure, facts.state.sha))
         return without_twins(run, facts.tree) if facts.tree else run
     return run
 
