@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.cli.sources import STANDARD_INPUT
 from bot.cli.stderr import complain
 from bot.diagnosis import MAX_SOURCE_BYTES, Diagnosis, Diff, DiffError, ProjectRules, parse_diff
+from bot.diagnosis.explain.patches.checking import files_to_check, with_checked_patches
 from bot.diagnosis.locate.change import ChangeFinder, fault_in, unread_diff_note, with_note
 from bot.diagnosis.locate.sources import text_of
 
@@ -14,7 +15,10 @@ MAX_DIFF_BYTES = 20 << 20
 
 
 class LocalChanges:
-    """Ties each log's failures to the diff. What cannot be read is named, and done without."""
+    """Ties each log's failures to the diff, and checks its patches against the checkout.
+
+    What cannot be read is named, and done without.
+    """
 
     def __init__(
         self, diff: str | None, checkout: str | None, project: ProjectRules | None
@@ -25,6 +29,7 @@ class LocalChanges:
         self._folder: Path | None = None
         self._asked_for: set[str] = set()
         self._sources: dict[str, str] = {}
+        self._patched: dict[str, bytes | None] = {}
         if diff is not None:
             self._open_diff(diff, project)
         if checkout is not None:
@@ -34,6 +39,11 @@ class LocalChanges:
                 self._refuse(checkout, _cause_of(error))
 
     def tied(self, diagnosis: Diagnosis) -> Diagnosis:
+        if self._folder:
+            paths = files_to_check(diagnosis)
+            for path in set(paths) - self._patched.keys():
+                self._patched[path] = file_in(self._folder, path)
+            diagnosis = with_checked_patches(diagnosis, {p: self._patched[p] for p in paths})
         if self._finder is None:
             return with_note(diagnosis, self._note)
         wanted = self._finder.files_wanted(diagnosis) if self._folder else []

@@ -1,12 +1,13 @@
 """Runs and jobs as rows, and back."""
 
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
 from bot.diagnosis import Diagnosis
+from bot.diagnosis.explain.remedy import with_allowed_commands
 from bot.triage.records import JobRecord, Link, RunRecord
 
 Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
@@ -43,4 +44,10 @@ def _values(record: RunRecord | JobRecord, names: list[str]) -> dict[str, Any]:
 
 def _fields(row: Row, names: list[str]) -> dict[str, Any]:
     values = {name: getattr(row, name) for name in names}
-    return values | {"diagnosis": row.diagnosis and Diagnosis.from_json(row.diagnosis)}
+    return values | {"diagnosis": row.diagnosis and _diagnosis(row.diagnosis)}
+
+
+def _diagnosis(stored: dict[str, Any]) -> Diagnosis:
+    """Its commands are judged again: the release that stored them may have allowed harmful ones."""
+    diagnosis = Diagnosis.from_json(stored)
+    return replace(diagnosis, findings=tuple(map(with_allowed_commands, diagnosis.findings)))

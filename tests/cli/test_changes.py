@@ -7,6 +7,7 @@ import pytest
 from bot.cli import main
 from bot.cli.changes import MAX_DIFF_BYTES, read_checkout
 from tests.diagnosis.logs import job_log, script, traceback
+from tests.e2e.test_changes import FORMATTER, UGLY
 
 SOURCE = (
     "def rate(order):\n" + "    step()\n" * 9 + "    order.clear()\n" + "    step(order)\n" * 30
@@ -118,3 +119,15 @@ def test_the_baseline_gives_the_versions_that_passed(whyred, tmp_path):
     (tmp_path / "red.log").write_bytes(job_log(new, script("pytest", failure, fails=True)))
     upgrades = whyred("--baseline", "green.log")["upgrades"]
     assert upgrades == [{"name": "numpy", "before": "1.26", "after": "2.1"}]
+
+
+@pytest.mark.parametrize(("line_end", "is_offered"), [(b"\n", True), (b"\r\n", False)])
+def test_a_patch_is_checked_against_the_checkout(tmp_path, capsys, line_end, is_offered):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop/cart.py").write_bytes(UGLY["shop/cart.py"].encode().replace(b"\n", line_end))
+    (tmp_path / "job.log").write_bytes(FORMATTER.log)
+
+    main(["diagnose", f"{tmp_path}/job.log", "--checkout", str(tmp_path), "--format", "json"])
+
+    [finding] = json.loads(capsys.readouterr().out)["findings"]
+    assert (bool(finding["patch"]), finding["fix"]) == (is_offered, "ruff format")

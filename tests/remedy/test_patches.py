@@ -110,6 +110,7 @@ def test_a_diff_that_is_not_as_printed_or_not_of_the_repository_is_not_offered(o
     found = first(output + END, COMMAND)
     assert found.patch is None
     assert "`ruff format`" in found.hint
+    assert found.fix == "ruff format"
 
 
 def test_a_repositorys_own_redaction_withholds_the_patch(tmp_path):

@@ -9,7 +9,7 @@ from bot.store.pulls import Pulls
 from bot.store.runs import Runs
 from bot.store.tables import metadata
 from bot.triage.records import Link
-from tests.store.records import CAUSE, NEIGHBOUR, SHA, run, save
+from tests.store.records import CAUSE, FINDING, NEIGHBOUR, SHA, run, save
 
 
 def test_the_migrations_build_the_tables_that_the_queries_use(database):
@@ -128,3 +128,15 @@ async def test_a_report_does_not_read_the_repositorys_whole_past(database, runs)
     await save(runs, *(run(n, outcome="passed", sha=f"{n:040}") for n in range(2, 200)))
 
     assert await steps_of_a_report() < 1.5 * alone
+
+
+async def test_a_harmful_command_that_was_stored_is_not_given_back(runs):
+    harmful = replace(FINDING, reproduce="git restore .", fix="make deploy")
+    harmless = replace(FINDING, reproduce="pytest tests/test_tax.py", fix="black .")
+    [job] = run().jobs
+    diagnosis = replace(job.diagnosis, findings=(harmful, harmless))
+    await save(runs, run(jobs=(replace(job, diagnosis=diagnosis),)))
+
+    [stored] = await runs.at(SHA)
+
+    assert stored.jobs[0].diagnosis.findings == (FINDING, harmless)

@@ -88,7 +88,7 @@ class Remedies:
         if diffs and not hint:
             hint = _hint_for_diff(fix)
         offered = 0 < len(patch) <= MAX_PATCH_CHARS and self._is_whole(patch)
-        return Remedy(rule, hint, command, patch if offered else None, fix if offered else None)
+        return Remedy(rule, hint, command, patch if offered else None, fix)
 
     def _rules_for(self, one: Candidate) -> Iterator[KnownMessage]:
         """By the message in its surroundings, by its details, by the error that it explains."""

@@ -4,7 +4,6 @@ unidiff reads the hunks. The headers are read here, since it splits `a/plan b/x`
 space, knows only some prefixes, and gives up on the whole diff at the first fault.
 """
 
-import codecs
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from bot.diagnosis.locate.diff import ChangedFile, Diff, Edit, Row, edits_in
 from bot.diagnosis.locate.outline import shared_start
 from bot.diagnosis.locate.series import FilePatch, net_changes
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.shapes.diffs import unquoted
 
 if TYPE_CHECKING:
     from unidiff.patch import PatchedFile
@@ -103,8 +103,8 @@ def _git_patch(section: list[str]) -> FilePatch:
         if line.startswith(name)
     }
     new_name = fields.get("rename to") or fields.get("copy to")
-    path = _unquoted(new_name) if new_name else _path_in(header[0].removeprefix(_GIT_HEADER))
-    gone = path if "deleted file mode" in fields else _unquoted(fields.get("rename from", ""))
+    path = unquoted(new_name) if new_name else _path_in(header[0].removeprefix(_GIT_HEADER))
+    gone = path if "deleted file mode" in fields else unquoted(fields.get("rename from", ""))
     has_lines = hunks or any(line.startswith("--- ") for line in header)
     edits = _edits_of_hunks(path, hunks) if has_lines else []
     old_blob, _, new_blob = fields.get("index", "").partition(" ")[0].partition("..")
@@ -113,7 +113,7 @@ def _git_patch(section: list[str]) -> FilePatch:
 
 
 def _plain_patch(file: "PatchedFile") -> FilePatch:
-    old, new = _unquoted(file.source_file.rstrip()), _unquoted(file.target_file.rstrip())
+    old, new = unquoted(file.source_file.rstrip()), unquoted(file.target_file.rstrip())
     path = _without_prefix(old, new)
     if not path:
         name = old if new == _NO_FILE else new
@@ -125,7 +125,7 @@ def _path_in(names: str) -> str:
     """The file that a `diff --git` line names twice. git does not quote a name for its spaces."""
     spaces = [at for at, char in enumerate(names) if char == " "]
     spaces.sort(key=lambda at: abs(2 * at - len(names)))
-    pairs = [(_unquoted(names[:at]), _unquoted(names[at + 1 :])) for at in spaces[:SPACES_TRIED]]
+    pairs = [(unquoted(names[:at]), unquoted(names[at + 1 :])) for at in spaces[:SPACES_TRIED]]
     if path := max((_without_prefix(*pair) for pair in pairs), key=len, default=""):
         return path
     # `git diff --no-index` compares files of different names.
@@ -142,16 +142,6 @@ def _without_prefix(old: str, new: str) -> str:
     ending = new[len(new) - shared_start(old[::-1], new[::-1]) :]
     separator = _END_OF_PREFIX.search(ending)
     return ending[separator.end() :] if separator else ""
-
-
-def _unquoted(name: str) -> str:
-    """git writes a name with unusual bytes as a C string."""
-    if len(name) < 2 or name[0] != '"' or name[-1] != '"':
-        return name
-    try:
-        return codecs.escape_decode(name[1:-1])[0].decode(errors="replace")
-    except ValueError:
-        return name
 
 
 def _edits_of_hunks(path: str, lines: list[str]) -> list[Edit] | None:

@@ -5,6 +5,7 @@ A command is judged by its text alone, so one that was stored can be judged agai
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from bot.diagnosis.catalogue import Effect, KnownCommand
@@ -26,6 +27,7 @@ from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.steps.shell import is_literal, tokens_in, unquoted
 
 MAX_COMMAND_CHARS = 500
+_REMEMBERED = 4096
 _OPTION = Pattern(r"[-+]*\w[\w.:/-]*$")
 _OUTSIDE = Pattern(r"(?:^|[=,])(?:/[^/]|/$|~|[A-Za-z]:[/\\])|://|^@[^/]*$")
 """A path from the root or the home folder, an address, or a file with more arguments."""
@@ -46,11 +48,13 @@ _KINDS_OF_BUILD = ("--mode", "--configuration", "NODE_ENV")
 """With these, `production` chooses a kind of build, and not a system to run against."""
 
 
+@lru_cache(_REMEMBERED)
 def may_reproduce(command: str) -> bool:
     """Whether this is one call that is known to build, check or test, perhaps after a `cd`."""
     return list(_effects(command)) == ["check"]
 
 
+@lru_cache(_REMEMBERED)
 def may_fix(command: str) -> bool:
     """Whether each of its calls is a known formatter or generator."""
     return set(_effects(command)) == {"write"}
