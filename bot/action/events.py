@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-
-from platformdirs import user_cache_path
+from functools import partial
 
 from bot.action.allowance import Allowance
 from bot.action.issues import issues_behind, login
 from bot.action.memory import ActionMemory
 from bot.action.outcome import Outcome
 from bot.action.postscripts import ActionPostscripts
-from bot.action.quiet import nothing_to_tell, reported_already, runs_beside
+from bot.action.quiet import Quiet, runs_beside
 from bot.action.runner import Runner
+from bot.action.saved import is_forgotten
 from bot.action.turn import Turn
 from bot.action.writers import WorkflowWriter
 from bot.explain.calls import CallsInMemory
@@ -27,7 +27,7 @@ from bot.triage.analysis.scanner import Scanner
 from bot.triage.commands import counts_as_writer
 from bot.triage.context import Context, Shared
 from bot.triage.events import fields_named, work_for
-from bot.triage.recording import TRUSTED_EVENTS, may_have_failed
+from bot.triage.recording import FAILED, TRUSTED_EVENTS
 from bot.triage.records import PULL_TARGET, Link
 from bot.triage.state.belonging import links_for
 from bot.triage.work import Analyse, Obey, Work
@@ -49,8 +49,7 @@ async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], Non
             runner.api_url,
             patience=PATIENCE,
             observer=allowance,
-            # Taking a leaked secret down comes before other workflows' calls.
-            reserve=0 if isinstance(work, Obey) and work.name == "forget" else RESERVE,
+            reserve=RESERVE,
             # Trends ask nothing twice, and their many pages are not worth keeping.
             asks_once=is_heard,
         ) as client:
@@ -91,12 +90,19 @@ class _Event:
         if isinstance(work, Analyse):
             return await self._run_ended(work)
         if isinstance(work, Obey):
-            if work.by_author or await counts_as_writer(self._context, work.login, work.name):
-                return await (await self._turn()).after_command(work)
-            return Outcome("skipped", "Only the author and writers can give commands.")
+            return await self._command_given(work)
         if runner.event == "issue_comment":
             return Outcome("skipped", "This is no new command on a pull request.")
         return Outcome("skipped", _ELSEWHERE)
+
+    async def _command_given(self, order: Obey) -> Outcome:
+        by_writer = await counts_as_writer(self._context, order.login, order.name)
+        if not (by_writer or order.by_author):
+            return Outcome("skipped", "Only the author and writers can give commands.")
+        if by_writer and order.name == "forget":
+            # Taking a leaked secret down comes before other workflows' calls.
+            self._github.release_reserve()
+        return await (await self._turn()).after_command(order)
 
     async def _run_ended(self, work: Analyse) -> Outcome:
         runner, github = self._runner, self._github
@@ -109,20 +115,23 @@ class _Event:
         runs, issues = await runs_beside(github, run, sha, runner.workflow), []
         if self._is_of_the_default_branch(run) and (await self._context.settings()).config.issues:
             issues = await issues_behind(github, runs, run.head_branch or "")
-        is_quiet = not (issues or (self._is_of_the_default_branch(run) and may_have_failed(run)))
-        if is_quiet and (outcome := await reported_already(github, runs, sha)):
+        # A failure on the default branch may add to an issue that is open.
+        breaks_the_default = self._is_of_the_default_branch(run) and run.conclusion in FAILED
+        is_quiet = not (issues or breaks_the_default)
+        quiet = Quiet(self._context, runs, sha)
+        if is_quiet and (outcome := await quiet.reported_already()):
             return outcome
         numbers = [link.pull for link in await self._links(run)]
         if run.event.startswith("pull_request") and not numbers:
             return Outcome("skipped", "The run's pull request is not open.")
-        is_quiet &= not may_have_failed(run)
-        if is_quiet and (outcome := await nothing_to_tell(github, runs, sha, numbers)):
+        if is_quiet and (outcome := await quiet.nothing_new(numbers)):
             return outcome
         return await (await self._turn()).after_run(work, sha, numbers, issues)
 
     async def _trends(self) -> Outcome:
-        cache = user_cache_path("whyred") / "trends"
-        trends = await gather(self._github, cache=cache, besides=self._runner.workflow)
+        # It takes no cache, which `forget` could not reach.
+        github, own = self._github, self._runner.workflow
+        trends = await gather(github, besides=own, is_forgotten=partial(is_forgotten, github))
         return Outcome("skipped", "The trends are in the job's summary.", render_markdown(trends))
 
     async def _links(self, run: Run) -> list[Link]:

@@ -4,15 +4,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.action.saved import saved_in
+from bot.action.saved import saved_for, without_findings
+from bot.action.stamp import digest_of_redactions
 from bot.action.thread import Thread
-from bot.action.writers import own_check
 from bot.config import Config, LoadedConfig
-from bot.github import Pull, Repository, Run
+from bot.github import Pull, Repository, Run, Unavailable
 from bot.triage.analysis.examine import is_fully_read
 from bot.triage.memory import InMemory
 from bot.triage.recording import may_have_failed, run_record
 from bot.triage.records import PULL_TARGET, Admission, Flake, PullRecord, RunRecord
+from bot.triage.state.belonging import queued_pull
 
 
 class ActionMemory(InMemory):
@@ -23,6 +24,8 @@ class ActionMemory(InMemory):
         self.done: set[tuple[int, int]] = set()
         """The attempts, by run and number, that need no analysis."""
         self.model_calls: dict[str, Any] = {}
+        self.outages: dict[str, Unavailable] = {}
+        """By commit: why it is not known what was saved, and so what is forgotten."""
         self._restored: set[str] = set()
         self._admitted: set[int] = set()
 
@@ -31,16 +34,20 @@ class ActionMemory(InMemory):
         if sha in self._restored:
             return
         self._restored.add(sha)
-        check = await own_check(self._github, sha)
-        if not (saved := saved_in(check.summary or "") if check else None):
+        try:
+            saved = await saved_for(self._github, sha)
+        except Unavailable as error:
+            self.outages[sha] = error
             return
-        # Findings that were made under another config may lack one of its redactions.
-        is_same_config = saved.config == settings.blobs
+        if saved is None:
+            return
         is_whole = saved.stamp is not None and bool(saved.stamp.runs)
         self.model_calls |= saved.model_calls
         for run in saved.runs:
             key = (run.id, run.attempt)
-            if run.outcome == "forgotten" or (is_same_config and key not in self.runs):
+            if saved.redactions != digest_of_redactions(settings):
+                run = without_findings(run)
+            if run.outcome == "forgotten" or key not in self.runs:
                 await self.save(run)
                 await self.link(run.links)
                 if is_whole and run.outcome != "pending" and is_fully_read(run):
@@ -70,6 +77,9 @@ class ActionMemory(InMemory):
         """Earlier commits have check runs too, even those that a force push left behind."""
         pull = self.threads[number][0]
         runs = [run for run in await self._github.branch_runs(pull.head_ref) if is_of(pull, run)]
+        runs += [run for run in await self._github.queue_runs() if queued_pull(run) == number]
+        # A run for `pull_request_target` may carry the base's commit.
+        heads = {k.head_sha for run in self._all() for k in run.links if k.pull == number}
         red = [run for run in runs if run.conclusion != "success" or run.attempt > 1]
         for run in red:
             last = run.attempt if may_have_failed(run) else run.attempt - 1
@@ -78,7 +88,7 @@ class ActionMemory(InMemory):
                     replace(run_record(run, Config()), attempt=attempt, workflow="")
                 )
         commits = {run.head_sha for run in red if run.event != PULL_TARGET}
-        return sorted({*await super().forget(number, live), *commits})
+        return sorted({*await super().forget(number, live), *commits, *heads})
 
     async def flakes(self, among: Collection[str], since: float) -> list[Flake]:
         """Only those on the commits that have been read."""

@@ -6,14 +6,22 @@ from collections.abc import Sequence
 from bot.action.memory import ActionMemory
 from bot.action.outcome import jobs_of
 from bot.action.quiet import others_on
-from bot.action.saved import Saved, SavedPull, as_postscript, saved_in
-from bot.action.stamp import MOST_WATCHED, Stamp, digest, digest_of_runs, stamp_in
+from bot.action.saved import Saved, SavedPull, as_evidence, as_postscript, saved_in
+from bot.action.stamp import (
+    MOST_RED_COMMITS,
+    MOST_WATCHED,
+    Stamp,
+    digest,
+    digest_of_redactions,
+    digest_of_runs,
+    stamp_in,
+)
 from bot.action.thread import runs_cited_in
 from bot.github import Repository
 from bot.report.markdown.fit import MAX_CHECK_BYTES
 from bot.report.state import Head
 from bot.triage.postscripts import Postscripts
-from bot.triage.records import RunRecord
+from bot.triage.records import MERGE_QUEUE, RunRecord
 from bot.triage.state.facts import Facts
 
 _ROOM_IN_A_BLANK_CHECK = MAX_CHECK_BYTES - 1_000
@@ -31,26 +39,29 @@ class ActionPostscripts(Postscripts):
 
     async def for_comment(self, posted: str, facts: Facts, head: Head) -> str | None:
         before = stamp_in(posted)
-        stamp = await self._stamp(facts, head, before.last_red if before else "")
+        stamp = await self._stamp(facts, head, before.red_commits if before else ())
         if self._knows_less(stamp, before, posted, facts) and not head.muted:
             return None
         return f"\n\n{stamp}"
 
     async def for_check(self, posted: str, facts: Facts, head: Head, room: int) -> str | None:
-        before, stamp = saved_in(posted), await self._stamp(facts, head, "")
+        before, stamp = saved_in(posted), await self._stamp(facts, head, ())
         if before and self._knows_less(stamp, before.stamp, posted, facts):
             return None
         settings = facts.state.settings
         is_commenting = settings.config.comment and not self.leaves_comments_to_the_app
-        bases = [run for witnesses in facts.witnesses.values() for run in witnesses.base]
+        bases = [as_evidence(run) for each in facts.witnesses.values() for run in each.base]
         saved = Saved(
             runs=[*await self._memory.at(head.sha), *bases],
             config=settings.blobs,
+            redactions=digest_of_redactions(settings),
+            newest_run=max((run.id for run in facts.state.live), default=0),
             stamp=stamp,
             pulls={
                 number: SavedPull(
                     last_command=thread.last_command,
                     is_owed_a_report=is_commenting and not thread.muted,
+                    only_when_ready=not settings.config.drafts,
                 )
                 for number, (pull, thread) in self._memory.threads.items()
                 if pull.head_sha == head.sha
@@ -63,7 +74,7 @@ class ActionPostscripts(Postscripts):
     async def for_blank_check(self, sha: str) -> str:
         """Which attempts are forgotten. So that holds whatever becomes of the command's comment."""
         forgotten = [run for run in await self._memory.at(sha) if run.outcome == "forgotten"]
-        return as_postscript(Saved(runs=forgotten), _ROOM_IN_A_BLANK_CHECK)
+        return as_postscript(Saved(runs=forgotten), _ROOM_IN_A_BLANK_CHECK) if forgotten else ""
 
     def _knows_less(self, ours: Stamp, theirs: Stamp | None, posted: str, facts: Facts) -> bool:
         """Than a report of the same failures. One with no stamp is known by the runs it cites."""
@@ -75,7 +86,7 @@ class ActionPostscripts(Postscripts):
         self.left_a_report_alone |= knows_less
         return knows_less
 
-    async def _stamp(self, facts: Facts, head: Head, last_red: str) -> Stamp:
+    async def _stamp(self, facts: Facts, head: Head, red_before: Sequence[str]) -> Stamp:
         state, shown = facts.state, _shown(facts)
         jobs = [job for run in shown for job in run.jobs]
         unread = [job.unread for job in jobs if job.unread]
@@ -86,13 +97,17 @@ class ActionPostscripts(Postscripts):
             listed = await others_on(self._github, head.sha, self._own_workflow)
             runs = digest_of_runs(head.sha, listed, watched, is_red=is_red)
         attempts = sorted((run.id, run.attempt, len(run.failed_jobs) + _left(run)) for run in shown)
+        red_now = [run.sha for run in state.failures if run.event == MERGE_QUEUE]
+        red_now += [head.sha] if is_red else [head.earlier.sha] if head.earlier else []
+        red_commits = [*(sha for sha in red_before if sha not in red_now), *dict.fromkeys(red_now)]
+        redactions = digest_of_redactions(state.settings)
         return Stamp(
             runs=runs,
-            failures=digest(attempts, state.settings.blobs, head.muted) if shown else "",
+            failures=digest(attempts, redactions, head.muted) if shown else "",
             gaps=len(unread) + sum(map(_left, shown)) + lacks_more,
             is_red=is_red,
             watched=watched,
-            last_red=head.sha if is_red else head.earlier.sha if head.earlier else last_red,
+            red_commits=tuple(red_commits[-MOST_RED_COMMITS:]),
         )
 
 

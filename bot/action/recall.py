@@ -7,6 +7,7 @@ from bot.action.thread import Thread, read_thread
 from bot.github import Forbidden, Gone, NotFound, Pull, Run
 from bot.triage.analysis.analyse import Analysis
 from bot.triage.analysis.catch_up import caught_up
+from bot.triage.analysis.plan import forgotten_before
 from bot.triage.context import Context
 from bot.triage.recording import FAILED, is_finished, is_trusted
 from bot.triage.records import MERGE_QUEUE, PULL_TARGET, RunRecord
@@ -27,18 +28,26 @@ class Recall:
         """By pull request: the earlier commit whose failures have yet to be made good."""
 
     async def commit(self, sha: str) -> Survey:
-        """Read its failures, and the attempt before each workflow's latest re-run."""
+        """Read its failures, and the last result before each workflow's latest re-run."""
         if sha not in self._commits:
             memory = self._memory
             await memory.restore(sha, await self._context.settings())
+            if outage := memory.outages.get(sha):
+                # What is not this event's own failure may have been reported, and forgotten.
+                suspects = (await survey(self._context, sha)).suspects()
+                if any((run.id, run.attempt) not in memory.done for run in suspects):
+                    raise outage
             state = await caught_up(self._context, sha, running=False, done=memory.done)
             self._commits[sha] = state
             latest = {each.latest.id for each in state.standings}
-            for run in state.live:
-                before = (run.id, run.attempt - 1)
-                if run.attempt > 1 and run.id in latest and before not in memory.done:
-                    await self._read(await self._run(*before))
+            for run in (each for each in state.live if each.id in latest):
+                await self._attempts_before(run)
         return self._commits[sha]
+
+    async def red_commits(self, pull: Pull, thread: Thread) -> None:
+        """Restore every commit whose failures the report has shown, for `forget` to find."""
+        for sha in (pull.head_sha, *(thread.stamp.red_commits if thread.stamp else ())):
+            await self._memory.restore(sha, await self._context.settings())
 
     async def pull(self, pull: Pull) -> Thread:
         """The logs come first, so that a command given while they are read still counts."""
@@ -77,12 +86,24 @@ class Recall:
         sha = subject if isinstance(subject, str) else subject.head_sha
         return await survey(self._context, subject, live=self._commits[sha].live)
 
+    async def _attempts_before(self, run: Run) -> None:
+        """Back to one with a result: a re-run that was cancelled leaves a failure standing."""
+        for attempt in reversed(range(1, run.attempt)):
+            if (run.id, attempt) not in self._memory.done:
+                await self._read(await self._run(run.id, attempt))
+            known = self._memory.runs.get((run.id, attempt))
+            if known is None or known.outcome != "silent":
+                return
+
     async def _forget_as_told(self, pull: Pull, thread: Thread) -> None:
         if thread.forgotten_at is None:
             return
         for run in list(self._memory.runs.values()):
             if not _is_the_bases(run, pull) and await self._failed_by(run, thread.forgotten_at):
                 self._memory.mark_forgotten(run)
+        for run in list(self._memory.runs.values()):
+            for job in forgotten_before(run, await self._memory.attempts(run.id)):
+                await self._memory.save_job(run, job)
 
     async def _stamped(self, pull: Pull, thread: Thread, head: Survey) -> str | None:
         """Restore the commit that the report was last red on. Returns it if it is still to show.

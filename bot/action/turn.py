@@ -18,6 +18,7 @@ from bot.action.writers import is_ours, named_checks, own_check, shows_the_app
 from bot.github import Comment, Forbidden, GitHubError, Patience, Pull, RateLimited, Unavailable
 from bot.triage.context import Context, Listener
 from bot.triage.perform import finish, perform
+from bot.triage.recording import FAILED
 from bot.triage.records import Admission
 from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
@@ -98,7 +99,7 @@ class Turn(Listener):
             await self._recall.pull(pull)
             await self._recall.other_pulls(pull.head_sha, self._default_branch)
         elif order.name == "forget":
-            await self._memory.restore(pull.head_sha, await context.settings())
+            await self._recall.red_commits(pull, thread)
         follow_ups = await self._persistently(partial(perform, order, context))
         # A log that was read a moment ago is not read once more.
         work = [
@@ -182,4 +183,8 @@ class Turn(Listener):
         facts = await load_facts(replace(self._context, bearable=GitHubError), state)
         remark = remark or (_LEFT_ALONE if self._postscripts.left_a_report_alone else "")
         outcome = outcome_of(head_of(facts), state.pull.number if state.pull else None, remark)
-        return replace(outcome, verdict="failed") if state.forgotten else outcome
+        if not state.forgotten or outcome.verdict == "failed":
+            return outcome
+        # Of a forgotten run that was cancelled it is no longer known whether it had failed.
+        has_failed = any(run.conclusion in FAILED for run in state.live)
+        return replace(outcome, verdict="failed" if has_failed else "skipped")

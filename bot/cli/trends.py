@@ -67,7 +67,7 @@ async def read(client: Client, name: str, days: int, cache: Path | None) -> Tren
     with without_server_logs(), _progress() as tell:
         async with client:
             github = client.repository(name)
-            return await gather(github, days=days, cache=cache, cache_lasts=True, progress=tell)
+            return await gather(github, days=days, cache=cache, progress=tell)
 
 
 def show(trends: Trends, output: str, page: Path | None) -> int:

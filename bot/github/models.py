@@ -14,7 +14,7 @@ from bot.diagnosis.steps import job as diagnosis
 
 ANNOTATIONS_PER_REQUEST = 50
 
-Permission = Literal["admin", "write", "read", "none"]
+Permission = Literal["admin", "write", "read", "none", "unknown"]
 Reaction = Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
 CheckConclusion = Literal["neutral", "success", "skipped"]
 """whyred's own checks never fail a commit."""

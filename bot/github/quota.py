@@ -27,7 +27,7 @@ class Quota:
         reserve: int = 0,
     ) -> None:
         """`reserve` calls are left for others who share the token."""
-        self._reserve = reserve
+        self.reserve = reserve
         self._under_way = 0
         self._pace = pace
         self._clock = clock
@@ -46,8 +46,8 @@ class Quota:
     @contextmanager
     def spending(self) -> Iterator[None]:
         """Count a call that is under way. Raises RateLimited if it would dip into the reserve."""
-        if self._reserve and self.left is not None and self.left - self._under_way <= self._reserve:
-            message = f"the token's last {self._reserve} calls are left for other workflows"
+        if self.reserve and self.left is not None and self.left - self._under_way <= self.reserve:
+            message = f"the token's last {self.reserve} calls are left for other workflows"
             raise RateLimited(message, _LONGEST_WAIT)
         self._under_way += 1
         try:

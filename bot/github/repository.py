@@ -68,6 +68,10 @@ class Repository(ActionCalls, PullCalls, CheckCalls):
         """Keep room in the write limit for work that reads first. Without: RateLimited, no call."""
         return self._session.quota.holding(id(self._session))
 
+    def release_reserve(self) -> None:
+        """Let a client that keeps a reserve of calls spend it."""
+        self._session.quota.reserve = 0
+
     def refresh(self) -> None:
         """Have a client that reuses its answers ask again."""
         if self._session.recent:
@@ -81,10 +85,10 @@ class Repository(ActionCalls, PullCalls, CheckCalls):
         return info
 
     async def permission(self, login: str) -> Permission:
-        """Cached for a minute. Anyone has `read` on a public repository."""
+        """Cached for a minute. Anyone has `read` on a public repository. A 404 gives `unknown`."""
         key = (self.key, login.lower())
         if (permission := self._caches.permissions.get(key)) is None:
-            permission = "none"
+            permission = "unknown"
             request = self._get("/collaborators/{login}/permission", login=login)
             with suppress(NotFound):
                 told = (await self._session.one(_Collaborator, request)).permission

@@ -12,9 +12,11 @@ EvidenceKind = Literal[
 """`mended_on_base`: the base had this failure when the pull request was tested, and has no more."""
 RunStatus = Literal["pending", "passed", "failed", "silent"]
 """`silent`: finished with nothing to tell, such as skipped, superseded or cancelled by a person."""
-Unread = Literal["missing", "expired", "too_large", "not_a_log", "download", "error", "waiting"]
+Unread = Literal[
+    "missing", "expired", "too_large", "not_a_log", "download", "error", "waiting", "forgotten"
+]
 """Why a job has no diagnosis: 404, 410, past a limit, not text, a failed download, our own bug,
-or its turn has not come, as under a rate limit."""
+its turn has not come, as under a rate limit, or `/whyred forget` has deleted its findings."""
 UNREAD: dict[Unread, str] = {
     "missing": "GitHub has no log",
     "expired": "The log has expired",
@@ -23,6 +25,7 @@ UNREAD: dict[Unread, str] = {
     "download": "The log could not be downloaded",
     "error": "whyred failed while reading the log",
     "waiting": "The log has not been read yet",
+    "forgotten": "A writer had the findings deleted",
 }
 
 
@@ -87,6 +90,8 @@ class Run:
     """Failed jobs past the limit of jobs per run."""
     merge_queue: bool = False
     """It ran on the merge queue's commit, not on the head itself."""
+    forgotten: bool = False
+    """It did not pass, and `/whyred forget` has deleted its findings. Its status is `silent`."""
     retried: Evidence | None = None
     """For a passed run, an earlier attempt that failed: the run passed on retry."""
 

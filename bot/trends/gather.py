@@ -20,7 +20,7 @@ from bot.trends.failures import failures_in
 from bot.trends.flaky import flaky_tests
 from bot.trends.listing import Listing, PullFinder, began, list_runs, workflows_of
 from bot.trends.model import Day, Lane, Trends
-from bot.trends.reading import Reader, ReadRun
+from bot.trends.reading import IsForgotten, Reader, ReadRun
 from bot.trends.red import lane_of, seconds_red
 from bot.triage.analysis.scanner import Scanner
 from bot.triage.context import Context, Shared
@@ -38,13 +38,12 @@ async def gather(
     *,
     days: int = DAYS,
     cache: Path | None = None,
-    cache_lasts: bool = False,
     progress: Progress | None = None,
     besides: str | None = None,
+    is_forgotten: IsForgotten | None = None,
 ) -> Trends:
     """Raises GitHubError only if it cannot begin. What it could not read later is in `not_read`.
 
-    `cache_lasts` says that the next run will find the folder, as a hosted runner's will not.
     `besides` is the path or name of a workflow to leave out: the one that whyred itself runs in.
     """
     tell, now = progress or (lambda *_: None), datetime.now(UTC).replace(microsecond=0)
@@ -62,10 +61,10 @@ async def gather(
                 raise
             return _with_nothing_read(info, since, now)
         kept = Cache(cache, f"{info.html_url} {info.id}", settings)
-        reader = Reader(context, settings, kept, budget, now)
+        reader = Reader(context, settings, kept, budget, now, is_forgotten)
         found = await _read(reader, info, listing, besides, tell)
         kept.prune()
-    return _summed_up(found, reader, resumes=cache_lasts and bool(cache) and not kept.problem)
+    return _summed_up(found, reader, resumes=bool(cache) and not kept.problem)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Reading the attempts that have something to tell, the most telling first, each only once."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
@@ -15,6 +15,9 @@ from bot.triage.analysis.plan import Plan, plan_for
 from bot.triage.analysis.together import each_of
 from bot.triage.context import Context
 from bot.triage.recording import FAILED, is_finished, is_trusted, may_have_failed
+
+IsForgotten = Callable[[Run], Awaitable[bool]]
+"""Whether `/whyred forget` has deleted the findings of this attempt."""
 
 
 @dataclass(slots=True)
@@ -70,6 +73,7 @@ class Reader:
     cache: Cache
     budget: Budget
     now: datetime
+    is_forgotten: IsForgotten | None = None
 
     async def read(
         self, runs: Sequence[Run], progress: Callable[[int, int], None]
@@ -111,6 +115,9 @@ class Reader:
         known = {job.id: job for job in before if job.final}
         jobs = [job for job in plan.jobs if not _is_carried_over(job, run)]
         waiting = {record.id: record for record in plan.record.jobs}
+        if jobs and await self._is_forgotten(run):
+            deleted = {job.id: replace(waiting[job.id], unread="forgotten") for job in jobs}
+            known = {job.id: ReadJob.of(job, deleted[job.id], self.now) for job in jobs}
         attempt = read.attempts[number] = _attempt(run, plan, self.now)
         attempt.jobs += [known.get(j.id) or ReadJob.of(j, waiting[j.id], self.now) for j in jobs]
         if not jobs:
@@ -123,6 +130,11 @@ class Reader:
                 attempt.outcome = "silent"
         finally:
             keep()
+
+    async def _is_forgotten(self, run: Run) -> bool:
+        if self.is_forgotten is None:
+            return False
+        return await self.budget.spend(partial(self.is_forgotten, run))
 
     async def _read_job(self, job: Job, plan: Plan) -> ReadJob:
         examine = partial(

@@ -207,7 +207,8 @@ _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Work]]]] = {
 async def counts_as_writer(context: Context, login: str, command: str) -> bool:
     """If GitHub will not say, a `forget` is obeyed: a secret must not stay up for that reason."""
     try:
-        return await context.github.permission(login) in ("admin", "write")
+        permission = await context.github.permission(login)
     except (Forbidden, Rejected) as error:
         log.warning("a user's permission could not be looked up", error=str(error))
-        return command == "forget"
+        permission = "unknown"
+    return permission in ("admin", "write") or (permission, command) == ("unknown", "forget")

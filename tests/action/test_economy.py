@@ -7,9 +7,20 @@ import pytest
 
 from bot.action.saved import saved_in
 from bot.github.quota import RESERVE
+from bot.report.markdown.comment import MARKER
 from tests.action.site import comments_on, report_on
 from tests.e2e.test_changes import BROKEN
-from tests.harness.jobs import HEADLINE, OTHER, failed, many_errors, passed, running
+from tests.harness.jobs import (
+    HEADLINE,
+    OTHER,
+    SUPERSEDED,
+    TIMED_OUT,
+    cancelled,
+    failed,
+    many_errors,
+    passed,
+    running,
+)
 from tests.harness.model import serving
 from tests.harness.project import WRITER
 
@@ -107,6 +118,7 @@ async def test_below_the_reserve_only_forget_goes_on(site, capsys):
 
     assert len((await site.run(pull, failed("lint", OTHER), workflow="Lint")).calls) == 1
     assert f"last {RESERVE} calls are left for other workflows" in capsys.readouterr().out
+    assert len((await site.say(pull, "/whyred forget")).calls) == 1, "the author is no writer"
     await site.say(pull, "/whyred forget", by=WRITER)
     assert comments_on(pull) == []
 
@@ -230,3 +242,79 @@ async def test_jobs_that_do_not_fit_are_counted_and_read_again_when_needed(site)
     assert json.loads(green.whole_report)["jobs_left_out"] == 20 - kept
     assert (downloads(green), downloads(red)) == (0, 21 - kept)
     assert "21 causes" in report_on(pull)
+
+
+async def calls_as_they_end(site, runs):
+    jobs = [await site.completed(run) for run in runs]
+    return sum(len(job.calls) for job in jobs), downloads(*jobs)
+
+
+@pytest.mark.parametrize("is_red", [False, True])
+async def test_a_push_that_cancels_the_runs_before_it_costs_no_more(site, is_red):
+    pull = site.repo.open_pull()
+    runs = [site.repo.run(pull, [running()], workflow=name) for name in "ABCDEFGH"]
+    spent = 0
+    if is_red:
+        runs[0].finish([failed()])
+        spent, _ = await calls_as_they_end(site, [runs.pop(0)])
+    pull.push()
+    for run in runs:
+        run.finish([cancelled("test", SUPERSEDED)])
+
+    calls, logs = await calls_as_they_end(site, runs)
+
+    assert (spent + calls <= 60, logs) == (True, 0)
+
+
+def skip_it(site, pull):
+    site.configure("skip: {workflows: [CI]}")
+
+
+def keep_it_a_draft(site, pull):
+    site.configure("drafts: false")
+    pull.draft = True
+
+
+def take_the_check_runs_away(site, pull):
+    site.permissions["checks"] = "read"
+
+
+def leave_it_to_the_app(site, pull):
+    pull.comment(site.github.app.login, f"{MARKER}\n{HEADLINE}")
+
+
+@pytest.mark.parametrize(
+    "setting", [skip_it, keep_it_a_draft, take_the_check_runs_away, leave_it_to_the_app]
+)
+async def test_a_push_costs_no_more_where_the_action_posts_less(site, setting):
+    pull = site.repo.open_pull()
+    setting(site, pull)
+
+    jobs = await site.one_red_of_eight(pull, 0)
+
+    assert sum(len(job.calls) for job in jobs) <= 60
+    assert downloads(*jobs) == (setting is not skip_it)
+    assert jobs[-1].outputs["verdict"] == ("passed" if setting is skip_it else "failed")
+
+
+async def test_a_time_out_whose_event_was_dropped_is_found_by_a_pass(site):
+    pull = site.repo.open_pull()
+    await site.run(pull, failed())
+    site.repo.run(pull, [cancelled("slow", TIMED_OUT)], workflow="Slow")
+
+    await site.run(pull, passed("docs"), workflow="Docs")
+
+    assert "maximum execution time" in report_on(pull)
+
+
+async def test_what_was_saved_outlasts_a_config_edit_and_a_partial_rerun(site):
+    pull = site.repo.open_pull()
+    run = site.repo.run(pull, many_errors(10))
+    await site.completed(run)
+    site.configure("drafts: true")
+    spend_the_calls(site)
+    run.rerun([passed("shard 0")])
+
+    job = await site.completed(run)
+
+    assert ("9 causes behind 9 failed jobs" in report_on(pull), downloads(job)) == (True, 0)

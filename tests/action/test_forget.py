@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from bot.action.saved import saved_in
+from bot.demo.github import Event
 from tests.action.site import comments_on, report_on
 from tests.harness.jobs import HEADLINE, OTHER, failed, passed
 from tests.harness.project import WRITER
@@ -102,8 +103,9 @@ async def test_it_stays_away_from_another_branch_with_the_commit(site, pull):
     assert HEADLINE not in job.summary + site.check(site.repo.branches["copy"].sha).text
 
 
-async def test_it_is_obeyed_when_github_will_not_say_who_asked(site, pull):
-    refuse_the_look_up(site, pull, None)
+@pytest.mark.parametrize("status", [403, 404, 422])
+async def test_it_is_obeyed_when_github_will_not_say_who_asked(site, pull, status):
+    site.github.faults.add("error", "GET", "/permission$", times=None, status=status)
 
     await site.say(pull, "/whyred mute", by=WRITER)
     assert HEADLINE in report_on(pull)
@@ -143,3 +145,72 @@ async def test_a_new_redact_pattern_reaches_what_was_saved(site, pull):
         repr(saved_in(check.summary)),
     ]
     assert all("KeyError" in text and "region" not in text for text in shown)
+
+
+@pytest.mark.parametrize("event", ["merge_group", "pull_request_target", "pull_request"])
+@pytest.mark.parametrize("is_renamed", [False, True])
+async def test_it_reaches_the_check_runs_of_other_commits(site, event, is_renamed):
+    pull = site.repo.open_pull()
+    base = {"head_sha": pull.base_sha} if event == "pull_request_target" else {}
+    await site.run(pull, failed(), event=event, **base)
+    pull.push()
+    pull.branch += "-renamed" * is_renamed
+    site.configure("redact: [region]")
+    assert is_anywhere(site, pull)
+
+    await site.say(pull, "/whyred forget", by=WRITER)
+
+    assert not is_anywhere(site, pull)
+
+
+async def test_a_job_that_a_partial_rerun_carries_over_stays_forgotten(site):
+    pull = site.repo.open_pull()
+    run = site.repo.run(pull, [failed(), failed("lint", OTHER)])
+    await site.completed(run)
+    await site.say(pull, "/whyred forget", by=WRITER)
+    run.rerun([failed("lint", OTHER)])
+
+    assert not is_anywhere(site, pull, await site.completed(run))
+    assert OTHER in report_on(pull) and "had the findings deleted" in report_on(pull)
+
+    await site.say(pull, "/whyred", by=WRITER)
+    assert HEADLINE in report_on(pull)
+
+
+async def test_it_holds_for_a_failure_whose_event_has_yet_to_come(site):
+    pull = site.repo.open_pull()
+    run = site.repo.run(pull, [failed()])
+    await site.say(pull, "/whyred forget", by=WRITER)
+    pull.comments.clear()
+
+    assert not is_anywhere(site, pull, await site.completed(run))
+
+
+async def test_nothing_old_is_shown_while_the_check_runs_cannot_be_read(site, pull):
+    await site.say(pull, "/whyred forget", by=WRITER)
+    pull.comments.clear()
+    site.github.faults.add("error", "GET", "/check-runs$", times=None)
+
+    assert not is_anywhere(site, pull, await site.run(pull, passed("docs"), workflow="Docs"))
+
+
+async def test_it_stays_out_of_the_trends_and_of_a_pull_request_on_top(site, pull):
+    await site.say(pull, "/whyred forget", by=WRITER)
+    on_top = site.repo.open_pull(base=pull.branch)
+
+    trends = await site.handle(Event("schedule", {"schedule": "17 6 * * 1"}))
+    assert not is_anywhere(site, pull, trends, await site.run(on_top, failed(error=OTHER)))
+    assert "had the findings deleted: 1 failed job" in trends.summary
+
+
+async def test_a_pass_beside_a_forgotten_failure_gets_no_tick(site, pull):
+    await site.say(pull, "/whyred forget", by=WRITER)
+    site.wait()
+    lint = site.repo.run(pull, [failed("lint", OTHER)], workflow="Lint")
+    await site.completed(lint)
+    lint.rerun([passed("lint")])
+
+    job = await site.completed(lint)
+
+    assert f"\nLint passed on `{pull.head_sha[:7]}`; CI did not pass." in report_on(pull)
+    assert job.outputs["verdict"] == "failed"

@@ -164,13 +164,21 @@ async def test_a_check_run_that_a_rerun_hid_is_made_anew(site):
     assert len(site.repo.check_runs) == 2
 
 
-@pytest.mark.parametrize("event", ["push", "schedule"])
-async def test_a_red_default_branch_is_found_behind_whyreds_own_runs(site, event):
+@pytest.mark.parametrize(
+    ("event", "conclusion"),
+    [
+        ("push", "failure"),
+        ("schedule", "startup_failure"),
+        ("release", "failure"),
+        ("release", "timed_out"),
+    ],
+)
+async def test_a_red_default_branch_is_found_behind_whyreds_own_runs(site, event, conclusion):
     def pile_up():
         for _ in range(110):
             site.repo.run("main", [passed("report")], workflow="whyred", event="workflow_run")
 
-    run = site.repo.run("main", [failed()], event=event)
+    run = site.repo.run("main", [failed()], event=event, conclusion=conclusion)
     pile_up()
     job = await site.run("main", passed("docs"), workflow="Docs", event="schedule")
     assert (job.outputs["verdict"], HEADLINE in job.summary) == ("failed", True)
@@ -381,3 +389,42 @@ async def test_the_config_is_obeyed(site):
     assert comments_on(pull) == []
     assert "KeyError" in job.summary
     assert "region" not in job.summary + job.outputs["report"] + site.check(pull.head_sha).text
+
+
+async def test_a_failure_stands_behind_cancelled_reruns_though_nothing_was_saved(site):
+    pull = site.repo.open_pull()
+    run = site.repo.run(pull, [failed()])
+    for _ in range(2):
+        run.rerun([cancelled("test", SUPERSEDED)])
+
+    job = await site.run(pull, passed("docs"), workflow="Docs")
+
+    assert (HEADLINE in report_on(pull), job.outputs["verdict"]) == (True, "failed")
+
+
+async def test_a_late_event_of_an_attempt_that_passed_does_not_hide_the_next(site, github):
+    run = site.repo.run("main", [passed()])
+    run.rerun([failed()])
+
+    job = await site.handle(github.events.workflow_run(run, attempt=1))
+
+    assert job.outputs["verdict"] == "failed"
+
+
+async def test_a_failure_on_the_bases_commit_counts_without_a_comment(site):
+    site.configure("comment: false")
+    pull = site.repo.open_pull()
+    await site.run(pull, failed(), event="pull_request_target", head_sha=pull.base_sha)
+
+    assert (await site.run(pull, passed("docs"), workflow="Docs")).outputs["verdict"] == "failed"
+
+
+async def test_a_forks_second_pull_request_from_the_commit_gets_its_report(site):
+    first = site.repo.open_pull(fork=True)
+    await site.run(first, failed())
+    first.close()
+    second = site.repo.open_pull(fork=True, branch=first.branch)
+
+    await site.run(second, passed("docs"), workflow="Docs")
+
+    assert HEADLINE in report_on(second)

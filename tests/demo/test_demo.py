@@ -73,7 +73,8 @@ def test_the_matrix_sample_tells_the_pull_requests_failure_from_mains(demo):
     page.assert_inert()
     assert "KeyError: 'region' in shop/tax.py:41" in page.text
     assert (
-        "test (3.11, 3.12, 3.13 × ubuntu, windows) › Run tests · log · passes on main" in page.text
+        "test (3.11, 3.12, 3.13 × ubuntu, windows) › Run tests · log · the jobs passed on main"
+        in page.text
     )
     assert "No space left on device · also fails on main" in page.text
     assert "3 jobs cancelled" in page.text

@@ -88,14 +88,14 @@ async def test_lines_are_carried_from_the_tested_merge_to_the_head(shop, own):
 
 async def test_the_checkout_step_says_which_base_was_merged(shop):
     pull = shop.open_pull()
-    tip = shop.repo.commit({"shop/tax.py": numbered(30, "new") + numbered()})
-    job = failed(line=71)
-    merge = f"HEAD is now at 9f3c2d1 Merge {pull.head_sha} into {tip}"
-    job.log = job.log.replace(b"Working directory is", f"{merge}\nWorking directory is".encode())
-    await shop.run(pull, job)
+    for added, error, line in ((30, HEADLINE, 41), (50, OTHER, 10)):
+        tip = shop.repo.commit({"shop/tax.py": numbered(added, "new") + numbered()})
+        job = failed(error=error, line=line + added)
+        merge = f"HEAD is now at 9f3c2d1 Merge {pull.head_sha} into {tip}\nWorking directory"
+        job.log = job.log.replace(b"Working directory", merge.encode())
+        await shop.run(pull, job, workflow=f"CI {added}")
 
-    assert pull.base_sha != tip
-    assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
+    assert sorted(shop.annotated(pull.head_sha)) == [("shop/tax.py", 10), ("shop/tax.py", 41)]
 
 
 async def test_a_line_that_only_the_base_has_is_not_annotated(shop):

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from tests.harness.jobs import EXIT, HEADLINE, failed, job_with, numbered, passed, traceback
 from tests.harness.project import ON_SERVER, WRITER, report_on
 
@@ -138,12 +140,12 @@ async def test_evidence_follows_the_base_as_it_breaks_and_is_mended(shop):
     await shop.run("main", passed())
     pull = shop.open_pull(files=BROKEN)
     await shop.run(pull, failed())
-    assert "passes on" in report_on(pull).body.lower()
+    assert "job passed on" in report_on(pull).body.lower()
 
     culprit = shop.repo.commit()
     await shop.run("main", failed())
     body = report_on(pull).body
-    assert culprit[:7] in body and "passes on" not in body.lower() and "rates[" not in body
+    assert culprit[:7] in body and "job passed on" not in body.lower() and "rates[" not in body
 
     before = len(shop.calls())
     shop.repo.commit()
@@ -163,4 +165,15 @@ async def test_an_old_run_of_the_base_is_not_cited(shop):
     pull = shop.open_pull()
     await shop.run(pull, failed())
 
-    assert "passes on" not in report_on(pull).body.lower()
+    assert "job passed on" not in report_on(pull).body.lower()
+
+
+@pytest.mark.parametrize(("line_end", "is_offered"), [("\n", True), ("\r\n", False)])
+async def test_a_patch_is_offered_only_if_it_applies_to_the_head(shop, line_end, is_offered):
+    shop.configure("suggestions: true")
+    pull = shop.open_pull(files={"shop/cart.py": UGLY["shop/cart.py"].replace("\n", line_end)})
+    await shop.run(pull, FORMATTER)
+
+    assert ("```diff\n--- a/shop/cart.py" in report_on(pull).body) == is_offered
+    assert len(pull.reviews) == is_offered
+    assert "`ruff format`" in report_on(pull).body

@@ -176,3 +176,13 @@ async def test_a_deleted_early_report_comes_back_only_for_another_cause(shop, er
     await shop.completed(run)
 
     assert [error in comment.body for comment in pull.comments] == [True] * comes_back
+
+
+async def test_a_failure_stays_folded_while_its_workflow_is_only_cancelled(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+    pull.push()
+    await shop.run(pull, cancelled("test", BY_PERSON))
+    await shop.run(pull, passed("docs"), workflow="Docs")
+
+    assert "On the earlier commit" in report_on(pull).body and HEADLINE in report_on(pull).body

@@ -61,7 +61,7 @@ async def test_a_pull_request_opened_after_its_branch_failed_is_told_too(shop):
     await shop.changed(pull, "opened")
 
     assert HEADLINE in report_on(pull).body
-    assert "passes on" in report_on(pull).body
+    assert "job passed on" in report_on(pull).body
     assert len(shop.downloads()) == 1
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.jobs import OTHER, failed, passed
+from tests.harness.jobs import HEADLINE, OTHER, failed, passed
 from tests.harness.project import ON_SERVER, WRITER, reply_on, report_on
 
 pytestmark = ON_SERVER
@@ -138,3 +138,17 @@ async def test_it_waits_for_a_report_that_is_being_written(shop):
     await shop.settle()
 
     assert not is_shown(shop, pull) and not is_stored(shop)
+
+
+async def test_a_job_that_a_partial_rerun_carries_over_stays_forgotten(shop):
+    pull = shop.open_pull()
+    run = await shop.run(pull, failed(), failed("lint", OTHER))
+    await shop.say(pull, "/whyred forget", by=WRITER)
+    await shop.rerun(run, failed("lint", OTHER))
+    await shop.say(pull, "/whyred")
+
+    assert OTHER in report_on(pull).body
+    assert HEADLINE not in report_on(pull).body + shop.check(pull.head_sha).text
+
+    await shop.say(pull, "/whyred", by=WRITER)
+    assert HEADLINE in report_on(pull).body

@@ -68,7 +68,7 @@ async def test_the_base_is_judged_by_its_latest_run_in_any_order(shop):
     pull = shop.open_pull()
     await shop.run(pull, failed())
 
-    assert "passes on" not in report_on(pull).body.lower()
+    assert "job passed on" not in report_on(pull).body.lower()
 
 
 async def test_a_test_reporters_check_run_is_no_job(shop):

@@ -139,7 +139,7 @@ async def test_a_rate_limit_amid_the_logs_is_waited_out_not_reported(shop):
     assert "could not be downloaded" not in shop.everything_posted()
 
 
-@pytest.mark.parametrize("note", ["Known, see #12.\r\n\r\n", "Known, see #12. "])
+@pytest.mark.parametrize("note", ["Known, see #12.\r\n\r\n", "Known, see #12. ", "It`s known. "])
 async def test_a_note_above_the_report_or_the_reply_is_kept(shop, note):
     pull = shop.open_pull()
     await shop.run(pull, failed())
@@ -153,7 +153,7 @@ async def test_a_note_above_the_report_or_the_reply_is_kept(shop, note):
 
     assert pull.app_comments == [report, reply]
     for comment in (report, reply):
-        assert comment.body.startswith("Known, see #12.\n\n<!-- whyred")
+        assert comment.body.startswith(f"{note.strip()}\n\n<!-- whyred")
         assert OTHER in comment.body
 
 

@@ -68,7 +68,7 @@ async def test_ignored_filters_bring_in_nothing_of_others(shop):
 
     body = report_on(pull).body
     assert "1 cause behind 1 failed job" in body
-    assert "passes on" in body
+    assert "job passed on" in body
     assert "still running" not in body
     assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
     assert report_on(other) is None

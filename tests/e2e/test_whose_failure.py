@@ -20,7 +20,7 @@ from tests.harness.project import ON_SERVER, report_on
 
 pytestmark = ON_SERVER
 
-CLAIMS = ("also fails on", "passes on", "passed on retry", "flaky before")
+CLAIMS = ("also fails on", "job passed on", "passed on retry", "flaky before")
 
 
 def claims(pull):
@@ -47,7 +47,7 @@ async def test_passes_on_main_needs_the_same_job_to_have_passed_there(shop):
     await shop.run(same, failed("test"))
     await shop.run(new, failed("only for pull requests"))
 
-    assert f"passes on [`main`]({shop.link_to(base, 'test')})" in report_on(same).body
+    assert f"job passed on [`main`]({shop.link_to(base, 'test')})" in report_on(same).body
     assert claims(new) == []
 
 
@@ -74,7 +74,7 @@ async def test_only_the_latest_finished_run_of_the_same_workflow_counts(shop):
     pull = shop.open_pull()
     await shop.run(pull, failed())
 
-    assert claims(pull) == ["passes on"]
+    assert claims(pull) == ["job passed on"]
 
 
 async def test_a_forks_branch_called_main_does_not_speak_for_main(shop):
@@ -86,7 +86,7 @@ async def test_a_forks_branch_called_main_does_not_speak_for_main(shop):
     pull = shop.open_pull()
     await shop.run(pull, failed())
 
-    assert claims(pull) == ["passes on"]
+    assert claims(pull) == ["job passed on"]
 
 
 async def test_the_base_is_the_pull_requests_own(shop):
@@ -196,3 +196,13 @@ async def test_the_report_does_not_wait_for_a_base_that_cannot_be_read(shop):
 
     shop.github.faults.clear()
     await shop.github.until(lambda: claims(pull) == ["also fails on"])
+
+
+async def test_only_the_jobs_that_the_base_ran_are_said_to_have_passed_there(shop):
+    await shop.run("main", passed("test (3.11)"), passed("test (3.12)"))
+    pull, wider = shop.open_pull(), shop.open_pull()
+    await shop.run(pull, failed("test (3.11)"), failed("test (3.12)"))
+    await shop.run(wider, failed("test (3.11)"), failed("test (3.13)"))
+
+    assert "the jobs passed on [`main`]" in report_on(pull).body
+    assert "1 of the 2 jobs passed on [`main`]" in report_on(wider).body

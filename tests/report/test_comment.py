@@ -58,7 +58,7 @@ def test_a_matrix_with_one_cause_is_one_entry_with_its_links():
     assert comment.startswith(
         f"{MARKER}\n### 2 causes behind 7 failed jobs · `a1b2c3d`\n\n"
         "**CI / test (3.11, 3.12, 3.13 × ubuntu, windows)** › Run tests"
-        f" · [log]({JOB_URL}#step:4:17) · passes on [`main`]({BASE_URL})\n\n"
+        f" · [log]({JOB_URL}#step:4:17) · the job passed on [`main`]({BASE_URL})\n\n"
         f"**`KeyError: 'region'`** in [`shop/tax.py:41`]({REPOSITORY}/blob/{SHA}/shop/tax.py#L41)\n"
     )
     assert "**Reproduce:** `pytest tests/test_cart.py::test_total`" in comment
@@ -78,7 +78,7 @@ def test_causes_that_only_this_pull_request_has_come_first():
 def test_a_cause_that_the_base_has_in_any_job_is_not_said_to_pass_there():
     text = read(run(job("a", evidence=["passes_on_base"]), job("b", evidence=["fails_on_base"])))
     assert "also fails on main" in text
-    assert "passes on" not in text
+    assert "passed on [`main`]" not in text
 
 
 def test_without_a_link_there_is_no_claim():

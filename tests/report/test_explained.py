@@ -77,7 +77,7 @@ def test_totals_lead_and_the_change_is_shown_once():
     comment = render_comment(forty_tests())
     first = "\n".join(unfolded(comment))
     assert first.startswith(
-        "### 40 tests and a format check fail · `a1b2c3d` · all pass on [`main`]"
+        "### 40 tests and a format check fail · `a1b2c3d` · the jobs passed on [`main`]"
     )
     assert "**pytest: 40 failed, 257 passed** · CI / test (3.11, 3.12)" in first
     assert (

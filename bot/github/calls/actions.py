@@ -57,6 +57,11 @@ class ActionCalls(Calls):
         found = await self._session.many(Run, request, "workflow_runs", limit=limit)
         return _newest_first(run for run in found if run.head_branch == branch)
 
+    async def queue_runs(self) -> list[Run]:
+        """The latest hundred in the merge queue."""
+        request = self._get("/actions/runs", {"event": "merge_group"})
+        return await self._session.many(Run, request, "workflow_runs", limit=PAGE_SIZE)
+
     async def workflow_runs(
         self,
         workflow_id: int,

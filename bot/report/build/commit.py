@@ -31,10 +31,15 @@ def build_report(head: Head) -> Report:
     passed, pending = _runs(head, "passed"), _runs(head, "pending")
     earlier = _earlier(head)
     undecided = bool(pending or not passed)
+    # A run that was cancelled or skipped has not mended what its workflow failed at before.
+    silent = {run.workflow for run in _runs(head, "silent")}
+    is_unmended = earlier is not None and any(run.workflow in silent for run in earlier.runs)
     return report._replace(
         progress=_progress(head, earlier, report.subject, scrub),
-        settled=not undecided and not earlier,
-        earlier=_failures(earlier, scrub, withheld) if earlier and undecided else None,
+        settled=not (undecided or earlier or any(run.forgotten for run in head.runs)),
+        earlier=_failures(earlier, scrub, withheld)
+        if earlier and (undecided or is_unmended)
+        else None,
     )
 
 
@@ -52,13 +57,11 @@ def _failures(head: Head, scrub: Scrubber, withheld: str) -> Report:
     if not causes:
         return report
     sections = Sections(head, causes, scrub, withheld=bool(withheld), of_commit=True)
-    heading, plural = _heading(head, sections.parts)
     passes = {k: words for k, words in sections.shared(causes).items() if k.startswith("passes_")}
-    standing = [(Piece("all pass on"), *w[1:]) if plural else w for w in passes.values()]
     leads = jobs_in(Cause((part.causes[0].first,)) for part in sections.parts)
     return report._replace(
-        heading=heading,
-        standing=tuple(standing),
+        heading=_heading(head, sections.parts),
+        standing=tuple(passes.values()),
         sections=sections.build(passes),
         failures=len(causes),
         jobs=tuple(map(sections.job, leads[:MAX_JOBS])),
@@ -66,8 +69,8 @@ def _failures(head: Head, scrub: Scrubber, withheld: str) -> Report:
     )
 
 
-def _heading(head: Head, parts: Sequence[Part]) -> tuple[str, bool]:
-    """Such as `40 tests and a format check fail`, and whether it speaks of several things."""
+def _heading(head: Head, parts: Sequence[Part]) -> str:
+    """Such as `40 tests and a format check fail`."""
     causes = [cause for part in parts for cause in part.everything]
     jobs = jobs_in(causes)
     total = len(jobs) + sum(run.unanalysed for run in failing(head.runs))
@@ -75,7 +78,7 @@ def _heading(head: Head, parts: Sequence[Part]) -> tuple[str, bool]:
     if not named:
         runs = sum(seen.job is None for seen in jobs)
         noun = "workflow" if runs == total else "job" if not runs else "check"
-        return _causes_behind(causes, total, counted(total, f"failed {noun}")), len(causes) > 1
+        return _causes_behind(causes, total, counted(total, f"failed {noun}"))
     things = list(dict.fromkeys(part.activity for part in named))
     plural = len(things) > 1
     if TESTS in things:
@@ -89,7 +92,7 @@ def _heading(head: Head, parts: Sequence[Part]) -> tuple[str, bool]:
         plural = True
     words = f"{listed(things, len(things))} {'fail' if plural else 'fails'}"
     where = f" in {total:,} jobs" if total > 1 and len(things) == 1 else ""
-    return words[0].upper() + words[1:] + where, plural
+    return words[0].upper() + words[1:] + where
 
 
 def _causes_behind(causes: Sequence[Cause], total: int, failed: str) -> str:
@@ -134,7 +137,7 @@ def _limits(head: Head) -> list[str]:
         where = f"{further} in one job" if jobs == 1 else f"up to {further} in each of {jobs} jobs"
         notes.append(f"Only in the logs: {where}.")
     if red and head.partial_diff:
-        notes.append("The diff is partial: GitHub gives only part of one this large.")
+        notes.append("The diff is partial: GitHub gave only part of it.")
     return notes
 
 
@@ -168,15 +171,16 @@ def _progress(head: Head, earlier: Head | None, commit: Piece, scrub: Scrubber) 
     passed = workflows(_runs(head, "passed"), but=pending)
     is_running = f"{'is' if len(pending) == 1 else 'are'} still running"
     running = f"{named(pending)} {'had no result yet' if head.is_snapshot else is_running}"
+    forgotten = workflows([run for run in head.runs if run.forgotten])
+    not_passed = f"{named(forgotten)} did not pass" if forgotten else ""
     if not passed:
-        return (
-            Piece(f"{running} on" if pending else "No workflow has a result on"),
-            commit,
-            Piece("."),
-        )
+        opening = running if pending else not_passed or "No workflow has a result"
+        return Piece(f"{opening} on"), commit, Piece(".")
     words = [Piece(f"{named(passed)} passed on"), commit]
     if pending:
         words.append(Piece(f"; {running}"))
+    if not_passed:
+        words.append(Piece(f"; {not_passed}"))
     if unproven := workflows(earlier.runs if earlier else (), but=pending):
         has = "has" if len(unproven) == 1 else "have"
         words.append(Piece(f"; {named(unproven)} failed before and {has} no result here"))

@@ -107,10 +107,20 @@ class Entries:
         step = steps.pop() if len(steps) == 1 else None
         return self._scrub.name(step) if step else ""
 
-    def standing(self, cause: Cause) -> dict[str, Phrase]:
-        """Whose failure it is. The keys are equal where two causes' words are."""
-        said = {f"{e.kind} {e.branch} {e.since}": self._evidence(e) for e in cause.evidence}
-        seen = cause.sightings
+    def standing(self, cause: Cause, jobs: int = 0) -> dict[str, Phrase]:
+        """Whose failure it is. The keys are equal where the same holds for two causes.
+
+        `jobs` is how many the words are to speak of, if not just the cause's own.
+        """
+        seen, said = cause.sightings, {}
+        for evidence in cause.evidence:
+            key, subject = f"{evidence.kind} {evidence.branch} {evidence.since}", ""
+            if evidence.kind == "passes_on_base":
+                subject = "the job" if (jobs or len(seen)) == 1 else "the jobs"
+                if (passed := sum(map(_passed_on_base, seen))) < len(seen):
+                    key = f"some jobs of {id(cause)}"
+                    subject = f"{passed:,} of the {len(seen):,} jobs"
+            said[key] = self._evidence(evidence, subject)
         circumstances = {
             "in the merge queue": all(one.run.merge_queue for one in seen),
             "running again": all(
@@ -124,7 +134,7 @@ class Entries:
         whole = command and command.isprintable() and self._scrub.leaves_alone(command)
         return command if command and whole else ""
 
-    def _evidence(self, evidence: Evidence) -> Phrase:
+    def _evidence(self, evidence: Evidence, jobs: str) -> Phrase:
         branch = Piece(self._scrub.name(evidence.branch or "the base"), evidence.url, code=True)
         match evidence.kind:
             case "fails_on_base" if evidence.since:
@@ -135,7 +145,8 @@ class Entries:
             case "mended_on_base":
                 return Piece("mended on"), branch, Piece("since: merge or rebase")
             case "passes_on_base":
-                return Piece("passes on"), branch
+                # Only the job's result was seen. The base may not have the test that fails here.
+                return Piece(f"{jobs} passed on"), branch
             case "passed_on_retry":
                 return (Piece("passed on retry", evidence.url),)
             case "flaky_before":
@@ -207,3 +218,8 @@ def _instead(seen: Sighting) -> str:
     if seen.job.conclusion == "timed_out":
         return "The job timed out"
     return UNREAD[seen.job.unread] if seen.job.unread else NO_CLEAR_CAUSE
+
+
+def _passed_on_base(seen: Sighting) -> bool:
+    said = seen.job.evidence.get(seen.finding.fingerprint, ()) if seen.job and seen.finding else ()
+    return any(evidence.kind == "passes_on_base" for evidence in said)

@@ -43,7 +43,7 @@ class Sections:
 
     def shared(self, causes: Sequence[Cause]) -> dict[str, Phrase]:
         """The standing that all of them have."""
-        said = self._entries.standing(causes[0])
+        said = self._entries.standing(causes[0], len(jobs_in(causes)))
         for cause in causes[1:]:
             keys = self._entries.standing(cause) if said else ()
             said = {key: words for key, words in said.items() if key in keys}

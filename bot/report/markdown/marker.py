@@ -10,7 +10,7 @@ def position_of(marker: str, body: str) -> int | None:
     if (start := body.find(marker)) < 0:
         return None
     above, below = body[:start], body[start + len(marker) :]
-    opens_a_text = below.startswith(("\n", "\r\n"))
+    opens_a_text = below.lstrip(" \r").startswith("\n")
     return start if not above or (opens_a_text and not is_quoted(above, below)) else None
 
 
@@ -18,7 +18,8 @@ def is_quoted(above: str, below: str) -> bool:
     """Of a marker between these. Every workflow writes under the Action's name, and may quote."""
     line = above.rpartition("\n")[2]
     is_fenced = all(sum(1 for _ in _FENCES.finditer(part)) % 2 for part in (above, below))
-    return is_fenced or line.lstrip().startswith(">") or line.count("`") % 2 == 1
+    is_code = line.count("`") % 2 == 1 and "`" in below.partition("\n")[0]
+    return is_fenced or is_code or line.lstrip().startswith(">")
 
 
 def note_above(marker: str, body: str) -> str:

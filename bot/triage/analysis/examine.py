@@ -8,7 +8,7 @@ from bot.config import LoadedConfig
 from bot.diagnosis import FINGERPRINT_VERSION
 from bot.github import Job, Run
 from bot.triage.analysis.jobs import examine_job
-from bot.triage.analysis.plan import Plan, plan_for, seen_before
+from bot.triage.analysis.plan import Plan, forgotten_before, plan_for, seen_before
 from bot.triage.analysis.together import each_of
 from bot.triage.context import Context
 from bot.triage.recording import is_finished
@@ -49,6 +49,7 @@ async def examined(
     earlier = seen_before(record, _read_in(attempts))
     current = seen_before(record, _read_in([a for a in attempts if _is_current(a, settings)]))
     good = {job.id: job for job in current.values() if _will_do(job, wish)}
+    good |= {job.id: job for job in forgotten_before(record, attempts)}
     record = record.with_jobs(good.values())
     unread = [job for job in plan.jobs if job.id not in good]
     meanwhile = replace(record, outcome="pending")

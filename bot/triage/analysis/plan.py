@@ -1,5 +1,6 @@
 """Which of an attempt's jobs are to be read, and what is known of it before any is."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -67,7 +68,8 @@ async def plan_for(
     stopped = [job for job in cancelled if reasons.get(job.id) in _NOT_BY_CHOICE]
     failed += stopped
     why = set(reasons.values())
-    known = {job.id for job in read if not job.is_gate}
+    as_records = record.with_jobs(job_record(job, "failed", config) for job in failed)
+    known = seen_before(as_records, [job for job in read if not job.is_gate])
     if run.conclusion == "cancelled" and not _cancelled_by_failure(failed, why):
         failed = [job for job in failed if job.id in known or _ended_before(job, cancelled)]
         if not failed:
@@ -110,6 +112,19 @@ def seen_before(record: RunRecord, known: Sequence[JobRecord]) -> dict[int, JobR
                 now, diagnosis=then.diagnosis, unread=then.unread, read_at=then.read_at
             )
     return found
+
+
+def forgotten_before(record: RunRecord, attempts: Sequence[RunRecord]) -> list[JobRecord]:
+    """Its failed jobs that a partial re-run carried over from a forgotten attempt, as deleted."""
+    earlier = [each for each in attempts if each.attempt < record.attempt]
+    if not (last := max((a.attempt for a in earlier if a.outcome == "forgotten"), default=0)):
+        return []
+    since = min(each.started_at for each in (*earlier, record) if each.attempt > last)
+    return [
+        replace(job, diagnosis=None, unread="forgotten", read_at=job.read_at or time.time())
+        for job in record.failed_jobs
+        if job.started_at < since
+    ]
 
 
 async def _jobs(github: Repository, run: Run) -> list[Job]:

@@ -24,8 +24,7 @@ async def links_for(github: Repository, run: Run, known: int | None = None) -> l
     if run.event in _OF_THE_DEFAULT_BRANCH:
         return []
     if run.event == MERGE_QUEUE:
-        queued = _QUEUE_BRANCH.match(run.head_branch or "")
-        pulls = await _numbered(github, int(queued[1]) if queued else None)
+        pulls = await _numbered(github, queued_pull(run))
         return [_link(run, pull, pull.head_sha) for pull in pulls]
     if run.event == PULL_TARGET:
         pulls = await _from_branch(github, run) or await _numbered(github, known)
@@ -50,6 +49,12 @@ async def links_for(github: Repository, run: Run, known: int | None = None) -> l
     if all(link.pull != known for link in links):
         links += [_link(run, pull, run.head_sha) for pull in await _numbered(github, known)]
     return links
+
+
+def queued_pull(run: Run) -> int | None:
+    """The pull request that a run in the merge queue is for."""
+    queued = _QUEUE_BRANCH.match(run.head_branch or "")
+    return int(queued[1]) if queued else None
 
 
 def tested(sha: str, pull: int | None, runs: Sequence[RunRecord]) -> list[RunRecord]:

@@ -36,16 +36,16 @@ class Changes:
     note: str | None = None
     """Why there is no finder."""
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)
-    line_in_head: LineInHead | None = None
     _done: dict[Hashable, Diagnosis] = field(default_factory=dict, repr=False)
     _lock: Lock = field(default_factory=Lock)
 
-    def tied(self, run: Run, *, tested_a_merge: bool = False) -> Run:
+    def tied(self, run: Run, drift: Drift | None) -> Run:
         """The comment and the check run ask at the same moment, and one does the work."""
+        base, line_in_head = (drift.base, cache(drift.line)) if drift else ("", None)
         with self._lock:
-            return replace(run, jobs=tuple(self._tied(job, tested_a_merge) for job in run.jobs))
+            return replace(run, jobs=tuple(self._tied(job, base, line_in_head) for job in run.jobs))
 
-    def _tied(self, job: FailedJob, tested_a_merge: bool) -> FailedJob:
+    def _tied(self, job: FailedJob, base: str, line_in_head: LineInHead | None) -> FailedJob:
         if job.diagnosis is None:
             return job
         if self.finder is None:
@@ -55,19 +55,17 @@ class Changes:
             for fingerprint, evidence in job.evidence.items()
             if any(each.kind in ("fails_on_base", "mended_on_base") for each in evidence)
         )
-        if (key := (job.diagnosis, on_base, tested_a_merge)) not in self._done:
+        if (key := (job.diagnosis, on_base, base)) not in self._done:
             self._done[key] = self.finder.with_changes(
                 job.diagnosis,
                 self.sources,
                 on_base=on_base,
-                line_in_head=self.line_in_head if tested_a_merge else None,
+                line_in_head=line_in_head,
             )
         return replace(job, diagnosis=self._done[key])
 
 
-async def load_changes(
-    context: Context, state: Survey, tree: Tree | None, drift: Drift | None = None
-) -> Changes | None:
+async def load_changes(context: Context, state: Survey, tree: Tree | None) -> Changes | None:
     """None where there is nothing to tie, or no single diff to tie it to."""
     runs = [run for run in state.failures if _tested_the_head(run, state)]
     links = {link.pull: link for run in runs for link in state.links_of(run)}
@@ -90,7 +88,6 @@ async def load_changes(
             diff=diff,
             finder=finder,
             sources=dict.fromkeys(unchanged, "") | texts,
-            line_in_head=cache(drift.line) if drift else None,
         )
 
     read = tuple((job.id, job.read_at) for run in runs for job in run.failed_jobs)

@@ -1,7 +1,7 @@
 """Loading all that a report needs beyond the survey. `head` computes with it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.diagnosis.locate.tree import Tree
@@ -10,6 +10,7 @@ from bot.triage.records import MERGE_QUEUE, RunRecord
 from bot.triage.state.belonging import shown_by, tested
 from bot.triage.state.changes import Changes, load_changes
 from bot.triage.state.evidence import HISTORY, Witnesses
+from bot.triage.state.patches import load_patched_files
 from bot.triage.state.places import Drift
 from bot.triage.state.standing import Standing, standings
 from bot.triage.state.survey import Survey
@@ -28,7 +29,9 @@ class Facts:
     earlier: Sequence[Standing] = ()
     """The failures of the head before a push."""
     tree: Tree | None = None
-    drift: Drift = field(default_factory=Drift)
+    drifts: dict[int, Drift] = field(default_factory=dict)
+    """By run, for those that tested a merge with a base that had moved."""
+    patched_files: Mapping[str, bytes | None] = field(default_factory=dict, repr=False)
     changes: Changes | None = None
     partial: bool = False
     """Some of it could not be had now."""
@@ -49,14 +52,15 @@ async def load_facts(context: Context, state: Survey, *, earlier_sha: str | None
     )
     try:
         await _load_places(context, facts)
-        facts.changes = await load_changes(context, state, facts.tree, facts.drift)
+        facts.changes = await load_changes(context, state, facts.tree)
+        facts.patched_files = await load_patched_files(context, state)
     except context.bearable as error:
         context.listener.went_without("the repository's files", error)
         facts.partial = True
     return facts
 
 
-def tested_a_merge(run: RunRecord, sha: str) -> bool:
+def _tested_a_merge(run: RunRecord, sha: str) -> bool:
     return run.event == "pull_request" or (run.event == MERGE_QUEUE and run.sha != sha)
 
 
@@ -92,20 +96,20 @@ async def _load_places(context: Context, facts: Facts) -> None:
     if not placed:
         return
     facts.tree = await code.tree(github, state.sha)
-    merged = [run for run in placed if tested_a_merge(run, state.sha)]
-    # The merge can be made on a later tip of the base than the pull request names.
-    bases = [base for run in merged for base in _merged_into(run, state.sha)]
-    bases += [link.base_sha for run in merged for link in state.links_of(run)]
-    if base := next(iter(bases), state.pull.base_sha if state.pull and merged else ""):
-        ours = await code.comparison(github, base, state.sha)
-        if ours is None or ours.behind_by:
-            facts.drift = Drift(await code.comparison(github, state.sha, base), ours)
+    for run in placed:
+        if _tested_a_merge(run, state.sha) and (base := _base_of(run, state)):
+            ours = await code.comparison(github, base, state.sha)
+            if ours is None or ours.behind_by:
+                theirs = await code.comparison(github, state.sha, base)
+                facts.drifts[run.id] = Drift(base, theirs, ours)
 
 
-def _merged_into(run: RunRecord, sha: str) -> list[str]:
-    """The base's commits that its jobs say they merged this one into."""
+def _base_of(run: RunRecord, state: Survey) -> str:
+    """The merge can be made on a later tip than the pull request names. The log says which."""
     diagnoses = (job.diagnosis for job in run.failed_jobs if job.diagnosis)
-    return [each.merged_into for each in diagnoses if each.merged_into and each.merged_head == sha]
+    logged = (each.merged_into for each in diagnoses if each.merged_head == state.sha)
+    named = (link.base_sha for link in state.links_of(run))
+    return next(filter(None, (*logged, *named)), state.pull.base_sha if state.pull else "")
 
 
 def _paths_in(run: RunRecord) -> set[str]:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from bot.report.state import Earlier, Head, Run
 from bot.triage.records import MERGE_QUEUE
-from bot.triage.state.facts import Facts, tested_a_merge
+from bot.triage.state.facts import Facts
+from bot.triage.state.patches import with_patches_that_apply
 from bot.triage.state.places import places_of, without_twins
 from bot.triage.state.standing import Standing
 
@@ -29,17 +30,18 @@ def head_of(facts: Facts) -> Head:
     )
     if facts.tree is None:
         return head
-    pairs = zip(state.standings, runs, strict=True)
-    unmerged = [run for each, run in pairs if not tested_a_merge(each.latest, state.sha)]
-    return replace(head, places=places_of(head, facts.tree, facts.drift, unmerged))
+    drifts = [
+        facts.drifts.get(each.failure.id) if each.failure else None for each in state.standings
+    ]
+    return replace(head, places=places_of(head, facts.tree, drifts))
 
 
 def _shown(standing: Standing, facts: Facts) -> Run:
     if (failure := standing.failure) is None:
         return standing.shown()
-    run = standing.shown(facts.witnesses[failure.id])
+    run = with_patches_that_apply(standing.shown(facts.witnesses[failure.id]), facts.patched_files)
     if facts.changes and failure.id in facts.changes.runs:
-        run = facts.changes.tied(run, tested_a_merge=tested_a_merge(failure, facts.state.sha))
+        run = facts.changes.tied(run, facts.drifts.get(failure.id))
         return without_twins(run, facts.tree) if facts.tree else run
     return run
 
@@ -53,7 +55,8 @@ def _earlier(facts: Facts) -> Earlier | None:
         replace(each.shown(), workflow=names.get(each.latest.workflow_id, each.latest.workflow))
         for each in facts.earlier
     )
-    return Earlier(sha=facts.earlier_sha, runs=tuple(runs))
+    # Its patches were made for files that the push may have changed.
+    return Earlier(sha=facts.earlier_sha, runs=tuple(with_patches_that_apply(r, {}) for r in runs))
 
 
 def _check_url(facts: Facts) -> str:

@@ -5,7 +5,7 @@ newest page can lack every run that matters.
 """
 
 from bot.github import Repository, Run
-from bot.triage.recording import may_have_failed
+from bot.triage.recording import TRUSTED_EVENTS, may_have_failed
 
 PAGE = 100
 WORKFLOWS_FOLLOWED = 10
@@ -13,17 +13,19 @@ RUNS_OF_A_WORKFLOW = 10
 
 
 async def with_older_runs(github: Repository, sha: str, newest: list[Run]) -> list[Run]:
-    """The newest page and, if it is full, the push's runs and those that failed. Newest first."""
+    """The newest page and, if it is full, pushed, scheduled and failed runs. Newest first."""
     if len(newest) < PAGE:
         return newest
-    pushed = await github.runs_at(sha, event="push", limit=PAGE)
-    runs = {run.id: run for run in (*pushed, *newest)}
+    latest = list(newest)
+    for event in TRUSTED_EVENTS:
+        latest += await github.runs_at(sha, event=event, limit=PAGE)
+    runs = {run.id: run for run in latest}
     # A job that times out concludes `cancelled`, and so may its run.
-    for status in ("failure", "cancelled"):
+    for status in ("failure", "timed_out", "cancelled"):
         found = await github.runs_at(sha, status=status, limit=PAGE)
         runs = {run.id: run for run in found if may_have_failed(run)} | runs
     # A failure may have been followed by a pass that no list above holds.
-    up_to_date = {(run.workflow_id, run.event) for run in (*pushed, *newest)}
+    up_to_date = {(run.workflow_id, run.event) for run in latest}
     behind = {r.workflow_id for r in runs.values() if (r.workflow_id, r.event) not in up_to_date}
     for workflow in sorted(behind)[:WORKFLOWS_FOLLOWED]:
         found = await github.workflow_runs(workflow, head_sha=sha, limit=RUNS_OF_A_WORKFLOW)

@@ -1,5 +1,6 @@
 """From places as logs give them to lines of the commit that people are looking at. Pure."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from bot.report.state import FailedJob, Head, Run
 class Drift:
     """How the merge that was tested differs from the head. None is what GitHub refused to say."""
 
+    base: str
     theirs: Comparison | None = None
     """What the base did since the two parted."""
     ours: Comparison | None = None
@@ -24,18 +26,26 @@ class Drift:
         return line_in_head(theirs, line, theirs and _patch(self.ours, path))
 
 
-def places_of(
-    head: Head, tree: Tree, drift: Drift, unmerged: Sequence[Run]
-) -> dict[Location, Location]:
-    """For `Head.places`. The `unmerged` runs tested the head itself, so their lines are exact."""
-    names, exact = names_at(head), set(places_in(replace(head, runs=tuple(unmerged))))
-    found = {}
+def places_of(head: Head, tree: Tree, drifts: Sequence[Drift | None]) -> dict[Location, Location]:
+    """For `Head.places`. `drifts` has one for each run: None if its lines are the head's own."""
+    moves: dict[Location, list[Drift | None]] = defaultdict(list)
+    for run, drift in zip(head.runs, drifts, strict=True) if any(drifts) else ():
+        for at in places_in(replace(head, runs=(run,))):
+            moves[at].append(drift)
+    names, found = names_at(head), {}
     for at in places_in(head):
         path = tree.resolve(at.path)
         if path and not tree.may_be_a_subprojects(path, names.get(at, "")):
-            line = drift.line(path, at.line) if at.line and at not in exact else at.line
-            found[at] = Location(path, line)
+            found[at] = Location(path, at.line and _line_in_head(path, at.line, moves[at]))
     return found
+
+
+def _line_in_head(path: str, line: int, drifts: Sequence[Drift | None]) -> int | None:
+    """None if the runs that name the line mean different ones."""
+    if not drifts or None in drifts:
+        return line
+    lines = {drift.line(path, line) for drift in drifts if drift}
+    return lines.pop() if len(lines) == 1 else None
 
 
 def without_twins(run: Run, tree: Tree) -> Run:

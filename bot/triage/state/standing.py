@@ -37,6 +37,7 @@ class Standing:
             status=status,
             running=running if status == "pending" else (),
             merge_queue=latest.event == MERGE_QUEUE,
+            forgotten=latest.outcome == "forgotten",
             retried=self._retried(),
         )
         if failure is None:

@@ -109,8 +109,10 @@ async def blank_checks(work: BlankChecks, context: Context) -> list[Work]:
     for check in checks:
         if not _says(check, blank):
             await context.github.update_check_run(check.id, blank)
-    if checks and checks[0].annotations_count:
-        await _show(context, work.sha, None, blank, [])
+    # The Action has nowhere else to note what is forgotten.
+    if checks[0].annotations_count if checks else postscript:
+        with suppress(Rejected):  # The commit is gone.
+            await _show(context, work.sha, None, blank, [])
     return []
 
 
