@@ -1,11 +1,12 @@
 """One log's secrets: those that its steps declare, and the numbers of their masks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from bot.diagnosis.model import Diagnosis
+from bot.diagnosis.model import Diagnosis, Finding
 from bot.diagnosis.read.reader import Log
-from bot.diagnosis.redaction import DeclaredSecrets, Masks
+from bot.diagnosis.redaction import DeclaredSecrets, Masks, Redactor
+from bot.diagnosis.redaction.inferred import inferred_secrets
 from bot.diagnosis.steps.variables import variables_in
 
 
@@ -19,6 +20,25 @@ def with_numbered_masks(diagnosis: Diagnosis, masks: Masks) -> Diagnosis:
         return diagnosis
     data = diagnosis.to_json()
     return Diagnosis.from_json(_rewritten(data, masks.numbering("\n".join(_texts(data)))))
+
+
+def masked_like(findings: Iterable[Finding], hunk: Sequence[str]) -> tuple[str, ...]:
+    """A diff's rows, without the values that may be what is masked in the findings."""
+    quoted = [
+        text
+        for finding in findings
+        for text in (finding.message, *finding.tests, *(row.text for row in finding.excerpt))
+    ]
+    return masked_hunk(hunk, inferred_secrets(quoted, [row[1:] for row in hunk]))
+
+
+def masked_hunk(hunk: Sequence[str], secrets: DeclaredSecrets) -> tuple[str, ...]:
+    """Each row keeps its first character, which is its sign."""
+    text = "\n".join(row[1:] for row in hunk)
+    if not any(secrets.secrets_in(text)):
+        return tuple(hunk)
+    texts = Redactor(declared=secrets).redact(text).split("\n")
+    return tuple(row[:1] + text for row, text in zip(hunk, texts, strict=True))
 
 
 def _texts(data: Any) -> Iterator[str]:

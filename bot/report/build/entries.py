@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bot.diagnosis.locate.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
+from bot.diagnosis.masking import masked_like
 from bot.diagnosis.model import Change, ChangeDetail, ChangeReason, ExcerptLine, Finding
 from bot.report.build.arrangement import is_formatting
 from bot.report.build.names import Namer
@@ -155,7 +156,7 @@ class Entries:
     def _change(self, cause: Cause) -> Changed | None:
         if (change := cause.change) is None:
             return None
-        rows = shortened(change.hunk)
+        rows = masked_like(cause.findings, shortened(change.hunk))
         # Without its sign, a line is what the repository's patterns were written for.
         texts = self._scrub.lines([row[row.startswith(("+", "-", " ")) :] for row in rows])
         hunk = [_sign_of(row) + text for row, text in zip(rows, texts, strict=False)]
