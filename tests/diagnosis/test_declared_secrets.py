@@ -69,6 +69,9 @@ FAILED {path}::{test} - ValueError: {message}
         "passphrase",
         "AZURE_STORAGE_KEY",
         "SONAR_LOGIN",
+        "VAULT_SECRET_ID",
+        "ACCESS_CODE",
+        "KEY",
     ],
 )
 def test_a_named_value_is_masked_where_nothing_names_it(name):
@@ -80,6 +83,20 @@ def test_a_named_value_is_masked_where_nothing_names_it(name):
 )
 def test_any_kind_of_value_is_masked(value):
     assert headline({"DB_PASSWORD": value}, f"got '{value}' or {value}.") == "got '***' or ***."
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "printed"),
+    [
+        ("PASSWORD_PROD", "swordfish", "swordfish"),
+        ("STRIPE_KEY", "plum-tree-42", "plum-tree-42"),
+        ("DB_PASSWORD", "'swordfish'", "swordfish"),
+        ("DB_PASSWORD", "MY_ORCHARD_SECRET", "MY_ORCHARD_SECRET"),
+        ("CHAT_WEBHOOK_URL", "https://chat.example/hooks/" + "0a1b" * 8, "0a1b" * 8),
+    ],
+)
+def test_the_name_decides_where_the_value_looks_harmless(name, value, printed):
+    assert headline({name: value}, f"{printed} was refused") == "*** was refused"
 
 
 def test_no_part_of_a_diagnosis_holds_it():

@@ -129,6 +129,17 @@ def test_a_short_or_hexadecimal_value_is_masked_for_where_it_stands(place):
         assert redact(once) == once
 
 
+@pytest.mark.parametrize(
+    "place", ["ENV MAPS_KEY {}", "x-functions-key {}", "sessionid {}", "/weather?appid={}&q=Oslo"]
+)
+def test_a_hexadecimal_value_is_masked_after_a_weak_name(place):
+    assert redact(place.format(HEX[:32])) == place.format("***")
+
+
+def test_a_password_of_six_digits_is_no_port():
+    assert redact("mongosh -p 482913") == "mongosh -p ***"
+
+
 def test_a_block_scalar_is_masked_to_its_end():
     text = "db:\n  password: >-\n    {}\n    {}\n  user: app"
     assert redact(text.format("correct horse", "battery")) == text.format("***1", "***2")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction.names import Secrecy, secrecy_of
 from bot.diagnosis.redaction.sentences import is_sentence
-from bot.diagnosis.redaction.values import Span, is_placeholder
+from bot.diagnosis.redaction.values import Span, is_odd, is_placeholder
 
-_OPENING = Pattern(r"""([\w.-]+)["']?: +[|>][-+\d]{0,2}\s*$""")
+_OPENING = Pattern(r"""([\w.-]+)["']?: +[|>][-+\d]{0,2}(?: +#.*)?\s*$""")
 _MARGIN = Pattern(r"(?:E |[-+>] |\s*\d+ *[|│])?\s*")
 """The indentation, with pytest's E, a diff's sign or a code frame's line number."""
 _OTHER_LINE = Pattern(r"""["']?[\w. /-]+["']?:(?:\s|$)|---|[A-Z][a-z]+ \S+ """)
@@ -17,7 +17,7 @@ _OTHER_LINE = Pattern(r"""["']?[\w. /-]+["']?:(?:\s|$)|---|[A-Z][a-z]+ \S+ """)
 def block_scalars(text: str) -> Iterator[Span]:
     if ": |" not in text and ": >" not in text:
         return
-    offset, key_column, indented = 0, None, False
+    offset, key_column, indented, secrecy = 0, None, False, Secrecy.NONE
     for line in text.split("\n"):
         column = margin.end() if (margin := _MARGIN.match(line)) else 0
         value = line[column:].rstrip()
@@ -27,9 +27,15 @@ def block_scalars(text: str) -> Iterator[Span]:
             indented = column > key_column
             if not indented and not reads_as_value:
                 key_column = None
-            elif not is_placeholder(value) and "-----" not in value:
+            elif _is_secret(value, secrecy):
                 yield offset + column, offset + column + len(value)
         opening = _OPENING.search(line) if key_column is None else None
-        if opening and secrecy_of(opening[1]) is Secrecy.CERTAIN:
+        if opening and (secrecy := secrecy_of(opening[1])) is not Secrecy.NONE:
             key_column, indented = column, False
         offset += len(line) + 1
+
+
+def _is_secret(line: str, secrecy: Secrecy) -> bool:
+    if is_placeholder(line) or "-----" in line:
+        return False
+    return secrecy is Secrecy.CERTAIN or (" " not in line and is_odd(line))

@@ -9,7 +9,7 @@ from itertools import islice
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction.masks import MASK, Secret
-from bot.diagnosis.redaction.names import Secrecy, secrecy_of
+from bot.diagnosis.redaction.names import Secrecy, names_a_secret_address, secrecy_of
 from bot.diagnosis.redaction.occurrences import Needle, Reach
 from bot.diagnosis.redaction.shapes import shaped_secrets
 from bot.diagnosis.redaction.values import (
@@ -18,6 +18,8 @@ from bot.diagnosis.redaction.values import (
     is_path,
     is_placeholder,
     looks_encoded,
+    looks_generated,
+    mixes_letters_and_digits,
 )
 
 MAX_SECRETS = 500
@@ -40,6 +42,7 @@ _VARIABLE = Pattern(r"[A-Z]+(?:_[A-Z]+)+$")
 _PIECE = Pattern(r"""[^\s"',;=:]+=*""")
 _LOGIN = Pattern(r"[\w.@-]+:[^\s/\d]\S*$")
 _PAIR = Pattern(r"[\w.@-]+[:=]([^\s/]\S*)$")
+_JOINED_WORDS = Pattern(r"[\w-]{10,}$")
 _VERSION = Pattern(r"[v^~=<>]*\d+(?:\.\d+)+$")
 
 
@@ -48,10 +51,12 @@ class DeclaredSecrets:
 
     def __init__(self, variables: Iterable[tuple[str, str]] = ()) -> None:
         """`variables` are names with their values. Past the limit, the first ones count."""
-        given = [(name, value.strip()) for name, value in dict.fromkeys(variables)]
+        given = [
+            (name, _unquoted(value.strip()).strip()) for name, value in dict.fromkeys(variables)
+        ]
         names = (value for name, value in given if name.lower().endswith(_PUBLIC_NAMES))
         public = {part for value in names for part in value.split("/")}
-        found = (pair for name, value in given for pair in _secrets_of(secrecy_of(name), value))
+        found = (pair for name, value in given for pair in _secrets_of(name, value))
         needles = (
             Needle(text, value, reach)
             for text, value in dict(found).items()
@@ -64,7 +69,12 @@ class DeclaredSecrets:
             yield from needle.occurrences(text)
 
 
-def _secrets_of(secrecy: Secrecy, value: str) -> Iterator[tuple[str, str]]:
+def _unquoted(value: str) -> str:
+    """Quotes that were written to `GITHUB_ENV` stay in the value, and a shell may remove them."""
+    return value[1:-1] if value[:1] in ("'", '"') and value.endswith(value[0]) else value
+
+
+def _secrets_of(name: str, value: str) -> Iterator[tuple[str, str]]:
     """Each text to look for, with the secret that it is or is a line of."""
     if len(value.replace(MASK, "")) < _SHORTEST or _is_plainly_no_secret(value):
         return
@@ -72,9 +82,13 @@ def _secrets_of(secrecy: Secrecy, value: str) -> Iterator[tuple[str, str]]:
         # A connection string or a list of options names its secret itself.
         for start, end in shaped_secrets(value):
             yield value[start:end], value[start:end]
-    if secrecy is Secrecy.NONE or _names_another_place(value) or _VERSION.match(value):
+    if value.startswith(("https://", "http://")) and names_a_secret_address(name):
+        segments = value.replace("?", "/").replace("&", "/").replace("=", "/").split("/")[3:]
+        yield from ((part, part) for part in segments if looks_generated(part))
+    secrecy = secrecy_of(name)
+    if secrecy is Secrecy.NONE or _names_another_place(name, value) or _VERSION.match(value):
         return
-    if secrecy is Secrecy.POSSIBLE and not (is_odd(value.split()[-1]) or _LOGIN.match(value)):
+    if secrecy is Secrecy.POSSIBLE and not _looks_secret(value):
         return
     for line in map(str.strip, value.split("\n")):
         if not line.startswith("-----"):  # A key's markers are the same for every key.
@@ -90,11 +104,17 @@ def _is_plainly_no_secret(value: str) -> bool:
     return value.lower() in ("true", "false") or (value[0] in "/~." and is_path(value))
 
 
-def _names_another_place(value: str) -> bool:
-    """A file that holds the secret, or a variable, as setup-java's `server-password` does."""
+def _looks_secret(value: str) -> bool:
+    is_mixed = bool(_JOINED_WORDS.match(value)) and mixes_letters_and_digits(value)
+    return is_mixed or is_odd(value.split()[-1]) or bool(_LOGIN.match(value))
+
+
+def _names_another_place(name: str, value: str) -> bool:
+    """A file that holds the secret, or a variable, as setup-java's input `server-password`."""
     if is_path(value) or (_FILE.match(value) and not looks_encoded(value)):
         return True
-    return bool(_VARIABLE.match(value)) and secrecy_of(value) is not Secrecy.NONE
+    is_input = not name.isupper()
+    return is_input and bool(_VARIABLE.match(value)) and secrecy_of(value) is not Secrecy.NONE
 
 
 def _reach_of(text: str, *, is_public: bool) -> Reach | None:

@@ -8,13 +8,19 @@ _WORD = re.compile(r"[Ss]3|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_NAME = 100
 
 _SECRET_WORDS = frozenset(
-    """pass pw psw pswd pword passwrd passcode pin otp cred creds credential credentials pat tkn
-    secrets salt pepper psk mnemonic passwords sessionid sshpass pgpass dbpass
+    """pass pw psw pswd pword passw passwrd passcode pin otp cred creds credential credentials pat
+    tkn secrets salt pepper psk mnemonic passwords sessionid sshpass pgpass dbpass
     storepass keypass""".split()  # noqa: SIM905
 )
 _HINTS = frozenset(
     {"auth", "authorization", "bearer", "jwt", "cookie", "session", "tok", "sec", "hmac"}
 )
+_QUALIFIERS = frozenset(
+    {"prod", "production", "staging", "dev", "old", "new", "value", "plain", "raw"}
+)
+"""After a secret's name, these only say which one it is."""
+_SECRET_PAIRS = (("seed", "phrase"), ("pass", "phrase"), ("access", "code"), ("recovery", "code"))
+_DOUBTFUL_PAIRS = (("sonar", "login"), ("session", "id"), ("secret", "id"))
 _SWITCHES = ("has", "is", "use", "enable", "require", "skip", "max", "min", "num")
 """A name that begins so holds a choice or a count."""
 _SECRET_ENDINGS = (
@@ -49,19 +55,31 @@ class Secrecy(Enum):
 
 
 def secrecy_of(name: str) -> Secrecy:
-    words = [word.lower() for word in _WORD.findall(name[-_LONGEST_NAME:])]
+    words = _words_of(name)
+    while words and words[-1] in _QUALIFIERS:
+        words.pop()
     *_, before, last = "", "", *words
-    if (before, last) in (("sonar", "login"), ("session", "id")):
+    if (before, last) in _DOUBTFUL_PAIRS or name == "KEY":
         return Secrecy.POSSIBLE
     if not words or last in _ABOUT_A_SECRET or words[0] in _SWITCHES:
         return Secrecy.NONE
-    if _is_secret_word(last) or (last == "key" and before in _SECRET_KEYS):
+    is_secret_key = last == "key" and before in _SECRET_KEYS
+    if _is_secret_word(last) or is_secret_key or (before, last) in _SECRET_PAIRS:
         return Secrecy.CERTAIN
-    # A key with no word before it is a cache's.
+    # An input called `key`, with no word before it, is a cache's.
     keys = (kind for kind, word in pairwise(words) if word == "key")
     is_key = any(kind not in PUBLIC_KEYS.split("|") for kind in keys)
     is_hinted = any(word in _HINTS or _is_secret_word(word) for word in words)
     return Secrecy.POSSIBLE if is_key or is_hinted else Secrecy.NONE
+
+
+def names_a_secret_address(name: str) -> bool:
+    """Whoever knows a webhook's address can use it."""
+    return not {"webhook", "hook", "secret"}.isdisjoint(_words_of(name))
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name[-_LONGEST_NAME:])]
 
 
 def _is_secret_word(word: str) -> bool:

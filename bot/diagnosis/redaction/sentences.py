@@ -5,6 +5,10 @@ import re
 _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]++(?:['’]t)?|[A-Z]++")
 _MIXED_WORD = re.compile(r"[A-Za-z][0-9]|[0-9][A-Za-z]")
 """As in `hunter2`. A message's numbers stand apart: `8-64 characters`, `min:8`."""
+_TERM = re.compile(
+    r"(?i)\b(?:base|utf-?|sha-?|md|oauth|ipv|s|v|x|rsa?|hs|aes)[0-9]{1,3}+\b|\b2fa\b"
+)
+"""These mix letters and digits too, and messages use them."""
 _COMPLAINTS = frozenset(
     """required requires invalid valid missing incorrect wrong expired revoked mismatch match
     matches blank empty null undefined weak too must should shall cannot can't doesn't don't isn't
@@ -12,7 +16,8 @@ _COMPLAINTS = frozenset(
     characters chars length field mandatory please enter provide provided confirm forgot
     exists taken uppercase lowercase digit digits letter letters bad
     compromised malformed unknown unauthorized
-    unsupported incorrectly successfully exceeds exceeded
+    unsupported incorrectly successfully exceeds exceeded locked disabled longer shorter stronger
+    contain differ unique
     erforderlich ungültig muss obligatoire invalide doit obligatorio requerido inválido inválida
     debe obrigatório obrigatória deve obbligatorio verplicht""".split()  # noqa: SIM905
 )
@@ -21,7 +26,10 @@ _OPENING_WORDS = frozenset(
     "is are was has have does did may can could needs contains already not no only".split()  # noqa: SIM905
 )
 """Such a message goes on from the field's name: `password` `is taken`."""
-_COMPLAINING_PAIRS = (" not a ", " not be ", " not set ", " not found ", " is not ", " has been ")
+_COMPLAINING_PAIRS = (
+    *(" not a ", " not be ", " not set ", " not found ", " is not ", " has been "),
+    *(" same as ", " try again "),
+)
 _IN_A_CODE = frozenset(
     """password passwords token secret key api auth user validation errors is not be a at short long
     common string nullable sometimes confirmed""".split()  # noqa: SIM905
@@ -36,7 +44,7 @@ def is_sentence(value: str) -> bool:
     """A validation message, its code or a form's label. A passphrase has other words."""
     value = value[:_READ_CHARS]
     parts = value.split()
-    if not parts or _MIXED_WORD.search(value):
+    if not parts or _MIXED_WORD.search(_TERM.sub("", value) if len(parts) > 2 else value):
         return False
     if sum(letter >= _CJK and letter.isalpha() for letter in value) >= 4:
         return True

@@ -37,7 +37,7 @@ _TECHNICAL = Pattern(
 )
 """Words with a digit that stand near a secret's name, and are none."""
 _LONG_HEXADECIMAL = Pattern(r"[\dA-Fa-f]{24,}$")
-_CALL = Pattern(r"[A-Za-z_.]+\(")
+_CALL = Pattern(r"(?:[A-Za-z_.]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+)\(")
 _PATH = Pattern(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]+[\w.@-]{1,16}(?:[/\\]|$)")
 
 

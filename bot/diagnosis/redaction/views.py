@@ -7,8 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 _ESCAPE = re.compile(r"%(?:25)?([2-7][\dA-Fa-f])|\\u00([2-7][\da-f])|\\{1,7}+([\"'/])|&(quot|amp);")
-_LIST = re.compile(r"""["'\[ ]-{1,2}[A-Za-z][^\s"',]{0,200}+(?:["'][, ]|, )""")
-_ITEM = re.compile(r"""(?:\bb)?(["'])([^\s"']{1,500}+)\1|,(?=[\s"'])\s{0,40}+|\](?!\w)""")
+_LIST = re.compile(r"""["'\[ ]-{1,2}[A-Za-z][^\s"',]{0,200}+(?:["'][, \])]|, )""")
+_ITEM = re.compile(
+    # Python puts the whole list in quotes, so in `'['mysql'` the first two quotes are no pair.
+    r"""(?:\bb)?(["'])(?![\[(]b?\1)([^\s"']{1,500}+)\1|,(?=[\s"'])\s{0,40}+|\](?!\w)"""
+)
 
 
 def views_of(text: str) -> Iterator[tuple[str, Sequence[int]]]:
