@@ -62,7 +62,14 @@ def test_values_that_differ_look_different():
 
 
 @pytest.mark.parametrize(
-    "message", ["refused", "make[1]: *** [all] Error 1", "adds *** FAILED ***", "a ******** b"]
+    "message",
+    [
+        "refused",
+        "make[1]: *** [all] Error 1",
+        "adds *** FAILED ***",
+        "a ******** b",
+        "..***Failed",
+    ],
 )
 def test_a_finding_with_no_mask_keeps_its_hunk(message):
     old, new = (["import db", f'connect("{host}")'] for host in ("shard41x", "shard42x"))

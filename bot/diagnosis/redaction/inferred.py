@@ -13,8 +13,11 @@ from bot.diagnosis.redaction.values import is_odd, mixes_letters_and_digits
 
 _MARGIN = " \t>|│+0123456789"
 """What tracebacks, code frames and a shell's trace put before a line of source."""
-_OTHER_STARS = Pattern(r"\*{4,}|make(?:\[\d+\])?: \*\*\* |\*\*\* [^*\n]+ \*\*\*:?(?: terminated)?$")
-"""A rule, make's mark of an error, and a banner such as `*** FAILED ***`."""
+_OTHER_STARS = Pattern(
+    r"\*{4,}|make(?:\[\d+\])?: \*\*\* |\*\*\*(?:Failed|Exception|Timeout|Not Run|Skipped)"
+    r"|\*\*\* [^*\n]+ \*\*\*:?(?: terminated)?$"
+)
+"""A rule, the marks of make and CTest, and a banner such as `*** FAILED ***`."""
 _WORDS = (Pattern(r"""[^\s"'`()\[\]{},;=…]+\(?"""), Pattern(r"[\w+-]+\(?"))
 """With the signs that a password may have, and without those that part an address."""
 _QUOTED_WORD = Pattern(r"""["'`]([\w-]{8,})["'`]""")
