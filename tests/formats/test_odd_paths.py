@@ -7,7 +7,14 @@ from tests.diagnosis.logs import ROOT, failing, first
 from tests.formats.fixture_logs import as_job_log
 from tests.remedy.project import Project, needs
 
-FOLDERS = ("my docs", "src/dir with space", "app/[id]", "app/[[...all]]", "app/(shop)")
+FOLDERS = (
+    "my docs",
+    "src/dir with space",
+    "labs/one - intro",
+    "app/[id]",
+    "app/[[...all]]",
+    "app/(shop)",
+)
 TEST = "def test_x():\n    assert 1 == 2\n"
 SPEC = "it('adds', () => { require('assert').equal(1, 2) })\n"
 TOOLS = [
@@ -40,7 +47,9 @@ def test_a_real_tools_path_is_whole_in_the_place_and_the_command(
 
 
 @pytest.mark.parametrize("style", ["long", "no", "no -v"])
-@pytest.mark.parametrize("name", ["a[0] - c", "a - b", "x] y", "[", "a::b c", "[[1], [2]] - [3]"])
+@pytest.mark.parametrize(
+    "name", ["a[0] - c", "a - b", "x] y", "x] - y", "[", "a::b c", "[[1], [2]] - [3]"]
+)
 def test_a_tests_parameters_are_whole(tmp_path, name, style):
     source = f"import pytest\n@pytest.mark.parametrize('x', [{name!r}])\ndef test_ix(x):\n    assert [1] == [2]\n"
     project = Project(tmp_path, {"test_a.py": source})

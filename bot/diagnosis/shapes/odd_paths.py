@@ -180,7 +180,7 @@ def _path_in(words: list[str], names: Collection[str], *, opened: bool, placed: 
     """
     first = len(words) - 1
     while first > max(len(words) - 3 * _MAX_WORDS, 0):
-        begins = words[first].startswith((*_ROOTS, *_USUAL_TOPS, "-"))
+        begins = words[first].startswith((*_ROOTS, *_USUAL_TOPS, "-")) and words[first] != "-"
         if begins or _ends_something_else(words[max(first - 2, 0) : first]):
             break
         first -= 1

@@ -17,6 +17,7 @@ _OUTCOME_FIRST = Pattern(
     rf"((?:{_NODE}|[^\s:]+\.py)(?: - .*|$))"
 )
 _PARAMETERS_END = Pattern(r"\](?: - |$)")
+_MESSAGE = Pattern(r"$| - (?:assert\b|[\w.]+(?:: |$))")
 _OUTCOME_LAST = Pattern(rf"^({_NODE}) (?:<- \S+ )?(?:\(')?({_OUTCOMES})\b")
 _MAX_DASHES = 20
 _ROLES = {
@@ -53,6 +54,10 @@ def _test_and_message(text: str) -> tuple[str, str | None]:
     ends = [found.start() + 1 for found in islice(_PARAMETERS_END.finditer(text), _MAX_DASHES)]
     closed = (end for end in ends if text.count("[", 0, end) <= text.count("]", 0, end))
     end = next(closed, ends[0] if ends else len(text))
+    if not _MESSAGE.match(text[end:]):
+        # In `test_ix[a] - b] - assert 0` the parameters hold a bracket that nothing opened.
+        unopened = (at for at in ends if text.count("[", end, at) < text.count("]", end, at))
+        end = next((at for at in unopened if _MESSAGE.match(text[at:])), end)
     return text[:end], text[end:].removeprefix(" - ") or None
 
 
