@@ -22,7 +22,7 @@ TOOLS = Path(tools.__file__).parent
 EXAMPLE_KEYS = ("matches", "rejects", "source")
 WORD_LISTS = (
     *("flags", "values", "checks", "writes", "refuses", "selects", "drops", "names"),
-    *("outputs", "default", "beside", "reports_as"),
+    *("outputs", "parts", "default", "beside", "reports_as"),
 )
 """The keys of a command whose values are written as words with spaces between them."""
 SHORTEST_SIGN, SHORTEST_WORD, LONGEST_WORD = 4, 6, 20

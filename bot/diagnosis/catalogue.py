@@ -86,6 +86,7 @@ class KnownCommand(NamedTuple):
     writes: Sequence[str] = ()
     refuses: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    parts: Sequence[str] = ()
     selects: Sequence[str] = ()
     drops: Sequence[str] = ()
     names: Sequence[str] = ()
@@ -96,6 +97,7 @@ class KnownCommand(NamedTuple):
     guard: str = ""
     by_name: bool = False
     forwards: bool = False
+    unknown_last: bool = False
     projects: bool = False
     fetches: bool = False
 

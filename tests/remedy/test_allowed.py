@@ -27,6 +27,8 @@ CARGO = "---- adds stdout ----\nthread 'adds' panicked at src/lib.rs:3:5:\noff\n
 MAVEN = (
     "[ERROR] adds(shop.CartTest)  Time elapsed: 0.1 s  <<< FAILURE!\njava.lang.AssertionError: x"
 )
+GCC = "a.c:3:10: error: 'x' undeclared\nmake: *** [Makefile:9: a.o] Error 1"
+CMAKE = "CMake Error at CMakeLists.txt:3 (find_package):\n  Could not find Kiln"
 DIFF = "diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-1\n+2"
 
 
@@ -63,6 +65,8 @@ def test_a_harmful_call_is_not_offered_alone_or_beside_a_test(script):
         *("./gradlew :app:assembleRelease --no-daemon", "npx tsc --noEmit", "go vet ./..."),
         *("env CI=true TZ=UTC npm test", "uv run --frozen mypy src", "cd web && yarn build"),
         "RUSTFLAGS='-D warnings' cargo check",
+        *("ninja -C out/Release", "CGO_ENABLED=0 make test V=1", "npm test -w packages/sync"),
+        "npx cypress run --config video=false",
     ],
 )
 def test_a_call_that_builds_checks_or_tests_is_offered(script):
@@ -92,6 +96,21 @@ def test_a_call_that_builds_checks_or_tests_is_offered(script):
         ("echo 'a\nmake test\n'", BROKE, None),
         ("A=$(make test)", BROKE, None),
         ("true || make", BROKE, None),
+        ("./configure\nmake -j$(nproc)", GCC, "make"),
+        ("./configure\nmake", BROKE, None),
+        ("./deps.sh\nmake", GCC, None),
+        ("cmake -B build\ncmake --build build", GCC, "cmake --build build"),
+        ("cmake -B build\ncmake --build build", CMAKE, "cmake -B build"),
+        ("cmake ..\ncmake --build .", CMAKE, None),
+        ("yarn install\nyarn build", f"yarn run v1.22.22\n$ tsc\n{BROKE}", "yarn build"),
+        ("yarn install\nyarn build", f"yarn install v1.22.22\n{BROKE}", None),
+        (f'cmake --build {ROOT}/build --parallel "$(nproc)"', BROKE, "cmake --build build"),
+        (f"cd web && npx tsc -p {ROOT}/tsconfig.json", BROKE, "cd web && npx tsc -p ../tsconfig.json"),
+        (f"cmake --build {ROOT}/../build", BROKE, None),
+        ("cmake --build /home/runner/work/shop/build", BROKE, None),
+        ("cmake --build /build", BROKE, None),
+        ("cd deploy && make", BROKE, None),
+        ("cd release && ./build.sh", BROKE, None),
     ],
 )  # fmt: skip
 def test_only_the_call_that_is_seen_to_have_failed_is_offered(script, output, wanted):
@@ -112,6 +131,16 @@ def test_only_the_call_that_is_seen_to_have_failed_is_offered(script, output, wa
         ("yarn lint", "$ prettier --write .", False),
         ("make lint", "ruff check --fix .", False),
         ("make lint", "black .", False),
+        ("make", "rm -f a.o\ngcc -MD -MF .deps/a.d -o app a.c", True),
+        ("make build", "git describe --tags\ngo build -o shop .", True),
+        ("npm run build", "> a@1.0.0 build\n> tsc --outDir lib", True),
+        ("npm run build", "> a@1.0.0 build\n> vite build --outDir ./src", False),
+        ("npm test", "> a@1.0.0 test\n> UPDATE_SNAPSHOTS=1 jest", False),
+        ("npm test", "> a@1.0.0 test\n> cp .env.example .env && jest", False),
+        ("make test", "CI=1 git clean -fdx", False),
+        ("make test", "docker compose down -v", False),
+        ("make test", "dropdb shop", False),
+        ("make lint", "sed -E -i s/a/b/ a.c", False),
         ("make test", "git checkout .", False),
         ("tox -e lint", "lint: commands[0]> black .", False),
         ("./test.sh", "+ git restore .", False),
@@ -139,6 +168,18 @@ def test_a_task_that_is_seen_to_do_more_than_its_name_says_is_not_offered(script
         ("pytest -n 4 --dry-run tests -k a --cov kiln", PYTEST, f"pytest -n 4 --dry-run {TEST}"),
         ("pytest --snapshot-update -W error", PYTEST, f"pytest -W error {TEST}"),
         ("sudo pytest", PYTEST, f"pytest {TEST}"),
+        ("sudo -E pytest -W error", PYTEST, f"pytest -W error {TEST}"),
+        ("sudo make mypy -k", MYPY, "mypy kiln/a.py"),
+        ("uv run pre-commit run mypy --all-files", MYPY, "uv run mypy kiln/a.py"),
+        ("SHRED=1 PYTHONPATH=src pytest", PYTEST, f"PYTHONPATH=src pytest {TEST}"),
+        (f"pytest -c {ROOT}/a.ini --randomly-seed=7", PYTEST, f"pytest -c a.ini --randomly-seed=7 {TEST}"),
+        ("mypy --install-types --non-interactive kiln", MYPY, "mypy kiln/a.py"),
+        ("ruff check --select FIX .", RUFF, "ruff check --select FIX kiln/a.py"),
+        ("npm test", f"> a@1 test\n> TZ=UTC jest --ci\n{JEST}", "TZ=UTC npx jest --ci src/a.test.js -t adds"),
+        ("node node_modules/jest/bin/jest.js", JEST, "node node_modules/jest/bin/jest.js src/a.test.js -t adds"),
+        ("make test", f"CGO_ENABLED=1 go test -race ./...\n{GO}", "CGO_ENABLED=1 go test -race -run '^TestAdd$' shop"),
+        ("go test -shuffle=on ./... -functional", GO, "go test -shuffle=on -run '^TestAdd$' shop -functional"),
+        ("cargo test -p shop-sync", CARGO, "cargo test -p shop-sync -- --exact adds"),
         ("UPDATE_GOLDEN=1 pytest -c a.ini", PYTEST, f"pytest -c a.ini {TEST}"),
         ("tox -e release", f"release: commands[0]> pytest\n{PYTEST}", f"pytest {TEST}"),
         ("cd a && pytest\ncd ../b && pytest", PYTEST, None),

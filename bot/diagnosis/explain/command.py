@@ -6,16 +6,23 @@ from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.explain.commands.allowed import effect_of, may_fix, may_reproduce
 from bot.diagnosis.explain.commands.echoes import Echoes
-from bot.diagnosis.explain.commands.failed_call import failed_call
+from bot.diagnosis.explain.commands.failed_call import failed_call, working_calls
 from bot.diagnosis.explain.commands.fixing import fixing_calls
 from bot.diagnosis.explain.commands.invocation import Invocation, invocations
-from bot.diagnosis.explain.commands.narrowing import covers, is_same_tool, narrowed, without_folder
+from bot.diagnosis.explain.commands.narrowing import (
+    behind_unread_launcher,
+    covers,
+    is_same_tool,
+    narrowed,
+    with_variables,
+    without_folder,
+)
 from bot.diagnosis.locate.folders import Folders
 from bot.diagnosis.locate.paths import Workspace, is_absolute
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate, Reading
 from bot.diagnosis.shapes.spans import argument
-from bot.diagnosis.steps.shell import Call, calls_in
+from bot.diagnosis.steps.shell import Call, calls_in, is_literal, unquoted
 
 MAX_SCRIPT = 5_000
 _SHELL = Pattern(r"(?i)shell: .*\b(?:(?:ba|z|pw)?sh|powershell|cmd)\b")
@@ -26,6 +33,12 @@ _MOVES = Pattern(r"\b(?:make|turbo|lerna|nx|workspaces?)\b|--(?:filter|prefix|cw
 _PRINTED_FROM_CWD = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".rs")
 _WHOLE = Pattern(r"(?:/[^/][^\\]*|[A-Z]:[/\\].*)\.\w+(?::.*)?$")
 _WINDOWS_PATH = Pattern(r"[\w.-][\w. -]*(?:\\[\w(\[][\w. ()\[\]-]*)+\.[a-z]+(?::\d+)?$")
+_AS_MANY_AS_CORES = Pattern(
+    r""" (?:-[jn] ?|--(?:jobs|parallel)[ =])"?(?:\$\(|`)"""
+    r"""(?:nproc(?: --all)?|sysctl -n hw\.\w+|getconf _NPROCESSORS_ONLN)[)`]"?(\s|$)"""
+)
+"""It changes only the speed, and each system counts its cores with another program."""
+_WHOLE_ARGUMENT = Pattern(r"(-[A-Za-z]|-[\w:-]+=|)(/[^/].*)$")
 _PROBES = {"cargo": "src/-.rs", "npx": "-/-.js", "pytest": "-/-.py"}
 
 
@@ -36,7 +49,7 @@ class Commands:
         step, self._workspace, self._folders = reading.step, workspace, folders
         is_readable = len(step.command) <= MAX_SCRIPT and any(map(_SHELL.match, step.header))
         self._script = step.command if is_readable else ""
-        self._calls = list(calls_in(self._script))
+        self._calls = list(calls_in(_AS_MANY_AS_CORES.sub(r"\1", self._script)))
         self._echoes = Echoes(reading.lines, by_make=any("make" in x.words for x in self._calls))
 
     def of_tool(self, words: Sequence[str], failure: Candidate) -> str | None:
@@ -47,10 +60,10 @@ class Commands:
     def of_step(self, failure: Candidate) -> str | None:
         """The call of the step's script that failed."""
         call = failed_call(self._calls, failure, self._echoes)
-        if not call or not effect_of(call.words, call.folder) or self._is_more_than_check(call):
+        if not call or not any(invocations(call.words)) or self._is_more_than_check(call):
             return None
         folder = self.folder(self._printed_folder(failure, ()), call)
-        line = self._line([call._replace(folder=folder)])
+        line = self._line([self._moved(call, folder)])
         return line if line and may_reproduce(line) else None
 
     def of_patch(self, failure: Candidate) -> str | None:
@@ -98,14 +111,32 @@ class Commands:
         elif not own and tool.name in _PYTHONS:
             yield from self._session_calls(wanted, failure)
         echoed = [call for number, call in self._echoes.calls if number < failure.number]
-        given = [found for _, found in own or _calls_of(tool, echoed)[-1:]]
+        seen = own or _calls_of(tool, echoed)[-1:]
+        calls = [call for call, _ in seen] or behind_unread_launcher(
+            tool, working_calls(self._calls)
+        )
+        given = [found for _, found in _calls_of(tool, [self._moved(x, folder) for x in calls])]
         if not own:
             given = [without_folder(found, folder) for found in given]
-        command = narrowed(wanted, given, guarded=self._echoes.edited_files)
+        command = narrowed(wanted, given, guarded=self._echoes.edited_files or not seen)
         if own and not (own[-1][1].launcher and self._belies_its_name(own[-1][0])):
             yield Call(folder, _started_as(command, own[-1][1]).words)
         if module[:1] != ["__main__"]:
-            yield Call(folder, self._with_manager(command).words)
+            command = self._with_manager(command)
+            yield Call(folder, (with_variables(command, given[-1]) if given else command).words)
+
+    def _moved(self, call: Call, folder: str) -> Call:
+        """In a folder, and with the runner's paths into the repository written from there."""
+        here = self._way("", folder or ".")
+
+        def relative(word: str) -> str:
+            found = _WHOLE_ARGUMENT.match(unquoted(word)) if "/" in word else None
+            if not (found and here and is_literal(word) and self._workspace.surely_holds(found[2])):
+                return word
+            way = self._way(here, found[2])
+            return shlex.quote(found[1] + way) if way else word
+
+        return call._replace(folder=folder, words=(call.words[0], *map(relative, call.words[1:])))
 
     def _from_folder(
         self, words: Sequence[str], tool: Invocation, folder: str

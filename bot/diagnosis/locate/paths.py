@@ -81,6 +81,13 @@ class Workspace:
     def is_users(self, frame: Frame) -> bool:
         return not frame.library and self.relative(frame.path) is not None
 
+    def surely_holds(self, path: str) -> bool:
+        """Whether a whole path is in the runner's checkout. `relative` also accepts likely ones."""
+        root = _WORKSPACE.match(f"{path}/")
+        # The runner repeats the repository's name: `/home/runner/work/shop/shop/`.
+        names = root[0].split("/")[-3:-1] if root else []
+        return len(set(names)) == 1 and ".." not in path.split("/")
+
     def relative(self, printed: str) -> str | None:
         """The path within the repository, or None where the file is not the user's."""
         if printed not in self._relative:

@@ -18,9 +18,12 @@ from bot.diagnosis.explain.commands.invocation import (
 )
 from bot.diagnosis.explain.commands.names import (
     acts,
+    argument_acts,
     effect_of_name,
     is_distant,
+    is_for_operations,
     is_known_argument,
+    is_known_switch,
     words_in,
 )
 from bot.diagnosis.patterns import Pattern, pattern_of
@@ -34,16 +37,20 @@ _OUTSIDE = Pattern(r"(?:^|[=,])(?:/[^/]|/$|~|[A-Za-z]:[/\\])|://|^@[^/]*$")
 _FILE = Pattern(r"[^ ]*/|[^ ]*\.[a-z]+(?:$|:)|\.$")
 _TEST_FILE = Pattern(r"(?i)(?:^|[/_.])(?:tests?|specs?)(?:$|[/_.])|::")
 _TEST_METHOD = Pattern(r"[\w.]+\.test\w*$")
-_ANY_SWITCH = Pattern(r"\w+=(?i:\d+|true|false|yes|no|on|off|test|testing|ci|)$")
+_SWITCH = Pattern(r"(\w+)=(?i:\d+|true|false|yes|no|on|off|test|testing|ci|)$")
 _KNOWN_VARIABLE = Pattern(
     r"(?:TZ|LANG|LC_\w+|TERM|\w*COLOR\w*|PYTHON(?:PATH|WARNINGS|IOENCODING)|DJANGO_SETTINGS_MODULE"
-    r"|RUST_(?:BACKTRACE|LOG)|GO(?:OS|ARCH|EXPERIMENT)|NODE_ENV|\w*BUILD_TYPE)=[\w.,:/+=-]*$"
+    r"|RUST_(?:BACKTRACE|LOG)|GO(?:OS|ARCH|EXPERIMENT)|NODE_ENV|\w*BUILD_TYPE"
+    r"|MPLBACKEND|QT_QPA_PLATFORM)=[\w.,:/+=-]*$"
     r"|(?:CC|CXX)=(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+)[\d.-]*$"
-    r"|(?:C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS=(?:-(?:[DW] )?[\w=,.+-]+ ?)*$|SPHINXOPTS=(?:-[Wnq] ?)*$"
+    r"|(?:C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS=(?:-(?:[DW] )?[\w=,.+-]+ ?)*$"
+    r"|SPHINXOPTS=(?:(?:-[Wnq]+|--keep-going) ?)*$"
     r"|NODE_OPTIONS=(?:--(?:max[\w-]+=\d+|experimental-[a-z-]+|openssl-legacy-provider) ?)+$"
 )
 _HARMLESS_LETTERS = Pattern(r"-(?:[vqx]+|j\d*)$")
-_BUILD_FOLDER = Pattern(r"(?:\./)?[._]?(?:build|dist|out|bin|target|site|tmp)\b|a\.out$|.*\.o$")
+_BUILD_FOLDER = Pattern(
+    r"(?:\./)?[._]?(?:build|dist|out|bin|target|site|tmp|wheelhouse)\b|a\.out$|.*\.o$"
+)
 _KINDS_OF_BUILD = ("--mode", "--configuration", "NODE_ENV")
 """With these, `production` chooses a kind of build, and not a system to run against."""
 
@@ -87,7 +94,7 @@ def effect_of(words: Sequence[str], folder: str = "") -> Effect | None:
 
 def _effect(call: Invocation, folder: str) -> Effect | None:
     command = call.command
-    if not all(_is_harmless_setting(setting, folder) for setting in call.settings):
+    if not all(is_harmless_setting(setting, folder) for setting in call.settings):
         return None
     if command.does == "script":
         return _effect_of_script(call, folder)
@@ -99,10 +106,18 @@ def _effect(call: Invocation, folder: str) -> Effect | None:
     names = [name for x in own if is_listed(x, command.names) for name in x.value.split(",")]
     if command.does in ("task", "tasks"):
         names += [x.value for x in own if not x.option and not is_variable(x.value)]
+        if not names and command.does == "tasks" and _is_among_operations(own, folder):
+            return None
         return _effect_of_tasks(names or command.default, command)
     if names and _effect_of_tasks(names, command) != "check":
         return None
     return _effect_of_options(own, command)
+
+
+def _is_among_operations(arguments: Sequence[Argument], folder: str) -> bool:
+    """A default task has no name, so only its folder and its file say what it may do."""
+    places = (folder, *(argument.value for argument in arguments if argument.option))
+    return any(is_for_operations(place) and not _BUILD_FOLDER.match(place) for place in places)
 
 
 def _effect_of_options(arguments: Sequence[Argument], command: KnownCommand) -> Effect | None:
@@ -119,7 +134,7 @@ def _effect_of_options(arguments: Sequence[Argument], command: KnownCommand) -> 
 def _effect_of_script(call: Invocation, folder: str) -> Effect | None:
     path = unquoted(call.program)
     folders, _, file = path.rpartition("/")
-    if _leaves(folder, path) or acts(folders) or {"db", "release"} & set(words_in(folders)):
+    if _leaves(folder, path) or is_for_operations(f"{folder} {folders}"):
         return None
     if not all(_may_pass(argument, folder) for argument in call.arguments):
         return None
@@ -172,15 +187,19 @@ def is_harmless(argument: Argument, command: KnownCommand, folder: str = "") -> 
         return not _leaves(folder, value)
     if _leaves(folder, value) or _is_refused(argument, command):
         return False
+    if is_listed(argument, command.parts):
+        return not is_distant(value)
     if is_listed(argument, command.outputs):
         # Many builds empty the folder that they write to.
         return bool(_BUILD_FOLDER.match(value))
     if not option:
         if is_variable(value) and (runs_tasks or not _FILE.match(value)):
-            return _is_harmless_variable(value)
+            # To any but a task runner, `video=false` is the value of an unknown option.
+            is_value = not runs_tasks and _SWITCH.match(value) and not is_distant(value)
+            return not argument_acts(value) if is_value else _is_harmless_variable(value)
         # A task is judged by its name. Any other bare word may be the value of an unknown option.
         names_test = command.by_name or _FILE.match(value) or _TEST_METHOD.match(value)
-        return runs_tasks or bool(names_test) or not acts(value)
+        return runs_tasks or bool(names_test) or not argument_acts(value)
     if runs_tasks and not is_listed(argument, (*command.flags, *command.values, *command.names)):
         return False
     said = option if is_listed(argument, command.names) else f"{option}={value}"
@@ -189,7 +208,7 @@ def is_harmless(argument: Argument, command: KnownCommand, folder: str = "") -> 
     if is_listed(argument, command.flags) and not value:
         return bool(_OPTION.match(option))
     reaches_out = is_distant(f"{option} {value}") and option not in _KINDS_OF_BUILD
-    return bool(_OPTION.match(option)) and not (acts(said) or reaches_out)
+    return bool(_OPTION.match(option)) and not (argument_acts(said) or reaches_out)
 
 
 def _is_refused(argument: Argument, command: KnownCommand) -> bool:
@@ -220,7 +239,7 @@ def _may_pass(argument: Argument, folder: str) -> bool:
     return is_known_argument(option) and bool(is_tests_path or is_known_argument(value))
 
 
-def _is_harmless_setting(setting: Argument, folder: str) -> bool:
+def is_harmless_setting(setting: Argument, folder: str = "") -> bool:
     if not setting.option:
         return _is_harmless_variable(setting.value) and not _leaves(folder, setting.value)
     return not _leaves(folder, setting.value)
@@ -231,7 +250,8 @@ def _is_harmless_variable(assignment: str) -> bool:
     is_risky = acts(assignment) or "force" in words_in(assignment.replace("FORCE_COLOR", ""))
     if is_risky or (is_distant(assignment) and not assignment.startswith(_KINDS_OF_BUILD)):
         return False
-    return bool(_KNOWN_VARIABLE.match(assignment) or _ANY_SWITCH.match(assignment))
+    switch = _SWITCH.match(assignment)
+    return bool(_KNOWN_VARIABLE.match(assignment) or (switch and is_known_switch(switch[1])))
 
 
 def _leaves(folder: str, value: str) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice, takewhile
 
-from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.catalogue import KnownCommand, catalogue
 from bot.diagnosis.explain.commands.allowed import is_harmless
-from bot.diagnosis.explain.commands.invocation import invocations, is_listed
+from bot.diagnosis.explain.commands.invocation import Argument, invocations, is_listed, is_variable
 from bot.diagnosis.explain.commands.names import acts, effect_of_name, words_in
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
@@ -19,15 +19,31 @@ _ECHO = Pattern(
 )
 _SESSION = Pattern(r"(\w[\w.-]*):? (?:run-test: )?commands\[\d|nox > Running session (\w[\w.-]*)$")
 _FAILED_TARGET = Pattern(r"make: \*\*\* \[(?:.*: )?([^\]]+)\] Error")
+_RUNNERS_MARKS = {
+    ("make: ***", "gmake: ***"): ("make", "gmake", "cmake"),
+    ("ninja: build stopped",): ("ninja", "cmake", "meson"),
+    ("yarn run v",): ("yarn",),
+}
+"""How a line begins that shows a task in progress, and the programs that may have started it."""
 _EDITED = Pattern(r"files were modified by this hook|\([1-9]\d* fixed, |^\d+ files? reformatted")
 _CLEARS_OUTPUT = Pattern(
-    r"(?:rm|rimraf)(?: -\w+)*(?: (?:\./)?\.?(?:dist|build|out|lib|coverage|next|cache|tmp)\b\S*)+$"
+    r"(?:rm|rimraf)(?: -\w+)*(?: (?:\./)?\.?(?:dist|build|out|lib|coverage|next|cache|tmp)\b\S*"
+    r"| \S+\.(?:l?[oa]|so))+$"
 )
-_OTHER_PROGRAMS = ("git", "rm", "sudo", "ssh", "scp", "rsync", "kubectl", "aws", "gcloud", "docker")
+_OTHER_PROGRAMS = (
+    *("git", "rm", "cp", "mv", "sed", "sudo", "ssh", "scp", "rsync", "kubectl", "aws", "gcloud"),
+    *("docker", "docker-compose", "psql", "mysql", "dropdb", "redis-cli"),
+)
 _DESTRUCTIVE = Pattern(
-    r"(?:sudo|rm|rimraf|ssh|scp|rsync|vercel|netlify|gh-pages|semantic-release|lint-staged) "
-    r"|git (?:checkout|stash|switch|rebase|tag) "
+    r"(?:sudo|rm|rimraf|ssh|scp|rsync|vercel|netlify|gh-pages|semantic-release|lint-staged"
+    r"|psql|mysql|dropdb|redis-cli) |(?:sed|perl) (?:\S+ )*-\w*i|docker.* down "
+    r"|(?:cp|mv) .* (?:\S*/)?\.env\S* $"
 )
+_GIT_READS = Pattern(
+    r"git (?:--no-pager )?(?:diff|status|log|show|describe|rev-parse|rev-list|ls-files|grep)\b"
+)
+_SOURCE_FOLDERS = ("", "src")
+"""Without dots and slashes. A task may build into any other place."""
 
 
 class Echoes:
@@ -44,6 +60,16 @@ class Echoes:
     def failed_target(self) -> str | None:
         errors = (line.text for line in reversed(self._lines) if line.text.startswith("make: ***"))
         return next((found[1] for text in errors if (found := _FAILED_TARGET.match(text))), None)
+
+    @cached_property
+    def runners(self) -> set[str]:
+        """The programs that may have been running a task."""
+        return {
+            program
+            for marks, programs in _RUNNERS_MARKS.items()
+            if any(line.text.startswith(marks) for line in self._lines)
+            for program in programs
+        }
 
     @cached_property
     def edited_files(self) -> bool:
@@ -86,10 +112,11 @@ class Echoes:
                 announced = not announced and bool(_ANNOUNCEMENT.match(text))
                 continue
             announced = False
-            if first in ("+", "++") or (self._by_make and not line.indent and first in programs):
+            may_be_recipe = self._by_make and not line.indent
+            if first in ("+", "++") or (may_be_recipe and (first in programs or "=" in first)):
                 # make marks no recipe, and a diff's lines begin like those of `set -x`.
                 script = text.lstrip("+ ")
-                if script.partition(" ")[0] in programs:
+                if next(dropwhile(is_variable, script.split(" ")), "") in programs:
                     yield line.number, script
             elif (first in ("$", "nox", "task:") or "commands[" in text) and (
                 found := _ECHO.match(text)
@@ -98,9 +125,13 @@ class Echoes:
 
 
 def _acts(call: Call) -> bool:
-    text = " ".join(call.words)
-    if _CLEARS_OUTPUT.match(text) or call.words[0] in ("echo", "printf"):
+    if any(map(acts, takewhile(is_variable, call.words))):
+        return True
+    text = " ".join(dropwhile(is_variable, call.words))
+    if _CLEARS_OUTPUT.match(text) or text.partition(" ")[0] in ("echo", "printf"):
         return False
+    if text.startswith("git "):
+        return not _GIT_READS.match(text)
     if _DESTRUCTIVE.match(f"{text} "):
         return True
     if _writes(call):
@@ -120,6 +151,14 @@ def _writes(call: Call) -> bool:
             is_listed(x, command.checks) for x in found.arguments
         ):
             return True
-        options = [x._replace(value="") for x in found.arguments if x.option and x.value != "false"]
-        return any(is_listed(x, command.writes) or not is_harmless(x, command) for x in options)
+        return any(_option_writes(argument, command) for argument in found.arguments)
     return False
+
+
+def _option_writes(argument: Argument, command: KnownCommand) -> bool:
+    if not argument.option or argument.option == "--clean" or argument.value == "false":
+        return False
+    if is_listed(argument, command.outputs):
+        return argument.value.strip("./") in _SOURCE_FOLDERS
+    option = argument._replace(value="")
+    return is_listed(option, command.writes) or not is_harmless(option, command)

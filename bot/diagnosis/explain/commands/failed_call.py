@@ -13,6 +13,11 @@ _PREPARES = Pattern(
     r"(?:echo|printf|set|pwd|ls|cat|tee|true|:|export|unset|mkdir|chmod|ulimit|sleep|which|date"
     r"|(?:conda|mamba|micromamba) activate)(?: |$)|(?:source|\.) \S+/activate$|\S+ --version$"
 )
+_SETS_UP = Pattern(
+    r"(?:\.\.?/(?:configure|autogen\.sh)|autoreconf|meson setup|yarn install|npm ci)(?: |$)"
+    r"|yarn(?: --\S+)*$|cmake (?:-[BSDG]|--preset|\.)"
+)
+"""These can fail, but not in a task of the runner that follows them."""
 _SHELLS_ERROR = Pattern(r"\S*sh: (?:line )?\d+: (?:cd: |(\S+): )?")
 
 
@@ -36,8 +41,10 @@ def failed_call(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> Ca
     if not working or _blames_preparation(failure.block.headline.text, calls, working):
         return None
     if len(working) > 1:
-        working = [call for call in working if _is_named(call, failure, echoes)] or _last_announced(
-            working, failure, echoes
+        working = (
+            [call for call in working if _is_named(call, failure, echoes)]
+            or _last_announced(working, failure, echoes)
+            or _after_setting_up(working, failure, echoes)
         )
     if len(working) != 1 or working[0].nested or working[0].after in ("|", "|&", "||"):
         return None
@@ -62,10 +69,22 @@ def _names(call: Invocation, failure: Candidate, echoes: Echoes) -> bool:
         return any(f"/{frame.path}".endswith(path) for frame in failure.block.frames[-50:])
     if call.name == "make":
         return echoes.failed_target in call.operands
+    # CMake's own errors are those of configuring.
+    if call.subcommand == ("--build",):
+        return False
     # A package manager's name on an error does not say which of its calls printed it.
     if call.command.does == "task":
         return False
     return failure.block.tool in (call.name, *call.command.reports_as)
+
+
+def _after_setting_up(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> list[Call]:
+    """The one call after `./configure` or the like, if the output shows that it was reached."""
+    *before, last = calls
+    is_alone = all(_SETS_UP.match(" ".join(call.words)) for call in before)
+    # CMake quotes the builds that it tries while it configures.
+    is_reached = failure.block.tool != "cmake" and last.words[0] in echoes.runners
+    return [last] if is_alone and is_reached and not _SETS_UP.match(" ".join(last.words)) else []
 
 
 def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> list[Call]:

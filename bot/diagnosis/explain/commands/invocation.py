@@ -12,7 +12,7 @@ SCRIPT = KnownCommand("", (), "script")
 """Stands for a file of the repository that is run."""
 _VARIABLE = Pattern(r"[A-Za-z_]\w*=")
 _PROGRAM = Pattern(
-    r"(?:\./)?(?:(?:\.?v?env/|vendor/)?bin/|node_modules/\.bin/)?"
+    r"(?:\./)?(?:(?:\.?v?env/|vendor/)?bin/|node_modules/\.bin/|node_modules/[\w-]+/bin/)?"
     r"(?:(python)[\d.]*|(clang-format|clang-tidy|gcc|clang)-\d+|([\w.+-]+))(?:@[\d.^~]+|@latest)?$"
 )
 _SCRIPT_FILE = Pattern(r"\.(?:(?:ba)?sh|py|[cm]?[jt]s|rb|pl|php|jl)$")
@@ -65,7 +65,8 @@ def words_of(arguments: Sequence[Argument]) -> tuple[str, ...]:
 
 def program_name(word: str) -> str:
     """Without a version or an environment's folder. In any other folder it is another program."""
-    found = _PROGRAM.match(unquoted(word))
+    path = unquoted(word)
+    found = _PROGRAM.match(path.removesuffix(".js") if "node_modules/" in path else path)
     return (found[1] or found[2] or found[3]) if found else ""
 
 

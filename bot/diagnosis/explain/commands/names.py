@@ -6,7 +6,8 @@ A task's name is accepted only if every word of it is known, so an unknown verb 
 from bot.diagnosis.catalogue import Effect
 from bot.diagnosis.patterns import Pattern
 
-_WORD = Pattern(r"(?i:e2e|i18n|a11y)|[A-Z]?[a-z]+|[A-Z]+")
+_WORD = Pattern(r"(?i:e2e|i18n|a11y|k8s)|[A-Z]?[a-z]+|[A-Z]+")
+_RANDOM_SEED = Pattern(r"(?i)seed=\d\d+$|random(?:ly)?[-_.]?seed|hashseed")
 _NAME = Pattern(r"\w[\w.:-]*$")
 
 
@@ -53,15 +54,28 @@ _SETTINGS = _set(
     frozen locked config configuration target mode noemit emit pass with if present
     """
 )
+_SWITCHES = _set(
+    """
+    v q cgo enable enabled disable disabled use skip num threads procs cpu cpus omp mkl openblas gpu
+    cuda visible devices jax tf torch log level trace backtrace warn werror error errors seed hash
+    pythonhashseed pythondevmode pythonunbuffered pythonutf pythondontwritebytecode
+    pythonfaulthandler gomaxprocs cargo incremental rails rack mix env asan ubsan tsan msan sanitize
+    static optimize plugin autoload telemetry ctest output on failure docker buildkit
+    """
+)
+"""With the words above, all that the name of a variable may hold."""
 _ACTS = _set(
     """
     deploy deployment redeploy publish push upload submit send ship promote sync login logout commit
     merge bump destroy delete remove rm drop purge prune wipe erase reset restore revert rollback
     clean kill migrate seed install uninstall upgrade update updates apply write overwrite rewrite
     inplace fix fixes autofix correct autocorrect record accept approve bless golden regen
-    regenerate rebaseline exec execute eval
+    regenerate rebaseline exec execute eval nuke truncate flush teardown
     """
 )
+_OPTION_ACTS = _set("generate gen refresh create recreate replace save store dump init clear watch")
+"""These are ordinary in the name of a folder, a test or a step of a build, but not in an option."""
+_OPERATIONS = _set("db database release releases infra infrastructure terraform ansible ops k8s")
 _DISTANT = _set("prod production remote live staging mainnet")
 _OFF = ("=false", "=0", "=no", "=off")
 _NEGATIONS = _set("no not skip skips disable without dry")
@@ -94,13 +108,34 @@ def is_known_argument(text: str) -> bool:
     return is_known or text in ("--release", "--forceExit")
 
 
+def is_known_switch(name: str) -> bool:
+    """Whether each word of a variable's name says only what to check, or how."""
+    return (_CHECKS | _SUBJECTS | _SETTINGS | _SWITCHES).issuperset(words_in(name))
+
+
 def acts(text: str) -> bool:
-    """Whether an option, a value or a folder speaks of changing something."""
+    """Whether a task, a variable or a folder speaks of changing something."""
+    return _asks_for(_ACTS, text)
+
+
+def argument_acts(text: str) -> bool:
+    """Whether an option or an operand does."""
+    return _asks_for(_ACTS | _OPTION_ACTS, text)
+
+
+def is_for_operations(path: str) -> bool:
+    """Whether a folder or a file is named for running systems, where any script may change them."""
+    return acts(path) or is_distant(path) or not _OPERATIONS.isdisjoint(words_in(path))
+
+
+def _asks_for(verbs: frozenset[str], text: str) -> bool:
     words = words_in(text)
+    if "seed" in words and _RANDOM_SEED.search(text):
+        words.remove("seed")
     negated, is_off = not _NEGATIONS.isdisjoint(words), text.lower().endswith(_OFF)
     if "dry" in words and is_off:
         return True
-    return not _ACTS.isdisjoint(words) and negated == is_off
+    return not verbs.isdisjoint(words) and negated == is_off
 
 
 def is_distant(text: str) -> bool:

@@ -2,9 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.diagnosis.explain.commands.allowed import is_harmless
-from bot.diagnosis.explain.commands.invocation import Argument, Invocation, is_listed, words_of
-from bot.diagnosis.steps.shell import is_literal
+from bot.diagnosis.explain.commands.allowed import is_harmless, is_harmless_setting
+from bot.diagnosis.explain.commands.invocation import (
+    Argument,
+    Invocation,
+    invocations,
+    is_listed,
+    words_of,
+)
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.steps.shell import Call, is_literal
+
+MAX_LAUNCHER_WORDS = 20
+_LAUNCHER = Pattern(r"(?:sudo|xargs|env|timeout|xvfb-run|uvx?|poetry|npx|\S*python[\d.]*)$")
 
 
 def is_same_tool(given: Invocation, wanted: Invocation) -> bool:
@@ -18,6 +28,18 @@ def covers(operand: str, wanted: Invocation) -> bool:
     folder = operand.partition("*")[0].removesuffix("...").removeprefix("./").rstrip("/")
     paths = (path.removeprefix("./").partition("::")[0] for path in wanted.operands)
     return folder in ("", ".") or any(f"{path}/".startswith(f"{folder}/") for path in paths)
+
+
+def behind_unread_launcher(tool: Invocation, calls: Sequence[Call]) -> list[Call]:
+    """The tool's part of a step's only call, whose launcher cannot be offered: `sudo pytest -x`."""
+    words = calls[0].words if len(calls) == 1 else ()
+    if words.count(tool.name) != 1 or not _LAUNCHER.match(words[0]):
+        return []
+    at = words.index(tool.name)
+    # In `sudo make mypy -k` the name is a task's, and the options are not the tool's.
+    if at > MAX_LAUNCHER_WORDS or any(any(invocations(words[start:])) for start in range(at)):
+        return []
+    return [calls[0]._replace(words=words[at:])]
 
 
 def without_folder(call: Invocation, folder: str) -> Invocation:
@@ -38,7 +60,17 @@ def narrowed(wanted: Invocation, calls: Sequence[Invocation], *, guarded: bool) 
     )
     if command.guard and (guarded or in_doubt) and all(x.option != command.guard for x in kept):
         kept.insert(0, Argument((command.guard,), command.guard))
-    return wanted._replace(arguments=(*kept, *wanted.arguments))
+    known = (*command.flags, *command.values)
+    last = [x for x in kept if command.unknown_last and not is_listed(x, known)]
+    first = [argument for argument in kept if argument not in last]
+    return wanted._replace(arguments=(*first, *wanted.arguments, *last))
+
+
+def with_variables(command: Invocation, given: Invocation) -> Invocation:
+    """With those of the given call's variables that are known to be harmless."""
+    variables = (x for x in given.settings if not x.option and is_literal(x.words[0]))
+    kept = [variable for variable in variables if is_harmless_setting(variable)]
+    return command._replace(launcher=(*words_of(kept), *command.launcher))
 
 
 def _kept(call: Invocation, wanted: Invocation) -> Iterator[Argument]:
