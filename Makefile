@@ -4,6 +4,7 @@ READY := .venv/.installed
 DEMO_READY := .venv/.demo-installed
 CORPUS ?= ../shared/corpus
 SPLIT ?= tune
+RELEASED ?= ../released
 BROKEN ?= $(HOME)/.cache/whyred-broken
 
 .PHONY: demo test lint index snapshots score floors broken fit bench model lock clean
@@ -40,13 +41,14 @@ broken: $(READY)  ## Break real packages and score the diagnoses; needs Debian, 
 fit: $(READY)  ## Fit the ranking's weights on `tune` again
 	$(BIN)/python -m benchmarks.fit_weights $(CORPUS) --write
 
-bench: $(READY)  ## Speed, memory and the long fault run; wants an idle machine
+bench: $(READY)  ## Speed, memory and the long fault run; wants an idle machine, and the release in RELEASED
 	@status=0; \
 	$(BIN)/python -m benchmarks.diagnose $(CORPUS) || status=1; \
 	$(BIN)/python -m benchmarks.secrets $(CORPUS) || status=1; \
 	$(BIN)/python -m benchmarks.server || status=1; \
 	$(BIN)/python -m benchmarks.faults || status=1; \
 	$(BIN)/python -m benchmarks.action || status=1; \
+	$(BIN)/python -m benchmarks.diffs $(RELEASED) || status=1; \
 	exit $$status
 
 model: $(READY)  ## Ask a real, tiny model about the labelled logs; needs llama-server (llama.cpp)

@@ -58,7 +58,7 @@ def test_a_matrix_with_one_cause_is_one_entry_with_its_links():
     assert comment.startswith(
         f"{MARKER}\n### 2 causes behind 7 failed jobs · `a1b2c3d`\n\n"
         "**CI / test (3.11, 3.12, 3.13 × ubuntu, windows)** › Run tests"
-        f" · [log]({JOB_URL}#step:4:17) · the job passed on [`main`]({BASE_URL})\n\n"
+        f" · [log]({JOB_URL}#step:4:17) · the jobs passed on [`main`]({BASE_URL})\n\n"
         f"**`KeyError: 'region'`** in [`shop/tax.py:41`]({REPOSITORY}/blob/{SHA}/shop/tax.py#L41)\n"
     )
     assert "**Reproduce:** `pytest tests/test_cart.py::test_total`" in comment
