@@ -22,6 +22,7 @@ from bot.diagnosis import (
     with_upgrades,
     with_versions,
 )
+from bot.diagnosis.masking import with_masked_hunks
 from bot.diagnosis.model import SCHEMA
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ class _Session:
         )
         if self._passing:
             diagnosis = with_upgrades(with_versions(diagnosis, log), self._passing)
-        return self._changes.tied(diagnosis) if self._changes else diagnosis
+        return with_masked_hunks(self._changes.tied(diagnosis), log) if self._changes else diagnosis
 
     def _print(self, source: str, diagnosis: Diagnosis) -> None:
         said, added = {}, {}

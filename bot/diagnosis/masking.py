@@ -1,6 +1,7 @@
 """One log's secrets: those that its steps declare, and the numbers of their masks."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from bot.diagnosis.model import Diagnosis, Finding
@@ -30,6 +31,18 @@ def masked_like(findings: Iterable[Finding], hunk: Sequence[str]) -> tuple[str, 
         for text in (finding.message, *finding.tests, *(row.text for row in finding.excerpt))
     ]
     return masked_hunk(hunk, inferred_secrets(quoted, [row[1:] for row in hunk]))
+
+
+def with_masked_hunks(diagnosis: Diagnosis, log: Log) -> Diagnosis:
+    """Where the log is still at hand, its declared secrets need not be inferred."""
+    secrets = declared_in(log)
+
+    def masked(finding: Finding) -> Finding:
+        if (change := finding.change) is None:
+            return finding
+        return replace(finding, change=replace(change, hunk=masked_hunk(change.hunk, secrets)))
+
+    return replace(diagnosis, findings=tuple(map(masked, diagnosis.findings)))
 
 
 def masked_hunk(hunk: Sequence[str], secrets: DeclaredSecrets) -> tuple[str, ...]:

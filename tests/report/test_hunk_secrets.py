@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.cli import main
 from bot.cli.formats import rendered
 from bot.diagnosis import Diagnosis, diagnose, with_changes
 from bot.report.markdown.check import render_check
@@ -75,3 +76,23 @@ def test_a_finding_with_no_mask_keeps_its_hunk(message):
     old, new = (["import db", f'connect("{host}")'] for host in ("shard41x", "shard42x"))
     report = published(SECRET, old, new, message=message)
     assert hunk_in(report)[1:] == ['-connect("shard41x")', '+connect("shard42x")']
+
+
+def test_the_json_of_a_diagnosis_holds_the_masked_hunk():
+    source = f'connect("{SECRET}")'
+    before, after = ({"shop/db.py": f"import db\n{call}\n"} for call in ("connect()", source))
+    diagnosis = diagnose(failure_log(SECRET, source, "refused"))
+    change = with_changes(diagnosis, diff_of(before, after), after).findings[0].change
+    assert change.hunk[-1] == '+connect("***")'
+
+
+@pytest.mark.parametrize("name", ["json", "markdown", "text", "agent"])
+def test_the_command_line_masks_a_value_that_no_finding_quotes(name, tmp_path, capsys):
+    log, diff = tmp_path / "red.log", tmp_path / "pr.diff"
+    log.write_bytes(failure_log("swordfish", "connect(given)", "refused"))
+    rows = " given = 'swordfish'\n-connect()\n+connect(given)\n"
+    diff.write_text(f"--- a/shop/db.py\n+++ b/shop/db.py\n@@ -1,2 +1,2 @@\n{rows}")
+    main(["diagnose", str(log), "--diff", str(diff), "--format", name])
+    printed = capsys.readouterr().out
+    assert "given = '***'" in printed
+    assert "swordfish" not in printed

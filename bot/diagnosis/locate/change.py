@@ -10,6 +10,7 @@ from bot.diagnosis.locate.diff import Diff, Edit, Row
 from bot.diagnosis.locate.evidence import DiffIndex, Evidence, Place, has_a_stack, is_from_outside
 from bot.diagnosis.locate.hunks import hunk_of
 from bot.diagnosis.locate.sources import MAX_WANTED, SourceFile, language_of
+from bot.diagnosis.masking import masked_like
 from bot.diagnosis.model import Change, Diagnosis, Finding, StackFrame
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import ProjectRules
@@ -135,7 +136,8 @@ class ChangeFinder:
         if self._redactor.redact(edit.path) != edit.path:
             return None
         line = max(row.line if row else edit.line, 1)
-        return Change(edit.path, line, tie.reason, self._hunk(edit, row), tie.detail)
+        hunk = masked_like([finding], self._hunk(edit, row))
+        return Change(edit.path, line, tie.reason, hunk, tie.detail)
 
     def _hunk(self, edit: Edit, focus: Row | None) -> tuple[str, ...]:
         if (key := (edit.path, edit.line, edit.end - edit.start, focus)) not in self._hunks:
