@@ -37,10 +37,7 @@ _TESTS = Pattern(
 
 def text_of(data: bytes) -> str:
     """A diff or a source file. git copies each file's bytes, so one diff can mix encodings."""
-    encoding = encoding_of(data)
-    if encoding.startswith(("utf_16", "utf_32")):
-        return data.decode(encoding, "replace")
-    return data.decode("utf-8-sig", "whyred.windows")
+    return data.decode(encoding_of(data), "whyred.windows").removeprefix("\ufeff")
 
 
 @lru_cache(maxsize=1024)
