@@ -6,7 +6,6 @@ from typing import NamedTuple
 from bot.diagnosis.catalogue import Catalogue, catalogue
 from bot.diagnosis.explain.findings import Findings
 from bot.diagnosis.explain.fingerprint import shape_of
-from bot.diagnosis.masking import declared_in
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.rank.candidates import Candidate, Reading
 from bot.diagnosis.rank.gathering import read_step
@@ -52,7 +51,7 @@ class Inquiry:
         self._rules = Rulebook(log.project, tools or catalogue(), log.budget)
         self.masks = Masks()
         self._redactor = Redactor(
-            log.project.redact, log.budget, declared=declared_in(log), masks=self.masks
+            log.project.redact, log.budget, declared=log.declared, masks=self.masks
         )
         self.budget = log.budget
         self._baseline = _shapes(baseline, self.outcome) if baseline else frozenset()

@@ -1,4 +1,4 @@
-"""One log's secrets: those that its steps declare, and the numbers of their masks."""
+"""One log's secrets in a whole diagnosis: the numbers of their masks, and the diff's rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,11 +8,6 @@ from bot.diagnosis.model import Diagnosis, Finding
 from bot.diagnosis.read.reader import Log
 from bot.diagnosis.redaction import DeclaredSecrets, Masks, Redactor
 from bot.diagnosis.redaction.inferred import inferred_secrets
-from bot.diagnosis.steps.variables import variables_in
-
-
-def declared_in(log: Log) -> DeclaredSecrets:
-    return DeclaredSecrets(variables_in(log))
 
 
 def with_numbered_masks(diagnosis: Diagnosis, masks: Masks) -> Diagnosis:
@@ -35,12 +30,12 @@ def masked_like(findings: Iterable[Finding], hunk: Sequence[str]) -> tuple[str, 
 
 def with_masked_hunks(diagnosis: Diagnosis, log: Log) -> Diagnosis:
     """Where the log is still at hand, its declared secrets need not be inferred."""
-    secrets = declared_in(log)
 
     def masked(finding: Finding) -> Finding:
         if (change := finding.change) is None:
             return finding
-        return replace(finding, change=replace(change, hunk=masked_hunk(change.hunk, secrets)))
+        hunk = masked_hunk(change.hunk, log.declared)
+        return replace(finding, change=replace(change, hunk=hunk))
 
     return replace(diagnosis, findings=tuple(map(masked, diagnosis.findings)))
 

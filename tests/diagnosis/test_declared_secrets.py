@@ -10,7 +10,6 @@ import pytest
 
 from bot.diagnosis import diagnose, read_log
 from bot.diagnosis.explain.annotations import JobAnnotation, with_annotations
-from bot.diagnosis.masking import declared_in
 from bot.diagnosis.steps.job import Job
 from tests.diagnosis.logs import EXIT, ROOT, job_log, script, shown, traceback
 
@@ -249,7 +248,7 @@ def test_the_fingerprint_does_not_depend_on_the_value(output):
 
 
 def test_it_is_masked_in_the_jobs_annotations():
-    declared = declared_in(read_log(job_log(step({"DB_PW": SECRET}))))
+    declared = read_log(job_log(step({"DB_PW": SECRET}))).declared
     diagnosis = with_annotations(None, [JobAnnotation(f"no {SECRET}")], Job(), declared=declared)
     assert diagnosis.findings[0].headline == "no ***"
 

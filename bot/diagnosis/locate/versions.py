@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from bot.diagnosis.masking import declared_in
 from bot.diagnosis.model import Diagnosis, Finding, Upgrade, Version
 from bot.diagnosis.patterns import BytesPattern, Pattern, PatternSet
 from bot.diagnosis.read.reader import Log
@@ -116,7 +115,7 @@ def with_versions(diagnosis: Diagnosis, log: Log) -> Diagnosis:
         return diagnosis
     steps = steps_of(log)
     versions = _versions(steps)
-    redact = Redactor(log.project.redact, declared=declared_in(log)).redact
+    redact = Redactor(log.project.redact, declared=log.declared).redact
 
     def named(finding: Finding) -> tuple[Version, ...]:
         keys = packages_named(finding)

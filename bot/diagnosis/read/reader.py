@@ -14,6 +14,8 @@ from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.read.decoding import Decoder
 from bot.diagnosis.read.dialects import ACTIONS, Dialect, dialect_of
 from bot.diagnosis.read.retention import STRONG_ERROR, KeptStep
+from bot.diagnosis.read.variables import variables_in
+from bot.diagnosis.redaction import DeclaredSecrets
 
 MAX_LOG_BYTES = 4 << 30
 CHUNK_BYTES = 1 << 20
@@ -40,6 +42,7 @@ class Log(NamedTuple):
     dialect: Dialect
     project: ProjectRules
     budget: Budget
+    declared: DeclaredSecrets
 
     def __repr__(self) -> str:
         return f"<Log of {self.steps[-1].last_line} lines>"
@@ -85,7 +88,8 @@ class LogReader:
         """Raises NotALogError."""
         self._read(bytes(self._waiting), last=True)
         self._waiting.clear()
-        return Log(self._steps, self._dialect, self._project, self._budget)
+        declared = DeclaredSecrets(variables_in(self._steps))
+        return Log(self._steps, self._dialect, self._project, self._budget, declared)
 
     def _read(self, chunk: bytes, *, last: bool) -> None:
         first = self._decoder is None

@@ -10,7 +10,6 @@ import structlog
 from bot.config import LoadedConfig
 from bot.diagnosis import Diagnosis, Log, LogTooLargeError, NotALogError, diagnose, with_versions
 from bot.diagnosis.explain.annotations import JobAnnotation, needs_annotations, with_annotations
-from bot.diagnosis.masking import declared_in
 from bot.diagnosis.model import Conclusion
 from bot.diagnosis.redaction import DeclaredSecrets
 from bot.github import (
@@ -93,7 +92,7 @@ async def _from_log(
 
     def conclude(read: Log) -> tuple[Diagnosis, DeclaredSecrets]:
         diagnosis = diagnose(read, conclusion=conclusion, job=job.for_diagnosis())
-        return with_versions(diagnosis, read), declared_in(read)
+        return with_versions(diagnosis, read), read.declared
 
     try:
         return *await scanner.scan(github, job.id, project, conclude, insist=insist), None

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from bot.diagnosis.patterns import BytesPattern
 from bot.diagnosis.read.cleaning import text_lines
-from bot.diagnosis.read.reader import Log
-from bot.diagnosis.read.retention import Piece
+from bot.diagnosis.read.retention import KeptStep, Piece
 
 _OPENINGS = ("env:", "with:")
 _OPENING = BytesPattern(rb"(?m)(?:^|Z ) *(?:env|with):\r?$")
@@ -15,9 +14,9 @@ _GROUP, _HEADER, _GROUP_END = b"##[group]", b"##[group]Run ", b"##[endgroup]"
 _ENTRY = re.compile(r"( *+)([\w.*-]++):(?: |$)")
 
 
-def variables_in(log: Log) -> Iterator[tuple[str, str]]:
+def variables_in(steps: Iterable[KeptStep]) -> Iterator[tuple[str, str]]:
     """Each name with its value. Failed steps come first, and later steps before earlier ones."""
-    for step in sorted(log.steps, key=lambda step: (not step.suspect, -step.first_line)):
+    for step in sorted(steps, key=lambda step: (not step.suspect, -step.first_line)):
         for piece in step.pieces():
             for lines, in_header in _blocks(piece.data):
                 yield from _entries(lines, in_header)
