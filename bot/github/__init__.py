@@ -16,6 +16,7 @@ from bot.github.app import App
 from bot.github.app_models import AppInfo, Delivery, HookConfig, Installation, Registration
 from bot.github.client import Client
 from bot.github.errors import (
+    AtTheReserve,
     BadCredentials,
     Forbidden,
     GitHubError,
@@ -58,6 +59,7 @@ __all__ = [
     "Annotation",
     "App",
     "AppInfo",
+    "AtTheReserve",
     "BadCredentials",
     "Button",
     "Call",

@@ -32,6 +32,10 @@ class RateLimited(GitHubError):
         self.seconds = seconds
 
 
+class AtTheReserve(RateLimited):
+    """The client itself refused a call that would dip into what it leaves for others."""
+
+
 class NotFound(GitHubError):
     """404: absent, or hidden from these credentials."""
 

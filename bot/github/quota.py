@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from bot.github.errors import RateLimited
+from bot.github.errors import AtTheReserve, RateLimited
 from bot.github.tuning import WritePace
 
 RESERVE = 200
@@ -45,10 +45,10 @@ class Quota:
 
     @contextmanager
     def spending(self) -> Iterator[None]:
-        """Count a call that is under way. Raises RateLimited if it would dip into the reserve."""
+        """Count a call that is under way. Raises AtTheReserve."""
         if self.reserve and self.left is not None and self.left - self._under_way <= self.reserve:
             message = f"the token's last {self.reserve} calls are left for other workflows"
-            raise RateLimited(message, _LONGEST_WAIT)
+            raise AtTheReserve(message, _LONGEST_WAIT)
         self._under_way += 1
         try:
             yield

@@ -5,7 +5,7 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from bot.github import RateLimited, Repository
+from bot.github import AtTheReserve, RateLimited, Repository
 from bot.github.quota import RESERVE
 from bot.report.text import counted
 
@@ -16,8 +16,6 @@ LONGEST_WAIT = 90
 MOST_WAITS = 3
 MOST_FAILURES = 10
 """In a row."""
-MOST_UNDER_WAY = 20
-"""Calls that have been sent, and that the last answer's count does not include."""
 
 AT_THE_RESERVE = f"whyred stops when {RESERVE} of the token's calls of the hour are left"
 NO_ANSWER = "GitHub failed or refused to answer"
@@ -49,21 +47,15 @@ class Budget:
                 return await call()
             except RateLimited as limit:
                 waits += 1
-                is_long = limit.seconds > LONGEST_WAIT or waits > MOST_WAITS
-                if is_long or self.is_for_the_reserve(limit):
+                if limit.seconds > LONGEST_WAIT or waits > MOST_WAITS:
                     self.limited(limit)
                 else:
                     await asyncio.sleep(limit.seconds)
 
-    def is_for_the_reserve(self, limit: RateLimited) -> bool:
-        """The Action's client itself refuses a call that would dip into the reserve."""
-        left = self._history.calls_left
-        return limit.status is None and left is not None and left <= RESERVE + MOST_UNDER_WAY
-
     def limited(self, limit: RateLimited) -> None:
         if self.stopped:
             return
-        if self.is_for_the_reserve(limit):
+        if isinstance(limit, AtTheReserve):
             self.stopped = AT_THE_RESERVE
             return
         wait = counted(math.ceil(limit.seconds / 60), "minute")

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from bot.config import LoadedConfig
-from bot.github import RateLimited, Repository, Run
+from bot.github import AtTheReserve, Repository, Run
 from bot.github.history import Workflow
 from bot.github.models import RepositoryInfo
 from bot.report.scrubbing import Scrubber
@@ -56,9 +56,7 @@ async def gather(
         try:
             settings = await context.settings()
             listing = await list_runs(context, since, budget, lambda n: tell(n, None))
-        except RateLimited as limit:
-            if not budget.is_for_the_reserve(limit):
-                raise
+        except AtTheReserve:
             return _with_nothing_read(info, since, now)
         kept = Cache(cache, f"{info.html_url} {info.id}", settings)
         reader = Reader(context, settings, kept, budget, now, is_forgotten)
