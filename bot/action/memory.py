@@ -43,9 +43,10 @@ class ActionMemory(InMemory):
             return
         is_whole = saved.stamp is not None and bool(saved.stamp.runs)
         self.model_calls |= saved.model_calls
+        is_redacted_alike = saved.redactions == digest_of_redactions(settings)
         for run in saved.runs:
             key = (run.id, run.attempt)
-            if saved.redactions != digest_of_redactions(settings):
+            if not is_redacted_alike:
                 run = without_findings(run)
             if run.outcome == "forgotten" or key not in self.runs:
                 await self.save(run)

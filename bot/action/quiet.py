@@ -13,12 +13,13 @@ from bot.action.thread import Thread
 from bot.action.writers import is_ours, named_checks, own_check, shows_the_app
 from bot.config import Config
 from bot.github import CheckRun, Forbidden, Repository, Run
+from bot.github.session import PAGE_SIZE
 from bot.report.text import paragraphs
 from bot.triage.analysis.plan import plan_for
 from bot.triage.context import Context
 from bot.triage.recording import FAILED, is_finished, may_have_failed
 from bot.triage.settings import config_blobs
-from bot.triage.state.listing import PAGE, with_older_runs
+from bot.triage.state.listing import with_older_runs
 from bot.triage.writing.handover import is_whyreds
 
 _UP_TO_DATE = "The report is up to date."
@@ -27,7 +28,7 @@ _NO_FAILURE = "No failure to report."
 
 async def others_on(github: Repository, sha: str, own_workflow: str) -> list[Run]:
     """The runs on a commit, without whyred's own."""
-    runs = await with_older_runs(github, sha, await github.runs_at(sha, limit=PAGE))
+    runs = await with_older_runs(github, sha, await github.runs_at(sha, limit=PAGE_SIZE))
     return [run for run in runs if own_workflow not in (run.path, run.name)]
 
 

@@ -71,8 +71,9 @@ def digest_of_runs(sha: str, runs: Sequence[Run], watched: Collection[int], *, i
     Whether a cancelled run hides a failure is not seen here. `quiet` finds that out.
     """
     troubled = {run.workflow_id for run in runs if run.conclusion in FAILED or run.attempt > 1}
+    telling = troubled.union(watched)
     is_settled = not is_red and all(map(is_finished, runs))
-    bearing = (run for run in runs if is_settled or run.workflow_id in {*troubled, *watched})
+    bearing = (run for run in runs if is_settled or run.workflow_id in telling)
     return digest(sha, sorted((run.id, run.attempt, run.conclusion or "") for run in bearing))
 
 

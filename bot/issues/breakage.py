@@ -101,6 +101,6 @@ def _is_news(run: RunRecord, results: Results, told: Marker | None) -> bool:
     """An old failure behind green runs is not: its job may have been renamed long ago."""
     if run.outcome != "failed" or not results.is_among_the_newest(run):
         return False
-    if any(row[0].id == run.id for row in results.rows if row):
+    if results.is_latest(run):
         return True
     return run.id >= told.run if told else time.time() - run.started_at < OVERTAKEN_SECONDS

@@ -146,7 +146,7 @@ class Keeper:
 
 def _is_settled(failure: RunRecord, told: Marker, results: Results) -> bool:
     """The issue reports it, and making the report again would cost logs or know less."""
-    is_latest = any(row[0].id == failure.id for row in results.rows if row)
+    is_latest = results.is_latest(failure)
     is_read = not any(job.unread for job in failure.failed_jobs)
     return failure.id == told.run and not (is_latest and (is_read or failure.attempt > 1))
 

@@ -62,6 +62,10 @@ class Results:
             listed = await self._listed(workflow_id, branch, event)
             self.rows.append(await self._row(listed, [run for run in kept if run.event == event]))
 
+    def is_latest(self, run: RunRecord) -> bool:
+        """Of those for its event."""
+        return any(row[0].id == run.id for row in self.rows if row)
+
     def is_among_the_newest(self, run: RunRecord) -> bool:
         return any(each.id == run.id for row in self.rows for each in row[:RUNS_EXAMINED])
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from bot.diagnosis.patterns import Pattern
 from bot.github import GitHubError, RateLimited, Run
 from bot.github.history import DatedPull, Workflow
 from bot.github.session import PAGE_SIZE
@@ -16,6 +15,7 @@ from bot.trends.model import PullHit
 from bot.triage.context import Context
 from bot.triage.names import named
 from bot.triage.records import MERGE_QUEUE, PULL_TARGET
+from bot.triage.state.belonging import queued_pull
 
 MOST_RUNS = 20_000
 MOST_PULLS = 5_000
@@ -27,7 +27,6 @@ _DELETED = (
     "GitHub lists none, and the run numbers show that some were deleted, as all are after the"
     " retention period"
 )
-_QUEUED = Pattern(r"^gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+$")
 
 
 @dataclass(slots=True)
@@ -158,8 +157,8 @@ class PullFinder:
     def of(self, run: Run) -> PullHit | None:
         branch = run.head_branch or ""
         if run.event == MERGE_QUEUE:
-            queued = _QUEUED.match(branch)
-            return self._numbered(int(queued[1])) if queued else None
+            number = queued_pull(run)
+            return None if number is None else self._numbered(number)
         is_for_pull = run.event in ("pull_request", PULL_TARGET)
         if not is_for_pull and (run.event != "push" or branch == self._default_branch):
             return None

@@ -13,7 +13,7 @@ from bot.diagnosis.locate.diff import ChangedFile, Diff, Edit, Row, edits_in
 from bot.diagnosis.locate.outline import shared_start
 from bot.diagnosis.locate.series import FilePatch, net_changes
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.shapes.diffs import unquoted
+from bot.diagnosis.shapes.diffs import NOTHING, unquoted
 
 if TYPE_CHECKING:
     from unidiff.patch import PatchedFile
@@ -24,7 +24,6 @@ SPACES_TRIED = 20
 """Of the spaces in a `diff --git` line, those nearest its middle may part its two names."""
 
 _DAMAGED = "the diff is damaged or cut short"
-_NO_FILE = "/dev/null"
 _GIT_HEADER = "diff --git "
 _MERGE_HEADERS = ("diff --cc ", "diff --combined ")
 _SECTION_STARTS = (_GIT_HEADER, *_MERGE_HEADERS, "From ", "commit ", "Submodule ")
@@ -116,9 +115,9 @@ def _plain_patch(file: "PatchedFile") -> FilePatch:
     old, new = unquoted(file.source_file.rstrip()), unquoted(file.target_file.rstrip())
     path = _without_prefix(old, new)
     if not path:
-        name = old if new == _NO_FILE else new
+        name = old if new == NOTHING else new
         path = name[2:] if name.startswith(_USUAL_PREFIXES) else name
-    return FilePatch(ChangedFile(path, path if new == _NO_FILE else None, _edits(path, file)))
+    return FilePatch(ChangedFile(path, path if new == NOTHING else None, _edits(path, file)))
 
 
 def _path_in(names: str) -> str:

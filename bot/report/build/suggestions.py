@@ -64,11 +64,11 @@ def _is_in(diff: Diff, one: Suggestion) -> bool:
 
     GitHub refuses the whole review if a comment's lines are not all in one hunk.
     """
-    hunks = {id(e.rows): e.rows for file in diff.files if file.path == one.path for e in file.edits}
+    hunks = (rows for file in diff.files if file.path == one.path for rows in file.hunks())
     lines = range(one.start_line, one.line + 1)
     return any(
         one.old == "".join(f"{row.text}\n" for row in rows if row.sign != "-" and row.line in lines)
-        for rows in hunks.values()
+        for rows in hunks
     )
 
 

@@ -37,8 +37,9 @@ async def caught_up(
         # A workflow can run many times on one commit, and only its last word counts.
         key, record = (run.workflow_id, run.event, run.head_branch), records[run.id]
         if run.id in suspects and key not in settled:
-            work = Analyse(run=run.id, attempt=run.attempt, pull=pull, early=not is_finished(run))
             if (run.id, run.attempt) not in done:
+                early = not is_finished(run)
+                work = Analyse(run=run.id, attempt=run.attempt, pull=pull, early=early)
                 await Analysis(work, context, run).whole()
             record = next(reversed(await context.findings.attempts(run.id)), record)
         if record.outcome in ("passed", "failed") and not record.shared:

@@ -5,24 +5,24 @@ newest page can lack every run that matters.
 """
 
 from bot.github import Repository, Run
+from bot.github.session import PAGE_SIZE
 from bot.triage.recording import TRUSTED_EVENTS, may_have_failed
 
-PAGE = 100
 WORKFLOWS_FOLLOWED = 10
 RUNS_OF_A_WORKFLOW = 10
 
 
 async def with_older_runs(github: Repository, sha: str, newest: list[Run]) -> list[Run]:
     """The newest page and, if it is full, pushed, scheduled and failed runs. Newest first."""
-    if len(newest) < PAGE:
+    if len(newest) < PAGE_SIZE:
         return newest
     latest = list(newest)
     for event in TRUSTED_EVENTS:
-        latest += await github.runs_at(sha, event=event, limit=PAGE)
+        latest += await github.runs_at(sha, event=event, limit=PAGE_SIZE)
     runs = {run.id: run for run in latest}
     # A job that times out concludes `cancelled`, and so may its run.
     for status in ("failure", "timed_out", "cancelled"):
-        found = await github.runs_at(sha, status=status, limit=PAGE)
+        found = await github.runs_at(sha, status=status, limit=PAGE_SIZE)
         runs = {run.id: run for run in found if may_have_failed(run)} | runs
     # A failure may have been followed by a pass that no list above holds.
     up_to_date = {(run.workflow_id, run.event) for run in latest}

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from bot.config import LoadedConfig
 from bot.github import Forbidden, NotFound, Pull, Run, Unavailable
+from bot.github.session import PAGE_SIZE
 from bot.triage.context import Context
 from bot.triage.names import named
 from bot.triage.recording import may_have_failed, run_record
 from bot.triage.records import Link, RunRecord
 from bot.triage.state.belonging import shown_at, shown_by, tested
-from bot.triage.state.listing import PAGE, with_older_runs
+from bot.triage.state.listing import with_older_runs
 from bot.triage.state.standing import Standing, standings
 from bot.triage.work import Analyse, Work
 
@@ -154,8 +155,8 @@ async def survey(
 async def _listed(context: Context, sha: str, pull: Pull | None) -> list[Run]:
     github = context.github
     with suppress(NotFound, Forbidden):
-        runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=PAGE))
-        if pull and len(runs) == PAGE:
+        runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=PAGE_SIZE))
+        if pull and len(runs) == PAGE_SIZE:
             runs = await github.runs_at(sha)
         elif not context.has_past:
             runs = await with_older_runs(github, sha, runs)
