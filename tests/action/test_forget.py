@@ -1,6 +1,7 @@
 """A forgotten secret stays away, though the Action has no database to delete it from."""
 
 import asyncio
+from datetime import timedelta
 
 import pytest
 
@@ -168,6 +169,7 @@ async def test_a_job_that_a_partial_rerun_carries_over_stays_forgotten(site):
     run = site.repo.run(pull, [failed(), failed("lint", OTHER)])
     await site.completed(run)
     await site.say(pull, "/whyred forget", by=WRITER)
+    site.wait()
     run.rerun([failed("lint", OTHER)])
 
     assert not is_anywhere(site, pull, await site.completed(run))
@@ -175,6 +177,18 @@ async def test_a_job_that_a_partial_rerun_carries_over_stays_forgotten(site):
 
     await site.say(pull, "/whyred", by=WRITER)
     assert HEADLINE in report_on(pull)
+
+
+@pytest.mark.parametrize(("seconds_later", "is_shown"), [(0, False), (1, True)])
+async def test_it_holds_for_a_failure_of_the_same_second_and_no_later(
+    site, seconds_later, is_shown
+):
+    pull = site.repo.open_pull()
+    run = site.repo.run(pull, [failed()])
+    command = pull.comment(WRITER, "/whyred forget")
+    command.created_at = run.latest.updated_at - timedelta(seconds=seconds_later)
+
+    assert is_anywhere(site, pull, await site.completed(run)) == is_shown
 
 
 async def test_it_holds_for_a_failure_whose_event_has_yet_to_come(site):
