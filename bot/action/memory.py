@@ -76,7 +76,7 @@ class ActionMemory(InMemory):
 
     async def forget(self, number: int, live: Sequence[RunRecord]) -> list[str]:
         """Earlier commits have check runs too, even those that a force push left behind."""
-        pull = self.threads[number][0]
+        pull = await self._github.pull(number)
         runs = [run for run in await self._github.branch_runs(pull.head_ref) if is_of(pull, run)]
         runs += [run for run in await self._github.queue_runs() if queued_pull(run) == number]
         # A run for `pull_request_target` may carry the base's commit.

@@ -134,6 +134,7 @@ class Pull(Model):
     head_ref: str = at("head", "ref", default="")
     head_repository_id: int | None = at("head", "repo", "id")
     """None once the fork is deleted."""
+    head_owner: str | None = at("head", "repo", "owner", "login")
     base_sha: str = at("base", "sha", default="")
     base_ref: str = at("base", "ref", default="")
     base_repository_id: int | None = at("base", "repo", "id")

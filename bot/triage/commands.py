@@ -11,14 +11,14 @@ from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
 from bot.report.build.log import search_jobs
 from bot.report.markdown import replies
 from bot.triage.context import Context
+from bot.triage.forgetting import delete_findings, pulls_with_head_among
 from bot.triage.recording import FAILED, is_finished
 from bot.triage.records import MERGE_QUEUE, Admission
 from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
 from bot.triage.state.survey import Survey, survey
-from bot.triage.work import BlankChecks, Obey, PublishCheck, PublishComment, Recheck, Work
-from bot.triage.writing.comments import answer, is_marked, own_comments
-from bot.triage.writing.review import withdraw_suggestions
+from bot.triage.work import BlankChecks, Forget, Obey, PublishCheck, PublishComment, Recheck, Work
+from bot.triage.writing.comments import answer
 
 log = structlog.get_logger(__name__)
 
@@ -181,16 +181,10 @@ async def _forget(order: _Order) -> list[Work]:
     context, pull = order.context, order.pull
     # Whoever asks has probably just added a redact pattern.
     await context.settings(fresh=True)
-    state = await survey(context, pull)
-    commits = await context.pulls.forget(pull.number, state.suspects())
-    for extension in context.extensions:
-        await extension.forget(pull.number, context)
-    # A comment's history keeps what was edited away, and an earlier reply may quote findings.
-    for comment in await own_comments(context, pull.number, is_marked):
-        await context.github.delete_comment(comment.id)
-    await withdraw_suggestions(context, pull.number)
+    commits = await delete_findings(context, pull)
     await order.reply(replies.forgotten_reply())
-    return [BlankChecks(sha=sha) for sha in sorted({*commits, pull.head_sha})]
+    others = await pulls_with_head_among(commits, context.github, pull)
+    return [*(BlankChecks(sha=sha) for sha in commits), *(Forget(pull=n) for n in others)]
 
 
 _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Work]]]] = {

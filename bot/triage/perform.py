@@ -12,10 +12,12 @@ from bot.triage.analysis.analyse import analyse
 from bot.triage.commands import obey, recheck
 from bot.triage.context import Context
 from bot.triage.extension import Extension, Use
+from bot.triage.forgetting import forget
 from bot.triage.work import (
     Analyse,
     BlankChecks,
     CompleteSuite,
+    Forget,
     Obey,
     PublishCheck,
     PublishComment,
@@ -33,6 +35,7 @@ _USES: dict[type[Work], Use] = {
     BlankChecks: blank_checks,
     Recheck: recheck,
     Obey: obey,
+    Forget: forget,
 }
 
 

@@ -89,6 +89,12 @@ class PublishComment(PullWork):
     kind = "comment"
 
 
+class Forget(PullWork):
+    """A writer said `forget` on another pull request that has this one's commit."""
+
+    kind = "forget"
+
+
 class PublishCheck(CommitWork):
     kind = "check"
 

@@ -94,6 +94,18 @@ async def test_the_command_alone_is_enough_without_a_check_run(site, then):
     )
 
 
+@pytest.mark.parametrize(("state", "branch"), [("open", ""), ("closed", ""), ("open", "-copy")])
+async def test_it_reaches_another_pull_request_with_the_commit(site, pull, state, branch):
+    pull.state = state
+    site.repo.branches |= {pull.branch + branch: pull.head, "stable": site.repo.branches["main"]}
+    second = site.repo.open_pull(branch=pull.branch + branch, base="stable")
+
+    await site.say(second, "/whyred forget", by=WRITER)
+    assert not is_anywhere(site, pull)
+
+    assert not is_anywhere(site, pull, await site.run(pull, passed("docs"), workflow="Docs"))
+
+
 async def test_it_stays_away_from_another_branch_with_the_commit(site, pull):
     pull.comment(WRITER, "/whyred forget")
     site.repo.branches["copy"] = pull.head

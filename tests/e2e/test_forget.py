@@ -70,6 +70,47 @@ async def test_other_pull_requests_keep_their_findings(shop):
     assert OTHER in shop.check(other.head_sha).text
 
 
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+@pytest.mark.parametrize(
+    ("state", "branch"), [("open", "work"), ("closed", "work"), ("open", "copy")]
+)
+async def test_it_reaches_another_pull_request_with_the_commit(shop, event, state, branch):
+    other = shop.open_pull(branch="work")
+    await shop.run(other, failed(error=LEAK), event=event)
+    other.state = state
+    shop.repo.branches |= {branch: other.head, "stable": shop.repo.branches["main"]}
+    pull = shop.open_pull(branch=branch, base="stable")
+    assert SECRET in report_on(other).body
+
+    await shop.say(pull, "/whyred forget", by=WRITER)
+
+    assert not is_shown(shop, other) and not is_stored(shop)
+    assert "revoke it" in reply_on(other).body
+
+
+async def test_another_pull_request_that_showed_nothing_gets_no_reply(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, failed(error=LEAK))
+    shop.repo.branches["copy"] = pull.head
+    other = shop.open_pull(branch="copy")
+
+    await shop.say(pull, "/whyred forget", by=WRITER)
+
+    assert other.comments == []
+
+
+async def test_an_earlier_pull_request_from_a_branch_of_that_name_keeps_its_report(shop):
+    earlier = shop.open_pull(branch="work")
+    await shop.run(earlier, failed(error=OTHER))
+    earlier.close()
+    pull = shop.open_pull(branch="work", files={"more.txt": ""})
+    await shop.run(pull, failed(error=LEAK))
+
+    await shop.say(pull, "/whyred forget", by=WRITER)
+
+    assert OTHER in report_on(earlier).body
+
+
 async def test_no_later_event_and_no_author_brings_it_back(shop):
     pull = shop.open_pull()
     run = await shop.run(pull, failed(error=LEAK))

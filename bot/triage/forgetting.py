@@ -1,0 +1,45 @@
+"""Taking a leaked secret back from every pull request that may show it."""
+
+from collections.abc import Collection
+
+from bot.github import Pull, Repository
+from bot.report.markdown.replies import forgotten_reply
+from bot.triage.context import Context
+from bot.triage.state.survey import survey
+from bot.triage.work import BlankChecks, Forget, Work
+from bot.triage.writing.comments import answer, is_marked, own_comments
+from bot.triage.writing.review import withdraw_suggestions
+
+
+async def forget(work: Forget, context: Context) -> list[Work]:
+    """Nobody asked on this pull request, so it gets a reply only to say why a comment is gone."""
+    had_comments = bool(await own_comments(context, work.pull, is_marked))
+    commits = await delete_findings(context, await context.github.pull(work.pull))
+    if had_comments:
+        await answer(context, work.pull, forgotten_reply())
+    return [BlankChecks(sha=sha) for sha in commits]
+
+
+async def delete_findings(context: Context, pull: Pull) -> list[str]:
+    """Delete what is stored and posted. Returns the commits whose check runs may still show it."""
+    state = await survey(context, pull)
+    commits = await context.pulls.forget(pull.number, state.suspects())
+    for extension in context.extensions:
+        await extension.forget(pull.number, context)
+    # A comment's history keeps what was edited away, and an earlier reply may quote findings.
+    for comment in await own_comments(context, pull.number, is_marked):
+        await context.github.delete_comment(comment.id)
+    await withdraw_suggestions(context, pull.number)
+    return sorted({*commits, pull.head_sha})
+
+
+async def pulls_with_head_among(
+    commits: Collection[str], github: Repository, pull: Pull
+) -> list[int]:
+    """The other open pull requests at these commits, and the closed ones from the same branch."""
+    candidates = await github.open_pulls()
+    if pull.head_owner:
+        candidates += await github.pulls_from(pull.head_owner, pull.head_ref, closed=True)
+    return sorted(
+        {other.number for other in candidates if other.head_sha in commits} - {pull.number}
+    )
