@@ -11,13 +11,21 @@ from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
 from bot.report.build.log import search_jobs
 from bot.report.markdown import replies
 from bot.triage.context import Context
-from bot.triage.forgetting import delete_findings, pulls_with_head_among
+from bot.triage.forgetting import delete_findings
 from bot.triage.recording import FAILED, is_finished
 from bot.triage.records import MERGE_QUEUE, Admission
 from bot.triage.state.facts import load_facts
 from bot.triage.state.head import head_of
 from bot.triage.state.survey import Survey, survey
-from bot.triage.work import BlankChecks, Forget, Obey, PublishCheck, PublishComment, Recheck, Work
+from bot.triage.work import (
+    BlankChecks,
+    Obey,
+    PublishCheck,
+    PublishComment,
+    Recheck,
+    SpreadForget,
+    Work,
+)
 from bot.triage.writing.comments import answer
 
 log = structlog.get_logger(__name__)
@@ -183,8 +191,8 @@ async def _forget(order: _Order) -> list[Work]:
     await context.settings(fresh=True)
     commits = await delete_findings(context, pull)
     await order.reply(replies.forgotten_reply())
-    others = await pulls_with_head_among(commits, context.github, pull)
-    return [*(BlankChecks(sha=sha) for sha in commits), *(Forget(pull=n) for n in others)]
+    blanking = [BlankChecks(sha=sha) for sha in commits]
+    return [*blanking, SpreadForget(pull=pull.number, commits=tuple(commits))]
 
 
 _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Work]]]] = {

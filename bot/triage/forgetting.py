@@ -1,14 +1,22 @@
 """Taking a leaked secret back from every pull request that may show it."""
 
-from collections.abc import Collection
-
-from bot.github import Pull, Repository
+from bot.github import Pull
 from bot.report.markdown.replies import forgotten_reply
 from bot.triage.context import Context
 from bot.triage.state.survey import survey
-from bot.triage.work import BlankChecks, Forget, Work
+from bot.triage.work import BlankChecks, Forget, SpreadForget, Work
 from bot.triage.writing.comments import answer, is_marked, own_comments
 from bot.triage.writing.review import withdraw_suggestions
+
+
+async def spread_forget(work: SpreadForget, context: Context) -> list[Work]:
+    """To the open pull requests at these commits, and the closed ones from the same branch."""
+    github = context.github
+    pull, candidates = await github.pull(work.pull), await github.open_pulls()
+    if pull.head_owner:
+        candidates += await github.pulls_from(pull.head_owner, pull.head_ref, closed=True)
+    numbers = {other.number for other in candidates if other.head_sha in work.commits}
+    return [Forget(pull=number) for number in sorted(numbers - {pull.number})]
 
 
 async def forget(work: Forget, context: Context) -> list[Work]:
@@ -31,15 +39,3 @@ async def delete_findings(context: Context, pull: Pull) -> list[str]:
         await context.github.delete_comment(comment.id)
     await withdraw_suggestions(context, pull.number)
     return sorted({*commits, pull.head_sha})
-
-
-async def pulls_with_head_among(
-    commits: Collection[str], github: Repository, pull: Pull
-) -> list[int]:
-    """The other open pull requests at these commits, and the closed ones from the same branch."""
-    candidates = await github.open_pulls()
-    if pull.head_owner:
-        candidates += await github.pulls_from(pull.head_owner, pull.head_ref, closed=True)
-    return sorted(
-        {other.number for other in candidates if other.head_sha in commits} - {pull.number}
-    )

@@ -12,7 +12,7 @@ from bot.triage.analysis.analyse import analyse
 from bot.triage.commands import obey, recheck
 from bot.triage.context import Context
 from bot.triage.extension import Extension, Use
-from bot.triage.forgetting import forget
+from bot.triage.forgetting import forget, spread_forget
 from bot.triage.work import (
     Analyse,
     BlankChecks,
@@ -22,6 +22,7 @@ from bot.triage.work import (
     PublishCheck,
     PublishComment,
     Recheck,
+    SpreadForget,
     Work,
 )
 from bot.triage.writing.checks import blank_checks, complete_suite, publish_check
@@ -35,6 +36,7 @@ _USES: dict[type[Work], Use] = {
     BlankChecks: blank_checks,
     Recheck: recheck,
     Obey: obey,
+    SpreadForget: spread_forget,
     Forget: forget,
 }
 

@@ -89,6 +89,14 @@ class PublishComment(PullWork):
     kind = "comment"
 
 
+class SpreadForget(PullWork):
+    """Find the other pull requests that may show what this one has forgotten."""
+
+    kind = "spread-forget"
+
+    commits: tuple[str, ...]
+
+
 class Forget(PullWork):
     """A writer said `forget` on another pull request that has this one's commit."""
 

@@ -106,6 +106,14 @@ async def test_it_reaches_another_pull_request_with_the_commit(site, pull, state
     assert not is_anywhere(site, pull, await site.run(pull, passed("docs"), workflow="Docs"))
 
 
+async def test_it_is_done_though_the_other_pull_requests_cannot_be_listed(site, pull):
+    site.github.faults.add("error", "GET", "/pulls$", times=None)
+
+    await site.say(pull, "/whyred forget", by=WRITER)
+
+    assert not is_anywhere(site, pull)
+
+
 async def test_it_stays_away_from_another_branch_with_the_commit(site, pull):
     pull.comment(WRITER, "/whyred forget")
     site.repo.branches["copy"] = pull.head
