@@ -18,14 +18,15 @@ from typing import NamedTuple
 from unittest.mock import patch
 from zlib import crc32
 
-from bot.diagnosis import read_log
 from bot.diagnosis.inquiry import Inquiry
+
+from bot.diagnosis import read_log
+from bot.diagnosis.parse import formats, parsing
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.formats import labelled
+from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.rank import weights
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.tools import formats, parsing
-from bot.diagnosis.tools.formats import labelled
-from bot.diagnosis.tools.parsing import Parsing
-from bot.diagnosis.tools.rulebook import Rulebook
 
 FOLDS = 5
 ROUNDS = 60

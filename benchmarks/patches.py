@@ -11,7 +11,7 @@ import shutil
 from collections import Counter
 
 from bot.diagnosis import Diagnosis, diagnose
-from bot.diagnosis.explain.patches.checking import with_checked_patches
+from bot.diagnosis.repository.patches import with_checked_patches
 from tests.remedy.odd_files import TOOLS, Run, files_in, patches_as_given, run_tool
 from tests.remedy.project import ENVIRONMENT
 

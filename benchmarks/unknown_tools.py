@@ -1,19 +1,19 @@
 """What whyred finds in a tool's output when it knows nothing of that tool.
 
 Each fixture that a real tool printed is diagnosed twice: as usual, and without the folder in
-`bot/diagnosis/tools` that read or knew its first finding. The two are compared.
+`bot/diagnosis/tools` that read or knew its first finding. The two are compared. A fixture
+that no folder knows could not come out otherwise, so it is left out.
 """
 
 import argparse
 import tomllib
 from collections import Counter
 from functools import cache
+from unittest.mock import patch
 
-from bot.diagnosis.catalogue import Catalogue
-from bot.diagnosis.explain.diagnosis import diagnosis_of
-from bot.diagnosis.inquiry import Inquiry
-from bot.diagnosis.read.reader import read_log
-from tests.formats.fixture_logs import FIXTURES, as_job_log
+from bot.diagnosis import diagnose, pipeline
+from bot.diagnosis.parse.catalogue import Catalogue
+from tests.formats.fixture_logs import FIXTURES, as_job_log, parsed_step
 
 without = cache(lambda *folders: Catalogue(without=folders))
 
@@ -26,21 +26,25 @@ def real_fixtures():
 
 
 def compared(fixture):
-    """The first finding with the tool's folder, and without it."""
-    log = read_log(as_job_log(fixture.read_bytes()))
-    inquiry = Inquiry(log)
-    known = diagnosis_of(inquiry, "failed").findings[0]
-    candidates = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+    """The first finding with the tool's folder, and without it. None if no folder knows it."""
+    log = as_job_log(fixture.read_bytes())
+    known = diagnose(log, conclusion="failure").findings[0]
+    candidates = parsed_step(log).candidates
     cause = next(one for one in candidates if one.number == known.log_line)
     folder = cause.block.folder or (cause.rule.folder if cause.rule else "")
-    return known, diagnosis_of(Inquiry(log, tools=without(folder)), "failed").findings[0]
+    if not folder:
+        return None
+    with patch.object(pipeline, "catalogue", lambda: without(folder)):
+        return known, diagnose(log, conclusion="failure").findings[0]
 
 
 def measure(report=lambda *_: None):
     """For the headline's line, the place and the test: how many were kept, and of how many."""
     kept, total = Counter(), Counter()
     for fixture in real_fixtures():
-        known, unknown = compared(fixture)
+        if not (findings := compared(fixture)):
+            continue
+        known, unknown = findings
         for name, field in {"headline": "log_line", "place": "location", "test": "test"}.items():
             if wanted := getattr(known, field):
                 total[name] += 1

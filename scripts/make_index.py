@@ -16,7 +16,7 @@ from re import _constants as op
 from re import _parser
 
 from bot.diagnosis import tools
-from bot.diagnosis.shapes.blocks import Parser
+from bot.diagnosis.parse.blocks import Parser
 
 TOOLS = Path(tools.__file__).parent
 EXAMPLE_KEYS = ("matches", "rejects", "source")

@@ -18,11 +18,8 @@ from bot.diagnosis import (
     Log,
     diagnose,
     read_log,
-    versions_in,
-    with_upgrades,
-    with_versions,
 )
-from bot.diagnosis.masking import with_masked_hunks
+from bot.diagnosis.describe.masking import with_masked_hunks
 from bot.diagnosis.model import SCHEMA
 
 if TYPE_CHECKING:
@@ -95,7 +92,6 @@ class _Session:
         self._project = self._config.project_rules() if self._config else None
         self._job = _option(_read_job, args.job)
         self._baseline = _option(_read_baseline, args.baseline)
-        self._passing = versions_in(self._baseline) if self._baseline else {}
         self.status = 0
         self._changes = None
         if args.diff is not None or args.checkout is not None:
@@ -141,8 +137,6 @@ class _Session:
         diagnosis = diagnose(
             log, conclusion=self._args.conclusion, job=self._job, baseline=self._baseline
         )
-        if self._passing:
-            diagnosis = with_upgrades(with_versions(diagnosis, log), self._passing)
         return with_masked_hunks(self._changes.tied(diagnosis), log) if self._changes else diagnosis
 
     def _print(self, source: str, diagnosis: Diagnosis) -> None:

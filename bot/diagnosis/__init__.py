@@ -4,6 +4,7 @@
 "KeyError: 'region'"
 """
 
+from bot.diagnosis.describe.fingerprint import FINGERPRINT_VERSION
 from bot.diagnosis.errors import (
     DiagnosisError,
     DiffError,
@@ -11,12 +12,6 @@ from bot.diagnosis.errors import (
     NotALogError,
     PatternError,
 )
-from bot.diagnosis.explain.fingerprint import FINGERPRINT_VERSION
-from bot.diagnosis.locate.change import files_wanted, with_changes
-from bot.diagnosis.locate.diff import Diff
-from bot.diagnosis.locate.diff_reading import diff_of_files, parse_diff
-from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES
-from bot.diagnosis.locate.versions import versions_in, with_upgrades, with_versions
 from bot.diagnosis.model import (
     Change,
     Diagnosis,
@@ -32,6 +27,11 @@ from bot.diagnosis.model import (
 from bot.diagnosis.pipeline import diagnose
 from bot.diagnosis.project import ProjectRules, Rule
 from bot.diagnosis.read.reader import Log, LogReader, read_log
+from bot.diagnosis.repository.change import files_wanted, with_changes
+from bot.diagnosis.repository.diff import Diff
+from bot.diagnosis.repository.diff_reading import diff_of_files, parse_diff
+from bot.diagnosis.repository.sources import MAX_SOURCE_BYTES
+from bot.diagnosis.repository.versions import versions_in, with_upgrades, with_versions
 from bot.diagnosis.steps.job import Job, JobStep
 
 __all__ = [

@@ -1,20 +1,22 @@
-"""From a log to its diagnosis: choose the steps, read and rank each, and write the findings."""
+"""From a log to its diagnosis: the stages in order, each from values to values."""
 
 from collections.abc import Iterable
+from functools import cache
 
-from bot.diagnosis.explain.diagnosis import diagnosis_of
-from bot.diagnosis.inquiry import Inquiry
-from bot.diagnosis.masking import with_numbered_masks
-from bot.diagnosis.model import Conclusion, Diagnosis, Verdict
+from bot.diagnosis.describe.diagnosis import describe
+from bot.diagnosis.model import Conclusion, Diagnosis
+from bot.diagnosis.parse.catalogue import catalogue
+from bot.diagnosis.parse.rulebook import Rulebook
+from bot.diagnosis.parse.step import parse_step
+from bot.diagnosis.rank.ranking import rank
+from bot.diagnosis.rank.steps import fatal_failures, survived_failures
+from bot.diagnosis.rank.verdict import verdict_of
 from bot.diagnosis.read.reader import Log, read_log
-from bot.diagnosis.steps.job import Job
-
-_VERDICTS: dict[str | None, Verdict] = {
-    "failure": "failed",
-    "timed_out": "failed",
-    "cancelled": "failed",
-    "success": "passed",
-}
+from bot.diagnosis.repository.versions import versions_in, with_upgrades, with_versions
+from bot.diagnosis.steps.job import Job, known_verdict
+from bot.diagnosis.steps.outcome import outcome_of, survived_steps
+from bot.diagnosis.steps.overlap import untangled
+from bot.diagnosis.steps.step import steps_of
 
 
 def diagnose(
@@ -26,11 +28,24 @@ def diagnose(
 ) -> Diagnosis:
     """Find why a job failed.
 
-    `conclusion`, or else the job's, says how the job is known to have ended. Lines that `baseline`,
-    a passing log, prints too lose rank. A Log may be diagnosed more than once.
+    `conclusion`, or else the job's, says how the job is known to have ended. `baseline` is a
+    passing log, whose versions are compared with this one's. A Log may be diagnosed more than once.
     Raises DiagnosisError if `log` is bytes that cannot be read.
     """
-    inquiry = Inquiry(log if isinstance(log, Log) else read_log(log), job, baseline)
-    known = _VERDICTS.get(conclusion or (job.conclusion if job else None))
-    diagnosis = diagnosis_of(inquiry, known or inquiry.verdict())
-    return with_numbered_masks(diagnosis, inquiry.masks)
+    log = log if isinstance(log, Log) else read_log(log)
+    steps = untangled(steps_of(log, job), job)
+    outcome = outcome_of(steps, job)
+    rules = Rulebook(log.project, catalogue(), log.budget)
+    ranked = cache(lambda step: rank(parse_step(step, rules), rules))
+
+    verdict = known_verdict(conclusion, job) or verdict_of(outcome, ranked(outcome.blamed[0].step))
+    fatal = []
+    if verdict == "failed":
+        fatal = fatal_failures(outcome, [ranked(suspect.step) for suspect in outcome.suspects])
+    others = survived_steps(steps, outcome, [step.source for step in fatal])
+    survived = [survived_failures(other, ranked(other.step)) for other in others]
+
+    diagnosis = describe(log, steps, rules, verdict, fatal, survived, gate=outcome.gate)
+    if baseline and (passing := versions_in(baseline)):
+        diagnosis = with_upgrades(with_versions(diagnosis, log), passing)
+    return diagnosis

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from bot.agent import render_agent
 from bot.diagnosis import Diagnosis, Finding
-from bot.diagnosis.explain.fingerprint import stable
+from bot.diagnosis.describe.fingerprint import stable
 from bot.diagnosis.patterns import Pattern
 from bot.report.build.commit import build_report
 from bot.report.build.log import build_log_report

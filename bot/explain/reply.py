@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.diagnosis import ExcerptLine
-from bot.diagnosis.explain.fingerprint import stable
+from bot.diagnosis.describe.fingerprint import stable
 from bot.diagnosis.patterns import Pattern
 from bot.explain.errors import Dropped
 from bot.explain.question import Question

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import sqlalchemy as sa
 
 from bot.diagnosis import Diagnosis
-from bot.diagnosis.explain.remedy import with_allowed_commands
+from bot.diagnosis.describe.remedy import with_allowed_commands
 from bot.triage.records import JobRecord, Link, RunRecord
 
 Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"

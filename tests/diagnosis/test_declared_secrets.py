@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from bot.diagnosis import diagnose, read_log
-from bot.diagnosis.explain.annotations import JobAnnotation, with_annotations
+from bot.diagnosis.describe.annotations import JobAnnotation, with_annotations
 from bot.diagnosis.steps.job import Job
 from tests.diagnosis.logs import EXIT, ROOT, job_log, script, shown, traceback
 

@@ -194,14 +194,13 @@ def test_a_job_that_does_work_is_no_gate():
     assert not diagnose(job_log(script('echo "Missing changelog entry"\nexit 1', fails=True))).gate
 
 
-def test_lines_that_a_passing_run_prints_lose_rank():
+def test_a_passing_run_does_not_change_the_ranking():
     usual = "error: cannot reach the metrics collector"
     red = job_log(
         script("./ci", f"The schema of orders is invalid\nsent 1\nsent 2\n{usual}", fails=True)
     )
     green = read_log(job_log(script("./ci", usual)))
-    assert diagnose(red).findings[0].headline == usual
-    assert diagnose(red, baseline=green).findings[0].headline == "The schema of orders is invalid"
+    assert diagnose(red, baseline=green) == diagnose(red)
 
 
 TRAVIS = f"""travis_fold:start:install\r\x1b[0Ktravis_time:start:0a\r\x1b[0K$ pip install .

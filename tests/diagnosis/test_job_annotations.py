@@ -3,7 +3,7 @@
 import pytest
 
 from bot.diagnosis import Job
-from bot.diagnosis.explain.annotations import JobAnnotation, why_cancelled, with_annotations
+from bot.diagnosis.describe.annotations import JobAnnotation, why_cancelled, with_annotations
 from tests.harness.jobs import BY_PERSON, CANCELED, FAIL_FAST, SUPERSEDED, TIMED_OUT
 
 OLD_TIMED_OUT = "The job running on runner GitHub Actions 4 has exceeded the maximum execution time of 360 minutes."

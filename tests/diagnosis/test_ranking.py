@@ -2,10 +2,13 @@
 
 import pytest
 
-from bot.diagnosis import diagnose, read_log
-from bot.diagnosis.inquiry import Inquiry
+from bot.diagnosis import ProjectRules, diagnose
+from bot.diagnosis.parse.catalogue import catalogue
+from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.rank import weights
+from bot.diagnosis.rank.ranking import rank
 from tests.diagnosis.logs import failing, first, job_log, script, traceback
+from tests.formats.fixture_logs import parsed_step
 
 CALM = "".join(f"copied part {n}\n" for n in range(30))
 RUFF = "shop/tax.py:1:8: F401 `os` imported but unused\nFound 1 error."
@@ -13,8 +16,8 @@ MYPY = 'shop/tax.py:4: error: Name "rate" is not defined  [name-defined]\nFound 
 
 
 def score_of(text, output, command="./ci"):
-    inquiry = Inquiry(read_log(job_log(script(command, output, fails=True))))
-    ranked = inquiry.ranked(inquiry.blamed[0]).candidates
+    parsed = parsed_step(job_log(script(command, output, fails=True)))
+    ranked = rank(parsed, Rulebook(ProjectRules(), catalogue())).candidates
     return next(one for one in ranked if text in one.block.headline.text)
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.diagnosis.locate.drift import line_in_head
-from bot.diagnosis.locate.tree import Tree
+from bot.diagnosis.repository.drift import line_in_head
+from bot.diagnosis.repository.tree import Tree
 
 FILES = [
     "index.js",

@@ -2,6 +2,13 @@
 
 from pathlib import Path
 
+from bot.diagnosis import read_log
+from bot.diagnosis.parse.catalogue import catalogue
+from bot.diagnosis.parse.rulebook import Rulebook
+from bot.diagnosis.parse.step import parse_step
+from bot.diagnosis.steps.outcome import outcome_of
+from bot.diagnosis.steps.step import steps_of
+
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
@@ -16,3 +23,10 @@ def as_job_log(output, script=("./ci",)):
         b"Cleaning up orphan processes",
     ]
     return b"".join(b"2026-01-02T03:04:05.1234567Z " + line + b"\n" for line in lines)
+
+
+def parsed_step(log):
+    """What the parsers find in the failed step of a log."""
+    log = read_log(log)
+    step = outcome_of(steps_of(log), None).blamed[0].step
+    return parse_step(step, Rulebook(log.project, catalogue()))

@@ -2,10 +2,10 @@
 
 import pytest
 
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
+from bot.diagnosis.parse.spans import command
 from bot.diagnosis.read.lines import Line
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.shapes.diagnostics import read_diagnostic
-from bot.diagnosis.shapes.spans import command
 
 
 @pytest.mark.parametrize(

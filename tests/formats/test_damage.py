@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from bot.diagnosis.catalogue import SHAPES, catalogue
+from bot.diagnosis.parse.catalogue import SHAPES, catalogue
+from bot.diagnosis.parse.formats import read_format
+from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.shapes.sections import read_section
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.read.prefixes import unwrap
-from bot.diagnosis.shapes.sections import read_section
-from bot.diagnosis.tools.formats import read_format
-from bot.diagnosis.tools.parsing import Parsing
 
 REACH = 12
 

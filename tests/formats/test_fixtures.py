@@ -5,12 +5,10 @@ import tomllib
 
 import pytest
 
-from bot.diagnosis import diagnose, read_log
-from bot.diagnosis.catalogue import catalogue
-from bot.diagnosis.inquiry import Inquiry
-from bot.diagnosis.read.retention import STRONG_ERROR
-from bot.diagnosis.shapes.blocks import Role
-from tests.formats.fixture_logs import FIXTURES, as_job_log
+from bot.diagnosis import diagnose
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.read.retention import STRONG_ERROR, sieve
+from tests.formats.fixture_logs import FIXTURES, as_job_log, parsed_step
 from tests.formats.snapshots import described, recorded
 
 CASES = [
@@ -51,8 +49,7 @@ def test_the_cause_is_found_without_indentation(log, expected):
 @pytest.mark.parametrize("log", LOGS)
 def test_the_report_does_not_swallow_a_later_error(log):
     later = b"Copying a file to the folder\n" * 30 + b"later.c:1:1: error: unknown type name"
-    inquiry = Inquiry(read_log(as_job_log(log.read_bytes().rstrip() + b"\n" + later)))
-    candidates = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+    candidates = parsed_step(as_job_log(log.read_bytes().rstrip() + b"\n" + later)).candidates
     assert any("later.c" in one.block.headline.text for one in candidates)
 
 
@@ -61,8 +58,7 @@ def test_a_report_reads_the_same_among_many_like_it(log):
     """Its fields then repeat, as a wrapper's labels do."""
 
     def headlines(output):
-        inquiry = Inquiry(read_log(as_job_log(output)))
-        found = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+        found = parsed_step(as_job_log(output)).candidates
         return {x.number for x in found if x.block.folder and x.block.role is Role.FAILURE}
 
     once = log.read_bytes().rstrip() + b"\n\n"
@@ -76,6 +72,6 @@ def test_every_fixture_has_an_expectation():
 def test_a_long_step_would_keep_some_of_every_fixture():
     def is_kept(log):
         output = b"\n".join(as_job_log(log.read_bytes()).split(b"\n")[4:-3]) + b"\n"
-        return STRONG_ERROR.search(output) or catalogue().sieve.search(output)
+        return STRONG_ERROR.search(output) or sieve().search(output)
 
     assert [log for log in FIXTURES.glob("*/*.log") if not is_kept(log)] == []

@@ -3,10 +3,10 @@
 import pytest
 
 from bot.diagnosis import diagnose
-from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.catalogue import catalogue
+from bot.diagnosis.parse.parsing import Parsing
 from bot.diagnosis.read.prefixes import unwrap
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.tools.parsing import Parsing
 from tests.formats.fixture_logs import as_job_log
 
 

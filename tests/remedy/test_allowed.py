@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.diagnosis.catalogue import KnownCommand
-from bot.diagnosis.explain.commands.allowed import may_fix, may_reproduce
-from bot.diagnosis.explain.remedy import with_allowed_commands
+from bot.diagnosis.describe.commands.allowed import may_fix, may_reproduce
+from bot.diagnosis.describe.remedy import with_allowed_commands
+from bot.diagnosis.parse.catalogue import KnownCommand
 from scripts.make_index import EXAMPLE_KEYS, rule_entries
 from tests.diagnosis.logs import ROOT, failing, first, traceback
 

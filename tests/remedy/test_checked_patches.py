@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bot.diagnosis.explain.patches.checking import (
+from bot.diagnosis.repository.patches import (
     MAX_CHECKED_FILES,
     files_to_check,
     with_checked_patches,

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.diagnosis import diagnose
-from bot.diagnosis.explain.patches.checking import files_to_check, with_checked_patches
+from bot.diagnosis.repository.patches import files_to_check, with_checked_patches
 from tests.diagnosis.logs import EXIT, job_log, script
 from tests.remedy.odd_files import PATHS, PYTHON, TOOLS, files_in, patches_as_given, run_tool
 from tests.remedy.project import needs

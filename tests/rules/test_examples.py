@@ -4,15 +4,15 @@ from typing import get_args
 
 import pytest
 
-from bot.diagnosis import ProjectRules, read_log
-from bot.diagnosis.catalogue import Format, KnownMessage, catalogue
-from bot.diagnosis.inquiry import Inquiry
+from bot.diagnosis import ProjectRules
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.catalogue import Format, KnownMessage, catalogue
+from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
-from bot.diagnosis.tools.rulebook import Rulebook
 from scripts.make_index import EXAMPLE_KEYS, TOOLS, index_text, rule_entries
 from tests.diagnosis.logs import job_log, script
+from tests.formats.fixture_logs import parsed_step
 
 ENTRIES = list(rule_entries())
 each_rule = pytest.mark.parametrize("entry", ENTRIES, ids=lambda x: f"{x['folder']}/{x['id']}")
@@ -45,8 +45,7 @@ def test_a_rule_finds_its_examples_however_much_output_follows():
     calm = "\n" * 20 + "copied\n" * 210
 
     def rules_in(output):
-        inquiry = Inquiry(read_log(job_log(script("./ci", output, fails=True))))
-        found = inquiry.ranked(inquiry.blamed[0]).reading.candidates
+        found = parsed_step(job_log(script("./ci", output, fails=True))).candidates
         return {one.rule.id for one in found if one.rule}
 
     lost = [(name, x) for name, x in examples if name in rules_in(x) - rules_in(x + calm)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.diagnosis.shapes.words import without_expected
+from bot.diagnosis.parse.words import without_expected
 
 
 @pytest.mark.parametrize(

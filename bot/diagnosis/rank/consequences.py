@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.candidates import Candidate
+from bot.diagnosis.parse.spans import in_order
+from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern, PatternSet
-from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.read.lines import Line
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.shapes.spans import in_order
-from bot.diagnosis.shapes.words import ALARMING, wording_of
 
 _POINTS_BACK = Pattern(
     r"(?i)\b(?:errors?|output|logs?|messages?|cause|details|exceptions?|traceback|reasons?|see"
@@ -39,9 +39,10 @@ _SHOWN = 12
 _PROSE = Pattern(r"\w.* (?:[a-z]+,? ){2}.*\w[,.]?$")
 _WRAPPED_WIDTHS = range(48, 121)
 _NOT_A_COMPLAINT = frozenset(("progress", "success word", "echoed command", "count"))
-DISPROVING = frozenset(
-    ("from an earlier attempt", "a later attempt succeeded", "a passing run prints it too")
-) | {"the script tolerates this tool", "the script overlooks this tool"}
+DISPROVING = frozenset(("from an earlier attempt", "a later attempt succeeded")) | {
+    "the script tolerates this tool",
+    "the script overlooks this tool",
+}
 """Evidence that the step survived a candidate."""
 
 

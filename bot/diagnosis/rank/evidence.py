@@ -1,15 +1,15 @@
 """The evidence for and against each candidate of a step. `weights` says what each piece counts."""
 
-from collections.abc import Collection
 from math import log1p, sqrt
 
-from bot.diagnosis.explain.fingerprint import shape_of
-from bot.diagnosis.rank.candidates import Candidate, Reading
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.candidates import Candidate
+from bot.diagnosis.parse.rulebook import Rulebook
+from bot.diagnosis.parse.step import ParsedStep
+from bot.diagnosis.parse.words import ALARMING, likeness_of, wording_of
 from bot.diagnosis.rank.consequences import follows
 from bot.diagnosis.rank.landmarks import Landmarks
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.shapes.words import ALARMING, wording_of
-from bot.diagnosis.tools.rulebook import Rulebook
+from bot.diagnosis.rank.script import Script
 
 Evidence = dict[str, float]
 
@@ -23,13 +23,11 @@ _BUILD_STOPS_WITHIN = 200
 class Witness:
     """Gives the evidence on the candidates of one step."""
 
-    def __init__(
-        self, reading: Reading, marks: Landmarks, rules: Rulebook, baseline: Collection[str]
-    ) -> None:
-        self._rules, self._baseline = rules, baseline
-        self._command = reading.step.command.lower()
-        self._script = reading.script
-        self._lines = reading.lines
+    def __init__(self, parsed: ParsedStep, marks: Landmarks, rules: Rulebook) -> None:
+        self._rules = rules
+        self._command = parsed.step.command.lower()
+        self._script = Script(parsed.step.command)
+        self._lines = parsed.lines
         self._marks = marks
 
     def evidence(self, one: Candidate) -> Evidence:
@@ -44,7 +42,7 @@ class Witness:
         return {name: float(value) for name, value in pieces.items() if value}
 
     def _nature(self, one: Candidate) -> Evidence:
-        block, line, shape = one.block, one.block.headline, shape_of(one.block.headline.text)
+        block, line, shape = one.block, one.block.headline, likeness_of(one.block.headline.text)
         stopping = block.kind in _STOPPING_KINDS and not (one.wraps or block.test)
         return {
             f"{'parsed' if one.parsed else 'known'} {block.role.value}": one.understood,
@@ -71,7 +69,6 @@ class Witness:
             "the step ran this tool": bool(block.tool and block.tool in self._command),
             "the script tolerates this tool": self._script.fate(block.tool) == "ignores",
             "the script overlooks this tool": self._script.fate(block.tool) == "overlooks",
-            "a passing run prints it too": shape in self._baseline,
             "said before": self._marks.first_said[shape] != one.number,
         }
 
@@ -162,7 +159,7 @@ class Witness:
         marks, number = self._marks, one.number
         near = marks.lines[max(marks.lines.before(number) - 4, 0)]
         return {
-            "repeated": log1p(marks.repeats[shape_of(one.block.headline.text)] - 1),
+            "repeated": log1p(marks.repeats[likeness_of(one.block.headline.text)] - 1),
             "a failure comes before it": marks.failures.before(number) > 0,
             "a failure comes after it": marks.failures.after(number) > 0,
             "alarms after it": log1p(marks.alarms.after(number)),

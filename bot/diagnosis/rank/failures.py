@@ -5,7 +5,10 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from bot.diagnosis.model import Confidence
-from bot.diagnosis.rank.candidates import Candidate, Reading
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.candidates import Candidate
+from bot.diagnosis.parse.shapes.totals import Count
+from bot.diagnosis.parse.step import ParsedStep
 from bot.diagnosis.rank.consequences import (
     DISPROVING,
     cause_of,
@@ -15,8 +18,7 @@ from bot.diagnosis.rank.consequences import (
 )
 from bot.diagnosis.rank.landmarks import Landmarks, Marks
 from bot.diagnosis.rank.ranking import confidence_of
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.shapes.totals import Count
+from bot.diagnosis.rank.script import Script
 
 RUNNER_UP_MARGIN = 2.5
 MAX_RUNNERS_UP = 3
@@ -39,19 +41,19 @@ class Failure(NamedTuple):
     """Other lines that may be the cause, where that is in doubt."""
 
 
-def failures_of(reading: Reading, ranked: Sequence[Candidate], marks: Landmarks) -> list[Failure]:
+def failures_of(parsed: ParsedStep, ranked: Sequence[Candidate], marks: Landmarks) -> list[Failure]:
     if not ranked:
         return []
     top, best = ranked[0], cause_of(ranked[0], ranked)
     reports: dict[object, list[Candidate]] = {}
-    verdicts = {one.block.tool for one in reading.candidates if one.reported}
-    for one in reading.candidates:
-        if one.reported or (one.block.tool not in verdicts and _is_checked(one, reading)):
+    verdicts = {one.block.tool for one in parsed.candidates if one.reported}
+    for one in parsed.candidates:
+        if one.reported or (one.block.tool not in verdicts and _is_checked(one, parsed)):
             reports.setdefault(one.author, []).append(one)
     source = best.stands_for[0] if best.stands_for and best is not top else top
     siblings = reports.get(source.author, []) if source.reported else []
     spent = (top, *best.stands_for)
-    judge = _Judge(reading, marks, list(reports.values()))
+    judge = _Judge(parsed, marks, list(reports.values()))
     members = [best, *(one for one in siblings if one not in spent)]
     others = [
         failure
@@ -80,35 +82,37 @@ def failures_of(reading: Reading, ranked: Sequence[Candidate], marks: Landmarks)
     )
     failures = [Failure(members, confidence, count, rivals), *others]
     if confidence != "low":
-        failures.sort(key=lambda one: _turn(one, best, reading))
+        failures.sort(key=lambda one: _turn(one, best, parsed))
     if doubtful:
         failures.append(Failure(doubtful, "low"))
     return failures
 
 
-def _turn(failure: Failure, best: Candidate, reading: Reading) -> tuple[bool, int]:
+def _turn(failure: Failure, best: Candidate, parsed: ParsedStep) -> tuple[bool, int]:
     """In the log's order, but a tool that may have been survived comes after the best."""
     first = failure.members[0]
-    verdict = failure.counted or reading.script.fate(first.block.tool) == "collects"
+    verdict = failure.counted or Script(parsed.step.command).fate(first.block.tool) == "collects"
     # A crash after a test's failure is seldom the first thing to read.
     crashed = first.block.test and best.block.kind == "exception" and not best.block.test
     certain = first is best or crashed or (verdict and failure.confidence == "high")
     return not certain, first.number
 
 
-def _is_checked(one: Candidate, reading: Reading) -> bool:
+def _is_checked(one: Candidate, parsed: ParsedStep) -> bool:
     """An error that a job could survive, from a tool whose status the script collects."""
     block = one.block
     survivable = one.understood and block.role is Role.ERROR and block.kind != "exception"
-    return survivable and reading.script.fate(block.tool) == "collects"
+    return survivable and Script(parsed.step.command).fate(block.tool) == "collects"
 
 
 class _Judge:
     """Decides from the script, a tool's own verdict and what followed whether its report stands."""
 
-    def __init__(self, reading: Reading, marks: Landmarks, reports: list[list[Candidate]]) -> None:
-        self._reading, self._marks = reading, marks
-        self._end = reading.lines[-1].number + 1
+    def __init__(
+        self, parsed: ParsedStep, marks: Landmarks, reports: list[list[Candidate]]
+    ) -> None:
+        self._parsed, self._marks = parsed, marks
+        self._end = parsed.lines[-1].number + 1
         self._all = sorted((one for report in reports for one in report), key=lambda x: x.number)
 
     def failure(
@@ -117,7 +121,7 @@ class _Judge:
         members = [one for one in self._unexplained(report) if self._stands(one, best, spent)]
         if not members:
             return None
-        script, marks, last = self._reading.script, self._marks, members[-1].number
+        script, marks, last = Script(self._parsed.step.command), self._marks, members[-1].number
         tool, following = members[0].block.tool, self._next_after(members[-1])
         if script.went_on(tool, best.block.tool):
             return None
@@ -157,7 +161,7 @@ class _Judge:
         return Count(max(counts), failed, problems=problems)
 
     def _count_of(self, one: Candidate) -> Count | None:
-        count = next((count for count in self._reading.counts if count.number > one.number), None)
+        count = next((count for count in self._parsed.counts if count.number > one.number), None)
         theirs = count and count.number < self._next_after(one)
         return count if count and theirs and self._is_near(one.number, count.number) else None
 
@@ -170,7 +174,7 @@ class _Judge:
             before
             and before.block.test
             and self._marks.plain.between(before.number, one.number) <= NEXT_WITHIN
-            and not any(before.number < x.number < following for x in self._reading.counts)
+            and not any(before.number < x.number < following for x in self._parsed.counts)
         )
 
     def _is_near(self, start: int, end: int) -> bool:
@@ -201,7 +205,7 @@ class _Judge:
         known = {name for x in details for name in (x.block.tool, x.block.folder) if name}
         if known & {tool, folder} or any(explains_listed(x, report[0]) for x in details):
             return []
-        totals = Marks(count.number for count in self._reading.counts)
+        totals = Marks(count.number for count in self._parsed.counts)
         explained = {
             id(one)
             for one, following in pairwise(self._all)
@@ -213,7 +217,7 @@ class _Judge:
         # Others print their children's output first, and the names at the end.
         children = (x for x in details if x.block.kind != "lint" and x.number < report[0].number)
         children = (x for x in children if x.number > self._marks.tests_begin)
-        apart = self._reading.script.fate(tool) == "collects" or not any(children)
+        apart = Script(self._parsed.step.command).fate(tool) == "collects" or not any(children)
         return bare if apart or len(bare) < len(report) or report[0].block.kind == "lint" else []
 
 

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from bot.diagnosis.explain.fingerprint import shape_of
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.step import ParsedStep
+from bot.diagnosis.parse.words import likeness_of
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.rank.candidates import Reading
 from bot.diagnosis.read.lines import Line
-from bot.diagnosis.shapes.blocks import Role
+from bot.diagnosis.steps.successes import reports_success
 
 _ECHOES = ("$ ", "+ ", "++ ", "> ", "[command]")
 _TRACED_EXIT = Pattern(r"\++ ?exit [1-9]")
@@ -19,13 +20,6 @@ _NEW_ATTEMPT = Pattern(
 )
 _NUMBERED = Pattern(r"^\d+/\d+ ")
 _TEST_STARTS = Pattern(r"^Start +\d+: |^\d+/\d+ .* RUNNING")
-_SUCCESS = Pattern(
-    r"^(?:BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)|test result: ok|OK \(|OK$"
-    r"|(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|x\w+|warnings?|rerun))*(?: in |$)"
-    r"|Tests: +\d+ (?:passed|skipped)|All tests (?:passed|successful)|DONE \d"
-    r"|\d+ (?:examples|tests), 0 failures|100% tests passed|\*\* \w+ SUCCEEDED|added \d+ packages)"
-)
-_SUCCESS_STARTS = (*"0123456789=*", "BU", "Bu", "Su", "te", "OK", "Te", "Al", "DO", "ad")
 
 
 class Marks(list[int]):
@@ -48,8 +42,8 @@ class Marks(list[int]):
 
 
 class Landmarks:
-    def __init__(self, reading: Reading) -> None:
-        lines, candidates = reading.lines, reading.candidates
+    def __init__(self, parsed: ParsedStep) -> None:
+        lines, candidates = parsed.lines, parsed.candidates
         causes = [one for one in candidates if not one.wraps]
         failures = [one for one in causes if one.block.role is Role.FAILURE]
         self.lines = Marks(line.number for line in lines)
@@ -68,14 +62,14 @@ class Landmarks:
         for one in failures:
             self.failures_of.setdefault(one.block.tool, Marks()).append(one.number)
         # Lines that belong to no report of a failure, and those of them that do not alarm.
-        self.plain = Marks(number for number in self.lines if number not in reading.explained)
+        self.plain = Marks(number for number in self.lines if number not in parsed.explained)
         self.calm = Marks(sorted(set(self.plain).difference(self.alarms)))
         self.commands = Marks(line.number for line in lines if line.text.startswith(_ECHOES))
         self.exits = _matching(_TRACED_EXIT, (line for line in lines if line.text[0] == "+"))
         self.successes = Marks(line.number for line in lines if reports_success(line.text))
         retries = [line for line in lines if "ttempt" in line.text or "etry" in line.text]
         self.attempts = _matching(_NEW_ATTEMPT, retries)
-        shapes = [(shape_of(one.block.headline.text), one.number) for one in candidates]
+        shapes = [(likeness_of(one.block.headline.text), one.number) for one in candidates]
         self.repeats = Counter(shape for shape, _ in shapes)
         self.first_said = dict(reversed(shapes))
         self.other_report_after: dict[int, int] = {}
@@ -86,11 +80,6 @@ class Landmarks:
             if number := self.other_report_after.get(id(later)) if same else later.number:
                 self.other_report_after[id(one)] = number
         self.failed_streams = {id(one.stream) for one in candidates if one.wraps}
-
-
-def reports_success(text: str) -> bool:
-    """Whether this is a tool's closing line after a run in which nothing failed."""
-    return text.startswith(_SUCCESS_STARTS) and bool(_SUCCESS.match(text))
 
 
 def _matching(pattern: Pattern, lines: Iterable[Line]) -> Marks:

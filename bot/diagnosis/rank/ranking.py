@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from math import exp
+from typing import NamedTuple
 
-from bot.diagnosis.explain.fingerprint import shape_of
 from bot.diagnosis.model import Confidence
-from bot.diagnosis.rank.candidates import Candidate, Reading
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.candidates import Candidate
+from bot.diagnosis.parse.rulebook import Rulebook
+from bot.diagnosis.parse.shapes.choice import is_value
+from bot.diagnosis.parse.step import ParsedStep
+from bot.diagnosis.parse.words import ALARMING, likeness_of
 from bot.diagnosis.rank.evidence import Witness
 from bot.diagnosis.rank.landmarks import Landmarks
 from bot.diagnosis.rank.weights import WEIGHTS
-from bot.diagnosis.shapes.blocks import Role
-from bot.diagnosis.shapes.choice import is_value
-from bot.diagnosis.shapes.words import ALARMING
-from bot.diagnosis.tools.rulebook import Rulebook
 
 SCORED_AT_EACH_END = 400
 """Of the understood candidates, and again of the others, only the first and last are scored."""
@@ -21,29 +22,38 @@ LIKELY_SHARE = 0.45
 _SPEAKS = ALARMING | {"assertion", "negation", "demand"}
 
 
-def rank(
-    reading: Reading, marks: Landmarks, rules: Rulebook, baseline: Collection[str] = ()
-) -> list[Candidate]:
+class Ranking(NamedTuple):
+    parsed: ParsedStep
+    marks: Landmarks
+    candidates: list[Candidate]
     """Best first; of equals, the earlier."""
-    witness = Witness(reading, marks, rules, baseline)
-    understood = [one for one in reading.candidates if one.reported]
-    others = [one for one in reading.candidates if not one.reported]
+
+    @property
+    def reports_failure(self) -> bool:
+        return any(one.parsed and one.block.role is Role.FAILURE for one in self.candidates[:1])
+
+
+def rank(parsed: ParsedStep, rules: Rulebook) -> Ranking:
+    marks = Landmarks(parsed)
+    witness = Witness(parsed, marks, rules)
+    understood = [one for one in parsed.candidates if one.reported]
+    others = [one for one in parsed.candidates if not one.reported]
     scored = [*_ends(understood), *_ends(others)]
     for one in scored:
         one.evidence = witness.evidence(one)
         one.score = sum(WEIGHTS[name] * value for name, value in one.evidence.items())
-    return sorted(scored, key=lambda one: (-one.score, one.number))
+    return Ranking(parsed, marks, sorted(scored, key=lambda one: (-one.score, one.number)))
 
 
 def share_of(best: Candidate, ranked: Sequence[Candidate], agreed: Collection[Candidate]) -> float:
     """How much of the belief, with scores as log-odds, goes to `best` and what agrees with it."""
-    shape, known = shape_of(best.block.headline.text), set(map(id, agreed))
+    shape, known = likeness_of(best.block.headline.text), set(map(id, agreed))
     belief = [(exp(one.score - ranked[0].score), one) for one in ranked]
     agreeing = sum(
         weight
         for weight, one in belief
         if id(one) in known
-        or shape_of(one.block.headline.text) == shape
+        or likeness_of(one.block.headline.text) == shape
         or (_is_marked(best) and _is_marked(one))
     )
     return agreeing / sum(weight for weight, _ in belief)

@@ -95,7 +95,6 @@ TABLE: dict[str, tuple[float, float]] = {
     "a later attempt succeeded": (-5.0, -5.0),
     "the script tolerates this tool": (-8.0, -8.0),
     "the script overlooks this tool": (-4.0, -4.0),
-    "a passing run prints it too": (-4.0, -4.0),
     "said before": (-0.5, -0.9),
     "the tool's first failure": (0.8, 1.18),
     "the tool's failures before it": (-0.5, -1.09),

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from bot.diagnosis.catalogue import catalogue
+from bot.diagnosis.index import tool_index
 from bot.diagnosis.patterns import BytesPattern
 
 HEAD_BYTES, HEAD_LINES = 1_100_000, 20_000
@@ -32,7 +33,18 @@ STRONG_ERROR = BytesPattern(
 WEAK_ERROR = BytesPattern(
     rb"(?i)[ m](?:error|failed|fatal|cannot|could not|unable to|not found|no such|denied)[ :]"
 )
+_SHAPED = (
+    r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
+    r"|found [1-9]\d* errors|errors were encountered"
+)
 _DIGITS = b"0123456789"
+
+
+@cache
+def sieve() -> BytesPattern:
+    """Finds what is worth keeping of a long step: the tools' rarer words, and the shapes."""
+    words = (rf"\Q{word}\E" for word in tool_index()["sieve"])
+    return BytesPattern("|".join([*words, _SHAPED]).encode())
 
 
 class Piece(NamedTuple):
@@ -132,7 +144,7 @@ class KeptStep:
             (self._early if len(self._early) < WINDOWS else self._late).append(window)
         del self._late[:-WINDOWS]
         if not windows and len(self._mild) < WINDOWS and not self._huge:
-            self._mild += self._windows(piece, self._tail[0], [catalogue().sieve])
+            self._mild += self._windows(piece, self._tail[0], [sieve()])
 
     def _thin_head(self) -> None:
         """Of a huge step's beginning only the errors still matter, however they are worded."""

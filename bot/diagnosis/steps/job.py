@@ -5,6 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from bot.diagnosis.model import Conclusion, Verdict
+
+_VERDICTS: dict[str | None, Verdict] = {
+    "failure": "failed",
+    "timed_out": "failed",
+    "cancelled": "failed",
+    "success": "passed",
+}
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobStep:
@@ -46,6 +55,10 @@ class Job:
                 for position, step in enumerate(steps, 1)
             ),
         )
+
+
+def known_verdict(conclusion: Conclusion | None, job: Job | None) -> Verdict | None:
+    return _VERDICTS.get(conclusion or (job.conclusion if job else None))
 
 
 def second(time: str | None, shift: int = 0) -> str:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.rank.landmarks import reports_success
 from bot.diagnosis.steps.job import Job, JobStep, second
 from bot.diagnosis.steps.purposes import is_gate, only_exits, purpose_of
 from bot.diagnosis.steps.step import Step
+from bot.diagnosis.steps.successes import reports_success
 
 _ENDINGS: dict[Verdict, Pattern] = {
     "failed": Pattern(
@@ -25,6 +25,9 @@ _ENDINGS: dict[Verdict, Pattern] = {
 }
 _GITLAB_SCRIPTS = ("step_script", "build_script")
 MAX_BLAMED = 3
+MAX_SURVIVED = 5
+SURVIVED_LINES = 20_000
+"""So many lines are read of the steps that did not fail the job, the latest first."""
 ENDING_LINES = 25
 ALWAYS_STEPS = 5
 """Few jobs have more steps under `if: always()` that do not plainly tidy up."""
@@ -56,6 +59,14 @@ class Outcome(NamedTuple):
     went_on: bool = False
     """The job worked on after the blamed step, and the API does not say that it was fatal."""
 
+    @property
+    def suspects(self) -> list[FailedStep]:
+        """The blamed steps, and then the rival in the first one's place."""
+        if not self.rival:
+            return self.blamed
+        rival = self.blamed[0]._replace(step=self.rival, first_line=self.rival.first_line)
+        return [*self.blamed, rival]
+
 
 def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
     """Of a file with several jobs, as `gh run view --log` writes, that of the last failed ones."""
@@ -71,6 +82,23 @@ def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
     if not failed:
         return _outcome_of_job(steps, job)
     return failed[0]._replace(blamed=[step for one in failed for step in one.blamed][:MAX_BLAMED])
+
+
+def survived_steps(
+    steps: Sequence[Step], outcome: Outcome, fatal: Sequence[FailedStep]
+) -> list[FailedStep]:
+    """The steps that failed before the `fatal` ones. Of a job that did not fail, any step."""
+    if fatal:
+        steps = [step for step in outcome.failed if step.first_line < fatal[0].step.first_line]
+    room = SURVIVED_LINES
+    chosen: list[FailedStep] = []
+    for step in sorted(steps, key=lambda step: (not step.failed, -step.first_line)):
+        size = sum(piece.lines for piece in step.pieces)
+        is_wanted = not step.post and (not step.failed or len(chosen) < MAX_SURVIVED)
+        if is_wanted and (size <= room or step is outcome.blamed[0].step):
+            chosen.append(FailedStep(step, None, step.first_line))
+            room -= size
+    return sorted(chosen, key=lambda survived: survived.first_line)
 
 
 def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:

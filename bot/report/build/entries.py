@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.diagnosis.locate.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
-from bot.diagnosis.masking import masked_like
+from bot.diagnosis.describe.masking import masked_like
 from bot.diagnosis.model import Change, ChangeDetail, ChangeReason, ExcerptLine, Finding
+from bot.diagnosis.repository.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
 from bot.report.build.arrangement import is_formatting
 from bot.report.build.names import Namer
 from bot.report.build.patches import offered_patch

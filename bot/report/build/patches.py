@@ -1,8 +1,8 @@
 """A patch is offered exactly as its tool printed it, or not at all."""
 
-from bot.diagnosis.explain.patches.checking import files_of
 from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.repository.patches import files_of
 from bot.report.scrubbing import Scrubber
 
 MAX_PATCH_LENGTH = 30_000

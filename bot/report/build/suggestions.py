@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.diagnosis import Diff
-from bot.diagnosis.explain.patches.checking import files_of
+from bot.diagnosis.repository.patches import files_of
 from bot.report.build.patches import offered_patch
 from bot.report.grouping import group_causes
 from bot.report.scrubbing import Scrubber

@@ -9,7 +9,7 @@ import structlog
 
 from bot.config import LoadedConfig
 from bot.diagnosis import Diagnosis, Log, LogTooLargeError, NotALogError, diagnose, with_versions
-from bot.diagnosis.explain.annotations import JobAnnotation, needs_annotations, with_annotations
+from bot.diagnosis.describe.annotations import JobAnnotation, needs_annotations, with_annotations
 from bot.diagnosis.model import Conclusion
 from bot.diagnosis.redaction import DeclaredSecrets
 from bot.github import (

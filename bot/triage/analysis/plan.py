@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.config import Config
-from bot.diagnosis.explain.annotations import (
+from bot.diagnosis.describe.annotations import (
     Cancellation,
     JobAnnotation,
     diagnose_broken_workflow,

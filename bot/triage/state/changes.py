@@ -8,15 +8,15 @@ from itertools import chain, zip_longest
 from threading import Lock
 
 from bot.diagnosis import Diagnosis, Diff
-from bot.diagnosis.locate.change import (
+from bot.diagnosis.repository.change import (
     ChangeFinder,
     LineInHead,
     fault_in,
     unread_diff_note,
     with_note,
 )
-from bot.diagnosis.locate.sources import MAX_WANTED, text_of
-from bot.diagnosis.locate.tree import Tree
+from bot.diagnosis.repository.sources import MAX_WANTED, text_of
+from bot.diagnosis.repository.tree import Tree
 from bot.github import GitHubError
 from bot.report.state import FailedJob, Run
 from bot.triage.analysis.together import each_of

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from bot.diagnosis import Diff, diff_of_files
-from bot.diagnosis.locate.sources import MAX_SOURCE_BYTES
-from bot.diagnosis.locate.tree import Tree
+from bot.diagnosis.repository.sources import MAX_SOURCE_BYTES
+from bot.diagnosis.repository.tree import Tree
 from bot.github import (
     ChangedFile,
     Comparison,

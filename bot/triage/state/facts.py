@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.diagnosis.locate.tree import Tree
+from bot.diagnosis.repository.tree import Tree
 from bot.triage.context import Context
 from bot.triage.records import MERGE_QUEUE, RunRecord
 from bot.triage.state.belonging import shown_by, tested

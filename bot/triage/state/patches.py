@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from bot.diagnosis.explain.patches.checking import (
+from bot.diagnosis.repository.patches import (
     MAX_CHECKED_FILES,
     files_to_check,
     with_checked_patches,

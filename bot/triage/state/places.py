@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.diagnosis import Finding, Location
-from bot.diagnosis.locate.drift import line_in_head
-from bot.diagnosis.locate.tree import Tree
+from bot.diagnosis.repository.drift import line_in_head
+from bot.diagnosis.repository.tree import Tree
 from bot.github import Comparison
 from bot.report.grouping import names_at, places_in
 from bot.report.state import FailedJob, Head, Run

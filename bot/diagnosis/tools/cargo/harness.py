@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.shapes.pointers import read_pointed
+from bot.diagnosis.parse.spans import command, filled, in_order, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.pointers import read_pointed
-from bot.diagnosis.shapes.spans import command, filled, in_order, text_at
 from bot.diagnosis.tools.cargo.panics import as_test, read_panic
 
 _RESULT = Pattern(r"test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (\w+)")

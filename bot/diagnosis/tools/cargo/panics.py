@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import (
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import (
     command,
     filled,
     in_order,
@@ -13,6 +11,8 @@ from bot.diagnosis.shapes.spans import (
     text_at,
     texts,
 )
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Line, Lines
 
 PANIC = Pattern(r"(?:test \S+ \.\.\. )?thread '(.*?)'(?: \(\d+\))? panicked at (.*)")
 _NEW_PLACE = Pattern(r"(.+):(\d{1,9}):\d+:$")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.blocks import Block, Role, block_end, find_back, reads
+from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
+from bot.diagnosis.parse.shapes.headings import is_unspecific
+from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Role, block_end, find_back, reads
-from bot.diagnosis.shapes.diagnostics import read_diagnostic
-from bot.diagnosis.shapes.headings import is_unspecific
-from bot.diagnosis.shapes.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.tools.cargo.panics import read_panic
 
 _NUMBERED = Pattern(r"\d+: ")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, find_back, reads
+from bot.diagnosis.parse.spans import filled, number, text_at, texts
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, find_back, reads
-from bot.diagnosis.shapes.spans import filled, number, text_at, texts
 
 _FAILED = Pattern(r"(.+?)[:(](\d{1,9})\)?: FAILED:")
 _THROWN = ("due to", "explicitly")

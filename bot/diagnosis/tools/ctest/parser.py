@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import command, exactly, filled, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import command, exactly, filled, text_at
 
 _CTEST = Pattern(
     r"(?:\d+/\d+ )?Test +#\d+: (.+?) \.*(?: +|\*\*\*)?(Passed|[A-Z][\w :]*?) +[\d.]+ sec"

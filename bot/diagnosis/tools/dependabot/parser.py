@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Role, find_back, reads
+from bot.diagnosis.parse.spans import first, noise, past
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Role, find_back, reads
-from bot.diagnosis.shapes.spans import first, noise, past
 
 _TABLE = Pattern(r"[+|]")
 _ROW = Pattern(r"\| (?:(?P<dependency>\S+) +\| )?(?P<type>[a-z]+(?:_[a-z]+)+) +\|")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, find_back, reads
+from bot.diagnosis.parse.spans import noise, past, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, find_back, reads
-from bot.diagnosis.shapes.spans import noise, past, skip_blank, text_at
 
 _PLACE = Pattern(r"(\S+):(\d{1,9})$")
 _SOURCE = Pattern(r"-{20}$|\d+ \|")

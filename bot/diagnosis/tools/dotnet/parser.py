@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at, texts
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import filled, in_order, skip_blank, text_at, texts
 
 _FRAME = Pattern(
     r"(?:\d+\) +)?at (\S+?) ?\(.*?\)(?: \[0x\w+\])?(?: in (.+?):(?:line )?(\d{1,9}))? *$"

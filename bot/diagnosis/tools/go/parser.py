@@ -6,10 +6,10 @@ stretches that begin with `=== RUN`, `=== CONT` or `=== NAME` and may interleave
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Role, block_end, find_back, reads
+from bot.diagnosis.parse.spans import text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import MAX_BLOCK_LINES, Block, Role, block_end, find_back, reads
-from bot.diagnosis.shapes.spans import text_at
 from bot.diagnosis.tools.go.messages import ENTRY, explain, reproduce
 
 _RESULTS = ("--- FAIL: ", "--- PASS: ", "--- SKIP: ")

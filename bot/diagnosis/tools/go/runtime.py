@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.tools.go.messages import reproduce
 
 _PLACE = Pattern(r"(\S.*\.(?:go|s)):(\d{1,9})(?: \+0x[0-9a-f]+.*)?$")

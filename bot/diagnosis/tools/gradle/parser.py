@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
+from bot.diagnosis.parse.spans import command, filled, in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.shapes.diagnostics import read_diagnostic
-from bot.diagnosis.shapes.spans import command, filled, in_order, skip_blank, text_at
 from bot.diagnosis.tools.java.build_messages import kind_of, relays, spotless_files
 from bot.diagnosis.tools.java.parser import THROWABLE, as_test, explain, read_chain
 

@@ -1,9 +1,9 @@
 """What the closing message of Maven, Gradle, Ant or sbt amounts to. Their plugins word it alike."""
 
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.blocks import Block, Frame
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import Block, Frame
 
 _RELAYS = Pattern(
     r"(?i)there (?:are|were) (?:test failures|failing tests)|tests? (?:\S+ )?failed"

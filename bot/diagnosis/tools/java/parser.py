@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import (
+from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import (
     filled,
     in_order,
     number,
@@ -14,6 +12,8 @@ from bot.diagnosis.shapes.spans import (
     text_at,
     texts,
 )
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.java.build_messages import relays
 
 _MAX_MESSAGE_LINES = 120

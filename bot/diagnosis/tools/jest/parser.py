@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.parse.shapes.odd_paths import as_printed
+from bot.diagnosis.parse.spans import command, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.shapes.odd_paths import as_printed
-from bot.diagnosis.shapes.spans import command, skip_blank, text_at
 from bot.diagnosis.tools.node.frames import is_frame
 from bot.diagnosis.tools.node.thrown import entries, failed_test, name_pattern, step_ended
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.parse.spans import filled, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.shapes.spans import filled, text_at
 from bot.diagnosis.tools.java.build_messages import kind_of, relays
 from bot.diagnosis.tools.java.parser import (
     THROWABLE,

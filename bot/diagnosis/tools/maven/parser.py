@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import filled, number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import filled, number, skip_blank, text_at
 from bot.diagnosis.tools.java.build_messages import kind_of, relays, spotless_files
 from bot.diagnosis.tools.java.parser import as_test, explain, is_frame, read_chain
 

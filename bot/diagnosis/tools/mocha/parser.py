@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Role, block_end, reads
+from bot.diagnosis.parse.spans import filled, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Role, block_end, reads
-from bot.diagnosis.shapes.spans import filled, skip_blank, text_at
 from bot.diagnosis.tools.node.thrown import (
     NAMES_ERROR,
     failed_test,

@@ -2,11 +2,11 @@
 
 from urllib.parse import unquote
 
+from bot.diagnosis.parse.blocks import Frame
+from bot.diagnosis.parse.shapes.odd_paths import as_printed
+from bot.diagnosis.parse.spans import number
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
-from bot.diagnosis.shapes.blocks import Frame
-from bot.diagnosis.shapes.odd_paths import as_printed
-from bot.diagnosis.shapes.spans import number
 
 SOURCE_FILE = r"\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)"
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.parse.shapes.sections import is_result
+from bot.diagnosis.parse.shapes.snippets import is_quoted
+from bot.diagnosis.parse.shapes.totals import counts_tests
+from bot.diagnosis.parse.spans import in_order, skip_blank, text_at
+from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.shapes.sections import is_result
-from bot.diagnosis.shapes.snippets import is_quoted
-from bot.diagnosis.shapes.spans import in_order, skip_blank, text_at
-from bot.diagnosis.shapes.totals import counts_tests
-from bot.diagnosis.shapes.words import wording_of
 from bot.diagnosis.tools.node.frames import frame_in, is_frame, is_omission, is_source_row
 from bot.diagnosis.tools.node.thrown import NAMES_ERROR, Thrown, read_thrown
 

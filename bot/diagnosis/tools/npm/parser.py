@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import in_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import in_order
 from bot.diagnosis.tools.node.frames import frame_in
 
 _PREFIXES = ("npm error", "npm ERR!")

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.shapes.odd_paths import as_printed
+from bot.diagnosis.parse.spans import command
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.odd_paths import as_printed
-from bot.diagnosis.shapes.spans import command
 from bot.diagnosis.tools.node.thrown import entries, failed_test, step_ended
 
 _TEST = r"(?:\[([^\]]+)\] › )?(\S+):(\d{1,9}):\d+ › "

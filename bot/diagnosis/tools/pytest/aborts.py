@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.tools.pytest.entry import is_explanation, read_entry
 from bot.diagnosis.tools.pytest.progress import command
 from bot.diagnosis.tools.python.exceptions import exception_block

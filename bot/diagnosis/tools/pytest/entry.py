@@ -1,9 +1,9 @@
 """One test's entry in a pytest report, in any of the traceback styles."""
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end
+from bot.diagnosis.parse.spans import in_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end
-from bot.diagnosis.shapes.spans import in_order
 from bot.diagnosis.tools.python.exceptions import (
     CAUSE,
     CONTEXT,

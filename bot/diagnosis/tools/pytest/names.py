@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from bot.diagnosis.parse.blocks import Block, Role
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Role
 from bot.diagnosis.tools.pytest.progress import Verdict, command, has_passed, verdict_in
 
 _PHASE = Pattern(r"^(?:ERROR (?:at \w+ of|collecting) |\[doctest\] )")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.shapes.snippets import is_ruler
+from bot.diagnosis.parse.spans import filled, in_order
+from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.snippets import is_ruler
-from bot.diagnosis.shapes.spans import filled, in_order
-from bot.diagnosis.shapes.words import wording_of
 from bot.diagnosis.tools.pytest.entry import is_captured, read_entry
 from bot.diagnosis.tools.pytest.names import (
     finally_failed,

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.shapes.odd_paths import as_printed
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.odd_paths import as_printed
 
 _OUTCOMES = r"FAILED|ERROR|RERUN|PASSED|SKIPPED|XFAIL|XPASS|SUBFAIL(?:ED)?"
 _NODE = r"[^\s:]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import skip_blank, text_at
 from bot.diagnosis.tools.python.exceptions import Raised, Said, exception_block
 
 _RICH_FRAME = Pattern(r"^[│|] (\S+):(\d{1,9}) in (\S+)")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.model import Kind
+from bot.diagnosis.parse.blocks import Block, Frame, Role
+from bot.diagnosis.parse.spans import in_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role
-from bot.diagnosis.shapes.spans import in_order
 
 CAUSE = "The above exception was the direct cause"
 CONTEXT = "During handling of the above exception"

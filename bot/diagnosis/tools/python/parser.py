@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.tools.python.exceptions import Raised, exception_block, most_informative
 from bot.diagnosis.tools.python.stack import FRAME, is_header, read_traceback
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Frame, block_end
 from bot.diagnosis.patterns import Match, Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import MAX_BLOCK_LINES, Frame, block_end
 from bot.diagnosis.tools.python.exceptions import CAUSE, CONTEXT, Raised, Said
 
 HEADER = "Traceback (most recent call last)"

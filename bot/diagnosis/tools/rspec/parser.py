@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import Block, Role, block_end, reads
-from bot.diagnosis.shapes.frames import frame_in
-from bot.diagnosis.shapes.spans import (
+from bot.diagnosis.parse.blocks import Block, Role, block_end, reads
+from bot.diagnosis.parse.shapes.frames import frame_in
+from bot.diagnosis.parse.spans import (
     argument,
     first,
     noise,
@@ -16,6 +14,8 @@ from bot.diagnosis.shapes.spans import (
     until,
     without,
 )
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Lines
 
 _EXAMPLE_STOP = Pattern(r"\d+\) |Finished in |Failures:$|An error occurred (?:while|in) |Top \d+ ")
 _EXAMPLE_FRAME = Pattern(r"# \S+:\d+")

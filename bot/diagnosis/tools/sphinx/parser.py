@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.shapes.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import number, skip_blank, text_at
 from bot.diagnosis.tools.python.exceptions import exception_block
 from bot.diagnosis.tools.python.stack import read_traceback
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
 from bot.diagnosis.tools.python.exceptions import exception_block
 from bot.diagnosis.tools.python.stack import is_header, read_traceback
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
+from bot.diagnosis.parse.spans import command
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.shapes.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.shapes.spans import command
 from bot.diagnosis.tools.node.frames import SOURCE_FILE
 from bot.diagnosis.tools.node.thrown import (
     failed_test,

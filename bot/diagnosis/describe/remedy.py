@@ -1,0 +1,126 @@
+"""What to do about a cause: a hint, a command that shows the failure, a patch that mends it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.diagnosis.describe.command import Commands
+from bot.diagnosis.describe.commands.allowed import may_fix, may_reproduce
+from bot.diagnosis.describe.folders import Folders
+from bot.diagnosis.describe.patch import PrintedDiff, diffs_in
+from bot.diagnosis.describe.paths import Workspace
+from bot.diagnosis.model import Finding
+from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.candidates import RULE_CONTEXT, Candidate
+from bot.diagnosis.parse.catalogue import KnownMessage
+from bot.diagnosis.parse.rulebook import Rulebook
+from bot.diagnosis.parse.step import ParsedStep
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.project import filled_hint
+from bot.diagnosis.read.lines import Line
+from bot.diagnosis.redaction import MASK, Redactor
+
+HINT_LINES = 25
+MAX_PATCH_CHARS = 60_000
+_WANTS_CHANGE = "The step wants the change that it printed."
+_ADVISES_COMMAND = Pattern(rf"{_WANTS_CHANGE} Run `([^`]*)`")
+_UNFORMATTED = Pattern(
+    r"(?i)reformat|not (?:\w+ )?formatted|incorrectly sorted|\.\.\.Failed$|were modified"
+    r"|out of (?:date|sync)|not up.to.date|uncommitted|\bdirty\b|(?:re)?generated? (?:code|files)"
+)
+
+
+class Remedy(NamedTuple):
+    rule: KnownMessage | None
+    hint: str | None
+    reproduce: str | None
+    patch: str | None
+    fix: str | None
+
+
+def with_allowed_commands(finding: Finding) -> Finding:
+    """A stored finding without the commands that may not be offered, in its hint too."""
+    reproduce, fix, hint = finding.reproduce, finding.fix, finding.hint
+    if hint and (advised := _ADVISES_COMMAND.match(hint)) and not may_fix(advised[1]):
+        hint = _hint_for_diff(None)
+    return replace(
+        finding,
+        reproduce=reproduce if reproduce and may_reproduce(reproduce) else None,
+        fix=fix if fix and may_fix(fix) else None,
+        hint=hint,
+    )
+
+
+def _hint_for_diff(fix: str | None) -> str:
+    run = f"Run `{fix}`, with CI's versions," if fix and "`" not in fix else "Make it"
+    return f"{_WANTS_CHANGE} {run} and commit the result."
+
+
+class Remedies:
+    """For the causes of one step."""
+
+    def __init__(
+        self,
+        parsed: ParsedStep,
+        workspace: Workspace,
+        folders: Folders,
+        rules: Rulebook,
+        redactor: Redactor,
+    ) -> None:
+        self._step, self._commands = parsed.step, Commands(parsed, workspace, folders)
+        self._diffs = list(diffs_in(self._step, workspace, self._commands.folder("")))
+        self._runnable = {one.block.test: one for one in parsed.candidates if one.block.reproduce}
+        self._rules, self._redactor = rules, redactor
+
+    def of(self, members: Sequence[Candidate]) -> Remedy:
+        """`members` are the failures that have the cause, the one that is shown first."""
+        one, block, commands = members[0], members[0].block, self._commands
+        rule = next(self._rules_for(one), one.rule)
+        texts = (self._redactor.redact(line.text) for line in (block.headline, *one.lines))
+        hint = filled_hint(rule.hint, rule.pattern, texts) if rule and rule.hint else None
+        told = self._runnable.get(block.test, one) if block.test and not block.reproduce else one
+        whole = (words := told.block.reproduce) and self._is_whole(" ".join(words))
+        command = self._fit(commands.of_tool(words, told)) if whole else None
+        if self._step.failed and not (rule and rule.kind in ("cancelled", "network", "permission")):
+            command = command or self._fit(commands.of_step(one))
+        diffs = self._diffs_of(members) if self._diffs and not block.test else []
+        patch = "".join(diff.text or MASK for diff in diffs)
+        fix = self._fit(commands.of_patch(one)) if diffs else None
+        if diffs and not hint:
+            hint = _hint_for_diff(fix)
+        offered = 0 < len(patch) <= MAX_PATCH_CHARS and self._is_whole(patch)
+        return Remedy(rule, hint, command, patch if offered else None, fix)
+
+    def _rules_for(self, one: Candidate) -> Iterator[KnownMessage]:
+        """By the message in its surroundings, by its details, by the error that it explains."""
+        block, span, reach = one.block, one.block.span, 0 if one.block.test else RULE_CONTEXT
+        near = one.stream[max(span.start - reach, 0) : min(span.stop + reach, span.start + 200)]
+        context = [Line(0, self._step.name or ""), *near, *one.lines]
+        source = {line.number for frame in block.frames for line in frame.lines}
+        details = [x for x in one.lines if x.number > one.number and x.number not in source]
+        above = [line for line in one.lines[:6] if line.number < one.number and reach]
+        for line in (block.headline, *([*details[:HINT_LINES], *above] if one.parsed else ())):
+            if (rule := self._rules.rule_for(line, context)) and rule.hint:
+                detail = line.number > one.number and rule.role is not Role.WRAPPER
+                if line is block.headline or detail or rule.role is Role.FAILURE:
+                    yield rule
+
+    def _diffs_of(self, members: Sequence[Candidate]) -> list[PrintedDiff]:
+        """A cause takes the diffs that it is or names. A bare complaint takes those of its step."""
+        first, own = members[0], list[PrintedDiff]()
+        complains = _UNFORMATTED.search(first.block.headline.text)
+        for one in members[:200]:
+            words = one.block.headline.text.split() if complains else ()
+            named = (x for x in self._diffs if one.number in x.numbers or x.name in words)
+            own += sorted(named, key=lambda diff: abs(diff.numbers[0] - one.number))[:1]
+        bare = complains or (first.wraps and 0 < first.number - self._diffs[-1].numbers[-1] < 5)
+        if (bare and not own) or (own and (not first.parsed or own[0].from_git)):
+            own = [] if self._step.skipped_lines else self._diffs
+        # Two tools' diffs of one file do not apply one after the other.
+        return list({diff.name: diff for diff in reversed(own)}.values())[::-1]
+
+    def _is_whole(self, text: str) -> bool:
+        return MASK not in text and self._redactor.redact(text) == text
+
+    def _fit(self, command: str | None) -> str | None:
+        return command if command and self._is_whole(command) else None

@@ -1,0 +1,1 @@
+"""A step to blocks: the shapes, the format engine and the catalogue."""

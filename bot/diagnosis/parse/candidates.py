@@ -1,0 +1,61 @@
+"""Something in a step that could be its cause: a block, a known message, an alarming line."""
+
+from bot.diagnosis.parse.blocks import Block, Role
+from bot.diagnosis.parse.catalogue import KnownMessage
+from bot.diagnosis.parse.words import ALARMING, wording_of
+from bot.diagnosis.read.lines import Lines
+
+CONTEXT_BEFORE, CONTEXT_AFTER = 4, 8
+RULE_CONTEXT = 12
+
+
+class Candidate:
+    """A block that a shape or a tool's folder read (`parsed`), or a line that a `rule` may know."""
+
+    def __init__(
+        self, block: Block, stream: Lines, rule: KnownMessage | None, *, parsed: bool
+    ) -> None:
+        self.block, self.stream, self.rule, self.parsed = block, stream, rule, parsed
+        self.number = block.headline.number
+        self.understood = parsed or rule is not None
+        self.wording = wording_of(block.headline.text)
+        self.warns = block.role is Role.WARNING or (
+            "warning word" in self.wording
+            and not (block.role is Role.ERROR and block.folder and block.message)
+        )
+        if self.understood:
+            self.wraps = Role.WRAPPER in (block.role, rule and rule.role)
+            self.alarms = block.role is not Role.WARNING
+        else:
+            self.wraps = "exit status" in self.wording
+            self.alarms = (
+                block.headline.level == "error"
+                or len(block.span) > 1
+                or not ALARMING.isdisjoint(self.wording)
+            )
+        listed = parsed and block.role is Role.ERROR and block.kind == "lint" and bool(block.frames)
+        verdict = block.role in (Role.FAILURE, Role.SUMMARY) and (parsed or not self.wraps)
+        self.reported = verdict or (listed and block.tool != "diff")
+        """It is part of a tool's own report of failure."""
+        self.author = (block.tool, parsed, bool(block.test) and not block.tool)
+        """What the failures of one report share."""
+        self.stands_for: tuple[Candidate, ...] = ()
+        """A cause and its consequence, where this is made of the two."""
+        self.evidence: dict[str, float] = {}
+        self.score = 0.0
+
+    @property
+    def lines(self) -> Lines:
+        return self.block.shown or self.stream[self.block.span.start : self.block.span.stop]
+
+    @property
+    def context(self) -> Lines:
+        """Its lines, and those around them where it is one line that tells little alone."""
+        block, at = self.block, self.block.span.start
+        if self.stands_for or (self.parsed and (len(block.span) > 1 or block.frames or block.test)):
+            return self.lines
+        before = [line for line in self.stream[max(at - 2 * CONTEXT_BEFORE, 0) : at] if line.text]
+        after = [
+            line for line in self.stream[at : block.span.stop + 2 * CONTEXT_AFTER] if line.text
+        ]
+        return [*before[-CONTEXT_BEFORE:], *after[: CONTEXT_AFTER + len(block.span)]]

@@ -1,0 +1,71 @@
+"""An alarming heading with its details: indented lines, a list, or a chain of causes."""
+
+from itertools import pairwise
+
+from bot.diagnosis.parse.blocks import Block, Role, block_end
+from bot.diagnosis.parse.shapes.choice import best_line, said_in
+from bot.diagnosis.parse.spans import CALLER, skip_blank, text_at
+from bot.diagnosis.parse.words import ALARMING, wording_of
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Line, Lines
+
+_MAX_DETAILS = 30
+_SENTENCE_WORDS = 5
+_BULLET = Pattern(r"[-*•] +")
+_CHANGE = Pattern(r"[-+][^-+ ]")
+_CAUSE = Pattern(r"(?:[├╰]─[▶>]|Caused by:|cause:|what\(\):|>)(?: +|$)|\d+: ")
+_NO_SUCH_FILE = Pattern(
+    r"(?:\d+: )?(?:No such file or|The system cannot find the).* \(os error \d+\)$"
+)
+_SAYS = frozenset(("absent", "refused", "wrong", "negation", "demand", "place"))
+_TELLS = ALARMING | {"assertion", "negation"}
+
+
+def is_unspecific(cause: Line) -> bool:
+    """The system says that a file is missing. The cause above it says which."""
+    return bool(_NO_SUCH_FILE.match(cause.text))
+
+
+def read_heading(lines: Lines, at: int, stop: int) -> Block | None:
+    """The details say what the heading only announces. Of a chain, the last cause does."""
+    heading, first = lines[at], skip_blank(lines, at + 1, 2)
+    chained = bool(_CAUSE.match(text := text_at(lines, first))) and text[0] not in "0123456789>"
+    if first >= stop:
+        return None
+    # A line that says only that something failed may have the reason right below it.
+    below = set(wording_of(text)) if first == at + 1 else set()
+    explained = (first == at + 1 and lines[first].indent > heading.indent) or below == {"demand"}
+    announces = explained and "only failed" in wording_of(heading.text)
+    if not (chained or announces or heading.text.endswith(":")):
+        return None
+
+    def ends(line: Line) -> bool:
+        listed = _BULLET.match(line.text) or _CAUSE.match(line.text) or line.text[:1] == "│"
+        return not line.text or not (listed or line.indent > heading.indent)
+
+    end = block_end(lines, first + 1, ends, min(_MAX_DETAILS, stop - first - 1))
+    # Each further cause may have a paragraph of its own.
+    while chained and end < stop - 2 and text_at(lines, end + 1) == text == "Caused by:":
+        end = block_end(lines, end + 3, ends, min(_MAX_DETAILS, stop - end - 3))
+    # A heading may announce another.
+    end += end == first + 1 < stop and text.endswith(":") and bool(lines[end].text)
+    details = lines[first:end]
+    causes = [line for line in said_in(details) if _CAUSE.match(line.text) and line.text[-1] != ":"]
+    causes += [below for line, below in pairwise(details) if line.text == "Caused by:"]
+    causes = [line for line in causes if not is_unspecific(line)] or causes
+    said = (
+        causes[-1] if causes else best_line([x for x in details if x.text[-1:] != ":"] or details)
+    )
+    # A list of names explains less than the heading that says what is wrong with them.
+    if said and (" " not in said.text or _CHANGE.match(details[0].text)):
+        said = heading
+    # So do calm values under a heading that says it.
+    is_sentence = heading.text.count(" ") >= _SENTENCE_WORDS
+    if said and not causes and is_sentence and _SAYS.intersection(wording_of(heading.text)):
+        said = heading if _TELLS.isdisjoint(wording_of(said.text)) else said
+    if not said or lines[first].text.startswith(CALLER) or (first > at + 1 and ends(lines[first])):
+        return None
+    marker = _CAUSE.match(said.text) or _BULLET.match(said.text)
+    return Block(
+        Role.ERROR, said, range(at, end), message=said.text[marker.end() :] if marker else None
+    )

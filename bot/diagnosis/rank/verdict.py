@@ -1,0 +1,30 @@
+"""Whether a job failed, where only its log can tell."""
+
+from bot.diagnosis.model import Verdict
+from bot.diagnosis.rank.ranking import Ranking
+from bot.diagnosis.steps.outcome import Outcome
+from bot.diagnosis.steps.successes import reports_success
+
+LAST_OUTPUT = 12
+"""A log that does not say how it ended has failed if it stops this soon after a failure."""
+
+
+def verdict_of(outcome: Outcome, ranking: Ranking) -> Verdict:
+    """`ranking` is that of the first step which the outcome blames."""
+    if outcome.verdict == "failed" or outcome.certain or not ranking.candidates:
+        return outcome.verdict
+    parsed, best = ranking.parsed, ranking.candidates[0]
+    if any(reports_success(line.text) for line in parsed.lines if line.number > best.number):
+        return outcome.verdict
+    if outcome.verdict == "passed":
+        # An action can exit with a failure and print no `##[error]`; a script cannot.
+        step = parsed.step
+        is_action = step.header and not step.runs_script and step.name != step.command
+        tests_failed = ranking.reports_failure and best.block.test
+        return "failed" if is_action and tests_failed else "passed"
+    last = {line.number for line in parsed.lines[-LAST_OUTPUT:]}
+    alarming = best.alarms and (best.understood or "error label" in best.wording)
+    ends_badly = best.number in last or not last.isdisjoint(parsed.explained)
+    final = parsed.candidates[-1]
+    gave_up = final.wraps and final.understood and final.number == parsed.lines[-1].number
+    return "failed" if (alarming and ends_badly) or gave_up else "unknown"

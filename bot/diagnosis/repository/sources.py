@@ -1,0 +1,150 @@
+"""Source files: what their paths say of them, and where a diff's edits lie in the tested text."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from posixpath import splitext
+from typing import NamedTuple
+
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.decoding import encoding_of
+from bot.diagnosis.repository.diff import CONTEXT, ChangedFile, Edit, Row
+
+MAX_WANTED = 20
+MAX_SOURCE_BYTES = 500_000
+MAX_DRIFT = 300
+"""The lines by which the merge with the base may have moved an edit."""
+ANCHOR_LINES = 8
+
+_FAMILIES = (
+    "py pyi pyx,js jsx mjs cjs ts tsx mts cts vue svelte,c h cc cpp cxx hh hpp cu m mm swift,go,rs"
+    ",java kt kts scala groovy clj,cs fs vb,ex exs erl,sh bash bats,pl pm t,rb,php,dart,lua,r,jl,hs"
+    ",ml,zig,sol,ps1"
+)
+_LANGUAGES = {
+    f".{ending}": family.split()[0] for family in _FAMILIES.split(",") for ending in family.split()
+}
+_HASH_COMMENTS = ("py", "rb", "sh", "pl", "r", "ex", "jl", "ps1", None)
+_PROSE = Pattern(
+    r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:licen[cs]e|change(?:s|log)|authors|readme"
+    r"|news|codeowners|\.gitignore)(?:\.txt)?$"
+)
+_TESTS = Pattern(
+    r"(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$|(?:[_.-](?:test|spec)s?|Tests?|Spec)\.\w+$"
+    r"|(?:^|/)(?:tests?|spec|__tests__|e2e)/"
+)
+
+
+def text_of(data: bytes) -> str:
+    """A diff or a source file. git copies each file's bytes, so one diff can mix encodings."""
+    return data.decode(encoding_of(data), "whyred.windows").removeprefix("\ufeff")
+
+
+@lru_cache(maxsize=1024)
+def language_of(path: str) -> str | None:
+    """One name for the languages that can call each other, such as `js` for TypeScript too."""
+    return _LANGUAGES.get(splitext(path)[1].lower())
+
+
+def without_comment(code: str, path: str) -> str:
+    """Without the comment at the line's end."""
+    return code.partition(" #" if language_of(path) in _HASH_COMMENTS else " //")[0]
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TESTS.search(path))
+
+
+class Passage(NamedTuple):
+    """Adjacent lines of a file: all of it, or those of one hunk below the hunk's heading."""
+
+    lines: list[str]
+    first_line: int
+
+
+def passage_of(edit: Edit) -> Passage:
+    lines = [row.text for row in edit.rows if row.sign != "-"]
+    return Passage([edit.heading, *lines], edit.rows[0].line - 1)
+
+
+class SourceFile:
+    """A changed file as it was tested, which may be the pull request's merge with its base.
+
+    Lines are counted as the log counts them. Without the file's text, only its hunks are known.
+    """
+
+    def __init__(self, file: ChangedFile, text: str | None) -> None:
+        self.path = file.path
+        self._edits = file.edits
+        self._lines = None
+        if text is not None:
+            text = text.encode(errors="replace").decode("utf-8-sig")
+            self._lines = text.replace("\r", "").split("\n")
+        self.added: dict[int, tuple[Edit, Row]] = {}
+        self.removed: dict[int, Edit] = {}
+        """By the line that follows what an edit took out."""
+        drift = 0
+        for edit in file.edits:
+            if (found := self._drift_of(edit, drift)) is not None:
+                drift = found
+                self.added.update((row.line + drift, (edit, row)) for row in edit.added)
+                if edit.removed:
+                    self.removed[edit.line + drift] = edit
+
+    def passage_at(self, line: int) -> Passage | None:
+        if self._lines is not None:
+            return Passage(self._lines, 1) if 0 < line <= len(self._lines) else None
+        after = bisect_left(self._hunks, line, key=lambda hunk: hunk.first_line)
+        hunk = self._hunks[after - 1] if after else None
+        return hunk if hunk and line < hunk.first_line + len(hunk.lines) else None
+
+    @cached_property
+    def _hunks(self) -> list[Passage]:
+        return [passage_of(edit) for edit in {id(e.rows): e for e in self._edits}.values()]
+
+    def _drift_of(self, edit: Edit, previous: int) -> int | None:
+        """How far the edit has moved. None if the text does not hold it."""
+        if self._lines is None:
+            return 0
+        around = edit.rows[max(edit.start - CONTEXT, 0) : edit.end + CONTEXT]
+        # The base may have changed the lines beside the edit too.
+        for rows in ([row for row in around if row.sign != "-"], edit.added):
+            if rows and (drift := self._find(rows[:ANCHOR_LINES], previous)) is not None:
+                return drift
+        return None if edit.added or len(around) > len(edit.removed) else previous
+
+    def _find(self, rows: list[Row], previous: int) -> int | None:
+        texts, start = [_bare(row.text) for row in rows], rows[0].line - 1
+
+        def is_at(drift: int) -> bool:
+            first = start + drift
+            return first >= 0 and self._bare_lines[first : first + len(texts)] == texts
+
+        if is_at(previous):
+            return previous
+        rarest = min(range(len(texts)), key=lambda at: len(self._indexes.get(texts[at], ())))
+        indexes, expected = self._indexes.get(texts[rarest], []), start + rarest
+        first = bisect_left(indexes, expected - MAX_DRIFT)
+        last = bisect_right(indexes, expected + MAX_DRIFT)
+        drifts = (index - expected for index in indexes[first:last])
+        return min(filter(is_at, drifts), key=lambda drift: abs(drift - previous), default=None)
+
+    @cached_property
+    def _bare_lines(self) -> list[str]:
+        return [_bare(line) for line in self._lines or ()]
+
+    @cached_property
+    def _indexes(self) -> dict[str, list[int]]:
+        indexes = defaultdict(list)
+        for index, line in enumerate(self._bare_lines):
+            indexes[line].append(index)
+        return indexes
+
+
+def _bare(line: str) -> str:
+    """As a diff and a file still agree on it, after `git diff -w` or a shell's recoding."""
+    return line.encode("ascii", "ignore").decode().strip()
