@@ -45,6 +45,13 @@ def rule_entries(table="rule"):
         yield from ({"folder": file.parent.name} | entry for entry in entries)
 
 
+def sign_rows():
+    """A row for each list to which a folder adds: the list's name, the folder and the entries."""
+    for file in sorted(TOOLS.glob("*/rules.toml")):
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("signs", {})
+        yield from ([name, file.parent.name, entries] for name, entries in table.items())
+
+
 def alternatives(entry):
     return entry["pattern"] if isinstance(entry["pattern"], list) else [entry["pattern"]]
 
@@ -148,6 +155,7 @@ def index_text():
             }
             for entry in rule_entries("command")
         ],
+        "signs": list(sign_rows()),
         "gate": shortest(words),
         "sieve": shortest({word for word in words if word.lower().strip() not in ORDINARY}),
     }

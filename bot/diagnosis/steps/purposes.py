@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import sign_pattern
 from bot.diagnosis.steps.step import Step
 
 Purpose = Literal["work", "aftermath", "unclear"]
@@ -24,7 +25,7 @@ _TOOL = (
 _PLAINLY_WORK = Pattern(
     rf"(?m){_TOOL} (?:.* )?(?:test|build|verify|check|lint|package|compile|ci)(?:[ :]|$)"
     r"|(?:^|\s)(?:pytest|unittest|tox|nox|ctest|jest|vitest|rspec|phpunit|mypy|ruff|eslint|tsc)"
-    r"(?: |$)|docker (?:buildx?|run) "
+    r"(?: |$)"
 )
 _LIKELY_WORK = Pattern(
     rf"(?m){_TOOL}(?: |$)|/(?:setup-|checkout@|download-artifact|build-push)"
@@ -59,7 +60,7 @@ _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 
 def purpose_of(step: Step) -> Purpose:
     command = step.command[:READ_CHARS]
-    if _PLAINLY_WORK.search(command):
+    if _PLAINLY_WORK.search(command) or sign_pattern("work_step").search(command):
         return "work"
     if step.post or _AFTERMATH.search(command) or _HOUSEKEEPING.match(command):
         return "aftermath"
