@@ -6,38 +6,19 @@ which it matches must hold. The sieve has the rarer of those words, for the midd
 """
 
 import json
-import tomllib
 from importlib import import_module
 from pathlib import Path
 
 from bot.diagnosis import tools
 from bot.diagnosis.parse.blocks import Parser
 from scripts.pattern_words import word_sections
+from scripts.rule_files import EXAMPLE_KEYS, WORD_LISTS, entries_in, sign_rows
 
 TOOLS = Path(tools.__file__).parent
-EXAMPLE_KEYS = ("matches", "rejects", "source")
-WORD_LISTS = (
-    *("flags", "values", "checks", "writes", "refuses", "selects", "drops", "names"),
-    *("outputs", "parts", "default", "beside", "reports_as"),
-)
-"""The keys of a command whose values are written as words with spaces between them."""
 
 
 def rule_entries(table="rule"):
-    """Every rule, format or command, as it is written, with its examples and its folder."""
-    for file in sorted(TOOLS.glob("*/rules.toml")):
-        try:
-            entries = tomllib.loads(file.read_text(encoding="utf-8-sig")).get(table, ())
-        except tomllib.TOMLDecodeError as error:
-            raise SystemExit(f"{file}: {error}") from None
-        yield from ({"folder": file.parent.name} | entry for entry in entries)
-
-
-def sign_rows():
-    """A row for each list to which a folder adds: the list's name, the folder and the entries."""
-    for file in sorted(TOOLS.glob("*/rules.toml")):
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("signs", {})
-        yield from ([name, file.parent.name, entries] for name, entries in table.items())
+    return entries_in(TOOLS, table)
 
 
 def alternatives(entry):
@@ -75,7 +56,7 @@ def index_text():
             }
             for entry in rule_entries("command")
         ],
-        "signs": list(sign_rows()),
+        "signs": list(sign_rows(TOOLS)),
     }
     sections |= word_sections(patterns)
     # One entry to a line, so that a change to one tool changes only its own lines.

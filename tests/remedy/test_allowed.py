@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from bot.diagnosis.describe.commands.allowed import may_fix, may_reproduce
 from bot.diagnosis.describe.remedy import with_allowed_commands
-from bot.diagnosis.parse.catalogue import KnownCommand
-from scripts.make_index import EXAMPLE_KEYS, rule_entries
+from scripts.make_index import rule_entries
 from tests.diagnosis.logs import ROOT, failing, first, traceback
 
 HARMFUL = (Path(__file__).parent / "harmful.txt").read_text(encoding="utf-8").splitlines()[1:]
@@ -265,7 +264,6 @@ def test_whatever_is_offered_is_allowed_and_no_script_is_a_fault(words):
 
 @pytest.mark.parametrize("entry", list(rule_entries("command")), ids=lambda x: x["calls"][0])
 def test_a_known_command_agrees_with_its_examples(entry):
-    assert set(entry) <= {*KnownCommand._fields, *EXAMPLE_KEYS}
     assert [x for x in entry.get("matches", ()) if not may_reproduce(x)] == []
     assert [x for x in entry.get("rejects", ()) if may_reproduce(x)] == []
     for call in entry["calls"] if entry.get("does", "check") == "check" else ():

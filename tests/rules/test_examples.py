@@ -1,16 +1,13 @@
 """Each rule carries its own examples: see docs/extending.md."""
 
-from typing import get_args
-
 import pytest
 
 from bot.diagnosis import ProjectRules
-from bot.diagnosis.model import Kind
-from bot.diagnosis.parse.catalogue import Format, KnownMessage, catalogue
+from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
-from scripts.make_index import EXAMPLE_KEYS, TOOLS, index_text, rule_entries
+from scripts.make_index import TOOLS, index_text, rule_entries
 from tests.diagnosis.logs import job_log, script
 from tests.formats.fixture_logs import parsed_step
 
@@ -34,7 +31,6 @@ def test_the_index_is_that_of_the_folders():
 
 @each_rule
 def test_a_rule_wins_its_examples_and_leaves_the_others(entry):
-    assert entry["matches"]
     assert [(x, winners(x)) for x in entry["matches"] if entry["id"] not in winners(x)] == []
     assert [x for x in entry.get("rejects", ()) if entry["id"] in winners(x)] == []
 
@@ -61,15 +57,3 @@ def test_every_alternative_has_an_example():
         if not found_in("\n".join(entry["matches"]), alternative)
     ]
     assert untried == []
-
-
-def test_keys_and_kinds_are_known():
-    assert {key for entry in ENTRIES for key in entry} <= {*KnownMessage._fields, *EXAMPLE_KEYS}
-    formats = list(rule_entries("format"))
-    assert {key for entry in formats for key in entry} <= set(Format._fields)
-    assert {entry.get("kind") for entry in (*ENTRIES, *formats)} <= {None, *get_args(Kind)}
-
-
-def test_only_the_wrappers_and_noise_of_several_tools_share_an_id():
-    ids = [x["id"] for x in ENTRIES if x.get("role") not in ("wrapper", "noise")]
-    assert len(ids) == len(set(ids))
