@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from bot.diagnosis.patterns import Pattern
-from bot.report.text import cut
+from bot.report.text import cut, shortened
 from bot.report.view import Line
 
 WIDTH = 400
@@ -17,7 +17,7 @@ _OWNER = Pattern(r"^(?:\S+?\.\w+(?:::| [›>] )|(?:\w+[.:]+){2,})")
 
 
 def quoted(label: str, text: str, width: int = WIDTH) -> str:
-    return f"{label} | {cut(text, width)}"
+    return f"{label} | {shortened(text, width)}"
 
 
 def fact(label: str, text: str, width: int = WIDTH) -> list[str]:
@@ -25,7 +25,7 @@ def fact(label: str, text: str, width: int = WIDTH) -> list[str]:
 
 
 def numbered(line: Line) -> str:
-    return f"{line.number or ''}| {cut(line.text.rstrip(), WIDTH)}"
+    return f"{line.number or ''}| {shortened(line.text.rstrip(), WIDTH)}"
 
 
 def packed(label: str, names: Iterable[str], prefix: str = "") -> Iterator[tuple[str, int]]:

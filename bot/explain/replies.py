@@ -7,7 +7,7 @@ from bot.report.markdown.escape import MARKDOWN, fenced
 from bot.report.markdown.replies import reply
 from bot.report.scrubbing import Scrubber
 from bot.report.state import Head
-from bot.report.text import cut, dotted, paragraphs
+from bot.report.text import dotted, paragraphs, shortened
 
 WIDTH = 200
 
@@ -43,13 +43,15 @@ def _answer(answer: Answer, scrub: Scrubber) -> str:
     job, message = question.job, "" if question.is_unclear else question.finding.message
     title = dotted(
         MARKDOWN.link(MARKDOWN.text(scrub.name(job.name)), job.url) if job else "",
-        message and MARKDOWN.code(cut(scrub.line(message), WIDTH)),
+        message and MARKDOWN.code(shortened(scrub.line(message), WIDTH)),
     )
     if said is None:
         return paragraphs(title, MARKDOWN.text(answer.problem))
     return paragraphs(
         title,
-        fenced(f"{line.log_line}| {cut(scrub.line(line.text), WIDTH)}" for line in said.cited),
+        fenced(
+            f"{line.log_line}| {shortened(scrub.line(line.text), WIDTH)}" for line in said.cited
+        ),
         f"> **Cause:** {MARKDOWN.text(said.cause)}"
         + f"\n>\n> **Fix:** {MARKDOWN.text(said.fix)}" * bool(said.fix),
     )

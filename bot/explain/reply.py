@@ -11,7 +11,7 @@ from bot.explain.errors import Dropped
 from bot.explain.question import Question
 from bot.report.scrubbing import Scrubber
 from bot.report.state import Explanation
-from bot.report.text import gist
+from bot.report.text import shortened
 
 MOST_CITATIONS = 3
 WIDTH = 300
@@ -130,7 +130,7 @@ def _cleaned(text: str, question: Question) -> str:
     """Redacted before it is cut. An address stays only if the log has it, and is never a link."""
     text = _spaced(" ".join(Scrubber(question.redact).lines(text.splitlines())))
     text = _ADDRESS.sub(lambda url: url[0] if url[0] in question.text else "(an address)", text)
-    return gist(text, WIDTH)
+    return shortened(text, WIDTH)
 
 
 def _spaced(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from bot.report.text import cut, cut_bytes, paragraphs
+from bot.report.text import cut, cut_bytes, paragraphs, shortened
 from bot.report.view import Report
 
 MAX_TITLE_BYTES = 255
@@ -25,7 +25,8 @@ def annotations_for(report: Report) -> tuple[Annotation, ...]:
             mark.path,
             mark.line,
             cut_bytes(mark.title, MAX_TITLE_BYTES),
-            paragraphs(cut(mark.message, _TEXT_WIDTH), cut(mark.advice, _TEXT_WIDTH)) or mark.title,
+            paragraphs(shortened(mark.message, _TEXT_WIDTH), cut(mark.advice, _TEXT_WIDTH))
+            or mark.title,
             "failure" if mark.failed else "notice",
         )
         for mark in report.marks

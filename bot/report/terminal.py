@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.report.text import counted, cut, dotted, listed, paragraphs, printable
+from bot.report.text import counted, dotted, listed, paragraphs, printable, shortened
 from bot.report.view import Entry, Job, Phrase, Report, Section, joined
 
 LINES = 30
@@ -69,7 +69,7 @@ def _sections(report: Report, pen: Pen) -> Iterator[str]:
 def _entry(entry: Entry, label: str, pen: Pen) -> list[str]:
     """A title, then the excerpt beside its line numbers, then what to do next."""
     if entry.message:
-        title = pen(label + (entry.instead or cut(entry.message, WIDTH)), RED)
+        title = pen(label + (entry.instead or shortened(entry.message, WIDTH)), RED)
     else:
         title = f"{pen(f'{label}{entry.instead}.', YELLOW)} {entry.excerpt.caption}".rstrip()
     facts = dotted(
@@ -143,7 +143,7 @@ def _rows(section: Section, pen: Pen) -> Iterator[str]:
         name = listed([name.text for name in row.affected.short[:1]], 1, row.affected.total)
         facts = dotted(row.place.text if row.place else "", *map(joined, row.standing))
         yield INDENT + dotted(pen(name), pen(facts, DIM))
-        yield INDENT * 2 + pen(cut(row.message, WIDTH), YELLOW)
+        yield INDENT * 2 + pen(shortened(row.message, WIDTH), YELLOW)
 
 
 def _asides(job: Job, pen: Pen) -> Iterator[str]:
@@ -155,7 +155,7 @@ def _asides(job: Job, pen: Pen) -> Iterator[str]:
                 f"log line {entry.log_line}" if entry.log_line else "",
                 entry.affected.number,
             )
-            lines.append(f"{INDENT}{pen(cut(entry.message, WIDTH), YELLOW)}")
+            lines.append(f"{INDENT}{pen(shortened(entry.message, WIDTH), YELLOW)}")
             lines += [f"{INDENT * 2}{pen(facts, DIM)}"] if facts else []
             lines += [f"{INDENT * 2}Hint: {pen(entry.hint)}"] if entry.hint else []
         yield "\n".join(lines)

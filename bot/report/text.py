@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 
+from bot.diagnosis.describe.shortening import cut as cut
+from bot.diagnosis.describe.shortening import shortened as shortened
 from bot.diagnosis.patterns import Pattern
 
 _ESCAPE_SEQUENCE = Pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
@@ -20,20 +22,6 @@ def printable(text: str) -> str:
         for char in text
         if char == "\t" or char in _BREAKS or unicodedata.category(char) not in _UNSEEN
     )
-
-
-def cut(text: str, width: int) -> str:
-    """At most `width` characters, ending at a word where one is near."""
-    if len(text) <= width:
-        return text
-    space = text.rfind(" ", width * 4 // 5, width)
-    return text[: space if space > 0 else width - 1].rstrip() + "…"
-
-
-def gist(text: str, width: int) -> str:
-    """Like `cut`, but it prefers to end with a sentence."""
-    end = text.rfind(". ", width // 3, width - 2) if len(text) > width else -1
-    return f"{text[: end + 1]} …" if end > 0 else cut(text, width)
 
 
 def cut_middle(text: str, width: int) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
-from bot.report.text import counted, cut, listed
+from bot.report.text import counted, listed, shortened
 
 _OPENING_LINES = 2
 """An excerpt opens with the test and the user's outermost frame."""
@@ -67,7 +67,7 @@ class Excerpt(NamedTuple):
             if skipped := index - before - 1:
                 shown.append(Line(None, f"… {counted(skipped, 'line')} left out"))
             for number, text in self.lines[index : index + 1]:
-                shown.append(Line(number, cut(text.expandtabs(4).rstrip(), width)))
+                shown.append(Line(number, shortened(text.expandtabs(4).rstrip(), width)))
         return shown if kept else []
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.describe.paths import Workspace
+from bot.diagnosis.describe.shortening import shortened
 from bot.diagnosis.model import MAX_EXCERPT_LINES, ExcerptLine
 from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.patterns import Pattern
@@ -19,12 +20,6 @@ LOOK_BACK = 4
 """A secret's name may stand this many lines above it, as in YAML or a list of arguments."""
 
 _PACKAGES = Pattern(r"""[^\s"'(]*[/\\](?:site|dist)-packages[/\\]""")
-_ALARM = Pattern(r"(?i)error|fail|fatal")
-_REASON = Pattern(
-    r"(?i)\b(?:because|due to|caused by|reason:|root cause|nested exception|cannot|could not"
-    r"|unable to|not found|no such|denied|refused|timed out)\b"
-)
-_READ_CHARS = 20_000
 
 Row = Line | str
 """A line of the log, or a remark in place of several."""
@@ -73,7 +68,7 @@ class Excerpts:
         text = self._workspace.shorten(text)
         if "-packages" in text:
             text = _PACKAGES.sub("…/", text)
-        return shortened(text)
+        return shortened(text, MAX_LINE_CHARS)
 
     def _folded(self, lines: Lines, frames: Sequence[Frame], headline: Line) -> Iterator[Row]:
         hidden = {
@@ -108,20 +103,6 @@ class Excerpts:
         distinct = {(frame.path, frame.line): id(frame) for frame in reversed(wanted)}
         kept = set(distinct.values())
         return [frame for frame in frames if id(frame) not in kept]
-
-
-def shortened(text: str, limit: int = MAX_LINE_CHARS) -> str:
-    """Cut a long line. Its beginning stays, and a reason that would have been cut off."""
-    if len(text) <= limit:
-        return text
-    start = limit * 2 // 5
-    alarm = _ALARM.search(text)
-    late = alarm if alarm and alarm.start() > limit * 3 // 4 else None
-    if reason := late or _REASON.search(text[limit * 3 // 4 : _READ_CHARS]):
-        at = reason.start() + (0 if late else limit * 3 // 4)
-        rest = text[max(min(at - limit // 8, len(text) - limit + start + 3), start) :]
-        text = f"{text[:start].rstrip()} … {rest.lstrip()}"
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def _package(frame: Frame) -> str:

@@ -6,12 +6,13 @@ from itertools import islice
 from operator import attrgetter
 
 from bot.diagnosis.describe.causes import Cause, Causes, is_assertion
-from bot.diagnosis.describe.excerpt import LOOK_BACK, Excerpts, shortened
+from bot.diagnosis.describe.excerpt import LOOK_BACK, Excerpts
 from bot.diagnosis.describe.fingerprint import fingerprint, stable
 from bot.diagnosis.describe.folders import Folders
 from bot.diagnosis.describe.message import continuation
 from bot.diagnosis.describe.paths import Workspace, libraries_in
 from bot.diagnosis.describe.remedy import Remedies
+from bot.diagnosis.describe.shortening import shortened
 from bot.diagnosis.model import (
     Confidence,
     ExcerptLine,

@@ -6,7 +6,7 @@ from bot.report.annotations import MAX_TITLE_BYTES
 from bot.report.markdown.escape import MARKDOWN, fenced, folded
 from bot.report.markdown.fit import SMALLEST, Detail, fit, fits_check
 from bot.report.markdown.sections import sections_markdown
-from bot.report.text import cut, cut_bytes, dotted, paragraphs
+from bot.report.text import cut_bytes, dotted, paragraphs, shortened
 from bot.report.view import Report
 
 TITLE_WIDTH = 120
@@ -63,7 +63,7 @@ def _title(report: Report) -> str:
     message = " ".join(lead.message.split())
     if report.failures > 1 or lead.instead or not message:
         return report.heading
-    return cut_bytes(cut(message, TITLE_WIDTH), MAX_TITLE_BYTES)
+    return cut_bytes(shortened(message, TITLE_WIDTH), MAX_TITLE_BYTES)
 
 
 def _caveats(report: Report) -> list[str]:

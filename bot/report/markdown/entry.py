@@ -13,7 +13,7 @@ from bot.report.markdown.escape import (
     verbatim,
 )
 from bot.report.markdown.fit import Detail, Screen
-from bot.report.text import cut, cut_start, dotted, gist, listed, paragraphs
+from bot.report.text import cut, cut_start, dotted, listed, paragraphs, shortened
 from bot.report.view import Changed, Entry, Names, Piece, Reading
 
 MESSAGE_WIDTH = 200
@@ -63,7 +63,7 @@ def table(rows: Sequence[Entry], detail: Detail, change: Changed | None) -> str:
         tied = row.change and not change and f"changed {_place(row.change.place, CELL)}"
         return [
             listed(names, 1, row.affected.total),
-            CELL.code(cut(row.message, min(MESSAGE_WIDTH, detail.width))),
+            CELL.code(shortened(row.message, min(MESSAGE_WIDTH, detail.width))),
             _place(row.place, CELL) if row.place else "",
             dotted(tied or "", row.job_count, *map(CELL.phrase, row.standing)),
         ]
@@ -91,7 +91,7 @@ def names(affected: Names, most: int) -> str:
 
 
 def _subject(entry: Entry, style: Markdown, width: int) -> str:
-    return entry.instead or style.code(gist(entry.message, width))
+    return entry.instead or style.code(shortened(entry.message, width))
 
 
 def _in_place(entry: Entry, style: Markdown, width: int) -> str:

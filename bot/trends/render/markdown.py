@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bot.report.markdown.escape import CELL, MARKDOWN
-from bot.report.text import counted, cut, dotted, listed, paragraphs
+from bot.report.text import counted, cut, dotted, listed, paragraphs, shortened
 from bot.trends.model import Cause, FlakyTest, Flip, Lane, Trends
 from bot.trends.render import words
 
@@ -80,7 +80,7 @@ def _lane(lane: Lane, trends: Trends) -> list[str]:
         dotted(
             CELL.link(words.spell_summary(spell, trends), spell.url),
             CELL.code(spell.sha[:7]),
-            spell.message and CELL.code(cut(spell.message, 80)),
+            spell.message and CELL.code(shortened(spell.message, 80)),
         )
         for spell in words.telling_spells(lane)
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
-from bot.report.text import counted, cut
+from bot.report.text import counted, cut, shortened
 from bot.trends.model import Cause, FlakyTest, Flip, Lane, Trends
 from bot.trends.render import charts, words
 from bot.trends.render.elements import Child, joined, link, tag
@@ -157,7 +157,7 @@ def _lane(lane: Lane, trends: Trends) -> Element:
             " · ",
             link(spell.url, words.spell_summary(spell, trends)),
             tag("code", "", spell.sha[:7]),
-            tag("code", "", cut(spell.message, 100)) if spell.message else None,
+            tag("code", "", shortened(spell.message, 100)) if spell.message else None,
         )
         for spell in words.telling_spells(lane)
     )

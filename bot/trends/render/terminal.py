@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from bot.report.text import counted, cut, dotted, listed, paragraphs, printable
+from bot.report.text import counted, cut, dotted, listed, paragraphs, printable, shortened
 from bot.trends.model import Cause, FlakyTest, Lane, Trends
 from bot.trends.render import words
 
@@ -61,5 +61,5 @@ def _lane(lane: Lane, trends: Trends, faint: Style) -> Iterator[str]:
     yield f"    {lane.name}: {words.lane_summary(lane)}"
     for spell in words.telling_spells(lane):
         when = words.spell_summary(spell, trends)
-        yield f"      {dotted(when, spell.sha[:7], cut(spell.message, 80))}"
+        yield f"      {dotted(when, spell.sha[:7], shortened(spell.message, 80))}"
         yield faint(f"      {printable(spell.url)}")

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
-from bot.report.text import counted, cut, listed
+from bot.report.text import counted, cut, listed, shortened
 from bot.trends.model import Cause, Lane, PullHit, Spell, Trends
 
 MOST_CAUSES = 15
@@ -82,7 +82,7 @@ def spell_summary(spell: Spell, trends: Trends) -> str:
 
 def title(cause: Cause) -> str:
     if cause.message:
-        return cut(cause.message, MESSAGE_WIDTH)
+        return shortened(cause.message, MESSAGE_WIDTH)
     return "No clear cause" + (f" in the step “{cut(cause.step, 80)}”" if cause.step else "")
 
 
