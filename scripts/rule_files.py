@@ -18,7 +18,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import Format, KnownCommand, KnownMessage
 from bot.diagnosis.patterns import options
-from bot.diagnosis.signs import PatternList, WordList
+from bot.diagnosis.signs import PatternList, PatternTable, WordList, WordTable
 
 Entry = dict[str, Any]
 
@@ -117,7 +117,9 @@ _TABLES = {
     "signs": _model(
         "Signs",
         dict.fromkeys(get_args(WordList), (list[_Word], None))
-        | dict.fromkeys(get_args(PatternList), (list[_FullPattern], None)),
+        | dict.fromkeys(get_args(PatternList), (list[_FullPattern], None))
+        | dict.fromkeys(get_args(WordTable), (dict[_Word, list[_Word]], None))
+        | dict.fromkeys(get_args(PatternTable), (dict[_Word, list[_FullPattern]], None)),
     ),
 }
 
@@ -153,7 +155,7 @@ def entries_in(tools: Path, table: str) -> Iterator[Entry]:
             yield {"folder": file.path.parent.name} | entry
 
 
-def sign_rows(tools: Path) -> Iterator[tuple[str, str, list[str]]]:
+def sign_rows(tools: Path) -> Iterator[tuple[str, str, list[str] | dict[str, list[str]]]]:
     """A row for each list to which a folder adds: the list's name, the folder and the entries."""
     for file in rule_files(tools):
         for name, entries in file.tables.get("signs", {}).items():

@@ -4,18 +4,79 @@ A stage asks for a list where it uses it, and never at import: the first call re
 To add a list, add its name below, with a sentence that says what belongs in it.
 """
 
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Literal
 
 from bot.diagnosis.index import tool_index
-from bot.diagnosis.patterns import Pattern, pattern_of
+from bot.diagnosis.patterns import Match, Pattern, pattern_of
 
 WordList = Literal[
+    # What a step is for
     "checker",  # A program whose every call builds, checks or tests.
     "builder",  # A program that installs or builds, and whose subcommand says which.
+    "reporter",  # A service or a program that a step uses after the job's work is done.
+    "gate_action",  # An action that only fails when other jobs did.
+    # The words of names that may be offered in a command
+    "check_word",  # In a task's name, says that the task builds, checks or tests.
+    "write_word",  # In a task's name, says that the task formats or generates.
+    "fixer_word",  # A `check_word` that may also stand beside `fix` or `format`.
+    "subject_word",  # In a task's name, says only what the task is about.
+    "switch_word",  # May be part of the name of a variable that is switched on or off.
+    "operations_word",  # Names a folder whose scripts may change a running system.
+    "harmless_option",  # May be passed to any task, whatever its words are.
+    "harmless_variable",  # May be set to any plain value.
+    "build_kind",  # An option or a variable whose value `production` is only a kind of build.
+    # How commands are run
+    "environment_launcher",  # Runs a command that has `in_environment` in the project's.
+    "package_launcher",  # What a `reproduce` begins with to run one of the project's packages.
+    "prefers_scripts",  # A package manager that runs a script in place of a program of its name.
+    "module_test_runner",  # A call that takes the tests' names of a command with `by_module`.
+    "changes_folder",  # A program that may run its tasks in other folders.
+    "configurer",  # A tool whose own errors are those of a call in `sets_up`.
+    "announces_tasks",  # A task runner that prints `> package@1.0 task` before each task.
+    "echoes_unmarked",  # A task runner that prints its commands with nothing before them.
+    "acting_program",  # A program with no `[[command]]`, whose echo may show that a task acts.
+    "remover",  # A program that deletes the files which it is given.
+    # Printed diffs
+    "diff_aside",  # The start of a line of standard error that may land inside a diff.
+    "diff_folders",  # The folders that a diff puts before the old and the new name: "a b".
+    "diff_hides_last_break",  # Ends the `+++` line of a diff that omits "No newline at end".
+    # Packages and the repository
+    "installed_list",  # Stands before a list of installed packages, each as `name-1.0`.
+    "runtime",  # A language's runtime, as messages name it before its version.
+    "runner_package",  # The start of the name of a package that every failed test passes through.
+    "project_file",  # A file that makes its folder a project.
+    "output_folder",  # A folder that only holds what a build wrote.
 ]
 PatternList = Literal[
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
+    "harmless_assignment",  # Matches `NAME=value` for the values that are known to be harmless.
+    "versioned_program",  # Matches a program's name with a version. The group `name` is without.
+    "launcher",  # Matches the whole name of a program that runs the program after it.
+    "prepares",  # Matches a call that only prepares the shell.
+    "sets_up",  # Matches a call that can fail, but not in a task of the runner that follows it.
+    "leaves_sources",  # Matches a call that is known to change none of the repository's files.
+    "destructive",  # Matches an echoed call, with a space added, that must never be run again.
+    "installed",  # Finds `{name}` and `{version}`, or such groups. A later version replaces it.
+    "installed_beside",  # The same, where several versions of a package can be in use at once.
+    "own_package",  # Finds, as the group `name`, the project's own package.
+    "package_folder",  # Matches the folder, or the last folders, where others' code is kept.
+]
+WordTable = Literal[
+    "own_package_launcher",  # By package manager: the words that replace a `package_launcher`.
+    "sample_path",  # By a `reproduce`'s first word: a path such as it prints from its folder.
+    "task_in_progress",  # By program: the starts of lines which show that it was running a task.
+    "diff_reader",  # By the start of a diff: the module in `tools` that has its `DIFF_FORM`.
+    "distribution",  # By the name that code imports: the name that is installed.
+]
+PatternTable = Literal[
+    "language",  # By a language's file extension: found in its commands and in their output.
+    "manifest",  # By a language's file extension: the end of the path of a manifest or lock file.
+    "session",  # By a runner's call: finds, in a line that it echoes, the `name` to append.
+    "failed_task",  # By program: finds the task's `name` in a line of `task_in_progress`.
+    "echoed_command",  # By a text in the line: finds the `script` that a task runner prints.
+    "edited_files",  # By a text in the line: found where a tool says that it rewrote files.
 ]
 
 _NOTHING = r"[^\x00-\x{10FFFF}]"
@@ -29,12 +90,42 @@ def signs(name: WordList | PatternList) -> tuple[str, ...]:
 
 
 @cache
+def sign_table(name: WordTable | PatternTable) -> Mapping[str, tuple[str, ...]]:
+    """A list for each key. Several folders may add to one key."""
+    table: dict[str, tuple[str, ...]] = {}
+    for part in (row[2] for row in tool_index()["signs"] if row[0] == name):
+        for key, entries in part.items():
+            table[key] = (*table.get(key, ()), *entries)
+    return table
+
+
+@cache
 def sign_pattern(name: PatternList) -> Pattern:
     """One pattern that matches where any in the list does. To read groups, use `sign_patterns`."""
-    return Pattern("|".join(f"(?:{source})" for source in signs(name)) or _NOTHING)
+    return Pattern(any_pattern(signs(name)))
 
 
 @cache
 def sign_patterns(name: PatternList) -> tuple[Pattern, ...]:
     """Each pattern of a list by itself, with its own groups."""
     return tuple(pattern_of(source) for source in signs(name))
+
+
+def find_sign(name: PatternTable, text: str) -> Match | None:
+    """Search with the patterns whose key the text holds. This is cheap enough for every line."""
+    for key, sources in sign_table(name).items():
+        if key in text:
+            for source in sources:
+                if found := pattern_of(source).search(text):
+                    return found
+    return None
+
+
+def any_pattern(sources: Iterable[str]) -> str:
+    """The source of a pattern that matches where any of these does."""
+    return "(?:" + ("|".join(f"(?:{source})" for source in sources) or _NOTHING) + ")"
+
+
+def any_word(name: WordList) -> str:
+    """The source of a pattern that matches any word of a list."""
+    return any_pattern(rf"\Q{word}\E" for word in signs(name))

@@ -22,15 +22,13 @@ from bot.diagnosis.describe.paths import Workspace, is_absolute
 from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.spans import argument
 from bot.diagnosis.parse.step import ParsedStep
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, pattern_of
+from bot.diagnosis.signs import any_pattern, any_word, sign_table, signs
 from bot.diagnosis.steps.shell import Call, calls_in, is_literal, unquoted
 
 MAX_SCRIPT = 5_000
 _SHELL = Pattern(r"(?i)shell: .*\b(?:(?:ba|z|pw)?sh|powershell|cmd)\b")
-_MANAGER = Pattern(r"(?:^|\s)(?:(uv|poetry|pdm|pipenv|pixi) run|(pnpm|yarn|bun))(?:\s|$)")
-_EXECUTES = {"pnpm": ("pnpm", "exec"), "yarn": ("yarn", "run"), "bun": ("bunx",)}
-_PYTHONS = ("pytest", "unittest", "mypy", "ruff", "black", "isort", "flake8", "pylint", "pyright")
-_MOVES = Pattern(r"\b(?:make|turbo|lerna|nx|workspaces?)\b|--(?:filter|prefix|cwd|dir)| -[rwCF] ")
+_MOVES = r"\bworkspaces?\b|--(?:filter|prefix|cwd|dir)| -[rwCF] "
 _PRINTED_FROM_CWD = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".rs")
 _WHOLE = Pattern(r"(?:/[^/][^\\]*|[A-Z]:[/\\].*)\.\w+(?::.*)?$")
 _WINDOWS_PATH = Pattern(r"[\w.-][\w. -]*(?:\\[\w(\[][\w. ()\[\]-]*)+\.[a-z]+(?::\d+)?$")
@@ -40,7 +38,6 @@ _AS_MANY_AS_CORES = Pattern(
 )
 """It changes only the speed, and each system counts its cores with another program."""
 _WHOLE_ARGUMENT = Pattern(r"(-[A-Za-z]|-[\w:-]+=|)(/[^/].*)$")
-_PROBES = {"cargo": "src/-.rs", "npx": "-/-.js", "pytest": "-/-.py"}
 
 
 class Commands:
@@ -51,7 +48,7 @@ class Commands:
         is_readable = len(step.command) <= MAX_SCRIPT and any(map(_SHELL.match, step.header))
         self._script = step.command if is_readable else ""
         self._calls = list(calls_in(_AS_MANY_AS_CORES.sub(r"\1", self._script)))
-        self._echoes = Echoes(parsed.lines, by_make=any("make" in x.words for x in self._calls))
+        self._echoes = Echoes(parsed.lines, self._calls)
 
     def of_tool(self, words: Sequence[str], failure: Candidate) -> str | None:
         """The tool's command for one test or file, with the step's folder, launcher and options."""
@@ -77,7 +74,8 @@ class Commands:
     def folder(self, printed: str, call: Call | None = None) -> str:
         """Where a call ran. A script that names a folder, or moves about, was not started in it."""
         own = (call or (self._calls[-1] if self._calls else Call("", ()))).folder
-        if own or _MOVES.search(self._script) or f" {printed}" in self._script.replace(" ./", " "):
+        moves = pattern_of(rf"\b{any_word('changes_folder')}\b|{_MOVES}")
+        if own or moves.search(self._script) or f" {printed}" in self._script.replace(" ./", " "):
             return printed if own and printed.endswith(f"/{own}") else own
         return printed
 
@@ -94,11 +92,12 @@ class Commands:
         words = [word.replace("\\", "/") if _WINDOWS_PATH.match(word) else word for word in words]
         if not (tool := next(invocations([*map(shlex.quote, words)]), None)):
             return
-        if tool.name == "pre-commit" and self._echoes.edited_files:
+        if tool.command.may_edit and self._echoes.edited_files:
             return
-        module = words[-1].split(".") if tool.name == "unittest" else []
+        module = words[-1].split(".") if tool.command.by_module else []
         files = [f"{'/'.join(module[:end])}.py" for end in range(len(module), 0, -1)]
-        home = self._printed_folder(failure, [*(files or tool.operands), _PROBES.get(words[0], "")])
+        samples = sign_table("sample_path").get(words[0], ())
+        home = self._printed_folder(failure, [*(files or tool.operands), *samples])
         own = _calls_of(tool, self._calls)
         if len({self.folder(home, call) for call, _ in own}) > 1:
             own = [(call, given) for call, given in own if home and call.folder == home]
@@ -108,8 +107,8 @@ class Commands:
         if not (wanted := self._from_folder(words, tool, folder)):
             return
         if module:
-            yield from self._unittest_calls(wanted, own, failure, home)
-        elif not own and tool.name in _PYTHONS:
+            yield from self._module_calls(wanted, own, failure, home)
+        elif not own and tool.command.in_environment:
             yield from self._session_calls(wanted, failure)
         echoed = [call for number, call in self._echoes.calls if number < failure.number]
         seen = own or _calls_of(tool, echoed)[-1:]
@@ -149,35 +148,41 @@ class Commands:
         return next(invocations([shlex.quote(paths.get(word) or word) for word in words]), None)
 
     def _with_manager(self, command: Invocation) -> Invocation:
-        manager = _MANAGER.search(self._script)
-        if manager and manager[1] and command.name in _PYTHONS:
-            return command._replace(launcher=(manager[1], "run", *command.launcher))
-        # yarn prefers a script to a program, and one named `prettier` may well write.
-        may_be_script = manager and manager[2] == "yarn" and command.command.checks
-        if manager and manager[2] and command.launcher == ("npx",) and not may_be_script:
-            return command._replace(launcher=_EXECUTES[manager[2]])
+        """Started through the first package manager that the script names."""
+        environments, packages = signs("environment_launcher"), sign_table("own_package_launcher")
+        names = any_pattern(rf"\Q{name}\E" for name in (*environments, *packages))
+        found = pattern_of(rf"(?:^|\s)({names})(?:\s|$)").search(self._script)
+        manager = found[1] if found else ""
+        if manager in environments and command.command.in_environment:
+            return command._replace(launcher=(*manager.split(), *command.launcher))
+        # A script that is named after a formatter may well write.
+        may_be_script = manager in signs("prefers_scripts") and command.command.checks
+        runs_package = " ".join(command.launcher) in signs("package_launcher")
+        if manager in packages and runs_package and not may_be_script:
+            return command._replace(launcher=packages[manager])
         return command
 
     def _session_calls(self, wanted: Invocation, failure: Candidate) -> Iterator[Call]:
-        """Through tox or nox, in the environment that was running."""
-        if not (session := self._echoes.session_before(failure.number)):
+        """Through a runner of sessions, such as tox, in the environment that was running."""
+        session = self._echoes.session_before(failure.number)
+        if not session or not (runner := next(invocations(session), None)):
             return
-        runner = next(invocations(session))
         for _, given in _calls_of(runner, self._calls)[-1:]:
             runner = _started_as(runner, given)
-        passed = ("--", *map(shlex.quote, wanted.operands)) if wanted.name == "pytest" else ()
+        tests = map(shlex.quote, wanted.operands)
+        passed = ("--", *tests) if wanted.command.narrows_session else ()
         call = Call(self.folder(""), (*runner.words, *passed))
         if not self._is_more_than_check(call):
             yield call
 
-    def _unittest_calls(
+    def _module_calls(
         self,
         wanted: Invocation,
         own: Sequence[tuple[Call, Invocation]],
         failure: Candidate,
         home: str,
     ) -> Iterator[Call]:
-        """unittest names a test from the folder that it searched, or from the file that was run."""
+        """A test's module is named from the folder that was searched, or is the file that ran."""
         (test,) = wanted.operands
         start = _started_as(wanted, own[-1][1]) if own else self._with_manager(wanted)
         folder = self.folder(home, own[-1][0] if own else None)
@@ -188,9 +193,11 @@ class Commands:
                 selected = map(shlex.quote, (path, test.removeprefix("__main__.")))
                 yield Call(folder, (*start.launcher[:-1], *selected))
             return
-        django = next(invocations(("manage.py", "test", shlex.quote(test))))
-        for _, given in [] if own else _calls_of(django, self._calls)[-1:]:
-            yield Call(folder, _started_as(narrowed(django, [given], guarded=False), given).words)
+        for runner in () if own else signs("module_test_runner"):
+            for other in invocations((*runner.split(), shlex.quote(test))):
+                for _, given in _calls_of(other, self._calls)[-1:]:
+                    command = narrowed(other, [given], guarded=False)
+                    yield Call(folder, _started_as(command, given).words)
         if own and home not in ("", folder):
             path = shlex.quote(posixpath.relpath(home, folder or "."))
             yield Call(folder, (f"PYTHONPATH={path}", *start.words))

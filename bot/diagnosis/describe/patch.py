@@ -5,17 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.describe.patches.exact import exact_lines
-from bot.diagnosis.describe.patches.forms import (
-    PADDING,
-    STARTS,
-    FileDiff,
-    read_ruff,
-    read_rustfmt,
-    read_unified,
-    reader_for,
-)
+from bot.diagnosis.describe.patches.forms import PADDING, diff_starts, form_of
 from bot.diagnosis.describe.patches.hunks import hunks_as_text, look_exact, without_first_line
 from bot.diagnosis.describe.paths import Workspace, is_absolute
+from bot.diagnosis.parse.file_diffs import FileDiff
 from bot.diagnosis.parse.shapes.diffs import NOTHING
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import Redactor
@@ -42,7 +35,8 @@ class PrintedDiff(NamedTuple):
 def diffs_in(step: Step, workspace: Workspace, folder: str) -> Iterator[PrintedDiff]:
     """git prints paths from the root, and other tools from the `folder` that they run in."""
     rows = step.output  # Not its Lines, which have lost their white space.
-    starts = [at for at, (_, text) in enumerate(rows) if text.startswith(STARTS)]
+    openings = diff_starts()
+    starts = [at for at, (_, text) in enumerate(rows) if text.startswith(openings)]
     if not starts or _HISTORY.search(step.command):  # Those diffs are committed already.
         return
     lines = [*(text.removeprefix("##[error]") for _, text in rows), *PADDING]
@@ -64,15 +58,15 @@ def _file_diffs(lines: list[str], starts: list[int]) -> dict[int, FileDiff]:
     """By where they start. A removed line can look like the start of another."""
     found, end = {}, 0
     for start in starts:
-        if start >= end and (diff := reader_for(lines[start])(lines, start)):
+        if start >= end and (diff := form_of(lines[start]).read(lines, start)):
             found[start], end = diff, diff.end
     return found
 
 
 def _interrupted(lines: list[str], found: dict[int, FileDiff]) -> set[str]:
-    """rustfmt names the file at each hunk, so other output makes two diffs of its one."""
+    """Where a form names the file at each hunk, other output makes two diffs of its one."""
     first: dict[str, FileDiff] = {}
-    parts = (diff for start, diff in found.items() if reader_for(lines[start]) is read_rustfmt)
+    parts = (diff for start, diff in found.items() if form_of(lines[start]).names_each_hunk)
     return {part.name for part in parts if first.setdefault(part.name, part).hunks != part.hunks}
 
 
@@ -87,15 +81,15 @@ def _path_of(name: str, folder: str, workspace: Workspace, *, from_git: bool) ->
 
 def _exact(diff: FileDiff, start: int, rows: Rows, raw: dict[int, bytes]) -> FileDiff | None:
     """The diff again, read from the log's bytes. None if they leave any doubt."""
-    reader = reader_for(rows[start][1])
+    form = form_of(rows[start][1])
     # Where only the next line shows that a diff has ended, the log must have that line.
-    size = diff.end - start + (reader is not read_unified)
+    size = diff.end - start + (not form.counts_rows)
     numbers = [number for number, _ in rows[start : start + size]]
     if len(numbers) < size or numbers[-1] - numbers[0] != size - 1:
         return None
     step_end = [raw[number] for number, _ in rows[-2:]]
-    lines = exact_lines([raw[n] for n in numbers], step_end, has_gutter=reader is read_ruff)
-    exact = reader([lines[0].removeprefix(_BYTE_ORDER_MARK), *lines[1:], *PADDING], 0)
+    lines = exact_lines([raw[n] for n in numbers], step_end, has_gutter=form.has_gutter)
+    exact = form.read([lines[0].removeprefix(_BYTE_ORDER_MARK), *lines[1:], *PADDING], 0)
     if not exact or not exact.hunks or (exact.name, start + exact.end) != (diff.name, diff.end):
         return None
     # black and autopep8 print a file's byte order mark before the diff, and not in its line.

@@ -103,6 +103,10 @@ class KnownCommand(NamedTuple):
     unknown_last: bool = False
     projects: bool = False
     fetches: bool = False
+    in_environment: bool = False
+    narrows_session: bool = False
+    by_module: bool = False
+    may_edit: bool = False
 
 
 class Hits(NamedTuple):

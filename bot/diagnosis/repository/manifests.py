@@ -2,28 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import basename
 
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.repository.diff import ChangedFile, Edit, Row, Suspects
 from bot.diagnosis.repository.outline import LOOKED_AT, is_code, words_of
 from bot.diagnosis.repository.versions import is_named, key_of
+from bot.diagnosis.signs import any_pattern, sign_table
 
-_MANIFESTS = {
-    "py": r"(?:requirements|constraints)[\w./-]*\.(?:txt|in)|pyproject\.toml|setup\.(?:py|cfg)"
-    r"|Pipfile(?:\.lock)?|environment[\w.-]*\.ya?ml|(?:uv|poetry|pdm)\.lock",
-    "js": r"package(?:-lock)?\.json|pnpm-lock\.yaml|(?:yarn|bun)\.lock",
-    "go": r"go\.mod",
-    "rs": r"Cargo\.(?:toml|lock)",
-    "rb": r"Gemfile(?:\.lock)?|\.gemspec",
-    "java": r"build\.gradle(?:\.kts)?|libs\.versions\.toml|\.lockfile",
-    "cs": r"\.csproj",
-    "php": r"composer\.(?:json|lock)",
-    "ex": r"mix\.(?:exs|lock)",
-    "dart": r"pubspec\.(?:yaml|lock)",
-}
-_ANY_MANIFEST = Pattern("|".join(f"(?P<{name}>{source})$" for name, source in _MANIFESTS.items()))
 _VERSION = r"""["']?(?:[=<>!~^*]+ ?)?(?:v?\d|\*|latest|workspace:|npm:|git\+|github:)"""
 _ENTRY = Pattern(
     r"(?:^|[\s\"':=\[])(?:node_modules/)?(@?[A-Za-z][\w./-]*?)(?:\[[\w, -]*\])?[\"']?"
@@ -56,12 +43,21 @@ class Manifests:
         """Under each word of its name, since Go's code calls a module by a part of its path."""
         entries = defaultdict(list)
         for file in sorted(self._files, key=lambda file: "lock" in basename(file.path)):
-            if manifest := _ANY_MANIFEST.search(file.path):
-                language = next(name for name, text in manifest.groupdict().items() if text)
+            if language := _manifests_language(file.path):
                 for name, (edit, row) in _changed_entries(file).items():
                     for word in set(words_of(name)):
                         entries[word].append((name, language, edit, row))
         return entries
+
+
+def _manifests_language(path: str) -> str | None:
+    found = _manifest_paths().matching(path)
+    return list(sign_table("manifest"))[found[0]] if found else None
+
+
+@cache
+def _manifest_paths() -> PatternSet:
+    return PatternSet([f"{any_pattern(ends)}$" for ends in sign_table("manifest").values()])
 
 
 def _changed_entries(file: ChangedFile) -> dict[str, tuple[Edit, Row]]:

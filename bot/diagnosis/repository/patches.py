@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from bot.diagnosis.describe.patches.hunks import Hunk
 from bot.diagnosis.model import Diagnosis
+from bot.diagnosis.parse.file_diffs import Hunk
 from bot.diagnosis.parse.shapes.diffs import NOTHING
 
 if TYPE_CHECKING:

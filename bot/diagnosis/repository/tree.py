@@ -2,8 +2,10 @@
 
 import posixpath
 from collections.abc import Iterable
+from functools import cache
 
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import any_pattern, signs
 
 _SCHEME_AND_DRIVE = Pattern(r"^(?:file:/*|//\?/)?/?[A-Za-z]:/|^file:/+")
 _WORKSPACE = Pattern(
@@ -12,29 +14,13 @@ _WORKSPACE = Pattern(
 # Where images commonly keep the project. In a monorepo that may be any one of its directories.
 _MOUNT = Pattern(r"^/(?:(?:usr/src|opt|srv|home/[^/]+)/app|var/www/html|var/task|[^/]+)/")
 _INSTALLED = Pattern(r"^(?:.*/)?(?:site|dist)-packages/")
-_FOREIGN = Pattern(
-    r"(?:^|/)(?:node_modules|vendor|_deps|\.cargo|\.rustup|\.gradle|\.m2|\.nuget|\.cache|gems"
-    r"|pkg/mod|hostedtoolcache|_actions|_temp|pip-[^/]+|lib/python[\d.]+|Program Files[^/]*)/"
-    r"|^/(?:usr/(?:local/)?(?:lib|lib64|include|share|go|bin)|lib|lib64|etc|bin|rustc|nix"
+_FOREIGN_FOLDER = r"vendor|\.cache|hostedtoolcache|_actions|_temp|Program Files[^/]*"
+_SYSTEM = (
+    r"^/(?:usr/(?:local/)?(?:lib|lib64|include|share|go|bin)|lib|lib64|etc|bin|rustc|nix"
     r"|Library|Applications|System|Windows|opt/homebrew)/"
 )
-_GENERATED = frozenset({"dist", "build", "out", "target", "obj", "generated", ".next"})
+_GENERATED = ("dist", "build", "out", "target", "obj", "generated")
 _WORD = Pattern(r"[\w.-]+")
-_MANIFESTS = (
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "requirements.txt",
-    "go.mod",
-    "cargo.toml",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "gemfile",
-    "composer.json",
-    "mix.exs",
-    "pubspec.yaml",
-)
 
 
 class Tree:
@@ -71,7 +57,8 @@ class Tree:
         return False
 
     def _is_project(self, root: str) -> bool:
-        manifests = (file for name in _MANIFESTS for file in self._by_name.get(name, ()))
+        names = map(str.lower, signs("project_file"))
+        manifests = (file for name in names for file in self._by_name.get(name, ()))
         return any(f"{posixpath.dirname(file)}/" == root for file in manifests)
 
     def _among(self, path: str, files: list[str]) -> str | None:
@@ -81,7 +68,7 @@ class Tree:
             return path
         if installed := _INSTALLED.match(path):
             return self._source_of(path[installed.end() :], files)
-        if _FOREIGN.search(path):
+        if _foreign().search(path):
             return None
         if workspace:
             return _below_a_root(path, files)
@@ -103,9 +90,15 @@ class Tree:
             root = file.removesuffix(module)
             in_package = f"{root}__init__.py" in self._by_name.get("__init__.py", ())
             plausible = "/" in module or root in ("", "src/")
-            if plausible and not (root and in_package) and not _FOREIGN.search(root):
+            if plausible and not (root and in_package) and not _foreign().search(root):
                 sources.append(file)
         return _only(sources)
+
+
+@cache
+def _foreign() -> Pattern:
+    folders = any_pattern((_FOREIGN_FOLDER, *signs("package_folder")))
+    return Pattern(f"(?:^|/){folders}/|{_SYSTEM}")
 
 
 def _dashed(name: str) -> str:
@@ -120,7 +113,8 @@ def _ending_with(path: str, files: list[str]) -> list[str]:
 def _below_a_root(path: str, files: list[str]) -> str | None:
     """The repository lay in some directory. A file's bare name is too little to go by."""
     file = max((f for f in files if "/" in f and path.endswith(f"/{f}")), key=len, default=None)
-    if file is None or not _GENERATED.isdisjoint(path.removesuffix(file).split("/")):
+    generated = {*_GENERATED, *signs("output_folder")}
+    if file is None or not generated.isdisjoint(path.removesuffix(file).split("/")):
         return None
     return file
 

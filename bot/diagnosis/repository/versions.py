@@ -3,50 +3,26 @@
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
+from typing import Literal, NamedTuple
 
 from bot.diagnosis.model import Diagnosis, Finding, Upgrade, Version
-from bot.diagnosis.patterns import BytesPattern, Pattern, PatternSet
+from bot.diagnosis.patterns import BytesPattern, Pattern, PatternSet, pattern_of
 from bot.diagnosis.read.reader import Log
 from bot.diagnosis.redaction import Redactor
+from bot.diagnosis.signs import any_word, sign_table, signs
 from bot.diagnosis.steps.step import Step, steps_of
 
 MAX_VERSIONS = 5_000
 MAX_NAMED = 5
 MAX_CHARS = 100
 
-_N, _V = r"(@?[A-Za-z][\w./-]*)", r"v?(\d+\.\d[\w.+!-]*)"
-_ONE_AT_A_TIME = (
-    rf"Requirement already satisfied: {_N}.* \({_V}\)$",  # pip
-    rf"^(?:#\d+ \S+ )? ?(?:[+~] )?{_N}=={_V}$",  # uv, pip freeze
-    rf"[-•] (?:Installing|Updating|Downgrading) {_N} \((?:\S+ -> )?{_V}\)$",  # Poetry
-    rf"^  {_N} +\S+::[\w.-]+?-(\d[\w.]*)-\w+$",  # conda
-    rf"^  {_N} .* --> (?:\S+::[\w.-]+?-)?(\d[\w.]*)-\w+$",
-    rf"^(?:  \+ )?{_N}  +{_V}  +\w+_(?:\d+|cpython)\b",  # mamba, conda list
-    rf"^\+ {_N}[ @]{_V}(?: \(.*\)| deprecated)?$",  # pnpm, Bun
-    rf"^go: (?:upgraded|downgraded) {_N} \S+ => {_V}",
-    rf"^Successfully set ?up C(Python) \({_V}\)",
-    rf"^Using C(Python) {_V}",
-    rf"^platform \w+ -- (Python) {_V}",
-    rf"^(node): {_V}$",
-    rf"^Found in cache @ \S*[/\\](node|go)[/\\]{_V}",
-    rf"^go version (go){_V}",
-    rf"\b(rustc) {_V} \(\w+ \d{{4}}-",
-    rf"^Resolved (Java) {_V} from",
+_NAME, _VERSION = r"(?P<name>@?[A-Za-z][\w./-]*)", r"v?(?P<version>\d+\.\d[\w.+!-]*)"
+_ACTION = (
+    r"Download (?:immutable )?action \w+ '(?P<name>[\w.-]+/[\w.-]+)\S*@(?P<version>\S+)'"
+    r"(?: \(SHA:(?P<commit>\w{7}))?"
 )
-_SIDE_BY_SIDE = (
-    rf"^ +(?:Compiling|Checking|Downloaded) {_N} {_V}$",  # cargo gives the project's own a path.
-    rf"^go: (?:downloading|added) {_N} {_V}",
-    rf"(?:─|┬|[+`]--) {_N}@{_V}",  # npm ls, Yarn
-    rf"^add {_N} {_V}$",  # npm, when verbose
-    rf"^npm http \D*(?:200 )?\S*?/((?:@[\w.-]+/)?[\w.-]+)/-/[\w.-]+?-{_V}\.tgz",
-)
-_ACTION = r"Download (?:immutable )?action \w+ '([\w.-]+/[\w.-]+)\S*@(\S+)'(?: \(SHA:(\w{7}))?"
-_ACTIONS_COMMIT = r"^Source commit SHA: (\w{7})"
-_OWN = r"^ *(?:Building editable for |Syncing repository: \S+/)([\w.-]+)"
-_SOURCES = (*_ONE_AT_A_TIME, *_SIDE_BY_SIDE, _ACTION, _ACTIONS_COMMIT, _OWN)
-_ANY, _EACH = PatternSet(_SOURCES), [Pattern(source) for source in _SOURCES]
-_PIP = BytesPattern(rb"Successfully installed [\w.+! -]+")
-"""Searched for in the bytes, since the line may be longer than those that are read whole."""
+_ACTIONS_COMMIT = r"^Source commit SHA: (?P<commit>\w{7})"
 
 _MENTION = Pattern(
     r"""['"`](@?[\w-]+(?:/[\w-]+)?)['"`/.]|([\w.-]+\.[a-z]+/[\w./-]*\w)"""
@@ -56,24 +32,18 @@ _MENTION = Pattern(
 _INSTALLED = Pattern(r"(?:node_modules|(?:site|dist)-packages)[/\\]((?:@[\w.-]+/)?\w[\w-]*)")
 _GO_AFFIX = Pattern(r"(?:go[.-])?(.+?)(?:[.-]go|\.v\d+)?$")
 _WORD = Pattern(r"@?[\w./-]*\w")
-_RUNTIME = Pattern(r"(?i)(?:^|[ (])(python|node|go|rustc|java)(?:\.js)? ?(?:version |v)?[\d<>=]")
+_BEFORE_VERSION = r"(?:\.js)? ?(?:version |v)?[\d<>=]"
 _MODULE = Pattern(r"(?:[Mm]odule(?: named)?|from) '(\w+)")
 _STANDARD = sys.stdlib_module_names | {"distutils", "imp", "cgi", "asyncore", "audioop", "pipes"}
-_RUNNERS = ("pytest", "pluggy", "jest", "@jest", "expect", "mocha", "vitest", "@vitest", "tinypool")
-"""Every failed test passes through these."""
-_DISTRIBUTIONS = {
-    "attr": "attrs",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python",
-    "dateutil": "python-dateutil",
-    "jwt": "pyjwt",
-    "openssl": "pyopenssl",
-    "pil": "pillow",
-    "pkg-resources": "setuptools",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "pyyaml",
-}
+
+_Meaning = Literal["installed", "installed_beside", "own_package", "action"]
+
+
+class _Mention(NamedTuple):
+    meaning: _Meaning
+    name: str
+    version: str
+    commit: str = ""
 
 
 def key_of(name: str) -> str:
@@ -85,14 +55,16 @@ def packages_named(finding: Finding, *, in_frames: bool = True) -> list[str]:
     """The keys of what may be a package in the failure's frames or message."""
     names = list(finding.libraries) if in_frames else []
     names += (path[1] for path in _INSTALLED.finditer(finding.message))
-    names = [name for name in names if not key_of(name).startswith(_RUNNERS)]
+    names = [name for name in names if not key_of(name).startswith(signs("runner_package"))]
     if finding.kind == "dependency":
         names += (word[0] for word in _WORD.finditer(finding.message))
     if not finding.assertion:  # Its message holds the test's own values.
         names += (next(filter(None, one.groups())) for one in _MENTION.finditer(finding.message))
     keys = [key_of(name) for name in names]
     keys += [key.partition("/")[0] for key in keys]
-    return list(dict.fromkeys(one for key in keys for one in (key, _DISTRIBUTIONS.get(key)) if one))
+    distributions = sign_table("distribution")
+    keys = [name for key in keys for name in (key, *distributions.get(key, ()))]
+    return list(dict.fromkeys(filter(None, keys)))
 
 
 def is_named(package: str, keys: list[str]) -> bool:
@@ -116,10 +88,11 @@ def with_versions(diagnosis: Diagnosis, log: Log) -> Diagnosis:
     steps = steps_of(log)
     versions = _versions(steps)
     redact = Redactor(log.project.redact, declared=log.declared).redact
+    runtimes = pattern_of(rf"(?i)(?:^|[ (])({any_word('runtime')}){_BEFORE_VERSION}")
 
     def named(finding: Finding) -> tuple[Version, ...]:
         keys = packages_named(finding)
-        keys += (key_of(runtime[1]) for runtime in _RUNTIME.finditer(finding.message))
+        keys += (key_of(runtime[1]) for runtime in runtimes.finditer(finding.message))
         keys += ["python" for one in _MODULE.finditer(finding.message) if one[1] in _STANDARD]
         step = [step for step in steps if step.first_line <= (finding.log_line or 0)][-1:]
         if step and not step[0].runs_script and "@" in step[0].command:
@@ -152,17 +125,17 @@ def with_upgrades(diagnosis: Diagnosis, passing: Mapping[str, str]) -> Diagnosis
 def _versions(steps: list[Step]) -> dict[str, str]:
     versions: dict[str, str] = {}
     own, action = set(), ("", "")
-    for source, (name, *rest) in (found for step in steps for found in _mentions(step)):
-        if source == _OWN:
+    for meaning, name, version, commit in (found for step in steps for found in _mentions(step)):
+        if meaning == "own_package":
             own.add(key_of(name))
             continue
-        if source == _ACTION:
-            action = (name, rest[0][:7] if len(rest[0]) == 40 else rest[0])
-        if source in (_ACTION, _ACTIONS_COMMIT):
-            commit = rest[1] if rest else name
-            name, rest = action[0], [commit and f"{action[1]} ({commit})"]
-        key, version = key_of(name), rest[0]
-        if source in _SIDE_BY_SIDE and key in versions:
+        if meaning == "action":
+            # An immutable action's commit comes on a later line than its name.
+            if name:
+                action = (name, version[:7] if len(version) == 40 else version)
+            name, version = action[0], commit and f"{action[1]} ({commit})"
+        key = key_of(name)
+        if meaning == "installed_beside" and key in versions:
             version = ", ".join(sorted({*versions[key].split(", "), version}))
         if key and version and len(key + version) <= MAX_CHARS and len(versions) < MAX_VERSIONS:
             versions[key] = version
@@ -170,16 +143,47 @@ def _versions(steps: list[Step]) -> dict[str, str]:
     return {key: value for key, value in versions.items() if key not in own and "+g" not in value}
 
 
-def _mentions(step: Step) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The lines that give a version, in order, each with its pattern and what that captured."""
-    pips = {}
-    for piece in step.pieces:
-        for found in _PIP.finditer(piece.data, len(piece.data)):
-            pips[piece.first_line + piece.data.count(b"\n", 0, found.start())] = found[0].decode()
+def _mentions(step: Step) -> Iterator[_Mention]:
+    """What the step's lines say of versions, in order."""
+    lists, sources, any_source = _lists_in(step), _sources(), _any_source()
     for number, text in step.rows[len(step.header) :]:
-        for word in pips.get(number, "").split()[2:]:
+        for word in lists.get(number, ()):
             name, _, version = word.rpartition("-")
-            yield _ONE_AT_A_TIME[0], (name, version)
-        for at in _ANY.matching(text := text.rstrip())[:1]:
-            if found_here := _EACH[at].search(text):
-                yield _SOURCES[at], found_here.groups()
+            yield _Mention("installed", name, version)
+        for at in any_source.matching(text := text.rstrip())[:1]:
+            meaning, pattern = sources[at]
+            if found := pattern.search(text):
+                groups = found.groupdict()
+                parts = (groups.get(key) or "" for key in ("name", "version", "commit"))
+                yield _Mention(meaning, *parts)
+
+
+def _lists_in(step: Step) -> dict[int, list[str]]:
+    """By line. Searched for in the bytes, since a line may be longer than those read whole."""
+    lists = {}
+    for start in signs("installed_list"):
+        for piece in step.pieces:
+            for found in _list_after(start).finditer(piece.data, len(piece.data)):
+                number = piece.first_line + piece.data.count(b"\n", 0, found.start())
+                lists[number] = found[0].decode().removeprefix(start).split()
+    return lists
+
+
+@cache
+def _list_after(start: str) -> BytesPattern:
+    return BytesPattern(rf"\Q{start}\E[\w.+! -]+".encode())
+
+
+@cache
+def _sources() -> list[tuple[_Meaning, Pattern]]:
+    sources: list[tuple[_Meaning, Pattern]] = [
+        (meaning, Pattern(source.replace("{name}", _NAME).replace("{version}", _VERSION)))
+        for meaning in ("installed", "installed_beside", "own_package")
+        for source in signs(meaning)
+    ]
+    return [*sources, ("action", Pattern(_ACTION)), ("action", Pattern(_ACTIONS_COMMIT))]
+
+
+@cache
+def _any_source() -> PatternSet:
+    return PatternSet([pattern.source for _, pattern in _sources()])

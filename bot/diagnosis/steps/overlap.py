@@ -7,27 +7,17 @@ The runner's own messages are those of its BackgroundStepCoordinator.cs.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 
 from bot.diagnosis.patterns import Pattern, PatternSet
+from bot.diagnosis.signs import any_pattern, sign_table
 from bot.diagnosis.steps.job import Job, JobStep, second
 from bot.diagnosis.steps.step import RUNNER_FAILURE, Row, Step
 
 MAX_OVERLAPPING = 30
 _CONTROL = ("Waiting for ", "Cancelling ", "Finished waiting ", "Finished cancelling ")
 _RESULT = Pattern(r"  (.+): (Succeeded|Failed|Canceled|Skipped|Unknown)\s*$")
-_LANGUAGES = PatternSet(
-    (
-        r"\.pyi?\b|\b(?:python|pytest|mypy|ruff|tox|uv|poetry)3?\b|^Traceback|^E  "
-        r"|^(?:Key|Value|Attribute|Import|ModuleNotFound|Index|Name|Runtime|OS)Error",
-        r"\.[cm]?[jt]sx?\b|\b(?:node|npm|npx|yarn|pnpm|bun|tsc|jest|vitest|eslint)\b",
-        r"\.go\b|\b(?:go (?:test|vet|build|run)|golangci)|^--- FAIL",
-        r"\.rs\b|\bcargo\b|^error\[E\d",
-        r"\.(?:java|kt)\b|\b(?:mvnw?|gradlew?)\b",
-        r"\.rb\b|\b(?:bundle|rspec|rake|rubocop)\b",
-        r"\.cs\b|\bdotnet\b",
-    )
-)
 
 
 @dataclass(eq=False)
@@ -175,4 +165,9 @@ def _dealt(members: list[_Member], rows: list[Row]) -> dict[Row, _Member]:
 
 
 def _languages(text: str) -> set[int]:
-    return set(_LANGUAGES.matching(text))
+    return set(_language_patterns().matching(text))
+
+
+@cache
+def _language_patterns() -> PatternSet:
+    return PatternSet([any_pattern(sources) for sources in sign_table("language").values()])

@@ -5,10 +5,11 @@ A log does not say whether a failure ended the job. But after a fatal one only t
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.signs import sign_pattern
+from bot.diagnosis.signs import any_pattern, any_word, signs
 from bot.diagnosis.steps.step import Step
 
 Purpose = Literal["work", "aftermath", "unclear"]
@@ -18,30 +19,20 @@ GATE_STEPS = 4
 GATE_LINES = 200
 READ_CHARS = 10_000
 
-_TOOL = (
-    r"(?:^|[\s/])(?:npm|npx|yarn|pnpm|bun|pip3?|uv|poetry|make|cmake|ninja|cargo|go|mvnw?|gradlew?"
-    r"|sbt|dotnet|msbuild|bundle|composer|mix|bazel|xcodebuild|swift|flutter|apt(?:-get)?|brew)"
-)
-_PLAINLY_WORK = Pattern(
-    rf"(?m){_TOOL} (?:.* )?(?:test|build|verify|check|lint|package|compile|ci)(?:[ :]|$)"
-    r"|(?:^|\s)(?:pytest|unittest|tox|nox|ctest|jest|vitest|rspec|phpunit|mypy|ruff|eslint|tsc)"
-    r"(?: |$)"
-)
-_LIKELY_WORK = Pattern(
-    rf"(?m){_TOOL}(?: |$)|/(?:setup-|checkout@|download-artifact|build-push)"
+_WORK_SUBCOMMAND = r" (?:.* )?(?:test|build|verify|check|lint|package|compile|ci)(?:[ :]|$)"
+_WORK_ACTION_OR_SCRIPT = (
+    r"/(?:setup-|checkout@|download-artifact|build-push)"
     r"|^\S*(?:test|build|check|lint)\w*\.(?:sh|py|ps1)\b"
 )
-_AFTERMATH = Pattern(
-    r"(?i)upload|report|coverage|codecov|coveralls|jacoco|sonar|summary|comment|notif|slack|cache"
-    r"|clean|tear-?down|\bstop\b|\bdown\b|\blogs?\b|\bkill\b|prune|chown|stats|collect|dump"
-    r"|results|\barchive|tmate"
+_AFTERMATH = (
+    r"upload|report|coverage|summary|comment|notif|cache|clean|tear-?down|\bstop\b|\bdown\b"
+    r"|\blogs?\b|\bkill\b|prune|chown|stats|collect|dump|results|\barchive"
 )
 _HOUSEKEEPING = Pattern(
     r"^(?:\s*(?:sudo )?(?:cat|tail|ls|find|cp|mv|rm|tar|zip|df|ps|mkdir) .*\n?)+$"
 )
 _GATE = Pattern(
-    r"alls-green|merge-gatekeeper|wait-for-status-checks|wait-on-check|\bNEEDS\w*:"
-    r"|\bneeds\.[\w*-]+\.(?:result|outcome)|\"result\": ?\"(?:failure|cancelled)\""
+    r"\bNEEDS\w*:|\bneeds\.[\w*-]+\.(?:result|outcome)|\"result\": ?\"(?:failure|cancelled)\""
     r"|[\"'](?:failure|cancelled)[\"'] (?:[!=]=?|-ne|-eq) |(?:\[|test) (?:failure|cancelled) [!=]"
 )
 """The runner fills in `needs.*.result` before it echoes a script."""
@@ -58,13 +49,32 @@ _ONLY_DECIDES = Pattern(
 _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 
 
+@cache
+def _plainly_work() -> Pattern:
+    builder, checker = any_word("builder"), any_word("checker")
+    return Pattern(
+        rf"(?m)(?:^|[\s/]){builder}{_WORK_SUBCOMMAND}|(?:^|\s){checker}(?: |$)"
+        f"|{any_pattern(signs('work_step'))}"
+    )
+
+
+@cache
+def _likely_work() -> Pattern:
+    return Pattern(rf"(?m)(?:^|[\s/]){any_word('builder')}(?: |$)|{_WORK_ACTION_OR_SCRIPT}")
+
+
+@cache
+def _aftermath() -> Pattern:
+    return Pattern(f"(?i){_AFTERMATH}|{any_word('reporter')}")
+
+
 def purpose_of(step: Step) -> Purpose:
     command = step.command[:READ_CHARS]
-    if _PLAINLY_WORK.search(command) or sign_pattern("work_step").search(command):
+    if _plainly_work().search(command):
         return "work"
-    if step.post or _AFTERMATH.search(command) or _HOUSEKEEPING.match(command):
+    if step.post or _aftermath().search(command) or _HOUSEKEEPING.match(command):
         return "aftermath"
-    return "work" if _LIKELY_WORK.search(command) else "unclear"
+    return "work" if _likely_work().search(command) else "unclear"
 
 
 def only_exits(step: Step) -> bool:
@@ -82,4 +92,8 @@ def is_gate(steps: Sequence[Step], failed: Step) -> bool:
         if silent or _BLAMES_JOBS.search(failed.command):
             return True
     idle = all(purpose_of(one) != "work" for one in busy)
-    return idle and any(_GATE.search("\n".join(one.header)) for one in ordinary)
+    return idle and any(_checks_jobs("\n".join(step.header)) for step in ordinary)
+
+
+def _checks_jobs(header: str) -> bool:
+    return any(action in header for action in signs("gate_action")) or bool(_GATE.search(header))

@@ -27,6 +27,7 @@ from bot.diagnosis.describe.commands.names import (
 )
 from bot.diagnosis.parse.catalogue import Effect, KnownCommand
 from bot.diagnosis.patterns import Pattern, pattern_of
+from bot.diagnosis.signs import sign_pattern, signs
 from bot.diagnosis.steps.shell import is_literal, tokens_in, unquoted
 
 MAX_COMMAND_CHARS = 500
@@ -38,21 +39,12 @@ _FILE = Pattern(r"[^ ]*/|[^ ]*\.[a-z]+(?:$|:)|\.$")
 _TEST_FILE = Pattern(r"(?i)(?:^|[/_.])(?:tests?|specs?)(?:$|[/_.])|::")
 _TEST_METHOD = Pattern(r"[\w.]+\.test\w*$")
 _SWITCH = Pattern(r"(\w+)=(?i:\d+|true|false|yes|no|on|off|test|testing|ci|)$")
-_KNOWN_VARIABLE = Pattern(
-    r"(?:TZ|LANG|LC_\w+|TERM|\w*COLOR\w*|PYTHON(?:PATH|WARNINGS|IOENCODING)|DJANGO_SETTINGS_MODULE"
-    r"|RUST_(?:BACKTRACE|LOG)|GO(?:OS|ARCH|EXPERIMENT)|NODE_ENV|\w*BUILD_TYPE"
-    r"|MPLBACKEND|QT_QPA_PLATFORM)=[\w.,:/+=-]*$"
-    r"|(?:CC|CXX)=(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+)[\d.-]*$"
-    r"|(?:C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS=(?:-(?:[DW] )?[\w=,.+-]+ ?)*$"
-    r"|SPHINXOPTS=(?:(?:-[Wnq]+|--keep-going) ?)*$"
-    r"|NODE_OPTIONS=(?:--(?:max[\w-]+=\d+|experimental-[a-z-]+|openssl-legacy-provider) ?)+$"
-)
+_PLAIN_ASSIGNMENT = Pattern(r"(\w+)=[\w.,:/+=-]*$")
+_COMMON_VARIABLE = Pattern(r"(?:TZ|LANG|LC_\w+|TERM|\w*COLOR\w*|\w*BUILD_TYPE)$")
 _HARMLESS_LETTERS = Pattern(r"-(?:[vqx]+|j\d*)$")
 _BUILD_FOLDER = Pattern(
     r"(?:\./)?[._]?(?:build|dist|out|bin|target|site|tmp|wheelhouse)\b|a\.out$|.*\.o$"
 )
-_KINDS_OF_BUILD = ("--mode", "--configuration", "NODE_ENV")
-"""With these, `production` chooses a kind of build, and not a system to run against."""
 
 
 @lru_cache(_REMEMBERED)
@@ -207,7 +199,7 @@ def is_harmless(argument: Argument, command: KnownCommand, folder: str = "") -> 
         said = option
     if is_listed(argument, command.flags) and not value:
         return bool(_OPTION.match(option))
-    reaches_out = is_distant(f"{option} {value}") and option not in _KINDS_OF_BUILD
+    reaches_out = is_distant(f"{option} {value}") and option not in signs("build_kind")
     return bool(_OPTION.match(option)) and not (argument_acts(said) or reaches_out)
 
 
@@ -248,10 +240,15 @@ def is_harmless_setting(setting: Argument, folder: str = "") -> bool:
 def _is_harmless_variable(assignment: str) -> bool:
     """A variable can name a program to run or a database to use, or tell tests to rewrite files."""
     is_risky = acts(assignment) or "force" in words_in(assignment.replace("FORCE_COLOR", ""))
-    if is_risky or (is_distant(assignment) and not assignment.startswith(_KINDS_OF_BUILD)):
+    if is_risky or (is_distant(assignment) and not assignment.startswith(signs("build_kind"))):
         return False
+    plain = _PLAIN_ASSIGNMENT.match(assignment)
+    if plain and (plain[1] in signs("harmless_variable") or _COMMON_VARIABLE.match(plain[1])):
+        return True
+    if sign_pattern("harmless_assignment").match(assignment):
+        return True
     switch = _SWITCH.match(assignment)
-    return bool(_KNOWN_VARIABLE.match(assignment) or (switch and is_known_switch(switch[1])))
+    return bool(switch and is_known_switch(switch[1]))
 
 
 def _leaves(folder: str, value: str) -> bool:

@@ -1,6 +1,6 @@
 """What a step's output shows of the tasks that it ran. A task can do more than its name says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 
@@ -8,37 +8,18 @@ from bot.diagnosis.describe.commands.allowed import is_harmless
 from bot.diagnosis.describe.commands.invocation import Argument, invocations, is_listed, is_variable
 from bot.diagnosis.describe.commands.names import acts, effect_of_name, words_in
 from bot.diagnosis.parse.catalogue import KnownCommand, catalogue
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.read.lines import Lines
+from bot.diagnosis.signs import any_word, find_sign, sign_pattern, sign_table, signs
 from bot.diagnosis.steps.shell import Call, calls_in
 
 MAX_ECHOES = 100
 _ANNOUNCEMENT = Pattern(r"> (?:\S+@\S* )?([\w:.-]+)(?: (?:/|[A-Z]:\\).*)?$")
-_ECHO = Pattern(
-    r"(?:\$|nox >|task: \[\S+\]|[\w.-]+:? (?:run-test: )?commands\[\d+\](?:>| \|)) (.+)"
-)
-_SESSION = Pattern(r"(\w[\w.-]*):? (?:run-test: )?commands\[\d|nox > Running session (\w[\w.-]*)$")
-_FAILED_TARGET = Pattern(r"make: \*\*\* \[(?:.*: )?([^\]]+)\] Error")
-_RUNNERS_MARKS = {
-    ("make: ***", "gmake: ***"): ("make", "gmake", "cmake"),
-    ("ninja: build stopped",): ("ninja", "cmake", "meson"),
-    ("yarn run v",): ("yarn",),
-}
-"""How a line begins that shows a task in progress, and the programs that may have started it."""
-_EDITED = Pattern(r"files were modified by this hook|\([1-9]\d* fixed, |^\d+ files? reformatted")
-_CLEARS_OUTPUT = Pattern(
-    r"(?:rm|rimraf)(?: -\w+)*(?: (?:\./)?\.?(?:dist|build|out|lib|coverage|next|cache|tmp)\b\S*"
+_ONLY_OUTPUT = (
+    r"(?: -\w+)*(?: (?:\./)?\.?(?:dist|build|out|lib|coverage|next|cache|tmp)\b\S*"
     r"| \S+\.(?:l?[oa]|so))+$"
 )
-_OTHER_PROGRAMS = (
-    *("git", "rm", "cp", "mv", "sed", "sudo", "ssh", "scp", "rsync", "kubectl", "aws", "gcloud"),
-    *("docker", "docker-compose", "psql", "mysql", "dropdb", "redis-cli"),
-)
-_DESTRUCTIVE = Pattern(
-    r"(?:sudo|rm|rimraf|ssh|scp|rsync|vercel|netlify|gh-pages|semantic-release|lint-staged"
-    r"|psql|mysql|dropdb|redis-cli) |(?:sed|perl) (?:\S+ )*-\w*i|docker.* down "
-    r"|(?:cp|mv) .* (?:\S*/)?\.env\S* $"
-)
+"""The arguments of a call that removes only what a build wrote."""
 _GIT_READS = Pattern(
     r"git (?:--no-pager )?(?:diff|status|log|show|describe|rev-parse|rev-list|ls-files|grep)\b"
 )
@@ -47,36 +28,38 @@ _SOURCE_FOLDERS = ("", "src")
 
 
 class Echoes:
-    def __init__(self, lines: Lines, *, by_make: bool) -> None:
-        self._lines, self._by_make = lines, by_make
+    def __init__(self, lines: Lines, step_calls: Sequence[Call]) -> None:
+        self._lines = lines
+        runners = set(signs("echoes_unmarked"))
+        self._has_unmarked = any(not runners.isdisjoint(call.words) for call in step_calls)
+        self._task_lines: dict[str, list[str]] = {}
 
     @cached_property
     def announced(self) -> dict[str, int]:
-        """The scripts that npm or pnpm began, each with the number of the line that says so."""
+        """The tasks that a runner began, each with the number of the line that says so."""
         found = ((_ANNOUNCEMENT.match(x.text), x) for x in self._lines if x.text.startswith("> "))
         return {announcement[1]: line.number for announcement, line in found if announcement}
 
-    @cached_property
-    def failed_target(self) -> str | None:
-        errors = (line.text for line in reversed(self._lines) if line.text.startswith("make: ***"))
-        return next((found[1] for text in errors if (found := _FAILED_TARGET.match(text))), None)
+    def task_lines(self, program: str) -> list[str]:
+        """The lines which show that the program may have been running a task."""
+        if program not in self._task_lines:
+            starts = sign_table("task_in_progress").get(program, ())
+            texts = (line.text for line in self._lines)
+            self._task_lines[program] = [text for text in texts if text.startswith(starts)]
+        return self._task_lines[program]
 
-    @cached_property
-    def runners(self) -> set[str]:
-        """The programs that may have been running a task."""
-        return {
-            program
-            for marks, programs in _RUNNERS_MARKS.items()
-            if any(line.text.startswith(marks) for line in self._lines)
-            for program in programs
-        }
+    def failed_task(self, program: str) -> str | None:
+        """The last task that the program says has failed."""
+        for text in reversed(self.task_lines(program)):
+            for source in sign_table("failed_task").get(program, ()):
+                if found := pattern_of(source).match(text):
+                    return found.groupdict().get("name")
+        return None
 
     @cached_property
     def edited_files(self) -> bool:
         """Whether a tool says that it rewrote files."""
-        texts = (line.text for line in self._lines)
-        suspects = (x for x in texts if " fixed, " in x or "modified" in x or "reformatted" in x)
-        return any(map(_EDITED.search, suspects))
+        return any(find_sign("edited_files", line.text) for line in self._lines)
 
     @cached_property
     def calls(self) -> list[tuple[int, Call]]:
@@ -93,16 +76,17 @@ class Echoes:
     def shows_writing(self) -> bool:
         return self.edited_files or any(_writes(call) for _, call in self.calls)
 
-    def session_before(self, number: int) -> tuple[str, str, str] | None:
-        """tox's or nox's words for the environment that was running at a line."""
-        for line in reversed(self._lines):
-            marked = line.number < number and ("commands[" in line.text or "nox >" in line.text)
-            if marked and (found := _SESSION.match(line.text)):
-                return ("tox", "-e", found[1]) if found[1] else ("nox", "-s", found[2])
-        return None
+    def session_before(self, number: int) -> tuple[str, ...] | None:
+        """A runner's call for the environment that was running at a line."""
+        return next((call for start, call in reversed(self._sessions) if start < number), None)
+
+    @cached_property
+    def _sessions(self) -> list[tuple[int, tuple[str, ...]]]:
+        echoed = (line for line in self._lines if find_sign("echoed_command", line.text))
+        return [(line.number, call) for line in echoed if (call := _session_in(line.text))]
 
     def _scripts(self) -> Iterator[tuple[int, str]]:
-        programs, announced = {*catalogue().commands, *_OTHER_PROGRAMS}, False
+        programs, announced = {*catalogue().commands, *signs("acting_program")}, False
         for line in self._lines:
             text = line.text
             first = text.partition(" ")[0]
@@ -112,27 +96,36 @@ class Echoes:
                 announced = not announced and bool(_ANNOUNCEMENT.match(text))
                 continue
             announced = False
-            may_be_recipe = self._by_make and not line.indent
+            may_be_recipe = self._has_unmarked and not line.indent
             if first in ("+", "++") or (may_be_recipe and (first in programs or "=" in first)):
                 # make marks no recipe, and a diff's lines begin like those of `set -x`.
                 script = text.lstrip("+ ")
                 if next(dropwhile(is_variable, script.split(" ")), "") in programs:
                     yield line.number, script
-            elif (first in ("$", "nox", "task:") or "commands[" in text) and (
-                found := _ECHO.match(text)
+            elif found := find_sign("echoed_command", text):
+                yield line.number, found.groupdict().get("script") or ""
+
+
+def _session_in(text: str) -> tuple[str, ...] | None:
+    for call, sources in sign_table("session").items():
+        for source in sources:
+            if (found := pattern_of(source).match(text)) and (
+                name := found.groupdict().get("name")
             ):
-                yield line.number, found[1]
+                return (*call.split(), name)
+    return None
 
 
 def _acts(call: Call) -> bool:
     if any(map(acts, takewhile(is_variable, call.words))):
         return True
     text = " ".join(dropwhile(is_variable, call.words))
-    if _CLEARS_OUTPUT.match(text) or text.partition(" ")[0] in ("echo", "printf"):
+    clears_output = pattern_of(any_word("remover") + _ONLY_OUTPUT).match(text)
+    if clears_output or text.partition(" ")[0] in ("echo", "printf"):
         return False
     if text.startswith("git "):
         return not _GIT_READS.match(text)
-    if _DESTRUCTIVE.match(f"{text} "):
+    if sign_pattern("destructive").match(f"{text} "):
         return True
     if _writes(call):
         return False

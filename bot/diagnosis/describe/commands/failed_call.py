@@ -7,17 +7,13 @@ from bot.diagnosis.describe.commands.invocation import SCRIPT, Invocation, invoc
 from bot.diagnosis.describe.commands.names import effect_of_name
 from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import sign_pattern, sign_table, signs
 from bot.diagnosis.steps.shell import Call, unquoted
 
 _PREPARES = Pattern(
-    r"(?:echo|printf|set|pwd|ls|cat|tee|true|:|export|unset|mkdir|chmod|ulimit|sleep|which|date"
-    r"|(?:conda|mamba|micromamba) activate)(?: |$)|(?:source|\.) \S+/activate$|\S+ --version$"
+    r"(?:echo|printf|set|pwd|ls|cat|tee|true|:|export|unset|mkdir|chmod|ulimit|sleep|which|date)"
+    r"(?: |$)|(?:source|\.) \S+/activate$|\S+ --version$"
 )
-_SETS_UP = Pattern(
-    r"(?:\.\.?/(?:configure|autogen\.sh)|autoreconf|meson setup|yarn install|npm ci)(?: |$)"
-    r"|yarn(?: --\S+)*$|cmake (?:-[BSDG]|--preset|\.)"
-)
-"""These can fail, but not in a task of the runner that follows them."""
 _SHELLS_ERROR = Pattern(r"\S*sh: (?:line )?\d+: (?:cd: |(\S+): )?")
 
 
@@ -29,7 +25,14 @@ def working_calls(calls: Sequence[Call]) -> list[Call]:
 def _prepares(call: Call) -> bool:
     if "$(" in call.words:
         return False
-    return all(map(is_variable, call.words)) or bool(_PREPARES.match(" ".join(call.words)))
+    if all(map(is_variable, call.words)):
+        return True
+    text = " ".join(call.words)
+    return bool(_PREPARES.match(text) or sign_pattern("prepares").match(text))
+
+
+def _sets_up(words: Sequence[str]) -> bool:
+    return bool(sign_pattern("sets_up").match(" ".join(words)))
 
 
 def failed_call(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> Call | None:
@@ -67,10 +70,9 @@ def _names(call: Invocation, failure: Candidate, echoes: Echoes) -> bool:
     if call.command is SCRIPT:
         path = "/" + unquoted(call.program).removeprefix("./")
         return any(f"/{frame.path}".endswith(path) for frame in failure.block.frames[-50:])
-    if call.name == "make":
-        return echoes.failed_target in call.operands
-    # CMake's own errors are those of configuring.
-    if call.subcommand == ("--build",):
+    if call.name in sign_table("failed_task"):
+        return echoes.failed_task(call.name) in call.operands
+    if call.name in signs("configurer") and not _sets_up((call.name, *call.subcommand)):
         return False
     # A package manager's name on an error does not say which of its calls printed it.
     if call.command.does == "task":
@@ -81,14 +83,15 @@ def _names(call: Invocation, failure: Candidate, echoes: Echoes) -> bool:
 def _after_setting_up(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> list[Call]:
     """The one call after `./configure` or the like, if the output shows that it was reached."""
     *before, last = calls
-    is_alone = all(_SETS_UP.match(" ".join(call.words)) for call in before)
-    # CMake quotes the builds that it tries while it configures.
-    is_reached = failure.block.tool != "cmake" and last.words[0] in echoes.runners
-    return [last] if is_alone and is_reached and not _SETS_UP.match(" ".join(last.words)) else []
+    is_alone = all(_sets_up(call.words) for call in before)
+    # A configurer quotes the builds that it tries.
+    is_configuring = failure.block.tool in signs("configurer")
+    is_reached = not is_configuring and bool(echoes.task_lines(last.words[0]))
+    return [last] if is_alone and is_reached and not _sets_up(last.words) else []
 
 
 def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> list[Call]:
-    """npm and pnpm announce each script. One that is not announced was not reached."""
+    """Some runners announce each task. One that is not announced was not reached."""
     for call in reversed(calls):
         task = _announcing_task(call)
         if task is None:
@@ -101,7 +104,8 @@ def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -
 def _announcing_task(call: Call) -> str | None:
     for found in invocations(call.words):
         is_silent = not {"-s", "--silent"}.isdisjoint(call.words)
-        if found.name in ("npm", "pnpm") and found.command.does == "task" and not is_silent:
+        announces = found.name in signs("announces_tasks") and found.command.does == "task"
+        if announces and not is_silent:
             task = next(iter((*found.command.default, *found.operands)), None)
             # `pnpm publish` is no script, and announces nothing.
             return task if found.subcommand or (task and effect_of_name(task)) else None

@@ -6,13 +6,8 @@ from itertools import takewhile
 from bot.diagnosis.describe.commands.allowed import effect_of
 from bot.diagnosis.describe.commands.failed_call import working_calls
 from bot.diagnosis.describe.commands.invocation import Argument, Invocation, invocations, is_listed
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import sign_pattern
 from bot.diagnosis.steps.shell import Call
-
-_LEAVES_SOURCES = Pattern(
-    r"git (?:status|add|config|fetch|log)\b|(?:\S+ -m |uv )?pip3? install |npm ci\b"
-    r"|(?:go|cargo|pipx|uv tool) install |rustup "
-)
 
 
 def fixing_calls(calls: Sequence[Call]) -> list[Call]:
@@ -30,7 +25,8 @@ def _is_git_diff(call: Call) -> bool:
 
 def _writers(calls: Sequence[Call]) -> list[Call]:
     """None, if an unknown call ran beside them: the change may be that call's."""
-    suspects = [call for call in calls if not _LEAVES_SOURCES.match(" ".join(call.words))]
+    leaves_sources = sign_pattern("leaves_sources")
+    suspects = [call for call in calls if not leaves_sources.match(" ".join(call.words))]
     effects = [effect_of(call.words, call.folder) for call in suspects]
     if None in effects or any(call.nested for call in suspects):
         return []

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.parse.catalogue import KnownCommand, catalogue
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import sign_patterns
 from bot.diagnosis.steps.shell import unquoted
 
 MAX_LAUNCHERS = 4
@@ -13,7 +14,7 @@ SCRIPT = KnownCommand("", (), "script")
 _VARIABLE = Pattern(r"[A-Za-z_]\w*=")
 _PROGRAM = Pattern(
     r"(?:\./)?(?:(?:\.?v?env/|vendor/)?bin/|node_modules/\.bin/|node_modules/[\w-]+/bin/)?"
-    r"(?:(python)[\d.]*|(clang-format|clang-tidy|gcc|clang)-\d+|([\w.+-]+))(?:@[\d.^~]+|@latest)?$"
+    r"([\w.+-]+)(?:@[\d.^~]+|@latest)?$"
 )
 _SCRIPT_FILE = Pattern(r"\.(?:(?:ba)?sh|py|[cm]?[jt]s|rb|pl|php|jl)$")
 
@@ -67,7 +68,12 @@ def program_name(word: str) -> str:
     """Without a version or an environment's folder. In any other folder it is another program."""
     path = unquoted(word)
     found = _PROGRAM.match(path.removesuffix(".js") if "node_modules/" in path else path)
-    return (found[1] or found[2] or found[3]) if found else ""
+    name: str = found[1] if found else ""
+    if name[-1:].isdigit():
+        for pattern in sign_patterns("versioned_program"):
+            if versioned := pattern.match(name):
+                return versioned.groupdict().get("name") or name
+    return name
 
 
 def is_variable(text: str) -> bool:

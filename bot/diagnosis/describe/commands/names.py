@@ -1,10 +1,14 @@
 """What the name of a task, a script or an option says that it does.
 
 A task's name is accepted only if every word of it is known, so an unknown verb is never offered.
+These are the ordinary words and the names of languages. The tools' folders add their own names.
 """
+
+from functools import cache
 
 from bot.diagnosis.parse.catalogue import Effect
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import WordList, signs
 
 _WORD = Pattern(r"(?i:e2e|i18n|a11y|k8s)|[A-Z]?[a-z]+|[A-Z]+")
 _RANDOM_SEED = Pattern(r"(?i)seed=\d\d+$|random(?:ly)?[-_.]?seed|hashseed")
@@ -20,15 +24,13 @@ _CHECKS = _COMPARES | _set(
     """
     test tests unittest unittests runtests doctest doctests spec specs unit integration e2e smoke
     cov cover coverage lint lints linter linters linting vet analyze analyse typecheck typing build
-    compile assemble py pypy pytest mypy pyright flake pylint tsc eslint stylelint jest vitest mocha
-    rspec phpunit phpstan psalm phpcs clippy shellcheck yamllint markdownlint actionlint hadolint
-    bandit detekt checkstyle distcheck linkcheck spellcheck
+    compile assemble distcheck linkcheck spellcheck
     """
 )
 _WRITES = _set(
     """
-    format formatting fmt reformat fix autofix tidy prettier prettify black isort gofmt rustfmt
-    spotless ktlint scalafmt gen generate generated regen regenerate codegen
+    format formatting fmt reformat fix autofix tidy prettify gen generate generated regen regenerate
+    codegen
     """
 )
 _SUBJECTS = _set(
@@ -39,11 +41,11 @@ _SUBJECTS = _set(
     module modules workspace workspaces component components example examples doc docs html md
     markdown readme type types style styles whitespace spelling links license licenses headers
     imports deps json yaml yml toml xml css scss sql shell sh js jsx ts tsx javascript typescript
-    esm cjs node deno bun python go rust java kotlin scala swift ruby php c cpp cc wasm native
-    browser browsers chrome chromium firefox webkit electron desktop mobile android ios linux mac
+    esm cjs python go rust java kotlin scala swift ruby php c cpp cc wasm native
+    browser browsers chrome chromium firefox webkit desktop mobile android ios linux mac
     macos windows arm x jvm functional acceptance regression system contract suite a11y i18n
-    storybook cypress playwright react vue django flask sqlite proto protos protobuf grpc graphql
-    openapi swagger schema schemas mock mocks bindings manifests stubs mod clang ruff biome
+    sqlite proto protos protobuf grpc graphql
+    openapi swagger schema schemas mock mocks bindings manifests stubs mod
     """
 )
 _BUILD_KINDS = _set("prod production")
@@ -54,13 +56,12 @@ _SETTINGS = _set(
     frozen locked config configuration target mode noemit emit pass with if present
     """
 )
+_ARGUMENTS = _CHECKS | _SUBJECTS | _SETTINGS
 _SWITCHES = _set(
     """
-    v q cgo enable enabled disable disabled use skip num threads procs cpu cpus omp mkl openblas gpu
-    cuda visible devices jax tf torch log level trace backtrace warn werror error errors seed hash
-    pythonhashseed pythondevmode pythonunbuffered pythonutf pythondontwritebytecode
-    pythonfaulthandler gomaxprocs cargo incremental rails rack mix env asan ubsan tsan msan sanitize
-    static optimize plugin autoload telemetry ctest output on failure docker buildkit
+    v q enable enabled disable disabled use skip num threads procs cpu cpus gpu visible devices log
+    level trace backtrace warn werror error errors seed hash incremental env sanitize static
+    optimize plugin autoload telemetry output on failure
     """
 )
 """With the words above, all that the name of a variable may hold."""
@@ -75,10 +76,15 @@ _ACTS = _set(
 )
 _OPTION_ACTS = _set("generate gen refresh create recreate replace save store dump init clear watch")
 """These are ordinary in the name of a folder, a test or a step of a build, but not in an option."""
-_OPERATIONS = _set("db database release releases infra infrastructure terraform ansible ops k8s")
+_OPERATIONS = _set("db database release releases infra infrastructure ops")
 _DISTANT = _set("prod production remote live staging mainnet")
 _OFF = ("=false", "=0", "=no", "=off")
 _NEGATIONS = _set("no not skip skips disable without dry")
+
+
+@cache
+def _with_tools(words: frozenset[str], *names: WordList) -> frozenset[str]:
+    return words.union(*map(signs, names))
 
 
 def words_in(name: str) -> list[str]:
@@ -93,24 +99,26 @@ def effect_of_name(name: str) -> Effect | None:
         return None
     if words & {"build", "assemble"} and words.isdisjoint(("and", "test", "run")):
         words -= _BUILD_KINDS
-    if words & _WRITES and words.isdisjoint(_COMPARES):
-        harmless = _WRITES | _SUBJECTS | {"lint", "eslint", "update", "write", "apply"}
+    checks, writes = _with_tools(_CHECKS, "check_word"), _with_tools(_WRITES, "write_word")
+    subjects = _with_tools(_SUBJECTS, "subject_word")
+    if words & writes and words.isdisjoint(_COMPARES):
+        harmless = writes | subjects | {"lint", "update", "write", "apply", *signs("fixer_word")}
         return "write" if words <= harmless else None
     # `format:check` only compares. `check:fix` and `format-and-check` write too.
-    compared = _set("") if words & {"and", "fix", "autofix"} else _WRITES
-    return "check" if words & _CHECKS and words <= _CHECKS | _SUBJECTS | compared else None
+    compared = _set("") if words & {"and", "fix", "autofix"} else writes
+    return "check" if words & checks and words <= checks | subjects | compared else None
 
 
 def is_known_argument(text: str) -> bool:
     """Whether each word of what is passed to a task says only what to check, or how."""
-    words = words_in(text)
-    is_known = (_CHECKS | _SUBJECTS | _SETTINGS).issuperset(words)
-    return is_known or text in ("--release", "--forceExit")
+    known = _with_tools(_ARGUMENTS, "check_word", "subject_word")
+    return known.issuperset(words_in(text)) or text in signs("harmless_option")
 
 
 def is_known_switch(name: str) -> bool:
     """Whether each word of a variable's name says only what to check, or how."""
-    return (_CHECKS | _SUBJECTS | _SETTINGS | _SWITCHES).issuperset(words_in(name))
+    known = _with_tools(_ARGUMENTS | _SWITCHES, "check_word", "subject_word", "switch_word")
+    return known.issuperset(words_in(name))
 
 
 def acts(text: str) -> bool:
@@ -125,7 +133,8 @@ def argument_acts(text: str) -> bool:
 
 def is_for_operations(path: str) -> bool:
     """Whether a folder or a file is named for running systems, where any script may change them."""
-    return acts(path) or is_distant(path) or not _OPERATIONS.isdisjoint(words_in(path))
+    operations = _with_tools(_OPERATIONS, "operations_word")
+    return acts(path) or is_distant(path) or not operations.isdisjoint(words_in(path))
 
 
 def _asks_for(verbs: frozenset[str], text: str) -> bool:

@@ -10,11 +10,11 @@ from bot.diagnosis.describe.commands.invocation import (
     is_listed,
     words_of,
 )
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import pattern_of
+from bot.diagnosis.signs import any_pattern, signs
 from bot.diagnosis.steps.shell import Call, is_literal
 
 MAX_LAUNCHER_WORDS = 20
-_LAUNCHER = Pattern(r"(?:sudo|xargs|env|timeout|xvfb-run|uvx?|poetry|npx|\S*python[\d.]*)$")
 
 
 def is_same_tool(given: Invocation, wanted: Invocation) -> bool:
@@ -33,7 +33,8 @@ def covers(operand: str, wanted: Invocation) -> bool:
 def behind_unread_launcher(tool: Invocation, calls: Sequence[Call]) -> list[Call]:
     """The tool's part of a step's only call, whose launcher cannot be offered: `sudo pytest -x`."""
     words = calls[0].words if len(calls) == 1 else ()
-    if words.count(tool.name) != 1 or not _LAUNCHER.match(words[0]):
+    launcher = pattern_of(f"{any_pattern(signs('launcher'))}$")
+    if words.count(tool.name) != 1 or not launcher.match(words[0]):
         return []
     at = words.index(tool.name)
     # In `sudo make mypy -k` the name is a task's, and the options are not the tool's.

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.cleaning import as_printed
+from bot.diagnosis.signs import sign_table
 
 _COLOUR = Pattern(r"\x1b(?:\[[0-9;]*[mK]|\(B)")
-_HEADERS = ("diff ", "index ", "--- ", "+++ ", "@@ -", "Diff in ", "unformatted: ")
+_HEADERS = ("diff ", "index ", "--- ", "+++ ", "@@ -")
 _MATCHED = "##[error]"
 _BEFORE_RETURN = "\x1b[41m"
 """git marks an added CR in this colour, and the runner ends the line at the CR."""
@@ -15,7 +16,7 @@ _BEFORE_RETURN = "\x1b[41m"
 def exact_lines(raw: Sequence[bytes], step_end: Sequence[bytes], *, has_gutter: bool) -> list[str]:
     """`step_end` has the step's last lines, which show how the log itself ends a line.
 
-    An escape sequence that may be the file's own is left in. None in a gutter is: ruff replaces it.
+    An escape sequence that may be the file's own is left in. A form with a gutter has none.
     """
     # The runner keeps no CR of the output, but other logs do.
     if raw[0].endswith(b"\r") and any(line.endswith(b"\r") for line in step_end):
@@ -26,13 +27,17 @@ def exact_lines(raw: Sequence[bytes], step_end: Sequence[bytes], *, has_gutter: 
     return [_COLOUR.sub("", line) if has_gutter else _without_colour(line) for line in lines]
 
 
+def _headers() -> tuple[str, ...]:
+    return (*_HEADERS, *sign_table("diff_reader"))
+
+
 def _without_marker(line: str) -> str:
     """A problem matcher marks a header. Before a row, the mark may have been the file's text.
 
     The runner obeys it anywhere in a line, and drops what stood before it.
     """
     rest = line.removeprefix(_MATCHED)
-    return rest if rest.startswith(_HEADERS) else line
+    return rest if rest.startswith(_headers()) else line
 
 
 def _without_colour(line: str) -> str:
@@ -40,4 +45,4 @@ def _without_colour(line: str) -> str:
     plain = _COLOUR.sub("", line)
     text = _COLOUR.sub("\x1b", line).lstrip("\x1b")[1:].strip("\x1b \t\r")
     in_doubt = "\x1b" in text or line.endswith(_BEFORE_RETURN)
-    return line if in_doubt and not plain.lstrip("\ufeff").startswith(_HEADERS) else plain
+    return line if in_doubt and not plain.lstrip("\ufeff").startswith(_headers()) else plain

@@ -2,48 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
+from bot.diagnosis.parse.file_diffs import Hunk, side_of
 from bot.diagnosis.patterns import Pattern
-
-NO_LINE_BREAK = "\\ No newline at end of file"
 
 _STAND_IN = Pattern(r"[\x00\x1b\x{2400}-\x{2421}\x{fffd}]|\^\[\[[0-9;]*[mK]")
 """What a tool or the runner prints in place of a character, and what may be colour or content."""
 _OTHER_ENCODING = Pattern(r"(?i)coding[:=] *(?:latin|iso|cp|windows)")
-
-
-class Hunk(NamedTuple):
-    start: int
-    """The first old line. With no old lines, the line that the new ones come before."""
-    rows: list[str]
-    """Each begins with `+`, `-` or a space, or is the remark that a line has no line break."""
-
-    @property
-    def signs(self) -> str:
-        return "".join(row[0] for row in self.rows)
-
-    @property
-    def trailing_context(self) -> int:
-        signs = self.signs.replace("\\", "")
-        return len(signs) - len(signs.rstrip(" "))
-
-    @property
-    def old(self) -> list[str]:
-        return _lines_of(self.rows, "-")
-
-    @property
-    def new(self) -> list[str]:
-        return _lines_of(self.rows, "+")
-
-
-def _lines_of(rows: Sequence[str], sign: str) -> list[str]:
-    """One side's lines, each with its line break if it has one."""
-    return [
-        row[1:] + ("" if following.startswith("\\") else "\n")
-        for row, following in pairwise([*rows, ""])
-        if row[0] in (" ", sign)
-    ]
 
 
 def look_exact(hunks: Sequence[Hunk]) -> bool:
@@ -56,7 +21,7 @@ def look_exact(hunks: Sequence[Hunk]) -> bool:
     if any(hunk.start + len(hunk.old) > following.start for hunk, following in pairwise(hunks)):
         return False
     # Only a file's last line can lack its line break. A tool may say so of one that ends in a CR.
-    if not all(line.endswith("\n") for sign in "-+" for line in _lines_of(rows, sign)[:-1]):
+    if not all(line.endswith("\n") for sign in "-+" for line in side_of(rows, sign)[:-1]):
         return False
     return all(_can_be_placed(hunk) and not _changes_line_ends(hunk) for hunk in hunks)
 
@@ -76,7 +41,7 @@ def _changes_line_ends(hunk: Hunk) -> bool:
         return True
     runs = groupby(hunk.rows, lambda row: row[0] == " ")
     for change in (list(rows) for is_context, rows in runs if not is_context):
-        old, new = _lines_of(change, "-"), _lines_of(change, "+")
+        old, new = side_of(change, "-"), side_of(change, "+")
         if old and new and (old[0] == new[0] or old[-1] == new[-1]):
             return True
     return False
