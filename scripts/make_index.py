@@ -3,6 +3,8 @@
 Reading every rule file and importing every parser would cost more than diagnosing a small log.
 The index also holds the gate: for each pattern that can name a cause, the words that any line
 which it matches must hold. The sieve has the rarer of those words, for the middle of a long step.
+The cues are such words for each rule and trigger by itself, so that a small log compiles only the
+patterns that it may match.
 """
 
 import json
@@ -11,8 +13,9 @@ from pathlib import Path
 
 from bot.diagnosis import tools
 from bot.diagnosis.parse.blocks import Parser
-from scripts.pattern_words import word_sections
+from scripts.pattern_words import cues_of, word_sections
 from scripts.rule_files import EXAMPLE_KEYS, WORD_LISTS, entries_in, sign_rows
+from scripts.secret_shapes import secret_sections
 
 TOOLS = Path(tools.__file__).parent
 
@@ -59,7 +62,12 @@ def index_text():
         "signs": list(sign_rows(TOOLS)),
     }
     sections |= word_sections(patterns)
-    # One entry to a line, so that a change to one tool changes only its own lines.
+    triggers = [[parser.trigger] for *_, parser in found] + list(map(alternatives, formats))
+    sections["trigger cues"] = list(map(cues_of, triggers))
+    sections["rule cues"] = [cues_of(alternatives(entry)) for entry in rules]
+    sections |= secret_sections()
+    # One entry to a line, so that a change to one tool changes only its own lines. The reader
+    # relies on this layout too.
     bodies = (
         f'"{name}": [\n' + ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n]"
         for name, rows in sections.items()

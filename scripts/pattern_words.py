@@ -65,13 +65,29 @@ def needed_texts(items):
 
 
 @cache
+def texts_in_matches(pattern):
+    """Python's parser reads it. With syntax that only RE2 has, it gives the empty text."""
+    source = re.sub(r"\\x\{(\w+)\}", lambda found: re.escape(chr(int(found[1], 16))), pattern)
+    source = re.sub(r"\(\?P<\w+>", "(?:", source)
+    if re.search(r"\[:\^?[a-z]+:\]|\{,", source):
+        return {""}
+    try:
+        return needed_texts(_parser.parse(source))
+    except re.error:
+        return {""}
+
+
+def cues_of(patterns):
+    """Case-folded words, of which any line that one of the patterns matches holds one."""
+    texts = set().union(*map(texts_in_matches, patterns))
+    return shortest({text.casefold()[:LONGEST_WORD] for text in texts})
+
+
 def gate_words(pattern):
     """A shorter word would be found in ordinary lines. The reader knows the usual short ones."""
-    source = re.sub(r"\\x\{(\w+)\}", lambda found: chr(int(found[1], 16)), pattern)
-    source = re.sub(r"\(\?P<\w+>", "(?:", source)
     words = {
         (text if len(text) < SHORTEST_WORD else text.strip())[:LONGEST_WORD]
-        for text in needed_texts(_parser.parse(source))
+        for text in texts_in_matches(pattern)
     }
     return {
         x for x in words if len(x.encode()) >= (SHORTEST_WORD if x.isalnum() else SHORTEST_SIGN)

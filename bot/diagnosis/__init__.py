@@ -4,6 +4,9 @@
 "KeyError: 'region'"
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from bot.diagnosis.describe.fingerprint import FINGERPRINT_VERSION
 from bot.diagnosis.errors import (
     DiagnosisError,
@@ -27,12 +30,33 @@ from bot.diagnosis.model import (
 from bot.diagnosis.pipeline import diagnose
 from bot.diagnosis.project import ProjectRules, Rule
 from bot.diagnosis.read.reader import Log, LogReader, read_log
-from bot.diagnosis.repository.change import files_wanted, with_changes
-from bot.diagnosis.repository.diff import Diff
-from bot.diagnosis.repository.diff_reading import diff_of_files, parse_diff
-from bot.diagnosis.repository.sources import MAX_SOURCE_BYTES
-from bot.diagnosis.repository.versions import versions_in, with_upgrades, with_versions
 from bot.diagnosis.steps.job import Job, JobStep
+
+if TYPE_CHECKING:
+    from bot.diagnosis.repository.change import files_wanted, with_changes
+    from bot.diagnosis.repository.diff import Diff
+    from bot.diagnosis.repository.diff_reading import diff_of_files, parse_diff
+    from bot.diagnosis.repository.sources import MAX_SOURCE_BYTES
+    from bot.diagnosis.repository.versions import versions_in, with_upgrades, with_versions
+else:
+    # A log alone needs nothing of the repository, and start-up is most of a small log's time.
+    _IN_REPOSITORY = {
+        "change": ("files_wanted", "with_changes"),
+        "diff": ("Diff",),
+        "diff_reading": ("diff_of_files", "parse_diff"),
+        "sources": ("MAX_SOURCE_BYTES",),
+        "versions": ("versions_in", "with_upgrades", "with_versions"),
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _IN_REPOSITORY.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.repository.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "FINGERPRINT_VERSION",

@@ -5,16 +5,33 @@ automaton explode, so keep those out of anything that is combined with other pat
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from time import thread_time
-from typing import Any, Protocol, TypeVar
+from typing import Any, AnyStr, Protocol, TypeVar, cast
 
 import re2
 
 T = TypeVar("T")
-_QUOTED = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]")
-_INNER_GROUP = re.compile(r"\([^()]*\)")
+
+
+class _LazyRe:
+    def __init__(self, source: str | bytes) -> None:
+        self.pattern = source
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(re.compile(self.pattern), name)
+        setattr(self, name, found)
+        return found
+
+
+def lazy_re(source: AnyStr) -> re.Pattern[AnyStr]:
+    """A pattern of Python's own engine, compiled on first use. Its author must keep it linear."""
+    return cast("re.Pattern[AnyStr]", _LazyRe(source))
+
+
+_QUOTED = lazy_re(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]")
+_INNER_GROUP = lazy_re(r"\([^()]*\)")
 
 
 class Match(Protocol):
@@ -187,6 +204,52 @@ class PatternSet:
 
     def _matching(self, data: bytes) -> list[int]:
         return sorted([places[at] for one, places in self._parts for at in one.Match(data) or ()])
+
+
+class CuedSet:
+    """Gives what a PatternSet does, and at first compiles only the patterns that a line may match.
+
+    Compiling hundreds of patterns, and building their automaton, takes as long as a small log's
+    whole diagnosis. It pays once many lines have come, and is done then.
+    """
+
+    CHARS_BY_CUES = 60_000
+
+    def __init__(self, sources: Sequence[str], cues: Iterable[Sequence[str]]) -> None:
+        """A pattern's cues are case-folded words, of which each line that it matches holds one."""
+        self._sources, self._cues = sources, cues
+        self._whole = PatternSet(sources)
+        self._chars_left = self.CHARS_BY_CUES
+
+    @cached_property
+    def _by_start(self) -> dict[tuple[str, ...], list[tuple[str, int]]]:
+        """Each cue with its pattern, by its first three characters. Shorter ones are at `()`."""
+        by_start: dict[tuple[str, ...], list[tuple[str, int]]] = {(): []}
+        for at, cues in enumerate(self._cues):
+            for cue in cues:
+                by_start.setdefault(tuple(cue[:3]) if len(cue) > 2 else (), []).append((cue, at))
+        return by_start
+
+    def matching(self, text: str) -> list[int]:
+        """The positions of the patterns that occur in `text`, in order."""
+        if self._chars_left < len(text):
+            self._chars_left = -1
+            return self._whole.matching(text)
+        self._chars_left -= len(text)
+        folded, by_start = text.casefold(), self._by_start
+        starts = by_start.keys() & zip(folded, folded[1:], folded[2:], strict=False)
+        cued = {at for start in ((), *starts) for cue, at in by_start[start] if cue in folded}
+        data = text.encode(errors="replace")
+        return [at for at in sorted(cued) if _alone(self._sources[at]).Match(data)]
+
+
+@cache
+def _alone(source: str) -> Any:
+    """A set of one only says whether it matches, which is quicker than finding where."""
+    compiled = re2.Set.SearchSet(options())
+    compiled.Add(source)
+    compiled.Compile()
+    return compiled
 
 
 def _is_anchored(source: str) -> bool:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import Literal, NamedTuple
 
-from bot.diagnosis.index import tool_index
+from bot.diagnosis.index import Lazy, tool_index
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Parser, Role
 from bot.diagnosis.parse.shapes import (
@@ -17,10 +17,11 @@ from bot.diagnosis.parse.shapes import (
     tables,
     totals,
 )
-from bot.diagnosis.patterns import PatternSet
+from bot.diagnosis.patterns import CuedSet, PatternSet
 
 SHAPES = (diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff)
 _TOOLS = "bot.diagnosis.tools"
+_NO_LINE = r"[^\s\S]"
 
 
 class KnownMessage(NamedTuple):
@@ -124,33 +125,39 @@ class Catalogue:
     def __init__(self, without: Collection[str] = ()) -> None:
         """`without` names folders to leave out, to measure what the shapes achieve alone."""
         index = tool_index()
-        self.rules = [
-            KnownMessage(**rule | {"role": Role(rule.get("role", "error"))})
-            for rule in index["rules"]
-            if rule["folder"] not in without
-        ]
-        self.parsers = [entry for entry in index["parsers"] if entry[0] not in without]
-        self._commands = index["commands"]
-        self._words: list[str] = index["gate"]
-        self.patterns = PatternSet([rule.pattern for rule in self.rules])
-        self.formats = [
-            Format(**entry | {"role": Role(entry["role"]) if "role" in entry else None})
-            for entry in index["formats"]
-            if entry["folder"] not in without
-        ]
+        self._without = without
+        self.rules = Lazy(len(index["rules"]), _rule_at)
+        self.formats = Lazy(len(index["formats"]), _format_at)
+        self.parsers = index["parsers"]
+        self.patterns = CuedSet(Lazy(len(self.rules), self._rule_pattern), index["rule cues"])
+        triggers = Lazy(len(self.parsers) + len(self.formats), self._trigger)
+        self._triggers = CuedSet(triggers, index["trigger cues"])
         shapes = ["|".join(shape.trigger for shape in SHAPES), sections.TRIGGER, totals.TRIGGER]
-        tools = [*(entry[3] for entry in self.parsers), *(one.pattern for one in self.formats)]
-        self._triggers = PatternSet([*tools, *shapes])
+        self._shapes = PatternSet(shapes)
+
+    def _rule_pattern(self, at: int) -> str:
+        rule: KnownMessage = self.rules[at]
+        return _NO_LINE if rule.folder in self._without else rule.pattern
+
+    def _trigger(self, at: int) -> str:
+        """The parsers' come first, and then the formats'."""
+        if at < len(self.parsers):
+            folder, _, _, trigger = self.parsers[at]
+        else:
+            format_ = self.formats[at - len(self.parsers)]
+            folder, trigger = format_.folder, format_.pattern
+        return _NO_LINE if folder in self._without else str(trigger)
 
     def hits(self, text: str) -> Hits:
-        if not (found := self._triggers.matching(text)):
+        found, shapes = self._triggers.matching(text), self._shapes.matching(text)
+        if not found and not shapes:
             return _NOBODY
-        start, end = len(self.parsers), len(self.parsers) + len(self.formats)
-        formats = [self.formats[at - start] for at in found if start <= at < end]
+        start = len(self.parsers)
+        formats = [self.formats[at - start] for at in found if at >= start]
         return Hits(
-            end in found,
-            end + 1 in found,
-            end + 2 in found,
+            0 in shapes,
+            1 in shapes,
+            2 in shapes,
             [at for at in found if at < start],
             [one for one in formats if one.has_extent],
             [one for one in formats if not one.has_extent],
@@ -160,7 +167,7 @@ class Catalogue:
     def commands(self) -> dict[str, list[tuple[tuple[str, ...], KnownCommand]]]:
         """By program: each subcommand, the longest first, with what is known of it."""
         programs: dict[str, list[tuple[tuple[str, ...], KnownCommand]]] = {}
-        for command in (KnownCommand(**entry) for entry in self._commands):
+        for command in (KnownCommand(**entry) for entry in tool_index()["commands"]):
             for program, *subcommand in map(str.split, command.calls):
                 programs.setdefault(program, []).append((tuple(subcommand), command))
         for known in programs.values():
@@ -170,7 +177,7 @@ class Catalogue:
     @cached_property
     def line_gate(self) -> PatternSet:
         """Finds the lines in which a rule or a parser may see a cause. A set compiles soonest."""
-        return PatternSet(["|".join(rf"\Q{word}\E" for word in self._words)])
+        return PatternSet(["|".join(rf"\Q{word}\E" for word in tool_index()["gate"])])
 
     def parser(self, at: int) -> Parser:
         """Its module is imported when its trigger is first seen."""
@@ -180,6 +187,16 @@ class Catalogue:
 
 
 _NOBODY = Hits()
+
+
+def _rule_at(at: int) -> KnownMessage:
+    entry = tool_index()["rules"][at]
+    return KnownMessage(**entry | {"role": Role(entry.get("role", "error"))})
+
+
+def _format_at(at: int) -> Format:
+    entry = tool_index()["formats"][at]
+    return Format(**entry | {"role": Role(entry["role"]) if "role" in entry else None})
 
 
 @cache

@@ -5,30 +5,30 @@ times what `re` does. They use `re`, and stay linear by having only bounded or p
 """
 
 import codecs
-import re
 from collections.abc import Iterable, Iterator
 
+from bot.diagnosis.patterns import lazy_re
 from bot.diagnosis.read.retention import Piece
 
 LINE_END_CHARS = 2_000
 """Of a longer line this much of each end is read, which is far more than is ever shown."""
 
-_ESCAPE = re.compile(
+_ESCAPE = lazy_re(
     rb"\x1b(?:\[[0-?]{0,64}+[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}+(?:\x07|\x1b\\)|[()][\dAB]|[=>78M])"
 )
-_ESCAPE_AS_TEXT = re.compile(rb"\^\[\[[0-9;?]{0,64}+[A-Za-z]")
+_ESCAPE_AS_TEXT = lazy_re(rb"\^\[\[[0-9;?]{0,64}+[A-Za-z]")
 _CONTROL = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9}+)?Z"
 _AFTER_MARK = rf"(?:{_STAMP}|[^\x00-\x3e\x40-\x7f]{{1,3}}+\d?{_STAMP.replace('4', '3', 1)})"
 """A console shows a byte order mark in its own code page, which can swallow a digit too."""
-_TIMESTAMP = re.compile(rf"\n{_AFTER_MARK}(?: \d\d[OE][+ ]| |(?=\n))")
+_TIMESTAMP = lazy_re(rf"\n{_AFTER_MARK}(?: \d\d[OE][+ ]| |(?=\n))")
 """The runner's, or GitLab's with its stream number."""
-_GH_PREFIX = re.compile(
+_GH_PREFIX = lazy_re(
     rf"\n(?!{_AFTER_MARK})([^\t\n]{{1,300}}+)\t([^\t\n]{{1,300}}+)\t(?={_AFTER_MARK})"
 )
 """`gh run view --log` puts the job's and the step's name before each line."""
-_FIRST_TIME = re.compile(_STAMP.encode())
-_SECTION = re.compile(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):\S*+")
+_FIRST_TIME = lazy_re(_STAMP.encode())
+_SECTION = lazy_re(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):\S*+")
 
 
 def _as_windows_wrote(error: UnicodeError) -> tuple[str, int]:

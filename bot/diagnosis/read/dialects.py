@@ -1,11 +1,10 @@
 """How each CI system marks the start of a step, and a step that failed."""
 
-import re
 from typing import NamedTuple
 
-from bot.diagnosis.patterns import BytesPattern
+from bot.diagnosis.patterns import BytesPattern, lazy_re
 
-_RUNNERS_LINE = re.compile(rb"\.\d{7}Z ")
+_RUNNERS_LINE = lazy_re(rb"\.\d{7}Z ")
 
 
 class Dialect(NamedTuple):

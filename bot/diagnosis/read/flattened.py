@@ -1,13 +1,11 @@
 """Restore the line breaks of a log that lost them when it was pasted."""
 
-import re
-
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, lazy_re
 
 # Of fixed width, so linear in Python's own engine, which substitutes far faster than RE2's binding.
-_JOINED_TIMESTAMP = re.compile(rb" (?=(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z)")
-_JOINED_MARKER = re.compile(_JOINED_TIMESTAMP.pattern + rb".{28,31}##\[")
-_STAMPED_LINE = re.compile(rb"\n\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z ")
+_JOINED_TIMESTAMP = lazy_re(rb" (?=(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z)")
+_JOINED_MARKER = lazy_re(_JOINED_TIMESTAMP.pattern + rb".{28,31}##\[")
+_STAMPED_LINE = lazy_re(rb"\n\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z ")
 
 _LONG_LINE = 160
 _MOST_LINES = 12

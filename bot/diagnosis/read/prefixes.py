@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
+from bot.diagnosis.patterns import lazy_re
 from bot.diagnosis.read.lines import Line
 
 LEVELS = {
@@ -21,12 +22,12 @@ MAX_STREAMS = 200
 
 _LEVEL = "ERROR|FATAL|CRITICAL|SEVERE|WARNING|WARN|INFO|DEBUG|TRACE|NOTICE"
 _CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9}+)?(?:Z|[+-]\d\d:?\d\d)?"
-_LOGGER = re.compile(
+_LOGGER = lazy_re(
     rf" {{0,8}}+(?:\[(?P<tag>(?i:{_LEVEL})) ?\]:?"
     rf"|(?P<lead>{_LEVEL}) {{1,5}}+(?:\d\d-\d\d )?{_CLOCK} \[[\w./]{{1,80}}+:\d{{1,6}}+\]"
     rf"|[\[(]?{_CLOCK}[\])]?:?(?: {{1,3}}+(?:[-|] )?(?P<level>{_LEVEL})(?: {{1,5}}+[-|])?)?)(?: |$)"
 )
-_WRAPPER = re.compile(
+_WRAPPER = lazy_re(
     r"(?P<buildkit>#\d{1,4}+) (?:\d{1,5}+\.\d{1,3}+(?: |$))?"
     r"| {0,12}+\[(?P<ant>javac|javadoc|java|junit|junitlauncher|exec|testng|ant:\w{1,40}+)\](?: |$)"
     r"| {0,8}+(?P<msbuild>\d{1,3}+>)"
@@ -34,25 +35,25 @@ _WRAPPER = re.compile(
     r"|(?P<ctest>\d{1,4}+:)(?: |$)"
     r"| {0,8}+\[(?P<xunit>xUnit\.net) [\d:.]{1,16}+\] "
 )
-_SCRIPT_START = re.compile(r"([\w@./-]{1,100}+ [\w:-]{1,60}+)\$ |([\w.-]{1,60}+): [$>] ")
+_SCRIPT_START = lazy_re(r"([\w@./-]{1,100}+ [\w:-]{1,60}+)\$ |([\w.-]{1,60}+): [$>] ")
 """pnpm and lerna announce a package's script before they label its lines."""
-_STAGE = re.compile(r"#\d{1,4}+ (?:\d{1,5}+\.\d{1,3}+ |\[[a-z\d]|DONE |CACHED|ERROR)")
-_RECAP = re.compile(r"\d{1,5}+\.\d{1,3}+(?: |$)")
+_STAGE = lazy_re(r"#\d{1,4}+ (?:\d{1,5}+\.\d{1,3}+ |\[[a-z\d]|DONE |CACHED|ERROR)")
+_RECAP = lazy_re(r"\d{1,5}+\.\d{1,3}+(?: |$)")
 """BuildKit repeats a failed step's last lines, each after the seconds since the step began."""
-_TAG = re.compile(
+_TAG = lazy_re(
     r"\[rank\d{1,5}+\]:"
     r"|(?:\[(?:[^\]\s][^\]]{0,79}+)\]:?|\([\w@][^()=]{0,79}+=[^()]{1,80}+\):?"
     r"|[^\W\d][\w.@/-]{0,80}+ {1,60}+(?:[|│┃»▶]|::|[>~]>)"
     r"|@?[a-zA-Z][\w./-]{0,80}+(?::[a-z][\w-]{0,40}+){1,4}+:|@[\w.-]{1,60}+/[\w.-]{1,60}+:)(?: |$)"
 )
 """What is shaped like a label: `[rank0]:`, `(Worker pid=7)`, `web-1 |`, `shop:test:`."""
-_OPENING = re.compile(
+_OPENING = lazy_re(
     r"(?:[^\w\s]{1,8}+ )?+(?:\S{1,80}+ {1,60}+){0,5}?\S{0,80}[^\w\s,.;'\"`=/\\(\[{-](?: |$)"
 )
 """The first words of any line, up to a sign that could end a label."""
-_WHOLE_LINE = re.compile(r"[ \t]{1,80}+\D|$|[\w./-]{1,200}+[:(]\d{1,6}+[:,]|Traceback \(")
+_WHOLE_LINE = lazy_re(r"[ \t]{1,80}+\D|$|[\w./-]{1,200}+[:(]\d{1,6}+[:,]|Traceback \(")
 """Begins as a line does, not as the rest of a sentence: indented, empty, or with a place."""
-_OWN_WORDS = re.compile(
+_OWN_WORDS = lazy_re(
     r"(?i)(?!\[\d\])[\W\d_]*+$|\S{0,200}\.\w{1,5}+[:(]\d|[\[(]?gw\d|<job_|%%% "
     r"|\[\w+Error\]|[✓✔✗✘✖×▲▶] "
     r"|[\[(=]? *+(?:npm|e|hint|note|help|err(?:or)?|warn(?:ing)?|at|command|std(?:err|out)"
@@ -60,8 +61,8 @@ _OWN_WORDS = re.compile(
     r"|caused by|found|required|expected|actual|received|got|want)[ \])>:]"
 )
 """A tool's own openings, which its readers need: gutters, places, verdicts and kinds of remark."""
-_LEVEL_WORD = re.compile(rf"\b(?:{_LEVEL})\b")
-_VARYING = re.compile(r"[0-9 ]++")
+_LEVEL_WORD = lazy_re(rf"\b(?:{_LEVEL})\b")
+_VARYING = lazy_re(r"[0-9 ]++")
 NESTING = 3
 
 

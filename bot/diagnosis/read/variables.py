@@ -1,9 +1,8 @@
 """The `env:` and `with:` blocks that the runner prints above each step's output."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from bot.diagnosis.patterns import BytesPattern
+from bot.diagnosis.patterns import BytesPattern, lazy_re
 from bot.diagnosis.read.cleaning import text_lines
 from bot.diagnosis.read.retention import KeptStep, Piece
 
@@ -11,7 +10,7 @@ _OPENINGS = ("env:", "with:")
 _OPENING = BytesPattern(rb"(?m)(?:^|Z ) *(?:env|with):\r?$")
 _GROUP, _HEADER, _GROUP_END = b"##[group]", b"##[group]Run ", b"##[endgroup]"
 # It runs on each line of each header, where RE2's binding is too slow, and is possessive.
-_ENTRY = re.compile(r"( *+)([\w.*-]++):(?: |$)")
+_ENTRY = lazy_re(r"( *+)([\w.*-]++):(?: |$)")
 
 
 def variables_in(steps: Iterable[KeptStep]) -> Iterator[tuple[str, str]]:

@@ -4,19 +4,20 @@ A number says only in which order the values first appear. It is known only when
 is, so until then a mask carries a tag: one private-use character, which no cut can split.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
+from bot.diagnosis.patterns import lazy_re
+
 MASK = "***"
 _TAGS = range(0x100000, 0x10FFFE)
 # These repeats are possessive, so linear in Python's own engine.
-_TAG = re.compile("[\U00100000-\U0010fffd]")
-_ANY_MASK = re.compile(rf"\*{{3,}}+(?:{_TAG.pattern}|([1-9][0-9]{{0,2}}+)(?![0-9]))?")
-_STRAY_TAG = re.compile(rf"(?<!\*\*\*){_TAG.pattern}")
-_QUOTED_MASK = re.compile(r"""["'`<]\*\*\*\\?["'`>]""")
-_DIGITS = re.compile(r"[0-9]*+")
+_TAG = lazy_re("[\U00100000-\U0010fffd]")
+_ANY_MASK = lazy_re(rf"\*{{3,}}+(?:{_TAG.pattern}|([1-9][0-9]{{0,2}}+)(?![0-9]))?")
+_STRAY_TAG = lazy_re(rf"(?<!\*\*\*){_TAG.pattern}")
+_QUOTED_MASK = lazy_re(r"""["'`<]\*\*\*\\?["'`>]""")
+_DIGITS = lazy_re(r"[0-9]*+")
 
 
 class Secret(NamedTuple):

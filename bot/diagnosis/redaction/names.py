@@ -1,10 +1,11 @@
 """What the name of a variable, an input or a YAML key says about its value."""
 
-import re
 from enum import Enum, auto
 from itertools import pairwise
 
-_WORD = re.compile(r"[Ss]3|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+from bot.diagnosis.patterns import lazy_re
+
+_WORD = lazy_re(r"[Ss]3|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_NAME = 100
 
 _SECRET_WORDS = frozenset(

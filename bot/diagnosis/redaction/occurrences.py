@@ -1,12 +1,11 @@
 """Find a known secret in a text: as it is, escaped, in base64, or shortened by a test runner."""
 
-import re
 from binascii import b2a_base64  # base64 takes longer to import
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, lazy_re
 from bot.diagnosis.redaction.masks import Secret
 from bot.diagnosis.redaction.values import Span
 
@@ -26,11 +25,11 @@ _OTHER_ESCAPES = {
 """In a form's body, in a string, in a shell's or SQL's quotes, and in a makefile."""
 
 # These see only the few characters beside a secret, or are possessive.
-_ALPHANUMERIC = re.compile(r"[A-Za-z0-9]++")
-_ENDS_WITH_ESCAPE = re.compile(r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\\u[0-9a-f]{4})\Z")
-_LINE_NUMBER_BEFORE = re.compile(r"(?:\.\w{1,4}[:(]|line )\Z")
-_PATH = re.compile(r"""(?:[\w./-]|\\(?![n"'])|::)*+""")
-_SOURCE_NAME = re.compile(r"\.[A-Za-z]|::|_|^[\w.-]++[/\\]")
+_ALPHANUMERIC = lazy_re(r"[A-Za-z0-9]++")
+_ENDS_WITH_ESCAPE = lazy_re(r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\\u[0-9a-f]{4})\Z")
+_LINE_NUMBER_BEFORE = lazy_re(r"(?:\.\w{1,4}[:(]|line )\Z")
+_PATH = lazy_re(r"""(?:[\w./-]|\\(?![n"'])|::)*+""")
+_SOURCE_NAME = lazy_re(r"\.[A-Za-z]|::|_|^[\w.-]++[/\\]")
 """A file's ending, a module, a test's id, an identifier, or a relative path."""
 
 

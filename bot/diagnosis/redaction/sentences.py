@@ -1,13 +1,11 @@
 """Tell a message about a password from a password: both stand after its name, often in quotes."""
 
-import re
+from bot.diagnosis.patterns import lazy_re
 
-_WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]++(?:['’]t)?|[A-Z]++")
-_MIXED_WORD = re.compile(r"[A-Za-z][0-9]|[0-9][A-Za-z]")
+_WORD = lazy_re(r"[A-Z]?[^\W\dA-Z_]++(?:['’]t)?|[A-Z]++")
+_MIXED_WORD = lazy_re(r"[A-Za-z][0-9]|[0-9][A-Za-z]")
 """As in `hunter2`. A message's numbers stand apart: `8-64 characters`, `min:8`."""
-_TERM = re.compile(
-    r"(?i)\b(?:base|utf-?|sha-?|md|oauth|ipv|s|v|x|rsa?|hs|aes)[0-9]{1,3}+\b|\b2fa\b"
-)
+_TERM = lazy_re(r"(?i)\b(?:base|utf-?|sha-?|md|oauth|ipv|s|v|x|rsa?|hs|aes)[0-9]{1,3}+\b|\b2fa\b")
 """These mix letters and digits too, and messages use them."""
 _COMPLAINTS = frozenset(
     """required requires invalid valid missing incorrect wrong expired revoked mismatch match

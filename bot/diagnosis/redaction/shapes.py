@@ -1,12 +1,13 @@
-"""Find the secrets that the data files beside it describe, and long random strings."""
+"""Find the secrets that the data files beside it describe, and long random strings.
 
-import tomllib
+`make index` gathers those files in the index.
+"""
+
 from collections.abc import Iterator
 from functools import cache
-from pkgutil import get_data
 
+from bot.diagnosis.index import tool_index
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.redaction.names import PUBLIC_KEYS
 from bot.diagnosis.redaction.values import CHECKS, Span, looks_random
 
 _WORD = Pattern(r"(?:\\[nrt]|%(?:25)?[\dA-Fa-f]{2}|\[[\d;]*m)?([\w+/.~-]{24,}=*)")
@@ -19,56 +20,30 @@ _PUBLIC = Pattern(
 
 
 @cache
-def _entries() -> dict[str, dict[str, str]]:
-    entries = tomllib.loads(_read("shapes.toml"))
-    entries["parts"]["public-key"] = PUBLIC_KEYS
-    for commands, *options in _rows("options.txt"):
-        cues = commands.replace("+", " ")
-        for option in options:
-            # A short option's value may follow it directly.
-            between = "[ =]*" if len(option) == 2 and option[0] == "-" else "[ =:]+"
-            pattern = rf"\b(?:{cues})[\w.-]*<words>{option}{between}<argument>"
-            shape = {"cues": cues, "pattern": pattern, "value": "argument but no path"}
-            entries[f"{commands} {option}"] = shape
-    for vendor, least, *prefixes in _rows("vendors.txt"):
-        rest = rf"[\w+.~-]{{{least}}}(?:[\w+/.~-]*[\w+/~-])?=*"
-        starts = "|".join(rf"\Q{prefix}\E" for prefix in prefixes)
-        pattern = rf"(?:\b|_|<escape>)((?:{starts}){rest})"
-        entries[vendor] = {"cues": "|".join(prefixes).lower(), "pattern": pattern, "value": "token"}
-    return entries
-
-
-@cache
-def _shapes_by_cue() -> dict[str, list[str]]:
-    shapes: dict[str, list[str]] = {}
-    parts = _entries()["parts"]
-    for name, entry in _entries().items():
-        cues = entry["cues"].replace("<names>", parts["names"]) if entry is not parts else ""
-        for cue in filter(None, cues.split("|")):
-            shapes.setdefault(cue, []).append(name)
+def _shapes_by_cue() -> dict[str, list[int]]:
+    shapes: dict[str, list[int]] = {}
+    for at, cues in enumerate(tool_index()["secret cues"]):
+        for cue in cues:
+            shapes.setdefault(cue, []).append(at)
     return shapes
 
 
 @cache
+def _parts() -> dict[str, str]:
+    return dict(tool_index()["secret parts"])
+
+
+@cache
 def _pattern(source: str) -> Pattern:
-    for name, part in _entries()["parts"].items():
+    for name, part in _parts().items():
         source = source.replace(f"<{name}>", part)
     return Pattern(source)
 
 
-def _rows(name: str) -> Iterator[list[str]]:
-    return filter(None, (line.partition("#")[0].split() for line in _read(name).split("\n")))
-
-
-def _read(name: str) -> str:
-    return (get_data(__package__, name) or b"").decode().replace("\r", "")
-
-
 def shaped_secrets(text: str) -> Iterator[Span]:
-    lowered = text.lower()
     shapes = _shapes_by_cue()
-    for name in {name for cue in shapes if cue in lowered for name in shapes[cue]}:
-        shape = _entries()[name]
+    for at in {at for cue in filter(text.lower().__contains__, shapes) for at in shapes[cue]}:
+        shape = tool_index()["secret shapes"][at]
         confirm, unless = CHECKS[shape.get("value", "literal")], shape.get("unless")
         for found in _pattern(shape["pattern"]).finditer(text):
             quote = found[1][0] if found[1][0] in "\"'" else ""

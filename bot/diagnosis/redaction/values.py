@@ -1,10 +1,9 @@
 """Tell a secret from the words, code and placeholders that stand in the same places."""
 
-import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, lazy_re
 from bot.diagnosis.redaction.sentences import is_sentence
 
 Span = tuple[int, int]
@@ -22,8 +21,8 @@ _WORDS = frozenset(
 _NAME = Pattern(
     r"(?:(?:[a-z]{1,15}|[A-Z]{1,15})?(?:[A-Z]{1,4}[a-z]{2,})*\d{0,8}(?:[-_./:=@\\]+|$))+$"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
-_ONE_CASE = re.compile(r"(?=[\dA-Fa-f]*+[G-Zg-z])(?=(?:\D*+\d){4})(?:[a-z\d]{32,}+|[A-Z\d]{32,}+)")
+_WORD = lazy_re(r"[A-Z]?[a-z]{3,}")
+_ONE_CASE = lazy_re(r"(?=[\dA-Fa-f]*+[G-Zg-z])(?=(?:\D*+\d){4})(?:[a-z\d]{32,}+|[A-Z\d]{32,}+)")
 _CODE = Pattern(
     r"://|:$|^[{\[(]|^[v^~]?\d+\.\d+|^[&*!]*[A-Za-z_$@][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[(\[<]"
     r"|^[&*!]*[A-Za-z_$@]+(?:(?:\??\.|::|->)[A-Za-z_]+)+$|(?i:^[a-z_]*(?:password|token|key)$)"

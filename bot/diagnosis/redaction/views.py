@@ -6,9 +6,11 @@ These patterns are of fixed width or possessive, so linear in Python's own engin
 import re
 from collections.abc import Iterator, Sequence
 
-_ESCAPE = re.compile(r"%(?:25)?([2-7][\dA-Fa-f])|\\u00([2-7][\da-f])|\\{1,7}+([\"'/])|&(quot|amp);")
-_LIST = re.compile(r"""["'\[ ]-{1,2}[A-Za-z][^\s"',]{0,200}+(?:["'][, \])]|, )""")
-_ITEM = re.compile(
+from bot.diagnosis.patterns import lazy_re
+
+_ESCAPE = lazy_re(r"%(?:25)?([2-7][\dA-Fa-f])|\\u00([2-7][\da-f])|\\{1,7}+([\"'/])|&(quot|amp);")
+_LIST = lazy_re(r"""["'\[ ]-{1,2}[A-Za-z][^\s"',]{0,200}+(?:["'][, \])]|, )""")
+_ITEM = lazy_re(
     # Python puts the whole list in quotes, so in `'['mysql'` the first two quotes are no pair.
     r"""(?:\bb)?(["'])(?![\[(]b?\1)([^\s"']{1,500}+)\1|,(?=[\s"'])\s{0,40}+|\](?!\w)"""
 )
