@@ -48,6 +48,8 @@ WordList = Literal[
     "runner_package",  # The start of the name of a package that every failed test passes through.
     "project_file",  # A file that makes its folder a project.
     "output_folder",  # A folder that only holds what a build wrote.
+    # Places
+    "runtime_call",  # Begins a stack's line, or the call in it, that is in a language's library.
 ]
 PatternList = Literal[
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
@@ -62,6 +64,23 @@ PatternList = Literal[
     "installed_beside",  # The same, where several versions of a package can be in use at once.
     "own_package",  # Finds, as the group `name`, the project's own package.
     "package_folder",  # Matches the folder, or the last folders, where others' code is kept.
+    # Places
+    "checkout",  # Matches a CI service's folder for the repository, with its closing slash.
+    "sandbox",  # Matches a path up to where a build tool has put its copy of the repository.
+    "runtime_path",  # Found in a frame's path, as printed, that is in a language's own library.
+    "dependency_path",  # Found in a path that is not the user's. The checkout is taken off first.
+    "package_path",  # Found in an installed package's path. Its one group is the package's name.
+    "dependency_failed_above",  # The output above is a dependency's, if any `name` was fetched.
+    "dependency_failed_below",  # The same of the output below.
+    "dependency_fetched",  # The package `name` comes from a registry.
+    "no_place",  # Found in a line that only looks like a pointer into the user's code.
+    "recap_place",  # Above a ruler, the `path` and `line` of the instruction whose command failed.
+    # Where tools print paths from, by the files' language. `describe/folders.py` has the groups.
+    "script_folder",
+    "python_folder",
+    "go_folder",
+    "rust_folder",
+    "native_folder",
 ]
 WordTable = Literal[
     "own_package_launcher",  # By package manager: the words that replace a `package_launcher`.

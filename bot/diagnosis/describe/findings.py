@@ -6,11 +6,13 @@ from itertools import islice
 from operator import attrgetter
 
 from bot.diagnosis.describe.causes import Cause, Causes, is_assertion
+from bot.diagnosis.describe.dependencies import Dependencies
 from bot.diagnosis.describe.excerpt import LOOK_BACK, Excerpts
 from bot.diagnosis.describe.fingerprint import fingerprint, stable
 from bot.diagnosis.describe.folders import Folders
 from bot.diagnosis.describe.message import continuation
-from bot.diagnosis.describe.paths import Workspace, libraries_in
+from bot.diagnosis.describe.paths import Workspace, is_absolute, libraries_in
+from bot.diagnosis.describe.places import frames_in_prose
 from bot.diagnosis.describe.remedy import Remedies
 from bot.diagnosis.describe.shortening import shortened
 from bot.diagnosis.model import (
@@ -22,7 +24,7 @@ from bot.diagnosis.model import (
     StackFrame,
     StepEnd,
 )
-from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.blocks import Frame, Role
 from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.shapes.sections import running_test
@@ -75,7 +77,8 @@ class Findings:
         pieces = [piece for step in nearest[:SEARCHED_STEPS] for piece in step.pieces]
         self._workspace = Workspace(top, pieces, frames)
         self._excerpts = Excerpts(self._workspace, redactor)
-        folders = Folders(self._workspace)
+        self._folders = folders = Folders(self._workspace)
+        self._dependencies = Dependencies(parsed.lines)
         self._remedies = Remedies(parsed, self._workspace, folders, rules, redactor)
         self.causes = Causes(self._workspace, folders, redactor)
 
@@ -207,14 +210,31 @@ class Findings:
         )
 
     def _place(self, one: Candidate) -> Location | None:
-        frame = self.causes.place_of(one)
-        if not frame or not self._workspace.is_users(frame):
+        frame = self.causes.place_of(one) or self._origin(one)
+        if not frame or not self._is_users(frame, one):
             return None
         place = self._workspace.location(frame)
         return place if self._redactor.redact(place.path) == place.path else None
 
+    def _origin(self, failure: Candidate) -> Frame | None:
+        """The user's file that the report names in words, where no frame is the user's."""
+        line = failure.block.headline
+        named = frames_in_prose(line, failure.stream, failure.block.span)
+        frame = next(filter(self._workspace.is_users, named), None)
+        return frame and frame._replace(path=self._folders.whole(frame.path, line, failure.stream))
+
+    def _is_users(self, frame: Frame, failure: Candidate) -> bool:
+        """A dependency's build prints paths from its own folder, which look like the user's."""
+        if not self._workspace.is_users(frame):
+            return False
+        return is_absolute(frame.path.replace("\\", "/")) or not (
+            self._folders.is_dependencys(frame.path, failure.block.headline, failure.stream)
+            or self._dependencies.were_building(failure)
+        )
+
     def _frames(self, one: Candidate) -> tuple[StackFrame, ...]:
-        users = islice(self.causes.users_frames(one), MAX_FRAMES)
+        frames = islice(self.causes.users_frames(one), MAX_FRAMES)
+        users = (frame for frame in frames if self._is_users(frame, one))
         places = ((self._workspace.location(frame), frame.function) for frame in users)
         return tuple(
             StackFrame(place.path, place.line, self.name(function) if function else None)

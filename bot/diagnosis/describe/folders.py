@@ -1,43 +1,32 @@
-"""The folder that a tool ran in, where the log announces it. Tools print paths from there."""
+"""The folder that a tool ran in, where the log announces it. Tools print paths from there.
+
+A sign's group says what its line tells of a folder:
+
+- `runs_in`: the tool works there from now on. A sign that matches with no group ends that.
+- `ran_in`: the tool that has just failed worked there.
+- `enters`, `leaves`: it is one of several that are open at once.
+"""
 
 from bisect import bisect_left
 from typing import NamedTuple
 
 from bot.diagnosis.describe.paths import Workspace, is_absolute
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.describe.sightings import sightings
 from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.signs import PatternList
 
 # An announcement says nothing of where another language's tools ran later in the step.
-_FAMILIES = {
-    **dict.fromkeys(("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"), "script"),
-    **dict.fromkeys(("vue", "svelte", "astro", "css", "scss"), "script"),
-    **dict.fromkeys(("c", "cc", "cpp", "cxx", "h", "hh", "hpp", "cu", "f", "f90"), "make"),
-    "py": "pytest",
-    "rs": "cargo",
-    "go": "go",
+_LANGUAGES: dict[PatternList, str] = {
+    "script_folder": "js jsx mjs cjs ts tsx mts cts vue svelte astro css scss",
+    "native_folder": "c cc cpp cxx h hh hpp cu f f90",
+    "python_folder": "py",
+    "rust_folder": "rs",
+    "go_folder": "go",
 }
-_OPENINGS = ("> ", "RUN ", "rootdir: ", "make", "gmake", "Compiling ", "Checking ", "# ")
-_CLOSINGS = (
-    "npm error location ",
-    "npm ERR!   at location: ",
-    "Directory: ",
-    "command ",
-    "ERROR: ",
-)
-_ABSOLUTE = r"(?:[A-Za-z]:)?[/\\]"
-_SCRIPT = Pattern(
-    rf"> \S*@\S* \S+(?: ({_ABSOLUTE}.+))?$|RUN +v\d\S* ({_ABSOLUTE}.+)|(\w[\w@./-]*) [\w:-]+\$ "
-)
-_SCRIPT_FAILED = Pattern(
-    rf"(?:npm .*location:?|Directory:) ({_ABSOLUTE}.+)|.*with error: command \(({_ABSOLUTE}[^)]+)\)"
-)
-_GO_PACKAGE = Pattern(r"# \[?(?:github|gitlab)\.com/[^/]+/[\w.-]+(?:/v\d+)?(?:/([\w./-]+))?|# ")
-_MOVES = Pattern(r"\bcd |--cwd|--prefix|--dir|--filter|--root| -C ")
-_PYTEST = Pattern(r"rootdir: ([^,]+)")
-_MAKE = Pattern(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory [`'‘](.+)['’]$")
-_CRATE = Pattern(rf"(?:Compiling|Checking) \S+ v\S+ \(({_ABSOLUTE}.+)\)$")
 _CRATE_FOLDERS = ("src/", "tests/", "benches/", "examples/", "build.rs")
 _MAX_OPEN = 200
+_DEPENDENCY = "\0"
+"""Stands for a folder that holds other people's code."""
 
 
 class _Announced(NamedTuple):
@@ -53,80 +42,86 @@ class Folders:
 
     def whole(self, path: str, line: Line, stream: Lines) -> str:
         """The path that `line` prints, from the repository's root if its folder is known."""
-        family = _FAMILIES.get(path.rpartition(".")[2].lower())
-        tail = path.replace("\\", "/").removeprefix("./")
-        # Go's compiler prints a file from its package's folder only in the form `./main.go`.
-        other_go = family == "go" and ("/" in tail or not path.startswith("."))
-        if not family or other_go or is_absolute(tail) or ":" in tail:
+        if not (language := _language_of(path)):
             return path
-        if (key := (id(stream), family)) not in self._announced:
-            self._announced[key] = self._announcements(stream, family)
-        announced = self._announced[key]
-        folders = announced.folders[bisect_left(announced.numbers, line.number) - 1]
-        folder = _cargo_root(folders, tail) if family == "cargo" else _only(folders, tail, family)
+        tail = path.replace("\\", "/").removeprefix("./")
+        folders = tuple(folder.strip(_DEPENDENCY) for folder in self._open(language, line, stream))
+        if language == "rust_folder":
+            folder = _workspace_root(folders, tail)
+        else:
+            folder = _only(folders, tail, language)
         return folder + tail if folder else path
 
-    def _announcements(self, stream: Lines, family: str) -> _Announced:
+    def is_dependencys(self, path: str, line: Line, stream: Lines) -> bool:
+        """Whether the folder that `line` prints the path from can only be a dependency's."""
+        language = _language_of(path)
+        folders = self._open(language, line, stream) if language else ()
+        return language != "rust_folder" and set(folders) - {""} == {_DEPENDENCY}
+
+    def _open(self, language: PatternList, line: Line, stream: Lines) -> tuple[str, ...]:
+        if (key := (id(stream), language)) not in self._announced:
+            self._announced[key] = self._announcements(stream, language)
+        announced = self._announced[key]
+        return announced.folders[bisect_left(announced.numbers, line.number) - 1]
+
+    def _announcements(self, stream: Lines, language: PatternList) -> _Announced:
         announced = _Announced([0], [()])
-        scripts = family == "script"
-        for line in stream:
-            text, open_now = line.text, announced.folders[-1]
-            if text.startswith(_OPENINGS) or (scripts and "$ " in text):
-                folders = self._after(text, family, open_now)
-            elif scripts and text.startswith(_CLOSINGS) and (found := _SCRIPT_FAILED.match(text)):
-                # npm, yarn and turbo name the folder only once its script has failed.
-                announced.folders[-1] = open_now or (self._inside(found[1] or found[2]),)
-                folders = ()
-            else:
-                continue
-            if folders is not None:
-                announced.numbers.append(line.number)
-                announced.folders.append(folders)
+        for line, groups in sightings(language, stream):
+            open_now = announced.folders[-1][-_MAX_OPEN:]
+            if "ran_in" in groups:
+                announced.folders[-1] = open_now or (self._inside(groups["ran_in"]),)
+            announced.numbers.append(line.number)
+            announced.folders.append(self._after(groups, open_now))
         return announced
 
-    def _after(self, text: str, family: str, folders: tuple[str, ...]) -> tuple[str, ...] | None:
-        """The folders that are open after a line, or None if it says nothing of them."""
-        if family == "script" and _MOVES.search(text):
-            return ("",)
-        if family == "script" and (found := _SCRIPT.match(text)):
-            folder = found[1] or found[2] or found[3]
-            return (self._inside(folder),) if folder else ()
-        if family == "pytest" and (found := _PYTEST.match(text)):
-            return (self._inside(found[1]),)
-        if family == "go" and (found := _GO_PACKAGE.match(text)):
-            return (self._inside((found[1] or "").removesuffix("_test")),)
-        if family == "cargo" and (found := _CRATE.match(text)):
-            return (*folders[-_MAX_OPEN:], self._inside(found[1]))
-        if family == "make" and (found := _MAKE.match(text)):
-            folder = self._inside(found[2])
-            others = tuple(one for one in folders[-_MAX_OPEN:] if one != folder)
-            return (*others, folder) if found[1] == "Entering" else others
-        return None
+    def _after(self, groups: dict[str, str], folders: tuple[str, ...]) -> tuple[str, ...]:
+        """The folders that are open after a line with these groups."""
+        if "runs_in" in groups:
+            return (self._inside(groups["runs_in"]),)
+        if "enters" not in groups and "leaves" not in groups:
+            return ()
+        folder = self._inside(groups.get("enters") or groups["leaves"])
+        others = tuple(other for other in folders if other != folder)
+        return (*others, folder) if "enters" in groups else others
 
     def _inside(self, folder: str) -> str:
         """From the repository's root, with a closing slash. Empty for the root and the unknown."""
         path = self._workspace.relative(f"{folder}/-") if folder else None
+        if folder and path is None and self._workspace.is_dependency(folder):
+            return _DEPENDENCY
         return path[:-1] if path and not is_absolute(path) else ""
 
 
-def _only(folders: tuple[str, ...], tail: str, family: str) -> str:
+def _language_of(path: str) -> PatternList | None:
+    """The signs that tell which folder a path is printed from, if any can."""
+    extension = path.rpartition(".")[2].lower()
+    tail = path.replace("\\", "/").removeprefix("./")
+    # Go's compiler prints a file from its package's folder only in the form `./main.go`.
+    other_go = extension == "go" and ("/" in tail or not path.startswith("."))
+    if other_go or is_absolute(tail) or ":" in tail:
+        return None
+    return next((name for name, known in _LANGUAGES.items() if extension in known.split()), None)
+
+
+def _only(folders: tuple[str, ...], tail: str, language: PatternList) -> str:
     """The innermost folder, unless a parallel build has others open, or the path is not from it."""
     folder = max(folders, key=len, default="")
     in_doubt = (
         not all(map(folder.startswith, folders))
         or tail.partition("/")[0] in folder.split("/")
-        # CMake's makefiles change folder again for each command.
-        or (family == "make" and "build" in folder.lower())
-        # pytest may have been started in a folder below its root.
-        or (family == "pytest" and "/" not in tail)
+        # Generated makefiles change folder again for each command.
+        or (language == "native_folder" and "build" in folder.lower())
+        # A test runner may have been started in a folder below its root.
+        or (language == "python_folder" and "/" not in tail)
     )
     return "" if in_doubt else folder
 
 
-def _cargo_root(crates: tuple[str, ...], tail: str) -> str:
-    """Cargo names each crate's folder, and prints paths from the root of their workspace."""
+def _workspace_root(crates: tuple[str, ...], tail: str) -> str:
+    """Each crate's folder is named, but paths are printed from the root of their workspace."""
     if tail.startswith(_CRATE_FOLDERS):
         root = min(crates, key=len, default="")
         return root if all(crate.startswith(root) for crate in crates) else ""
     member = tail.partition("/src/")[0] + "/"
-    return next((one.removesuffix(member) for one in crates if one.endswith(f"/{member}")), "")
+    members = (crate for crate in crates if crate.endswith(f"/{member}"))
+    return next(members, "").removesuffix(member)

@@ -1,49 +1,35 @@
 """From a path as a log prints it to a place in the repository."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from urllib.parse import unquote
 
 from bot.diagnosis.model import Location
 from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.parse.shapes.odd_paths import as_printed, with_plain_path
-from bot.diagnosis.patterns import BytesPattern, Pattern
+from bot.diagnosis.patterns import BytesPattern, Match, Pattern
 from bot.diagnosis.read.retention import Piece
+from bot.diagnosis.signs import sign_pattern
 
-_CHECKOUT = (
-    r"(?:(?:[A-Za-z]:)?(?:/[\w.@ -]+)*?/(?:_?work|__w)|(?:[A-Za-z]:|(?:/cygdrive|/mnt)?/[a-z])?/a)"
-    r"/[^_/\s][^/\s]*/[^/\s]+/"  # Actions
-    r"|/github/workspace/"
-    r"|(?:[A-Za-z]:)?/(?:home|Users)/travis/(?:build|gopath/src/[^/\s]+)/[^/\s]+/[^/\s]+/"
-    r"|/builds/[^/\s]+/[^/\s]+/"  # GitLab
-    r"|/var/(?:lib/jenkins|jenkins_home)/workspace/(?:[^/\s]+/)?"
-    r"|/home/circleci/(?:project|repo)/"
+_WINDOWS_CHECKOUT = Pattern(
+    r"""(^|[\s'"(\[=,`])([A-Za-z]:\\(?:a|[\w-]+\\_work)\\[^_\\\s][^\\\s]*\\[^\\\s]+\\)([\w.@])"""
 )
-_WORKSPACE = Pattern(rf"^(?:{_CHECKOUT})")
-_WORKSPACE_IN_TEXT = Pattern(rf"(^|[\s'\"(\[=,:`])(?:file://)?(?:{_CHECKOUT})")
 _CONTAINER = Pattern(
     r"^(?:(?:/root|/home/\w+)?/go/src/[^/]+/[^/]+/[^/]+|/usr/src/(?:app|myapp)|/opt/app|/var/www/html"
     r"|/home/\w+/app|/app|/src|/code|/build|/project|/repo|/source|/workspaces/[^/]+|/workspace"
     r"|/workdir|/work|/io|/_\d?)/"
 )
-_LIBRARY = Pattern(
-    r"(?:^|/)(?:(?:site|dist)-packages|node_modules|\.?venv|\.tox|\.nox|vendor|\.cargo|\.rustup"
-    r"|\.gradle|\.m2|\.nuget|\.pub-cache|\.yarn|\.bundle|gems|_actions|_temp|hostedtoolcache"
-    r"|pkg/mod|lib/(?:python|pypy)\d[\d.]*|(?:envs/[^/]+|cpython-[^/]+)/Lib"
-    r"|bats-(?:assert|support|file|core|mock)|third[_-]?party|_vendor|_deps|\.cache|\.next|vcpkg_installed)/"
+_ELSEWHERE = (
+    r"(?:^|/)(?:_?vendor|third[_-]?party|\.cache)/"
     r"|^(?:[A-Za-z]:)?/(?:(?:home|Users)/[^/]+|root)/(?:\.\w|AppData/|Library/|sdk/|runners/)"
-    r"|^(?:/nix/store|/snap|/System)/|^[A-Za-z]:/(?:[^/]+/)*(?:Lib|msys64|mingw64|vcpkg)/"
-    r"|^(?:node:|internal/(?:modules|process|timers|bootstrap)|<|\[|/rustc/|/usr/(?:lib|include|local|share)"
-    r"|external/|[\w.-]+/\S*@v\d"
-    r"|/Applications/|/Library/|[A-Za-z]:/Program Files|https?:|ext:)"
+    r"|^(?:/snap|/System)/|^[A-Za-z]:/(?:[^/]+/)*Lib/"
+    r"|^(?:<|\[|/usr/(?:lib|include|local|share)"
+    r"|/Applications/|/Library/|[A-Za-z]:/Program Files|https?:)"
 )
-_BAZEL = Pattern(r"^(?:.*/execroot/[^/]+/)?(?:.*\.runfiles/[^/]+/)|^.*/execroot/[^/]+/")
+"""Not the user's, whichever tool prints it. The tools' folders add their `dependency_path`."""
 _MODULE = Pattern(r"^[\w-]+\.[a-z]+/[\w.-]+/([\w.-]+)/(?:v\d+/)?")
 """Go's `-trimpath` puts the module's name in the place of the workspace."""
 _INSTALLED = Pattern(r"/(?:site|dist)-packages/(([^/]+)/.+)")
-_PACKAGE = Pattern(
-    r"/(?:site|dist)-packages/([\w-]+)|^(?:.*/)?node_modules/((?:@[^/]+/)?[^/.][^/]*)/"
-    r"|/registry/src/[^/]+/([\w-]+?)-\d+\.\d|/pkg/mod/([^@]+)@v|/gems/([\w-]+?)-\d+\.\d"
-)
 _ENVIRONMENT = Pattern(r"^(/.+/)(?:\.?venv|\.tox|node_modules)/")
 _ANNOUNCED = BytesPattern(rb"Working directory is '[^']+'")
 _ROOTED = Pattern(r"""(?:^|[\s('"])(/[^\s()\[\]:]+):1$""")
@@ -69,11 +55,11 @@ class Workspace:
         homes = {found[1] for path in paths if (found := _ENVIRONMENT.match(path))}
         self._announced = roots
         self._homes = sorted((home for home in homes if home.count("/") > 1), key=len)
-        checkouts = [*roots, *(found[0] for path in paths if (found := _WORKSPACE.match(path)))]
+        checkouts = [*roots, *(found[0] for path in paths if (found := _checkout().match(path)))]
         self._repositories = sorted({root.split("/")[-2] for root in checkouts} - {"", "workspace"})
         self._names = {name for one in self._repositories for name in _package_names(one)}
         # With `path:`, the checkout is a folder in the workspace, which tools may print too.
-        inner = (_WORKSPACE.match(root) for root in roots)
+        inner = (_checkout().match(root) for root in roots)
         self._folder = next((roots[0][found.end() :] for found in inner if found), "")
         self._relative: dict[str, str | None] = {}
         self._completed: dict[str, str] = {}
@@ -83,7 +69,7 @@ class Workspace:
 
     def surely_holds(self, path: str) -> bool:
         """Whether a whole path is in the runner's checkout. `relative` also accepts likely ones."""
-        root = _WORKSPACE.match(f"{path}/")
+        root = _checkout().match(f"{path}/")
         # The runner repeats the repository's name: `/home/runner/work/shop/shop/`.
         names = root[0].split("/")[-3:-1] if root else []
         return len(set(names)) == 1 and ".." not in path.split("/")
@@ -106,11 +92,19 @@ class Workspace:
 
     def shorten(self, text: str) -> str:
         """The text without the workspace's own folders, which are the same on every line."""
+        if ":\\" in text:
+            text = _WINDOWS_CHECKOUT.sub(lambda found: _without_checkout(found, "\\"), text)
         if text.count("/") < 3:
             return text
         for root in self._announced:
-            text = text.replace(f"file://{root}", "").replace(root, "")
-        return _WORKSPACE_IN_TEXT.sub(lambda found: found[0 if _is_beside(found[0]) else 1], text)
+            if root in text and root + "'" not in text and not text.endswith(root):
+                text = text.replace(f"file://{root}", "").replace(root, "")
+        return _checkout_in_text().sub(_without_checkout, text)
+
+    def is_dependency(self, folder: str) -> bool:
+        """Whether a folder is one in which a package manager keeps other people's code."""
+        path = _slashes(f"{folder}/")
+        return bool(sign_pattern("dependency_path").search(path[len(self._root_of(path)) :]))
 
     def _within(self, path: str) -> str | None:
         if not path or len(path) > MAX_PATH or not path.isprintable():
@@ -121,27 +115,27 @@ class Workspace:
         path = _resolved(path[len(root) :])
         if not root and "/" in self._folder.rstrip("/"):
             path = path.removeprefix(self._folder)
-        if _LIBRARY.search(path) or path.startswith("/tmp/"):
+        if _library().search(path) or path.startswith("/tmp/"):
             return None
         if is_absolute(path):
             return None if path.startswith(("/usr/", "/opt/", "/lib", "/bin/")) else path
         return path or None
 
     def _root_of(self, path: str) -> str:
-        if found := _BAZEL.match(path):
+        if found := sign_pattern("sandbox").match(path):
             return str(found[0])
         if not is_absolute(path):
             module = _MODULE.match(path)
             return module[0] if module and module[1] in self._repositories else ""
         roots = [root for root in self._announced if path.lower().startswith(root.lower())]
-        if found := _WORKSPACE.match(path):
+        if found := _checkout().match(path):
             roots.append(found[0])
         roots += (home for home in self._homes if path.startswith(home))
         if found := _CONTAINER.match(path):
             roots.append(found[0])
         # A copy of the checkout, as a container or a packager makes one, tends to keep its name.
         copies = (path.partition(f"/{name}/") for name in self._repositories)
-        roots += (up + name for up, name, _ in copies if name and not _LIBRARY.search(up + name))
+        roots += (up + name for up, name, _ in copies if name and not _library().search(up + name))
         return roots[0] if roots else ""
 
     def _completed_from_log(self, tail: str) -> str:
@@ -175,9 +169,27 @@ class Workspace:
 
 def libraries_in(frames: Sequence[Frame]) -> list[str]:
     """The installed packages whose folders the frames are in, each once."""
-    found = (_PACKAGE.search(_slashes(frame.path)) for frame in frames[:LOOKED_AT])
+    found = (
+        sign_pattern("package_path").search(_slashes(frame.path)) for frame in frames[:LOOKED_AT]
+    )
     names = (next(filter(None, package.groups())) for package in found if package)
     return list(dict.fromkeys(names))[:MAX_LIBRARIES]
+
+
+@cache
+def _checkout() -> Pattern:
+    return Pattern(f"^(?:{sign_pattern('checkout').source})")
+
+
+@cache
+def _checkout_in_text() -> Pattern:
+    """With the character before it, and the first of the path that follows."""
+    return Pattern(rf"""(^|[\s'"(\[=,:`])(?:file://)?({sign_pattern("checkout").source})([\w.@])""")
+
+
+@cache
+def _library() -> Pattern:
+    return Pattern(f"{_ELSEWHERE}|{sign_pattern('dependency_path').source}")
 
 
 def _odd_path_before(data: bytes, end: int) -> str | None:
@@ -187,10 +199,11 @@ def _odd_path_before(data: bytes, end: int) -> str | None:
     return as_printed(found[1]) if found else None
 
 
-def _is_beside(folder: str) -> bool:
+def _without_checkout(found: Match, slash: str = "/") -> str:
     """Actions checks out into `work/NAME/NAME`. Another folder there is something else."""
-    *_, work, outer, inner, _ = f"//{folder}".split("/")
-    return work in ("work", "_work", "__w") and outer != inner and not outer.isdigit()
+    *_, work, outer, inner, _ = f"{slash * 2}{found[2]}".split(slash)
+    beside = work in ("work", "_work", "__w", "a") and outer != inner and not outer.isdigit()
+    return str(found[0] if beside else found[1] + found[3])
 
 
 def _slashes(path: str) -> str:

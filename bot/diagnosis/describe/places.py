@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from bot.diagnosis.describe.reports import report_from
 from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.parse.shapes.frames import SOURCES
 from bot.diagnosis.parse.shapes.odd_paths import as_printed, with_plain_path
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.signs import sign_pattern, sign_patterns
 
 _FILE = r"(?P<path>(?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,9})"
 _LINE = r"(?P<line>\d{1,7})\b"
@@ -29,14 +31,24 @@ _POINTER = Pattern(
     r"(?:[:,] ?(?:col(?:umn)? )?\d+)?(?:[\]:]| +root stylesheet| +@?[\w-]+(?:\(\))?)?$"
 )
 """A line that holds a place and nothing else."""
-_ELSEWHERE = Pattern(r"^In \w+\.php line |\.lock:|\.\w+ \d+(?: |$)")
-"""Symfony's console names its own files, cargo-deny a listing it makes up, `a.js 4 kB` a size."""
+_SIZE = Pattern(r"\.\w+ \d+(?: |$)")
+"""`a.js 4 kB` is no place."""
 _QUOTED = Pattern(r"[>\d ]*[|│╷╵·]|[\^~ -]+$|\d+$")
 _BARE_LINE = Pattern(rf"\bline {_LINE}")
 _DATA_FILE = Pattern(
     rf"{_OPEN}(?P<path>(?:[A-Za-z]:)?[\w./\\@+-]*\w\.(?:toml|ya?ml|json[c5]?|xml|ini|cfg|sql))\b"
 )
-_INSTRUCTION = Pattern(rf"(?P<path>\S*(?:[Dd]ocker|Container)file[\w.-]*):{_LINE}$")
+_ORIGIN = Pattern(
+    r"(?i)(?:\b(?:(?:originated|defined|declared|referenced|occurred|thrown|raised) (?:in|at|from)"
+    r"|(?:imported|required|included|referenced|called|loaded) (?:from|by|at)"
+    r"|(?:while|when) (?:process|load|pars|compil|transform|evaluat|render|lint|analy[sz])ing"
+    r"|in (?:the )?(?:test |spec |config |source )?(?:file|template|module))"
+    r"|^(?:e +)?(?:file|source|template):)"
+    rf""" +(?:file:? )?['"`]?(?:file://)?{_FILE}(?:['"`]?(?::|, line ){_LINE})?"""
+)
+_IMPORTERS = Pattern(r"(?i)(?:require stack|import traces?[\w ]*|imported (?:by|from)):$")
+_LISTED = Pattern(rf"(?:- )?{_FILE}(?::{_LINE}(?::\d+)?)?$")
+_REPORT_LINES = 40
 _NEAR = 9
 _RECAP_WITHIN = 300
 
@@ -57,7 +69,7 @@ def frames_near(headline: Line, stream: Lines, start: int, *, parsed: bool) -> I
     for side in (below, above):
         beyond = next((line.text for line in side if not _QUOTED.match(line.text)), "")
         beyond = with_plain_path(beyond)
-        points = _POINTER.match(beyond) and not _ELSEWHERE.search(beyond)
+        points = _POINTER.match(beyond) and not _is_no_place(beyond)
         if points and (frame := _frame(_POINTER, beyond)):
             yield frame
     # Parsers of data files count lines, and leave it to their caller to name the file.
@@ -69,6 +81,24 @@ def frames_near(headline: Line, stream: Lines, start: int, *, parsed: bool) -> I
     wording = wording_of(headline.text)
     if "wrong" in wording and {"absent", "cannot", "exit status"}.isdisjoint(wording):
         yield from filter(None, [_frame(_ALONE, headline.text)])
+
+
+def frames_in_prose(headline: Line, stream: Lines, span: range) -> Iterator[Frame]:
+    """The files that a report gives as the error's origin, in a sentence or a list of importers."""
+    own = report_from(headline, stream[span.start : span.stop])[:_REPORT_LINES]
+    # In a lone line the file may be the one that is missing, or only a subject.
+    for line in own if len(own) > 1 else ():
+        if "." in line.text and (frame := _frame(_ORIGIN, line.text)):
+            yield frame
+    listing = False
+    for line in (*own, *stream[span.stop : span.stop + _NEAR]):
+        if listed := _frame(_LISTED, line.text) if listing else None:
+            yield listed
+        listing = bool(listed) or (line.text.endswith(":") and bool(_IMPORTERS.match(line.text)))
+
+
+def _is_no_place(text: str) -> bool:
+    return bool(_SIZE.search(text) or sign_pattern("no_place").search(text))
 
 
 def _frame(pattern: Pattern, text: str) -> Frame | None:
@@ -84,7 +114,9 @@ def _frame(pattern: Pattern, text: str) -> Frame | None:
 
 
 def _failed_instruction(below: Lines) -> Iterator[Frame]:
-    """BuildKit ends by quoting the instruction whose command failed."""
+    """An image's build ends by quoting the instruction whose command failed."""
     for line, rule in pairwise(below):
-        if rule.text == "-" * 20 and (frame := _frame(_INSTRUCTION, line.text)):
-            yield frame
+        if rule.text == "-" * 20:
+            yield from filter(
+                None, (_frame(sign, line.text) for sign in sign_patterns("recap_place"))
+            )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
+from bot.diagnosis.signs import sign_pattern, signs
 
 NAMED_FILES = ("Makefile", "Dockerfile", "Gemfile", "Rakefile", "BUILD", "Jenkinsfile")
 FILE = (
@@ -53,14 +54,6 @@ _FUNCTION = Pattern(r"(?:\bin (?:function )?[`'<]?|^at (?:async )?|^)([\w$.:/<>#
 _FIREFOX = Pattern(r"[\w$.]*@")
 """`rate@src/tax.js:9:3`. A package's scope would come after a folder."""
 _JVM = (".java", ".kt", ".scala", ".groovy")
-_BEAM_LIBRARIES = tuple(
-    f"({name}{end}" for name in ("elixir", "ex_unit", "mix", "logger", "eex") for end in ") "
-)
-_RUNTIME = Pattern(
-    r"^(?:java|javax|jdk|sun|kotlin|scala|clojure|junit|org/(?:junit|testng|gradle|apache/maven))/"
-    r"|^(?:package|dart):|libsanitizer/|compiler-rt/|sysdeps/|csu/|/lib/(?:ruby|std|zig)/|/stdlib/"
-    r"|^deps/|/\.julia/|^library/(?:core|std|alloc)/"
-)
 
 
 class Placed(NamedTuple):
@@ -85,8 +78,7 @@ def place_in(text: str) -> Placed | None:
             call = lead.rstrip(" (").rpartition(" ")[2].rpartition("/")[2]
             if lead.endswith("(") and "/" not in path and path.endswith(_JVM):
                 path = "/".join([*call.split(".")[:-2], path])
-            library = bool(_RUNTIME.search(path)) or call.startswith(("clojure.", "java."))
-            library = library or lead.startswith(_BEAM_LIBRARIES)
+            library = _is_runtime(path, call, lead)
             if not lead and path.endswith(".js") and (named := _FIREFOX.match(path)):
                 lead, path = named[0], path[named.end() :]
             if lead.endswith(("//localhost:", "//127.0.0.1:")):  # Served to a browser, on a port.
@@ -96,6 +88,15 @@ def place_in(text: str) -> Placed | None:
             frame = Frame(path, int(found["line"]) or None, library=library)
             return Placed(frame, lead, trail, bool(found["column"]))
     return None
+
+
+def _is_runtime(path: str, call: str, lead: str) -> bool:
+    own = signs("runtime_call")
+    return (
+        call.startswith(own)
+        or lead.startswith(own)
+        or bool(sign_pattern("runtime_path").search(path))
+    )
 
 
 def frame_in(line: Line) -> Frame | None:

@@ -1,0 +1,30 @@
+"""A tool's own words in a block, whether or not its parser chose to show them."""
+
+from itertools import islice, takewhile
+
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.read.lines import Line, Lines
+
+MAX_REPORT_LINES = 400
+
+_OUTPUT = Pattern(r"(?i)-+ (?:captured )?(?:std(?:err|out)|log)|\[?std(?:err|out)\]?:?$")
+_GUTTER = Pattern(r"(?:E|#|│|>>|\|)(?: +|$)")
+
+Quote = tuple[Line, str]
+"""A line, and the part of its text that goes into a message."""
+
+
+def report_from(headline: Line, lines: Lines) -> list[Line]:
+    """The lines with text from the headline on, down to what the program itself printed."""
+    later = (line for line in lines if line.number >= headline.number and line.text)
+    return list(takewhile(_is_tools, islice(later, MAX_REPORT_LINES)))
+
+
+def without_gutter(text: str) -> str:
+    """Also with single spaces, as a message is one line."""
+    gutter = _GUTTER.match(text) if text[:1] in "E#│>|" else None
+    return " ".join(text[gutter.end() if gutter else 0 :].split())
+
+
+def _is_tools(line: Line) -> bool:
+    return line.text[0] not in "-[sS" or not _OUTPUT.match(line.text)
