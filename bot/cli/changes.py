@@ -7,9 +7,9 @@ from pathlib import Path
 from bot.cli.sources import STANDARD_INPUT
 from bot.cli.stderr import complain
 from bot.diagnosis import MAX_SOURCE_BYTES, Diagnosis, Diff, DiffError, ProjectRules, parse_diff
+from bot.diagnosis.read.text import text_of
 from bot.diagnosis.repository.change import ChangeFinder, fault_in, unread_diff_note, with_note
 from bot.diagnosis.repository.patches import files_to_check, with_checked_patches
-from bot.diagnosis.repository.sources import text_of
 
 MAX_DIFF_BYTES = 20 << 20
 

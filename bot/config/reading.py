@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from bot.diagnosis.read.decoding import encoding_of
+from bot.diagnosis.read.text import CODE_PAGES, encoding_of, text_of
 
 MAX_CONFIG_BYTES = 64 * 1024
 MAX_VALUES = 5_000
@@ -44,12 +44,13 @@ class Document:
 def decode(data: bytes) -> str:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"the file is larger than {MAX_CONFIG_BYTES // 1024} KiB")
-    try:
-        # Text copied from a web page has no-break spaces. A log's are read as spaces too.
-        return data.decode(encoding_of(data)).removeprefix("\ufeff").replace("\xa0", " ")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ConfigError("the file is not UTF-8 or UTF-16 text", line=line) from None
+    if encoding_of(data) in CODE_PAGES:
+        # YAML allows none, and a `redact` pattern that was read in the wrong one would not match.
+        lines = enumerate(data.split(b"\n"), 1)
+        line = next(number for number, text in lines if encoding_of(text) != "utf_8")
+        raise ConfigError("the file is not UTF-8 or UTF-16 text", line=line)
+    # Text copied from a web page has no-break spaces. A log's are read as spaces too.
+    return text_of(data).replace("\xa0", " ")
 
 
 def read_document(text: str) -> Document:

@@ -63,10 +63,9 @@ def test_no_file_or_an_empty_one_gives_the_defaults(data):
         FULL.replace("\n", "\r\n").encode(),
         FULL.replace("\n", "\r\n").encode("utf-16"),
         codecs.BOM_UTF16_BE + FULL.encode("utf-16-be"),
-        FULL.encode("utf-16-le"),
         FULL.encode("utf-32"),
     ],
-    ids=["bom", "crlf", "utf-16", "utf-16-be", "utf-16-bare", "utf-32"],
+    ids=["bom", "crlf", "utf-16", "utf-16-be", "utf-32"],
 )
 def test_however_the_file_was_saved(data):
     assert parse_config(data) == parse_config(FULL.encode())

@@ -4,11 +4,11 @@ The patterns here and in `unwrap` run on every kept line, where RE2's Python bin
 times what `re` does. They use `re`, and stay linear by having only bounded or possessive repeats.
 """
 
-import codecs
 from collections.abc import Iterable, Iterator
 
 from bot.diagnosis.patterns import lazy_re
 from bot.diagnosis.read.retention import Piece
+from bot.diagnosis.read.text import text_of
 
 LINE_END_CHARS = 2_000
 """Of a longer line this much of each end is read, which is far more than is ever shown."""
@@ -29,15 +29,6 @@ _GH_PREFIX = lazy_re(
 """`gh run view --log` puts the job's and the step's name before each line."""
 _FIRST_TIME = lazy_re(_STAMP.encode())
 _SECTION = lazy_re(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):\S*+")
-
-
-def _as_windows_wrote(error: UnicodeError) -> tuple[str, int]:
-    """A log mixes many programs' output, and those of Windows write in their own code page."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("whyred.windows", _as_windows_wrote)
 
 
 def text_lines(pieces: Iterable[Piece]) -> Iterator[tuple[int, str]]:
@@ -68,7 +59,8 @@ def as_printed(line: bytes) -> str:
 
 def gh_names(data: bytes) -> tuple[str, str]:
     """The job and the step that the first lines are said to be from, or empty strings."""
-    found = _GH_PREFIX.search("\n" + data[:1_000].decode("utf-8-sig", "replace"))
+    top = "\n" + data[:1_000].decode("utf-8-sig", "replace")
+    found = _GH_PREFIX.search(top) if "\t" in top else None
     return (found[1], found[2].replace("UNKNOWN STEP", "")) if found else ("", "")
 
 
@@ -81,7 +73,7 @@ def time_of_line(data: bytes) -> str:
 def _clean(data: bytes) -> str:
     """The text with a line break before each line, so that patterns can begin with a literal."""
     data = _ESCAPE_AS_TEXT.sub(b"", _ESCAPE.sub(b"", data.replace(b"\r\n", b"\n")))
-    text = "\n" + data.translate(None, _CONTROL).decode(errors="whyred.windows")
+    text = text_of(b"\n" + data.translate(None, _CONTROL))
     for unseen in "\x85\u2028\u2029\ufeff":
         text = text.replace(unseen, "")
     # The further lines of a message have the names, and no timestamp.

@@ -1,20 +1,16 @@
 """Bring a log, however it was saved, to UTF-8 with LF line ends, and refuse what is no log."""
 
 import codecs
-import re
-from math import inf
-
-from charset_normalizer import from_bytes
 
 from bot.diagnosis.errors import NotALogError
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Pattern, lazy_re
 from bot.diagnosis.read import flattened
+from bot.diagnosis.read.text import encoding_of
 
 _SAMPLE = 16 << 10
 _ERROR_PAGE_BYTES = 2 << 10
-_ENCODINGS = ["utf_8", "latin_1", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_WORDING = re.compile(rb"(?s)[^\0\xfe\xff]|(?<=....)[\xfe\xff]")
-"""Blanked in the sample. The library expects prose, and takes colours and hashes for garbling."""
+_MARKED_BYTES = 64
+"""Enough for a byte order mark and whole characters, wherever the log was cut."""
 _SIGNATURES = {
     b"\x1f\x8b": "a gzip file",
     b"PK\x03\x04": "a zip archive",
@@ -27,17 +23,12 @@ _SIGNATURES = {
 }
 # NUL is not here: a crash or a truncated file leaves runs of it in real logs.
 _CONTROL = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
-_STAMP_AFTER_RETURN = re.compile(rb"\r\d{4}-\d\d-\d\dT")
+_STAMP_AFTER_RETURN = lazy_re(rb"\r\d{4}-\d\d-\d\dT")
 _WEB_PAGE = Pattern(r"(?i)^\s*(?:<!doctype html|<html)")
 _TEXT_AFTER_PAGE = Pattern(r"(?i)</html>\s*[^\s<]")
 _STORAGE_ERROR = Pattern(r"^\s*(?:<\?xml[^>]*>\s*)?<Error>\s*<Code>(\w{1,60})</Code>")
 _API_ERROR = Pattern(r'(?s)^\s*\{\s*"message"\s*:.*"(?:documentation_url|status)".*\}\s*$')
 _BARE_STATUS = Pattern(r"^\s*(?:\d{3}:? )?(?:Not Found|Forbidden|Unauthorized|Bad Gateway)\s*$")
-
-
-def encoding_of(data: bytes) -> str:
-    sample = _WORDING.sub(b"\n", data[: min(len(data), 256) & ~3])
-    return from_bytes(sample, threshold=inf, cp_isolation=_ENCODINGS)[0].encoding
 
 
 class Decoder:
@@ -47,12 +38,13 @@ class Decoder:
         for signature, name in _SIGNATURES.items():
             if head.startswith(signature):
                 raise NotALogError(f"this is {name}, not a log")
-        encoding = encoding_of(head)
+        encoding = encoding_of(head[:_MARKED_BYTES])
         # Other encodings have ASCII's line ends and markers, and only the kept lines are decoded.
-        wide = encoding.startswith(("utf_16", "utf_32"))
+        wide = encoding in ("utf_16", "utf_32")
         self._wide = codecs.getincrementaldecoder(encoding)("replace") if wide else None
         head = head.decode(encoding, "replace").encode() if wide else head
         _refuse_what_is_no_log(head, whole=whole)
+        head = head.replace(b"\0", b"")
         breaks = head.rstrip().count(b"\n")
         self._stamped = flattened.has_joined_timestamps(head, breaks)
         # A progress bar has many returns too, but no timestamp follows them.
@@ -65,6 +57,8 @@ class Decoder:
     def convert(self, data: bytes, *, last: bool = False) -> bytes:
         if self._wide:
             data = self._wide.decode(data, last).encode()
+        # A crash leaves runs of NUL, and so does UTF-16 that was piped or appended to a log.
+        data = data.replace(b"\0", b"")
         if self._bare_returns:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if self._stamped:
@@ -99,4 +93,4 @@ def _refuse_what_is_no_log(head: bytes, *, whole: bool) -> None:
 
 def _is_binary(data: bytes) -> bool:
     control = len(data) - len(data.translate(None, _CONTROL))
-    return control > 2 + len(data) // 50 or data[:512].count(0) > 128
+    return control > 2 + len(data) // 50 or data[:512].count(b"\0\0") > 64

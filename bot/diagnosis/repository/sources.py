@@ -7,7 +7,6 @@ from posixpath import splitext
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.read.decoding import encoding_of
 from bot.diagnosis.repository.diff import CONTEXT, ChangedFile, Edit, Row
 
 MAX_WANTED = 20
@@ -33,11 +32,6 @@ _TESTS = Pattern(
     r"(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$|(?:[_.-](?:test|spec)s?|Tests?|Spec)\.\w+$"
     r"|(?:^|/)(?:tests?|spec|__tests__|e2e)/"
 )
-
-
-def text_of(data: bytes) -> str:
-    """A diff or a source file. git copies each file's bytes, so one diff can mix encodings."""
-    return data.decode(encoding_of(data), "whyred.windows").removeprefix("\ufeff")
 
 
 @lru_cache(maxsize=1024)

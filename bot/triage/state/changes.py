@@ -8,6 +8,7 @@ from itertools import chain, zip_longest
 from threading import Lock
 
 from bot.diagnosis import Diagnosis, Diff
+from bot.diagnosis.read.text import text_of
 from bot.diagnosis.repository.change import (
     ChangeFinder,
     LineInHead,
@@ -15,7 +16,7 @@ from bot.diagnosis.repository.change import (
     unread_diff_note,
     with_note,
 )
-from bot.diagnosis.repository.sources import MAX_WANTED, text_of
+from bot.diagnosis.repository.sources import MAX_WANTED
 from bot.diagnosis.repository.tree import Tree
 from bot.github import GitHubError
 from bot.report.state import FailedJob, Run
