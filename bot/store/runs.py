@@ -10,8 +10,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis
-from bot.report.state import bears_evidence
 from bot.store.rows import job_of, job_row, link_of, run_of, run_row
 from bot.store.scope import Scope, given, own, transaction
 from bot.store.tables import fingerprints, jobs, links, pulls, runs, turns
@@ -20,8 +18,6 @@ from bot.triage.work import PublishCheck
 
 CLOCK_SECONDS = 60
 """By how much GitHub's clock may differ from ours."""
-EARLIER_FLAKES = 100
-"""No index finds those of an earlier recipe, so each is loaded, until it is too old to cite."""
 
 _r = runs.c
 _NEWEST_FIRST = (_r.created_at.desc(), _r.id.desc(), _r.attempt.desc())
@@ -69,8 +65,8 @@ def _near() -> sa.Executable:
     return sa.select(sa.or_(*linked, sa.exists().where(own(pulls, *source))), failed | written)
 
 
-def _flakes() -> tuple[sa.Executable, sa.Executable]:
-    """Those with given fingerprints, and those of an earlier recipe. Both newest first.
+def _flakes() -> sa.Executable:
+    """Those with given fingerprints, newest first.
 
     The joins are outer ones, which SQLite may not reorder. It takes a repository's rows for few,
     and would read every job once for each failure.
@@ -96,28 +92,19 @@ def _flakes() -> tuple[sa.Executable, sa.Executable]:
         .correlate(red, failed)
         .scalar_subquery()
     )
-    flakes = sa.select(red.c.sha, url.label("url")).where(url.is_not(None))
-    flakes = flakes.order_by(failed.c.started_at.desc(), failed.c.id)
     attempt = {"attempt": index.attempt}
-    alike = (
-        flakes.add_columns(index.fingerprint)
+    return (
+        sa.select(index.fingerprint, red.c.sha, url.label("url"))
         .select_from(fingerprints)
         .outerjoin(failed, own(failed, run_id=index.run_id, id=index.job_id, **attempt))
         .outerjoin(red, own(red, id=index.run_id, **attempt))
         .where(own(fingerprints), index.fingerprint.in_(sa.bindparam("among", expanding=True)))
+        .where(url.is_not(None))
+        .order_by(failed.c.started_at.desc(), failed.c.id)
     )
-    earlier = (
-        flakes.add_columns(failed.c.diagnosis)
-        .select_from(red)
-        .outerjoin(failed, own(failed, run_id=red.c.id, attempt=red.c.attempt, outcome="failed"))
-        .where(own(red), red.c.fingerprint_version < FINGERPRINT_VERSION, red.c.outcome == "failed")
-        .where(red.c.started_at >= given("since"))
-    )
-    return alike, earlier.limit(EARLIER_FLAKES)
 
 
-_AT, _NEAR = _at(), _near()
-_FLAKES, _EARLIER_FLAKES = _flakes()
+_AT, _NEAR, _FLAKES = _at(), _near(), _flakes()
 
 
 class Runs(Scope):
@@ -190,15 +177,8 @@ class Runs(Scope):
     def flakes(
         self, connection: sa.Connection, among: Collection[str], since: float
     ) -> list[Flake]:
-        earlier = [
-            Flake(fingerprint=finding.fingerprint, sha=row.sha, url=row.url, finding=finding)
-            for row in self._ask(connection, _EARLIER_FLAKES, since=since)
-            if row.diagnosis
-            for finding in filter(bears_evidence, Diagnosis.from_json(row.diagnosis).findings)
-        ]
-        rows = self._ask(connection, _FLAKES, among=list(among), since=since)
-        alike = [Flake(fingerprint=row.fingerprint, sha=row.sha, url=row.url) for row in rows]
-        return [*alike, *earlier][::-1]
+        rows = self._ask(connection, _FLAKES, among=list(among), since=since).all()
+        return [Flake(fingerprint=row.fingerprint, sha=row.sha, url=row.url) for row in rows[::-1]]
 
     def _add(self, connection: sa.Connection, run: RunRecord, new: Sequence[JobRecord]) -> None:
         key = self._row(run_id=run.id, attempt=run.attempt)

@@ -56,7 +56,6 @@ runs = sa.Table(
     sa.Column("stored_at", sa.Double, nullable=False, index=True),
     _within("repositories", repository_id="id"),
     sa.Index(None, "repository_id", "sha"),
-    sa.Index(None, "repository_id", "fingerprint_version", "started_at"),
     sa.Index(None, "repository_id", "branch", "workflow_id", "created_at"),
 )
 

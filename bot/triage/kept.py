@@ -41,10 +41,7 @@ class Findings(Protocol):
         """The workflow's failed attempts for pull requests into a branch, newest first."""
 
     async def flakes(self, among: Collection[str], since: float) -> list[Flake]:
-        """The times that one of these causes failed a job which then passed, oldest first.
-
-        Those of an earlier recipe come whatever their cause, with their finding.
-        """
+        """The times that one of these causes failed a job which then passed, oldest first."""
 
     async def reports_near(self, run: RunRecord) -> tuple[bool, bool]:
         """Whether a run that did not fail may outdate a comment, and its commit's check run."""

@@ -68,6 +68,7 @@ class RunRecord:
     diagnosis: Diagnosis | None = None
     """For a run that failed with no job to blame."""
     fingerprint_version: int = FINGERPRINT_VERSION
+    """With an earlier one, its logs are read again when its findings are to be compared."""
     withheld: bool = False
     """The repository's redact patterns could not be read, so the findings hold no log text."""
     shared: bool = False
@@ -114,8 +115,6 @@ class Flake:
     sha: str
     url: str
     """The job that passed."""
-    finding: Finding | None = None
-    """Given if the fingerprint is of an earlier recipe, and so is equal to none of today's."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,6 +21,7 @@ from tests.harness.project import ON_SERVER, report_on
 pytestmark = ON_SERVER
 
 CLAIMS = ("also fails on", "job passed on", "passed on retry", "flaky before")
+MAY_REPEAT = "two entries may be the same failure"
 
 
 def claims(pull):
@@ -122,16 +123,62 @@ async def test_passed_on_retry_and_then_flaky_before(shop):
     assert f"[flaky before]({shop.link_to(run, 'test')})" in report_on(second).body
 
 
-async def test_flakiness_seen_under_an_earlier_recipe_is_cited_for_the_same_failure(shop):
-    await shop.rerun(await shop.run(shop.open_pull(), failed()), passed())
+def as_the_first_release_stored_them(shop):
+    """With other fingerprints, and no time of reading."""
+    changes = (
+        "runs SET fingerprint_version = 1",
+        "fingerprints SET fingerprint = 'old' || fingerprint",
+        """jobs SET read_at = 0, diagnosis = replace(diagnosis, '"fingerprint": "', '"fingerprint": "old')""",
+    )
     with closing(sqlite3.connect(shop.server.folder / "whyred.db", timeout=30)) as kept, kept:
-        for change in ("runs SET fingerprint_version = 1", "fingerprints SET fingerprint = 'old'"):
+        for change in changes:
             kept.execute(f"UPDATE {change} WHERE repository_id = ?", [shop.repo.id])
-    same, elsewhere = shop.open_pull(), shop.open_pull()
-    await shop.run(same, failed())
-    await shop.run(elsewhere, failed(path="shop/cart.py"))
 
-    assert (claims(same), claims(elsewhere)) == (["flaky before"], [])
+
+async def test_flakiness_seen_under_other_fingerprints_is_not_cited(shop):
+    await shop.rerun(await shop.run(shop.open_pull(), failed()), passed())
+    as_the_first_release_stored_them(shop)
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+
+    assert claims(pull) == []
+
+
+@pytest.mark.parametrize(("expired", "said"), [(False, ["also fails on"]), (True, [])])
+async def test_a_base_with_other_fingerprints_is_read_again_or_not_cited(shop, expired, said):
+    base = await shop.run("main", failed())
+    as_the_first_release_stored_them(shop)
+    base.job("test").log_expired = expired
+    pull = shop.open_pull()
+    await shop.run(pull, failed())
+
+    assert claims(pull) == said
+
+
+async def test_a_failure_with_other_fingerprints_is_read_again_to_be_listed_once(shop):
+    pull = shop.open_pull()
+    first = await shop.run(pull, failed())
+    as_the_first_release_stored_them(shop)
+    await shop.run(pull, failed("docs"), workflow="Docs")
+
+    for text in (report_on(pull).body, shop.check(pull.head_sha).text):
+        assert "1 cause behind 2 failed jobs" in text
+        assert MAY_REPEAT not in text
+    assert shop.downloads().count(first.job("test").id) == 2
+
+
+async def test_without_its_log_it_stays_in_the_report_with_a_note(shop):
+    pull = shop.open_pull()
+    first = await shop.run(pull, failed())
+    as_the_first_release_stored_them(shop)
+    first.job("test").log_expired = True
+    await shop.run(pull, failed("docs", OTHER), workflow="Docs")
+    asked = shop.downloads().count(first.job("test").id)
+    await shop.run(pull, failed("lint", OTHER), workflow="Lint")
+
+    body = report_on(pull).body
+    assert HEADLINE in body and OTHER in body and MAY_REPEAT in body
+    assert shop.downloads().count(first.job("test").id) == asked == 2
 
 
 async def test_flakiness_is_learnt_whichever_attempt_arrives_first(shop):

@@ -18,7 +18,8 @@ from tests.waiting import eventually
 async def leave_work_in(folder):
     async with stand_in() as github:
         cases = populate(github)
-        server = server_for(github, folder, WORKERS=1, ANALYSIS_WORKERS=1, TASK_ATTEMPTS=1)
+        # An analysis publishes in its own worker, so two of them are held.
+        server = server_for(github, folder, WORKERS=1, ANALYSIS_WORKERS=2, TASK_ATTEMPTS=1)
         async with server:
             github.webhook_url = server.webhook_url
 

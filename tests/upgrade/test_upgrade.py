@@ -51,7 +51,7 @@ async def test_it_opens_and_the_queued_work_is_done(dump, tmp_path, monkeypatch)
             assert "KeyError: 'publishing'" in report
             assert "<!-- whyred:reply -->" in reply
 
-            # The stored finding has its release's fingerprint, and is still the same cause.
+            # Every release has made this fingerprint alike, so it is still the same cause.
             pull, error = publishing.pull, "KeyError: 'publishing'"
             docs = pull.repo.run(pull, [failed_job("docs", error)], workflow="Docs")
             for event in (

@@ -68,8 +68,10 @@ async def examined(
     await each_of(unread, read)
     if not is_finished(run):
         return record
-    if any(job == earlier.get(job.id) and job.id not in current for job in record.failed_jobs):
-        # Its log is gone, so its findings stay as an earlier release made them.
+    not_current = (job for job in record.failed_jobs if job.id not in current)
+    if gone := [job for job in not_current if job == earlier.get(job.id)]:
+        # Their logs are gone, so their findings stay as an earlier release made them.
+        record = record.with_jobs(replace(job, read_at=began) for job in gone)
         record = replace(record, fingerprint_version=min(a.fingerprint_version for a in attempts))
     if plan.was_called_off and all(job.is_gate for job in record.failed_jobs):
         record = replace(record, outcome="silent", jobs=())

@@ -28,14 +28,10 @@ class _BaseRun:
         self._failures: dict[str, list[tuple[JobRecord, Finding]]] = defaultdict(list)
         for job in run.failed_jobs:
             for finding in job.comparable:
-                for key in (finding.fingerprint, finding.headline):
-                    self._failures[key].append((job, finding))
+                self._failures[finding.fingerprint].append((job, finding))
 
-    def failing_like(self, run: RunRecord, job: JobRecord, finding: Finding) -> JobRecord | None:
-        # Fingerprints of two recipes differ whatever the failure, so the words have to do.
-        same_recipe = self.run.fingerprint_version == run.fingerprint_version
-        key = finding.fingerprint if same_recipe else finding.headline
-        alike = self._failures.get(key, []) if key else []
+    def failing_like(self, job: JobRecord, finding: Finding) -> JobRecord | None:
+        alike = self._failures.get(finding.fingerprint, [])
         for other, theirs in sorted(alike, key=lambda pair: pair[0].name != job.name):
             if _same_failure(finding, theirs, same_job=other.name == job.name):
                 return other
@@ -67,8 +63,8 @@ class Witnesses:
         if not history or history[0].run.id == run.id:
             return
         branch = history[0].run.branch
-        if other := history[0].failing_like(run, job, finding):
-            streak = list(takewhile(lambda base: base.failing_like(run, job, finding), history))
+        if other := history[0].failing_like(job, finding):
+            streak = list(takewhile(lambda base: base.failing_like(job, finding), history))
             first, before = streak[-1].run, self._before(streak)
             since = first.sha if before and other.name in before.passed else ""
             yield Evidence(kind="fails_on_base", url=other.url, branch=branch, since=since)
@@ -76,7 +72,7 @@ class Witnesses:
             streak = list(takewhile(lambda base: job.name in base.passed, history))
             before = self._before(streak)
             is_news = streak[-1].run.order > run.order
-            mended = is_news and before and before.failing_like(run, job, finding)
+            mended = is_news and before and before.failing_like(job, finding)
             kind: EvidenceKind = "mended_on_base" if mended else "passes_on_base"
             yield Evidence(kind=kind, url=url, branch=branch)
 
@@ -86,15 +82,8 @@ class Witnesses:
         return before if before and before.run.sha != streak[-1].run.sha else None
 
     def _flaky(self, run: RunRecord, finding: Finding) -> Iterator[Evidence]:
-        alike = (
-            *self._flakes.get(finding.headline, ()),
-            *self._flakes.get(finding.fingerprint, ()),
-        )
-        latest = {
-            flake.sha == run.sha: flake
-            for flake in alike
-            if not flake.finding or _same_failure(finding, flake.finding, same_job=False)
-        }
+        alike = self._flakes.get(finding.fingerprint, ())
+        latest = {flake.sha == run.sha: flake for flake in alike}
         for here, flake in latest.items():
             yield Evidence(kind="passed_on_retry" if here else "flaky_before", url=flake.url)
 
@@ -105,10 +94,10 @@ class Witnesses:
 
     @cached_property
     def _flakes(self) -> dict[str, list[Flake]]:
-        """By fingerprint, or by headline for those of an earlier recipe."""
+        """By fingerprint."""
         found = defaultdict(list)
         for flake in self.flakes:
-            found[flake.finding.headline if flake.finding else flake.fingerprint].append(flake)
+            found[flake.fingerprint].append(flake)
         return found
 
 

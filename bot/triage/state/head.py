@@ -1,5 +1,6 @@
 """The input of a report, with its evidence and its places. Pure, and heavy enough for a thread."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.report.state import Earlier, Head, Run
@@ -23,7 +24,7 @@ def head_of(facts: Facts) -> Head:
         redact=settings.config.redact,
         withhold_log_text=settings.withhold_log_text or any(run.withheld for run in shown),
         config_problem=settings.problem,
-        notes=_notes(facts),
+        notes=tuple(_notes(facts)),
         is_snapshot=facts.is_snapshot,
         partial=facts.partial,
         partial_diff=bool(facts.changes and facts.changes.diff.partial),
@@ -69,11 +70,12 @@ def _check_url(facts: Facts) -> str:
     return state.pull.html_url and f"{state.pull.html_url}/checks"
 
 
-def _notes(facts: Facts) -> tuple[str, ...]:
+def _notes(facts: Facts) -> Iterator[str]:
     runs = facts.state.failures if facts.state.pull else ()
     if any(run.event == "pull_request" and len(run.links) > 1 for run in runs):
-        return (
+        yield (
             "This branch is open against several bases, and GitHub does not say which of them "
-            "the failed run tested.",
+            "the failed run tested."
         )
-    return ()
+    if facts.state.mixes_fingerprints:
+        yield "An earlier whyred read some of these logs, so two entries may be the same failure."

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.config import Config
-from bot.diagnosis import FINGERPRINT_VERSION
 from bot.report.state import Evidence, FailedJob, Run, RunStatus
-from bot.triage.records import MERGE_QUEUE, JobRecord, RunRecord
+from bot.triage.records import MERGE_QUEUE, RunRecord
 from bot.triage.state.evidence import Witnesses
 
 
@@ -76,7 +75,7 @@ def standings(
 ) -> list[Standing]:
     """One for each workflow and trigger. A kept result outranks GitHub's listing."""
     attempts = {(run.id, run.attempt): run for run in live}
-    for run in _in_one_recipe(stored):
+    for run in stored:
         listed = attempts.get((run.id, run.attempt), run)
         # A job that was allowed to fail is taken back when its run passes.
         attempts[run.id, run.attempt] = (
@@ -121,23 +120,3 @@ def _without_skipped(run: RunRecord, config: Config) -> RunRecord:
         return run
     causes = [job for job in kept if job.outcome != "cancelled" and not job.is_gate]
     return replace(run, jobs=tuple(kept)) if causes else replace(run, jobs=(), outcome="silent")
-
-
-def _in_one_recipe(runs: Sequence[RunRecord]) -> Sequence[RunRecord]:
-    """A cause that an earlier release fingerprinted otherwise is still one cause."""
-    new = [run for run in runs if run.fingerprint_version == FINGERPRINT_VERSION]
-    if len(new) in (0, len(runs)):
-        return runs
-    findings = (finding for run in new for job in run.failed_jobs for finding in job.comparable)
-    known = {(each.headline, each.location): each.fingerprint for each in findings if each.headline}
-
-    def renewed(job: JobRecord) -> JobRecord:
-        if job.diagnosis is None:
-            return job
-        alike = (
-            replace(each, fingerprint=known.get((each.headline, each.location), each.fingerprint))
-            for each in job.diagnosis.findings
-        )
-        return replace(job, diagnosis=replace(job.diagnosis, findings=tuple(alike)))
-
-    return [run if run in new else run.with_jobs(map(renewed, run.jobs)) for run in runs]

@@ -46,6 +46,12 @@ class Survey:
     def forgotten(self) -> bool:
         return any(each.latest.outcome == "forgotten" for each in self.standings)
 
+    @property
+    def mixes_fingerprints(self) -> bool:
+        """Whether releases that fingerprint a cause differently have read its failures."""
+        clear = (run for run in self.failures if any(job.comparable for job in run.failed_jobs))
+        return len({run.fingerprint_version for run in clear}) > 1
+
     def links_of(self, run: RunRecord) -> list[Link]:
         return [link for link in run.links if self.pull is None or link.pull == self.pull.number]
 
@@ -82,7 +88,10 @@ class Survey:
         )
 
     def missing_analyses(self) -> list[Work]:
-        """For an event that was lost, or came before the pull request or a readable config."""
+        """For an event that was lost, or came before the pull request or a readable config.
+
+        And for an earlier release's findings, where they must be grouped with this one's.
+        """
         stored = {(run.id, run.attempt): run for run in self.stored}
         ended = {run.id for run in self.live if may_have_failed(run)}
 
@@ -93,6 +102,9 @@ class Survey:
                 # With a job that is waiting, its analysis is under way.
                 return run.id in ended and all(job.unread != "waiting" for job in run.jobs)
             if run.withheld and not self.settings.withhold_log_text:
+                return True
+            # The release with other fingerprints left no `read_at`, so each log is asked for once.
+            if not all(job.read_at for job in run.failed_jobs) and self.mixes_fingerprints:
                 return True
             return run.outcome == "failed" and self.pull is not None and not self.links_of(run)
 
