@@ -6,7 +6,7 @@ To add a list, add its name below, with a sentence that says what belongs in it.
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from bot.diagnosis.index import tool_index
 from bot.diagnosis.patterns import Match, Pattern, pattern_of
@@ -96,23 +96,32 @@ PatternTable = Literal[
     "failed_task",  # By program: finds the task's `name` in a line of `task_in_progress`.
     "echoed_command",  # By a text in the line: finds the `script` that a task runner prints.
     "edited_files",  # By a text in the line: found where a tool says that it rewrote files.
+    "success",  # By a text in the line: found in the closing line of a run that went well.
 ]
 
 _NOTHING = r"[^\x00-\x{10FFFF}]"
 
 
 @cache
+def _parts() -> dict[str, list[Any]]:
+    """By name, what each folder adds. Going through the index's rows parses them anew."""
+    parts: dict[str, list[Any]] = {}
+    for name, _, part in tool_index()["signs"]:
+        parts.setdefault(name, []).append(part)
+    return parts
+
+
+@cache
 def signs(name: WordList | PatternList) -> tuple[str, ...]:
     """The entries of a list as they are written, in the order of the folders' names."""
-    rows = tool_index()["signs"]
-    return tuple(dict.fromkeys(sign for row in rows if row[0] == name for sign in row[2]))
+    return tuple(dict.fromkeys(sign for part in _parts().get(name, ()) for sign in part))
 
 
 @cache
 def sign_table(name: WordTable | PatternTable) -> Mapping[str, tuple[str, ...]]:
     """A list for each key. Several folders may add to one key."""
     table: dict[str, tuple[str, ...]] = {}
-    for part in (row[2] for row in tool_index()["signs"] if row[0] == name):
+    for part in _parts().get(name, ()):
         for key, entries in part.items():
             table[key] = (*table.get(key, ()), *entries)
     return table
