@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from operator import itemgetter
 from typing import get_args
 
 from bot.diagnosis.model import Change, ChangeReason, Diagnosis, Finding, Location
 from bot.report.matrix import family, natural
 from bot.report.state import (
+    FLAKY,
+    INHERITED,
     Evidence,
     EvidenceKind,
     Explanation,
@@ -23,8 +27,7 @@ MAX_PLACES = 200
 MAX_PLACES_PER_CAUSE = 10
 
 _CHANGE_REASONS = get_args(ChangeReason)
-_BASE_EVIDENCE: tuple[EvidenceKind, ...] = ("fails_on_base", "mended_on_base", "passes_on_base")
-_FLAKY_EVIDENCE: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
+_BASE_EVIDENCE: tuple[EvidenceKind, ...] = (*INHERITED, "passes_on_base")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,16 +83,16 @@ class Cause:
                         found.setdefault(item.kind, item)
         # What the base has in any job is not this pull request's alone, and is not mended.
         of_base = [kind for kind in _BASE_EVIDENCE if kind in found][:1]
-        return tuple(found[kind] for kind in (*of_base, *_FLAKY_EVIDENCE) if kind in found)
+        return tuple(found[kind] for kind in (*of_base, *FLAKY) if kind in found)
 
     @property
     def inherited(self) -> bool:
         """The base has it too, or had."""
-        return any(item.kind in ("fails_on_base", "mended_on_base") for item in self.evidence)
+        return any(item.kind in INHERITED for item in self.evidence)
 
     @property
     def flaky(self) -> bool:
-        return any(item.kind in _FLAKY_EVIDENCE for item in self.evidence)
+        return any(item.kind in FLAKY for item in self.evidence)
 
     @property
     def assertion(self) -> bool:
@@ -165,7 +168,37 @@ def group_causes(runs: Iterable[Run]) -> list[Cause]:
     for seen in sightings:
         groups.setdefault(_identity(seen), []).append(seen)
     causes = (Cause(tuple(sorted(group, key=_clearest_first))) for group in groups.values())
-    return sorted(causes, key=_reading_order)
+    return _in_each_jobs_order(sorted(causes, key=_reading_order))
+
+
+def predecessors(causes: Sequence[Cause]) -> dict[int, list[Cause]]:
+    """By each cause's id, the causes that come directly before it in some job's findings."""
+    by_job: dict[int, list[tuple[int, Cause]]] = {}
+    for cause in causes:
+        for seen in cause.sightings:
+            by_job.setdefault(seen.key, []).append((seen.rank, cause))
+    before: dict[int, list[Cause]] = {id(cause): [] for cause in causes}
+    for ranked in by_job.values():
+        for (_, earlier), (_, later) in pairwise(sorted(ranked, key=itemgetter(0))):
+            before[id(later)].append(earlier)
+    return before
+
+
+def _in_each_jobs_order(causes: Sequence[Cause]) -> list[Cause]:
+    """Move up what a job lists before a cause, as far as the jobs agree."""
+    before = predecessors(causes)
+    ordered: list[Cause] = []
+    reached: set[int] = set()
+    for cause in causes:
+        waiting = [] if id(cause) in reached else [cause]
+        while waiting:
+            last = waiting[-1]
+            reached.add(id(last))
+            if earlier := next((c for c in before[id(last)] if id(c) not in reached), None):
+                waiting.append(earlier)
+            else:
+                ordered.append(waiting.pop())
+    return ordered
 
 
 def places_in(head: Head) -> list[Location]:

@@ -1,7 +1,7 @@
 """What is known about a commit: the input of every report. Names are strangers' text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Location
@@ -10,6 +10,8 @@ EvidenceKind = Literal[
     "fails_on_base", "mended_on_base", "passes_on_base", "passed_on_retry", "flaky_before"
 ]
 """`mended_on_base`: the base had this failure when the pull request was tested, and has no more."""
+INHERITED: tuple[EvidenceKind, ...] = ("fails_on_base", "mended_on_base")
+FLAKY: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
 RunStatus = Literal["pending", "passed", "failed", "silent"]
 """`silent`: finished with nothing to tell, such as skipped, superseded or cancelled by a person."""
 Unread = Literal[
@@ -69,6 +71,11 @@ class FailedJob:
     """It failed in the attempt that is still running, and not in the one before."""
     explanations: Mapping[str, Explanation] = field(default_factory=dict)
     """By the fingerprint of the finding that each explains."""
+
+    def __post_init__(self) -> None:
+        # Done to the diagnosis itself, so that its JSON and every report keep one order.
+        if self.diagnosis and self.evidence:
+            object.__setattr__(self, "diagnosis", _with_own_first(self.diagnosis, self.evidence))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -137,6 +144,20 @@ class Head:
     """An outage hid the other runs or the places. What is here holds, but more may follow."""
     partial_diff: bool = False
     """The pull request's diff is past GitHub's limits, so only part of it was read."""
+
+
+def _with_own_first(
+    diagnosis: Diagnosis, evidence: Mapping[str, tuple[Evidence, ...]]
+) -> Diagnosis:
+    """Causes that only this commit has, then flaky ones, then those that the base has too."""
+
+    def standing(finding: Finding) -> tuple[bool, bool]:
+        kinds = {item.kind for item in evidence.get(finding.fingerprint, ()) if item.url}
+        return not kinds.isdisjoint(INHERITED), not kinds.isdisjoint(FLAKY)
+
+    causes = iter(sorted(filter(bears_evidence, diagnosis.findings), key=standing))
+    findings = (next(causes) if bears_evidence(found) else found for found in diagnosis.findings)
+    return replace(diagnosis, findings=tuple(findings))
 
 
 def bears_evidence(finding: Finding) -> bool:

@@ -105,7 +105,7 @@ def test_the_first_screen_stays_under_25_lines(jobs):
 def test_errors_of_one_type_from_one_line_are_one_cause():
     like = [error(f"AttributeError: '{n}' has no rate", [f"test_{n}"]) for n in "ABC"]
     other = error("OSError: no rates", ["test_load"])
-    comment = render_comment(head(run(job("test", *like, other))))
+    comment = render_comment(head(run(job("test", like[0], other, *like[1:]))))
     assert "2 other tests fail with a similar error" in comment
     assert "| `test_C` | `AttributeError: 'C' has no rate` | `shop/tax.py:41` |" in comment
     assert "<summary><code>OSError: no rates</code>" in comment

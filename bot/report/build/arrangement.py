@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.model import Finding, Totals
-from bot.report.grouping import Cause, Sighting
+from bot.report.grouping import Cause, Sighting, predecessors
 from bot.report.matrix import family
 from bot.report.text import counted, printable
 
@@ -20,7 +20,10 @@ class Part(NamedTuple):
     """`tests`, or words such as `a lint check`. Empty if it has no better name than its job."""
     causes: list[Cause]
     rows: list[Cause]
-    """Failed tests that add no error and no change to those of `causes`."""
+    """The last failed tests, where they add no error and no change to those of `causes`."""
+    counted: list[Cause]
+    """What the title counts. Where other failures interrupt a tool's, its first section counts all
+    of them, and the later ones none."""
 
     @property
     def everything(self) -> list[Cause]:
@@ -32,41 +35,61 @@ class Part(NamedTuple):
 
     def title(self, tool: str) -> str:
         """Such as `pytest: 40 failed, 257 passed`."""
+        if not self.counted:
+            return ""
+        findings = [cause.findings[0] for cause in self.counted if cause.findings]
         if self.activity == TESTS:
-            return f"{tool or 'Tests'}: {self._tests()}"
+            one_runner = len({finding.tool for finding in findings} - {None}) == 1
+            return f"{tool if tool and one_runner else 'Tests'}: {self._tests()}"
         if not self.activity or not tool:
             return ""
         if self.activity in (FORMAT, DIFF):
-            files = {place.path for cause in self.everything for place in cause.places}
-            whole = all(cause.count <= len(cause.places) for cause in self.everything)
+            files = {place.path for cause in self.counted for place in cause.places}
+            whole = all(cause.count <= len(cause.places) for cause in self.counted)
             if tool == "diff":
                 tool = "Formatting" if self.activity == FORMAT else "Differences"
             return f"{tool}: {counted(len(files), 'file')}" if files and whole else tool
-        errors = sum(cause.count for cause in self.everything)
+        errors = sum(cause.count for cause in self.counted)
         cut_short = any(seen.diagnosis and seen.diagnosis.omitted for seen in self.jobs)
         return f"{tool}: {'at least ' * cut_short}{counted(errors, 'error')}"
 
     def _tests(self) -> str:
-        totals = {_totals(seen) for seen in self.jobs}
+        totals = {_totals(seen) for seen in jobs_in(self.counted)}
         if len(totals) == 1 and (only := next(iter(totals))):
-            return totals_words(only) + " in each job" * (len(_outcomes(self.everything)) > 1)
-        number, exact = failed_tests(self.everything)
+            return totals_words(only) + " in each job" * (len(_outcomes(self.counted)) > 1)
+        number, exact = failed_tests(self.counted)
         return f"{'at least ' * (not exact)}{number:,} failed"
 
 
-def arrange(causes: Iterable[Cause]) -> list[Part]:
-    """`causes` are in reading order. A failure that a model has explained is never a row."""
-    groups: dict[tuple[object, ...], list[Cause]] = {}
+def arrange(causes: Sequence[Cause]) -> list[Part]:
+    """`causes` are in reading order, and each job's stay in it."""
+    before = predecessors(causes)
+    groups: list[list[Cause]] = []
+    group_of: dict[int, int] = {}
+    latest: dict[tuple[object, ...], int] = {}
+    alike: dict[tuple[object, ...], list[Cause]] = {}
     for cause in causes:
-        seen, activity = cause.first, _activity(cause)
-        job = seen.job and family(printable(seen.job.name))
-        tool = seen.finding.tool if seen.finding and activity not in ("", TESTS) else None
-        key = (seen.run.workflow, job, activity, tool) if cause.clear else (id(cause),)
-        groups.setdefault(key, []).append(cause)
-    parts = [_part(group) for group in groups.values()]
-    # A type error and the failed tests that one change made are neighbours too.
-    turn = _turns([part.causes[0] for part in parts])
-    return sorted(parts, key=lambda part: turn[_tie(part.causes[0]) or id(part.causes[0])])
+        key = _section_key(cause)
+        earliest = max((group_of.get(id(earlier), 0) for earlier in before[id(cause)]), default=0)
+        if latest.get(key, -1) < earliest:
+            latest[key] = len(groups)
+            groups.append([])
+        group_of[id(cause)] = latest[key]
+        groups[latest[key]].append(cause)
+        alike.setdefault(key, []).append(cause)
+    return [_part(group, alike.pop(_section_key(group[0]), [])) for group in groups]
+
+
+def _section_key(cause: Cause) -> tuple[object, ...]:
+    seen, activity = cause.first, _activity(cause)
+    if not cause.clear:
+        return (id(cause),)
+    job = seen.job and family(printable(seen.job.name))
+    if activity in ("", TESTS):
+        return seen.run.workflow, job, activity, None
+    # One tool's compile errors and lint errors are in one total.
+    tool = cause.findings[0].tool
+    return seen.run.workflow, job, None if tool and tool != "diff" else activity, tool
 
 
 def jobs_in(causes: Iterable[Cause]) -> list[Sighting]:
@@ -144,20 +167,18 @@ def _activity(cause: Cause) -> str:
     return DIFF if finding.tool == "diff" else "a lint check"
 
 
-def _part(causes: list[Cause]) -> Part:
-    causes = sorted(causes, key=lambda c: (c.inherited, c.flaky, c.change is None, c.assertion))
-    turn = _turns(causes)
-    part = Part(_activity(causes[0]), [], [])
+def _part(causes: list[Cause], all_alike: list[Cause]) -> Part:
+    """A failure that a model has explained is never a row."""
+    activity = _activity(causes[0])
     shown: set[object] = set()
-    for cause in sorted(causes, key=lambda cause: turn[_tie(cause) or id(cause)]):
-        marks = _marks(cause) if part.activity == TESTS else set()
-        is_row = (cause.assertion and _tie(cause) in shown) or marks & shown
-        if is_row and not cause.explanation:
-            part.rows.append(cause)
-        else:
-            part.causes.append(cause)
+    entries = 0
+    for number, cause in enumerate(causes, 1):
+        marks = _marks(cause) if activity == TESTS else set()
+        adds_nothing = (cause.assertion and _tie(cause) in shown) or marks & shown
+        if cause.explanation or not adds_nothing:
+            entries = number
             shown |= {_tie(cause), None, *marks}
-    return part
+    return Part(activity, causes[:entries], causes[entries:], all_alike)
 
 
 def _marks(cause: Cause) -> set[object]:
@@ -173,8 +194,3 @@ def _marks(cause: Cause) -> set[object]:
 
 def _tie(cause: Cause) -> tuple[str, int] | None:
     return (cause.change.path, cause.change.line) if cause.change else None
-
-
-def _turns(causes: Sequence[Cause]) -> dict[object, int]:
-    """Where each change first comes up, and where each cause that has none stands."""
-    return {_tie(cause) or id(cause): at for at, cause in reversed(list(enumerate(causes)))}

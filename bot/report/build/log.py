@@ -76,8 +76,9 @@ def search_jobs(head: Head, text: str) -> Search:
 def _report(subject: Piece, seen: Sighting, head: Head, scrub: Scrubber, withheld: str) -> Report:
     diagnosis = seen.diagnosis
     findings = causes_of(diagnosis) if diagnosis else [None]
-    # The diagnosis's notes are the report's here, and no entry is to repeat them.
-    causes = [Cause((Sighting(seen.run, seen.job, one, rank=1),)) for one in findings]
+    # Only rank 0 carries the diagnosis's notes. Here they are the report's own.
+    ranked = enumerate(findings, 1)
+    causes = [Cause((Sighting(seen.run, seen.job, found, rank),)) for rank, found in ranked]
     sections = Sections(head, causes, scrub, withheld=bool(withheld), of_commit=False)
     diagnosis = diagnosis or Diagnosis(verdict="failed")
     notes = scrub.sentences(diagnosis.notes)

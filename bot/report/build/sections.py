@@ -33,7 +33,7 @@ class Sections:
         of_commit: bool,
     ) -> None:
         self.parts = arrange(causes)
-        entries, rows = [p.causes for p in self.parts], [p.rows for p in self.parts]
+        entries, rows = [_by_worth(p.causes) for p in self.parts], [p.rows for p in self.parts]
         shown = [_in_turns(entries), _in_turns(rows)]
         self._ranks = {id(cause): rank for some in shown for rank, cause in enumerate(some)}
         self._scrub, self._of_commit = scrub, of_commit
@@ -145,6 +145,13 @@ class Sections:
         ordered = sorted(rows, key=lambda row: row.log_line or 0)
         scrubbed = dict(zip(ordered, self._entries.lines(ordered), strict=False))
         return tuple(scrubbed[row] for row in rows if row in scrubbed)
+
+
+def _by_worth(causes: Sequence[Cause]) -> list[Cause]:
+    """Who gets room: the first, then the first that is tied to each change, then the others."""
+    tied = {cause.change: cause for cause in reversed(causes) if cause.change}
+    worth = {id(cause) for cause in (causes[0], *tied.values())}
+    return sorted(causes, key=lambda cause: id(cause) not in worth)
 
 
 def _in_turns(lists: Sequence[Sequence[Cause]]) -> list[Cause]:

@@ -33,6 +33,9 @@ def open_entry(entry: Entry, detail: Detail, screen: Screen | None, said: set[Pi
     named = screen is None or screen.roomy or not entry.affected.number
     title += "" if named else f", {entry.affected.number}"
     title = dotted(title, jobs, *map(MARKDOWN.phrase, entry.standing))
+    if screen and screen.bare:
+        body = paragraphs(*_body(entry, detail, None, set(said)))
+        return paragraphs(title, body and folded("Details", body))
     if not entry.message and entry.excerpt.caption:
         title += f". {entry.excerpt.caption}"
     return paragraphs(title, *_body(entry, detail, screen, said))

@@ -50,9 +50,12 @@ class Screen(NamedTuple):
     """The rest get one line each, in one fold."""
     extras: bool = True
     """Remarks and a model's reading are open."""
+    bare: bool = False
+    """Of an open entry, only the title is."""
 
 
 CLOSED = Screen(0, extras=False)
+_BARE = Screen(1, entries=1, extras=False, bare=True)
 _SCREENS = (
     *(Screen(3, lines, roomy=True) for lines in (18, 12, 9)),
     *(Screen(2, lines) for lines in (9, 6)),
@@ -74,7 +77,7 @@ def fit_comment(render: Callable[[Detail, Screen], str], stages: Iterable[Detail
     def on_one_screen(detail: Detail) -> str:
         texts = (render(detail, screen) for screen in _SCREENS)
         short = (text for text in texts if sum(_heights(text)) <= MAX_SCREEN_LINES)
-        return next(short, None) or render(detail, CLOSED._replace(entries=1))
+        return next(short, None) or render(detail, _BARE)
 
     return fit(on_one_screen, stages, fits_comment)
 

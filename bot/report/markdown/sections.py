@@ -27,7 +27,8 @@ def sections_markdown(
         if screen is None or number < screen.sections:
             yield _open(section, detail, screen, said)
         else:
-            body = _open(section, detail, None, set(said))
+            # The summary has the title already.
+            body = _open(section._replace(title=""), detail, None, set(said))
             yield folded(_summary(section, detail), body)
     titled = [
         _title(section, entry, several=len(report.sections) > 1)
@@ -44,8 +45,12 @@ def sections_markdown(
 def _open(section: Section, detail: Detail, screen: Screen | None, said: set[Piece]) -> str:
     lead, *others = section.entries
     blocks = [_header(section, detail), entries.open_entry(lead, detail, screen, said)]
+    # What the pull request has to do with it belongs on the first screen, even if not to the lead.
+    tied = None if lead.change else next((entry for entry in others if entry.change), None)
     for entry in others:
-        if screen:
+        if screen and entry is tied and screen.extras:
+            blocks.append(entries.open_entry(entry, detail, screen._replace(lines=0), said))
+        elif screen:
             blocks.append(entries.folded_entry(entry, detail, said))
         else:
             blocks += entries.open_entry(entry, detail, None, said), entries.log_link(entry)
