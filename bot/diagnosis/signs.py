@@ -64,6 +64,14 @@ PatternList = Literal[
     "installed_beside",  # The same, where several versions of a package can be in use at once.
     "own_package",  # Finds, as the group `name`, the project's own package.
     "package_folder",  # Matches the folder, or the last folders, where others' code is kept.
+    # Counts and causes
+    "totals_of_part",  # The totals of one suite or program, which a later `totals_of_all` counts.
+    "totals_of_all",  # A runner's last totals, which replace each `totals_of_part` above them.
+    "totals_of_attempts",  # Totals that count a test once for each attempt that failed.
+    "left_broken",  # Said by a test that found what an earlier test's failure had left broken.
+    "toolchain_broken",  # A compiler cannot read its own library, so its later errors are echoes.
+    "derails",  # A compiler has lost its way, and the file's later errors are echoes.
+    "ends_test",  # A crash that belongs to the failure that the same test reported just before.
     # Places
     "checkout",  # Matches a CI service's folder for the repository, with its closing slash.
     "sandbox",  # Matches a path up to where a build tool has put its copy of the repository.

@@ -8,10 +8,11 @@ from bot.diagnosis.describe.fingerprint import stable
 from bot.diagnosis.describe.folders import Folders
 from bot.diagnosis.describe.paths import Workspace
 from bot.diagnosis.describe.places import frames_near
-from bot.diagnosis.parse.blocks import Frame, Role
+from bot.diagnosis.parse.blocks import Block, Frame, Role
 from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import Redactor, without_numbers
+from bot.diagnosis.signs import sign_pattern
 
 MAX_GROUPED = 6_000
 
@@ -21,20 +22,9 @@ _ASSERTION = Pattern(
 """Such a message says how a test failed, not why: other tests print the same for other reasons."""
 _DERAILS = Pattern(
     r"(?i)expected (?:['‘`\"]\W|expression|declaration|identifier)|['’] expected|syntax error"
-    r"|unterminated|unclosed|unknown type name|does not name a type|package \S+ does not exist"
+    r"|unterminated|unclosed"
 )
 """After such an error a compiler has lost its way, and the file's later errors are echoes."""
-_FOLLOWS = Pattern(
-    r"ApplicationContext failure threshold|NoClassDefFoundError: Could not initialize class"
-    r"|PoisonError|Once instance has previously been poisoned|PendingRollbackError"
-)
-"""A test that says so found what an earlier test's failure had left broken."""
-_BREAKS_ALL = Pattern(
-    r"export data|class file has wrong version|(?:by|with) an incompatible version|Predefined type"
-    r"|can't find crate for `(?:std|core)`|Cannot find global type|requires newer Go version"
-    r"|version \S+ does not match go tool version|compiler is not compatible"
-)
-"""The toolchain cannot read its own library, so whatever else it says follows from that."""
 _EVERYWHERE = "\0"
 _RULE_CODE = Pattern(r"\b[A-Z]{1,6}-?\d+\b")
 _DISTINCT_NAME = 12
@@ -44,6 +34,15 @@ _BY_MESSAGE_KINDS = ("compile", "lint")
 
 def is_assertion(message: str) -> bool:
     return bool(_ASSERTION.search(message))
+
+
+def _follows(block: Block, previous_test: str | None) -> bool:
+    """Whether a test's failure only comes of the one that was reported before it."""
+    if not block.test:
+        return False
+    message = block.message or block.headline.text
+    crashed = block.test == previous_test and sign_pattern("ends_test").search(message)
+    return bool(crashed or sign_pattern("left_broken").search(message))
 
 
 class Cause(NamedTuple):
@@ -59,23 +58,29 @@ class Causes:
         self._folders = folders
         self._stable: dict[tuple[str, bool], str] = {}
 
-    def users_frame(self, one: Candidate) -> Frame | None:
+    def users_frame(self, candidate: Candidate) -> Frame | None:
         """The deepest of the block's frames that is in the user's code."""
-        return self._first_of_users(one.block.frames, one)
+        return self._first_of_users(candidate.block.frames, candidate)
 
-    def users_frames(self, one: Candidate) -> Iterator[Frame]:
-        return filter(None, (self._first_of_users([frame], one) for frame in one.block.frames))
+    def users_frames(self, candidate: Candidate) -> Iterator[Frame]:
+        return filter(
+            None, (self._first_of_users([frame], candidate) for frame in candidate.block.frames)
+        )
 
-    def place_of(self, one: Candidate) -> Frame | None:
+    def place_of(self, candidate: Candidate) -> Frame | None:
         """The user's frame, or else a place that the message or its neighbours name."""
-        block = one.block
-        near = frames_near(block.headline, one.stream, block.span.start, parsed=one.parsed)
-        return self.users_frame(one) or self._first_of_users(near, one)
+        block = candidate.block
+        near = frames_near(
+            block.headline, candidate.stream, block.span.start, parsed=candidate.parsed
+        )
+        return self.users_frame(candidate) or self._first_of_users(near, candidate)
 
-    def _first_of_users(self, frames: Iterable[Frame], one: Candidate) -> Frame | None:
+    def _first_of_users(self, frames: Iterable[Frame], candidate: Candidate) -> Frame | None:
         if not (frame := next(filter(self._workspace.is_users, frames), None)):
             return None
-        return frame._replace(path=self._folders.whole(frame.path, one.block.headline, one.stream))
+        return frame._replace(
+            path=self._folders.whole(frame.path, candidate.block.headline, candidate.stream)
+        )
 
     def group(self, candidates: Iterable[Candidate]) -> list[Cause]:
         """In the order of each cause's first member."""
@@ -84,43 +89,46 @@ class Causes:
         broken: set[str] = set()  # Files and lines whose later errors are echoes.
         homes: dict[tuple[object, ...], tuple[str, ...]] = {}
         previous = None
-        for one in islice(candidates, MAX_GROUPED):
-            block, path = one.block, self._path(one)
-            said = (block.test or "", block.message or block.headline.text)
-            if block.role is Role.SUMMARY and block.tool == "ctest":
-                said = (said[0], "")  # Each attempt's line has its own time.
-            retried = block.test and said in reported
+        for candidate in islice(candidates, MAX_GROUPED):
+            block, path = candidate.block, self._path(candidate)
+            # A line that only names a failed test may have each attempt's own time.
+            only_names = block.role is Role.SUMMARY and block.test
+            message = block.message or ("" if only_names else block.headline.text)
+            retried = block.test and (block.test, message) in reported
             spot = f"{path}:{block.frames[0].line}" if path else ""
             echo = block.kind == "compile" and not broken.isdisjoint((path, spot))
             if not retried and not echo:
-                crashed = said[1].startswith("panic: ") and block.test == previous
-                follows = (
-                    block.test and (crashed or _FOLLOWS.search(said[1]))
-                ) or _EVERYWHERE in broken
-                recipe = next(reversed(groups)) if groups and follows else self._recipe(one)
-                if fault := self._fault(one):
+                follows = groups and (_EVERYWHERE in broken or _follows(block, previous))
+                recipe = next(reversed(groups)) if follows else self._recipe(candidate)
+                if fault := self._fault(candidate):
                     recipe = homes.setdefault(fault, recipe)
-                groups.setdefault(recipe, []).append(one)
-            reported.add(said)
+                groups.setdefault(recipe, []).append(candidate)
+            reported.add((block.test or "", message))
             previous = block.test
-            if block.kind == "compile" and _BREAKS_ALL.search(block.headline.text):
+            if block.kind != "compile":
+                continue
+            if sign_pattern("toolchain_broken").search(block.headline.text):
                 broken.add(_EVERYWHERE)
-            elif block.kind == "compile" and path:
-                broken.add(path if _DERAILS.search(said[1]) else spot)
+            elif path:
+                derails = _DERAILS.search(message) or sign_pattern("derails").search(message)
+                broken.add(path if derails else spot)
         return [Cause((*key, *self._files(members)), members) for key, members in groups.items()]
 
-    def _fault(self, one: Candidate) -> tuple[object, ...]:
+    def _fault(self, candidate: Candidate) -> tuple[object, ...]:
         """What failures share that are one fault, though their words differ."""
-        block, frame = one.block, self.users_frame(one)
+        block, frame = candidate.block, self.users_frame(candidate)
         if frame and frame.line and block.kind not in _BY_MESSAGE_KINDS:
             return self._workspace.relative(frame.path), frame.line
         return (block.tool,) if block.kind == "policy" and block.tool and not block.frames else ()
 
-    def _recipe(self, one: Candidate) -> tuple[str, ...]:
-        block, frame = one.block, next(filter(self._workspace.is_users, one.block.frames), None)
+    def _recipe(self, candidate: Candidate) -> tuple[str, ...]:
+        block, frame = (
+            candidate.block,
+            next(filter(self._workspace.is_users, candidate.block.frames), None),
+        )
         text = block.message or block.headline.text
         quantities = block.kind not in _MEASURED_KINDS and not (
-            one.rule and one.rule.kind in _MEASURED_KINDS
+            candidate.rule and candidate.rule.kind in _MEASURED_KINDS
         )
         *_, suite, name = f"..{block.test or ''}".replace("::", ".").split(".")
         if len(name) >= _DISTINCT_NAME and name in text:
@@ -134,14 +142,14 @@ class Causes:
             return (shape, *codes, *map(self._text, block.identity))
         recipe = [self._text(text, quantities), *(self._text(part) for part in block.identity)]
         if frame:
-            recipe += [self._path(one), frame.function or ""]
+            recipe += [self._path(candidate), frame.function or ""]
         elif block.frames:
             recipe += [self._text(block.frames[0].path), block.frames[0].function or ""]
         if " " not in text or _ASSERTION.search(text):
             # Only the way here tells such failures apart. A parametrised test's cases share it.
             users = [frame for frame in block.frames[:50] if self._workspace.is_users(frame)]
             # Lines are left out, as an edit above moves them.
-            way = [(self._workspace.relative(one.path), one.function) for one in users]
+            way = [(self._workspace.relative(user.path), user.function) for user in users]
             recipe += (f"{path}:{function}" for path, function in way)
             if len({path for path, _ in way}) < 2:
                 recipe.append(self._text((block.test or "").partition("[")[0]))
@@ -150,10 +158,10 @@ class Causes:
     def _files(self, members: list[Candidate]) -> list[str]:
         if members[0].block.kind not in _BY_MESSAGE_KINDS:
             return []
-        return sorted({self._path(one) for one in members})
+        return sorted({self._path(member) for member in members})
 
-    def _path(self, one: Candidate) -> str:
-        frame = self.users_frame(one)
+    def _path(self, candidate: Candidate) -> str:
+        frame = self.users_frame(candidate)
         return (frame and self._workspace.relative(frame.path)) or ""
 
     def _text(self, text: str, quantities: bool = True) -> str:

@@ -3,12 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from bot.diagnosis.describe.causes import Cause, is_assertion
+from bot.diagnosis.describe.counting import (
+    CountedStep,
+    count_problems,
+    count_tests,
+    is_lesser,
+)
 from bot.diagnosis.describe.findings import Findings
 from bot.diagnosis.describe.masking import with_numbered_masks
 from bot.diagnosis.model import Diagnosis, Finding, Totals, Verdict
 from bot.diagnosis.parse.blocks import Role
+from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.rulebook import Rulebook
-from bot.diagnosis.parse.shapes.totals import without_repeats
 from bot.diagnosis.rank.failures import Failure
 from bot.diagnosis.rank.steps import StepFailures
 from bot.diagnosis.read.reader import Log
@@ -39,7 +46,14 @@ def describe(
         if step.failures or step.parsed.flaky or step in fatal
     ]
     of_fatal, of_survived = writers[: len(fatal)], writers[len(fatal) :]
-    failures = [(writer, failure) for writer, step in of_fatal for failure in step.failures]
+    counted = [CountedStep(step, writer.causes.users_frame) for writer, step in of_fatal]
+    totals, recovered = count_tests(counted)
+    failures = [
+        (writer, failure._replace(members=members))
+        for writer, step in of_fatal
+        for failure in step.failures
+        if (members := _without(failure.members, recovered))
+    ]
     causes, omitted = _fatal(failures)
     findings = {finding.fingerprint: finding for finding in causes}
     for finding in (*_survived(of_survived), *_flaky(writers)):
@@ -47,6 +61,7 @@ def describe(
     flaky = {
         test.block.test or "": writer for writer, step in writers for test in step.parsed.flaky
     }
+    flaky |= {test.block.test or "": of_fatal[0][0] for test in recovered}
     merge = merge_tested(steps)
     diagnosis = Diagnosis(
         verdict=verdict,
@@ -55,11 +70,12 @@ def describe(
         omitted=omitted,
         gate=verdict == "failed" and gate,
         notes=(
-            *_miscounts(failure for _, failure in failures),
+            *_unread_tests(fatal, totals),
+            *_unread_problems(counted, causes),
             *_limits(fatal, survived),
             *log.budget.notes(),
         ),
-        tests=_totals(fatal),
+        tests=totals,
         steps=tuple(writer.step_end(step.ranked, causes) for writer, step in of_fatal if causes),
         merged_head=merge.head if merge else None,
         merged_into=merge.base if merge else None,
@@ -67,9 +83,17 @@ def describe(
     return with_numbered_masks(diagnosis, masks)
 
 
+def _without(members: list[Candidate], recovered: Sequence[Candidate]) -> list[Candidate]:
+    def test_in_file(report: Candidate) -> tuple[str | None, ...]:
+        return report.block.test, *(frame.path for frame in report.block.frames[:1])
+
+    tests = set(map(test_in_file, recovered))
+    return [member for member in members if test_in_file(member) not in tests]
+
+
 def _fatal(failures: Sequence[tuple[Findings, Failure]]) -> tuple[list[Finding], int]:
     """Take findings from each tool in turn, up to MAX_FINDINGS. Also gives how many are left."""
-    grouped = [writer.causes.group(failure.members) for writer, failure in failures]
+    grouped = [_in_order(writer.causes.group(failure.members)) for writer, failure in failures]
     turns = sorted((turn, at) for at, causes in enumerate(grouped) for turn in range(len(causes)))
     findings: dict[str, Finding] = {}
     for turn, at in sorted(turns[:MAX_FINDINGS], key=lambda pair: pair[::-1]):
@@ -78,35 +102,53 @@ def _fatal(failures: Sequence[tuple[Findings, Failure]]) -> tuple[list[Finding],
         finding = writer.of(grouped[at][turn], failure.confidence, rivals, fatal=True)
         findings.setdefault(finding.fingerprint, finding)
     ordered = list(findings.values())
-    if any(not one.exit_code_only and one.confidence != "low" for one in ordered):
-        ordered.sort(key=lambda one: one.confidence == "low")
+    if any(not found.exit_code_only and found.confidence != "low" for found in ordered):
+        ordered.sort(key=lambda found: found.confidence == "low")
     omitted = sum(at == 0 or failures[at][1].confidence != "low" for _, at in turns[MAX_FINDINGS:])
     return ordered, omitted
 
 
-def _totals(fatal: Sequence[StepFailures]) -> Totals | None:
-    counts = []
-    for step in fatal:
-        counts += without_repeats([count for count in step.counts if count.problems is None])
-    if not any(count.failed or count.passed for count in counts):
-        return None
-    return Totals(sum(count.failed for count in counts), sum(count.passed for count in counts))
+def _in_order(causes: list[Cause]) -> list[Cause]:
+    """After the best come the distinct errors, then what only repeats, asserts or warns."""
+    said: set[str] = set()
+    telling, others = [], []
+    for cause in causes:
+        report = cause.members[0]
+        message = report.block.message or report.block.headline.text
+        adds_little = report.block.test and (message in said or is_assertion(message))
+        if said and (adds_little or is_lesser(report)):
+            others.append(cause)
+        else:
+            telling.append(cause)
+        said.add(message)
+    return telling + others
 
 
-def _miscounts(failures: Iterable[Failure]) -> Iterator[str]:
+def _unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Iterator[str]:
     """Where a tool counted more than was found, a failure is hidden, and the reader must know."""
-    for members, _, count, _ in failures:
-        tests = {one.block.test for one in members if one.block.test}
-        # A subtest's failure is counted for its parent too.
-        tests |= {test.rpartition("/")[0] for test in tests if "." not in test} - {""}
-        whole = (one.block.role is Role.FAILURE or not one.block.test for one in members)
-        found = max(len(tests), sum(whole))
-        own = tests or members[0].block.frames
-        if count and own and found < (counted := count.problems or count.failed):
-            what = "failed tests" if count.problems is None else "problems"
+    candidates = (found for step in fatal for found in step.parsed.candidates)
+    reports = [found.block for found in candidates if found.block.test and found.reported]
+    tests = {block.test or "" for block in reports}
+    # Runners count a subtest's parents too, or each of a test's failed checks.
+    paths = (test.split("/")[:10] for test in tests if "." not in test)
+    parents = {"/".join(path[:depth]) for path in paths for depth in range(1, len(path))}
+    found = max(len(tests | parents), sum(block.role is Role.FAILURE for block in reports))
+    if not totals or not 0 < found < totals.failed:
+        return
+    if any("subtest" in line.text.lower() for step in fatal for line in step.parsed.lines):
+        return
+    yield (
+        f"{reports[0].tool or 'The tool'} counted {totals.failed:,} failed tests, and"
+        f" {len(tests):,} could be read from the log."
+    )
+
+
+def _unread_problems(steps: Sequence[CountedStep], causes: Sequence[Finding]) -> Iterator[str]:
+    for tool in dict.fromkeys(cause.tool for cause in causes if cause.location and not cause.test):
+        if tool and (count := count_problems(steps, tool)).read < count.errors:
             yield (
-                f"{members[0].block.tool or 'The tool'} counted {counted:,} {what}, and"
-                f" {found:,} could be read from the log."
+                f"{tool} counted {count.errors:,} problems, and"
+                f" {count.read:,} could be read from the log."
             )
 
 

@@ -1,40 +1,120 @@
 """A failure that a tool reports more than once: in a retry, a summary or an annotation."""
 
-from bot.diagnosis.parse.blocks import Role
+from collections.abc import Iterator, Sequence
+
+from bot.diagnosis.parse.blocks import Block, Role
 from bot.diagnosis.parse.candidates import Candidate
+from bot.diagnosis.patterns import Pattern
+
+_ONLY_SUBTESTS = Pattern(
+    r"\W*(?:contains \d+ failed subtests?|\d+ subtests? failed|failed \d+ subtests?)\W*$"
+)
 
 
 def without_repeats(found: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
-    """Split off the tests whose last word is FLAKY, and the summaries of failures read in full."""
+    """Leave out the copies of failures, and split off the tests whose last word is FLAKY."""
+    found = _without_parents(_without_annotations(found))
     last_word = {
-        one.block.test: one.block.role
-        for one in found
-        if one.block.test and one.block.role in (Role.FLAKY, Role.FAILURE, Role.SUMMARY)
+        block.test: block.role
+        for block in (candidate.block for candidate in found)
+        if block.test and block.role in (Role.FLAKY, Role.FAILURE, Role.SUMMARY)
     }
-    detailed = {one.block.test for one in found if one.block.role is Role.FAILURE} - {None}
+    is_summary = _summaries_of_others([candidate.block for candidate in found])
+    standing, flaky = [], []
+    for candidate, repeats in zip(found, is_summary, strict=True):
+        if last_word.get(candidate.block.test or "") is Role.FLAKY:
+            flaky.append(candidate)
+        elif candidate.block.role is not Role.FLAKY and not repeats:
+            standing.append(candidate)
+    return standing, flaky
+
+
+def _without_annotations(found: list[Candidate]) -> list[Candidate]:
+    """An annotation yields to the tool's own report of the same failure, which says more."""
+    reports = [
+        candidate for candidate in found if candidate.reported or candidate.block.role is Role.FLAKY
+    ]
+    annotations = {id(report) for report in reports if _is_annotation(report)}
+    if not annotations:
+        return found
+    own = (report.block for report in reports if id(report) not in annotations)
+    told = {mark for block in own if block.role is not Role.SUMMARY for mark in _marks(block)}
+    return [
+        candidate
+        for candidate in found
+        if id(candidate) not in annotations or told.isdisjoint(_marks_of_copy(candidate.block))
+    ]
+
+
+def _is_annotation(candidate: Candidate) -> bool:
+    return candidate.stream[max(candidate.block.span.start, 0)].marked
+
+
+def _marks(block: Block) -> list[tuple[object, ...]]:
+    """All that a copy of the failure may keep of it."""
+    message, place = block.message or block.headline.text, _place(block)
+    return [
+        (message, place, block.test and _short_name(block.test)),
+        (message, place, None),
+        (message, None, None),
+        (block.tool, place, block.test),
+        (block.test,),
+    ]
+
+
+def _marks_of_copy(block: Block) -> Iterator[tuple[object, ...]]:
+    yield _marks(block)[0]
+    # A tool may word its annotation otherwise, or annotate each attempt at a test.
+    if block.tool and (place := _place(block)) and place[1]:
+        yield block.tool, place, block.test
+    if block.test and not block.headline.marked:
+        yield (block.test,)
+
+
+def _place(block: Block) -> tuple[str, int | None] | None:
+    """An annotation's path is from the workspace, and a report's from where the tool ran."""
+    return next(((frame.path.rpartition("/")[2], frame.line) for frame in block.frames), None)
+
+
+def _without_parents(found: list[Candidate]) -> list[Candidate]:
+    """A test that says only that its subtests failed, where one of them is reported."""
+    tests = [candidate for candidate in found if candidate.block.test and candidate.reported]
+    parents = {id(test) for test in tests if _counts_subtests(test.block)}
+    if not any(id(test) not in parents and _has_reason(test.block) for test in tests):
+        return found
+    return [candidate for candidate in found if id(candidate) not in parents]
+
+
+def _counts_subtests(block: Block) -> bool:
+    message = block.message or block.headline.text
+    return "subtest" in message and bool(_ONLY_SUBTESTS.match(message))
+
+
+def _has_reason(block: Block) -> bool:
+    return bool(block.message) or block.role is Role.FAILURE
+
+
+def _summaries_of_others(blocks: Sequence[Block]) -> Iterator[bool]:
+    """For each block, whether it only lists a test of which another block says more."""
+    tests = [block for block in blocks if block.test]
+    detailed = {block.test for block in tests if block.role is Role.FAILURE}
     # A shape cannot know how a runner spells one test's name in its list and in its report.
     short = {_short_name(test) for test in detailed if test}
-    unnamed = (one.block.test for one in found if not one.block.folder)
-    detailed.update(test for test in unnamed if test and _short_name(test) in short)
+    told = [block for block in tests if _has_reason(block)]
+    listed_with_reason = {block.test for block in told if block.role is Role.SUMMARY}
     # A tool may also list, by another spelling, the tests that its runner gave a reason for.
-    told = (one.block for one in found if one.block.message or one.block.role is Role.FAILURE)
-    reasons = {(one.folder, _short_name(one.test)): one.tool for one in told if one.test}
-    detailed.update(
-        block.test
-        for block in (one.block for one in found)
-        if block.test
-        and not block.message
-        and reasons.get((block.folder, _short_name(block.test)), block.tool) != block.tool
-    )
-    flaky = [one for one in found if last_word.get(one.block.test or "") is Role.FLAKY]
-    standing = [
-        one
-        for one in found
-        if one.block.role is not Role.FLAKY
-        and last_word.get(one.block.test or "") is not Role.FLAKY
-        and not (one.block.role is Role.SUMMARY and one.block.test in detailed)
-    ]
-    return standing, flaky
+    tools = {(block.folder, _short_name(block.test or "")): block.tool for block in told}
+    for block in blocks:
+        if block.role is not Role.SUMMARY or not block.test:
+            yield False
+            continue
+        name = _short_name(block.test)
+        by_another_tool = tools.get((block.folder, name), block.tool) != block.tool
+        yield (
+            block.test in detailed
+            or (not block.folder and name in short)
+            or (not block.message and (block.test in listed_with_reason or by_another_tool))
+        )
 
 
 def _short_name(test: str) -> str:

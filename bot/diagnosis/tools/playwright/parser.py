@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
 from bot.diagnosis.parse.shapes.odd_paths import as_printed
-from bot.diagnosis.parse.spans import command
+from bot.diagnosis.parse.spans import command, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.thrown import entries, failed_test, step_ended
@@ -38,9 +38,14 @@ def playwright_failures(lines: Lines, at: int) -> Iterator[Block]:
         steps = title.split(" › ")[:30]
         names = (" › ".join(steps[:count]) for count in range(len(steps), 0, -1))
         retried = next((name for name in names if name in flaky), None)
-        attempt = block_end(lines, start + 1, _ends_attempt, stop - start - 1)
+        # An annotation repeats the title above each retry.
+        first = block_end(lines, start + 1, lambda line: line.text, stop - start - 1)
+        heading = range(
+            start, first + 1 if text_at(lines, first).startswith("Retry #") else start + 1
+        )
+        attempt = block_end(lines, heading.stop, _ends_attempt, stop - heading.stop)
         role = Role.FLAKY if retried else Role.FAILURE
-        block = failed_test(lines, range(start, start + 1), attempt, "playwright", None, role)
+        block = failed_test(lines, heading, attempt, "playwright", None, role)
         if found:
             yield block._replace(
                 span=range(start, stop if end > summary else block.span.stop),

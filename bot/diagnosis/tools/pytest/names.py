@@ -61,6 +61,9 @@ def with_listed(blocks: list[Block], listed: list[str]) -> list[str]:
 
 def full_name(title: str, block: Block, names: dict[str, list[str]]) -> str:
     short = _PHASE.sub("", title) or title
+    if short not in names and (parent := short.partition(" ")[0]) in names:
+        # A subtest's banner adds its message or parameters. Only its parent can be run.
+        return names[parent][0]
     paths = [frame.path.replace("\\", "/") for frame in block.frames]
     if known := names.get(short):
         in_file = (t for t in known[:50] if any(p.endswith(t.partition("::")[0]) for p in paths))

@@ -11,9 +11,11 @@ from bot.diagnosis.read.lines import Lines
 
 _OUTCOMES = r"FAILED|ERROR|RERUN|PASSED|SKIPPED|XFAIL|XPASS|SUBFAIL(?:ED)?"
 _NODE = r"[^\s:]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)"
+_BEFORE = r"(?:\[gw\d+\] (?:\[ *\d+%\] )?|[(\[].*?[)\]] )?"
+"""A worker and its progress, or a subtest's parameters."""
 # The outcome comes first in the summary and under xdist, and last in verbose progress.
 _OUTCOME_FIRST = Pattern(
-    rf"^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?({_OUTCOMES})(?:\S+)? (?:\[[\d.]+s\] )?"
+    rf"^{_BEFORE}({_OUTCOMES})(?:[(\[].*?[)\]]|\S+)? (?:\[[\d.]+s\] )?"
     rf"((?:{_NODE}|[^\s:]+\.py)(?: - .*|$))"
 )
 _PARAMETERS_END = Pattern(r"\](?: - |$)")
@@ -74,6 +76,7 @@ def command(test: str) -> tuple[str, ...]:
 
 @reads(
     rf"^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:{_OUTCOMES})\S* (?:\S+ )?\S+\.(?:py\b|\w+::)"
+    r"|(?:^|[)\]] )SUBFAIL.* \S+\.py::"
     rf"|^[^\s:]+\.\w+::.* (?:\(')?(?:{_OUTCOMES})\b"
 )
 def pytest_verdict(lines: Lines, at: int) -> Iterator[Block]:
