@@ -107,7 +107,8 @@ def is_formatting(finding: Finding) -> bool:
 
 
 def totals_words(totals: Totals) -> str:
-    return f"{totals.failed:,} failed, {totals.passed:,} passed"
+    """Some runners do not count what passed once a test has failed, so a zero is not stated."""
+    return f"{totals.failed:,} failed" + (f", {totals.passed:,} passed" if totals.passed else "")
 
 
 def failed_tests(causes: Sequence[Cause]) -> tuple[int, bool]:

@@ -81,6 +81,10 @@ def _heading(head: Head, parts: Sequence[Part]) -> str:
         return _causes_behind(causes, total, counted(total, f"failed {noun}"))
     things = list(dict.fromkeys(part.activity for part in named))
     plural = len(things) > 1
+    for at, activity in enumerate(things):
+        tools = {part.causes[0].findings[0].tool for part in named if part.activity == activity}
+        if activity.startswith("a ") and (checks := len(tools - {None})) > 1:
+            things[at], plural = counted(checks, activity.removeprefix("a ")), True
     if TESTS in things:
         number, exact = failed_tests(
             [c for p in named if p.activity == TESTS for c in p.everything]

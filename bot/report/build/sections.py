@@ -102,7 +102,7 @@ class Sections:
             standing=tuple(words for key, words in shared.items() if key not in said),
             entries=entries(part.causes),
             rows=entries(part.rows),
-            rows_title=_rows_title(part.rows),
+            rows_title=_rows_title(part),
         )
 
     def _entry(self, cause: Cause, jobs: int, said: Collection[str]) -> Entry:
@@ -160,11 +160,15 @@ def _in_turns(lists: Sequence[Sequence[Cause]]) -> list[Cause]:
     return list(islice(filter(None, turns), MAX_ENTRIES))
 
 
-def _rows_title(rows: Sequence[Cause]) -> str:
-    if not rows:
+def _rows_title(part: Part) -> str:
+    if not (rows := part.rows):
         return ""
-    named = len({test for cause in rows for test in cause.tests})
-    tests = named + sum(cause.count - len(cause.tests) for cause in rows)
+    shown = {test for cause in part.causes for test in cause.tests}
+    named = {test for cause in rows for test in cause.tests}
+    tests = len(named) + sum(cause.count - len(cause.tests) for cause in rows)
+    if named & shown:
+        # A test can fail in two ways, and is then no other test.
+        return counted(len(rows), "more failure")
     assertions = {cause.assertion for cause in rows}
     own = "on its assertion" if tests == 1 else "on their assertions"
     how = "" if len(assertions) > 1 else own if all(assertions) else "with a similar error"

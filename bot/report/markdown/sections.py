@@ -1,6 +1,7 @@
 """A report's sections in Markdown, with a count of whatever there is no room for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from bot.report.markdown import entry as entries
 from bot.report.markdown.escape import HTML, MARKDOWN, folded
@@ -16,44 +17,49 @@ def sections_markdown(
 ) -> Iterator[str]:
     """With no `screen`, everything is open. `rest` says where to find what is left out."""
     most = min(detail.causes, screen.entries) if screen else detail.causes
+    listed_up_to = detail.causes + detail.titles
     said: set[Piece] = set()
     shown = 0
-    for number, whole in enumerate(report.sections[:most]):
+    titles: list[str] = []
+    for number, whole in enumerate(report.sections):
         section = whole._replace(
-            entries=tuple(entry for entry in whole.entries if entry.rank < most),
+            entries=tuple(entry for entry in whole.entries if entry.rank < listed_up_to),
             rows=tuple(row for row in whole.rows if row.rank < detail.rows),
         )
         shown += len(section.entries) + len(section.rows)
-        if screen is None or number < screen.sections:
-            yield _open(section, detail, screen, said)
+        if number >= most:
+            titles += (_title(entry, section) for entry in (*section.entries, *section.rows))
+        elif screen is None or number < screen.sections:
+            yield _open(section, detail, screen, said, most)
         else:
             # The summary has the title already.
-            body = _open(section._replace(title=""), detail, None, set(said))
+            body = _open(section._replace(title=""), detail, None, set(said), most)
             yield folded(_summary(section, detail), body)
-    titled = [
-        _title(section, entry, several=len(report.sections) > 1)
-        for section in report.sections
-        for entry in section.entries
-        if most <= entry.rank < detail.causes + detail.titles
-    ]
-    if titled:
-        yield folded(counted(len(titled), "more failure"), "\n".join(titled))
-    if left := report.failures - shown - len(titled):
+    if titles:
+        yield _more(titles)
+    if left := report.failures - shown:
         yield f"Not shown: {counted(left, 'more failure')}. {rest}".rstrip()
 
 
-def _open(section: Section, detail: Detail, screen: Screen | None, said: set[Piece]) -> str:
+def _open(
+    section: Section, detail: Detail, screen: Screen | None, said: set[Piece], most: int
+) -> str:
+    """Entries from the rank `most` on get one line each, folded where they stand."""
     lead, *others = section.entries
     blocks = [_header(section, detail), entries.open_entry(lead, detail, screen, said)]
     # What the pull request has to do with it belongs on the first screen, even if not to the lead.
     tied = None if lead.change else next((entry for entry in others if entry.change), None)
-    for entry in others:
-        if screen and entry is tied and screen.extras:
-            blocks.append(entries.open_entry(entry, detail, screen._replace(lines=0), said))
-        elif screen:
-            blocks.append(entries.folded_entry(entry, detail, said))
-        else:
-            blocks += entries.open_entry(entry, detail, None, said), entries.log_link(entry)
+    for has_room, run in groupby(others, key=lambda entry: entry.rank < most):
+        if not has_room:
+            blocks.append(_more([_title(entry) for entry in run]))
+            continue
+        for entry in run:
+            if screen is None:
+                blocks += entries.open_entry(entry, detail, None, said), entries.log_link(entry)
+            elif entry is tied and screen.extras:
+                blocks.append(entries.open_entry(entry, detail, screen._replace(lines=0), said))
+            else:
+                blocks.append(entries.folded_entry(entry, detail, said))
     return paragraphs(*blocks, _table(section, detail, screen))
 
 
@@ -98,9 +104,14 @@ def _table(section: Section, detail: Detail, screen: Screen | None) -> str:
     return folded(title, table)
 
 
-def _title(section: Section, entry: Entry, *, several: bool) -> str:
-    jobs = MARKDOWN.text(listed(entry.jobs or section.jobs, 1)) if several else ""
-    standing = map(MARKDOWN.phrase, section.standing if several else ())
+def _more(titles: Sequence[str]) -> str:
+    return folded(counted(len(titles), "more failure"), "\n".join(titles))
+
+
+def _title(entry: Entry, section: Section | None = None) -> str:
+    """With its `section`'s jobs and standing, where no header above says them."""
+    jobs = MARKDOWN.text(listed(entry.jobs or section.jobs, 1)) if section else ""
+    standing = map(MARKDOWN.phrase, section.standing if section else ())
     return "- " + dotted(
         entries.one_line(entry, MARKDOWN), jobs, *standing, entries.log_link(entry)
     )
