@@ -7,7 +7,7 @@ file has one row to a line, so each is parsed when it is first asked for.
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -32,12 +32,22 @@ class Lazy(Sequence[T]):
 class _Rows(Lazy[Any]):
     def __init__(self, text: bytes) -> None:
         self._text = text
-        lines = text.split(b",\n") if text else []
-        super().__init__(len(lines), lambda at: json.loads(lines[at].decode()))
+        super().__init__(len(text) and text.count(b"\n") + 1, self._row)
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self._text.split(b",\n")
+
+    def _row(self, at: int) -> Any:
+        return json.loads(self._lines[at].decode())
 
     def __iter__(self) -> Iterator[Any]:
+        return iter(self._all)
+
+    @cached_property
+    def _all(self) -> list[Any]:
         rows: list[Any] = json.loads(b"[%b]" % self._text)
-        return iter(rows)
+        return rows
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Self
 
 from bot.diagnosis.model import Conclusion, Verdict
@@ -63,6 +62,8 @@ def known_verdict(conclusion: Conclusion | None, job: Job | None) -> Verdict | N
 
 def second(time: str | None, shift: int = 0) -> str:
     """The time as a log's line has it, in whole seconds, which sorts as text. Else empty."""
+    from datetime import UTC, datetime  # Only a job's steps need it, and it loads slowly.
+
     try:
         moment = datetime.fromisoformat(time or "")
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
