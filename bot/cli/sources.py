@@ -40,7 +40,8 @@ def logs_in(source: str) -> Iterator[SavedLog]:
             if os.fstat(file.fileno()).st_size > MAX_LOG_BYTES:
                 raise too_large(MAX_LOG_BYTES)
         head = file.read(CHUNK_BYTES)
-        chunks = chain([head], _chunks(file.read))
+        chunks = chain(iter([head]), _chunks(file.read))
+        head = head[:4]  # So that the first chunk is freed once it is read.
         if head.startswith(_ZIP):
             yield from _archive(source, file if file.seekable() else _spooled(chunks, stack))
         else:

@@ -7,6 +7,7 @@ automaton explode, so keep those out of anything that is combined with other pat
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
+from itertools import chain
 from time import thread_time
 from typing import Any, AnyStr, Protocol, TypeVar, cast
 
@@ -143,8 +144,8 @@ class BytesPattern:
         found: Match | None = self._compiled.search(data, start, end)
         return found
 
-    def finditer(self, data: bytes, end: int) -> Iterator[Match]:
-        found: Iterator[Match] = self._compiled.finditer(data, 0, end)
+    def finditer(self, data: bytes, end: int, start: int = 0) -> Iterator[Match]:
+        found: Iterator[Match] = self._compiled.finditer(data, start, end)
         return found
 
 
@@ -210,10 +211,10 @@ class CuedSet:
     """Gives what a PatternSet does, and at first compiles only the patterns that a line may match.
 
     Compiling hundreds of patterns, and building their automaton, takes as long as a small log's
-    whole diagnosis. It pays once many lines have come, and is done then.
+    whole diagnosis. It pays after about a thousand lines, and is done then.
     """
 
-    CHARS_BY_CUES = 60_000
+    CHARS_BY_CUES = 80_000
 
     def __init__(self, sources: Sequence[str], cues: Iterable[Sequence[str]]) -> None:
         """A pattern's cues are case-folded words, of which each line that it matches holds one."""
@@ -222,12 +223,19 @@ class CuedSet:
         self._chars_left = self.CHARS_BY_CUES
 
     @cached_property
-    def _by_start(self) -> dict[tuple[str, ...], list[tuple[str, int]]]:
-        """Each cue with its pattern, by its first three characters. Shorter ones are at `()`."""
-        by_start: dict[tuple[str, ...], list[tuple[str, int]]] = {(): []}
+    def _patterns_of(self) -> dict[str, list[int]]:
+        patterns: dict[str, list[int]] = {}
         for at, cues in enumerate(self._cues):
             for cue in cues:
-                by_start.setdefault(tuple(cue[:3]) if len(cue) > 2 else (), []).append((cue, at))
+                patterns.setdefault(cue, []).append(at)
+        return patterns
+
+    @cached_property
+    def _by_start(self) -> dict[tuple[str, ...], list[str]]:
+        """The cues by their first four characters. Shorter ones are at `()`."""
+        by_start: dict[tuple[str, ...], list[str]] = {(): []}
+        for cue in self._patterns_of:
+            by_start.setdefault(tuple(cue[:4]) if len(cue) > 3 else (), []).append(cue)
         return by_start
 
     def matching(self, text: str) -> list[int]:
@@ -237,8 +245,11 @@ class CuedSet:
             return self._whole.matching(text)
         self._chars_left -= len(text)
         folded, by_start = text.casefold(), self._by_start
-        starts = by_start.keys() & zip(folded, folded[1:], folded[2:], strict=False)
-        cued = {at for start in ((), *starts) for cue, at in by_start[start] if cue in folded}
+        starts = zip(folded, folded[1:], folded[2:], folded[3:], strict=False)
+        possible = chain(by_start[()], *filter(None, map(by_start.get, set(starts))))
+        cued = {
+            at for cue in filter(folded.__contains__, possible) for at in self._patterns_of[cue]
+        }
         data = text.encode(errors="replace")
         return [at for at in sorted(cued) if _alone(self._sources[at]).Match(data)]
 

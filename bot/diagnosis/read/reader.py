@@ -13,7 +13,7 @@ from bot.diagnosis.patterns import Budget, OwnBytesPattern, Pattern
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.read.decoding import Decoder
 from bot.diagnosis.read.dialects import ACTIONS, Dialect, dialect_of
-from bot.diagnosis.read.retention import STRONG_ERROR, KeptStep
+from bot.diagnosis.read.retention import PIECE_BYTES, STRONG_ERROR, KeptStep
 from bot.diagnosis.read.variables import variables_in
 from bot.diagnosis.redaction import DeclaredSecrets
 
@@ -94,25 +94,33 @@ class LogReader:
     def _read(self, chunk: bytes, *, last: bool) -> None:
         first = self._decoder is None
         self._decoder = self._decoder or Decoder(chunk, whole=last)
-        data = self._open_line + self._decoder.convert(chunk, last=last)
+        data = self._decoder.convert(chunk, last=last)
         if first:
             self._dialect = dialect_of(data)
-        if last and data and not data.endswith(b"\n"):
+        if last and not (data or self._open_line or b"\n").endswith(b"\n"):
             data += b"\n"
+        # The open line is joined to one piece only, since copying the whole chunk is slow.
+        start = 0
+        if self._open_line:
+            start = data.find(b"\n", max(PIECE_BYTES - len(self._open_line), 0)) + 1 or len(data)
+            self._read_lines(self._open_line + data[:start], 0)
+        if start < len(data):
+            self._read_lines(data, start)
+
+    def _read_lines(self, data: bytes, start: int) -> None:
         whole_lines = data.rfind(b"\n") + 1
         self._open_line = data[whole_lines:]
         if len(self._open_line) > 2 * LINE_END_BYTES:
-            start, end = self._open_line[:LINE_END_BYTES], self._open_line[-LINE_END_BYTES:]
-            self._open_line = start + b" ... " + end
-        self._split_into_steps(data, whole_lines)
+            first, last = self._open_line[:LINE_END_BYTES], self._open_line[-LINE_END_BYTES:]
+            self._open_line = first + b" ... " + last
+        self._split_into_steps(data, start, whole_lines)
 
-    def _split_into_steps(self, data: bytes, end: int) -> None:
+    def _split_into_steps(self, data: bytes, start: int, end: int) -> None:
         starts = {
             data.rfind(b"\n", 0, found.start()) + 1
             for boundary in self._dialect.boundaries
-            for found in islice(boundary.finditer(data, end), STEPS_PER_CHUNK)
+            for found in islice(boundary.finditer(data, end, start), STEPS_PER_CHUNK)
         }
-        start = 0
         for following in sorted(starts):
             self._add(data, start, following)
             self._begin_step()
@@ -144,14 +152,15 @@ class _Room:
 
     def __init__(self, limit: int) -> None:
         self._room = limit
-        self._steps: deque[KeptStep] = deque()
+        self._steps: deque[tuple[KeptStep, int]] = deque()
 
     def admit(self, step: KeptStep) -> None:
-        self._steps.append(step)
-        self._room -= step.size
+        size = step.size
+        self._steps.append((step, size))
+        self._room -= size
         while len(self._steps) > 1 and (self._room < 0 or len(self._steps) > MAX_STEPS):
-            oldest = self._steps.popleft()
-            self._room += oldest.size
+            oldest, size = self._steps.popleft()
+            self._room += size
             oldest.shrink()
 
 

@@ -37,6 +37,8 @@ _SHAPED = (
     r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
     r"|found [1-9]\d* errors|errors were encountered"
 )
+_CHECKED_OUT = BytesPattern(rb"HEAD is now at ")
+"""RE2 skips to a rare first letter many times faster than `bytes.find` searches."""
 _DIGITS = b"0123456789"
 
 
@@ -102,9 +104,9 @@ class KeptStep:
 
     def shrink(self) -> None:
         """Keep only enough to tell what the step ran and how it ended."""
-        if self.size <= 2 * STUB_BYTES:
-            return
         pieces = self.pieces()
+        if sum(len(piece.data) for piece in pieces) <= 2 * STUB_BYTES:
+            return
         first, last = pieces[0], pieces[-1]
         start = _part(first, 0, first.data.rfind(b"\n", 0, STUB_BYTES) + 1)
         end = _part(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))
@@ -112,7 +114,8 @@ class KeptStep:
         self._mild = []
         # What a checkout step checked out is followed by any amount of output about submodules.
         for piece in pieces:
-            if (at := piece.data.find(b"HEAD is now at ")) >= 0:
+            if found := _CHECKED_OUT.search(piece.data):
+                at = found.start()
                 line = _part(
                     piece, piece.data.rfind(b"\n", 0, at) + 1, piece.data.find(b"\n", at) + 1
                 )
@@ -187,7 +190,11 @@ class KeptStep:
 
 
 def _part(piece: Piece, start: int, end: int) -> Piece:
-    return _piece(piece.first_line + piece.data.count(b"\n", 0, start), piece.data[start:end])
+    if 2 * start > len(piece.data) and piece.lines:
+        first_line = piece.next_line - piece.data.count(b"\n", start)
+    else:
+        first_line = piece.first_line + piece.data.count(b"\n", 0, start)
+    return _piece(first_line, piece.data[start:end])
 
 
 def _piece(first_line: int, data: bytes) -> Piece:

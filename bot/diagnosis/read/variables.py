@@ -7,7 +7,10 @@ from bot.diagnosis.read.cleaning import text_lines
 from bot.diagnosis.read.retention import KeptStep, Piece
 
 _OPENINGS = ("env:", "with:")
-_OPENING = BytesPattern(rb"(?m)(?:^|Z ) *(?:env|with):\r?$")
+_ENDINGS = (BytesPattern(rb"(?m)v:\r?$"), BytesPattern(rb"(?m)with:\r?$"))
+"""Each begins with a rare letter, to which RE2 skips. Few of their matches are no opening."""
+_OPENING = lazy_re(rb"(?:^|Z ) *+(?:env|with):\r?$")
+_STAMP = lazy_re(rb"\n\d{4}-\d\d-\d\dT[\d:.]{16}Z ")
 _GROUP, _HEADER, _GROUP_END = b"##[group]", b"##[group]Run ", b"##[endgroup]"
 # It runs on each line of each header, where RE2's binding is too slow, and is possessive.
 _ENTRY = lazy_re(r"( *+)([\w.*-]++):(?: |$)")
@@ -15,23 +18,29 @@ _ENTRY = lazy_re(r"( *+)([\w.*-]++):(?: |$)")
 
 def variables_in(steps: Iterable[KeptStep]) -> Iterator[tuple[str, str]]:
     """Each name with its value. Failed steps come first, and later steps before earlier ones."""
+    seen: set[tuple[bytes, bool]] = set()
     for step in sorted(steps, key=lambda step: (not step.suspect, -step.first_line)):
         for piece in step.pieces():
-            for lines, in_header in _blocks(piece.data):
-                yield from _entries(lines, in_header)
+            for block, in_header in _blocks(piece.data):
+                # Every step of a job repeats the job's variables.
+                if (key := (_STAMP.sub(b"\n", b"\n" + block), in_header)) not in seen:
+                    seen.add(key)
+                    lines = (text for _, text in text_lines([Piece(1, block, 0)]))
+                    yield from _entries(lines, in_header)
 
 
-def _blocks(data: bytes) -> Iterator[tuple[Iterator[str], bool]]:
+def _blocks(data: bytes) -> Iterator[tuple[bytes, bool]]:
     """The lines from a block's opening on, and whether they are the rest of a step's header."""
     end = 0
-    while opening := _OPENING.search(data, end):
-        start = data.rfind(b"\n", 0, opening.start()) + 1
-        marker = data.find(_GROUP_END, opening.end())
+    for stop in sorted(found.end() for one in _ENDINGS for found in one.finditer(data, len(data))):
+        start = data.rfind(b"\n", 0, stop) + 1
+        if start < end or not _OPENING.search(data[start:stop]):
+            continue
+        marker = data.find(_GROUP_END, stop)
         group = data.rfind(_GROUP, end, start)
         begins_as_header = data.startswith(_HEADER, group) and _GROUP_END not in data[group:start]
         end = data.rfind(b"\n", 0, marker) + 1 if marker >= 0 else len(data)
-        lines = (text for _, text in text_lines([Piece(1, data[start:end], 0)]))
-        yield lines, group >= 0 and marker >= 0 and begins_as_header
+        yield data[start:end], group >= 0 and marker >= 0 and begins_as_header
 
 
 def _entries(lines: Iterable[str], in_header: bool) -> Iterator[tuple[str, str]]:

@@ -27,7 +27,9 @@ def merge_tested(steps: Sequence[Step]) -> Merge | None:
 
 
 def _is_checkout(step: Step) -> bool:
-    return not step.runs_script and bool(_CHECKOUT_ACTION.match(step.command))
+    if "checkout" not in step.title.lower() or step.runs_script:
+        return False
+    return bool(_CHECKOUT_ACTION.match(step.command))
 
 
 def _merges_in(step: Step) -> Iterator[Merge]:

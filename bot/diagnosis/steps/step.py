@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from bot.diagnosis.patterns import BytesPattern, Pattern
+from bot.diagnosis.patterns import BytesPattern, Pattern, lazy_re
 from bot.diagnosis.read.cleaning import gh_names, text_lines, time_of_line
 from bot.diagnosis.read.dialects import ACTIONS, GITLAB, TRAVIS, Dialect
 from bot.diagnosis.read.reader import Log
@@ -32,6 +32,7 @@ _NO_HEADER = BytesPattern(
     rb"|##\[error\](?:Can't find 'action\.yml'|The template is not valid)|Print service container)"
 )
 """How the steps begin that the runner adds for containers, and those that it could not start."""
+_SHELL = lazy_re(rb"\n\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z shell: [/\w]")
 _GITLAB_SECTION = Pattern(r"section_start:\d+:([\w.-]+)")
 
 
@@ -56,17 +57,17 @@ class Step:
         """The lines between its own that other steps wrote."""
         self._dialect = dialect
         self._top = self.pieces[0].data if self.pieces else b""
-        self._title = _text_of(self._top[: self._top.find(b"\n") + 1])
+        self.title = _text_of(self._top[: self._top.find(b"\n") + 1])
         self.job, self._gh_name = gh_names(self._top)
 
     @property
     def ends_job(self) -> bool:
-        return self._title.startswith(_POST[1])
+        return self.title.startswith(_POST[1])
 
     @property
     def post(self) -> bool:
         """The runner's own tidying, or an action's post step."""
-        return self._title.startswith(_POST)
+        return self.title.startswith(_POST)
 
     @property
     def name(self) -> str | None:
@@ -77,28 +78,32 @@ class Step:
         if self._gh_name:
             return self._gh_name
         for prefix, shown in ((_RUN, "Run "), ("$ ", ""), ("##[section]Starting: ", "")):
-            if self._title.startswith(prefix) and (prefix != "$ " or self._dialect is TRAVIS):
-                return shown + self._title.removeprefix(prefix).strip()
-        return self._title.rstrip(".") if self.post else None
+            if self.title.startswith(prefix) and (prefix != "$ " or self._dialect is TRAVIS):
+                return shown + self.title.removeprefix(prefix).strip()
+        return self.title.rstrip(".") if self.post else None
 
     @cached_property
     def header(self) -> list[str]:
         """The echoed script or action, with its inputs and environment."""
-        if not self._title.startswith(_RUN):
-            return [self._title] if self.post or self._title.startswith("$ ") else []
+        if not self.title.startswith(_RUN):
+            return [self.title] if self.post or self.title.startswith("$ ") else []
         marker = self._top.find(b"##[endgroup]", 0, HEADER_BYTES)
         end = self._top.find(b"\n", marker) + 1 if marker > 0 else len(self._top)
         return [text.rstrip() for _, text in text_lines([Piece(1, self._top[:end], 0)])]
 
     @cached_property
     def runs_script(self) -> bool:
+        # Most steps are asked nothing else, so their headers are not cleaned for this.
+        marker = self._top.find(b"##[endgroup]", 0, HEADER_BYTES)
+        if marker > 0 and self.title.startswith(_RUN) and _SHELL.search(self._top, 0, marker):
+            return True
         return any(text.startswith("shell: ") for text in self.header)
 
     @cached_property
     def command(self) -> str:
         """The script, or the action's name, without comments, inputs or environment."""
         if not self.runs_script:
-            return self._title.removeprefix(_RUN).removeprefix("$ ") if self.header else ""
+            return self.title.removeprefix(_RUN).removeprefix("$ ") if self.header else ""
         end = next(at for at, text in enumerate(self.header) if text.startswith("shell: "))
         return "\n".join(text for text in self.header[1:end] if not text.lstrip().startswith("#"))
 
@@ -107,9 +112,10 @@ class Step:
         """False where the job's own output only looks like the start of a step."""
         if self._dialect is not ACTIONS or self.post:
             return True
-        if not self._title.startswith(_RUN):
-            return self._title.startswith("##[section]")
-        action = _ACTION.match(self._title.removeprefix(_RUN).strip())
+        if not self.title.startswith(_RUN):
+            return self.title.startswith("##[section]")
+        name = self.title.removeprefix(_RUN).strip()
+        action = "/" in name and _ACTION.match(name)
         return bool(action) or self.runs_script or "with:" in self.header[1:2]
 
     @cached_property
