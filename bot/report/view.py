@@ -5,7 +5,6 @@ stranger's text: a renderer cuts it and escapes it.
 """
 
 from collections.abc import Callable, Iterator
-from hashlib import sha256
 from typing import NamedTuple
 
 from bot.report.text import counted, listed, shortened
@@ -288,4 +287,6 @@ class Suggestion(NamedTuple):
     @property
     def key(self) -> str:
         """The same on every commit, wherever the lines have moved."""
+        from hashlib import sha256  # It loads OpenSSL, which the report on a log does not need.
+
         return sha256(ascii((self.path, self.old, self.new)).encode()).hexdigest()[:16]

@@ -1,6 +1,6 @@
 """A name for a cause that stays the same across machines, shards, timings and addresses."""
 
-from hashlib import blake2b
+from _blake2 import blake2b  # What hashlib gives, without the time and memory of loading OpenSSL.
 from unicodedata import normalize
 
 from bot.diagnosis.patterns import Pattern

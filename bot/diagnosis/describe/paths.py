@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from urllib.parse import unquote
 
 from bot.diagnosis.model import Location
 from bot.diagnosis.parse.blocks import Frame
@@ -209,6 +208,8 @@ def _without_checkout(found: Match, slash: str = "/") -> str:
 def _slashes(path: str) -> str:
     for scheme in _SCHEMES:
         if path.startswith(scheme):
+            from urllib.parse import unquote  # It loads slowly, and few logs need it.
+
             path = unquote(path[len(scheme) - scheme.endswith("e:///") :])
             break
     path = path.replace("\\\\", "/").replace("\\", "/").removeprefix("//?/")

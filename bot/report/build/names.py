@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from urllib.parse import quote
 
 from bot.diagnosis.model import Change, Location
 from bot.diagnosis.patterns import Pattern
@@ -50,7 +49,7 @@ class Namer:
         return self._place(place, place if self._scrub.leaves_alone(place.path) else None)
 
     def commit(self, sha: str) -> Piece:
-        url = self._head.repository_url and f"{self._head.repository_url}/commit/{quote(sha)}"
+        url = self._head.repository_url and f"{self._head.repository_url}/commit/{_quoted(sha)}"
         return Piece(self._scrub.line(sha[:7]), url, code=True)
 
     def job(self, seen: Sighting) -> str:
@@ -82,7 +81,7 @@ class Namer:
             # Without `plain`, GitHub renders Markdown and the like, and ignores the line.
             plain = "?plain=1" if found.path.endswith((".md", ".rst", ".mdx", ".adoc")) else ""
             line = f"{plain}#L{found.line}" if found.line else ""
-            url = f"{head.repository_url}/blob/{head.sha}/{quote(found.path)}{line}"
+            url = f"{head.repository_url}/blob/{head.sha}/{_quoted(found.path)}{line}"
         return Piece(str(Location(self._scrub.line(label.path), label.line)), url, code=True)
 
 
@@ -108,3 +107,9 @@ def _count(cause: Cause) -> str:
     partial = any(found.count > len(found.tests or found.places) > 0 for found in cause.findings)
     floor = "at least " if partial and len(lists) > 1 else ""
     return floor + counted(cause.count, "test" if cause.tests else "place")
+
+
+def _quoted(text: str) -> str:
+    from urllib.parse import quote  # It loads slowly, and a saved log's report has no links.
+
+    return quote(text)

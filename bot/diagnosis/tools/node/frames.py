@@ -1,7 +1,5 @@
 """Stack frames and quoted source, as JavaScript engines and test runners print them."""
 
-from urllib.parse import unquote
-
 from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.parse.shapes.odd_paths import as_printed
 from bot.diagnosis.parse.spans import number
@@ -49,6 +47,8 @@ def _frame(printed: str, row: str, function: str | None, line: Line) -> Frame:
         # Jest takes a folder's `)` for the end of the place, and makes the rest relative.
         path = _JESTS_DETOUR.sub(")/", path)
     if "://" in path:
+        from urllib.parse import unquote  # It loads slowly, and few logs need it.
+
         path = _ADDRESS.sub(lambda found: found[1] or "", path).partition("?")[0]
         path = unquote(path)
     is_bare = "/" not in printed and "\\" not in printed and printed.partition(".")[0] in _OLD_CORE
