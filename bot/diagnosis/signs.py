@@ -83,6 +83,8 @@ PatternList = Literal[
     "dependency_fetched",  # The package `name` comes from a registry.
     "no_place",  # Found in a line that only looks like a pointer into the user's code.
     "recap_place",  # Above a ruler, the `path` and `line` of the instruction whose command failed.
+    "coverage_row",  # A file's row in a report of coverage, with its `percent` if it has one.
+    "coverage_heading",  # The heading of such rows.
     # Where tools print paths from, by the files' language. `describe/folders.py` has the groups.
     "script_folder",
     "python_folder",

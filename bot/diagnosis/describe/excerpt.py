@@ -1,9 +1,12 @@
 """The lines that a person needs, with library frames and repeats folded and long lines cut."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
 
 from bot.diagnosis.describe.paths import Workspace
-from bot.diagnosis.describe.shortening import shortened
+from bot.diagnosis.describe.shortening import around_difference, shortened
 from bot.diagnosis.model import MAX_EXCERPT_LINES, ExcerptLine
 from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.patterns import Pattern
@@ -13,13 +16,14 @@ from bot.diagnosis.redaction import Redactor
 MAX_LINE_CHARS = 240
 MAX_INDENT = 16
 PACKAGES_SHOWN = 3
-OTHERS_SHOWN = 2
+OTHERS_SHOWN = 4
 OPENING_LINES = 3
 BEFORE_HEADLINE = 16
 LOOK_BACK = 4
 """A secret's name may stand this many lines above it, as in YAML or a list of arguments."""
 
 _PACKAGES = Pattern(r"""[^\s"'(]*[/\\](?:site|dist)-packages[/\\]""")
+_VALUE = Pattern(r"(?:E +)?(?:[-+] ?|[A-Za-z ]+: +)")
 
 Row = Line | str
 """A line of the log, or a remark in place of several."""
@@ -30,21 +34,27 @@ class Excerpts:
         self._workspace, self._redactor = workspace, redactor
 
     def of(
-        self, headline: Line, lines: Lines, frames: Sequence[Frame], most: int = MAX_EXCERPT_LINES
+        self,
+        headline: Line,
+        lines: Lines,
+        frames: Sequence[Frame],
+        most: int = MAX_EXCERPT_LINES,
+        *,
+        deciding: Lines = (),
+        stream: Lines = (),
     ) -> tuple[ExcerptLine, ...]:
-        unique = {line.number: line for line in (*lines, headline) if line.text}
+        """The `deciding` lines are never cut out. `stream` holds the neighbours of all of them."""
+        unique = {line.number: line for line in (*deciding, *lines, headline) if line.text}
         ordered = [unique[number] for number in sorted(unique)]
-        rows = list(_without_repeats(self._folded(ordered, frames, headline), headline))
-        rows = _around(rows, rows.index(headline), most)
-        shown = {row.number for row in rows if isinstance(row, Line)}
-        # A secret can span lines, so each line is redacted with the lines around it.
-        context = [
-            line
-            for at, line in enumerate(ordered)
-            if any(near.number in shown for near in ordered[max(at - 1, 0) : at + LOOK_BACK + 1])
-        ]
-        redacted = self._redactor.redact("\n".join(line.text for line in context)).split("\n")
-        texts = {line.number: text for line, text in zip(context, redacted, strict=True)}
+        kept = {headline, *(unique[line.number] for line in deciding if line.text)}
+        rows = list(_without_repeats(self._folded(ordered, frames, kept), kept))
+        rows = _with_gaps(
+            rows, {line.number for line in deciding} - {line.number for line in lines}
+        )
+        rows = _cut_to_size(rows, headline, kept, most)
+        shown = [row for row in rows if isinstance(row, Line)]
+        texts = self.redacted(shown, ordered, stream)
+        texts |= _differences(shown, texts)
         margin = min(row.indent for row in rows if isinstance(row, Line))
         return tuple(
             ExcerptLine(None, row)
@@ -56,12 +66,26 @@ class Excerpts:
             for row in rows
         )
 
-    def with_others(self, rows: tuple[ExcerptLine, ...], others: Lines) -> tuple[ExcerptLine, ...]:
+    def redacted(self, lines: Lines, *sources: Lines) -> dict[int, str]:
+        """By number. A secret can span lines, so each is redacted with its neighbours."""
+        context = {line.number: line for line in lines}
+        for source in sources:
+            for line in lines:
+                at = bisect_left(source, line.number, key=attrgetter("number"))
+                for near in source[max(at - LOOK_BACK, 0) : at + 2]:
+                    context.setdefault(near.number, near)
+        numbers = sorted(number for number, line in context.items() if line.text)
+        texts = self._redactor.redact("\n".join(context[number].text for number in numbers))
+        return dict(zip(numbers, texts.split("\n"), strict=True))
+
+    def with_others(
+        self, rows: tuple[ExcerptLine, ...], others: Lines, stream: Lines
+    ) -> tuple[ExcerptLine, ...]:
         """Followed by the first of `others` that it lacks, as far as there is room."""
         shown = {row.log_line for row in rows}
         room = max(min(MAX_EXCERPT_LINES - len(rows) - 1, OTHERS_SHOWN), 0)
-        lacking = [line for line in others if line.number not in shown][:room]
-        more = [row for line in lacking for row in self.of(line, (), ())]
+        lacking = [line for line in dict.fromkeys(others) if line.number not in shown][:room]
+        more = [row for line in lacking for row in self.of(line, (), (), stream=stream)]
         return (*rows, ExcerptLine(None, "… and elsewhere in the step:"), *more) if more else rows
 
     def _fit(self, text: str) -> str:
@@ -70,12 +94,12 @@ class Excerpts:
             text = _PACKAGES.sub("…/", text)
         return shortened(text, MAX_LINE_CHARS)
 
-    def _folded(self, lines: Lines, frames: Sequence[Frame], headline: Line) -> Iterator[Row]:
+    def _folded(self, lines: Lines, frames: Sequence[Frame], kept: set[Line]) -> Iterator[Row]:
         hidden = {
             line.number: id(frame)
             for frame in self._uninteresting([frame for frame in frames if frame.lines])
             for line in frame.lines
-            if line is not headline
+            if line not in kept
         }
         run: set[int] = set()
         for line in lines:
@@ -105,6 +129,22 @@ class Excerpts:
         return [frame for frame in frames if id(frame) not in kept]
 
 
+def _differences(lines: Lines, texts: dict[int, str]) -> dict[int, str]:
+    """Two long values on neighbouring rows are shown from where they differ."""
+    found: dict[int, str] = {}
+    for above, below in pairwise(lines):
+        left, right = texts[above.number], texts[below.number]
+        if max(len(left), len(right)) <= MAX_LINE_CHARS:
+            continue
+        first, second = _VALUE.match(left), _VALUE.match(right)
+        if not first or not second or first[0] == second[0]:
+            continue
+        values = left[first.end() :], right[second.end() :]
+        if parts := around_difference(*values, MAX_LINE_CHARS // 2):
+            found |= {above.number: first[0] + parts[0], below.number: second[0] + parts[1]}
+    return found
+
+
 def _package(frame: Frame) -> str:
     return frame.path.replace("\\", "/").partition("-packages/")[2].partition("/")[0]
 
@@ -113,19 +153,40 @@ def _frames_remark(count: int) -> str:
     return f"… {count} frame{'s' * (count != 1)} folded"
 
 
-def _without_repeats(rows: Iterator[Row], headline: Line) -> Iterator[Row]:
-    previous, repeats = "", 0
-    for row in rows:
-        text = row.text if isinstance(row, Line) else ""
-        if text and text == previous and row is not headline:
-            repeats += 1
+def _without_repeats(rows: Iterator[Row], kept: set[Line]) -> Iterator[Row]:
+    """A remark would take as much room as one repeat, which in source or a diff must stay."""
+    for text, group in groupby(rows, lambda row: row.text if isinstance(row, Line) else None):
+        first, *others = group
+        repeats = [row for row in others if row not in kept]
+        if text is None or (len(repeats) == 1 and isinstance(first, Line) and first.indent):
+            yield from (first, *others)
             continue
-        if repeats:
-            yield f"… {repeats} more of the same"
-        previous, repeats = text, 0
-        yield row
-    if repeats:
-        yield f"… {repeats} more of the same"
+        yield from (first, *(row for row in others if row in kept))
+        if len(repeats) > 1:
+            yield f"… {len(repeats)} more of the same"
+
+
+def _with_gaps(rows: list[Row], added: set[int]) -> list[Row]:
+    """With a remark above each added line that does not follow the one before it."""
+    marked: list[Row] = []
+    for row in rows:
+        above = marked[-1] if marked else ""
+        if isinstance(row, Line) and isinstance(above, Line) and row.number in added:
+            skipped = row.number - above.number - 1
+            marked += [_lines_remark(skipped)] if skipped else []
+        marked.append(row)
+    return marked
+
+
+def _cut_to_size(rows: list[Row], headline: Line, kept: set[Line], most: int) -> list[Row]:
+    """The rows around the headline, and then those of `kept` that the cut would lose."""
+    at = rows.index(headline)
+    fitting = _around(rows, at, most)
+    later = [row for row in rows[at:] if row in kept][: most // 3]
+    if all(row in fitting for row in later):
+        return fitting
+    fitting = _around(rows, at, most - len(later))
+    return [*fitting, *(row for row in later if row not in fitting)]
 
 
 def _around(rows: list[Row], at: int, most: int) -> list[Row]:

@@ -6,14 +6,16 @@ from itertools import islice
 from operator import attrgetter
 
 from bot.diagnosis.describe.causes import Cause, Causes, is_assertion
+from bot.diagnosis.describe.context import earlier_telling, with_coverage_table
 from bot.diagnosis.describe.dependencies import Dependencies
 from bot.diagnosis.describe.excerpt import LOOK_BACK, Excerpts
 from bot.diagnosis.describe.fingerprint import fingerprint, stable
 from bot.diagnosis.describe.folders import Folders
-from bot.diagnosis.describe.message import continuation
+from bot.diagnosis.describe.message import Rest, rest_of
 from bot.diagnosis.describe.paths import Workspace, is_absolute, libraries_in
 from bot.diagnosis.describe.places import frames_in_prose
 from bot.diagnosis.describe.remedy import Remedies
+from bot.diagnosis.describe.reports import Quote, without_gutter, without_padding
 from bot.diagnosis.describe.shortening import shortened
 from bot.diagnosis.model import (
     Confidence,
@@ -50,6 +52,8 @@ TAIL_LINES = 60
 LINES_AROUND = (25, 8, 8)
 """On each side of a step's first findings."""
 STEP_END_LINES = 14
+UNSURE_LINES = 11
+"""Of an unsure finding's own. With the step's end, they leave room for its rivals."""
 CHECKOUT_WITHIN = 8
 SEARCHED_STEPS = 6
 """The steps nearest to the failed one are searched for the whole of a partial path."""
@@ -87,11 +91,12 @@ class Findings:
     ) -> Finding:
         one, blamed = cause.members[0], self._blamed
         block, line = one.block, one.block.headline
-        lines = one.context
+        rest = rest_of(one)
+        lines = with_coverage_table(one) or one.context
         remedy = self._remedies.of(cause.members)
         rule = remedy.rule
         if confidence == "low" and fatal:
-            lines = [*lines[:STEP_END_LINES], *self._parsed.lines[-STEP_END_LINES:]]
+            lines = [*lines[:UNSURE_LINES], *self._parsed.lines[-STEP_END_LINES:]]
         tests = list(dict.fromkeys(one.block.test for one in cause.members if one.block.test))
         places = list(dict.fromkeys(filter(None, map(self._place, cause.members[:MAX_LISTED]))))
         name = blamed.api.name if blamed.api else blamed.step.name
@@ -104,9 +109,14 @@ class Findings:
             recipe += (stable(without_numbers(self._redactor.redact(name or ""))),)
         said = self._said(line, block.message, lines)
         test = block.test or (running_test(one.stream, block.span.start) if stopped else None)
+        rows = self._excerpts.of(line, lines, block.frames, deciding=rest.shown, stream=one.stream)
+        others = [
+            *earlier_telling(one, self._parsed.candidates),
+            *(rival.block.headline for rival in rivals),
+        ]
         return Finding(
             headline=shortened(said, MAX_HEADLINE_CHARS),
-            message=self._message(said, one),
+            message=self._message(said, rest, one),
             log_line=line.number,
             kind=kind,
             tool=block.tool or (rule.tool if rule else None),
@@ -118,9 +128,7 @@ class Findings:
             hint=remedy.hint,
             hint_links=links_in(rule.hint) if rule and rule.hint else (),
             fingerprint=fingerprint(*recipe),
-            excerpt=self._excerpts.with_others(
-                self._excerpts.of(line, lines, block.frames), [x.block.headline for x in rivals]
-            ),
+            excerpt=self._excerpts.with_others(rows, others, self._parsed.lines),
             count=len(tests) or self._distinct_places(cause.members),
             tests=tuple(map(self.name, tests[:MAX_LISTED])),
             places=tuple(places),
@@ -195,19 +203,24 @@ class Findings:
     def _said(self, line: Line, message: str | None, lines: Lines) -> str:
         before = [other.text for other in lines if 0 < line.number - other.number <= LOOK_BACK]
         whole = self._redactor.redact("\n".join([*before, line.text])).rpartition("\n")[2]
-        # A part of the line is quoted only if it holds nothing that the whole line had to hide.
-        part = self._redactor.redact(message or "")
+        return self._part(message or "", whole)
+
+    def _part(self, text: str, whole: str) -> str:
+        """A part of a line is quoted only if it holds nothing that the whole line had to hide."""
+        part = self._redactor.redact(text)
         return (part if part and part in whole else whole).strip()
 
-    def _message(self, said: str, one: Candidate) -> str:
-        near = one.lines if one.parsed else one.context
-        rest = continuation(one.block.headline, near)
-        words = " ".join([said, *(self._said(line, text, near) for line, text in rest)])
-        return (
-            shortened(self._redactor.redact(words), MAX_MESSAGE_CHARS)
-            if rest or len(said) > MAX_HEADLINE_CHARS
-            else ""
-        )
+    def _message(self, said: str, rest: Rest, failure: Candidate) -> str:
+        lines = rest.shown
+        whole = self._excerpts.redacted(lines, failure.context, failure.stream) if lines else {}
+
+        def parts(quotes: Iterable[Quote]) -> list[str]:
+            return [self._part(text, without_gutter(whole[line.number])) for line, text in quotes]
+
+        own = " ".join([*parts(rest.heading), without_padding(said), *parts(rest.said)])
+        words = " → ".join([own, *parts(rest.raised)])
+        words = self._redactor.redact(words) if lines else words
+        return shortened(self._workspace.shorten(words), MAX_MESSAGE_CHARS)
 
     def _place(self, one: Candidate) -> Location | None:
         frame = self.causes.place_of(one) or self._origin(one)

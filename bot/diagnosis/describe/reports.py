@@ -9,6 +9,7 @@ MAX_REPORT_LINES = 400
 
 _OUTPUT = Pattern(r"(?i)-+ (?:captured )?(?:std(?:err|out)|log)|\[?std(?:err|out)\]?:?$")
 _GUTTER = Pattern(r"(?:E|#|│|>>|\|)(?: +|$)")
+_PADDING = Pattern(r"   +([\w@/-]+)$")
 
 Quote = tuple[Line, str]
 """A line, and the part of its text that goes into a message."""
@@ -21,9 +22,13 @@ def report_from(headline: Line, lines: Lines) -> list[Line]:
 
 
 def without_gutter(text: str) -> str:
-    """Also with single spaces, as a message is one line."""
     gutter = _GUTTER.match(text) if text[:1] in "E#│>|" else None
-    return " ".join(text[gutter.end() if gutter else 0 :].split())
+    return text[gutter.end() :].strip() if gutter else text
+
+
+def without_padding(text: str) -> str:
+    """A table's last column, such as a rule's name, may stand far to the right."""
+    return _PADDING.sub(r"  \1", text) if "   " in text else text
 
 
 def _is_tools(line: Line) -> bool:

@@ -5,6 +5,7 @@ The text must already be redacted, since no pattern knows half of a secret.
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice, pairwise, zip_longest
 
 from bot.diagnosis.patterns import Pattern
 
@@ -13,10 +14,14 @@ _READ_CHARS = 2_000
 _LONG_WORD = 48
 _DIGEST_SHOWN = 10
 _FILL_SHOWN = 4
+_EQUAL_SHOWN = 16
 
 _WORD = Pattern(r"""[^\s"'`‘’()<>\[\]{},;=]{24,}""")
 _DIGEST = Pattern(r"[0-9a-f]{32,}")
 _FILL = Pattern(r"  {3,}|\.{9,}|-{9,}|={9,}|_{9,}|─{9,}|\^{9,}|~{9,}")
+_SIDE = Pattern(
+    r"""(?i)\b(?:expected|received|actual|got|want|left|right|but was) ?[:=] *[<"'`]*"""
+)
 _ADDRESS = Pattern(r"[a-z+]+://[^/]+")
 _LIST = Pattern(r"((?:[^\s,]+(?: [^\s,]+)?, ){2})(?:[^\s,]+(?: [^\s,]+){0,3}, ){3,}")
 _SENTENCE_END = Pattern(r"[^\s.][.!?] +[A-Z(`]")
@@ -46,6 +51,7 @@ def shortened(text: str, width: int) -> str:
     if len(text) > 2 * _READ_CHARS:
         text = _readable_part(text)
     steps: tuple[Callable[[str], str], ...] = (
+        _without_what_is_equal,
         _without_fill,
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=2)),
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=1)),
@@ -67,6 +73,16 @@ def cut(text: str, width: int) -> str:
     return text[: space if space > 0 else width - 1].rstrip() + "…"
 
 
+def around_difference(left: str, right: str, width: int) -> tuple[str, str] | None:
+    """Both from just before their first difference, if a long opening is the same in both."""
+    pairs = enumerate(zip_longest(left, right))
+    same = next((at for at, (ours, theirs) in pairs if ours != theirs), 0)
+    if same <= 2 * _EQUAL_SHOWN:
+        return None
+    start = same - _EQUAL_SHOWN
+    return f"…{cut(left[start:], width - 1)}", f"…{cut(right[start:], width - 1)}"
+
+
 def _readable_part(text: str) -> str:
     """Both ends of a very long line, and the first reason between them."""
     middle = text[_READ_CHARS:-_READ_CHARS][: 10 * _READ_CHARS]
@@ -74,6 +90,15 @@ def _readable_part(text: str) -> str:
     if reason := _REASON.search(middle):
         parts.insert(1, middle[max(reason.start() - 100, 0) : reason.end() + 300])
     return " … ".join(parts)
+
+
+def _without_what_is_equal(text: str) -> str:
+    """Of two long values that are compared, the parts around their difference."""
+    for first, second in pairwise(islice(_SIDE.finditer(text), 4)):
+        values = text[first.end() : second.start()].rstrip(), text[second.end() :]
+        if parts := around_difference(*values, 3 * _EQUAL_SHOWN):
+            return f"{text[: first.end()]}{parts[0]} {second[0]}{parts[1]}"
+    return text
 
 
 def _without_fill(text: str) -> str:

@@ -150,12 +150,15 @@ def explain(chain: Chain, start: int, role: Role, *, test_class: str = "") -> Bl
 
     details = root.details[:_SHOWN_DETAILS]
     headline = details[0] if details and _BARE.match(root.header.text) else root.header
+    # The throwable that wraps the root most closely says what was being done.
+    nearest = chain.throwables[: chain.throwables.index(root)][-1:]
+    headers = [throwable.header for throwable in (outer, *nearest, root)]
     preamble = _PREAMBLE.match(headline.text)
     return Block(
         role,
         headline,
         range(start, chain.end),
-        in_order([outer.header, root.header], details, *(frame.lines for frame in frames)),
+        in_order(headers, details, *(frame.lines for frame in frames)),
         "exception",
         "java",
         frames=frames,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Frame, Role
+from bot.diagnosis.parse.reasons import worth_as_reason
 from bot.diagnosis.parse.spans import in_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -12,6 +13,7 @@ from bot.diagnosis.read.lines import Line, Lines
 CAUSE = "The above exception was the direct cause"
 CONTEXT = "During handling of the above exception"
 SHOWN_MESSAGE_LINES = 12
+SHOWN_REASONS = 4
 
 # Programs catch these as a matter of course, so what they raise in their place says more.
 _CONTROL_FLOW = frozenset(
@@ -30,6 +32,7 @@ _KINDS: dict[str, Kind] = {
 }
 _ONLY_REPORTS = Pattern(
     r"returned non-zero exit status|^SystemExit(?:: -?\d+)?$|ChildFailedError|RemoteTraceback"
+    r"|RayTaskError|ProcessRaisedException|thrown from the Python worker"
     r"|^[\w.]+: (?:[Cc]ommand .* (?:failed with exit|exited with)|Error compiling objects"
     r"|An error occurred while executing the following cell"
     r"|Failed to import test module|Caught \w+ in )|[Ss]ee (?:the )?(?:\w+ )?above|look up to see"
@@ -56,6 +59,8 @@ class Raised(NamedTuple):
     """The source that raised."""
     explicit: bool = False
     """It was raised `from` the exception before it."""
+    later: Lines = ()
+    """Lines that may go on with the message. Python does not mark where one ends."""
 
     @property
     def name(self) -> str:
@@ -111,6 +116,12 @@ def _is_quoted(inner: Raised, outer: Raised) -> bool:
     return len(inner.detail) > 10 and inner.detail in outer.detail
 
 
+def _worth_showing(message: Lines) -> list[Line]:
+    """The opening of a long message, and the later lines that give a reason."""
+    reasons = [line for line in message[SHOWN_MESSAGE_LINES:80] if worth_as_reason(line.text)]
+    return [*message[:SHOWN_MESSAGE_LINES], *reasons[:SHOWN_REASONS]]
+
+
 def exception_block(
     chain: Sequence[Raised], role: Role, span: range, above: Lines = (), tool: str = "python"
 ) -> Block:
@@ -126,7 +137,8 @@ def exception_block(
             *(one for one in by_depth if one is not chain[-1]),
         )  # The rest were handled.
     frames = [frame for raised in by_depth for frame in reversed(raised.frames)]
-    message = [said.line for said in chosen.message if said.text][:SHOWN_MESSAGE_LINES]
+    message = [said.line for said in chosen.message if said.text]
+    message = _worth_showing([*message, *chosen.later])
     shown = [*above, *(line for frame in chosen.frames for line in frame.lines), *message]
     for raised in (*quoted, chain[-1]):
         shown += [line for frame in raised.frames for line in frame.lines]

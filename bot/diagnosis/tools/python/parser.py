@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.parse.spans import CALLER
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import Raised, exception_block, most_informative
@@ -12,6 +13,7 @@ _CUT_FRAME = Pattern(r'", line \d+, in \S')
 _WARNING = Pattern(r"\S+:\d+: \w*Warning: ")
 _IGNORED = ("Exception ignored ", "Error in atexit.", "--- Logging error ---")
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "")
+_CLOSING_LINES = 4
 _THREAD = ("Thread 0x", "Current thread 0x", "Stack (most recent call first)")
 _DUMP_NOTES = ("Extension modules:", "Garbage-collecting", "<no Python frame>", "Python runtime")
 _NATIVE_STACK = ("Current thread's C stack", "Binary file ", "<truncated", "...")
@@ -42,6 +44,8 @@ def traceback(lines: Lines, at: int) -> Iterator[Block]:
         start = at if cut is None or lines[cut].text.startswith("File") else cut
     above = lines[start:at]
     role = _role(chain)
+    if role is Role.ERROR and _ended_main(chain, lines[read.end : read.end + _CLOSING_LINES]):
+        role = Role.FAILURE
     if at and lines[at - 1].text.startswith(_IGNORED):
         start, role = at - 1, Role.WARNING
     yield exception_block(chain, role, range(start, read.end), above)
@@ -61,6 +65,14 @@ def _role(chain: list[Raised]) -> Role:
         for frame in outermost
     )
     return Role.FAILURE if uncaught else Role.ERROR
+
+
+def _ended_main(chain: list[Raised], below: Lines) -> bool:
+    """A framework that runs `main` leaves out its own frames, may add a remark, and exits."""
+    from_main = any(frame.function == "main" for frame in chain[-1].frames[:1])
+    interrupted = chain[-1].name == "KeyboardInterrupt"
+    exits = any(line.marked and line.text.startswith(CALLER) for line in below)
+    return from_main and exits and not interrupted
 
 
 def _cut_short(lines: Lines, at: int, end: int, raised: Raised) -> Iterator[Block]:

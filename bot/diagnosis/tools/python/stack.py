@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Frame, block_end
+from bot.diagnosis.parse.spans import filled
 from bot.diagnosis.patterns import Match, Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import CAUSE, CONTEXT, Raised, Said
@@ -10,10 +11,10 @@ from bot.diagnosis.tools.python.exceptions import CAUSE, CONTEXT, Raised, Said
 HEADER = "Traceback (most recent call last)"
 FRAME = Pattern(r'^File "([^"]+)", line (\d{1,9})(?:,? in ?(\S*))?')
 
-_EXCEPTION = Pattern(r"^(?:[A-Za-z_][\w.<>]*\.)?_?[A-Za-z]\w*(?::(?: |$)|$)")
+_EXCEPTION = Pattern(r"^(?:[A-Za-z_][\w.<>]*\.)?_?[A-Za-z]\w*(?:\(\w+\))?(?::(?: |$)|$)")
 _SURE_EXCEPTION = Pattern(
     r"^(?:[\w.<>]*(?:Error|Exception|Warning|Exit|Interrupt|Failure|Failed|Timeout|NotFound"
-    r"|Denied|Expired|Group|Traceback|Iteration|\.error)(?:: |:?$)"
+    r"|Denied|Expired|Group|Traceback|Iteration|\.error)(?:\(\w+\))?(?:: |:?$)"
     r"|(?:[A-Za-z_][\w<>]*\.)+_?[A-Z][a-z]\w*: |(?:[A-Z][a-z]+){2,}: )"
 )
 # What other programs print after a message that has no end marker of its own.
@@ -21,6 +22,7 @@ _FOREIGN = Pattern(
     r"^(?:\++ |\$ |make(?:\[\d+\])?: |(?:ERROR|[Ee]rror|FAILED|WARNING|INFO|note)\b|\[end of"
     r"|The command |Process completed|-{20}|={20}|\[?\d{4}-\d\d-\d\d)"
 )
+_SENTENCE = Pattern(r"[A-Z][a-z]* [a-z]+ .*\.$")
 _BANNER = Pattern(r"^(?:={3,} .* ={3,}|_{3,} .* _{3,})$")
 _GROUP_RULES = ("+-+--", "+----")
 _SOURCE_LINES = 12
@@ -101,7 +103,9 @@ def _exception(lines: Lines, at: int, limit: int, bounded: bool) -> tuple[Raised
     if at >= limit or not _EXCEPTION.match(lines[at].text):
         return Raised((), frames, statement), at
     end = _message_end(lines, at, limit, bounded)
-    return Raised([Said(line, line.text) for line in lines[at:end]], frames, statement), end
+    message = [Said(line, line.text) for line in lines[at:end]]
+    later = () if bounded else _later_lines(lines, end, limit)
+    return Raised(message, frames, statement, later=later), end
 
 
 def _frame_at(lines: Lines, at: int, limit: int) -> tuple[Match | None, int]:
@@ -149,20 +153,36 @@ def _message_end(lines: Lines, first: int, limit: int, bounded: bool) -> int:
         if bounded or (promises_more and at == first + 1 and not line.text):
             continue
         belongs = line.text and (promises_more or line.indent > lines[first].indent)
-        if not belongs or line.marked or line.text.startswith('File "'):
+        # A message that has gone on with indented details may close with sentences.
+        closes = not belongs and at > first + 1 and _SENTENCE.match(line.text)
+        if not (belongs or closes) or line.marked or line.text.startswith('File "'):
             return at
         if _FOREIGN.match(line.text):
             return at
     return stop
 
 
+def _later_lines(lines: Lines, start: int, limit: int) -> Lines:
+    """What stands between a message and a near end, such as another program's first line."""
+    stop = min(limit, start + _LINK_DISTANCE)
+    for at in range(start, stop):
+        line = lines[at]
+        announced = lines[at - 1].text.endswith(":") and line.text.startswith("Error ")
+        foreign = line.text and not announced and _FOREIGN.match(line.text)
+        if foreign or line.marked or HEADER in line.text or line.text.startswith((CAUSE, CONTEXT)):
+            return filled(lines, start, at)
+    return filled(lines, start, stop) if stop == len(lines) else ()
+
+
 def _quoted_traceback(lines: Lines, at: int, limit: int, raised: Raised) -> int | None:
     """Where the traceback of a worker or a child begins, if the message goes on to quote one."""
+    if raised.only_reports and at < limit and FRAME.match(lines[at].text):
+        return at
     for header in range(at, min(limit, at + 3)):
         text = lines[header].text
         if is_header(text):
             last = next((said.text for said in reversed(raised.message) if said.text), "")
-            quotes = text.startswith("Original") or last.endswith(":")
+            quotes = text.startswith("Original") or last.endswith((":", " below."))
             return header if quotes or "Failed to import test module" in last else None
         if text.strip('"'):
             break

@@ -1,0 +1,36 @@
+"""Which lines of a long message say why something failed, and which only that it did."""
+
+from bot.diagnosis.parse.words import wording_of
+from bot.diagnosis.patterns import Pattern
+
+_WORTH = {
+    "absent": 2.0,
+    "refused": 2.0,
+    "wrong": 1.5,
+    "negation": 1.5,
+    "exception": 1.5,
+    "cannot": 1.0,
+    "demand": 1.0,
+}
+_SAYS_WHY = frozenset(("absent", "refused", "wrong", "negation", "demand"))
+_ASIDES = frozenset(("advice", "progress", "count", "warning word", "echoed command", "will retry"))
+_SYSTEM_SAYS = Pattern(
+    r"(?i)no space left|out of memory|\bOOM\b|\berrno\b|os error \d|syntax error|not a valid"
+    r"|\b(?:status|code|http)\W{1,3}[45]\d\d\b|\b[45]\d\d (?:client|server) error"
+)
+_HEDGES = Pattern(
+    r"(?i)\b(?:might|may be|if you|if this|consider|please|to (?:fix|enable|disable))\b"
+)
+
+
+def gives_reason(text: str) -> bool:
+    return not _SAYS_WHY.isdisjoint(wording_of(text)) or bool(_SYSTEM_SAYS.search(text))
+
+
+def worth_as_reason(text: str) -> float:
+    """Zero for a line that gives no reason, or that only advises or guesses."""
+    wording = wording_of(text)
+    if " " not in text or not _ASIDES.isdisjoint(wording):
+        return 0
+    worth = sum(_WORTH.get(name, 0) for name in wording) + 2 * bool(_SYSTEM_SAYS.search(text))
+    return worth if worth and not _HEDGES.search(text) else 0
