@@ -71,6 +71,19 @@ class Totals:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCount:
+    """How much one tool reported in the failed steps, whether or not the findings hold it all."""
+
+    tool: str
+    tests: int = 0
+    """The distinct failed tests that the log names."""
+    errors: int = 0
+    """By the tool's own totals, where it printed them."""
+    lesser: int = 0
+    """The warnings and infos among its failures."""
+
+
+@dataclass(frozen=True, slots=True)
 class StepEnd:
     """What a failed step ran, and how it ended."""
 
@@ -219,6 +232,8 @@ class Diagnosis:
     """Sentences of ours about the reading, such as a limit that was reached."""
     tests: Totals | None = None
     """For the failed steps. None if no runner printed its totals."""
+    counts: tuple[ToolCount, ...] = ()
+    """A tool is left out if part of a long step was only skimmed, and it printed no total."""
     steps: tuple[StepEnd, ...] = ()
     """The steps that failed the job."""
     merged_head: str | None = None
@@ -234,6 +249,7 @@ class Diagnosis:
             "gate": self.gate,
             "notes": list(self.notes),
             "tests": self.tests and asdict(self.tests),
+            "counts": [asdict(count) for count in self.counts],
             "steps": [asdict(step, dict_factory=_with_lists) for step in self.steps],
             "merged_head": self.merged_head,
             "merged_into": self.merged_into,
@@ -249,6 +265,7 @@ class Diagnosis:
             gate=data.get("gate", False),
             notes=tuple(data.get("notes", ())),
             tests=Totals(**data["tests"]) if data.get("tests") else None,
+            counts=tuple(ToolCount(**count) for count in data.get("counts", ())),
             steps=tuple(map(StepEnd.from_json, data.get("steps", ()))),
             merged_head=data.get("merged_head"),
             merged_into=data.get("merged_into"),

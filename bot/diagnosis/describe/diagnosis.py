@@ -1,18 +1,19 @@
 """Put together a log's diagnosis: what failed the job, what it survived, and the totals."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from bot.diagnosis.describe.causes import Cause, is_assertion
 from bot.diagnosis.describe.counting import (
     CountedStep,
+    ProblemCount,
     count_problems,
     count_tests,
     is_lesser,
 )
 from bot.diagnosis.describe.findings import Findings
 from bot.diagnosis.describe.masking import with_numbered_masks
-from bot.diagnosis.model import Diagnosis, Finding, Totals, Verdict
+from bot.diagnosis.model import Diagnosis, Finding, ToolCount, Totals, Verdict
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.rulebook import Rulebook
@@ -62,6 +63,7 @@ def describe(
         test.block.test or "": writer for writer, step in writers for test in step.parsed.flaky
     }
     flaky |= {test.block.test or "": of_fatal[0][0] for test in recovered}
+    problems = _problems(counted, causes)
     merge = merge_tested(steps)
     diagnosis = Diagnosis(
         verdict=verdict,
@@ -71,11 +73,12 @@ def describe(
         gate=verdict == "failed" and gate,
         notes=(
             *_unread_tests(fatal, totals),
-            *_unread_problems(counted, causes),
+            *_unread_problems(problems),
             *_limits(fatal, survived),
             *log.budget.notes(),
         ),
         tests=totals,
+        counts=tuple(_tool_counts([failure for _, failure in failures], problems, fatal)),
         steps=tuple(writer.step_end(step.ranked, causes) for writer, step in of_fatal if causes),
         merged_head=merge.head if merge else None,
         merged_into=merge.base if merge else None,
@@ -143,13 +146,33 @@ def _unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Itera
     )
 
 
-def _unread_problems(steps: Sequence[CountedStep], causes: Sequence[Finding]) -> Iterator[str]:
-    for tool in dict.fromkeys(cause.tool for cause in causes if cause.location and not cause.test):
-        if tool and (count := count_problems(steps, tool)).read < count.errors:
+def _problems(steps: Sequence[CountedStep], causes: Sequence[Finding]) -> dict[str, ProblemCount]:
+    complaints = (cause for cause in causes if cause.kind in ("lint", "compile") and not cause.test)
+    tools = dict.fromkeys(cause.tool for cause in complaints if cause.tool)
+    return {tool: count_problems(steps, tool) for tool in tools}
+
+
+def _unread_problems(problems: Mapping[str, ProblemCount]) -> Iterator[str]:
+    for tool, count in problems.items():
+        if 0 < count.read < count.errors:
             yield (
                 f"{tool} counted {count.errors:,} problems, and"
                 f" {count.read:,} could be read from the log."
             )
+
+
+def _tool_counts(
+    failures: Sequence[Failure], problems: Mapping[str, ProblemCount], fatal: Sequence[StepFailures]
+) -> Iterator[ToolCount]:
+    skimmed = any(step.parsed.step.skipped_lines or step.parsed.unread for step in fatal)
+    tests: dict[str, set[str]] = {}
+    for block in (member.block for failure in failures for member in failure.members):
+        if block.tool and block.test and not skimmed:
+            tests.setdefault(block.tool, set()).add(block.test)
+    whole = {tool: count for tool, count in problems.items() if count.has_total or not skimmed}
+    for tool in dict.fromkeys([*tests, *whole]):
+        count = whole.get(tool, ProblemCount())
+        yield ToolCount(tool, len(tests.get(tool, ())), count.errors, count.lesser)
 
 
 def _survived(steps: Iterable[tuple[Findings, StepFailures]]) -> Iterator[Finding]:

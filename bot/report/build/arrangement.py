@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bot.diagnosis.model import Finding, Totals
+from bot.diagnosis.model import Finding, ToolCount, Totals
 from bot.report.grouping import Cause, Sighting, predecessors
 from bot.report.matrix import family
 from bot.report.text import counted, printable
@@ -49,9 +49,22 @@ class Part(NamedTuple):
             if tool == "diff":
                 tool = "Formatting" if self.activity == FORMAT else "Differences"
             return f"{tool}: {counted(len(files), 'file')}" if files and whole else tool
-        errors = sum(cause.count for cause in self.counted)
-        cut_short = any(seen.diagnosis and seen.diagnosis.omitted for seen in self.jobs)
-        return f"{tool}: {'at least ' * cut_short}{counted(errors, 'error')}"
+        return f"{tool}: {self._errors()}"
+
+    def _errors(self) -> str:
+        """Jobs may repeat each other's errors, or not."""
+        jobs = jobs_in(self.counted)
+        listed = sum(cause.count for cause in self.counted)
+        counts = {_count_of(seen) for seen in jobs}
+        known = [count for count in counts if count and (count.errors or count.lesser)]
+        alike = all(len(jobs_in([cause])) == len(jobs) for cause in self.counted)
+        if alike and len(known) == len(counts) == 1:
+            return _problem_words(known[0])
+        if any(count.lesser for count in known):
+            return f"at least {counted(listed, 'problem')}"
+        most = max((count.errors for count in known), default=0)
+        cut_short = most > listed or any(seen.diagnosis and seen.diagnosis.omitted for seen in jobs)
+        return f"{'at least ' * cut_short}{counted(max(listed, most), 'error')}"
 
     def _tests(self) -> str:
         totals = {_totals(seen) for seen in jobs_in(self.counted)}
@@ -111,6 +124,19 @@ def totals_words(totals: Totals) -> str:
     return f"{totals.failed:,} failed" + (f", {totals.passed:,} passed" if totals.passed else "")
 
 
+def _problem_words(count: ToolCount) -> str:
+    if not count.errors:
+        return counted(count.lesser, "problem")
+    lesser = f" and {counted(count.lesser, 'lesser problem')}" if count.lesser else ""
+    return counted(count.errors, "error") + lesser
+
+
+def _count_of(seen: Sighting) -> ToolCount | None:
+    counts = seen.diagnosis.counts if seen.diagnosis else ()
+    tool = seen.finding and seen.finding.tool
+    return next((count for count in counts if count.tool == tool), None)
+
+
 def failed_tests(causes: Sequence[Cause]) -> tuple[int, bool]:
     """How many tests fail, and whether that is exact: jobs may repeat each other's, or not."""
     outcomes = _outcomes(causes)
@@ -142,6 +168,9 @@ def _outcomes(causes: Iterable[Cause]) -> set[_Outcome]:
         totals, diagnosis = _totals(sightings[0]), sightings[0].diagnosis
         whole = diagnosis is not None and not diagnosis.omitted
         failed = totals.failed if totals else len(names) + max(unnamed, 0)
+        counts = {_count_of(seen) for seen in sightings}
+        if not totals and not whole and None not in counts:
+            failed, whole = sum(count.tests for count in counts if count), True
         outcomes.add(_Outcome(failed, whole or totals is not None, names))
     return outcomes
 
