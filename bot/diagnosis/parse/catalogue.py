@@ -9,9 +9,11 @@ from bot.diagnosis.index import Lazy, tool_index
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Parser, Role
 from bot.diagnosis.parse.shapes import (
+    advisories,
     diagnostics,
     diffs,
     pointers,
+    records,
     sections,
     stacks,
     tables,
@@ -19,7 +21,10 @@ from bot.diagnosis.parse.shapes import (
 )
 from bot.diagnosis.patterns import CuedSet, PatternSet
 
-SHAPES = (diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff)
+SHAPES = (
+    *(diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff),
+    *(records.record, advisories.advisory_rows),
+)
 _TOOLS = "bot.diagnosis.tools"
 _NO_LINE = r"[^\s\S]"
 

@@ -7,6 +7,8 @@ from functools import partial
 from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.parse.catalogue import SHAPES, Catalogue, Format
 from bot.diagnosis.parse.formats import applies, labelled, read_format
+from bot.diagnosis.parse.shapes.advisories import with_verdict
+from bot.diagnosis.parse.shapes.lists import lists_of_problems
 from bot.diagnosis.parse.shapes.odd_paths import blocks_as_printed, with_plain_paths
 from bot.diagnosis.parse.shapes.sections import is_result, sections
 from bot.diagnosis.read.lines import Line, Lines
@@ -30,7 +32,7 @@ class Parsing:
 
     def blocks(self, stream: Lines) -> list[Block]:
         plain = with_plain_paths(stream, self._readers_of)
-        blocks = self._blocks(plain)
+        blocks = [*map(_unfolded_at_headline, self._blocks(plain))]
         return blocks if plain is stream else blocks_as_printed(blocks, plain, stream)
 
     def _readers_of(self, text: str) -> set[object]:
@@ -70,7 +72,8 @@ class Parsing:
         known = {at for at, one in tests if applies(one, stream, range(at, at + 1))}
         read = partial(sections, stream, banners, blocks, known)
         blocks = _merged(blocks, self._guarded("sections", read))
-        return _with_labels(blocks, labels, stream)
+        blocks = with_verdict(_with_labels(blocks, labels, stream), stream)
+        return _merged(blocks, self._guarded("lists", partial(lists_of_problems, stream, blocks)))
 
     def parse(
         self, stream: Lines, at: int, parsers: Sequence[int], formats: Sequence[Format]
@@ -126,6 +129,17 @@ class Parsing:
         return None
 
 
+def _unfolded_at_headline(block: Block) -> Block:
+    """An excerpt folds frames by their lines' numbers, and an event's lines share one."""
+    number = block.headline.number
+    if not any(frame.lines and frame.lines[0].number == number for frame in block.frames):
+        return block
+    shared = (line for frame in block.frames for line in frame.lines if line.number == number)
+    if all(line is block.headline for line in shared):
+        return block
+    return block._replace(frames=[frame._replace(lines=()) for frame in block.frames])
+
+
 def _worth(reading: Sequence[Block]) -> tuple[bool, bool, bool, bool, int]:
     """Of rival readings, the one that finds more: a test, a tool, anything, a place, more lines."""
     return (
@@ -139,8 +153,10 @@ def _worth(reading: Sequence[Block]) -> tuple[bool, bool, bool, bool, int]:
 
 def _add(blocks: list[Block], new: Sequence[Block], stream: Lines) -> int:
     """A reading replaces the blocks whose headlines it covers. Gives the position after it."""
-    first = stream[max(min(block.span.start for block in new), 0)].number
-    while blocks and blocks[-1].headline.number >= first:
+    start = max(min(block.span.start for block in new), 0)
+    first = stream[start].number
+    # The lines of one event share a number, so a block that has ended above is not covered.
+    while blocks and blocks[-1].headline.number >= first + (blocks[-1].span.stop <= start):
         blocks.pop()
     blocks += new
     return max(block.span.stop for block in new)

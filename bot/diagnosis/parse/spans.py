@@ -1,8 +1,14 @@
 """Steps through lines that all the parsers share. None runs off either end."""
 
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
 from bot.diagnosis.parse.blocks import Block, Role, block_end
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import BytesPattern, Pattern
 from bot.diagnosis.read.lines import Line, Lines
+
+_SEARCHED_CHARS = 1_000
 
 # Whatever ran the tool is speaking again, so the tool's report is over, even if it was cut short.
 CALLER = (
@@ -18,6 +24,17 @@ CALLER = (
 def text_at(lines: Lines, at: int) -> str:
     """The text at a position, or nothing where the log was cut."""
     return lines[at].text if 0 <= at < len(lines) else ""
+
+
+def positions_of(wanted: BytesPattern, texts: Sequence[str]) -> Iterator[int]:
+    """Which texts hold the pattern. One search of them all is much quicker than one of each."""
+    rows = [text[:_SEARCHED_CHARS].encode(errors="replace") for text in texts]
+    data, ends = b"\n".join(rows), list(accumulate(len(row) + 1 for row in rows))
+    start = 0
+    while start < len(data) and (found := wanted.search(data, start)):
+        at = bisect_right(ends, found.start())
+        yield at
+        start = ends[at]
 
 
 def skip_blank(lines: Lines, at: int, limit: int = 4) -> int:

@@ -10,10 +10,10 @@ from bot.diagnosis.parse.repeats import without_repeats
 from bot.diagnosis.parse.rulebook import Rulebook, block_of
 from bot.diagnosis.parse.shapes.headings import read_heading
 from bot.diagnosis.parse.shapes.totals import Count, counts_in
+from bot.diagnosis.parse.streams import streams_of
 from bot.diagnosis.parse.words import ALARMING, UNEASY, wording_of
 from bot.diagnosis.rank.consequences import captured, lent, most_specific
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.read.prefixes import unwrap
 from bot.diagnosis.steps.step import Step
 
 LAST_LINES = 25
@@ -54,7 +54,7 @@ class _End(NamedTuple):
 
 
 def parse_step(step: Step, rules: Rulebook) -> ParsedStep:
-    streams = unwrap(step.output)
+    streams = streams_of(step)
     lines = sorted((one for lines in streams for one in lines if one.text), key=_number)
     end = _End(*(lines[-count:][0].number if lines else 0 for count in (LAST_LINES, LATE_LINES)))
     parser = Parsing(rules.catalogue, end.late)

@@ -4,12 +4,12 @@ Where such a path begins is decided here, once. Its odd characters are then spel
 so every shape and format reads it as one plain word, and what they read is spelled back.
 """
 
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import islice
 
 from bot.diagnosis.parse.blocks import Block
+from bot.diagnosis.parse.spans import positions_of
 from bot.diagnosis.patterns import BytesPattern, Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -71,7 +71,7 @@ def with_plain_paths(lines: Lines, readers_of: Callable[[str], set[object]]) -> 
 
     A line that would lose one of its readers is left, since a tool's words were taken for a path.
     """
-    odd = list(_may_hold_odd_paths([line.text for line in lines]))
+    odd = list(positions_of(_ODD, [line.text for line in lines]))
     spans = {at: list(_odd_paths(lines[at].text, ())) for at in odd}
     # A name that one line shows whole settles the lines where it could be prose and a path.
     paths = (lines[at].text[start:end] for at in odd for start, end in spans[at])
@@ -88,7 +88,7 @@ def with_plain_paths(lines: Lines, readers_of: Callable[[str], set[object]]) -> 
 
 
 def with_plain_path(text: str) -> str:
-    may_hold_one = list(_may_hold_odd_paths([text]))
+    may_hold_one = list(positions_of(_ODD, [text]))
     return _spelled(text, list(_odd_paths(text, ()))) if may_hold_one else text
 
 
@@ -128,17 +128,6 @@ def blocks_as_printed(blocks: Sequence[Block], plain: Lines, printed: Lines) -> 
         )
         for block in blocks
     ]
-
-
-def _may_hold_odd_paths(texts: Sequence[str]) -> Iterator[int]:
-    """Their positions. One search of all the texts is much quicker than one of each."""
-    rows = [text[:_MAX_CHARS].encode(errors="replace") for text in texts]
-    data, ends = b"\n".join(rows), list(accumulate(len(row) + 1 for row in rows))
-    start = 0
-    while start < len(data) and (found := _ODD.search(data, start)):
-        at = bisect_right(ends, found.start())
-        yield at
-        start = ends[at]
 
 
 def _spelled(text: str, spans: Sequence[tuple[int, int]]) -> str:

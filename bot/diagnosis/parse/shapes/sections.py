@@ -80,6 +80,7 @@ _CAPTURED = Pattern(r"(?i)-+ captured |captured logs:|standard (?:output|error) 
 _NAMES_ITS_PLACE = Pattern(r"\.\w+:\d+[\])]:?$")
 _NUMBERED = Pattern(r"\d+\) ")
 _THREW = Pattern(r"\bfailed\b|\w(?:Error|Exception)\b")
+_TASK = Pattern(r"(?i)lint|build|compil|check|format|fmt|analy[sz]|^[>$] |\w[:#]\w|\brun\b| --?\w")
 _ASSERTS = frozenset(("assertion", "exception"))
 _MAX_LINES = 300
 _MAX_STRAYS = 6
@@ -202,6 +203,8 @@ def read_section(
         report = list(dropwhile(lambda line: not _opens_with_place(line), report)) or report
     report = report[: block_end(report, 0, lambda line: _CAPTURED.match(line.text))]
     banners = lines[at:body]
+    if not (known or clear) and _is_task(test, inner):
+        return Block(Role.WRAPPER, lines[at], range(at, at + 1))
     if (known and not ends_test and said_in(report)) or _bears_out(
         banners, report, inner, clear=clear
     ):
@@ -209,6 +212,13 @@ def read_section(
         return section._replace(shown=in_order(banners, report[:_SHOWN]))
     summary = Block(Role.SUMMARY, lines[at], range(at, at + 1), (), "test", None, test or None)
     return summary if clear else None
+
+
+def _is_task(name: str, inner: Sequence[Block]) -> bool:
+    """A failed task is marked as a test is, but above a compiler's or a linter's report."""
+    reports = [block for block in inner if block.role in (Role.FAILURE, Role.ERROR)]
+    checked = reports and all(block.kind in ("compile", "lint") for block in reports)
+    return bool(checked and _TASK.search(name))
 
 
 def _opens_with_place(line: Line) -> bool:
