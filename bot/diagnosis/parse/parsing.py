@@ -8,8 +8,8 @@ from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.parse.catalogue import SHAPES, Catalogue, Format
 from bot.diagnosis.parse.formats import applies, labelled, read_format
 from bot.diagnosis.parse.shapes.advisories import with_verdict
-from bot.diagnosis.parse.shapes.lists import lists_of_problems
 from bot.diagnosis.parse.shapes.odd_paths import blocks_as_printed, with_plain_paths
+from bot.diagnosis.parse.shapes.possible_rows import possible_rows
 from bot.diagnosis.parse.shapes.sections import is_result, sections
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -73,7 +73,7 @@ class Parsing:
         read = partial(sections, stream, banners, blocks, known)
         blocks = _merged(blocks, self._guarded("sections", read))
         blocks = with_verdict(_with_labels(blocks, labels, stream), stream)
-        return _merged(blocks, self._guarded("lists", partial(lists_of_problems, stream, blocks)))
+        return _merged(blocks, self._guarded("lists", partial(_lists, stream, blocks)))
 
     def parse(
         self, stream: Lines, at: int, parsers: Sequence[int], formats: Sequence[Format]
@@ -127,6 +127,17 @@ class Parsing:
         if self._warnings >= MAX_WARNINGS and (line.level == "warning" or ": warning" in line.text):
             return Block(Role.NOISE, line, range(at, at + 1))
         return None
+
+
+def _lists(stream: Lines, known: Sequence[Block]) -> Iterable[Block]:
+    """The lists of problems in the lines that nothing else has read."""
+    taken = {at for block in known for at in block.span}
+    if not (positions := possible_rows(stream, taken)):
+        return ()
+    from bot.diagnosis.parse.shapes.lists import lists_of_problems
+
+    alone = not any(block.role is Role.FAILURE for block in known)
+    return lists_of_problems(stream, positions, taken, alone=alone)
 
 
 def _unfolded_at_headline(block: Block) -> Block:

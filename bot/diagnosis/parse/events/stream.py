@@ -30,7 +30,8 @@ _KINDS = ("action", "reason", "type", "event")
 _SHORTEST_SECRET = 4
 _MAX_DEPTH = 4
 _CUT = "…"
-_NAMES = ("test", "package")
+_NAMES = ("test", "package", "url", "path", "method", "level", "host", "hostname", "name")
+"""Fields that messages often repeat, and that are no secret."""
 
 
 def spelled_out(lines: list[Line], whole: Callable[[int], str]) -> list[list[Line]]:

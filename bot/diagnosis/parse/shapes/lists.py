@@ -7,27 +7,18 @@ from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.parse.shapes.closing import closing_after, has_words
-from bot.diagnosis.parse.shapes.frames import NAMED_FILES, is_frame
+from bot.diagnosis.parse.shapes.frames import is_frame
+from bot.diagnosis.parse.shapes.possible_rows import MAX_ROWS, has_rows_below, may_be_row
 from bot.diagnosis.parse.shapes.rows import Row, file_heading, read_row, read_row_below, titles_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted
-from bot.diagnosis.parse.spans import CALLER, positions_of
+from bot.diagnosis.parse.spans import CALLER
 from bot.diagnosis.parse.words import ALARMING, wording_of
-from bot.diagnosis.patterns import BytesPattern, Pattern
+from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
-_MAX_LINES, _MAX_ROWS = 5_000, 1_000
-"""Only the last so many lines are searched, and the last so many that may be rows are read."""
 _MAX_GAP = 5
 _CLOSES_WITHIN = 4
-_NUMBER_WITHIN = 12
 
-_FILE = rf"(?:\w\.[A-Za-z]\w*|{'|'.join(NAMED_FILES)})"
-_MAY_BE_A_ROW = BytesPattern(
-    rf"(?m){_FILE}(?:[^\w./-]\W*(?:(?:at |on |near )?[LlRr][a-zN_]*\W*)?\d+(?:C|[^\w.]|\.\d+:|$)"
-    r"""|"? *(?:[|;,\t]|  |\xe2\x94).*(?:[|;,\t ]|\x82)"?\d+\b|\W*$|\W+\d+ [a-z]+\W*$"""
-    r"|(?::| -) .*[Ll]ine \d)"
-    rf"|(?:[Ll]ine\W*\d+ ?[^/]*|\d *(?:[|;,\t]|  |\xe2\x94\x82) *)\S*{_FILE}".encode()
-)
 _NO_PROBLEM = Pattern(
     r"^\W*(?:\d+\W+)?(?i:at|by|from|in (?:function|method|call)|called|caller|raised|via|frame"
     r"|included|imported|required|defined|declared|see|given|when|then|and|scenario|running"
@@ -48,17 +39,20 @@ _FINDS_FAULT = (ALARMING - {"starts with a place"}) | {"negation", "demand"}
 _Run = list[tuple[int, Row]]
 
 
-def lists_of_problems(lines: Lines, known: Sequence[Block]) -> Iterator[Block]:
-    """A block for each row of the lists that stand outside the `known` blocks."""
-    taken = {at for block in known for at in block.span}
-    alone = not any(block.role is Role.FAILURE for block in known)
-    for run in _runs(lines, taken):
+def lists_of_problems(
+    lines: Lines, positions: Sequence[int], taken: set[int], *, alone: bool
+) -> Iterator[Block]:
+    """A block for each row of the lists at `positions`. Other blocks have `taken` some lines.
+
+    `alone` says that none of those reports a failure.
+    """
+    for run in _runs(_rows(lines, positions, taken)):
         yield from _blocks(lines, run, taken, alone=alone)
 
 
-def _runs(lines: Lines, taken: set[int]) -> Iterator[_Run]:
+def _runs(rows: Iterator[tuple[int, Row]]) -> Iterator[_Run]:
     run: _Run = []
-    for at, row in _rows(lines, taken):
+    for at, row in rows:
         if run and (row.form != run[-1][1].form or at - run[-1][0] > _MAX_GAP):
             yield run
             run = []
@@ -67,22 +61,19 @@ def _runs(lines: Lines, taken: set[int]) -> Iterator[_Run]:
         yield run
 
 
-def _rows(lines: Lines, taken: set[int]) -> Iterator[tuple[int, Row]]:
-    start = max(len(lines) - _MAX_LINES, 0)
-    texts = ["" if at in taken else lines[at].text for at in range(start, len(lines))]
+def _rows(lines: Lines, positions: Sequence[int], taken: set[int]) -> Iterator[tuple[int, Row]]:
     titles: Sequence[str] = ()
     previous = free = -_MAX_GAP
-    for at in [start + at for at in positions_of(_MAY_BE_A_ROW, texts)][-_MAX_ROWS:]:
+    for at in positions:
         text = lines[at].text
         if at < free:
             continue
-        if _has_rows_below(lines, at) and (path := file_heading(text)):
+        if has_rows_below(lines, at) and (path := file_heading(text)):
             for below, row in _rows_below(lines, at, path, taken):
                 free = below + 1
                 yield below, row._replace(heading=at)
             continue
-        # Most such lines are a path and a figure, with no words besides.
-        if " " not in text:
+        if not may_be_row(text):
             continue
         if at - previous > 2:
             heads = (titles_in(line.text) for line in lines[max(at - 2, 0) : at])
@@ -92,16 +83,10 @@ def _rows(lines: Lines, taken: set[int]) -> Iterator[tuple[int, Row]]:
             yield at, found
 
 
-def _has_rows_below(lines: Lines, at: int) -> bool:
-    below = (line.text for line in lines[at + 1 : at + 3] if has_words(line))
-    text = next(below, "")
-    return "ine=" in text or any(map(str.isdigit, text[:_NUMBER_WITHIN]))
-
-
 def _rows_below(
     lines: Lines, heading: int, path: str, taken: set[int]
 ) -> Iterator[tuple[int, Row]]:
-    for at in range(heading + 1, min(len(lines), heading + _MAX_ROWS)):
+    for at in range(heading + 1, min(len(lines), heading + MAX_ROWS)):
         line = lines[at]
         if at == heading + 1 and not has_words(line):
             continue
@@ -119,7 +104,6 @@ def _may_be_a_problem(line: Line) -> bool:
 
 
 def _blocks(lines: Lines, run: _Run, taken: set[int], *, alone: bool) -> Iterator[Block]:
-    """`alone` says that no other report of a failure was found."""
     problems = [(at, row) for at, row in run if _grade(lines[at], row) != "calm"]
     if not problems:
         return
