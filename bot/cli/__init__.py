@@ -43,6 +43,8 @@ def _run(name: str, arguments: list[str]) -> int:
     command = importlib.import_module(f"bot.cli.{name}")
     gc.freeze()
     gc.enable()
+    if name == "diagnose":  # It makes many small objects, and hardly any cycles.
+        gc.set_threshold(50_000)
     parser = _parser_of(name, command.configure)
     try:
         args = parser.parse_intermixed_args(arguments)

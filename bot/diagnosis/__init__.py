@@ -28,10 +28,14 @@ from bot.diagnosis.model import (
     Upgrade,
     Version,
 )
-from bot.diagnosis.pipeline import diagnose
 from bot.diagnosis.project import ProjectRules, Rule
 from bot.diagnosis.read.reader import Log, LogReader, read_log
 from bot.diagnosis.steps.job import Job, JobStep
+
+# isort: split
+# Last, so that the reader's libraries load near the top of the stack. Deeper down, CPython 3.11
+# maps and unmaps a piece of stack for each of their calls.
+from bot.diagnosis.pipeline import diagnose
 
 if TYPE_CHECKING:
     from bot.diagnosis.repository.change import files_wanted, with_changes

@@ -72,7 +72,11 @@ def time_of_line(data: bytes) -> str:
 
 def _clean(data: bytes) -> str:
     """The text with a line break before each line, so that patterns can begin with a literal."""
-    data = _ESCAPE_AS_TEXT.sub(b"", _ESCAPE.sub(b"", data.replace(b"\r\n", b"\n")))
+    data = data.replace(b"\r\n", b"\n")
+    if b"\x1b" in data:
+        data = _ESCAPE.sub(b"", data)
+    if b"^" in data:
+        data = _ESCAPE_AS_TEXT.sub(b"", data)
     text = text_of(b"\n" + data.translate(None, _CONTROL))
     for unseen in "\x85\u2028\u2029\ufeff":
         text = text.replace(unseen, "")

@@ -48,7 +48,9 @@ class Decoder:
         breaks = head.rstrip().count(b"\n")
         self._stamped = flattened.has_joined_timestamps(head, breaks)
         # A progress bar has many returns too, but no timestamp follows them.
-        returns = len(_STAMP_AFTER_RETURN.findall(head)) if breaks else head.count(b"\r")
+        returns = head.count(b"\r")
+        if breaks and returns > 2 * breaks:
+            returns = len(_STAMP_AFTER_RETURN.findall(head))
         self._bare_returns = returns > 2 * breaks
         self._stamped &= not self._bare_returns
         self._pasted = whole and not self._stamped

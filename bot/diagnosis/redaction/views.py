@@ -20,7 +20,7 @@ def views_of(text: str) -> Iterator[tuple[str, Sequence[int]]]:
     """Each reading, with the place in `text` of each of its characters and of its end."""
     places: Sequence[int] = range(len(text) + 1)
     yield text, places
-    if _ESCAPE.search(text):
+    if any(sign in text for sign in "%\\&") and _ESCAPE.search(text):
         inner = {at for one in _ESCAPE.finditer(text) for at in range(one.start() + 1, one.end())}
         text, places = _ESCAPE.sub(_unescaped, text), [at for at in places if at not in inner]
         yield text, places
