@@ -1,28 +1,35 @@
-"""Time and memory of `whyred diagnose`, whole process, beside grep and `python -c pass`.
+"""Time and memory of `whyred diagnose`, whole process, beside grep and an early commit.
 
 The ordinary text is the corpus's `tune` logs from GitHub Actions, over and over, followed by a
 failure: the failed logs as many steps, and their passing twins as one step.
-Each figure is the median CPU time of a few runs, and the highest peak of memory. All three
-programs have one thread, so on an idle machine that is their wall time too.
+Programs that are compared take turns. Each figure is the median CPU time of a few runs, and the
+highest peak of memory. All have one thread, so on an idle machine that is their wall time too.
 """
 
 import argparse
 import gzip
+import io
 import json
 import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from itertools import count, cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 MB = 1_000_000
-WHYRED = [str(Path(sys.executable).with_name("whyred")), "diagnose", "--format", "json"]
+HERE = Path(__file__).parent.parent
+WHYRED = [sys.executable, "-m", "bot", "diagnose", "--conclusion", "failure"]
 GREP = ["grep", "-ciE", "error|fail|exception|panic|fatal"]
 STAMP = b"2026-01-02T03:04:05.1234567Z "
 CAUSE = "KeyError: 'needle'"
-MEMORY_MB = 150
+EARLY_COMMIT = "60f55fd"
+"""A log of the usual size may take no longer than it did there."""
+TIMES_GREP = {"many steps": 3, "one step": 6, "one step of failed logs": 6}
+MEMORY_MB = 60
 
 
 def stamped(text):
@@ -78,24 +85,53 @@ def write(path, size, pieces, first=START, last=FAILURE + END):
     return path
 
 
-def measure(argv, runs):
-    """Median seconds, peak MB, and the last run's output."""
-    # An installed program has its bytecode.
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    times, peak = [], 0
-    for _ in range(runs):
-        # A pipe, since grep stops at its first match when its output is /dev/null.
-        with subprocess.Popen(argv, stdout=subprocess.PIPE, env=env) as process:
-            output = process.stdout.read()
-            usage = os.wait4(process.pid, 0)[2]
-        times.append(usage.ru_utime + usage.ru_stime)
-        peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MB)
-    return statistics.median(times), peak, output
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: bytes
+
+    @property
+    def headlines(self):
+        return [finding["headline"] for finding in json.loads(self.output)["findings"]]
 
 
-def diagnose(path, runs):
-    seconds, peak, output = measure([*WHYRED, "--conclusion", "failure", str(path)], runs)
-    return seconds, peak, [one["headline"] for one in json.loads(output)["findings"]]
+def run(argv, folder):
+    # An installed program has its bytecode, and `python -m` must take the folder's own package.
+    unset = ("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH")
+    env = {name: value for name, value in os.environ.items() if name not in unset}
+    # A pipe, since grep stops at its first match when its output is /dev/null.
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, env=env, cwd=folder) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(argv)} failed in {folder}")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MB
+    return Run(usage.ru_utime + usage.ru_stime, peak, output)
+
+
+def in_turn(programs, times):
+    """A Run for each program, which is its arguments and its folder."""
+    rounds = [[run(*program) for program in programs] for _ in range(times)]
+    for runs in zip(*rounds, strict=True):
+        seconds, peaks, outputs = zip(*runs, strict=True)
+        yield Run(statistics.median(seconds), max(peaks), outputs[-1])
+
+
+def whyred(path, output="json", folder=HERE):
+    return [*WHYRED, "--format", output, str(path)], folder
+
+
+def diagnose(path, times):
+    return next(in_turn([whyred(path)], times))
+
+
+def unpacked(commit, folder):
+    archive = subprocess.run(["git", "archive", commit, "bot"], cwd=HERE, stdout=subprocess.PIPE)
+    if archive.returncode:
+        sys.exit(f"the benchmark needs a clone that has commit {commit}")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def row(name, figures, target, met):
@@ -103,19 +139,21 @@ def row(name, figures, target, met):
     return met
 
 
-def small(corpus, path):
-    """The corpus's logs of about 100 KB; the slowest one counts."""
-    results = []
-    for packed in sorted(corpus.glob("*/tune/*.log.gz")):
-        data = gzip.decompress(packed.read_bytes())
-        if 90_000 <= len(data) <= 110_000 and ".green" not in packed.name:
-            path.write_bytes(data)
-            bare = measure([sys.executable, "-c", "pass"], 7)[0]
-            seconds = diagnose(path, 7)[0]
-            results.append((seconds / bare, seconds))
-    (ratio, seconds), worst = sorted(results)[len(results) // 2], max(results)[0]
-    figures = f"{seconds * 1000:.0f} ms, {ratio:.1f} x; slowest of {len(results)}: {worst:.1f} x"
-    yield row("100 KB", figures, "15 x python -c pass", worst <= 15)
+def small(corpus, path, early):
+    """The corpus's logs of about 100 KB. The median of their ratios counts."""
+    files = (file for file in sorted(corpus.glob("*/tune/*.log.gz")) if ".green" not in file.name)
+    logs = (gzip.decompress(file.read_bytes()) for file in files)
+    usual = [log for log in logs if 90_000 <= len(log) <= 110_000]
+    for output in ("json", "markdown", "text"):
+        results = []
+        for log in usual:
+            path.write_bytes(log)
+            then, now = in_turn([whyred(path, output, early), whyred(path, output)], 3)
+            results.append((now.seconds / then.seconds, now.seconds))
+        ratio, seconds = map(statistics.median, zip(*results, strict=True))
+        worst = max(results)[0]
+        figures = f"{seconds * 1000:.0f} ms, {ratio:.2f} x; worst of {len(results)}: {worst:.2f} x"
+        yield row(f"100 KB, {output}", figures, f"1 x {EARLY_COMMIT}", ratio <= 1)
 
 
 def ordinary_log(corpus, shape, path, size):
@@ -127,15 +165,17 @@ def ordinary_log(corpus, shape, path, size):
 
 def large(corpus, path, gigabyte):
     ordinary = {}
-    for shape in ("many steps", "one step", "one step of failed logs"):
+    for shape, target in TIMES_GREP.items():
         ordinary_log(corpus, shape, path, 100 * MB)
-        grep = measure([*GREP, str(path)], 5)[0]
-        seconds, peak, found = diagnose(path, 5)
-        figures = f"{seconds:.2f} s, {seconds / grep:.1f} x ({grep:.2f} s), {peak:.0f} MB"
+        grep, ours = in_turn([([*GREP, str(path)], HERE), whyred(path)], 5)
+        ratio = ours.seconds / grep.seconds
+        figures = (
+            f"{ours.seconds:.2f} s, {ratio:.1f} x ({grep.seconds:.2f} s), {ours.peak_mb:.0f} MB"
+        )
         # Among the failures of 150 other logs in one step, no cause is the right one.
-        right = found[0] == CAUSE or "failed logs" in shape
-        yield row(f"100 MB, {shape}", figures, "10 x grep", seconds <= 10 * grep and right)
-        ordinary[shape] = seconds
+        right = ours.headlines[0] == CAUSE or "failed logs" in shape
+        yield row(f"100 MB, {shape}", figures, f"{target} x grep", ratio <= target and right)
+        ordinary[shape] = ours.seconds
     yield from hostile(path, min(ordinary.values()))
     if gigabyte:
         yield from huge(corpus, path, ordinary)
@@ -150,23 +190,25 @@ def hostile(path, ordinary):
     for name, pieces in texts.items():
         seconds, peak, _ = diagnose(write(path, 100 * MB, pieces), 3)
         figures = f"{seconds:.2f} s, {seconds / ordinary:.1f} x, {peak:.0f} MB"
-        met = seconds <= 5 * ordinary and peak < MEMORY_MB
-        yield row(f"100 MB, {name}", figures, "5 x the fastest ordinary, 150 MB", met)
+        met = seconds <= 5 * ordinary and peak <= MEMORY_MB
+        yield row(f"100 MB, {name}", figures, f"5 x the fastest ordinary, {MEMORY_MB} MB", met)
 
 
 def huge(corpus, path, ordinary):
     for shape in ("many steps", "one step"):
-        seconds, peak, found = diagnose(ordinary_log(corpus, shape, path, 1000 * MB), 1)
-        figures = f"{seconds:.1f} s, {seconds / ordinary[shape]:.1f} x, {peak:.0f} MB"
-        met = seconds <= 10 * ordinary[shape] and peak < MEMORY_MB and found[0] == CAUSE
-        yield row(f"1 GB, {shape}", figures, "10 x its 100 MB, 150 MB", met)
+        ours = diagnose(ordinary_log(corpus, shape, path, 1000 * MB), 1)
+        ratio = ours.seconds / ordinary[shape]
+        figures = f"{ours.seconds:.1f} s, {ratio:.1f} x, {ours.peak_mb:.0f} MB"
+        met = ratio <= 10 and ours.peak_mb <= MEMORY_MB and ours.headlines[0] == CAUSE
+        yield row(f"1 GB, {shape}", figures, f"10 x its 100 MB, {MEMORY_MB} MB", met)
     passing = in_one_step(real_logs(corpus, "green"))
     lead = b"".join(islice(passing, 60))[:900_000].rpartition(b"\n")[0] + b"\n"
-    write(path, 1000 * MB, passing, START + lead + FAILURE, END)
-    seconds, peak, found = diagnose(path, 1)
+    ours = diagnose(write(path, 1000 * MB, passing, START + lead + FAILURE, END), 1)
+    found = ours.headlines
     place = f"finding {found.index(CAUSE) + 1}" if CAUSE in found else "not found"
-    figures = f"{seconds:.1f} s, {peak:.0f} MB, {place}"
-    yield row("1 GB, cause at 0.9 MB", figures, "found", CAUSE in found)
+    figures = f"{ours.seconds:.1f} s, {ours.peak_mb:.0f} MB, {place}"
+    met = CAUSE in found and ours.peak_mb <= MEMORY_MB
+    yield row("1 GB, cause at 0.9 MB", figures, f"found, {MEMORY_MB} MB", met)
 
 
 def main():
@@ -178,7 +220,8 @@ def main():
         sys.exit(f"no corpus in {args.corpus}; name its folder with CORPUS=")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "job.log"
-        rows = [*small(args.corpus, path), *large(args.corpus, path, not args.no_gigabyte)]
+        early = unpacked(EARLY_COMMIT, Path(scratch) / "early")
+        rows = [*small(args.corpus, path, early), *large(args.corpus, path, not args.no_gigabyte)]
     sys.exit(not all(rows))
 
 
