@@ -92,6 +92,31 @@ Message    : ERROR: relation "cones" does not exist
 \tat com.acme.shop.Main.main(Main.java:9)""",
         'relation "cones" does not exist',
     ),
+    "grpc": (
+        uncaught("""\
+grpc._channel._InactiveRpcError: <_InactiveRpcError of RPC that terminated with:
+\tstatus = StatusCode.UNAVAILABLE
+\tdetails = "DNS resolution failed for kiln:50051"
+>"""),
+        "DNS resolution failed",
+    ),
+    "dask": (
+        uncaught("""\
+ValueError: Metadata inference failed in `apply`.
+
+Original error is below:
+------------------------
+KeyError('region')"""),
+        "KeyError('region')",
+    ),
+    "a labelled reason": (
+        uncaught("RuntimeError: planning failed\nReason: the device has compute capability 6.1"),
+        "compute capability 6.1",
+    ),
+    "arrays": (
+        uncaught("AssertionError: Tensor-likes are not close!\n  Mismatched elements: 1 / 3"),
+        "Mismatched elements: 1 / 3",
+    ),
     "a macro": (
         """\
 error: proc macro panicked
@@ -200,6 +225,12 @@ FAIL: test_menu (tests.test_menu.Menu.test_menu)
 Ran 1 test in 0.001s
 
 FAILED (failures=1)""",
+        "pit fire",
+    ),
+    "a long diff": (
+        "--- FAIL: TestMenu (0.00s)\n    menu_test.go:9: Menu() mismatch (-want +got):\n"
+        + rows(" " * 8, [*GLAZES, "- \tpit fire", "+ \tpit"])
+        + "\nFAIL",
         "pit fire",
     ),
     "long values": (

@@ -13,7 +13,7 @@ _WANTED = ("expect", "want")
 _SIDE = r"(?:expected|want(?:ed)?|actual|got|received|obtained)(?: (?:output|value|result|text))?"
 _FIRST_SIDE = Pattern(rf"""(?i)(?:^|[ :,])({_SIDE})(?::? *$|: ?[<"`]([^>"`]*)$)""")
 _SECOND_SIDE = Pattern(rf"(?i)(?:^,? ?|^(.*)> )((?:but )?{_SIDE}|but was)(?::? *$|: ?[<\"`]?(.*))")
-_CHANGE = Pattern(r"[-+](?: +[^-+\s]|[^-+\s])")
+_CHANGE = Pattern(r"[-+]\s*[^-+\s]")
 
 
 def differing_rows(report: Lines) -> list[Quote]:

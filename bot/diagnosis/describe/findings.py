@@ -218,7 +218,8 @@ class Findings:
             return [self._part(text, without_gutter(whole[line.number])) for line, text in quotes]
 
         own = " ".join([*parts(rest.heading), without_padding(said), *parts(rest.said)])
-        words = " → ".join([own, *parts(rest.raised)])
+        reason = " ".join(parts(rest.reason))
+        words = " → ".join([f"{own} … {reason}" if reason else own, *parts(rest.raised)])
         words = self._redactor.redact(words) if lines else words
         return shortened(self._workspace.shorten(words), MAX_MESSAGE_CHARS)
 

@@ -16,6 +16,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
 _MOST_LINES = 6
+_SAID_AT_ONCE = 3
 _REASON_WITHIN = 80
 _WRAPS_FROM = 55
 """A shorter line was not broken for its width."""
@@ -25,8 +26,10 @@ _DANGLES = Pattern(r"(?:,| (?:a|an|and|are|but|by|for|from|in|is|of|on|or|that|t
 _NEXT_FAILURE = Pattern(r"\S+:\d+: \w*Failure$")
 _DIFFERS = Pattern(r"[-+] ?[^-+\s]")
 _ELIDES = Pattern(r"\[\d+ chars\]|\w\.\.\.\w|, \.\.\.[\]})]|…")
-_ONLY_THAT = Pattern(r"(?i)\b(?:fail(?:ed|ure|s)?|errors?|exception|panicked|unable)\b|[:{\[]$")
-_FIELD = Pattern(r"""["']?(?:message|detail|error_description|error|reason)["']?: ["'].+ .+""")
+_ONLY_THAT = Pattern(r"(?i)\b(?:fail(?:ed|ure|s)?|errors?|exception|panicked|unable)\b|:$")
+_FIELD = Pattern(r"""["']?(?:message|details?|error_description|reason)["']?(?::| =) ["'].""")
+_MEASURE = Pattern(r"(?i)[a-z ]*(?:mismatch|difference)[a-z ]*: \d")
+_ANNOUNCES = Pattern(r"(?i)(?:error|exception|reason|cause)(?: is| was)?(?: below)?:$")
 _PANIC_MESSAGE = Pattern(r"= (?:help|note): (message: .+)")
 
 
@@ -36,6 +39,8 @@ class Rest(NamedTuple):
     heading: list[Quote]
     """What is wrong with it, where the headline is only a value."""
     said: list[Quote]
+    reason: list[Quote]
+    """From further down, where the headline says only that something failed."""
     raised: list[Quote]
     """What was raised from it."""
     shown: list[Line]
@@ -48,19 +53,37 @@ def rest_of(failure: Candidate) -> Rest:
     span = failure.stream[block.span.start : block.span.stop]
     report = report_from(headline, span) if headline in span else [headline]
     checks = "assertion" in wording_of(headline.text) or bool(_COMPARISON.search(headline.text))
-    changes = changed_rows(report) if checks and len(report) > 2 else []
+    changes = changed_rows(report) if (checks or block.test) and len(report) > 2 else []
     said = differing_rows(report) if block.test and len(report) > 4 and not changes else []
     said = said or _continuation(headline, near)
-    if changes and not any(is_value(text) for _, text in said) and _ELIDES.search(headline.text):
+    if changes and _hides_difference(headline, said):
         said = changes
-    elif not checks and not any(gives_reason(text) for _, text in said):
-        said += [quote for quote in _reason_below(failure, report) if quote not in said]
-    quoted = [line for line, _ in said]
+    reason: list[Quote] = []
+    if checks and not said:
+        reason = _measures(report)
+    elif not checks and not any(gives_reason(text) for _, text in said[:_SAID_AT_ONCE]):
+        reason = _reason_below(failure, report)
+    if not dict(said).keys().isdisjoint(dict(reason)):
+        said = [quote for quote in said if quote[0].number < reason[0][0].number]
     outer = raised_from(headline, failure.lines, span)
-    raised = [quote for quote in outer if quote[0] not in quoted]
+    raised = [quote for quote in outer if quote[0] not in dict([*said, *reason])]
     heading = _heading_above(headline, span)
-    shown = in_order([line for line, _ in (*heading, *said, *raised, *changes)])
-    return Rest(heading, said, raised, shown)
+    shown = in_order([line for line, _ in (*heading, *said, *reason, *raised, *changes)])
+    return Rest(heading, said, reason, raised, shown)
+
+
+def _hides_difference(headline: Line, said: list[Quote]) -> bool:
+    """Whether a message only opens a diff, or has values that its tool has cut."""
+    if any(is_value(text) or _DIFFERS.match(text) for _, text in said):
+        return False
+    opens = headline.text.startswith("@@ ") or headline.text.endswith(":")
+    return opens or bool(_ELIDES.search(headline.text))
+
+
+def _measures(report: Lines) -> list[Quote]:
+    """By how much two arrays differ, where an assertion says only that they do."""
+    rows = ((line, without_gutter(line.text)) for line in report[1:_MOST_LINES])
+    return [row for row in rows if ": " in row[1] and _MEASURE.match(row[1])][:2]
 
 
 def _heading_above(headline: Line, span: Lines) -> list[Quote]:
@@ -95,7 +118,7 @@ def _announced(headline: Line, below: list[Quote]) -> list[Quote]:
     def belongs(quote: Quote) -> bool:
         line, text = quote
         further_out = text[-1] == ":" and line.indent < headline.indent
-        return not further_out and not text.startswith(("@@ ", *CALLER))
+        return not further_out and text != ">" and not text.startswith(("@@ ", *CALLER))
 
     near = [row for row in below if row[0].number <= headline.number + _MOST_LINES + 1]
     near = list(takewhile(belongs, near))
@@ -131,28 +154,35 @@ def _reason_below(failure: Candidate, report: Lines) -> list[Quote]:
     """Where a headline says only that something failed: the line of its message that says why."""
     block, headline = failure.block, failure.block.headline
     text = without_gutter(block.message or headline.text)
+    if text.endswith(("{", "[")) or (text.endswith(":") and "<" in text):
+        return _field_below(failure)
     # The name of an exception's class, or the label `error:`, is not what it says.
     label, _, rest = text.partition(": ")
     if not _ONLY_THAT.search(rest if rest and " " not in label else text) or gives_reason(text):
         return []
-    if text[-1] in "{[":
-        start = block.span.start
-        fields = report_from(headline, failure.stream[start : start + _REASON_WITHIN])[1:]
-        inside = takewhile(lambda line: line.indent > headline.indent, fields)
-        return [(line, line.text.rstrip(",")) for line in inside if _FIELD.match(line.text)][:1]
     for line in report[:_REASON_WITHIN]:
         if line.text[0] == "=" and (found := _PANIC_MESSAGE.match(line.text)):
             return [(line, found[1])]
     own = [] if failure.stands_for else _own_words(headline, report, failure.lines)
     rows = [(line, without_gutter(line.text)) for line in own]
-    rows = [row for row in rows if row[1] and row[1] not in text and text not in row[1]]
+    rows = [row for row in rows if row[1].strip("-=") and row[1] not in text and text not in row[1]]
     worth = [0 if words[-1] == ":" else worth_as_reason(words) for _, words in rows]
+    for at, (_, words) in enumerate(rows[:-1]):
+        worth[at + 1] += bool(words[-1] == ":" and _ANNOUNCES.search(words))
     if not any(worth):
         return []
     at = worth.index(max(worth))
     # A name alone on the line above is what the reason is about.
     named = at and " " not in rows[at - 1][1] and rows[at - 1][1][-1].isalnum()
     return rows[at - bool(named) : at + 1]
+
+
+def _field_below(failure: Candidate) -> list[Quote]:
+    """Where a headline opens an object, such as a server's answer: the field with its message."""
+    headline, start = failure.block.headline, failure.block.span.start
+    fields = report_from(headline, failure.stream[start : start + _REASON_WITHIN])[1:]
+    inside = takewhile(lambda line: line.indent > headline.indent, fields)
+    return [(line, line.text.rstrip(",")) for line in inside if _FIELD.match(line.text)][:1]
 
 
 def _own_words(headline: Line, report: Lines, shown: Lines) -> list[Line]:

@@ -15,12 +15,13 @@ _LONG_WORD = 48
 _DIGEST_SHOWN = 10
 _FILL_SHOWN = 4
 _EQUAL_SHOWN = 16
+_FEWEST_TO_SHARE = 60
 
 _WORD = Pattern(r"""[^\s"'`‘’()<>\[\]{},;=]{24,}""")
 _DIGEST = Pattern(r"[0-9a-f]{32,}")
 _FILL = Pattern(r"  {3,}|\.{9,}|-{9,}|={9,}|_{9,}|─{9,}|\^{9,}|~{9,}")
 _SIDE = Pattern(
-    r"""(?i)\b(?:expected|received|actual|got|want|left|right|but was) ?[:=] *[<"'`]*"""
+    r"""(?i)\b(?:expected|received|actual|got|want|left|right|but was) *[:=] *[<"'`]*"""
 )
 _ADDRESS = Pattern(r"[a-z+]+://[^/]+")
 _LIST = Pattern(r"((?:[^\s,]+(?: [^\s,]+)?, ){2})(?:[^\s,]+(?: [^\s,]+){0,3}, ){3,}")
@@ -46,8 +47,8 @@ _ALARM = Pattern(r"(?i)error|fail|fatal")
 
 def shortened(text: str, width: int) -> str:
     """At most `width` characters. Each step is taken only if those before it were not enough."""
-    if len(text) <= width:
-        return text
+    if len(text) <= width or width < _FEWEST_TO_SHARE // 2:
+        return cut(text, width)
     if len(text) > 2 * _READ_CHARS:
         text = _readable_part(text)
     steps: tuple[Callable[[str], str], ...] = (
@@ -56,6 +57,7 @@ def shortened(text: str, width: int) -> str:
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=2)),
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=1)),
         partial(_with_shorter_words, width=width, shorten=_without_middle),
+        partial(_with_shorter_parts, width=width),
         _without_advice,
         _with_shorter_lists,
     )
@@ -89,7 +91,7 @@ def _readable_part(text: str) -> str:
     parts = [text[:_READ_CHARS], text[-_READ_CHARS:]]
     if reason := _REASON.search(middle):
         parts.insert(1, middle[max(reason.start() - 100, 0) : reason.end() + 300])
-    return " … ".join(parts)
+    return "…".join(part.strip() for part in parts)
 
 
 def _without_what_is_equal(text: str) -> str:
@@ -134,6 +136,17 @@ def _without_middle(word: str) -> str:
     if len(word) <= _LONG_WORD or not word.replace("…", "").isascii():
         return word
     return f"{word[:half].rstrip('…')}…{word[-half:].lstrip('…')}"
+
+
+def _with_shorter_parts(text: str, width: int) -> str:
+    """A message that was put together from two, or cut before, keeps some of each."""
+    for joint in (" → ", " … "):
+        first, found, last = text.partition(joint)
+        if found and width >= _FEWEST_TO_SHARE and not first.endswith(","):
+            room = width - len(joint)
+            first = shortened(first, max(room // 2, room - len(last)))
+            return first.removesuffix(" …") + joint + shortened(last, room - len(first))
+    return text
 
 
 def _without_advice(text: str) -> str:

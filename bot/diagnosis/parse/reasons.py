@@ -15,7 +15,9 @@ _WORTH = {
 _SAYS_WHY = frozenset(("absent", "refused", "wrong", "negation", "demand"))
 _ASIDES = frozenset(("advice", "progress", "count", "warning word", "echoed command", "will retry"))
 _SYSTEM_SAYS = Pattern(
-    r"(?i)no space left|out of memory|\bOOM\b|\berrno\b|os error \d|syntax error|not a valid"
+    r"(?i)^(?:reason|cause|detail): |^\W*(?:class ')?\w+(?:error|exception)(?:\(|'>: )"
+    r"|already in use|no space left|out of memory|\bOOM\b|\berrno\b|os error \d"
+    r"|syntax error|not a valid"
     r"|\b(?:status|code|http)\W{1,3}[45]\d\d\b|\b[45]\d\d (?:client|server) error"
 )
 _HEDGES = Pattern(
@@ -30,7 +32,7 @@ def gives_reason(text: str) -> bool:
 def worth_as_reason(text: str) -> float:
     """Zero for a line that gives no reason, or that only advises or guesses."""
     wording = wording_of(text)
-    if " " not in text or not _ASIDES.isdisjoint(wording):
+    if (" " not in text and "(" not in text) or not _ASIDES.isdisjoint(wording):
         return 0
     worth = sum(_WORTH.get(name, 0) for name in wording) + 2 * bool(_SYSTEM_SAYS.search(text))
     return worth if worth and not _HEDGES.search(text) else 0

@@ -32,7 +32,7 @@ _KINDS: dict[str, Kind] = {
 }
 _ONLY_REPORTS = Pattern(
     r"returned non-zero exit status|^SystemExit(?:: -?\d+)?$|ChildFailedError|RemoteTraceback"
-    r"|RayTaskError|ProcessRaisedException|thrown from the Python worker"
+    r"|RayTaskError|ProcessRaisedException|thrown from the Python worker|Trials did not complete"
     r"|^[\w.]+: (?:[Cc]ommand .* (?:failed with exit|exited with)|Error compiling objects"
     r"|An error occurred while executing the following cell"
     r"|Failed to import test module|Caught \w+ in )|[Ss]ee (?:the )?(?:\w+ )?above|look up to see"

@@ -7,7 +7,7 @@ from bot.diagnosis.parse.spans import CALLER
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import Raised, exception_block, most_informative
-from bot.diagnosis.tools.python.stack import FRAME, is_header, read_traceback
+from bot.diagnosis.tools.python.stack import FRAME, REASON_LABELS, is_header, read_traceback
 
 _CUT_FRAME = Pattern(r'", line \d+, in \S')
 _WARNING = Pattern(r"\S+:\d+: \w*Warning: ")
@@ -53,7 +53,7 @@ def traceback(lines: Lines, at: int) -> Iterator[Block]:
 
 def _role(chain: list[Raised]) -> Role:
     chosen = most_informative(chain)
-    if chosen.only_reports:
+    if chosen.only_reports and not (len(chain) == 1 and _goes_on_to_reason(chosen)):
         return Role.WRAPPER
     if chosen.name == "KeyboardInterrupt":
         return Role.ERROR
@@ -65,6 +65,12 @@ def _role(chain: list[Raised]) -> Role:
         for frame in outermost
     )
     return Role.FAILURE if uncaught else Role.ERROR
+
+
+def _goes_on_to_reason(raised: Raised) -> bool:
+    rest = [said.text for said in raised.message[1:]]
+    announced = len(rest) == 1 and raised.detail.endswith(":")
+    return announced or any(text.startswith(REASON_LABELS) for text in rest)
 
 
 def _ended_main(chain: list[Raised], below: Lines) -> bool:

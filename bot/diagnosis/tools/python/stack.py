@@ -24,6 +24,7 @@ _FOREIGN = Pattern(
 )
 _SENTENCE = Pattern(r"[A-Z][a-z]* [a-z]+ .*\.$")
 _BANNER = Pattern(r"^(?:={3,} .* ={3,}|_{3,} .* _{3,})$")
+REASON_LABELS = ("Reason: ", "Cause: ", "Detail: ", "Details: ", "DETAIL: ")
 _GROUP_RULES = ("+-+--", "+----")
 _SOURCE_LINES = 12
 _MESSAGE_LINES = 30
@@ -155,6 +156,7 @@ def _message_end(lines: Lines, first: int, limit: int, bounded: bool) -> int:
         belongs = line.text and (promises_more or line.indent > lines[first].indent)
         # A message that has gone on with indented details may close with sentences.
         closes = not belongs and at > first + 1 and _SENTENCE.match(line.text)
+        belongs = belongs or line.text.startswith(REASON_LABELS)
         if not (belongs or closes) or line.marked or line.text.startswith('File "'):
             return at
         if _FOREIGN.match(line.text):
@@ -167,7 +169,7 @@ def _later_lines(lines: Lines, start: int, limit: int) -> Lines:
     stop = min(limit, start + _LINK_DISTANCE)
     for at in range(start, stop):
         line = lines[at]
-        announced = lines[at - 1].text.endswith(":") and line.text.startswith("Error ")
+        announced = lines[at - 1].text.endswith(":") and line.text.startswith(("Error ", "---"))
         foreign = line.text and not announced and _FOREIGN.match(line.text)
         if foreign or line.marked or HEADER in line.text or line.text.startswith((CAUSE, CONTEXT)):
             return filled(lines, start, at)
