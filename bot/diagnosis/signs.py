@@ -49,6 +49,8 @@ WordList = Literal[
     "project_file",  # A file that makes its folder a project.
     "output_folder",  # A folder that only holds what a build wrote.
     # Places
+    "environment_folder",  # Holds a project's packages, and is usually made in its root.
+    "path_scheme",  # Stands before a path from the project's root, as `file://` does.
     "runtime_call",  # Begins a stack's line, or the call in it, that is in a language's library.
 ]
 PatternList = Literal[

@@ -8,7 +8,7 @@ from bot.diagnosis.parse.blocks import Frame
 from bot.diagnosis.parse.shapes.odd_paths import as_printed, with_plain_path
 from bot.diagnosis.patterns import BytesPattern, Match, Pattern
 from bot.diagnosis.read.retention import Piece
-from bot.diagnosis.signs import sign_pattern
+from bot.diagnosis.signs import any_word, sign_pattern, signs
 
 _WINDOWS_CHECKOUT = Pattern(
     r"""(^|[\s'"(\[=,`])([A-Za-z]:\\(?:a|[\w-]+\\_work)\\[^_\\\s][^\\\s]*\\[^\\\s]+\\)([\w.@])"""
@@ -29,10 +29,8 @@ _ELSEWHERE = (
 _MODULE = Pattern(r"^[\w-]+\.[a-z]+/[\w.-]+/([\w.-]+)/(?:v\d+/)?")
 """Go's `-trimpath` puts the module's name in the place of the workspace."""
 _INSTALLED = Pattern(r"/(?:site|dist)-packages/(([^/]+)/.+)")
-_ENVIRONMENT = Pattern(r"^(/.+/)(?:\.?venv|\.tox|node_modules)/")
 _ANNOUNCED = BytesPattern(rb"Working directory is '[^']+'")
 _ROOTED = Pattern(r"""(?:^|[\s('"])(/[^\s()\[\]:]+):1$""")
-_SCHEMES = ("file:///", "file://", "webpack:///", "webpack://")
 _PATH_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.@/\\")
 _PRINTED_BARE = (".go", ".java", ".kt", ".scala", ".groovy", ".clj", ".swift", ".cs")
 _BUILT = frozenset(("build", "_build", "target", "dist", "out", "obj"))
@@ -51,7 +49,7 @@ class Workspace:
         roots = [_slashes(announced[0].decode(errors="replace")[22:-1]) + "/"] if announced else []
         # A project's environment is usually made in its root.
         paths = {_slashes(frame.path) for frame in frames}
-        homes = {found[1] for path in paths if (found := _ENVIRONMENT.match(path))}
+        homes = {found[1] for path in paths if (found := _environment().match(path))}
         self._announced = roots
         self._homes = sorted((home for home in homes if home.count("/") > 1), key=len)
         checkouts = [*roots, *(found[0] for path in paths if (found := _checkout().match(path)))]
@@ -187,6 +185,11 @@ def _checkout_in_text() -> Pattern:
 
 
 @cache
+def _environment() -> Pattern:
+    return Pattern(f"^(/.+/){any_word('environment_folder')}/")
+
+
+@cache
 def _library() -> Pattern:
     return Pattern(f"{_ELSEWHERE}|{sign_pattern('dependency_path').source}")
 
@@ -206,7 +209,7 @@ def _without_checkout(found: Match, slash: str = "/") -> str:
 
 
 def _slashes(path: str) -> str:
-    for scheme in _SCHEMES:
+    for scheme in ("file:///", "file://", *signs("path_scheme")):
         if path.startswith(scheme):
             from urllib.parse import unquote  # It loads slowly, and few logs need it.
 
