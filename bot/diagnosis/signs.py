@@ -38,6 +38,9 @@ WordList = Literal[
     "echoes_unmarked",  # A task runner that prints its commands with nothing before them.
     "acting_program",  # A program with no `[[command]]`, whose echo may show that a task acts.
     "remover",  # A program that deletes the files which it is given.
+    # What a report calls a failed check
+    "formatter",  # Found in the name of a tool, or in a command, that formats.
+    "type_checker",  # A finding's `tool` that checks types.
     # Printed diffs
     "diff_aside",  # The start of a line of standard error that may land inside a diff.
     "diff_folders",  # The folders that a diff puts before the old and the new name: "a b".
@@ -57,6 +60,7 @@ PatternList = Literal[
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
     "harmless_assignment",  # Matches `NAME=value` for the values that are known to be harmless.
     "versioned_program",  # Matches a program's name with a version. The group `name` is without.
+    "takes_path",  # Matches a command that runners print before a failed test's path.
     "launcher",  # Matches the whole name of a program that runs the program after it.
     "prepares",  # Matches a call that only prepares the shell.
     "sets_up",  # Matches a call that can fail, but not in a task of the runner that follows it.

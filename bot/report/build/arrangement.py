@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.model import Finding, ToolCount, Totals
+from bot.diagnosis.signs import signs
 from bot.report.grouping import Cause, Sighting, predecessors
 from bot.report.matrix import family
 from bot.report.text import counted, printable
 
 TESTS, FORMAT, DIFF = "tests", "a format check", "a diff check"
-_FORMATTERS = ("format", "fmt", "black", "isort", "prettier", "spotless", "cs-fixer", "yapf")
-_TYPE_CHECKERS = frozenset({"mypy", "pyright", "pyrefly", "ty", "tsc", "tsd", "flow", "sorbet"})
 
 
 class Part(NamedTuple):
@@ -116,7 +115,7 @@ def jobs_in(causes: Iterable[Cause]) -> list[Sighting]:
 def is_formatting(finding: Finding) -> bool:
     """A bare diff is told by the command that makes it."""
     tool = finding.fix if finding.tool == "diff" else finding.tool
-    return any(word in (tool or "") for word in _FORMATTERS)
+    return any(word in (tool or "") for word in ("format", "fmt", *signs("formatter")))
 
 
 def totals_words(totals: Totals) -> str:
@@ -188,7 +187,7 @@ def _activity(cause: Cause) -> str:
         return TESTS
     if finding.kind not in ("lint", "compile"):
         return ""
-    if finding.tool in _TYPE_CHECKERS:
+    if finding.tool in signs("type_checker"):
         return "a type check"
     if finding.kind == "compile":
         return "the build"

@@ -10,8 +10,9 @@ from itertools import islice
 
 from bot.diagnosis.parse.blocks import Block
 from bot.diagnosis.parse.spans import positions_of
-from bot.diagnosis.patterns import BytesPattern, Pattern
+from bot.diagnosis.patterns import BytesPattern, Pattern, pattern_of
 from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.signs import sign_pattern
 
 _MARK = "_qz"
 _SPELLINGS = {char: f"{_MARK}{ord(char):x}_" for char in " []()"}
@@ -58,11 +59,6 @@ _PROSE = Pattern(
     r"|\W*[^\w\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}]$|-"
 )
 """A word that more likely stands before a path than in its first folder's name."""
-_RUNS = Pattern(
-    r"(?:^|[ /])(?:(?:rails|mix|go|cargo) test|pytest|python[\d.]*"
-    r"|cucumber|mypy|ruff|flake8|eslint)$"
-)
-"""A command that is given the path, as runners print it for a test that failed."""
 _USUAL_TOPS = ("src/", "lib/", "pkg/", "cmd/", "internal/", "packages/", "node_modules/")
 
 
@@ -201,7 +197,8 @@ def _names_in(path: str) -> list[str]:
 def _ends_something_else(words: Sequence[str]) -> bool:
     last = words[-1]
     is_another = last.endswith(("/", "\\", ".")) or _FILE_NAME.search(last)
-    return bool(is_another or last in _PREPOSITIONS or _RUNS.search(" ".join(words)))
+    command = pattern_of(f"(?:^|[ /]){sign_pattern('takes_path').source}$")
+    return bool(is_another or last in _PREPOSITIONS or command.search(" ".join(words)))
 
 
 def _is_name(top: str) -> bool:

@@ -1,0 +1,44 @@
+"""What whyred knows of a tool is in that tool's folder. A comment may still name it as an example."""
+
+import ast
+import re
+from pathlib import Path
+
+import bot.diagnosis
+
+DIAGNOSIS = Path(bot.diagnosis.__file__).parent
+NAMES = """
+bazel cargo clippy cmake ctest cypress django dotnet eslint flake8 gradle gradlew jest maven mocha
+mvn mypy ninja nox npm npx phpunit playwright pnpm poetry prettier pytest rspec ruff rustfmt tox
+unittest vitest yarn
+"""
+TOOL = re.compile(rf"(?i)(?:(?<![a-z])|(?<=\\b))(?:{'|'.join(NAMES.split())})(?![a-z])")
+
+ALLOWED = {}
+"""By file, the names that it may hold."""
+
+
+def names_in(source):
+    """In identifiers and strings, but not in comments or docstrings."""
+    nodes = list(ast.walk(ast.parse(source)))
+    prose = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    code = (node for node in nodes if id(node) not in prose)
+    values = (value for node in code for _, value in ast.iter_fields(node))
+    texts = (str(value) for value in values if isinstance(value, str | bytes))
+    return {name.lower() for text in texts for name in TOOL.findall(text)}
+
+
+def test_names_are_found_in_code_and_not_in_prose():
+    source = '"""Like jest."""\n_CARGO_LINE = rb"\\bnpm |toxic"  # or yarn\ndef read_ruff(): ...'
+    assert names_in(source) == {"cargo", "npm", "ruff"}
+
+
+def test_no_stage_names_a_tool():
+    files = {path.relative_to(DIAGNOSIS).as_posix(): path for path in DIAGNOSIS.rglob("*.py")}
+    found = {
+        file: sorted(names)
+        for file, path in files.items()
+        if not file.startswith("tools/")
+        if (names := names_in(path.read_text(encoding="utf-8")) - ALLOWED.get(file, set()))
+    }
+    assert found == {}, "add a sign to the tool's rules.toml: see docs/extending.md"
