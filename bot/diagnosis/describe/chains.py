@@ -22,6 +22,11 @@ _RELAYS = Pattern(
 
 def raised_from(headline: Line, lines: Lines, span: Lines) -> list[Quote]:
     """At most one. A root such as `401` or `Expecting value` may be all that a library knew."""
+    others = (line.text for line in lines if line is not headline and ": " in line.text)
+    if not any(
+        "rror" in text or "Exception" in text or "." in text.partition(": ")[0] for text in others
+    ):
+        return []
     above = [line for line in lines if line.number < headline.number and line.text]
     below = [line for line in lines if line.number > headline.number]
     # A chain that labels its causes begins with the outermost. Any other ends with it.

@@ -47,7 +47,7 @@ def earlier_telling(failure: Candidate, candidates: Sequence[Candidate]) -> Line
     start = bisect_left(candidates, failure.number - _TOLD_WITHIN, key=number)
     shown = failure.context[0].number if failure.context else failure.number
     above = candidates[start : bisect_left(candidates, shown, key=number)]
-    words = _words(block.headline)
+    words = _words(block.headline) if above else set()
     for other in above:
         if not other.alarms or other.block.test or other.block.role is Role.WARNING:
             continue
