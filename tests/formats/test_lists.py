@@ -47,6 +47,7 @@ FORMS = [
     "- {path}:{line} — {message}",
     "✖ {path}:{line} {message}",
     "KL104 {path}:{line} {message}",
+    "warning {path}:{line} {message}",
     "HIGH  {path}:{line}  {message}",
     "line {line} of {path}: {message}",
     "File: {path}, Line: {line}, Message: {message}",

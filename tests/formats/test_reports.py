@@ -40,3 +40,9 @@ def test_a_scan_that_only_informs_is_no_cause_beside_a_later_failure(name):
 def test_release_notes_that_name_advisories_are_no_scan():
     notes = "  * Fix CVE-2025-1111  in the parser\n  * Fix CVE-2025-2222  in the printer\n"
     assert [cause.headline for cause in causes(notes) if cause.kind == "dependency"] == []
+
+
+def test_a_builds_warnings_of_advisories_are_no_scan():
+    warning = "warning: tax 1.{0} has a high severity vulnerability, see CVE-2025-111{0}\n"
+    found = causes(warning.format(1) + warning.format(2))
+    assert [cause.headline for cause in found if cause.kind == "dependency"] == []

@@ -18,12 +18,13 @@ from bot.diagnosis.parse.shapes import (
     stacks,
     tables,
     totals,
+    unformatted,
 )
 from bot.diagnosis.patterns import CuedSet, PatternSet
 
 SHAPES = (
     *(diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff),
-    *(records.record, advisories.advisory_rows),
+    *(records.record, advisories.advisory_rows, unformatted.unformatted),
 )
 _TOOLS = "bot.diagnosis.tools"
 _NO_LINE = r"[^\s\S]"

@@ -38,7 +38,10 @@ def advisory_rows(lines: Lines, at: int) -> Iterator[Block]:
 
 
 def _is_row(line: Line, *, in_table: bool) -> bool:
-    return (in_table or " severity" in line.text.lower()) and bool(_ROW.search(line.text))
+    text = line.text.lower()
+    # A build may warn of advisories in passing.
+    is_rated = " severity" in text and "warn" not in text and line.level != "warning"
+    return (in_table or is_rated) and bool(_ROW.search(line.text))
 
 
 def _ends_row(line: Line) -> bool:

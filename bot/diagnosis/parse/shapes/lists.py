@@ -21,8 +21,8 @@ _CLOSES_WITHIN = 4
 
 _NO_PROBLEM = Pattern(
     r"^\W*(?:\d+\W+)?(?i:at|by|from|in (?:function|method|call)|called|caller|raised|via|frame"
-    r"|included|imported|required|defined|declared|see|given|when|then|and|scenario|running"
-    r"|\w+ing \S*[./]\w+)\b"
+    r"|(?:included|imported|required|defined|declared) (?:from|at|in|by|here)"
+    r"|see|given|when|then|and|scenario|running|(?:download|upload|fetch|copy|writ|compil)ing)\b"
     r"|^#\d|^\++ |\b\d\d:\d\d:\d\d\b|\d ?m?s\)?$|:\d+ [#›] |# \S+:\d+$|\w(?:Warning|\(\)): "
 )
 """A call of a stack, a test's title or time, a logger's clock, a traced command."""

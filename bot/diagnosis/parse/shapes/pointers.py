@@ -6,7 +6,7 @@ from bot.diagnosis.parse.blocks import Block, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.choice import best_line, is_prose
 from bot.diagnosis.parse.shapes.frames import NAMES_A_PLACE, Placed, place_in
 from bot.diagnosis.parse.shapes.snippets import is_caret, is_quoted, quoted_end
-from bot.diagnosis.parse.spans import filled, skip_blank, text_at
+from bot.diagnosis.parse.spans import CALLER, filled, skip_blank, text_at
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -15,7 +15,7 @@ _SHOWN = 14
 _ARROW = Pattern(r"(?:-->|:::|╭▸|[╭┌└,][─-]) *(?:\[|\(.*\) )?$")
 _LEAD = Pattern(
     r"(?i)[│┃ ]*(?:(?:in|at|on|file|location|loc|origin|source):? +)?[\"\[]?$"
-    r"|\W*(?:\[\w+\] )?(?:\w+ ){0,3}?(?P<severity>error|warning)(?: \(dev\)|\[\w+\])?(?: in | at "
+    r"|\W*(?:\[\w+\] )?(?:\w+ ){0,3}?(?P<severity>error|warning|exception)(?: \(dev\)|\[\w+\])?(?: in | at "
     r"|: | [-┈]+ )$"
 )
 _TRAIL = Pattern(
@@ -60,13 +60,22 @@ def read_pointed(lines: Lines, at: int) -> Block | None:
 
 def _heading(lines: Lines, at: int, *, arrow: bool) -> int | None:
     """The nearest line that reads as a heading. Above an arrow any line will do."""
-    said = find_back(lines, at, lambda one: one.text.strip("│") and not is_quoted(one.text), 10)
+    if at > 2 and is_caret(lines[at - 1].text) and _HEADING.match(lines[at - 3].text):
+        return at - 3  # Source with no gutter stands between.
+    said = find_back(lines, at, _is_said, 10)
     if said is None or (said < at - 2 and not is_quoted(lines[at - 1].text)):
         return None
     for above in range(said, max(said - (3 if arrow else 1), -1), -1):
         if _HEADING.match(lines[above].text) and (arrow or lines[above].text.count(" ") > 1):
             return above
     return said if arrow and is_prose(lines[said]) else None
+
+
+def _is_said(line: Line) -> bool:
+    """A report may be drawn in a box, whose border looks like the gutter of source."""
+    if line.text.startswith(("│ Error: ", "│ Warning: ")):
+        return True
+    return bool(line.text.strip("│")) and not is_quoted(line.text)
 
 
 def _message_above(lines: Lines, above: int, at: int, placed: Placed) -> Block:
@@ -110,7 +119,8 @@ def _message_below(lines: Lines, at: int, placed: Placed, severity: str) -> Bloc
     def ends(line: Line) -> bool:
         outdented = line.text and line.indent <= lines[at].indent
         another = _pointer(line) or (not line.indent and _ANOTHER.match(line.text))
-        return bool(outdented if deeper else not line.text) or bool(another)
+        is_over = outdented if deeper else not line.text
+        return bool(is_over or another or line.text.startswith(CALLER))
 
     remarks = [] if said_first else remarks
     end = (

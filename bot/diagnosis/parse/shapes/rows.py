@@ -72,6 +72,7 @@ _COUNTS = Pattern(
 _FIELD_NAME = Pattern(r"(?i)^(?:message|msg|text|reason|description)[:=] *")
 _LEADS_TO_PLACE = Pattern(r"(?i)(?:(?:^|[\s(\[,]+)(?:at|in|on|file|path|location)[:=]?)+$")
 _GAPS = Pattern(r"  +")
+_CLOSINGS = {"[": "]", "(": ")", "<": ">", "`": "`", "'": "'", '"': '"'}
 _LOGGERS_JOINTS = (":", "(")
 
 
@@ -241,12 +242,11 @@ def _graded(text: str) -> tuple[Grade, str]:
 def _opened(text: str) -> str:
     """Without the punctuation that parts it from what came before. A quoted name keeps its own."""
     rest = text.lstrip(_AROUND_WORDS)
-    mark = text[: len(text) - len(rest)][-1:]
-    closing = {"[": "]", "(": ")"}.get(mark, mark)
-    word = rest.partition(" ")[0]
-    if mark and mark in "'\"`[(" and closing in word:
-        is_grade = word.partition(closing)[0].lower() in _GRADES
-        return rest if is_grade else mark + rest
+    start, word = len(text) - len(rest), rest.partition(" ")[0]
+    for at in range(max(start - 2, 0), start):
+        closing = _CLOSINGS.get(text[at])
+        if closing and closing in word and word.partition(closing)[0].lower() not in _GRADES:
+            return text[at:]
     if field := _FIELD_NAME.match(rest):
         return rest[field.end() :].strip('"')
     return rest
