@@ -55,6 +55,10 @@ WordList = Literal[
     "environment_folder",  # Holds a project's packages, and is usually made in its root.
     "path_scheme",  # Stands before a path from the project's root, as `file://` does.
     "runtime_call",  # Begins a stack's line, or the call in it, that is in a language's library.
+    # Reports
+    "probe_path",  # Part of the path of a build system's test of the compiler, which may fail.
+    "explains_first",  # The extension of a language whose compiler explains before it quotes.
+    "warnings_fail",  # Part of a line which says that warnings have failed the run.
 ]
 PatternList = Literal[
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
@@ -91,6 +95,9 @@ PatternList = Literal[
     "recap_place",  # Above a ruler, the `path` and `line` of the instruction whose command failed.
     "coverage_row",  # A file's row in a report of coverage, with its `percent` if it has one.
     "coverage_heading",  # The heading of such rows.
+    # Reports
+    "path_follows",  # Matches a tool's own words before a path, which prose seldom follows.
+    "message_suffix",  # Found at the end of a diagnostic's message, and no part of it.
     # Where tools print paths from, by the files' language. `describe/folders.py` has the groups.
     "script_folder",
     "python_folder",

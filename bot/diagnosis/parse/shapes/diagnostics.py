@@ -16,6 +16,7 @@ from bot.diagnosis.parse.shapes.snippets import (
 from bot.diagnosis.parse.spans import filled, number
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.signs import sign_pattern, signs
 
 # Only a path that begins at a root may hold spaces. Any other would swallow a logger's words.
 _PATH = (
@@ -44,12 +45,7 @@ _RULE_NAMED = Pattern(
 _NOT_A_MESSAGE = Pattern(r"\S*$|in \S+$|in [`']|\+?0x|(?:recursively )?required (?:from|by)")
 _BARE = Pattern(r"\S*(?: \[[^\]]*\])*$")
 _WARNS = Pattern(r"(?i)⚠|\[!\]|w(?:arn\w*)?\b|info - ")
-_PROJECT = Pattern(r" \[[^\[\]]+\.(?:\w*proj|sln|targets)(?:::[^\]]*)?\]$")
-_PROBE = Pattern(r"conftest\.c|CMakeTmp|CMakeScratch|meson-private")
-"""A build system's tests of the compiler, which are meant to fail where a feature is missing."""
 _HOSTS = frozenset(("com", "org", "net", "io", "dev", "local", "internal", "example", "svc", "log"))
-_EXPLAINS_FIRST = frozenset(("scala", "sbt", "java", "kt", "kts", "groovy"))
-"""Their compilers may print lines of explanation before the source line and its caret."""
 
 
 class _Diagnostic(NamedTuple):
@@ -67,6 +63,11 @@ def extension(path: str) -> str:
     return name.rpartition(".")[2].lower() if "." in name else ""
 
 
+def _explains_first(path: str) -> bool:
+    """Whether its compiler may print lines of explanation before the source line and its caret."""
+    return extension(path) in signs("explains_first")
+
+
 def _split(text: str) -> _Diagnostic | None:
     if not (found := next(filter(None, (one.match(text) for one in _SPELLINGS)), None)):
         return None
@@ -79,15 +80,15 @@ def _split(text: str) -> _Diagnostic | None:
     loose = "(" in joint or not joint.rstrip().endswith((":", "-", "]"))
     if loose and not (severity or _RULE_NAMED.search(message) or (column and SOURCES.search(path))):
         return None
-    # MSBuild appends the project that it was building.
-    message = _PROJECT.sub("", message) if message.endswith("]") else message
+    if message.endswith("]"):
+        message = sign_pattern("message_suffix").sub("", message)
     grade = (severity[1] or severity[2]).lower() if severity else ""
     return _Diagnostic(lead or "", path, number(line), bool(column), message, grade)
 
 
 def _role(line: Line, found: _Diagnostic, *, has_caret: bool) -> Role | None:
     """Loggers, `grep -n` and stack traces print `file:line:` too, so that alone is no verdict."""
-    if _PROBE.search(found.path):
+    if any(part in found.path for part in signs("probe_path")):
         return Role.WARNING
     if found.severity in ("error", "fatal"):
         logged = extension(found.path) == "go" and not found.has_column
@@ -101,7 +102,7 @@ def _role(line: Line, found: _Diagnostic, *, has_caret: bool) -> Role | None:
         return Role.WARNING
     if line.level == "info":
         return None
-    reported = line.marked or (line.level == "error" and extension(found.path) in _EXPLAINS_FIRST)
+    reported = line.marked or (line.level == "error" and _explains_first(found.path))
     if found.has_column or has_caret or reported:
         return Role.FAILURE
     return Role.ERROR if _RULE_NAMED.search(found.message) else None
@@ -113,7 +114,7 @@ def read_diagnostic(lines: Lines, at: int) -> Block | None:
     if (found := _split(line.text)) is None:
         return None
     beautified = line.text.startswith(("❌", "⚠", "[x]"))
-    reach = 8 if beautified or extension(found.path) in _EXPLAINS_FIRST else 4
+    reach = 8 if beautified or _explains_first(found.path) else 4
     role = _role(line, found, has_caret=caret_end(lines, at + 1, reach) is not None)
     if role is None:
         return None

@@ -6,6 +6,7 @@ so every shape and format reads it as one plain word, and what they read is spel
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from bot.diagnosis.parse.blocks import Block
@@ -39,15 +40,15 @@ _NO_FOLDER = Pattern(r"//[^/]|[\d/]+ ")
 """An address, a date or a count."""
 _FILE_NAME = Pattern(r"\w\.[A-Za-z]\w*(?:/\d)?$")
 _LABEL = Pattern(r"\[[^\]]*\](?:[^./\\]|$)|\([^)]*\)(?:[^./\\]|$)")
-_OPENING = Pattern(
-    r"(?P<sure>(?:--> +|::: |╭▸ |└─ )|(?:In file included )?from |at (?:async )?|FAIL  |In "
-    r"|thread '.*' (?:\(\d+\) )?panicked at |(?:\d+\) |[✘x] +\d+ )?\[.*\] › |Error Trace:\s+"
-    r"|(?:ERROR|WARNING)(?:\[\w+\])? in |error: Failed to parse |\(\w+(?: [\d.]+)?\) )"
-    r"|(?:\[[^\]]*\] )*(?:FAILED|ERROR|PASSED|RERUN|SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? "
+_SURE_OPENINGS = (
+    r"(?:--> +|::: |╭▸ |└─ )|(?:In file included )?from |at (?:async )?|FAIL  |In "
+    r"|(?:ERROR|WARNING)(?:\[\w+\])? in "
+)
+_OPENINGS = (
+    r"(?:\[[^\]]*\] )*(?:FAILED|ERROR|PASSED|RERUN|SKIPPED|XFAIL|XPASS)(?: \[[\d.]+s\])? "
     r"|\d+>|(?:[ew]|[Ee]rror|[Ww]arning|ERROR|WARNING): |error - |# |\d+\) |\* "
     r"|reformatted |Fixing "
 )
-"""What tools print before a path at the start of a line. Prose seldom follows the sure ones."""
 _QUOTES = ("(", "[", "'", '"', "`", "=")
 _PREPOSITIONS = frozenset(("at", "in", "on", "from"))
 _PROSE = Pattern(
@@ -136,7 +137,7 @@ def _odd_paths(text: str, names: Collection[str]) -> Iterator[tuple[int, int]]:
     """Where each begins and ends. `names` are those of folders and files known to hold spaces."""
     for run in islice(_RUN.finditer(text[:_MAX_CHARS]), _MAX_PATHS):
         start, end = run.start(1), run.end(1)
-        opening = _OPENING.match(text)
+        opening = _opening().match(text)
         opens_at = opening.end() if opening else 0
         if start <= opens_at < end:
             start = opens_at
@@ -156,6 +157,12 @@ def _odd_paths(text: str, names: Collection[str]) -> Iterator[tuple[int, int]]:
             path = path[label.end() - 1 :]
         if not _SPELLINGS.keys().isdisjoint(path):
             yield end - len(path), end
+
+
+@cache
+def _opening() -> Pattern:
+    """What tools print before a path at the start of a line. Prose seldom follows the sure ones."""
+    return Pattern(f"(?P<sure>{_SURE_OPENINGS}|{sign_pattern('path_follows').source})|{_OPENINGS}")
 
 
 def _path_in(words: list[str], names: Collection[str], *, opened: bool, placed: bool) -> str:
@@ -197,7 +204,7 @@ def _names_in(path: str) -> list[str]:
 def _ends_something_else(words: Sequence[str]) -> bool:
     last = words[-1]
     is_another = last.endswith(("/", "\\", ".")) or _FILE_NAME.search(last)
-    command = pattern_of(f"(?:^|[ /]){sign_pattern('takes_path').source}$")
+    command = pattern_of(f"(?:^|[ /])(?:{sign_pattern('takes_path').source})$")
     return bool(is_another or last in _PREPOSITIONS or command.search(" ".join(words)))
 
 

@@ -15,7 +15,8 @@ _SHOWN = 14
 _ARROW = Pattern(r"(?:-->|:::|╭▸|[╭┌└,][─-]) *(?:\[|\(.*\) )?$")
 _LEAD = Pattern(
     r"(?i)[│┃ ]*(?:(?:in|at|on|file|location|loc|origin|source):? +)?[\"\[]?$"
-    r"|\W*(?:\[\w+\] )?(?:\w+ ){0,3}?(?P<severity>error|warning|exception)(?: \(dev\)|\[\w+\])?(?: in | at "
+    r"|\W*(?:\[\w+\] )?(?:\w+ ){0,3}?(?P<severity>error|warning|exception)"
+    r"(?: \(dev\)|\[\w+\])?(?: in | at "
     r"|: | [-┈]+ )$"
 )
 _TRAIL = Pattern(

@@ -8,6 +8,7 @@ from bot.diagnosis.parse.shapes.snippets import is_quoted
 from bot.diagnosis.parse.spans import number, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.signs import signs
 
 _MARK = r"error|warning|suggestion|Error:|Warning:|ERROR|WARNING|[✖×⚠‼]"
 _ROW = Pattern(
@@ -25,7 +26,6 @@ _CODED = Pattern(r"\d+: [A-Z]+\d{3}")
 _REMARK = Pattern(r"\^ (\S.*)")
 _TABLE = Pattern(r"$|[-─ ]+$|FOUND \d")
 _WARNS = ("warning", "suggestion", "Warning:", "WARNING", "⚠", "⚡", "‼")
-_WARNINGS_FAIL = ("too many warnings", "Max warnings exceeded", "Treating warnings as errors")
 _MAX_GAP = 12
 
 
@@ -78,7 +78,7 @@ def table(lines: Lines, at: int) -> Iterator[Block]:
             break
         at += 1
     around = (*lines[end : end + 8], *lines[max(above - 8, 0) : above])
-    strict = any(sign in line.text for line in around for sign in _WARNINGS_FAIL)
+    strict = any(sign in line.text for line in around for sign in signs("warnings_fail"))
     only_warnings = all(block.role is Role.WARNING for block in blocks)
     for block in blocks:
         yield block._replace(role=Role.FAILURE) if strict and only_warnings else block
