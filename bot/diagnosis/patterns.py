@@ -246,7 +246,7 @@ class CuedSet:
         self._chars_left -= len(text)
         folded, by_start = text.casefold(), self._by_start
         starts = zip(folded, folded[1:], folded[2:], folded[3:], strict=False)
-        possible = chain(by_start[()], *filter(None, map(by_start.get, set(starts))))
+        possible = chain(by_start[()], *filter(None, map(by_start.get, starts)))
         cued = {
             at for cue in filter(folded.__contains__, possible) for at in self._patterns_of[cue]
         }
