@@ -7,7 +7,6 @@ automaton explode, so keep those out of anything that is combined with other pat
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
-from itertools import chain
 from time import thread_time
 from typing import Any, AnyStr, Protocol, TypeVar, cast
 
@@ -208,50 +207,45 @@ class PatternSet:
 
 
 class CuedSet:
-    """Gives what a PatternSet does, and at first compiles only the patterns that a line may match.
+    """Gives what a PatternSet does, and compiles only the patterns that some line may match.
 
     Compiling hundreds of patterns, and building their automaton, takes as long as a small log's
-    whole diagnosis. It pays after about a thousand lines, and is done then.
+    whole diagnosis. A set of plain words costs a fraction of that.
     """
 
-    CHARS_BY_CUES = 80_000
+    _SHORTEST_CUE_BYTES = 4
+    """Most lines hold a shorter cue, so its pattern is tried on all."""
 
     def __init__(self, sources: Sequence[str], cues: Iterable[Sequence[str]]) -> None:
         """A pattern's cues are case-folded words, of which each line that it matches holds one."""
         self._sources, self._cues = sources, cues
-        self._whole = PatternSet(sources)
-        self._chars_left = self.CHARS_BY_CUES
 
     @cached_property
-    def _patterns_of(self) -> dict[str, list[int]]:
-        patterns: dict[str, list[int]] = {}
+    def _parts(self) -> tuple[Any, list[int], PatternSet, list[int]]:
+        """The set of cues and the set of the other patterns, each with its patterns' positions."""
+        chosen = options(latin1=True, max_mem=32 << 20)
+        chosen.literal = True
+        words, cued, others = re2.Set.SearchSet(chosen), [], []
         for at, cues in enumerate(self._cues):
-            for cue in cues:
-                patterns.setdefault(cue, []).append(at)
-        return patterns
-
-    @cached_property
-    def _by_start(self) -> dict[tuple[str, ...], list[str]]:
-        """The cues by their first four characters. Shorter ones are at `()`."""
-        by_start: dict[tuple[str, ...], list[str]] = {(): []}
-        for cue in self._patterns_of:
-            by_start.setdefault(tuple(cue[:4]) if len(cue) > 3 else (), []).append(cue)
-        return by_start
+            encoded = [cue.encode() for cue in cues]
+            if min(map(len, encoded)) < self._SHORTEST_CUE_BYTES:
+                others.append(at)
+                continue
+            for cue in encoded:
+                words.Add(cue)
+                cued.append(at)
+        words.Compile()
+        return words, cued, PatternSet([self._sources[at] for at in others]), others
 
     def matching(self, text: str) -> list[int]:
         """The positions of the patterns that occur in `text`, in order."""
-        if self._chars_left < len(text):
-            self._chars_left = -1
-            return self._whole.matching(text)
-        self._chars_left -= len(text)
-        folded, by_start = text.casefold(), self._by_start
-        starts = zip(folded, folded[1:], folded[2:], folded[3:], strict=False)
-        possible = chain(by_start[()], *filter(None, map(by_start.get, starts)))
-        cued = {
-            at for cue in filter(folded.__contains__, possible) for at in self._patterns_of[cue]
-        }
-        data = text.encode(errors="replace")
-        return [at for at in sorted(cued) if _alone(self._sources[at]).Match(data)]
+        words, cued, other_patterns, others = self._parts
+        found = [others[at] for at in other_patterns.matching(text)]
+        if cues := words.Match(text.casefold().encode(errors="replace")):
+            data = text.encode(errors="replace")
+            possible = {cued[at] for at in cues}
+            found += [at for at in possible if _alone(self._sources[at]).Match(data)]
+        return sorted(found)
 
 
 @cache

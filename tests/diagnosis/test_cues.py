@@ -37,14 +37,11 @@ def test_a_cue_alone_is_no_match():
     assert cued(r"^exit code \d+").matching("the exit code was lost") == []
 
 
-def test_the_answers_stay_the_same_when_the_whole_set_takes_over():
-    patterns = cued("disk full", "full stop")
-    lines = ["disk full stop"] * (CuedSet.CHARS_BY_CUES // 10)
-    assert {tuple(patterns.matching(line)) for line in lines} == {(0, 1)}
+def test_patterns_come_in_order_however_they_are_cued():
+    assert cued("full stop", r"^\w", "disk full", "x").matching("disk full stop") == [0, 1, 2]
 
 
-def test_the_index_cues_each_rule_and_trigger(monkeypatch):
-    monkeypatch.setattr(CuedSet, "CHARS_BY_CUES", 1 << 30)
+def test_the_index_cues_each_rule_and_trigger():
     index = tool_index()
     rules = [rule["pattern"] for rule in index["rules"]]
     triggers = [row[3] for row in index["parsers"]] + [row["pattern"] for row in index["formats"]]
