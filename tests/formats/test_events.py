@@ -122,3 +122,10 @@ def test_a_value_that_a_test_expected_is_no_event():
 def test_half_a_surrogate_pair_does_not_break_the_diagnosis():
     diagnosis = diagnosed('{"level":"error","msg":"cannot print \\ud83d here"}')
     assert diagnosis.findings[0].headline == "cannot print ? here"
+
+
+def test_the_excerpt_has_every_line_of_an_event():
+    log = as_job_log((EVENTS / "written-jest.log").read_bytes())
+    finding = diagnose(log, conclusion="failure").findings[0]
+    assert {"Expected: 4", "Received: 3"} <= {row.text.strip() for row in finding.excerpt}
+    assert "Received: 3" in finding.message

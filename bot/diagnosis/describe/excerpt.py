@@ -44,9 +44,9 @@ class Excerpts:
         stream: Lines = (),
     ) -> tuple[ExcerptLine, ...]:
         """The `deciding` lines are never cut out. `stream` holds the neighbours of all of them."""
-        unique = {line.number: line for line in (*deciding, *lines, headline) if line.text}
-        ordered = [unique[number] for number in sorted(unique)]
-        kept = {headline, *(unique[line.number] for line in deciding if line.text)}
+        unique = _each_once(lines, headline, deciding)
+        ordered = sorted(dict.fromkeys(unique.values()), key=attrgetter("number"))
+        kept = {headline, *(unique[line] for line in deciding if line.text)}
         rows = list(_without_repeats(self._folded(ordered, frames, kept), kept))
         rows = _with_gaps(
             rows, {line.number for line in deciding} - {line.number for line in lines}
@@ -61,22 +61,25 @@ class Excerpts:
             if isinstance(row, str)
             else ExcerptLine(
                 row.number,
-                " " * min(row.indent - margin, MAX_INDENT) + self._fit(texts[row.number]),
+                " " * min(row.indent - margin, MAX_INDENT) + self._fit(texts[row]),
             )
             for row in rows
         )
 
-    def redacted(self, lines: Lines, *sources: Lines) -> dict[int, str]:
-        """By number. A secret can span lines, so each is redacted with its neighbours."""
-        context = {line.number: line for line in lines}
+    def redacted(self, lines: Lines, *sources: Lines) -> dict[Line, str]:
+        """A secret can span lines, so each is redacted with its neighbours."""
+        own = {line.number for line in lines}
+        neighbours: dict[int, Line] = {}
         for source in sources:
             for line in lines:
                 at = bisect_left(source, line.number, key=attrgetter("number"))
                 for near in source[max(at - LOOK_BACK, 0) : at + 2]:
-                    context.setdefault(near.number, near)
-        numbers = sorted(number for number, line in context.items() if line.text)
-        texts = self._redactor.redact("\n".join(context[number].text for number in numbers))
-        return dict(zip(numbers, texts.split("\n"), strict=True))
+                    if near.number not in own:
+                        neighbours.setdefault(near.number, near)
+        context = (line for line in dict.fromkeys([*lines, *neighbours.values()]) if line.text)
+        ordered = sorted(context, key=attrgetter("number"))
+        texts = self._redactor.redact("\n".join(line.text for line in ordered))
+        return dict(zip(ordered, texts.split("\n"), strict=True))
 
     def with_others(
         self, rows: tuple[ExcerptLine, ...], others: Lines, stream: Lines
@@ -96,15 +99,15 @@ class Excerpts:
 
     def _folded(self, lines: Lines, frames: Sequence[Frame], kept: set[Line]) -> Iterator[Row]:
         hidden = {
-            line.number: id(frame)
+            line: id(frame)
             for frame in self._uninteresting([frame for frame in frames if frame.lines])
             for line in frame.lines
             if line not in kept
         }
         run: set[int] = set()
         for line in lines:
-            if line.number in hidden:
-                run.add(hidden[line.number])
+            if line in hidden:
+                run.add(hidden[line])
                 continue
             if run:
                 yield _frames_remark(len(run))
@@ -129,11 +132,33 @@ class Excerpts:
         return [frame for frame in frames if id(frame) not in kept]
 
 
-def _differences(lines: Lines, texts: dict[int, str]) -> dict[int, str]:
+def _each_once(lines: Lines, headline: Line, others: Lines) -> dict[Line, Line]:
+    """For each line, the one that is shown for it.
+
+    A parser may have copied a line without its gutter. The lines of one JSON event share a number
+    too, but are no copies.
+    """
+    shown = {line: line for line in lines if line.text}
+    by_number: dict[int, list[Line]] = {}
+    for line in shown:
+        by_number.setdefault(line.number, []).append(line)
+    for line in (headline, *others):
+        if line in shown or not line.text:
+            continue
+        same = by_number.setdefault(line.number, [])
+        original = next((x for x in same if line.text in x.text or x.text in line.text), line)
+        if line is headline:
+            shown[original] = line
+        shown[line] = shown.get(original, line)
+        same.append(line)
+    return shown
+
+
+def _differences(lines: Lines, texts: dict[Line, str]) -> dict[Line, str]:
     """Two long values on neighbouring rows are shown from where they differ."""
-    found: dict[int, str] = {}
+    found: dict[Line, str] = {}
     for above, below in pairwise(lines):
-        left, right = texts[above.number], texts[below.number]
+        left, right = texts[above], texts[below]
         if max(len(left), len(right)) <= MAX_LINE_CHARS:
             continue
         first, second = _VALUE.match(left), _VALUE.match(right)
@@ -141,7 +166,7 @@ def _differences(lines: Lines, texts: dict[int, str]) -> dict[int, str]:
             continue
         values = left[first.end() :], right[second.end() :]
         if parts := around_difference(*values, MAX_LINE_CHARS // 2):
-            found |= {above.number: first[0] + parts[0], below.number: second[0] + parts[1]}
+            found |= {above: first[0] + parts[0], below: second[0] + parts[1]}
     return found
 
 
@@ -173,7 +198,7 @@ def _with_gaps(rows: list[Row], added: set[int]) -> list[Row]:
         above = marked[-1] if marked else ""
         if isinstance(row, Line) and isinstance(above, Line) and row.number in added:
             skipped = row.number - above.number - 1
-            marked += [_lines_remark(skipped)] if skipped else []
+            marked += [_lines_remark(skipped)] if skipped > 0 else []
         marked.append(row)
     return marked
 

@@ -215,7 +215,7 @@ class Findings:
         whole = self._excerpts.redacted(lines, failure.context, failure.stream) if lines else {}
 
         def parts(quotes: Iterable[Quote]) -> list[str]:
-            return [self._part(text, without_gutter(whole[line.number])) for line, text in quotes]
+            return [self._part(text, without_gutter(whole[line])) for line, text in quotes]
 
         own = " ".join([*parts(rest.heading), without_padding(said), *parts(rest.said)])
         reason = " ".join(parts(rest.reason))

@@ -97,7 +97,11 @@ def _heading_above(headline: Line, span: Lines) -> list[Quote]:
 
 def _continuation(headline: Line, lines: Lines) -> list[Quote]:
     """The lines right below a headline that go on with it."""
-    later = [line for line in lines if line.number > headline.number][: 3 * _MOST_LINES]
+    # The lines of one JSON event share a number.
+    after = lines[lines.index(headline) + 1 :] if headline in lines else ()
+    later = [line for line in after if line.number == headline.number]
+    later += (line for line in lines if line.number > headline.number)
+    del later[3 * _MOST_LINES :]
     said = said_in(list(takewhile(lambda line: not _NEXT_FAILURE.match(line.text), later)))
     below = [(line, text) for line in said if (text := " ".join(without_gutter(line.text).split()))]
     text = headline.text

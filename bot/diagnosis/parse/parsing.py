@@ -32,7 +32,7 @@ class Parsing:
 
     def blocks(self, stream: Lines) -> list[Block]:
         plain = with_plain_paths(stream, self._readers_of)
-        blocks = [*map(_unfolded_at_headline, self._blocks(plain))]
+        blocks = self._blocks(plain)
         return blocks if plain is stream else blocks_as_printed(blocks, plain, stream)
 
     def _readers_of(self, text: str) -> set[object]:
@@ -138,17 +138,6 @@ def _lists(stream: Lines, known: Sequence[Block]) -> Iterable[Block]:
 
     alone = not any(block.role is Role.FAILURE for block in known)
     return lists_of_problems(stream, positions, taken, alone=alone)
-
-
-def _unfolded_at_headline(block: Block) -> Block:
-    """An excerpt folds frames by their lines' numbers, and an event's lines share one."""
-    number = block.headline.number
-    if not any(frame.lines and frame.lines[0].number == number for frame in block.frames):
-        return block
-    shared = (line for frame in block.frames for line in frame.lines if line.number == number)
-    if all(line is block.headline for line in shared):
-        return block
-    return block._replace(frames=[frame._replace(lines=()) for frame in block.frames])
 
 
 def _worth(reading: Sequence[Block]) -> tuple[bool, bool, bool, bool, int]:
