@@ -56,6 +56,7 @@ WordList = Literal[
     "path_scheme",  # Stands before a path from the project's root, as `file://` does.
     "runtime_call",  # Begins a stack's line, or the call in it, that is in a language's library.
     # Reports
+    "caller",  # Begins a line of what runs other tools, once the tool has ended.
     "probe_path",  # Part of the path of a build system's test of the compiler, which may fail.
     "explains_first",  # The extension of a language whose compiler explains before it quotes.
     "warnings_fail",  # Part of a line which says that warnings have failed the run.

@@ -10,7 +10,7 @@ from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.reasons import gives_reason, worth_as_reason
 from bot.diagnosis.parse.shapes.choice import is_value, said_in
 from bot.diagnosis.parse.shapes.frames import is_frame, place_in
-from bot.diagnosis.parse.spans import CALLER, in_order
+from bot.diagnosis.parse.spans import in_order, is_callers
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -122,7 +122,7 @@ def _announced(headline: Line, below: list[Quote]) -> list[Quote]:
     def belongs(quote: Quote) -> bool:
         line, text = quote
         further_out = text[-1] == ":" and line.indent < headline.indent
-        return not further_out and text != ">" and not text.startswith(("@@ ", *CALLER))
+        return not further_out and text != ">" and not (text.startswith("@@ ") or is_callers(text))
 
     near = [row for row in below if row[0].number <= headline.number + _MOST_LINES + 1]
     near = list(takewhile(belongs, near))

@@ -7,18 +7,14 @@ from itertools import accumulate
 from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.patterns import BytesPattern, Pattern
 from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.signs import signs
 
 _SEARCHED_CHARS = 1_000
 
-# Whatever ran the tool is speaking again, so the tool's report is over, even if it was cut short.
-CALLER = (
-    "Process completed with exit code",
-    'The command "',
-    "make: ***",
-    "make[",
-    "npm ERR! ",
-    "npm error ",
-)
+
+def is_callers(text: str) -> bool:
+    """Whatever ran the tool is speaking again, so its report is over, even if it was cut short."""
+    return text.startswith(signs("caller"))
 
 
 def text_at(lines: Lines, at: int) -> str:
@@ -80,7 +76,7 @@ def until(lines: Lines, start: int, ends: Pattern, limit: int = 200) -> int:
     To stay linear, either claim all of that, or let `ends` match the format's own trigger.
     """
     return block_end(
-        lines, start, lambda line: line.text.startswith(CALLER) or ends.match(line.text), limit
+        lines, start, lambda line: is_callers(line.text) or ends.match(line.text), limit
     )
 
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.parse.shapes.choice import best_line, said_in
-from bot.diagnosis.parse.spans import CALLER, skip_blank, text_at
+from bot.diagnosis.parse.spans import is_callers, skip_blank, text_at
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -63,7 +63,7 @@ def read_heading(lines: Lines, at: int, stop: int) -> Block | None:
     is_sentence = heading.text.count(" ") >= _SENTENCE_WORDS
     if said and not causes and is_sentence and _SAYS.intersection(wording_of(heading.text)):
         said = heading if _TELLS.isdisjoint(wording_of(said.text)) else said
-    if not said or lines[first].text.startswith(CALLER) or (first > at + 1 and ends(lines[first])):
+    if not said or is_callers(lines[first].text) or (first > at + 1 and ends(lines[first])):
         return None
     marker = _CAUSE.match(said.text) or _BULLET.match(said.text)
     return Block(

@@ -11,7 +11,7 @@ from bot.diagnosis.parse.shapes.frames import is_frame
 from bot.diagnosis.parse.shapes.possible_rows import MAX_ROWS, has_rows_below, may_be_row
 from bot.diagnosis.parse.shapes.rows import Row, file_heading, read_row, read_row_below, titles_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted
-from bot.diagnosis.parse.spans import CALLER
+from bot.diagnosis.parse.spans import is_callers
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -98,7 +98,7 @@ def _rows_below(
 
 
 def _may_be_a_problem(line: Line) -> bool:
-    if line.text.startswith(CALLER) or _NO_PROBLEM.search(line.text) or is_frame(line):
+    if is_callers(line.text) or _NO_PROBLEM.search(line.text) or is_frame(line):
         return False
     return "exit status" not in wording_of(line.text)
 

@@ -6,7 +6,7 @@ from bot.diagnosis.parse.blocks import Block, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.choice import best_line, is_prose
 from bot.diagnosis.parse.shapes.frames import NAMES_A_PLACE, Placed, place_in
 from bot.diagnosis.parse.shapes.snippets import is_caret, is_quoted, quoted_end
-from bot.diagnosis.parse.spans import CALLER, filled, skip_blank, text_at
+from bot.diagnosis.parse.spans import filled, is_callers, skip_blank, text_at
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -121,7 +121,7 @@ def _message_below(lines: Lines, at: int, placed: Placed, severity: str) -> Bloc
         outdented = line.text and line.indent <= lines[at].indent
         another = _pointer(line) or (not line.indent and _ANOTHER.match(line.text))
         is_over = outdented if deeper else not line.text
-        return bool(is_over or another or line.text.startswith(CALLER))
+        return bool(is_over or another or is_callers(line.text))
 
     remarks = [] if said_first else remarks
     end = (

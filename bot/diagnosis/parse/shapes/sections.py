@@ -10,7 +10,7 @@ from bot.diagnosis.parse.shapes.documents import message_in, yaml_end
 from bot.diagnosis.parse.shapes.frames import frame_in, is_frame, place_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted, is_ruler
 from bot.diagnosis.parse.shapes.totals import counts_tests
-from bot.diagnosis.parse.spans import CALLER, in_order, text_at
+from bot.diagnosis.parse.spans import in_order, is_callers, text_at
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.read.lines import Line, Lines
@@ -109,7 +109,7 @@ def is_runners(line: Line) -> bool:
 
 def _ends(line: Line) -> bool:
     text = line.text
-    return bool(text.startswith(CALLER) or _OVER.match(text) or is_runners(line))
+    return bool(is_callers(text) or _OVER.match(text) or is_runners(line))
 
 
 def _ends_below(line: Line, banner: Line) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.spans import CALLER
+from bot.diagnosis.parse.spans import is_callers
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import Raised, exception_block, most_informative
@@ -77,7 +77,7 @@ def _ended_main(chain: list[Raised], below: Lines) -> bool:
     """A framework that runs `main` leaves out its own frames, may add a remark, and exits."""
     from_main = any(frame.function == "main" for frame in chain[-1].frames[:1])
     interrupted = chain[-1].name == "KeyboardInterrupt"
-    exits = any(line.marked and line.text.startswith(CALLER) for line in below)
+    exits = any(line.marked and is_callers(line.text) for line in below)
     return from_main and exits and not interrupted
 
 
