@@ -35,6 +35,7 @@ WEAK_ERROR = BytesPattern(
 )
 _SHAPED = (
     r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
+    r'|"(?:@?level|severity)": ?(?:"(?:error|fatal)|[56]0)|"event": ?"failed"|"Action":"fail"'
     r"|found [1-9]\d* errors|errors were encountered"
 )
 _CHECKED_OUT = BytesPattern(rb"HEAD is now at ")

@@ -1,4 +1,4 @@
-"""`go test`, plain, verbose and as JSON, and gotestsum.
+"""`go test`, plain and verbose, and gotestsum.
 
 Plain output puts what a test logged under its result. Verbose output puts it earlier, in
 stretches that begin with `=== RUN`, `=== CONT` or `=== NAME` and may interleave.
@@ -20,8 +20,6 @@ _FAILED_PACKAGE = Pattern(r"FAIL\s+([\w.~/-]+)\s+[\d(\[]")
 _GOTESTSUM = Pattern(r"=== FAIL: (\S+) (\S+) \(")
 _RUNS = Pattern(r"DONE (\d{1,4}) runs, ")
 _SUMMARY_LINES = 1_000
-_JSON_FIELD = Pattern(r'"(Package|Test|Output)":"((?:[^"\\]|\\.)*)"')
-_JSON_ESCAPE = Pattern(r"\\(?:u00([2-7][0-9a-f])|(.))")
 _RESULTS_PASSED = 20
 """A parallel test's output is looked for above this many other results at most."""
 
@@ -173,36 +171,3 @@ def gotestsum(lines: Lines, at: int) -> Iterator[Block]:
 def gotestsum_package(lines: Lines, at: int) -> Iterator[Block]:
     role = Role.WRAPPER if lines[at].text.startswith("✖") else Role.NOISE
     yield Block(role, lines[at], range(at, at + 1), kind="test", tool="go")
-
-
-def _fields(line: Line) -> dict[str, str]:
-    return {found[1]: found[2] for found in _JSON_FIELD.finditer(line.text)}
-
-
-def _printed(line: Line) -> Line:
-    """The text in an event's `Output`, under the event's line number."""
-    plain = {"n": "", "t": " ", "r": ""}
-    text = _JSON_ESCAPE.sub(
-        lambda x: chr(int(x[1], 16)) if x[1] else plain.get(x[2], x[2]),
-        _fields(line).get("Output", ""),
-    )
-    return Line(line.number, text.strip(), len(text) - len(text.lstrip()))
-
-
-@reads(r'^\{"Time":"[^"]*","Action":"(?:fail|pass)",.*"Test":"')
-def json_event(lines: Lines, at: int) -> Iterator[Block]:
-    fields = _fields(lines[at])
-    test = fields.get("Test", "")
-    start = at
-    while start > max(at - 300, 0) and '"Action":"output"' in lines[start - 1].text:
-        start -= 1
-    own = [line for line in lines[start:at] if f'"Test":"{test}"' in line.text]
-    if '"Action":"pass"' in lines[at].text:
-        if len(own) == at - start:
-            yield Block(Role.NOISE, lines[at], range(start, at + 1))
-        return
-    printed = [_printed(line) for line in own]
-    banner = next((line for line in printed if line.text.startswith("--- FAIL")), lines[at])
-    output = [line for line in printed if not _ends_output(line)]
-    if block := explain(banner, test, fields.get("Package", ""), output, range(start, at + 1)):
-        yield block
