@@ -14,7 +14,19 @@ unittest vitest yarn
 """
 TOOL = re.compile(rf"(?i)(?:(?<![a-z])|(?<=\\b))(?:{'|'.join(NAMES.split())})(?![a-z])")
 
-ALLOWED = {}
+ALLOWED = {
+    # These are no tools here: a word for a task, files' extensions, and a version's protocol.
+    "describe/commands/names.py": {"unittest"},
+    "parse/shapes/frames.py": {"cmake", "gradle"},
+    "repository/manifests.py": {"npm"},
+    # The reader's patterns see every byte or line of a log, and are tuned as wholes.
+    "read/flattened.py": {"npm"},
+    "read/prefixes.py": {"ctest", "npm"},
+    "read/retention.py": {"cmake", "npm"},
+    # One of the products whose name is a default password.
+    "redaction/declared.py": {"django"},
+    "rank/script.py": {"cargo", "clippy", "maven", "mvn", "npm", "rustfmt"},
+}
 """By file, the names that it may hold."""
 
 
