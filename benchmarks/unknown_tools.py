@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from bot.diagnosis import diagnose, pipeline
 from bot.diagnosis.parse.catalogue import Catalogue
-from tests.formats.fixture_logs import FIXTURES, as_job_log, parsed_step
+from tests.formats.fixture_logs import FIXTURES, as_job_log, gathered_step
 
 without = cache(lambda *folders: Catalogue(without=folders))
 
@@ -29,7 +29,7 @@ def compared(fixture):
     """The first finding with the tool's folder, and without it. None if no folder knows it."""
     log = as_job_log(fixture.read_bytes())
     known = diagnose(log, conclusion="failure").findings[0]
-    candidates = parsed_step(log).candidates
+    candidates = gathered_step(log).candidates
     cause = next(one for one in candidates if one.number == known.log_line)
     folder = cause.block.folder or (cause.rule.folder if cause.rule else "")
     if not folder:

@@ -8,6 +8,7 @@ from bot.diagnosis.model import Conclusion, Diagnosis
 from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.step import parse_step
+from bot.diagnosis.rank.gathering import gather
 from bot.diagnosis.rank.ranking import rank
 from bot.diagnosis.rank.steps import fatal_failures, survived_failures
 from bot.diagnosis.rank.verdict import verdict_of
@@ -36,7 +37,7 @@ def diagnose(
     steps = untangled(steps_of(log, job), job)
     outcome = outcome_of(steps, job)
     rules = Rulebook(log.project, catalogue(), log.budget)
-    ranked = cache(lambda step: rank(parse_step(step, rules), rules))
+    ranked = cache(lambda step: rank(gather(parse_step(step, rules.catalogue), rules), rules))
 
     verdict = known_verdict(conclusion, job) or verdict_of(outcome, ranked(outcome.blamed[0].step))
     fatal = []

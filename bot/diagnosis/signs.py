@@ -62,6 +62,7 @@ WordList = Literal[
     "warnings_fail",  # Part of a line which says that warnings have failed the run.
 ]
 PatternList = Literal[
+    "symptom",  # Found in a message that is most often the effect of an error just before it.
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
     "harmless_assignment",  # Matches `NAME=value` for the values that are known to be harmless.
     "versioned_program",  # Matches a program's name with a version. The group `name` is without.

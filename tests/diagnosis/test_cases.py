@@ -1,12 +1,15 @@
 """Small whole logs, each of a kind that is easy to get wrong. `cases.toml` says what is right."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from bot.cli.formats import rendered
 from bot.diagnosis import Job, diagnose
+from bot.report.build.log import build_log_report
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = tomllib.loads((FOLDER / "cases.toml").read_text(encoding="utf-8"))
@@ -26,7 +29,14 @@ def test_the_case_comes_out_right(name):
     )
     first = diagnosis.findings[0]
     causes = [one for one in diagnosis.findings if one.fatal and one.confidence != "low"]
+    places = {str(at) for one in causes for at in (one.location, *one.places) if at}
+    markdown = rendered(build_log_report("job.log", diagnosis, {}), "markdown", colour=False)
+    unfolded = re.sub(r"(?s)<details>.*?</details>", "", markdown)
     holds = {
+        "text": lambda parts: all(part in unfolded for part in parts),
+        "not_text": lambda parts: not any(part in markdown for part in parts),
+        "places": lambda count: len(places) == count,
+        "not_at": lambda part: not any(part in place for place in places),
         "says": lambda parts: any(part in words(first) for part in parts),
         "all": lambda parts: all(any(part in words(one) for one in causes) for part in parts),
         "excerpt": lambda parts: all(any(x in row.text for row in first.excerpt) for x in parts),

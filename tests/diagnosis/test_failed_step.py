@@ -194,6 +194,27 @@ def test_a_job_that_does_work_is_no_gate():
     assert not diagnose(job_log(script('echo "Missing changelog entry"\nexit 1', fails=True))).gate
 
 
+DECIDES = 'if [ "failure" != "success" ]; then\n  echo "Unit tests failed"\n  exit 1\nfi'
+
+
+def test_a_step_that_checks_an_earlier_outcome_passes_on_that_failure():
+    log = job_log(CAUSE, script(DECIDES, "Unit tests failed", fails=True))
+    assert diagnose(log).findings[0].headline == "KeyError: 'region'"
+
+
+def test_a_step_that_checks_its_own_input_has_its_own_failure():
+    check = script(
+        '[ -n "$KEY" ] || { echo "KEY is missing"; exit 1; }', "KEY is missing", fails=True
+    )
+    log = job_log(CAUSE, script("make test"), check)
+    assert diagnose(log).findings[0].headline == "KEY is missing"
+
+
+def test_of_several_jobs_in_a_file_the_one_that_only_checks_the_others_is_passed_over():
+    log = job_log(CAUSE) + job_log(script(DECIDES, "Unit tests failed", fails=True))
+    assert [finding.headline for finding in diagnose(log).findings] == ["KeyError: 'region'"]
+
+
 def test_a_passing_run_does_not_change_the_ranking():
     usual = "error: cannot reach the metrics collector"
     red = job_log(

@@ -4,6 +4,7 @@ import pytest
 
 from bot.diagnosis import Job
 from bot.diagnosis.describe.annotations import JobAnnotation, why_cancelled, with_annotations
+from tests.diagnosis.logs import failing
 from tests.harness.jobs import BY_PERSON, CANCELED, FAIL_FAST, SUPERSEDED, TIMED_OUT
 
 OLD_TIMED_OUT = "The job running on runner GitHub Actions 4 has exceeded the maximum execution time of 360 minutes."
@@ -66,3 +67,14 @@ def test_any_other_error_is_only_a_guess_and_a_warning_is_none():
     assert (finding.headline, finding.confidence) == ("Could not sign in", "low")
     assert best("Process completed with exit code 1.").exit_code_only
     assert with_annotations(None, [JobAnnotation(LOST, "warning")], Job()) is None
+
+
+@pytest.mark.parametrize(
+    ("stop", "kinds"), [(TIMED_OUT, ["test", "timeout"]), (LOST, ["resource", "test"])]
+)
+def test_failed_tests_lead_a_time_limit_but_not_what_may_have_broken_them(stop, kinds):
+    logged = failing(
+        "tests/test_till.py::test_open FAILED  [ 50%]\n##[error]The operation was canceled."
+    )
+    found = with_annotations(logged, [JobAnnotation(stop)], Job(name="test")).findings
+    assert [finding.kind for finding in found] == kinds

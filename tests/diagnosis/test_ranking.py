@@ -1,57 +1,130 @@
-"""Which of two lines wins. In each pair they differ in one piece of evidence, against their order."""
+"""Which line of a step leads, which other tools failed, and how sure that is."""
 
 import pytest
 
 from bot.diagnosis import ProjectRules, diagnose
 from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.rulebook import Rulebook
-from bot.diagnosis.rank import weights
+from bot.diagnosis.rank.features import features_of
 from bot.diagnosis.rank.ranking import rank
+from bot.diagnosis.rank.weights import LINE_WEIGHTS, STEP_WEIGHTS
 from tests.diagnosis.logs import failing, first, job_log, script, traceback
-from tests.formats.fixture_logs import parsed_step
+from tests.formats.fixture_logs import as_job_log, gathered_step
 
 CALM = "".join(f"copied part {n}\n" for n in range(30))
 RUFF = "shop/tax.py:1:8: F401 `os` imported but unused\nFound 1 error."
 MYPY = 'shop/tax.py:4: error: Name "rate" is not defined  [name-defined]\nFound 1 error in 1 file'
 
 
-def score_of(text, output, command="./ci"):
-    parsed = parsed_step(job_log(script(command, output, fails=True)))
-    ranked = rank(parsed, Rulebook(ProjectRules(), catalogue())).candidates
-    return next(one for one in ranked if text in one.block.headline.text)
+TESTS = "FAILED tests/test_till.py::test_open\nFAILED tests/test_till.py::test_shut"
+CRASH = "Fatal Python error: Aborted\n\nCurrent thread 0x1 (most recent call first):\n" + (
+    '  File "till.py", line 3 in open'
+)
+PAIRS = {
+    "is_labelled": ("error: the till X is shut", "so then the till X is shut"),
+    "demands": ("error: till X is not open", "error: till X is now shut"),
+    "is_sentence": ("error: till X shut", "error: tills-X shut"),
+    "detail": ("error: the till X is shut until the next morning", "error: the till X is shut"),
+    "is_vague": ("error: till X flooded", "error: till X failed"),
+    "advises": ("so open the broken till X", "please open the broken till X"),
+    "is_routine": ("till X is broken, closing", "till X is broken, retrying"),
+    "is_not_prose": ("mend the broken till X", "$ mend the broken till X"),
+    "is_verdict": ("X.c:1:2: error: no till", "X error: no till"),
+    "is_known": ("X: No space left on device", "X: No such file or directory"),
+    "follows_another_error": ("X: build failed", "error: no till here\nX: build failed"),
+    "explains_consequence": (f"cannot open the till X\n{CRASH}", "cannot open the till X"),
+    "adds_nothing": ("open it\ntill X is broken", "please open it\ntill X is broken"),
+    "is_first_verdict": ("X.c:1:2: error: no till", f"{RUFF}\nX.c:1:2: error: no till"),
+    "verdicts_before": (
+        "X.c:1:2: error: no till",
+        "a.c:1:2: error: no key\nX.c:1:2: error: no till",
+    ),
+    "opens_errors": (f"no key found\n{CALM}till X is broken", "no key found\ntill X is broken"),
+    "share_of_alarms": ("till X is broken", "till X is broken\nthe key is missing too"),
+    "wrappers_before": ("till X is broken", "make: *** [all] Error 1\ntill X is broken"),
+    "is_last_message": (
+        "Till X stays shut on Sundays",
+        "Till X stays shut on Sundays\nCleaning up",
+    ),
+    "output_after": (f"{CALM}till X is broken", f"till X is broken\n{CALM}"),
+}
+"""In the first of each pair, the line with the X is the better by that feature."""
+
+
+def features_of_x(log):
+    ranking = rank(gathered_step(log), Rulebook(ProjectRules(), catalogue()))
+    candidate = next(found for found in ranking.scores if "X" in found.block.headline.text)
+    line, step = features_of(candidate, ranking.marks)
+    return line._asdict() | step._asdict(), ranking.scores[candidate]
+
+
+def assert_leads(feature, better, worse):
+    (features, score), (rivals, rival_score) = features_of_x(better), features_of_x(worse)
+    weight = (LINE_WEIGHTS._asdict() | STEP_WEIGHTS._asdict())[feature]
+    assert weight * (features[feature] - rivals[feature]) > 0
+    assert score > rival_score
+
+
+@pytest.mark.parametrize("feature", PAIRS)
+def test_a_feature_counts_in_its_direction(feature):
+    assert_leads(feature, *(as_job_log(output.encode()) for output in PAIRS[feature]))
+
+
+def test_an_error_that_the_step_outlived_by_minutes_counts_less():
+    log = as_job_log(b"till X is broken")
+    assert_leads("seconds_after", log, log.replace(b"04:05.1234567Z till", b"00:00.1234567Z till"))
+
+
+def test_a_time_that_no_clock_shows_is_no_fault():
+    log = as_job_log(b"till X is broken").replace(
+        b"01-02T03:04:05.1234567Z till", b"00-00T03:04:05.1234567Z till"
+    )
+    assert features_of_x(log)[0]["seconds_after"] == 0
 
 
 @pytest.mark.parametrize(
-    ("evidence", "better", "worse"),
+    ("report", "line"),
     [
-        ("error label", "error: the till X is shut", "note that the till X is shut"),
-        ("cannot", "we cannot open till X", "we shall open till X"),
-        ("absent", "the till X was not found", "the till X was just found"),
-        ("refused", "the till X denied us", "the till X greeted us"),
-        ("wrong", "the till X is invalid", "the till X is blue"),
-        ("cross", "✗ the till X is shut", "- the till X is shut"),
-        ("warning word", "no till\nthe till X is broken", "no till\nthe deprecated X is broken"),
-        ("success word", "till X is broken here", "till X is broken ok"),
-        ("advice", "so open the broken till X", "please open the broken till X"),
-        ("will retry", "till X is broken, closing", "till X is broken, retrying"),
-        ("echoed command", "mend the broken till X", "$ mend the broken till X"),
-        ("progress", "mending the broken till X", "checking the broken till X"),
-        ("count", "till X is broken, all tests lost", "till X is broken, 3 tests lost"),
-        ("follows advice", "open it\ntill X is broken", "please open it\ntill X is broken"),
-        ("marked by the runner", "##[error]till X is broken", "till X is broken"),
-        ("output after it", f"{CALM}till X is broken", f"till X is broken\n{CALM}"),
-        ("success reported after it", "X is broken\ncopied 3", "X is broken\nBUILD SUCCESS"),
-        ("just before a traced exit", "X is broken\n+ exit 1", "X is broken\n+ sleep 1"),
-        ("parsed failure", "X.c:1:2: error: no till", "X error: no till"),
+        (["till 4 stays shut", "till 5 stays shut"], "till 4 stays shut"),
+        (["opening the till", "TillError: the drawer is stuck"], "TillError: the drawer is stuck"),
+        (["Expected 3 to be 4", "Error: the next check did not run"], "Expected 3 to be 4"),
     ],
 )
-def test_evidence_counts_in_its_direction(evidence, better, worse, monkeypatch):
-    def lead():
-        return score_of("X", better).score - score_of("X", worse).score
+def test_the_line_of_a_report_is_chosen_by_the_same_score(report, line):
+    output = "\n".join(
+        [
+            "FAIL in (opens) (till_test.lua:4)",
+            *(f"  {text}" for text in report),
+            "  test/till.lua:4",
+        ]
+    )
+    assert first(output).headline == line
 
-    with_it = lead()
-    monkeypatch.setitem(weights.WEIGHTS, evidence, 0.0)
-    assert with_it > max(lead(), 0)
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "##[error]The operation was canceled.",
+        "FAIL Required test coverage of 90% not reached. Total coverage: 71.00%",
+    ],
+)
+def test_failed_tests_lead_what_they_brought_about_and_do_not_hide_it(ending):
+    tests, *_, last = failing(f"{TESTS}\n{ending}").findings
+    assert tests.test == "tests/test_till.py::test_open"
+    assert last.fatal and last.headline in ending
+
+
+@pytest.mark.parametrize(
+    ("last", "confidence"),
+    [
+        ("The tag says 2.7.0 but the package still says 2.6.1", "medium"),
+        ("-rw-r--r--  1 runner  staff   5.7K Jun  7 10:13 till.zip", "low"),
+        ("Uploading the site to the bucket", "low"),
+        ("Waiting for the till to open...", "low"),
+    ],
+)
+def test_a_plain_last_message_is_the_cause_and_progress_is_not(last, confidence):
+    assert first(f"{CALM}{last}").confidence == confidence
 
 
 @pytest.mark.parametrize(
@@ -82,10 +155,28 @@ def causes(output, command):
         ("ruff check || true\nmypy .", ["mypy"]),
         ("ruff check --exit-zero\nmypy .", ["mypy"]),
         ("set +e\nruff check\nmypy .", ["mypy"]),
+        ("ruff check || true; mypy .", ["mypy"]),
+        ("ruff check | tee ruff.txt || echo 'lint is advisory' && mypy .", ["mypy"]),
+        ("(cd shop && uv run ruff check) || :\n.venv/bin/mypy .", ["mypy"]),
+        ("ruff check || { echo 'lint failed'; true; }; python -m mypy .", ["mypy"]),
+        ("pip install ruff mypy\nruff check \\\n  --quiet || true\nmypy . # not || true", ["mypy"]),
+        ("if ! ruff check; then s=1; fi; mypy . || s=1; exit $s", ["ruff", "mypy"]),
+        (
+            "ruff check || echo bad > failed; mypy . || echo bad > failed; test ! -e failed",
+            ["ruff", "mypy"],
+        ),
     ],
 )
 def test_the_script_says_which_tools_failed_the_step(command, wanted):
     assert [tool for tool, _ in causes(f"{RUFF}\n{MYPY}", command)] == wanted
+
+
+def test_a_program_that_signs_its_messages_is_known_to_be_tolerated():
+    output = "rm: cannot remove 'till.lock': No such file or directory\nThe till has no key today"
+    assert (
+        failing(output, "rm till.lock || true; ./open").findings[0].headline.startswith("The till")
+    )
+    assert failing(output, "./open; rm till.lock").findings[0].headline.startswith("rm: ")
 
 
 def test_without_the_script_a_tools_own_verdict_counts():

@@ -6,6 +6,7 @@ from bot.diagnosis import read_log
 from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.step import parse_step
+from bot.diagnosis.rank.gathering import gather
 from bot.diagnosis.steps.outcome import outcome_of
 from bot.diagnosis.steps.step import steps_of
 
@@ -25,8 +26,8 @@ def as_job_log(output, script=("./ci",)):
     return b"".join(b"2026-01-02T03:04:05.1234567Z " + line + b"\n" for line in lines)
 
 
-def parsed_step(log):
-    """What the parsers find in the failed step of a log."""
+def gathered_step(log):
+    """The candidates in the failed step of a log."""
     log = read_log(log)
     step = outcome_of(steps_of(log), None).blamed[0].step
-    return parse_step(step, Rulebook(log.project, catalogue()))
+    return gather(parse_step(step, catalogue()), Rulebook(log.project, catalogue()))

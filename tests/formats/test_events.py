@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from bot.diagnosis import diagnose
-from tests.formats.fixture_logs import as_job_log, parsed_step
+from tests.formats.fixture_logs import as_job_log, gathered_step
 
 EVENTS = Path(__file__).with_name("events")
 FIRST_CAUSES = {
@@ -106,7 +106,7 @@ def test_a_secret_that_escapes_had_hidden_is_redacted():
     ],
 )
 def test_json_of_no_known_kind_stays_as_it_is(line):
-    assert parsed_step(as_job_log(line.encode())).lines[0].text == line
+    assert gathered_step(as_job_log(line.encode())).lines[0].text == line
 
 
 def test_an_unknown_event_that_tells_of_an_error_is_not_dropped():
@@ -116,7 +116,7 @@ def test_an_unknown_event_that_tells_of_an_error_is_not_dropped():
 
 def test_a_value_that_a_test_expected_is_no_event():
     record = '{"level":"error","msg":"no items"}'
-    assert parsed_step(as_job_log(f"Expected:\n{record}".encode())).lines[1].text == record
+    assert gathered_step(as_job_log(f"Expected:\n{record}".encode())).lines[1].text == record
 
 
 def test_half_a_surrogate_pair_does_not_break_the_diagnosis():

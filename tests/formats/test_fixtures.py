@@ -8,7 +8,7 @@ import pytest
 from bot.diagnosis import diagnose
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.read.retention import STRONG_ERROR, sieve
-from tests.formats.fixture_logs import FIXTURES, as_job_log, parsed_step
+from tests.formats.fixture_logs import FIXTURES, as_job_log, gathered_step
 from tests.formats.snapshots import described, recorded
 
 CASES = [
@@ -49,7 +49,7 @@ def test_the_cause_is_found_without_indentation(log, expected):
 @pytest.mark.parametrize("log", LOGS)
 def test_the_report_does_not_swallow_a_later_error(log):
     later = b"Copying a file to the folder\n" * 30 + b"later.c:1:1: error: unknown type name"
-    candidates = parsed_step(as_job_log(log.read_bytes().rstrip() + b"\n" + later)).candidates
+    candidates = gathered_step(as_job_log(log.read_bytes().rstrip() + b"\n" + later)).candidates
     assert any("later.c" in one.block.headline.text for one in candidates)
 
 
@@ -58,7 +58,7 @@ def test_a_report_reads_the_same_among_many_like_it(log):
     """Its fields then repeat, as a wrapper's labels do."""
 
     def headlines(output):
-        found = parsed_step(as_job_log(output)).candidates
+        found = gathered_step(as_job_log(output)).candidates
         return {x.number for x in found if x.block.folder and x.block.role is Role.FAILURE}
 
     once = log.read_bytes().rstrip() + b"\n\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.diagnosis import diagnose
-from tests.formats.fixture_logs import as_job_log, parsed_step
+from tests.formats.fixture_logs import as_job_log, gathered_step
 
 PROBLEMS = [
     ("lib/rack.ts", 41, "missing semicolon"),
@@ -127,7 +127,7 @@ def test_one_row_is_a_list_if_the_step_ends_on_it():
 
 @pytest.mark.parametrize("output", INNOCENT.values(), ids=INNOCENT)
 def test_other_rows_with_a_file_and_a_number_are_no_problems(output):
-    candidates = parsed_step(as_job_log(output.encode())).candidates
+    candidates = gathered_step(as_job_log(output.encode())).candidates
     assert [x.block.headline.text for x in candidates if x.block.kind == "lint"] == []
 
 

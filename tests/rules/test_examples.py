@@ -9,7 +9,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
 from scripts.make_index import TOOLS, index_text, rule_entries
 from tests.diagnosis.logs import job_log, script
-from tests.formats.fixture_logs import parsed_step
+from tests.formats.fixture_logs import gathered_step
 
 ENTRIES = list(rule_entries())
 each_rule = pytest.mark.parametrize("entry", ENTRIES, ids=lambda x: f"{x['folder']}/{x['id']}")
@@ -41,7 +41,7 @@ def test_a_rule_finds_its_examples_however_much_output_follows():
     calm = "\n" * 20 + "copied\n" * 210
 
     def rules_in(output):
-        found = parsed_step(job_log(script("./ci", output, fails=True))).candidates
+        found = gathered_step(job_log(script("./ci", output, fails=True))).candidates
         return {one.rule.id for one in found if one.rule}
 
     lost = [(name, x) for name, x in examples if name in rules_in(x) - rules_in(x + calm)]

@@ -25,7 +25,6 @@ ALLOWED = {
     "read/retention.py": {"cmake", "npm"},
     # One of the products whose name is a default password.
     "redaction/declared.py": {"django"},
-    "rank/script.py": {"cargo", "clippy", "maven", "mvn", "npm", "rustfmt"},
 }
 """By file, the names that it may hold."""
 

@@ -130,7 +130,7 @@ def with_annotations(
     redact: Sequence[str] = (),
     declared: DeclaredSecrets | None = None,
 ) -> Diagnosis | None:
-    """What stopped the job from outside comes first. Any other error only fills a silence."""
+    """Add what stopped the job from outside. Any other error only fills a silence."""
     clean = Redactor(redact, declared=declared).redact
     errors = [clean(each.message) for each in annotations if each.level == "failure"]
     warnings = [clean(each.message) for each in annotations if _LOW_DISK.search(each.message)]
@@ -163,12 +163,20 @@ def _is_own_cause(finding: Finding) -> bool:
     return finding.fatal and finding.confidence == "high" and finding.kind != "cancelled"
 
 
+def _is_failed_test(finding: Finding) -> bool:
+    return finding.fatal and finding.kind == "test" and finding.confidence != "low"
+
+
 def _beside(stop: Finding, logged: Sequence[Finding]) -> tuple[Finding, ...]:
     """The log adds what the job was doing when it was stopped, and what had failed before."""
-    others = [each for each in logged if _is_own_cause(each) and each.kind != stop.kind]
+    failed = (each for each in logged if _is_own_cause(each) or _is_failed_test(each))
+    others = [each for each in failed if each.kind != stop.kind]
     if ending := next((each for each in logged if each.fatal and each not in others), None):
         line = ending.step_line if ending.step_number == stop.step_number else None
         stop = replace(stop, excerpt=ending.excerpt or stop.excerpt, step_line=line)
+    # A full disk or a lost runner can make tests fail, but a time limit cannot have.
+    if stop.kind == "timeout" and any(map(_is_failed_test, others)):
+        return *others, stop
     return stop, *others
 
 

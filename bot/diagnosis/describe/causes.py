@@ -9,8 +9,8 @@ from bot.diagnosis.describe.folders import Folders
 from bot.diagnosis.describe.paths import Workspace
 from bot.diagnosis.describe.places import frames_near
 from bot.diagnosis.parse.blocks import Block, Frame, Role
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.redaction import Redactor, without_numbers
 from bot.diagnosis.signs import sign_pattern
 

@@ -19,10 +19,9 @@ from bot.diagnosis.describe.commands.narrowing import (
 )
 from bot.diagnosis.describe.folders import Folders
 from bot.diagnosis.describe.paths import Workspace, is_absolute
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.spans import argument
-from bot.diagnosis.parse.step import ParsedStep
 from bot.diagnosis.patterns import Pattern, pattern_of
+from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.signs import any_pattern, any_word, sign_table, signs
 from bot.diagnosis.steps.shell import Call, calls_in, is_literal, unquoted
 
@@ -43,12 +42,12 @@ _WHOLE_ARGUMENT = Pattern(r"(-[A-Za-z]|-[\w:-]+=|)(/[^/].*)$")
 class Commands:
     """For the failures of one step. Each method gives only what `allowed.py` accepts."""
 
-    def __init__(self, parsed: ParsedStep, workspace: Workspace, folders: Folders) -> None:
-        step, self._workspace, self._folders = parsed.step, workspace, folders
+    def __init__(self, gathered: GatheredStep, workspace: Workspace, folders: Folders) -> None:
+        step, self._workspace, self._folders = gathered.step, workspace, folders
         is_readable = len(step.command) <= MAX_SCRIPT and any(map(_SHELL.match, step.header))
         self._script = step.command if is_readable else ""
         self._calls = list(calls_in(_AS_MANY_AS_CORES.sub(r"\1", self._script)))
-        self._echoes = Echoes(parsed.lines, self._calls)
+        self._echoes = Echoes(gathered.lines, self._calls)
 
     def of_tool(self, words: Sequence[str], failure: Candidate) -> str | None:
         """The tool's command for one test or file, with the step's folder, launcher and options."""

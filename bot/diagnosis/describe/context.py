@@ -6,9 +6,9 @@ from operator import attrgetter
 
 from bot.diagnosis.describe.sightings import sightings
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.spans import in_order
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.read.lines import Line, Lines
 
 _TABLE_WITHIN = 2_000

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeVar
 
 from bot.diagnosis.model import Totals
 from bot.diagnosis.parse.blocks import Frame
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.shapes.totals import Count
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.steps import StepFailures
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.signs import sign_pattern
@@ -87,7 +87,9 @@ def count_tests(steps: Sequence[CountedStep]) -> TestCount:
     first_run: dict[Identity, _Run] = {}
     for step, place_of in steps:
         counts = _without_parts([count for count in step.counts if count.problems is None])
-        reports = [found for found in step.parsed.candidates if found.reported and found.block.test]
+        reports = [
+            found for found in step.gathered.candidates if found.reported and found.block.test
+        ]
         own = list(_runs(step, counts, reports, place_of))
         new = []
         for run in own:
@@ -157,7 +159,7 @@ def _runs(
         runs: list[_Run] = []
         for count, beside in _with_reports(own, streams.get(stream, [])):
             distinct = {_identity(report, place_of): report for report in beside}
-            settled = _without_retries(count, beside, len(step.parsed.flaky))
+            settled = _without_retries(count, beside, len(step.gathered.flaky))
             run = _Run(settled, (id(step), stream), distinct)
             for _ in range(_restated(runs, run)):
                 run.reports |= runs.pop().reports
@@ -250,17 +252,17 @@ def _merge(earlier: _Run, run: _Run) -> list[Candidate]:
 
 def _is_theirs(run: _Run, step: StepFailures) -> bool:
     """Whether a checker's total stands by its reports, with no other tool's in between."""
-    parsed, total = step.parsed, run.count.number
+    gathered, total = step.gathered, run.count.number
     nearest = min(run.reports.values(), key=lambda report: abs(report.number - total))
     start, stop = sorted((nearest.number, total))
     # A total above its reports may rather close the report of the tool before.
     is_above = total == start and not _is_heading(run.count)
-    for other in _between(parsed.candidates, start - TOTAL_WITHIN if is_above else start, stop):
+    for other in _between(gathered.candidates, start - TOTAL_WITHIN if is_above else start, stop):
         foreign = other.block.tool not in (None, nearest.block.tool) and not other.wraps
         if foreign and other.parsed and other.stream is nearest.stream:
             return False
     lines = _between(nearest.stream, start, stop)
-    plain = sum(bool(line.text) and line.number not in parsed.explained for line in lines)
+    plain = sum(bool(line.text) and line.number not in gathered.explained for line in lines)
     return plain <= TOTAL_WITHIN
 
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from operator import attrgetter
 
 from bot.diagnosis.describe.sightings import sightings
-from bot.diagnosis.parse.candidates import Candidate
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.read.lines import Lines
 
 _OUTPUT_LINES = 400

@@ -15,8 +15,8 @@ from bot.diagnosis.describe.findings import Findings
 from bot.diagnosis.describe.masking import with_numbered_masks
 from bot.diagnosis.model import Diagnosis, Finding, ToolCount, Totals, Verdict
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.rulebook import Rulebook
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.failures import Failure
 from bot.diagnosis.rank.steps import StepFailures
 from bot.diagnosis.read.reader import Log
@@ -42,9 +42,9 @@ def describe(
     masks = Masks()
     redactor = Redactor(log.project.redact, log.budget, declared=log.declared, masks=masks)
     writers = [
-        (Findings(step.parsed, step.source, steps, rules, redactor), step)
+        (Findings(step.gathered, step.source, steps, rules, redactor), step)
         for step in (*fatal, *survived)
-        if step.failures or step.parsed.flaky or step in fatal
+        if step.failures or step.gathered.flaky or step in fatal
     ]
     of_fatal, of_survived = writers[: len(fatal)], writers[len(fatal) :]
     counted = [CountedStep(step, writer.causes.users_frame) for writer, step in of_fatal]
@@ -60,7 +60,7 @@ def describe(
     for finding in (*_survived(of_survived), *_flaky(writers)):
         findings.setdefault(finding.fingerprint, finding)
     flaky = {
-        test.block.test or "": writer for writer, step in writers for test in step.parsed.flaky
+        test.block.test or "": writer for writer, step in writers for test in step.gathered.flaky
     }
     flaky |= {test.block.test or "": of_fatal[0][0] for test in recovered}
     problems = _problems(counted, causes)
@@ -129,7 +129,7 @@ def _in_order(causes: list[Cause]) -> list[Cause]:
 
 def _unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Iterator[str]:
     """Where a tool counted more than was found, a failure is hidden, and the reader must know."""
-    candidates = (found for step in fatal for found in step.parsed.candidates)
+    candidates = (found for step in fatal for found in step.gathered.candidates)
     reports = [found.block for found in candidates if found.block.test and found.reported]
     tests = {block.test or "" for block in reports}
     # Runners count a subtest's parents too, or each of a test's failed checks.
@@ -138,7 +138,7 @@ def _unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Itera
     found = max(len(tests | parents), sum(block.role is Role.FAILURE for block in reports))
     if not totals or not 0 < found < totals.failed:
         return
-    if any("subtest" in line.text.lower() for step in fatal for line in step.parsed.lines):
+    if any("subtest" in line.text.lower() for step in fatal for line in step.gathered.lines):
         return
     yield (
         f"{reports[0].tool or 'The tool'} counted {totals.failed:,} failed tests, and"
@@ -164,7 +164,7 @@ def _unread_problems(problems: Mapping[str, ProblemCount]) -> Iterator[str]:
 def _tool_counts(
     failures: Sequence[Failure], problems: Mapping[str, ProblemCount], fatal: Sequence[StepFailures]
 ) -> Iterator[ToolCount]:
-    skimmed = any(step.parsed.step.skipped_lines or step.parsed.unread for step in fatal)
+    skimmed = any(step.gathered.step.skipped_lines or step.gathered.unread for step in fatal)
     tests: dict[str, set[str]] = {}
     for block in (member.block for failure in failures for member in failure.members):
         if block.tool and block.test and not skimmed:
@@ -184,17 +184,17 @@ def _survived(steps: Iterable[tuple[Findings, StepFailures]]) -> Iterator[Findin
 
 def _flaky(steps: Iterable[tuple[Findings, StepFailures]]) -> Iterator[Finding]:
     for writer, step in steps:
-        detailed = [attempt for attempt in step.parsed.flaky if len(attempt.lines) > 1]
+        detailed = [attempt for attempt in step.gathered.flaky if len(attempt.lines) > 1]
         for cause in writer.causes.group(detailed)[:MAX_SURVIVED]:
             yield writer.of(cause, "high", fatal=False)
 
 
 def _limits(fatal: Sequence[StepFailures], survived: Sequence[StepFailures]) -> Iterator[str]:
     for step in fatal:
-        if (unread := step.parsed.step.skipped_lines + step.parsed.unread) > 0:
+        if (unread := step.gathered.step.skipped_lines + step.gathered.unread) > 0:
             yield (
                 f"The step is very long: {unread:,} lines in its middle were only"
                 " skimmed, so counts may be too low."
             )
-    for fault in sorted({fault for step in (*fatal, *survived) for fault in step.parsed.faults}):
+    for fault in sorted({fault for step in (*fatal, *survived) for fault in step.gathered.faults}):
         yield f"The parser {fault} failed on this log. Please report that."

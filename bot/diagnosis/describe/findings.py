@@ -27,13 +27,12 @@ from bot.diagnosis.model import (
     StepEnd,
 )
 from bot.diagnosis.parse.blocks import Frame, Role
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.shapes.sections import running_test
-from bot.diagnosis.parse.step import ParsedStep
 from bot.diagnosis.parse.words import likeness_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import links_in
+from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.redaction import Redactor, without_numbers
 from bot.diagnosis.steps.outcome import FailedStep
@@ -67,23 +66,28 @@ class Findings:
 
     def __init__(
         self,
-        parsed: ParsedStep,
+        gathered: GatheredStep,
         blamed: FailedStep,
         steps: Sequence[Step],
         rules: Rulebook,
         redactor: Redactor,
     ) -> None:
-        self._parsed, self._blamed, self._rules, self._redactor = parsed, blamed, rules, redactor
-        sample = (*parsed.candidates[:200], *parsed.flaky[:20])
+        self._gathered, self._blamed, self._rules, self._redactor = (
+            gathered,
+            blamed,
+            rules,
+            redactor,
+        )
+        sample = (*gathered.candidates[:200], *gathered.flaky[:20])
         frames = (frame for one in sample for frame in one.block.frames[:100])
         top = b"".join(piece.data for step in steps[:CHECKOUT_WITHIN] for piece in step.pieces[:1])
-        nearest = sorted(steps, key=lambda step: abs(step.first_line - parsed.step.first_line))
+        nearest = sorted(steps, key=lambda step: abs(step.first_line - gathered.step.first_line))
         pieces = [piece for step in nearest[:SEARCHED_STEPS] for piece in step.pieces]
         self._workspace = Workspace(top, pieces, frames)
         self._excerpts = Excerpts(self._workspace, redactor)
         self._folders = folders = Folders(self._workspace)
-        self._dependencies = Dependencies(parsed.lines)
-        self._remedies = Remedies(parsed, self._workspace, folders, rules, redactor)
+        self._dependencies = Dependencies(gathered.lines)
+        self._remedies = Remedies(gathered, self._workspace, folders, rules, redactor)
         self.causes = Causes(self._workspace, folders, redactor)
 
     def of(
@@ -96,7 +100,7 @@ class Findings:
         remedy = self._remedies.of(cause.members)
         rule = remedy.rule
         if confidence == "low" and fatal:
-            lines = [*lines[:UNSURE_LINES], *self._parsed.lines[-STEP_END_LINES:]]
+            lines = [*lines[:UNSURE_LINES], *self._gathered.lines[-STEP_END_LINES:]]
         tests = list(dict.fromkeys(one.block.test for one in cause.members if one.block.test))
         places = list(dict.fromkeys(filter(None, map(self._place, cause.members[:MAX_LISTED]))))
         name = blamed.api.name if blamed.api else blamed.step.name
@@ -111,7 +115,7 @@ class Findings:
         test = block.test or (running_test(one.stream, block.span.start) if stopped else None)
         rows = self._excerpts.of(line, lines, block.frames, deciding=rest.shown, stream=one.stream)
         others = [
-            *earlier_telling(one, self._parsed.candidates),
+            *earlier_telling(one, self._gathered.candidates),
             *(rival.block.headline for rival in rivals),
         ]
         return Finding(
@@ -128,7 +132,7 @@ class Findings:
             hint=remedy.hint,
             hint_links=links_in(rule.hint) if rule and rule.hint else (),
             fingerprint=fingerprint(*recipe),
-            excerpt=self._excerpts.with_others(rows, others, self._parsed.lines),
+            excerpt=self._excerpts.with_others(rows, others, self._gathered.lines),
             count=len(tests) or self._distinct_places(cause.members),
             tests=tuple(map(self.name, tests[:MAX_LISTED])),
             places=tuple(places),
@@ -145,13 +149,13 @@ class Findings:
         )
 
     def step_end(self, ranked: Sequence[Candidate], findings: Sequence[Finding]) -> StepEnd:
-        step, tail = self._blamed.step, self._parsed.lines[-TAIL_LINES:]
+        step, tail = self._blamed.step, self._gathered.lines[-TAIL_LINES:]
         name = self._blamed.api.name if self._blamed.api else step.name
         script = self._redactor.redact(step.command) if step.runs_script else ""
         codes = (_EXIT_CODE.search(line.text) for line in reversed(tail))
         shown = {row.log_line for one in findings for row in one.excerpt}
         shown.update(line.number for line in tail)
-        failures = (one.block for one in self._parsed.candidates if one.block.role in _FAILED)
+        failures = (one.block for one in self._gathered.candidates if one.block.role in _FAILED)
         tests = dict.fromkeys(block.test for block in failures if block.test)
         return StepEnd(
             self.name(name) if name else None,
@@ -164,7 +168,7 @@ class Findings:
         )
 
     def _around(self, findings: Sequence[Finding]) -> list[ExcerptLine]:
-        lines, number = self._parsed.lines, attrgetter("number")
+        lines, number = self._gathered.lines, attrgetter("number")
         places = (bisect_left(lines, one.log_line or 0, key=number) for one in findings)
         ours = (
             at

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from bot.diagnosis.describe.chains import raised_from
 from bot.diagnosis.describe.comparisons import changed_rows, differing_rows
 from bot.diagnosis.describe.reports import Quote, report_from, without_gutter
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.reasons import gives_reason, worth_as_reason
 from bot.diagnosis.parse.shapes.choice import is_value, said_in
 from bot.diagnosis.parse.shapes.frames import is_frame, place_in
 from bot.diagnosis.parse.spans import in_order, is_callers
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.read.lines import Line, Lines
 
 _MOST_LINES = 6
@@ -122,7 +122,8 @@ def _announced(headline: Line, below: list[Quote]) -> list[Quote]:
     def belongs(quote: Quote) -> bool:
         line, text = quote
         further_out = text[-1] == ":" and line.indent < headline.indent
-        return not further_out and text != ">" and not (text.startswith("@@ ") or is_callers(text))
+        is_over = text.startswith("@@ ") or is_callers(text) or "only failed" in wording_of(text)
+        return not (further_out or text == ">" or is_over)
 
     near = [row for row in below if row[0].number <= headline.number + _MOST_LINES + 1]
     near = list(takewhile(belongs, near))

@@ -11,12 +11,11 @@ from bot.diagnosis.describe.patch import PrintedDiff, diffs_in
 from bot.diagnosis.describe.paths import Workspace
 from bot.diagnosis.model import Finding
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.candidates import RULE_CONTEXT, Candidate
 from bot.diagnosis.parse.catalogue import KnownMessage
 from bot.diagnosis.parse.rulebook import Rulebook
-from bot.diagnosis.parse.step import ParsedStep
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import filled_hint
+from bot.diagnosis.rank.candidates import RULE_CONTEXT, Candidate, GatheredStep
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.redaction import MASK, Redactor
 
@@ -61,15 +60,15 @@ class Remedies:
 
     def __init__(
         self,
-        parsed: ParsedStep,
+        gathered: GatheredStep,
         workspace: Workspace,
         folders: Folders,
         rules: Rulebook,
         redactor: Redactor,
     ) -> None:
-        self._step, self._commands = parsed.step, Commands(parsed, workspace, folders)
+        self._step, self._commands = gathered.step, Commands(gathered, workspace, folders)
         self._diffs = list(diffs_in(self._step, workspace, self._commands.folder("")))
-        self._runnable = {one.block.test: one for one in parsed.candidates if one.block.reproduce}
+        self._runnable = {one.block.test: one for one in gathered.candidates if one.block.reproduce}
         self._rules, self._redactor = rules, redactor
 
     def of(self, members: Sequence[Candidate]) -> Remedy:

@@ -74,6 +74,9 @@ class Block(NamedTuple):
     """A command's words. The engine quotes them; no word from the log may pass for an option."""
     folder: str = ""
     """The tool's folder that read or named the block. Empty where a shape alone read it."""
+    choices: Lines = ()
+    """Where the layout does not tell which line is the message: those that may be, `headline`
+    first. The ranking chooses among them."""
 
 
 Parse = Callable[[Lines, int], Iterable[Block]]

@@ -5,7 +5,13 @@ from functools import lru_cache
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back
 from bot.diagnosis.parse.catalogue import Format
-from bot.diagnosis.parse.shapes.choice import best_line, first_line, is_value
+from bot.diagnosis.parse.shapes.choice import (
+    first_line,
+    is_value,
+    lines_to_quote,
+    offering,
+    with_headline,
+)
 from bot.diagnosis.parse.shapes.sections import is_runners, places_of
 from bot.diagnosis.parse.shapes.snippets import is_quoted
 from bot.diagnosis.parse.spans import number, past, until
@@ -17,7 +23,6 @@ NEAR = 12
 _REACH, _REACH_UP = 300, 60
 _SHORT = 20
 _OTHER_REPORT = r"\S+\.\w+(?::\d+[: ]|: In )|={3,}>? |"
-_LABEL = Pattern(r"code: +|• ")
 _FIELD = Pattern(r"\{(\w+)\}")
 
 
@@ -94,7 +99,7 @@ def labelled(block: Block, format_: Format, lines: Lines, at: int) -> Block | No
     groups = heading | {k: v for one in format_.finds[::-1] for k, v in _groups(one, body).items()}
     groups |= own
     if own.get("message"):
-        block = block._replace(headline=lines[at], message=own["message"])
+        block = block._replace(headline=lines[at], message=own["message"], choices=())
     block = _with_headline(block, format_, lines, at)
     if format_.has_extent or not block.frames:
         # The places below the message are its own; those above it only lead there.
@@ -126,32 +131,27 @@ def _with_headline(block: Block, format_: Format, lines: Lines, at: int) -> Bloc
     body = lines[block.span.start : block.span.stop] if format_.headline else ()
     if format_.skips:
         body = [line for line in body if not pattern_of(format_.skips).match(line.text)]
+    others = [line for line in body if line is not lines[at]]
     for source in format_.headline:
-        if found := _headline(source, body, lines[at], last=format_.last):
-            line, message = found
-            same = line is block.headline and source in ("", "first")
-            return block._replace(
-                headline=line, message=message or (block.message if same else None)
-            )
+        if source == "first":
+            if said := first_line(others, lines[at]):
+                keeps_message = said is block.headline and block.message
+                return (block if keeps_message else with_headline(block, said))._replace(choices=())
+        elif not source:
+            if choices := lines_to_quote(others):
+                return offering(block, choices)
+        elif found := _headline(source, body, last=format_.last):
+            return block._replace(headline=found[0], message=found[1], choices=())
     return block
 
 
-def _headline(source: str, body: Lines, own: Line, *, last: bool) -> tuple[Line, str | None] | None:
-    if source in ("", "first"):
-        others = [line for line in body if line is not own]
-        said = first_line(others, own) if source else best_line(others)
-        return (said, _without_label(said)) if said else None
+def _headline(source: str, body: Lines, *, last: bool) -> tuple[Line, str | None] | None:
     for line in body[:: -1 if last else 1]:
         if found := pattern_of(source).match(line.text):
             groups = found.groupdict()
             if said := first_line(body, line) if "above" in groups else line:
                 return said, groups.get("message")
     return None
-
-
-def _without_label(line: Line) -> str | None:
-    label = _LABEL.match(line.text)
-    return line.text[label.end() :] if label else None
 
 
 def _groups(source: str, lines: Iterable[Line]) -> dict[str, str]:

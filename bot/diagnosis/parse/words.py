@@ -1,8 +1,9 @@
-"""What a line's wording says, whichever tool printed it. Each name is evidence in `weights`."""
+"""What a line's wording says, whichever tool printed it."""
 
 from functools import lru_cache
 
 from bot.diagnosis.patterns import Pattern, PatternSet
+from bot.diagnosis.read.lines import Line
 
 # A word counts only between these, so `errors.go`, `error-ex` and `-Werror` say nothing.
 _OPEN = r"""(?:^|[\s\[("'*!])"""
@@ -11,24 +12,29 @@ _CLOSE = r"""(?:\.?$|\.\s|[\s:,;!\])"'])"""
 WORDING = {
     "error label": (
         r"^(?:\S+[:\]] +|\W+){0,2}(?:fatal error|error|fatal|failed|failure|fail|panic|err!|issue)"
-        r"(?: \w+)? ?[:!\[(\]-]|\w(?:error|exception)(?: \[\w+\])?: |^e: "
-        r"|^[\d: .-]*[ef]\d* [\d:. ]*\S+:\d+\] "
+        r"(?: #?\w+)? ?(?:[:!\[(\]]|-[ -])|\w(?:error|exception)(?: \[\w+\])?: |^e: "
+        r"|^[\d: .-]*[ef]\d* [\d:. ]*\S+:\d+\] |^(?:\S+ )?\[(?:e::\w+|emerg|crit|alert)\] "
+        r"|^(?:\S+ +){1,4}(?:error|fatal) *[:|] \S|^(?:error|fatal|critical)(?: {2,}| [|-] )\S"
+        r"|^(?:fata|erro)\[\d|^reason: \w"
     ),
     "exception": (
         r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*[\w.](?:error|exception|failure)(?: \[\w+\])?: \S"
+        r"|^\*\* \([\w.]+\) "
     ),
     "assertion": r"\bassert\w*\b|\bexpected\b.*\b(?:but|got|to|actual|found)\b|\bwant\b",
     "error word": (
         rf"{_OPEN}(?:errors?|errored|exception|fatal|panic|crashed|aborted|unhandled){_CLOSE}"
+        r"|[a-z]{3}(?:error|exception)\b"
     ),
     "failure word": rf"{_OPEN}fail(?:ed|ures?|ing|s)?{_CLOSE}",
-    "cross": r"^\S{0,3} ?[✗✘✖✕×❌⨯⛔🚫💥‼]|^(?:!|\[!\]) +\w",
+    "cross": r"^[^\s|]{0,3} ?[✗✘✖✕×❌⨯⛔🚫💥‼]|^(?:!|\[!\]) +\w",
     "cannot": r"\b(?:cannot|can ?not|can['’]t|could ?not|couldn['’]t|unable to|failed to) \w"
     r"|n't know how to",
     "absent": (
         r"not (?:be )?found|no such |(?:does not|doesn't) exist|(?:^|: )no \w+ "
         r"|\bno (?:\w+ ){1,3}found|did not find"
-        r"|not (?:installed|available|set|defined|supported|allowed|permitted|valid)| is undefined"
+        r"|(?:not|n't) (?:installed|available|set|defined|declared|supported|allowed|permitted)"
+        r"|not (?:valid|in scope|recogni[sz]ed)| is (?:undefined|empty)|\bfound no \w"
         rf"|{_OPEN}(?:missing|undefined|unbound|unknown|unrecogni[sz]ed|unresolved) "
     ),
     "refused": (
@@ -38,12 +44,13 @@ WORDING = {
     "wrong": (
         rf"{_OPEN}(?:invalid|illegal|unexpected|unsupported|incompatible|incorrect|mismatch|broken"
         rf"|malformed|conflicts?|bad|wrong|duplicate|violations?|outdated|stale|dirty|differs?){_CLOSE}"
-        r"|out of (?:date|sync)|too (?:long|large|many|big|wide|low)|already exists"
+        r"|out of (?:date|sync)|too (?:long|large|many|big|wide|low)|already (?:exists|used|in use)"
+        r"|out of memory|(?:below|above|over) the (?:required|minimum|maximum|limit|threshold)"
         r"|would reformat |^diff in |incorrectly|not formatted"
     ),
     "negation": r"\b(?:is|are|was|were|does|do|did|has|have|will|must|should)(?: not|n't) ",
     "demand": r"\b(?:must|should|requires|required|needs to|expected)\b",
-    "warning word": rf"{_OPEN}warn(?:ings?)?{_CLOSE}|\wwarning: |deprecat|^(?:note|hint|info):",
+    "warning word": rf"{_OPEN}warn(?:ings?)?{_CLOSE}|\wwarning: |deprecat|^(?:note|hint|info|w):",
     "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success\w*){_CLOSE}|[✓✔√✅]",
     "starts with a place": r"^(?:\w+:? )?[\w./\\:-]+\.[a-z]\w*(?::|\(|,? line )\d",
     "a place alone": r"^\S+\.[a-z]\w*:\d+(?::\d+)?:?$",
@@ -51,21 +58,24 @@ WORDING = {
     "count": (
         r"\b\d+ (?:[\w()]+ )?(?:fail\w*|(?:error|problem|issue|warning|violation|test|task)s?"
         r"|passed|broken)\b|\bpassed\s+\d.*\bfailed\s+\d"
-        r"|\b\d+ (?:\w+ ){1,2}(?:found|would be)\b|^summary: "
-        r"|\b(?:run|checks|tested|pass\w*): +\d+\W+fail\w*: +\d"
+        r"|\b\d+ (?:\w+ ){1,2}(?:found|would be)\b|^summary: |^(?:failed|failures|errors) *: +\d+$"
+        r"|\b(?:run|checks|tested|pass\w*|errors): +\d+\W+fail\w*: +\d"
     ),
     "exit status": r"\bexit(?:ed|ing)?\b\D*\d|non-?zero|return(?:ed)? (?:code|status)",
     "advice": (
-        r"^(?:\w+ err(?:or|!) (?:\w+ )?)?\(?(?:please|try|hint:|help:|add a|make sure|consider"
+        r"^(?:\w+ err(?:or|!) (?:\w+ )?)?\(?(?:please|try|hint:|help:|tip:|add a|make sure|consider"
         r"|in most cases|did you|see|run|use"
-        r"|for more|for (?:further|details|help)|to \w+|if you|you can"
+        r"|for more|for (?:further|full|details|help)|to \w+|if you|you can"
         r"|rename|thanks?|(?:the )?full \w+ (?:is|are|can)"
-        r"|visit|check|learn|read|more info)\b|\[--?\w.*\] \[--?\w"
+        r"|visit|check|learn|read|more info)\b|\[--?\w.*\] \[--?\w|^(?:\w+: )?usage: "
     ),
     "echoed command": r"^(?:\++ |\$ |> |\[command\]|running:? |executing:? |run )",
     "stack frame": r"^(?:at |from \S+:\d|file \"|#\d+ +(?:0x|/)|\d+: +(?:0x|\w+::)|\.\.\. \d+ "
     r"|(?:\d+:\d+ +)?\d+:? \()",
-    "data": r"""^(?:["'{}<|]|[\w-]+=|[\w-]+: (?:true|false|null|\d+|['"{\[].*),?$)|[{};]$""",
+    "data": (
+        r"""^(?:["'{}<|]|[\w-]+=|code: |[\w-]+: (?:true|false|null|\d+|['"{\[].*['"}\[\]]),?$)"""
+        r"|[{};]$|^[-dl][-rwxs]{9}|^[═─━=*-]{2,}\W.*[═─━=*-]{4,}$"
+    ),
     "progress": (
         r"^(?:\[[\d/ %]+\] )?(?:download|install|compil|build|fetch|check|clean|upload|remov|sav"
         r"|stopp|start|creat|generat|writ|us|leav|enter|wait|process|load|finish)(?:ing|ed)\b"
@@ -80,12 +90,37 @@ WORDING = {
         r"|(?:please )?(?:check|see|review) (?:\w+ ){0,2}(?:log|output).*)?$"
         r"|^\W*(?:error\W+)?(?:failed \w+ing \w+(?:: |\W*$))+$|compiled with \d+ error"
         r"|(?:aborted|failed) due to (?:\w+ )?(?:errors|warnings)|fatal error occurred"
+        r"|following \w+ had (?:errors|failures)"
         r"|failures occurred|^\W*(?:error\W+)?(?:\w+ )?(?:issues|problems) (?:detected|found)\W*$"
-        r"|^\W*(?:error\W+)?error during (?:\w+ )?(?:execution|build)\W*$"
+        r"|^\W*(?:error\W+)?error (?:during|while \w+ing) (?:\w+ )?(?:execution|build)\W*$"
+        r"|^\W*(?:\w+ ){1,2}failed after \d\S*$"
         r"|errors were (?:emitted|encountered|found|reported)|^\W*failed (?:suites|tests) \d"
         r"|^\W*error: exception\(|^java\.lang\.(?:runtime)?exception$"
     ),
-    "will retry": r"\b(?:retry(?:ing)?|trying again|(?:ignor|skipp)(?:ed|ing)|falling back)\b",
+    "points back": (
+        r"\b(?:errors?|output|logs?|messages?|cause|details|exceptions?|traceback|reasons?|see"
+        r"|look|printed|logged|reported)(?: \w+){0,2} (?:above|earlier|before this)\b"
+        r"|for the root cause|\babove (?:for|error|output|log)|(?:see|check|of) (?:the )?"
+        r"(?:previous|preceding|prior|earlier) (?:error|message|log|output)"
+    ),
+    "blames a child": (
+        r"non-?zero exit|did not execute successfully|didn't exit successfully|^exit status \d"
+        r"|(?:exited|failed|finished|terminated) with (?:exit |error |return )?(?:code|status)"
+        r"|command failed(?:$|:| with)|build script failed|failed waiting for process"
+        r"|forked (?:vm|process)|childfailederror|brokenprocesspool|child process exceptions"
+        r"|(?:worker|child|subprocess)\S* (?:\S+ ){0,3}(?:crashed|died|exited|failed)"
+        r"|terminated (?:abruptly|unexpectedly)|\b(?:bad|child|command) (?:exit|return) code"
+        r"|\bprocess (?:exited before|failed to start|died)"
+        r"|(?:process|command|script) (?:\S+ )?failed\W*$|\bfailed command"
+    ),
+    "ends in failure": r" (?:failed|failure|(?:due to|with|has|had) errors?)[.!]?$",
+    "gives a reason": (
+        r"(?:\bexit(?:ed)?\b\D*\d+|command failed)\b.*"
+        r"\b(?:reason|error|fatal|stderr|output|message): \W*\w+ \w+"
+    ),
+    "strict": r"warnings? .*(?:-werror|as.errors|fatal-warnings)|too many warnings|due to -werror",
+    "will retry": r"\b(?:retry(?:ing)?|trying again|(?:ignor|skipp)(?:ed|ing)|falling back)\b"
+    r"|\(optional\)",
 }
 ALARMING = frozenset(
     ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
@@ -93,13 +128,23 @@ ALARMING = frozenset(
 """One of these makes a line a candidate wherever it stands."""
 UNEASY = frozenset(("negation", "demand", "exit status", "count", "warning word"))
 """One of these makes it worth looking up in the rules."""
+COMPLAINTS = ALARMING - {"error word", "failure word"}
+"""The line says what is wrong. The word "error" alone occurs in much that is none."""
+FAULTS = COMPLAINTS | {"assertion", "negation", "demand"}
+VAGUE = frozenset(("only failed", "points back", "blames a child"))
+"""The line says that something failed, and not why."""
+_NOT_A_MESSAGE = frozenset(
+    ("progress", "success word", "echoed command", "count", "data", "stack frame", "advice")
+)
 
 _NAMES = tuple(WORDING)
 _SET = PatternSet(tuple(WORDING.values()))
+_WRAPPED_WIDTHS = range(48, 121)
+_ENDS_MID_SENTENCE = Pattern(r"(?: [a-z]+,?){2}$|, [a-z]+$| (?:the|an?|and|of|per|to|in|this)$")
 _READ_CHARS = 400
 _DIGITS = dict.fromkeys(map(ord, "0123456789"))
 _LINK = Pattern(r"https?://\S+$")
-_STATES = ALARMING - {"error word", "failure word"}
+_SAYS_WHAT = frozenset(("absent", "refused", "wrong", "assertion"))
 
 
 _EXPECTED = Pattern(
@@ -117,11 +162,42 @@ def without_expected(text: str) -> str:
 @lru_cache(maxsize=1024)
 def wording_of(text: str) -> tuple[str, ...]:
     names = [_NAMES[at] for at in _SET.matching(text[:_READ_CHARS].lower())]
+    if "gives a reason" in names:
+        names = [name for name in names if name not in ("exit status", "blames a child")]
+    if "only failed" in names and "assertion" in names and "`" in text:
+        names.remove("only failed")
+    if "progress" in names and ("negation" in names or "cannot" in names):
+        names.remove("progress")
     # A line that ends in a link points to help, unless it says itself what is wrong.
-    calm = "://" in text and "advice" not in names and _STATES.isdisjoint(names)
+    calm = "://" in text and "advice" not in names and COMPLAINTS.isdisjoint(names)
     return (*names, "advice") if calm and _LINK.search(text) else tuple(names)
 
 
 def likeness_of(text: str) -> str:
     """A cheap and coarse likeness of lines, for counting repeats."""
     return text[:200].translate(_DIGITS)
+
+
+def goes_on(line: Line, above: Line) -> bool:
+    """Whether a line is the rest of a sentence that was wrapped, or of advice."""
+    if line.number - above.number > 1 or "error label" in wording_of(line.text):
+        return False
+    if "advice" in wording_of(above.text):
+        return True
+    is_broken = len(above.text) in _WRAPPED_WIDTHS and bool(_ENDS_MID_SENTENCE.search(above.text))
+    return is_broken and line.text[0].islower() and ": " not in line.text[:24]
+
+
+def only_announces(text: str) -> bool:
+    """Whether a line leads in to its details, or ends with the bare fact of a failure."""
+    wording = wording_of(text)
+    says_what = not _SAYS_WHAT.isdisjoint(wording)
+    return not says_what and (text.endswith(":") or "ends in failure" in wording)
+
+
+def is_message_like(text: str) -> bool:
+    """Whether a line is a sentence for a reader, and no progress, advice, data or table row."""
+    words = text.split()
+    plain = sum(word.strip(".,;:!").isalpha() for word in words)
+    is_prose = plain > 2 and 3 * plain >= 2 * len(words) and "   " not in text
+    return is_prose and not text.endswith("...") and _NOT_A_MESSAGE.isdisjoint(wording_of(text))

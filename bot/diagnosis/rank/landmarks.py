@@ -1,25 +1,17 @@
-"""Where a step's failures, wrappers, commands and successes stand."""
+"""Where a step's verdicts, alarms, wrappers and successes stand."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cached_property
 
-from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.step import ParsedStep
-from bot.diagnosis.parse.words import likeness_of
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.parse.words import goes_on, is_message_like, likeness_of, wording_of
+from bot.diagnosis.rank.candidates import Candidate, GatheredStep
+from bot.diagnosis.rank.consequences import causes_by_consequence, is_specific
+from bot.diagnosis.read.cleaning import time_of_line
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.steps.successes import reports_success
 
-_ECHOES = ("$ ", "+ ", "++ ", "> ", "[command]")
-_TRACED_EXIT = Pattern(r"\++ ?exit [1-9]")
-_NEW_ATTEMPT = Pattern(
-    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
-    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
-)
-_NUMBERED = Pattern(r"^\d+/\d+ ")
-_TEST_STARTS = Pattern(r"^Start +\d+: |^\d+/\d+ .* RUNNING")
+_ENDING_LINES = 12
 
 
 class Marks(list[int]):
@@ -42,45 +34,81 @@ class Marks(list[int]):
 
 
 class Landmarks:
-    def __init__(self, parsed: ParsedStep) -> None:
-        lines, candidates = parsed.lines, parsed.candidates
-        causes = [one for one in candidates if not one.wraps]
-        failures = [one for one in causes if one.block.role is Role.FAILURE]
-        self.lines = Marks(line.number for line in lines)
-        self.wrappers = Marks(one.number for one in candidates if one.wraps)
-        self.alarms = Marks(one.number for one in causes if one.alarms)
-        self.marked = Marks(one.number for one in causes if one.block.headline.marked)
-        self.failures = Marks(one.number for one in failures)
-        self.failed_tests = Marks(one.number for one in failures if one.block.test)
-        self.diagnostics = Marks(x.number for x in failures if x.block.kind in ("compile", "lint"))
-        listed = (one.block.headline for one in causes if one.block.role is Role.SUMMARY)
-        numbered = _matching(_NUMBERED, listed)
-        begun = (line for line in lines if "Start" in line.text or "RUNNING" in line.text)
-        self.tests_begin = min([*numbered, *_matching(_TEST_STARTS, begun)]) if numbered else 0
-        """Where a runner that numbers its results began. What stands above is no test's output."""
-        self.failures_of: dict[str | None, Marks] = {}
-        for one in failures:
-            self.failures_of.setdefault(one.block.tool, Marks()).append(one.number)
-        # Lines that belong to no report of a failure, and those of them that do not alarm.
-        self.plain = Marks(number for number in self.lines if number not in parsed.explained)
+    def __init__(self, gathered: GatheredStep, candidates: Sequence[Candidate]) -> None:
+        """`candidates` are those that passed the filters, in the log's order."""
+        self._gathered = gathered
+        self.causes_of = causes_by_consequence(candidates)
+        self.consequences_of: dict[Candidate, list[Candidate]] = {}
+        for consequence, causes in self.causes_of.items():
+            for cause in causes:
+                self.consequences_of.setdefault(cause, []).append(consequence)
+
+        errors = [candidate for candidate in candidates if not candidate.wraps]
+        self.lines = Marks(line.number for line in gathered.lines)
+        self.wrappers = Marks(candidate.number for candidate in candidates if candidate.wraps)
+        self.alarms = Marks(error.number for error in errors if error.alarms)
+        self.specific = Marks(error.number for error in errors if is_specific(error))
+        self.failed_tests = Marks(x.number for x in errors if x.reported and x.block.test)
+        self.successes = Marks(line.number for line in gathered.lines if reports_success(line.text))
+        self.plain = Marks(number for number in self.lines if number not in gathered.explained)
+        """The lines that belong to no report of a failure."""
         self.calm = Marks(sorted(set(self.plain).difference(self.alarms)))
-        self.commands = Marks(line.number for line in lines if line.text.startswith(_ECHOES))
-        self.exits = _matching(_TRACED_EXIT, (line for line in lines if line.text[0] == "+"))
-        self.successes = Marks(line.number for line in lines if reports_success(line.text))
-        retries = [line for line in lines if "ttempt" in line.text or "etry" in line.text]
-        self.attempts = _matching(_NEW_ATTEMPT, retries)
-        shapes = [(likeness_of(one.block.headline.text), one.number) for one in candidates]
-        self.repeats = Counter(shape for shape, _ in shapes)
-        self.first_said = dict(reversed(shapes))
-        self.other_report_after: dict[int, int] = {}
-        """By a report's id: where the next report of another tool is."""
-        reports = [one for one in reversed(candidates) if one.reported]
-        for later, one in pairwise(reports):
-            same = later.author == one.author
-            if number := self.other_report_after.get(id(later)) if same else later.number:
-                self.other_report_after[id(one)] = number
-        self.failed_streams = {id(one.stream) for one in candidates if one.wraps}
 
+        self._last_known = max((x.number for x in errors if x.understood), default=0)
 
-def _matching(pattern: Pattern, lines: Iterable[Line]) -> Marks:
-    return Marks(line.number for line in lines if pattern.search(line.text))
+        self.verdicts = Marks()
+        self.verdicts_of: dict[str | None, Marks] = {}
+        for error in errors:
+            if error.is_verdict and error not in self.causes_of:
+                self.verdicts.append(error.number)
+                self.verdicts_of.setdefault(error.block.tool, Marks()).append(error.number)
+        self.first_said = {
+            likeness_of(candidate.block.headline.text): candidate.number
+            for candidate in reversed(candidates)
+        }
+
+    def line_above(self, number: int) -> Line | None:
+        at = self.lines.before(number)
+        return self._gathered.lines[at - 1] if at else None
+
+    def is_last_message(self, candidate: Candidate) -> bool:
+        """A script often fails with one calm sentence, which only its rest or advice follows."""
+        return candidate.number == self._last_message > self._last_known
+
+    @cached_property
+    def _last_message(self) -> int:
+        plain = [
+            line for line in self._gathered.lines[-_ENDING_LINES:] if self.plain.has(line.number)
+        ]
+        for above, line in reversed(list(zip([None, *plain], plain, strict=False))):
+            wording = wording_of(line.text)
+            if "advice" not in wording and not (above and goes_on(line, above)):
+                is_message = is_message_like(line.text)
+                is_alone = not above or likeness_of(above.text) != likeness_of(line.text)
+                return line.number if is_message and is_alone else 0
+        return 0
+
+    def seconds_after(self, number: int) -> float:
+        """How long the step went on after a line. Without timestamps, not at all."""
+        then, end = self._time_of(number), self._end_time
+        if not then or then >= end:
+            return 0
+        from datetime import datetime  # Slow to import, and most steps fail at once.
+
+        try:
+            elapsed = datetime.fromisoformat(end) - datetime.fromisoformat(then)
+        except ValueError:
+            return 0
+        # Times are whole seconds, so lines that were printed together can differ by one.
+        return elapsed.total_seconds() - 1
+
+    def _time_of(self, number: int) -> str:
+        return time_of_line(self._raw_lines.get(number, b""))
+
+    @cached_property
+    def _end_time(self) -> str:
+        return self._time_of(self.lines[-1])
+
+    @cached_property
+    def _raw_lines(self) -> dict[int, bytes]:
+        return self._gathered.step.raw_lines()

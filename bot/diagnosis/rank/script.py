@@ -1,61 +1,101 @@
-"""What a step's script does when one of its commands fails."""
+"""What a step's script does when one of its tools fails."""
 
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
+from itertools import takewhile
 
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.parse.catalogue import catalogue
+from bot.diagnosis.steps.shell import Call, calls_in, unquoted
 
-Fate = Literal["ignores", "overlooks", "collects", "stops"]
-"""A script overlooks a command when, under `set +e`, nothing reads its status."""
+_READ_CHARS = 20_000
+_JOINS = ("|", "|&", "&&")
+_PRINTS = ("echo", "printf")
+_INSTALLS = ("install", "add", "i")
+_STATUSES = ("$?", "pipestatus", "lastexitcode")
 
-_READ_LINES = 300
-_IGNORES = Pattern(r"\|\| *(?:true|:|echo [^;&|]*)\s*(?:#.*)?$|--exit-zero")
-_COLLECTS = Pattern(r"\|\||\$\?|^\s*(?:if|while|until|!) |[^&]&\s*$")
-_READS = Pattern(r"\$\?|pipestatus|lastexitcode|^(?:fi|done|else|\})")
-_WORDS = Pattern(r"[\w+][\w+.-]*")
-_ALIASES = {
-    "diff": "git",
-    "rustc": "cargo",
-    "clippy": "cargo",
-    "rustfmt": "cargo",
-    "maven": "mvn",
-    "javac": "mvn",
-}
+
+class OnFailure(IntEnum):
+    """Of a tool that is called several times, the highest counts."""
+
+    NOT_CALLED = 0
+    IGNORES = 1
+    """`|| true`, or `set +e` with nothing that reads the status."""
+    STOPS = 2
+    COLLECTS = 3
+    """The script keeps the status and goes on, to fail later."""
 
 
 class Script:
-    def __init__(self, command: str) -> None:
-        lines = command.lower().replace("\\\n", " ").split("\n")[:_READ_LINES]
-        self._commands: list[tuple[set[str], Fate]] = []
-        goes_on = False
-        trapped = any(line.lstrip().startswith("trap ") for line in lines)
-        lines = [line.strip() for line in lines if line.strip()]
-        for line, following in zip(lines, [*lines[1:], "$?"], strict=False):
-            goes_on = line.startswith("set +e") or (goes_on and not line.startswith("set -e"))
-            fate: Fate = "stops"
-            if _IGNORES.search(line):
-                fate = "ignores"
-            elif _COLLECTS.search(line) or (goes_on and (trapped or _READS.search(following))):
-                fate = "collects"
-            elif goes_on:
-                fate = "overlooks"
-            if not line.startswith(("#", "echo ", "pip ", "uv pip ", "npm i", "python -m pip ")):
-                words = {word[0] for word in _WORDS.finditer(line.rpartition("python -m ")[2])}
-                self._commands.append((words, fate))
-        self.collects = any(fate == "collects" for _, fate in self._commands)
-        """Whether it goes on from some failure, to fail later."""
+    """Read when it is first asked about a tool."""
 
-    def fate(self, tool: str | None) -> Fate | None:
-        """None where the script does not name the tool."""
-        fates = {self._commands[at][1] for at in self._runs(tool)}
-        order: tuple[Fate, ...] = ("collects", "stops", "overlooks", "ignores")
-        return next((fate for fate in order if fate in fates), None)
+    def __init__(self, command: str) -> None:
+        self._command = command
+
+    @cached_property
+    def _calls(self) -> list[tuple[set[str], OnFailure]]:
+        calls = list(calls_in(self._command[:_READ_CHARS].lower()))
+        return list(zip(map(_tools_run_by, calls), _reactions(calls), strict=True))
+
+    @property
+    def collects(self) -> bool:
+        return any(reaction is OnFailure.COLLECTS for _, reaction in self._calls)
+
+    def on_failure(self, tool: str | None) -> OnFailure:
+        reactions = (self._calls[at][1] for at in self._positions(tool))
+        return max(reactions, default=OnFailure.NOT_CALLED)
 
     def went_on(self, tool: str | None, later: str | None) -> bool:
         """Whether `later` ran only because `tool` had succeeded, whatever that printed."""
-        first, second = self._runs(tool), self._runs(later)
-        return self.fate(tool) == "stops" and bool(second) and first[-1] < second[0]
+        first, second = self._positions(tool), self._positions(later)
+        return self.on_failure(tool) is OnFailure.STOPS and bool(second) and first[-1] < second[0]
 
-    def _runs(self, tool: str | None) -> list[int]:
-        name = (tool or "").lower().partition(" ")[0]
-        names = {name, _ALIASES.get(name, name)}
-        return [at for at, (words, _) in enumerate(self._commands) if not names.isdisjoint(words)]
+    def _positions(self, tool: str | None) -> list[int]:
+        if not tool:
+            return []
+        name = tool.lower().partition(" ")[0]
+        return [at for at, (tools, _) in enumerate(self._calls) if name in tools]
+
+
+def _tools_run_by(call: Call) -> set[str]:
+    """The words that may name a program, and the names under which those programs report."""
+    if call.words[0] in _PRINTS:
+        return set()
+    words = takewhile(lambda word: word not in _INSTALLS, map(unquoted, call.words))
+    names = {word.rpartition("/")[2].partition("@")[0] for word in words}
+    known = (command for name in names for _, command in catalogue().commands.get(name, ()))
+    return names | {name for command in known for name in command.reports_as}
+
+
+def _reactions(calls: Sequence[Call]) -> Iterator[OnFailure]:
+    has_trap = any(call.words[0] == "trap" for call in calls)
+    goes_on = False
+    end = 0
+    for at, call in enumerate(calls):
+        if call.words[0] == "set" and call.words[1:] and "e" in call.words[1]:
+            goes_on = call.words[1].startswith("+")
+        # The calls of a pipeline or an `&&` list share what follows the last of them.
+        end = max(end, at + 1)
+        while end < len(calls) and calls[end].after in _JOINS:
+            end += 1
+        following = calls[end : end + 10]
+        fallbacks = list(takewhile(lambda later: later.after == "||", following))
+        if "--exit-zero" in call.words or (fallbacks and all(map(_does_nothing, fallbacks))):
+            yield OnFailure.IGNORES
+        elif fallbacks or call.is_condition or (following and following[0].after == "&"):
+            yield OnFailure.COLLECTS
+        elif not goes_on:
+            yield OnFailure.STOPS
+        elif has_trap or call.nested or not following or _reads_status(following[0]):
+            yield OnFailure.COLLECTS
+        else:
+            yield OnFailure.IGNORES
+
+
+def _does_nothing(call: Call) -> bool:
+    """A fallback that writes to a file may leave word of the failure for later."""
+    return call.words[0] in ("true", ":", *_PRINTS) and ">" not in call.words
+
+
+def _reads_status(call: Call) -> bool:
+    return any(status in word for word in call.words for status in _STATUSES)

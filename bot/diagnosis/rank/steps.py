@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.diagnosis.model import Confidence
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.parse.shapes.totals import Count
-from bot.diagnosis.parse.step import ParsedStep
+from bot.diagnosis.rank.candidates import Candidate, GatheredStep
+from bot.diagnosis.rank.confidence import Grounds, StepDoubt, confidence
 from bot.diagnosis.rank.failures import Failure, failures_of
-from bot.diagnosis.rank.ranking import Ranking, confidence_of
+from bot.diagnosis.rank.ranking import Ranking
+from bot.diagnosis.rank.survived import last_attempt
 from bot.diagnosis.steps.outcome import FailedStep, Outcome
 
 
 class StepFailures(NamedTuple):
     source: FailedStep
-    parsed: ParsedStep
+    gathered: GatheredStep
     ranked: list[Candidate]
     """Best first."""
     failures: list[Failure]
@@ -31,16 +31,10 @@ def fatal_failures(outcome: Outcome, rankings: Sequence[Ranking]) -> list[StepFa
         # Of two steps that may each have been fatal, a tool's report of failure tells which was.
         rival = suspects.pop()
         suspects[0] = max(suspects[0], rival, key=lambda pair: pair[1].reports_failure)
-    most: Confidence = "low" if outcome.went_on else "medium" if outcome.rival else "high"
-    order = ("low", "medium", "high")
+    doubt = StepDoubt.RIVALLED if outcome.rival else StepDoubt.NONE
     steps: list[StepFailures] = []
     for source, ranking in suspects:
-        failures = [
-            failure
-            if ranking.reports_failure
-            else failure._replace(confidence=min(failure.confidence, most, key=order.index))
-            for failure in failures_of(ranking.parsed, ranking.candidates, ranking.marks)
-        ]
+        failures = failures_of(ranking, StepDoubt.WENT_ON if outcome.went_on else doubt)
         is_unclear = steps and failures and failures[0].confidence == "low"
         steps.append(_step(source, ranking, [] if is_unclear else failures))
     return steps
@@ -48,20 +42,25 @@ def fatal_failures(outcome: Outcome, rankings: Sequence[Ranking]) -> list[StepFa
 
 def survived_failures(source: FailedStep, ranking: Ranking) -> StepFailures:
     """What failed a step that the job went on from, or else the exceptions that nobody minded."""
-    ranked = ranking.candidates
     if source.step.failed:
-        errors = [best for best in ranked[:1] if best.parsed or not best.wraps]
-    else:
-        errors = list(filter(_has_stack, ranked))
-    failures = [Failure(errors, confidence_of(errors[0], ranked, errors))] if errors else []
-    return _step(source, ranking, failures)
+        failures = failures_of(ranking, StepDoubt.NONE)[:1]
+        firsts = ((failure.members[0], failure.confidence) for failure in failures)
+        told = [
+            Failure([first], level) for first, level in firsts if first.parsed or not first.wraps
+        ]
+        return _step(source, ranking, told)
+    errors = list(filter(_has_stack, ranking.scores))
+    grounds = Grounds(share=1)
+    return _step(
+        source, ranking, [Failure(errors, confidence(errors[0], grounds))] if errors else []
+    )
 
 
 def _step(source: FailedStep, ranking: Ranking, failures: list[Failure]) -> StepFailures:
-    retry = ranking.marks.attempts[-1] if ranking.marks.attempts else 0
-    counts = ranking.parsed.counts
+    retry = last_attempt(ranking.gathered.lines)
+    counts = ranking.gathered.counts
     latest = [count for count in counts if count.number > retry]
-    return StepFailures(source, ranking.parsed, ranking.candidates, failures, latest or counts)
+    return StepFailures(source, ranking.gathered, list(ranking.scores), failures, latest or counts)
 
 
 def _has_stack(candidate: Candidate) -> bool:

@@ -11,20 +11,20 @@ LAST_OUTPUT = 12
 
 def verdict_of(outcome: Outcome, ranking: Ranking) -> Verdict:
     """`ranking` is that of the first step which the outcome blames."""
-    if outcome.verdict == "failed" or outcome.certain or not ranking.candidates:
+    gathered, best = ranking.gathered, ranking.best
+    if outcome.verdict == "failed" or outcome.certain or not best:
         return outcome.verdict
-    parsed, best = ranking.parsed, ranking.candidates[0]
-    if any(reports_success(line.text) for line in parsed.lines if line.number > best.number):
+    if any(reports_success(line.text) for line in gathered.lines if line.number > best.number):
         return outcome.verdict
     if outcome.verdict == "passed":
         # An action can exit with a failure and print no `##[error]`; a script cannot.
-        step = parsed.step
+        step = gathered.step
         is_action = step.header and not step.runs_script and step.name != step.command
         tests_failed = ranking.reports_failure and best.block.test
         return "failed" if is_action and tests_failed else "passed"
-    last = {line.number for line in parsed.lines[-LAST_OUTPUT:]}
+    last = {line.number for line in gathered.lines[-LAST_OUTPUT:]}
     alarming = best.alarms and (best.understood or "error label" in best.wording)
-    ends_badly = best.number in last or not last.isdisjoint(parsed.explained)
-    final = parsed.candidates[-1]
-    gave_up = final.wraps and final.understood and final.number == parsed.lines[-1].number
+    ends_badly = best.number in last or not last.isdisjoint(gathered.explained)
+    final = gathered.candidates[-1]
+    gave_up = final.wraps and final.understood and final.number == gathered.lines[-1].number
     return "failed" if (alarming and ends_badly) or gave_up else "unknown"

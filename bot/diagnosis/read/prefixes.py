@@ -56,6 +56,7 @@ _WHOLE_LINE = lazy_re(r"[ \t]{1,80}+\D|$|[\w./-]{1,200}+[:(]\d{1,6}+[:,]|Traceba
 _OWN_WORDS = lazy_re(
     r"(?i)(?!\[\d\])[\W\d_]*+$|\S{0,200}\.\w{1,5}+[:(]\d|[\[(]?gw\d|<job_|%%% "
     r"|\[\w+Error\]|[✓✔✗✘✖×▲▶] "
+    r"|\S{1,200}\.(?:[cm]?[jt]sx?|vue|svelte) {1,80}+\|"
     r"|[\[(=]? *+(?:npm|e|hint|note|help|err(?:or)?|warn(?:ing)?|at|command|std(?:err|out)"
     r"|fail(?:ed)?|pass(?:ed)?|skip(?:ped)?|run|ok|success|internalerror"
     r"|caused by|found|required|expected|actual|received|got|want)[ \])>:]"

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.steps.job import Job, JobStep, second
-from bot.diagnosis.steps.purposes import is_gate, only_exits, purpose_of
+from bot.diagnosis.steps.purposes import READ_CHARS, is_gate, only_exits, purpose_of
+from bot.diagnosis.steps.shell import Call, calls_in
 from bot.diagnosis.steps.step import Step
 from bot.diagnosis.steps.successes import reports_success
 
@@ -24,6 +25,7 @@ _ENDINGS: dict[Verdict, Pattern] = {
     ),
 }
 _GITLAB_SCRIPTS = ("step_script", "build_script")
+_DECIDING = ("[", "[[", "test", "echo", "printf", "exit", "set", "true", "false")
 MAX_BLAMED = 3
 MAX_SURVIVED = 5
 SURVIVED_LINES = 20_000
@@ -78,7 +80,9 @@ def outcome_of(steps: Sequence[Step], job: Job | None) -> Outcome:
     if len(jobs) == 1:
         return _outcome_of_job(steps, job)
     outcomes = (_outcome_of_job(own, job) for own in reversed(jobs))
-    failed = list(islice((one for one in outcomes if one.verdict == "failed"), MAX_BLAMED))
+    failed = list(islice((one for one in outcomes if one.verdict == "failed"), 2 * MAX_BLAMED))
+    # A job that only checks the others says less than they do.
+    failed = [outcome for outcome in failed if not _passes_on(outcome.blamed[0].step)] or failed
     if not failed:
         return _outcome_of_job(steps, job)
     return failed[0]._replace(blamed=[step for one in failed for step in one.blamed][:MAX_BLAMED])
@@ -114,8 +118,8 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
     elif fatal:
         named = next((api for api in job.steps if api.stopped), None) if job else None
         blamed = [FailedStep(fatal, named, fatal.first_line)]
-    if blamed and not beside and only_exits(blamed[0].step):
-        # `exit 1` passes on the failure of an earlier step that had continue-on-error.
+    if blamed and not beside and _passes_on(blamed[0].step):
+        # It passes on the failure of an earlier step that had continue-on-error.
         earlier = [step for step in failed if step.first_line < blamed[0].step.first_line]
         blamed = [FailedStep(step, None, step.first_line) for step in earlier[-1:]] or blamed
     certain = bool(blamed)
@@ -130,6 +134,20 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None) -> Outcome:
     return Outcome(verdict, blamed, certain, failed, gate, rival, went_on)
 
 
+def _passes_on(step: Step) -> bool:
+    """Whether a step runs no program, and fails because something else did.
+
+    The runner fills in `steps.ID.outcome` and `needs.ID.result` before it echoes a script.
+    """
+    if "failure" in step.command and step.runs_script and len(step.command) < READ_CHARS:
+        return all(map(_only_decides, calls_in(step.command)))
+    return only_exits(step)
+
+
+def _only_decides(call: Call) -> bool:
+    return "$(" not in call.words and (call.words[0] in _DECIDING or "=" in call.words[0])
+
+
 def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[Step, Step | None]:
     """The first failure after which no work was done, and its rival."""
     if failed[0].header[:1] and failed[0].header[0].startswith("$ "):
@@ -138,7 +156,7 @@ def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[
     work = (step for step in reversed(before_last) if purpose_of(step) == "work")
     last_work = next(work, steps[0])
     fatal, *later = [step for step in failed if step.first_line >= last_work.first_line]
-    rivals = (step for step in later if purpose_of(step) == "unclear" and not only_exits(step))
+    rivals = (step for step in later if purpose_of(step) == "unclear" and not _passes_on(step))
     return fatal, next(rivals, None)
 
 

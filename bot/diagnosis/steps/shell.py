@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
@@ -18,6 +19,7 @@ _SEPARATORS = frozenset(("\n", ";", "&&", "||", "|", "|&", "&", "(", ")"))
 _OPENERS = frozenset(("if", "for", "while", "until", "case", "{"))
 _CLOSERS = frozenset(("fi", "done", "esac", "}"))
 _KEYWORDS = _OPENERS | _CLOSERS | {"then", "elif", "else", "do", "!"}
+_CONDITIONS = frozenset(("if", "elif", "while", "until", "!"))
 
 
 class Call(NamedTuple):
@@ -28,6 +30,8 @@ class Call(NamedTuple):
     """The operator before it, such as `&&` or `|`. All calls in `|| { … }` have `||`."""
     nested: bool = False
     """It stands in a condition, a loop or a function, so it may not have run."""
+    is_condition: bool = False
+    """An `if`, a loop or a `!` reads its status."""
 
 
 def is_literal(word: str) -> bool:
@@ -51,6 +55,7 @@ def calls_in(script: str) -> Iterator[Call]:
     in_fallback = False
     outer_folders: list[str] = []
     for words, separator in _simple_commands(_without_here_documents(script.replace("\\\n", " "))):
+        is_condition = not _CONDITIONS.isdisjoint(takewhile(_KEYWORDS.__contains__, words))
         while words and words[0] in _KEYWORDS:
             keyword = words.pop(0)
             depth += (keyword in _OPENERS) - (keyword in _CLOSERS)
@@ -64,7 +69,9 @@ def calls_in(script: str) -> Iterator[Call]:
             known = len(words) == 2 and words[1] != "-" and is_literal(words[1])
             folder = posixpath.join(folder, unquoted(words[1]) if known else UNKNOWN_FOLDER)
         elif words:
-            yield Call(folder, tuple(words), "||" if in_fallback else after, depth > 0)
+            yield Call(
+                folder, tuple(words), "||" if in_fallback else after, depth > 0, is_condition
+            )
         if separator == "(":
             outer_folders.append(folder)
         elif separator == ")" and outer_folders:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from bot.diagnosis.describe.commands.echoes import Echoes
 from bot.diagnosis.describe.commands.invocation import SCRIPT, Invocation, invocations, is_variable
 from bot.diagnosis.describe.commands.names import effect_of_name
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.signs import sign_pattern, sign_table, signs
 from bot.diagnosis.steps.shell import Call, unquoted
 

@@ -1,45 +1,33 @@
-"""Choose the line within a block: the one that says what went wrong."""
+"""The lines of a block that are its tool's own words, and so may be quoted."""
 
+from bot.diagnosis.parse.blocks import Block, block_end
 from bot.diagnosis.parse.shapes.frames import is_frame, place_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted, is_ruler
-from bot.diagnosis.parse.words import wording_of
+from bot.diagnosis.parse.words import VAGUE, only_announces, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
 _READ_LINES = 80
-_FIRST = 1.8
-"""A report opens with its message, unless a later line is much more telling."""
-_GUTTERED = 4.0
+_OPENING_LINES, _MAX_CHOICES = 3, 10
+_GUTTERS = ("E  ", "Caused by: ")
 """Some runners put an `E` before each line of the message, and a cause outranks its effect."""
-_WORTH = {
-    "exception": 3.0,
-    "error label": 0.5,
-    "assertion": 2.2,
-    "cannot": 1.0,
-    "absent": 1.0,
-    "refused": 1.0,
-    "wrong": 0.5,
-    "advice": -1.5,
-    "progress": -1.0,
-    "count": -2.0,
-    "exit status": -1.0,
-    "warning word": -1.5,
-    "success word": -0.5,
-    "echoed command": -2.0,
-    "only failed": -2.5,
-}
+_MARKER = Pattern(r"(?:code:|[-*•>]) +")
 _LABEL = Pattern(
     r"(?i)[\W\d]*(?:[a-z/]+ *){1,3}:$|[\d.]+\) |\[\w+\] \w+ -- |unknown file: |---$|\.\.\.$|\W*$"
+    r"|[═─━=*-]{2,}\W.*[═─━=*-]{4,}$"
     r"|\d+$|\[\w+\]$|[-+ ]*(?:actual|expected)[-+ ]+(?:actual|expected)$"
 )
 """`Error Message:` and `Stack trace:` announce what follows, and say nothing."""
-_CODE = Pattern(r"(?:async )?(?:def|class) \w+.*:$|@\w|[\w.]+ = \S|>   |\d+:? +\S.*[;{]$")
+_CODE = Pattern(
+    r"(?:async )?(?:def|class) \w+.*:$|@\w|[\w.]+ = \S|>   |\d+:? +\S.*[;{]$"
+    r"|(?:Given|When|Then|And) (?:I |the |an? |my |\w+ \")"
+)
 _SENTENCE = Pattern(r"[│|] [A-Z][a-z]+ [a-z]+ [a-z]+ .*\.$")
 """A report may be drawn behind a gutter, like source."""
 _ASIDE = Pattern(r"\((?:in|from) |.*Location|file: $|.* # $")
 _VALUE = Pattern(
-    r"(?i)[#>│{» ]*(?:[-+] )?(?:expected|received|actual|got|want|left|right|found|but (?:was"
-    r"|got))\b"
+    r"(?i)[#>│{» ]*(?:[-+] )?(?:(?:expected|received|actual|got|want|but (?:was|got))\b"
+    r"|(?:left|right|found) *[:=])"
 )
 
 
@@ -65,16 +53,45 @@ def said_in(lines: Lines) -> list[Line]:
     return [line for at, line in enumerate(lines) if at not in quoted and is_prose(line)]
 
 
-def best_line(lines: Lines) -> Line | None:
+def lines_to_quote(lines: Lines) -> list[Line]:
+    """The lines of a report that may say what went wrong, in order. The ranking chooses one."""
     said = [line for line in said_in(lines) if not _LABEL.match(line.text)]
-    worth = [
-        sum(_WORTH.get(name, 0) for name in wording_of(line.text))
-        + (-0.1 * min(at, 5) - is_value(line.text) if at else _FIRST)
-        + (_WORTH["exception"] if is_value(line.text) and "Exception: " in line.text else 0)
-        + (_GUTTERED if line.text.startswith(("E  ", "Caused by: ")) else 0)
-        for at, line in enumerate(said)
-    ]
-    return said[worth.index(max(worth))] if said else None
+    said = [line for line in said if "stack frame" not in wording_of(line.text)]
+    said = [line for line in said if line.text.startswith(_GUTTERS)] or said
+    telling = [line for line in said[_OPENING_LINES:] if wording_of(line.text)]
+    later = filter(may_explain, (*said[1:_OPENING_LINES], *telling))
+    choices = [*said[:1], *later][:_MAX_CHOICES]
+    # What follows an exception or a failed check is its detail, or the next failure.
+    return choices[: block_end(choices, 0, _is_whole_message) + 1]
+
+
+def may_explain(line: Line) -> bool:
+    """A line that only counts, or says that something failed, explains no line before it."""
+    return (VAGUE | {"count"}).isdisjoint(wording_of(line.text))
+
+
+def _is_whole_message(line: Line) -> bool:
+    wording = wording_of(line.text)
+    is_vague = only_announces(line.text) or not VAGUE.isdisjoint(wording) or "data" in wording
+    is_check = "assertion" in wording and line.text.count(" ") > 2
+    return (is_check or "exception" in wording) and not is_vague
+
+
+def offering(block: Block, choices: Lines) -> Block:
+    """The block with the first of these lines as its headline, until the ranking has chosen."""
+    if not choices:
+        return block
+    return block._replace(headline=choices[0], message=None, choices=choices)
+
+
+def with_headline(block: Block, line: Line) -> Block:
+    """The block with one of its choices as its headline. A place that opens the line is its own."""
+    placed = place_in(line.text)
+    if placed and not placed.lead and placed.trail.startswith(": ") and not block.folder:
+        frames = [placed.frame, *block.frames] if block.kind != "exception" else block.frames
+        return block._replace(headline=line, message=placed.trail[2:], frames=frames)
+    marker = _MARKER.match(line.text)
+    return block._replace(headline=line, message=line.text[marker.end() :] if marker else None)
 
 
 def first_line(lines: Lines, after: Line) -> Line | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end, reads
-from bot.diagnosis.parse.shapes.choice import best_line
+from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering
 from bot.diagnosis.parse.shapes.frames import NAMED_FILES, NAMES_A_PLACE, SOURCES, is_frame
 from bot.diagnosis.parse.shapes.snippets import (
     caret_end,
@@ -24,7 +24,8 @@ _PATH = (
     r"|(?:file://(?:/[A-Za-z]:)?|[A-Za-z]:)?[^\s:\"'<>|=\[(][^\s:\"'<>|]*?)"
 )
 _LEAD = (
-    r"(\d+>|(?:[a-z][\w.]*|ERROR|Error|WARNING|Warning): |(?i:error|warning): ?|Exit code: \d+ - "
+    r"(\d+>|[ew]: \[\w+\] |(?:[a-z][\w.]*|ERROR|Error|WARNING|Warning): "
+    r"|(?i:error|warning): ?|Exit code: \d+ - "
     r"|(?i:error|warning|info) - |[❌⚠]\x{FE0F}? +|\[[x!]\] "
     r"|- (?:ERROR|WARN) +\| (?:\[\w+\] +)?(?:\w+: +)?)?"
 )
@@ -102,10 +103,13 @@ def _role(line: Line, found: _Diagnostic, *, has_caret: bool) -> Role | None:
         return Role.WARNING
     if line.level == "info":
         return None
-    reported = line.marked or (line.level == "error" and _explains_first(found.path))
+    reported = line.level == "error" and _explains_first(found.path)
     if found.has_column or has_caret or reported:
         return Role.FAILURE
-    return Role.ERROR if _RULE_NAMED.search(found.message) else None
+    # A problem matcher marks whatever has a diagnostic's form, harmless or not.
+    if line.marked and _RULE_NAMED.search(found.message):
+        return Role.FAILURE
+    return Role.ERROR if line.marked or _RULE_NAMED.search(found.message) else None
 
 
 def read_diagnostic(lines: Lines, at: int) -> Block | None:
@@ -126,18 +130,18 @@ def read_diagnostic(lines: Lines, at: int) -> Block | None:
     end = quoted_end(lines, end)
     below = filled(lines, around.span.stop, end)[:12]
     bare = _BARE.match(found.message) and not is_quoted(found.message)
-    said = best_line(lines[at + 1 : end]) if bare else None
     graded = found.severity or line.level or beautified or found.lead.startswith(("e:", "w:"))
-    return Block(
+    block = Block(
         role,
-        said or line,
+        line,
         range(around.span.start, end),
         [*around.shown, *below],
         "compile" if graded else "lint",
         frames=[place(found.path, found.line), *around.frames],
-        message=said.text.removeprefix("• ") if said else found.message,
+        message=found.message,
         identity=around.details,
     )
+    return offering(block, lines_to_quote(lines[at + 1 : end])) if bare else block
 
 
 @reads(rf"{NAMES_A_PLACE}|^\S*/\S+:\d+:\d|\w:? \(\d+, ?\d+\)")

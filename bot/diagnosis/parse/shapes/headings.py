@@ -3,22 +3,19 @@
 from itertools import pairwise
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end
-from bot.diagnosis.parse.shapes.choice import best_line, said_in
+from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering, said_in
 from bot.diagnosis.parse.spans import is_callers, skip_blank, text_at
-from bot.diagnosis.parse.words import ALARMING, wording_of
+from bot.diagnosis.parse.words import FAULTS, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
 _MAX_DETAILS = 30
-_SENTENCE_WORDS = 5
 _BULLET = Pattern(r"[-*•] +")
 _CHANGE = Pattern(r"[-+][^-+ ]")
 _CAUSE = Pattern(r"(?:[├╰]─[▶>]|Caused by:|cause:|what\(\):|>)(?: +|$)|\d+: ")
 _NO_SUCH_FILE = Pattern(
     r"(?:\d+: )?(?:No such file or|The system cannot find the).* \(os error \d+\)$"
 )
-_SAYS = frozenset(("absent", "refused", "wrong", "negation", "demand", "place"))
-_TELLS = ALARMING | {"assertion", "negation"}
 
 
 def is_unspecific(cause: Line) -> bool:
@@ -53,19 +50,18 @@ def read_heading(lines: Lines, at: int, stop: int) -> Block | None:
     causes = [line for line in said_in(details) if _CAUSE.match(line.text) and line.text[-1] != ":"]
     causes += [below for line, below in pairwise(details) if line.text == "Caused by:"]
     causes = [line for line in causes if not is_unspecific(line)] or causes
-    said = (
-        causes[-1] if causes else best_line([x for x in details if x.text[-1:] != ":"] or details)
-    )
-    # A list of names explains less than the heading that says what is wrong with them.
-    if said and (" " not in said.text or _CHANGE.match(details[0].text)):
-        said = heading
-    # So do calm values under a heading that says it.
-    is_sentence = heading.text.count(" ") >= _SENTENCE_WORDS
-    if said and not causes and is_sentence and _SAYS.intersection(wording_of(heading.text)):
-        said = heading if _TELLS.isdisjoint(wording_of(said.text)) else said
-    if not said or is_callers(lines[first].text) or (first > at + 1 and ends(lines[first])):
+    choices = causes[-1:] or lines_to_quote([x for x in details if x.text[-1:] != ":"] or details)
+    is_apart = first > at + 1 and ends(lines[first])
+    if not choices or is_apart or is_callers(lines[first].text):
         return None
-    marker = _CAUSE.match(said.text) or _BULLET.match(said.text)
-    return Block(
-        Role.ERROR, said, range(at, end), message=said.text[marker.end() :] if marker else None
-    )
+    block = Block(Role.ERROR, heading, range(at, end))
+    # A list of names, or of changes, explains less than the heading that says what is wrong.
+    if " " not in choices[0].text or _CHANGE.match(details[0].text):
+        return block
+    if not causes:
+        # Calm values may explain less than their heading.
+        are_calm = all(FAULTS.isdisjoint(wording_of(line.text)) for line in choices)
+        return offering(block, [*choices, heading] if are_calm else choices)
+    marker = _CAUSE.match(choices[0].text)
+    message = choices[0].text[marker.end() :] if marker else None
+    return block._replace(headline=choices[0], message=message)

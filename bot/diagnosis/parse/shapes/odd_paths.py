@@ -110,6 +110,7 @@ def blocks_as_printed(blocks: Sequence[Block], plain: Lines, printed: Lines) -> 
         block._replace(
             headline=restored(block.headline),
             shown=[*map(restored, block.shown)],
+            choices=[*map(restored, block.choices)],
             test=block.test and as_printed(block.test),
             message=block.message and as_printed(block.message),
             identity=[*map(as_printed, block.identity)],

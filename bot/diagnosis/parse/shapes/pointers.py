@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end, find_back, reads
-from bot.diagnosis.parse.shapes.choice import best_line, is_prose
+from bot.diagnosis.parse.shapes.choice import is_prose, lines_to_quote
 from bot.diagnosis.parse.shapes.frames import NAMES_A_PLACE, Placed, place_in
 from bot.diagnosis.parse.shapes.snippets import is_caret, is_quoted, quoted_end
 from bot.diagnosis.parse.spans import filled, is_callers, skip_blank, text_at
@@ -127,7 +127,8 @@ def _message_below(lines: Lines, at: int, placed: Placed, severity: str) -> Bloc
     end = (
         under if remarks else quoted_end(lines, block_end(lines, start, ends, 60 if deeper else 6))
     )
-    headline = remarks[0] if remarks else best_line(lines[start:end][:3])
+    said = remarks[:1] or lines_to_quote(lines[start:end][:3])
+    headline = said[0] if said else None
     heading = _HEADING.match(headline.text) if headline else None
     if not headline or not (severity or quotes or heading):
         return None

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import dropwhile
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back
-from bot.diagnosis.parse.shapes.choice import best_line, is_place, is_value, said_in
+from bot.diagnosis.parse.shapes.choice import is_place, is_value, lines_to_quote, offering, said_in
 from bot.diagnosis.parse.shapes.documents import message_in, yaml_end
 from bot.diagnosis.parse.shapes.frames import frame_in, is_frame, place_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted, is_ruler
@@ -82,6 +82,7 @@ _NUMBERED = Pattern(r"\d+\) ")
 _THREW = Pattern(r"\bfailed\b|\w(?:Error|Exception)\b")
 _TASK = Pattern(r"(?i)lint|build|compil|check|format|fmt|analy[sz]|^[>$] |\w[:#]\w|\brun\b| --?\w")
 _ASSERTS = frozenset(("assertion", "exception"))
+_COMPLAINS = frozenset(("absent", "cannot"))
 _MAX_LINES = 300
 _MAX_STRAYS = 6
 _NEAR = 20
@@ -247,6 +248,10 @@ def _thrown(inner: Sequence[Block]) -> Block | None:
 def _bears_out(banner: Lines, report: Lines, inner: Sequence[Block], *, clear: bool) -> bool:
     """Whether the lines below a banner read as a failed test's report."""
     thrown, said = _thrown(inner), said_in(report)[:8]
+    # A script puts a cross before its own complaint too, and explains it below.
+    complains = not _COMPLAINS.isdisjoint(wording_of(banner[0].text))
+    if complains and not (clear or thrown or places_of(report)):
+        return False
     if any(is_value(line.text) for line in said):
         return True
     each = [set(wording_of(line.text)) for line in said]
@@ -267,16 +272,13 @@ def _section(banner: Lines, test: str, span: range, report: Lines, inner: Sequen
     frames = [*(thrown.frames if thrown else ()), *places_of([*report, *banner[::-1]])]
     values = [line.text for line in said[:8] if is_value(line.text)]
     raised = thrown if thrown and thrown.kind == "exception" else None
+    block = Block(Role.FAILURE, banner[0], span, (), "test", None, test or None, frames)
+    block = block._replace(identity=values)
     if raised and _is_message(raised, said):
-        headline, message = raised.headline, raised.message
-    else:
-        headline = best_line(report) or banner[0]
-        message = _message(headline)
-    if not raised and message:
-        frames = [*places_of([headline]), *frames]
-    return Block(
-        Role.FAILURE, headline, span, (), "test", None, test or None, frames, message, values
-    )
+        return block._replace(
+            headline=raised.headline, message=raised.message, choices=raised.choices
+        )
+    return offering(block, lines_to_quote(report))
 
 
 def _is_message(raised: Block, said: Lines) -> bool:
@@ -291,11 +293,6 @@ def _is_message(raised: Block, said: Lines) -> bool:
 
 def _tells(line: Line) -> bool:
     return line.text.startswith("E  ") or bool(_THREW.search(line.text))
-
-
-def _message(line: Line) -> str | None:
-    placed = place_in(line.text)
-    return placed.trail[2:] if placed and not placed.lead and placed.trail[:2] == ": " else None
 
 
 def sections(

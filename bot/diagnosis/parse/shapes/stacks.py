@@ -11,7 +11,7 @@ from bot.diagnosis.parse.blocks import (
     find_back,
     reads,
 )
-from bot.diagnosis.parse.shapes.choice import best_line, is_prose, is_value
+from bot.diagnosis.parse.shapes.choice import is_prose, is_value, lines_to_quote, offering
 from bot.diagnosis.parse.shapes.frames import NAMES_A_PLACE, frame_in, is_frame, place_in
 from bot.diagnosis.parse.shapes.snippets import is_caret, is_quoted
 from bot.diagnosis.parse.spans import skip_blank, text_at
@@ -97,8 +97,7 @@ def _deepest_first(lines: Lines, at: int) -> Block | None:
     headline = lines[start]
     if "In file included from " in headline.text:
         return None
-    if headline.text.endswith(":"):
-        headline = best_line(lines[start:at]) or headline
+    choices = lines_to_quote(lines[start:at]) if headline.text.endswith(":") else []
     headline = next((x for x in lines[start:at][::-1] if _CAUSED.match(x.text)), headline)
     while end - at < MAX_BLOCK_LINES and (cause := _cause_at(lines, end)) is not None:
         deeper, after = _walk(lines, cause + 1)
@@ -111,7 +110,8 @@ def _deepest_first(lines: Lines, at: int) -> Block | None:
         start = quoted - 1 if place_in(text_at(lines, quoted - 1)) else min(quoted + 1, caret)
     role = Role.FAILURE if dies or _UNCAUGHT.search(lines[start].text) else Role.ERROR
     role = Role.WARNING if role is Role.ERROR and _WARNED.search(headline.text) else role
-    return _thrown(role, headline, range(start, end), frames)
+    block = _thrown(role, headline, range(start, end), frames)
+    return offering(block, choices) if headline.text.endswith(":") else block
 
 
 def _cause_at(lines: Lines, end: int) -> int | None:

@@ -8,7 +8,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 
 _CTEST = Pattern(
-    r"(?:\d+/\d+ )?Test +#\d+: (.+?) \.*(?: +|\*\*\*)?(Passed|[A-Z][\w :]*?) +[\d.]+ sec"
+    r"(?:\d+/\d+ )?Test +#\d+: (.+?) \.*(?: +|\*\*\*)?(Passed|[A-Z][\w :*]*?) +[\d.]+ sec"
 )
 _PROGRESS = Pattern(r"Start +\d+: |(?:\d+/\d+ )?Test +#\d+: |\d+% tests passed")
 _SHOWN = 12

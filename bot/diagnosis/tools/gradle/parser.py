@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
+from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering
 from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
 from bot.diagnosis.parse.spans import command, filled, in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
@@ -142,7 +143,7 @@ def what_went_wrong(lines: Lines, at: int) -> Iterator[Block]:
     if "format violations" in message:
         block = spotless_files(block, below)
     elif message.endswith(":") and below:
-        block = block._replace(headline=below[0], message=None)
+        block = offering(block, [*lines_to_quote(below), cause])
     yield _with_stack(block, lines)
 
 

@@ -22,7 +22,8 @@ _SCRIPT_FAILED = Pattern(
 )
 _ADVICE = Pattern(
     r"^(?:\S+ )?(?:Clean install a project|Usage:|Fix the upstream|In most cases|To see a list"
-    r"|If you need help|This is probably not|Note that you can also|This is a problem related)"
+    r"|If you need help|This is probably not|Note that you can also|This is a problem related"
+    r"|Please include the following)"
 )
 # The output of an install script is relayed too. The first of these that occurs in it is the cause.
 _SCRIPT_CAUSES = (
@@ -54,7 +55,7 @@ def npm_error(lines: Lines, at: int) -> Iterator[Block]:
     said = [_Said(line, text) for line in lines[at:end] if (text := _relayed(line))]
     code = next((one.text[5:] for one in said if one.text.startswith("code ")), "")
     words = [one for one in said if not _FIELD.match(one.text)]
-    if not words:
+    if not words or (not code and _ADVICE.match(words[0].text)):
         yield Block(Role.NOISE, lines[at], span, tool="npm")
     elif any(_SCRIPT_FAILED.match(one.text) for one in said):
         yield _script_failure(words, span)

@@ -46,6 +46,9 @@ def playwright_failures(lines: Lines, at: int) -> Iterator[Block]:
         attempt = block_end(lines, heading.stop, _ends_attempt, stop - heading.stop)
         role = Role.FLAKY if retried else Role.FAILURE
         block = failed_test(lines, heading, attempt, "playwright", None, role)
+        # A test that ran out of time has its browser closed, which fails the call in progress.
+        if first < stop and lines[first].text.startswith("Test timeout of ") and _is_closed(block):
+            block = block._replace(headline=lines[first], message=None)
         if found:
             yield block._replace(
                 span=range(start, stop if end > summary else block.span.stop),
@@ -57,6 +60,10 @@ def playwright_failures(lines: Lines, at: int) -> Iterator[Block]:
             )
     if end > summary:
         yield Block(Role.NOISE, lines[summary], range(summary, end), tool="playwright")
+
+
+def _is_closed(block: Block) -> bool:
+    return block.headline.text.endswith(("has been closed", "Test ended."))
 
 
 def _ends_attempt(line: Line) -> bool:

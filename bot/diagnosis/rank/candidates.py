@@ -1,9 +1,13 @@
 """Something in a step that could be its cause: a block, a known message, an alarming line."""
 
+from typing import NamedTuple
+
 from bot.diagnosis.parse.blocks import Block, Role
 from bot.diagnosis.parse.catalogue import KnownMessage
+from bot.diagnosis.parse.shapes.totals import Count
 from bot.diagnosis.parse.words import ALARMING, wording_of
-from bot.diagnosis.read.lines import Lines
+from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.steps.step import Step
 
 CONTEXT_BEFORE, CONTEXT_AFTER = 4, 8
 RULE_CONTEXT = 12
@@ -24,7 +28,10 @@ class Candidate:
             and not (block.role is Role.ERROR and block.folder and block.message)
         )
         if self.understood:
-            self.wraps = Role.WRAPPER in (block.role, rule and rule.role)
+            # A test has failed even if its message is a wrapper's.
+            is_runners = block.test and block.folder
+            has_wrappers_words = bool(rule and rule.role is Role.WRAPPER and not is_runners)
+            self.wraps = block.role is Role.WRAPPER or has_wrappers_words
             self.alarms = block.role is not Role.WARNING
         else:
             self.wraps = "exit status" in self.wording
@@ -37,12 +44,12 @@ class Candidate:
         verdict = block.role in (Role.FAILURE, Role.SUMMARY) and (parsed or not self.wraps)
         self.reported = verdict or (listed and block.tool != "diff")
         """It is part of a tool's own report of failure."""
+        self.is_verdict = self.reported and block.role is not Role.SUMMARY and not self.wraps
+        """It is such a report, and says what went wrong."""
         self.author = (block.tool, parsed, bool(block.test) and not block.tool)
         """What the failures of one report share."""
         self.stands_for: tuple[Candidate, ...] = ()
         """A cause and its consequence, where this is made of the two."""
-        self.evidence: dict[str, float] = {}
-        self.score = 0.0
 
     @property
     def lines(self) -> Lines:
@@ -59,3 +66,23 @@ class Candidate:
             line for line in self.stream[at : block.span.stop + 2 * CONTEXT_AFTER] if line.text
         ]
         return [*before[-CONTEXT_BEFORE:], *after[: CONTEXT_AFTER + len(block.span)]]
+
+
+class GatheredStep(NamedTuple):
+    """All that could be the cause in one step."""
+
+    step: Step
+    lines: list[Line]
+    """Those that are not blank, in the log's order."""
+    candidates: list[Candidate]
+    """In the log's order."""
+    flaky: list[Candidate]
+    """Failed attempts at tests that then passed."""
+    explained: set[int]
+    """The numbers of the lines that belong to some report of a failure."""
+    counts: list[Count]
+    """The tools' own totals, in the log's order."""
+    faults: set[str]
+    """The parsers that raised."""
+    unread: int
+    """How many lines of a flood of errors were passed over."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.parse.blocks import Block, Role
-from bot.diagnosis.parse.candidates import Candidate
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate
 
 _ONLY_SUBTESTS = Pattern(
     r"\W*(?:contains \d+ failed subtests?|\d+ subtests? failed|failed \d+ subtests?)\W*$"

@@ -1,0 +1,49 @@
+"""The filters: what a step printed and then went on from cannot be its cause."""
+
+from collections.abc import Iterable
+
+from bot.diagnosis.parse.words import likeness_of
+from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.rank.candidates import Candidate, GatheredStep
+from bot.diagnosis.rank.consequences import is_specific
+from bot.diagnosis.rank.script import OnFailure, Script
+from bot.diagnosis.read.lines import Line
+from bot.diagnosis.steps.successes import reports_success
+
+_LEVELS = ("error", "fatal", "warning", "panic")
+_NEW_ATTEMPT = Pattern(
+    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
+    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
+)
+
+
+def last_attempt(lines: Iterable[Line]) -> int:
+    """The number of the line where the step last began again, or 0."""
+    hinted = (line for line in lines if "ttempt" in line.text or "etry" in line.text)
+    return max((line.number for line in hinted if _NEW_ATTEMPT.search(line.text)), default=0)
+
+
+def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
+    """Without the tools whose status the script ignores, and the attempts that were made again."""
+    speakers = [_speaker(candidate) for candidate in gathered.candidates]
+    ignored = {name for name in set(speakers) if script.on_failure(name) is OnFailure.IGNORES}
+    pairs = zip(gathered.candidates, speakers, strict=True)
+    standing = [candidate for candidate, speaker in pairs if speaker not in ignored]
+    if not (retry := last_attempt(gathered.lines)):
+        return standing
+    later = [candidate for candidate in standing if candidate.number >= retry]
+    if any(reports_success(line.text) for line in gathered.lines if line.number > retry):
+        return later
+    if not any(is_specific(candidate) for candidate in later if candidate.number > retry):
+        return standing
+    # What was tried again may be a small part of the step, so another tool's report stays.
+    said_again = {likeness_of(candidate.block.headline.text) for candidate in later}
+    reports = (x for x in standing if x.number < retry and x.reported)
+    return [x for x in reports if likeness_of(x.block.headline.text) not in said_again] + later
+
+
+def _speaker(candidate: Candidate) -> str | None:
+    """The tool that printed it. Many programs begin their messages with their own name."""
+    name, colon, _ = candidate.block.headline.text[:40].partition(": ")
+    is_named = colon and name.islower() and " " not in name and name not in _LEVELS
+    return name if is_named and not candidate.block.folder else candidate.block.tool
