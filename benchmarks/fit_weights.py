@@ -1,181 +1,153 @@
-"""Fit the ranking's weights on the corpus's `tune` split, cross-validated over projects.
+"""Fit the ranking's weights, cross-validated by project, and check that each feature is needed.
 
-The model is a softmax over a step's candidates. Each weight is pulled towards its guess, so rare
-evidence keeps a sensible value. Every log is used twice: as it is, and blinded, with no format or
-rule allowed to understand its labelled lines. The parsers were written with these logs in view, and
-the blinded copies stand for the tools that nobody wrote a parser for.
+The model is a softmax over the lines of a step. Each weight is pulled towards a reasoned guess, so
+that a rare feature keeps a sensible one. A feature wins in a project of the corpus if more of that
+project's logs are right with it than without it, while the project is held out of the fit.
 """
 
 import argparse
-import gzip
-import json
-import math
-import re
-from collections import Counter, defaultdict
-from contextlib import ExitStack
+import sys
+from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
-from unittest.mock import patch
 from zlib import crc32
 
-from bot.diagnosis.inquiry import Inquiry
+import numpy as np
+from scipy.optimize import minimize
 
-from bot.diagnosis import read_log
-from bot.diagnosis.parse import formats, parsing
-from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.formats import labelled
-from bot.diagnosis.parse.parsing import Parsing
-from bot.diagnosis.parse.rulebook import Rulebook
+from benchmarks.ranking_examples import examples
 from bot.diagnosis.rank import weights
+from bot.diagnosis.rank.features import LineFeatures, StepFeatures
 
 FOLDS = 5
-ROUNDS = 60
-STEP = 0.08
 PULL = 3.0
-BLIND_SHARE = 0.5
-RIVALS = 40
-GUESSES = {name: guess for name, (guess, _) in weights.TABLE.items()}
-# No labelled log has a repository's rule, the fit runs without baselines, and a wrapper is to lose
-# even where a label accepts it.
-FIXED = ("the repository's own rule", "a passing run prints it too", "known wrapper")
-# Blinding makes every right answer one that a shape alone read.
-FIXED += ("read by a shape alone",)
+WINS_NEEDED = 3
+MADE_UP_SHARE = BLINDED_SHARE = 0.5
+GUESSES = (
+    LineFeatures(
+        is_labelled=2.0,
+        demands=1.5,
+        is_sentence=0.5,
+        detail=1.0,
+        is_vague=-1.5,
+        advises=-1.5,
+        is_routine=-1.0,
+        is_not_prose=-1.5,
+        earlier_choices=-1.5,
+    ),
+    StepFeatures(
+        is_verdict=7.5,
+        is_known=2.0,
+        follows_another_error=-2.0,
+        explains_consequence=2.5,
+        adds_nothing=-1.5,
+        is_first_verdict=1.5,
+        verdicts_before=-2.5,
+        opens_errors=1.0,
+        share_of_alarms=1.0,
+        wrappers_before=-0.5,
+        is_last_message=2.0,
+        output_after=-0.5,
+        seconds_after=-0.5,
+    ),
+)
+NAMES = (*LineFeatures._fields, *StepFeatures._fields)
 
 
-class Example(NamedTuple):
-    group: str
-    project: str
-    evidence: list[dict[str, float]]
-    right: list[float]
-    """For each candidate: 1 on the best line, less on another accepted line, else 0."""
+class Data:
+    """All the examples' rows in one matrix."""
 
+    def __init__(self, found):
+        self.examples = found
+        self.features = np.vstack([example.features for example in found])
+        self.worth = np.concatenate([example.worth for example in found])
+        sizes = [len(example.worth) for example in found]
+        self.starts = np.cumsum([0, *sizes[:-1]])
+        self.owners = np.repeat(np.arange(len(found)), sizes)
+        self.folds = np.array([crc32(example.project.encode()) % FOLDS for example in found])
+        # A project's logs are much alike, so together they count for less than their number.
+        alike = Counter((example.project, example.is_blinded) for example in found)
+        self.shares = np.array(
+            [
+                example.worth.any()
+                * (1 if example.is_real else MADE_UP_SHARE)
+                * (BLINDED_SHARE if example.is_blinded else 1)
+                / alike[example.project, example.is_blinded] ** (0.6 if example.is_real else 0.3)
+                for example in found
+            ]
+        )
 
-def blinded(accepted):
-    parse, rule_for = Parsing.parse, Rulebook.rule_for
+    def fit(self, used, chosen=True):
+        """The weights of the `used` features, from the `chosen` examples. The others' are 0."""
+        guesses, shares = np.concatenate(GUESSES) * used, self.shares * chosen
 
-    def blind_parse(self, stream, at, *readers):
-        blocks = parse(self, stream, at, *readers)
-        known = any(stream[at].number in accepted for block in blocks for at in block.span)
-        return () if known else blocks
+        def loss(model):
+            scores = self.features @ model
+            odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.owners])
+            total = np.add.reduceat(odds, self.starts)
+            right = np.add.reduceat(odds * self.worth, self.starts) + 1e-30
+            excess = odds / total[self.owners] - odds * self.worth / right[self.owners]
+            slope = (shares[self.owners] * excess) @ self.features + PULL * (model - guesses)
+            pull = PULL / 2 * np.sum((model - guesses) ** 2)
+            return shares @ np.log(total / right) + pull, slope * used
 
-    def blind_label(block, format_, lines, at):
-        known = any(lines[at].number in accepted for at in block.span)
-        return None if known else labelled(block, format_, lines, at)
+        return minimize(loss, guesses, jac=True, method="L-BFGS-B", options={"ftol": 1e-10}).x
 
-    def blind_rule(self, line, context=()):
-        rule = rule_for(self, line, context)
-        hidden = rule and rule.role in (Role.FAILURE, Role.ERROR) and line.number in accepted
-        return None if hidden else rule
+    def hits(self, model):
+        """For each example, whether its best line is right. Of equals, the earlier is best."""
+        each = np.split(self.features @ model, self.starts[1:])
+        return self.worth[self.starts + [scores.argmax() for scores in each]] > 0
 
-    stack = ExitStack()
-    stack.enter_context(patch.object(Parsing, "parse", blind_parse))
-    stack.enter_context(patch.object(Rulebook, "rule_for", blind_rule))
-    for module in (formats, parsing):
-        stack.enter_context(patch.object(module, "labelled", blind_label))
-    return stack
+    def cross_validated(self, used):
+        hits = [self.hits(self.fit(used, self.folds != fold)) for fold in range(FOLDS)]
+        return np.choose(self.folds, hits)
 
+    def wins_and_losses(self, hits, rival_hits):
+        gains = Counter()
+        for example, hit, rival_hit in zip(self.examples, hits, rival_hits, strict=True):
+            gains[example.project] += example.is_real * (int(hit) - int(rival_hit))
+        return sum(gain > 0 for gain in gains.values()), sum(gain < 0 for gain in gains.values())
 
-def example(case, log, accepted, group):
-    inquiry = Inquiry(log)
-    ranked = inquiry.ranked(inquiry.outcome.blamed[0]).candidates
-    ranked.sort(key=lambda one: (-score(one.evidence, GUESSES), one.number))
-    # As in the corpus's own scoring, a repeat of a labelled line counts as that line.
-    texts = {one.block.headline.text for one in ranked if one.number in accepted}
-    right = {
-        one.number: 1.0 if case.get("best") in (None, one.number) else 0.4
-        for one in ranked
-        if one.number in accepted
-        or (one.block.headline.text in texts and len(one.block.headline.text) >= 20)
-    }
-    kept = ranked[:RIVALS] + [one for one in ranked[RIVALS:] if one.number in right][:3]
-    rights = [right.get(one.number, 0.0) for one in kept]
-    return Example(group, case["project"], [one.evidence for one in kept], rights)
-
-
-def examples(corpus):
-    lists = ((corpus / name).read_text(encoding="utf-8") for name in ("tune.jsonl", "recent.jsonl"))
-    for case in (json.loads(row) for rows in lists for row in rows.splitlines()):
-        data = (corpus / case["log"]).read_bytes()
-        log = read_log(gzip.decompress(data) if case["log"].endswith(".gz") else data)
-        accepted = {n for first, last in case["accept"] for n in range(first, last + 1)}
-        yield example(case, log, accepted, case["set"])
-        with blinded(accepted):
-            blind = example(case, log, accepted, f"{case['set']}, blinded")
-        yield blind
-
-
-def score(evidence, model):
-    return sum(model[name] * value for name, value in evidence.items())
-
-
-def fit(train, pull):
-    """Adam on the log-likelihood of the accepted candidates."""
-    train = [one for one in train if any(one.right)]
-    # A project's logs are much alike, so together they count for less than their number.
-    sizes = Counter((one.project, one.group) for one in train)
-    model, mean, square = dict(GUESSES), defaultdict(float), defaultdict(float)
-    for round_ in range(1, ROUNDS + 1):
-        slope = {name: pull * (GUESSES[name] - weight) for name, weight in model.items()}
-        for one in train:
-            share = (BLIND_SHARE if "blinded" in one.group else 1) / sizes[
-                one.project, one.group
-            ] ** 0.6
-            scores = [score(evidence, model) for evidence in one.evidence]
-            top = max(scores)
-            odds = [math.exp(value - top) for value in scores]
-            wanted = [odd * right for odd, right in zip(odds, one.right, strict=True)]
-            total, total_wanted = sum(odds), sum(wanted)
-            for evidence, odd, want in zip(one.evidence, odds, wanted, strict=True):
-                if abs(push := share * (want / total_wanted - odd / total)) > 1e-4:
-                    for name, value in evidence.items():
-                        slope[name] += push * value
-        for name in model.keys() - FIXED:
-            mean[name] = 0.8 * mean[name] + 0.2 * slope[name]
-            square[name] = 0.99 * square[name] + 0.01 * slope[name] ** 2
-            scale = math.sqrt(square[name] / (1 - 0.99**round_)) + 1e-6
-            model[name] += STEP * mean[name] / (1 - 0.8**round_) / scale
-    return model
-
-
-def tally(tests, model, counts):
-    for one in tests:
-        scores = [score(evidence, model) for evidence in one.evidence]
-        counts[one.group].append(bool(scores) and one.right[scores.index(max(scores))] > 0)
-    return counts
-
-
-def show(title, counts):
-    cells = (f"{group} {sum(hits) / len(hits):.1%}" for group, hits in sorted(counts.items()))
-    print(f"{title:16}", " | ".join(cells))
+    def show(self, title, hits):
+        right, total = Counter(), Counter()
+        for example, hit in zip(self.examples, hits, strict=True):
+            right[example.group, example.is_blinded] += hit
+            total[example.group, example.is_blinded] += 1
+        print(title)
+        for key in sorted(total):
+            name = key[0] + (", blinded" if key[1] else "")
+            print(f"  {name:22} {right[key] / total[key]:6.1%} ({right[key]}/{total[key]})")
 
 
 def write(model):
-    def row(found):
-        return f'    "{found[1]}": ({found[2]}, {round(model[found[1]], 2) + 0.0}),'
-
-    path = Path(weights.__file__)
-    source = re.sub(r'(?m)^    "(.+)": \((\S+), \S+\),', row, path.read_text(encoding="utf-8"))
-    path.write_text(source, encoding="utf-8")
+    weight = dict(zip(NAMES, model, strict=True))
+    text = '"""What each feature counts, in log-odds. `make fit` writes this file."""\n\n'
+    text += "from bot.diagnosis.rank.features import LineFeatures, StepFeatures\n\n"
+    for name, kind in (("LINE_WEIGHTS", LineFeatures), ("STEP_WEIGHTS", StepFeatures)):
+        rows = "".join(f"    {field}={weight[field]:.1f},\n" for field in kind._fields)
+        text += f"{name} = {kind.__name__}(\n{rows})\n"
+    Path(weights.__file__).write_text(text, encoding="utf-8")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--pull", type=float, default=PULL, help="towards the guesses")
     parser.add_argument("--write", action="store_true", help="store the weights")
     args = parser.parse_args()
-    data = list(examples(args.corpus))
-    show("guesses", tally(data, GUESSES, defaultdict(list)))
-    held_out = defaultdict(list)
-    for fold in range(FOLDS):
-        inside = [one for one in data if crc32(one.project.encode()) % FOLDS != fold]
-        outside = [one for one in data if crc32(one.project.encode()) % FOLDS == fold]
-        tally(outside, fit(inside, args.pull), held_out)
-    show("cross-validated", held_out)
-    model = fit(data, args.pull)
-    show("fitted", tally(data, model, defaultdict(list)))
+    data, everything = Data(examples(args.corpus)), np.ones(len(NAMES))
+    model, held_out = data.fit(everything), data.cross_validated(everything)
+    data.show("Cross-validated by project", held_out)
+    print(f"{'feature':24} weight  wins  losses")
+    idle = []
+    for at, name in enumerate(NAMES):
+        others = np.arange(len(NAMES)) != at
+        wins, losses = data.wins_and_losses(held_out, data.cross_validated(others))
+        print(f"{name:24} {model[at]:6.1f} {wins:5} {losses:7}")
+        if wins < WINS_NEEDED:
+            idle.append(name)
     if args.write:
         write(model)
+    if idle:
+        sys.exit(f"These win in fewer than {WINS_NEEDED} projects: {', '.join(idle)}")
 
 
 if __name__ == "__main__":
