@@ -6,6 +6,7 @@ click for the same reason: start-up is most of the time that a small log takes.
 """
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -29,6 +30,15 @@ COMMANDS = {
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+
+
+def program() -> int:
+    """`main`, for a process that ends with it."""
+    status = main()
+    if status == 0 and sys.argv[1:2] == ["diagnose"]:
+        # All is written and closed. Freeing every object would add a tenth to a small log's time.
+        atexit.register(os._exit, status)
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

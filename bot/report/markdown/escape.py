@@ -4,9 +4,7 @@ GitHub looks for mentions, references and emoji in the rendered HTML, where a ba
 protects anything. Only code is exempt, so any word that GitHub could act on is set as code.
 """
 
-import html
 from collections.abc import Collection, Iterable, Iterator
-from urllib.parse import quote
 
 from bot.diagnosis.patterns import Pattern
 from bot.report.view import Phrase, Piece, joined
@@ -105,7 +103,7 @@ class Html(Markdown):
         return f'<a href="{address}">{label}</a>' if address else label
 
     def _escape(self, text: str) -> str:
-        return html.escape(text, quote=False)
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
     def _keep_inline(self, markup: str) -> str:
         return markup
@@ -151,6 +149,8 @@ def _longest_backticks(text: str) -> int:
 
 
 def _address(url: str) -> str:
+    from urllib.parse import quote  # It loads slowly, and a saved log's report has few links.
+
     address = quote(url, safe="%/:#?=&@+,", errors="replace")
     return address if len(address) <= MAX_URL_LENGTH and _WEB_ADDRESS.match(address) else ""
 
