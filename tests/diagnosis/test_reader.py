@@ -172,6 +172,28 @@ def test_what_is_kept_is_bounded():
     assert sum(len(piece.data) for one in log.steps for piece in one.pieces()) < 14 << 20
 
 
+def test_harmless_errors_that_a_huge_step_repeats_do_not_push_its_cause_out():
+    calm = "\n".join(["a line of the build that says nothing, at some length " * 4] * 50)
+    noise = "".join(
+        f"probe error: no {letter}\n{calm}\n" for letter in "abcdefghijklmnopqrstuvwxyz"
+    )
+    log = job_log(script("make", f"NOISE\n{traceback()}\nMORE", fails=True))
+    log = log.replace(b"NOISE", noise.encode() * 10).replace(b"MORE", noise.encode() * 130)
+    findings = diagnose(read_log(log, ProjectRules(ignore=("^probe",)))).findings
+    assert findings[0].headline == "KeyError: 'region'"
+
+
+def test_a_huge_log_keeps_the_errors_of_the_steps_that_it_survived():
+    calm = "\n".join(["a line of the build that says nothing"] * 6_000)
+    survived = script("make lint", f"{calm}\n{traceback('OSError: gone')}\n{calm}", fails=True)
+    fatal = script("pytest", traceback(), fails=True)
+    log = job_log(script("make docs", fails=True), survived, script("make", "FILL"), fatal)
+    findings = diagnose(log.replace(b"FILL", calm.encode() * 160)).findings
+    assert findings[0].headline == "KeyError: 'region'"
+    survivor = next(finding for finding in findings if finding.headline == "OSError: gone")
+    assert survivor.log_line == log.count(b"\n", 0, log.index(b"OSError: gone")) + 1
+
+
 def test_thousands_of_steps_do_not_hide_the_failure():
     log = job_log(
         *[script("echo hello", "hello " * 400)] * 4_000, script("pytest", traceback(), fails=True)

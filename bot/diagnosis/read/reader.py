@@ -13,7 +13,7 @@ from bot.diagnosis.patterns import Budget, OwnBytesPattern, Pattern
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.read.decoding import Decoder
 from bot.diagnosis.read.dialects import ACTIONS, Dialect, dialect_of
-from bot.diagnosis.read.retention import PIECE_BYTES, STRONG_ERROR, KeptStep
+from bot.diagnosis.read.retention import HUGE_BYTES, PIECE_BYTES, STRONG_ERROR, KeptStep
 from bot.diagnosis.read.variables import variables_in
 from bot.diagnosis.redaction import DeclaredSecrets
 
@@ -25,6 +25,8 @@ QUIET_BYTES = 6 << 20
 """Kept of the latest steps that show no sign of failure."""
 SUSPECT_BYTES = 8 << 20
 """Kept of the latest steps that do. The first such step is always kept."""
+HUGE_LOG_ROOM_BYTES = 3_500_000
+"""Kept of each kind once the log is huge. That is room for one large step."""
 MAX_STEPS = 1_500
 STEPS_PER_CHUNK = 500
 
@@ -57,6 +59,7 @@ class LogReader:
         self._size = 0
         self._waiting = bytearray()
         self._open_line = b""
+        self._read_bytes = 0
         self._decoder: Decoder | None = None
         self._dialect = ACTIONS
         # A repository's patterns run apart, so that a slow one cannot slow the built-in search.
@@ -89,9 +92,13 @@ class LogReader:
         self._read(bytes(self._waiting), last=True)
         self._waiting.clear()
         declared = DeclaredSecrets(variables_in(self._steps))
-        return Log(self._steps, self._dialect, self._project, self._budget, declared)
+        steps = _thinned(self._steps) if self._size > HUGE_BYTES else self._steps
+        return Log(steps, self._dialect, self._project, self._budget, declared)
 
     def _read(self, chunk: bytes, *, last: bool) -> None:
+        self._read_bytes += len(chunk)
+        if self._read_bytes > HUGE_BYTES:
+            self._quiet.limit = self._suspect.limit = HUGE_LOG_ROOM_BYTES
         first = self._decoder is None
         self._decoder = self._decoder or Decoder(chunk, whole=last)
         data = self._decoder.convert(chunk, last=last)
@@ -151,17 +158,24 @@ class _Room:
     """Shrinks the oldest steps when the steps admitted hold more than so many bytes."""
 
     def __init__(self, limit: int) -> None:
-        self._room = limit
+        self.limit = limit
+        self._held = 0
         self._steps: deque[tuple[KeptStep, int]] = deque()
 
     def admit(self, step: KeptStep) -> None:
         size = step.size
         self._steps.append((step, size))
-        self._room -= size
-        while len(self._steps) > 1 and (self._room < 0 or len(self._steps) > MAX_STEPS):
+        self._held += size
+        while len(self._steps) > 1 and (self._held > self.limit or len(self._steps) > MAX_STEPS):
             oldest, size = self._steps.popleft()
-            self._room += size
+            self._held -= size
             oldest.shrink()
+
+
+def _thinned(steps: Sequence[KeptStep]) -> list[KeptStep]:
+    """Parsing takes ten times a step's size, so only the first and last suspect stay whole."""
+    between = set([step for step in steps if step.suspect][1:-1])
+    return [step.thinned() if step in between else step for step in steps]
 
 
 def _unanchored(pattern: str) -> str:

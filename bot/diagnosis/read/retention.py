@@ -13,7 +13,7 @@ HEAD_BYTES, HEAD_LINES = 1_100_000, 20_000
 TAIL_BYTES, TAIL_LINES = 1_000_000, 12_000
 HUGE_BYTES = 32 << 20
 """Searching a larger step takes most of the time there is, so the parsers get less of it."""
-HUGE_TAIL_BYTES = 500_000
+HUGE_TAIL_BYTES, HUGE_TAIL_LINES, HUGE_WINDOWS = 300_000, 2_000, 20
 PIECE_BYTES = 64 << 10
 """The head and the tail grow and shrink by this much."""
 WINDOW_BEFORE, WINDOW_AFTER = 1_500, 5_000
@@ -124,8 +124,21 @@ class KeptStep:
                     self._head.insert(1, line)
                 break
 
+    def thinned(self) -> "KeptStep":
+        """With no more than is kept of a huge step."""
+        if self._huge:
+            return self
+        step = KeptStep(self.first_line, self.searches)
+        step.suspect, step._huge = self.suspect, True
+        for piece in self.pieces():
+            step.take(piece)
+        step.last_line = self.last_line
+        return step
+
     def take(self, piece: Piece) -> None:
         early = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES
+        if self._huge:
+            early = not self._head
         self.last_line = max(self.last_line, piece.next_line - 1)
         self._seen_bytes += len(piece.data)
         if early:
@@ -133,9 +146,9 @@ class KeptStep:
             return
         self._tail.append(piece)
         self._tail_bytes += len(piece.data)
-        room = HUGE_TAIL_BYTES if self._huge else TAIL_BYTES
+        room, lines = (HUGE_TAIL_BYTES, HUGE_TAIL_LINES) if self._huge else (TAIL_BYTES, TAIL_LINES)
         while len(self._tail) > 1 and (
-            self._tail_bytes > room or self.last_line - self._tail[1].first_line > TAIL_LINES
+            self._tail_bytes > room or self.last_line - self._tail[1].first_line > lines
         ):
             leaving = self._tail.popleft()
             self._tail_bytes -= len(leaving.data)
@@ -144,18 +157,24 @@ class KeptStep:
     def _sift(self, piece: Piece) -> None:
         """Plain errors have room of their own, which no number of milder lines can take."""
         windows = list(self._windows(piece, self._tail[0], self.searches))
-        for window in windows:
-            (self._early if len(self._early) < WINDOWS else self._late).append(window)
-        del self._late[:-WINDOWS]
+        self._keep(windows)
         if not windows and len(self._mild) < WINDOWS and not self._huge:
             self._mild += self._windows(piece, self._tail[0], [sieve()])
 
+    def _keep(self, windows: list[Piece]) -> None:
+        most = HUGE_WINDOWS if self._huge else WINDOWS
+        kept = [*self._early, *self._late, *windows]
+        self._early, self._late = kept[:most], kept[most:][-most:]
+
     def _thin_head(self) -> None:
         """Of a huge step's beginning only the errors still matter, however they are worded."""
-        self._seen_hits, self._mild = set(), []
+        # An error counts where it first stands, though the middle may have repeated it.
+        seen, self._seen_hits, self._mild = self._seen_hits, set(), []
         searches = [*self.searches, WEAK_ERROR]
         pairs = pairwise([*self._head[1:], Piece(0, b"", 0)])
         self._head[1:] = [window for pair in pairs for window in self._windows(*pair, searches)]
+        self._seen_hits |= seen
+        self._keep([])
 
     def _windows(
         self, piece: Piece, following: Piece, searches: Sequence[BytesPattern]
