@@ -2,17 +2,23 @@
 
 RE2 has no lookaround and no backreferences. A wide counted repeat such as `.{0,80}` makes its
 automaton explode, so keep those out of anything that is combined with other patterns.
+
+The binding's Python layer costs several times what RE2 takes for a line, so whatever runs on each
+line calls the extension module below it.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from time import thread_time
 from typing import Any, AnyStr, Protocol, TypeVar, cast
 
 import re2
+from re2 import _re2
 
 T = TypeVar("T")
+
+_ANYWHERE, _AT_START = _re2.RE2.Anchor.UNANCHORED, _re2.RE2.Anchor.ANCHOR_START
 
 
 class _LazyRe:
@@ -30,8 +36,8 @@ def lazy_re(source: AnyStr) -> re.Pattern[AnyStr]:
     return cast("re.Pattern[AnyStr]", _LazyRe(source))
 
 
-_QUOTED = lazy_re(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]")
-_INNER_GROUP = lazy_re(r"\([^()]*\)")
+_TOKEN = lazy_re(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?[\w-]+\)|[(|)]")
+"""Matches escapes and classes too, so that a bracket or a bar inside them is passed over."""
 
 
 class Match(Protocol):
@@ -40,6 +46,47 @@ class Match(Protocol):
     def groupdict(self) -> dict[str, Any]: ...
     def start(self, group: int = 0) -> int: ...
     def end(self, group: int = 0) -> int: ...
+
+
+class _Found:
+    __slots__ = ("_names", "_spans", "_text")
+
+    def __init__(self, text: str | bytes, spans: list[tuple[int, int]], names: dict[str, int]):
+        self._text, self._spans, self._names = text, spans, names
+
+    def __getitem__(self, group: int | str) -> Any:
+        try:
+            start, end = self._spans[self._names[group] if isinstance(group, str) else group]
+        except KeyError:
+            raise IndexError("no such group") from None
+        return None if start < 0 else self._text[start:end]
+
+    def groups(self) -> tuple[Any, ...]:
+        return tuple(self[group] for group in range(1, len(self._spans)))
+
+    def groupdict(self) -> dict[str, Any]:
+        return {name: self[group] for name, group in self._names.items()}
+
+    def start(self, group: int = 0) -> int:
+        return self._spans[group][0]
+
+    def end(self, group: int = 0) -> int:
+        return self._spans[group][1]
+
+
+def _program(source: bytes, chosen: Any) -> Any:
+    program = _re2.RE2(source, chosen)
+    if not program.ok():
+        raise re2.error(program.error())
+    return program
+
+
+def set_of(sources: Iterable[bytes], chosen: Any, anchor: Any = _ANYWHERE) -> Any:
+    """Its `Match` gives the positions of the patterns that occur, in no order."""
+    compiled = _re2.Set(anchor, chosen)
+    if -1 in map(compiled.Add, sources) or not compiled.Compile():
+        raise re2.error("a set of patterns did not compile")
+    return compiled
 
 
 def options(*, latin1: bool = False, max_mem: int = 8 << 20) -> Any:
@@ -98,25 +145,49 @@ class Pattern:
     def _compiled(self) -> Any:
         return re2.compile(self.source, options())
 
+    @cached_property
+    def _names(self) -> dict[str, int]:
+        return dict(self._compiled.groupindex)
+
     def match(self, text: str) -> Match | None:
-        found: Match | None = self._compiled.match(text)
-        return found
+        return self._find(_AT_START, text)
 
     def search(self, text: str) -> Match | None:
-        found: Match | None = self._compiled.search(text)
-        return found
+        return self._find(_ANYWHERE, text)
+
+    def _find(self, anchor: Any, text: str) -> Match | None:
+        data = text.encode()
+        spans = self._compiled._regexp.Match(anchor, data, 0, len(data))
+        if spans[0][0] < 0:
+            return None
+        if not text.isascii():
+            spans = [(_chars_before(start, data), _chars_before(end, data)) for start, end in spans]
+        return _Found(text, spans, self._names)
 
     def finditer(self, text: str) -> Iterator[Match]:
-        found: Iterator[Match] = self._compiled.finditer(text)
-        return found
+        if not text.isascii():
+            return cast("Iterator[Match]", self._compiled.finditer(text))
+        matches = _each_match(self._compiled._regexp, text.encode(), 0, len(text))
+        return (_Found(text, spans, self._names) for spans in matches)
 
     def sub(self, replacement: str | Callable[[Match], str], text: str) -> str:
         if isinstance(replacement, str) and not replacement.isascii():
             # The binding garbles such a template, so it is taken literally.
             literal = replacement
             return self.sub(lambda _: literal, text)
-        replaced: str = self._compiled.sub(replacement, text)
+        replaced: str = self._compiled.sub(replacement, text) if self.search(text) else text
         return replaced
+
+
+def _chars_before(offset: int, data: bytes) -> int:
+    chars: int = _re2.BytesToCharLen(data, 0, offset) if offset > 0 else offset
+    return chars
+
+
+def _each_match(program: Any, data: bytes, start: int, end: int) -> Iterator[list[tuple[int, int]]]:
+    while start <= end and (spans := program.Match(_ANYWHERE, data, start, end))[0][0] >= 0:
+        yield spans
+        start = max(spans[0][1], start + 1)
 
 
 pattern_of = lru_cache(maxsize=1536)(Pattern)
@@ -137,15 +208,16 @@ class BytesPattern:
         chosen = options(latin1=not self._text, max_mem=32 << 20)
         chosen.never_nl = True
         chosen.never_capture = True
-        return re2.compile(self.source, chosen)
+        return _program(self.source, chosen)
 
     def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
-        found: Match | None = self._compiled.search(data, start, end)
-        return found
+        return next(self.finditer(data, len(data) if end is None else end, start), None)
 
     def finditer(self, data: bytes, end: int, start: int = 0) -> Iterator[Match]:
-        found: Iterator[Match] = self._compiled.finditer(data, start, end)
-        return found
+        # The extension does not check the offsets.
+        end = min(end, len(data))
+        for spans in _each_match(self._compiled, data, max(start, 0), end):
+            yield _Found(data, spans, {})
 
 
 class OwnBytesPattern(BytesPattern):
@@ -172,26 +244,28 @@ class OwnBytesPattern(BytesPattern):
 class PatternSet:
     """Many patterns tried in one pass over a line. A repository's own come with their budget."""
 
+    _SORTED_FROM_CHARS = 1_000
+
     def __init__(self, sources: Sequence[str], budget: Budget | None = None) -> None:
         self._sources, self._budget = sources, budget
 
     @cached_property
     def _parts(self) -> list[tuple[Any, list[int]]]:
         """RE2 builds its automaton as it reads, at a cost that grows with the patterns still in
-        play. Sorted by whether they are anchored and skip text, they take a third of the time.
+        play. With their alternatives sorted by kind, they take a fraction of the time.
         """
-        parts: dict[tuple[bool, bool], tuple[Any, list[int]]] = {}
-        sort = len(self._sources) > 20 and not self._budget
+        kinds: dict[str, list[tuple[int, str]]] = {}
+        sort = sum(map(len, self._sources)) > self._SORTED_FROM_CHARS and not self._budget
         for at, source in enumerate(self._sources):
-            kind = sort and _is_anchored(source), sort and (".*" in source or ".+" in source)
-            if kind not in parts:
-                make = re2.Set.MatchSet if kind[0] else re2.Set.SearchSet
-                parts[kind] = make(options(max_mem=32 << 20)), []
-            parts[kind][0].Add(source)
-            parts[kind][1].append(at)
-        for compiled, _ in parts.values():
-            compiled.Compile()
-        return list(parts.values())
+            for part in _alternatives(source) if sort else [source]:
+                kinds.setdefault(_kind_of(part) if sort else "", []).append((at, part))
+        parts = []
+        for kind, members in kinds.items():
+            sources = (source.encode() for _, source in members)
+            anchor = _AT_START if kind == "anchored" else _ANYWHERE
+            compiled = set_of(sources, options(max_mem=32 << 20), anchor)
+            parts.append((compiled, [at for at, _ in members]))
+        return parts
 
     def matching(self, text: str) -> list[int]:
         """The positions of the patterns that occur in `text`, in order."""
@@ -203,64 +277,26 @@ class PatternSet:
         return self._matching(data)
 
     def _matching(self, data: bytes) -> list[int]:
-        return sorted([places[at] for one, places in self._parts for at in one.Match(data) or ()])
+        return sorted({places[at] for part, places in self._parts for at in part.Match(data)})
 
 
-class CuedSet:
-    """Gives what a PatternSet does, and compiles only the patterns that some line may match.
-
-    Compiling hundreds of patterns, and building their automaton, takes as long as a small log's
-    whole diagnosis. A set of plain words costs a fraction of that.
-    """
-
-    _SHORTEST_CUE_BYTES = 4
-    """Most lines hold a shorter cue, so its pattern is tried on all."""
-
-    def __init__(self, sources: Sequence[str], cues: Iterable[Sequence[str]]) -> None:
-        """A pattern's cues are case-folded words, of which each line that it matches holds one."""
-        self._sources, self._cues = sources, cues
-
-    @cached_property
-    def _parts(self) -> tuple[Any, list[int], PatternSet, list[int]]:
-        """The set of cues and the set of the other patterns, each with its patterns' positions."""
-        chosen = options(latin1=True, max_mem=32 << 20)
-        chosen.literal = True
-        words, cued, others = re2.Set.SearchSet(chosen), [], []
-        for at, cues in enumerate(self._cues):
-            encoded = [cue.encode() for cue in cues]
-            if min(map(len, encoded)) < self._SHORTEST_CUE_BYTES:
-                others.append(at)
-                continue
-            for cue in encoded:
-                words.Add(cue)
-                cued.append(at)
-        words.Compile()
-        return words, cued, PatternSet([self._sources[at] for at in others]), others
-
-    def matching(self, text: str) -> list[int]:
-        """The positions of the patterns that occur in `text`, in order."""
-        words, cued, other_patterns, others = self._parts
-        found = [others[at] for at in other_patterns.matching(text)]
-        if cues := words.Match(text.casefold().encode(errors="replace")):
-            data = text.encode(errors="replace")
-            possible = {cued[at] for at in cues}
-            found += [at for at in possible if _alone(self._sources[at]).Match(data)]
-        return sorted(found)
+def _alternatives(source: str) -> list[str]:
+    """Patterns of which one matches where the source does."""
+    flags = "(?i)" if source.startswith("(?i)") else ""
+    found, start, depth = [], len(flags), 0
+    for token in _TOKEN.finditer(source, start):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth and token[0].startswith("(?"):
+            return [f"(?:{source})"]  # These flags hold in the later alternatives too.
+        if not depth and token[0] == "|":
+            found.append(flags + source[start : token.start()])
+            start = token.end()
+    return [*found, flags + source[start:]]
 
 
-@cache
-def _alone(source: str) -> Any:
-    """A set of one only says whether it matches, which is quicker than finding where."""
-    compiled = re2.Set.SearchSet(options())
-    compiled.Add(source)
-    compiled.Compile()
-    return compiled
-
-
-def _is_anchored(source: str) -> bool:
-    """Whether each of its alternatives begins with `^`."""
-    rest, groups = _QUOTED.sub("x", source.removeprefix("(?i)")), "|" in source
-    while groups:
-        rest, count = _INNER_GROUP.subn("x", rest)
-        groups = count > 0
-    return all(one.startswith("^") for one in rest.split("|"))
+def _kind_of(alternative: str) -> str:
+    if alternative.removeprefix("(?i)").startswith("^"):
+        return "anchored"
+    if ".*" in alternative or ".+" in alternative or r"\D*" in alternative:
+        return "skips text"
+    return "whole words" if r"\b" in alternative else "plain"

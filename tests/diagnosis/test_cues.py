@@ -2,8 +2,9 @@
 
 import pytest
 
+from bot.diagnosis.cues import CuedSet, WordSet
 from bot.diagnosis.index import tool_index
-from bot.diagnosis.patterns import CuedSet, PatternSet
+from bot.diagnosis.patterns import PatternSet
 from scripts.make_index import rule_entries
 from scripts.pattern_words import cues_of
 
@@ -48,3 +49,10 @@ def test_the_index_cues_each_rule_and_trigger():
     for sources, section in ((rules, "rule cues"), (triggers, "trigger cues")):
         by_cues, whole = CuedSet(sources, index[section]), PatternSet(sources)
         assert list(map(by_cues.matching, EXAMPLES)) == list(map(whole.matching, EXAMPLES))
+
+
+def test_a_set_of_words_answers_the_same_before_and_after_it_is_compiled():
+    words = WordSet([b"disk", b"disk is full", b"disk is fine", b"is", b"gone", b"disk"])
+    line = b"the disk is full"
+    answers = {tuple(sorted(words.held_by(line))) for _ in range(WordSet.TABLE_BYTES // 8)}
+    assert answers == {(0, 1, 3, 5)}

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import Literal, NamedTuple
 
+from bot.diagnosis.cues import CuedSet, WordSet
 from bot.diagnosis.index import Lazy, tool_index
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Parser, Role
@@ -20,7 +21,7 @@ from bot.diagnosis.parse.shapes import (
     totals,
     unformatted,
 )
-from bot.diagnosis.patterns import CuedSet, PatternSet
+from bot.diagnosis.patterns import PatternSet
 
 SHAPES = (
     *(diagnostics.diagnostic, pointers.pointed, tables.table, stacks.stack, diffs.unified_diff),
@@ -181,9 +182,9 @@ class Catalogue:
         return programs
 
     @cached_property
-    def line_gate(self) -> PatternSet:
-        """Finds the lines in which a rule or a parser may see a cause. A set compiles soonest."""
-        return PatternSet(["|".join(rf"\Q{word}\E" for word in tool_index()["gate"])])
+    def line_gate(self) -> WordSet:
+        """Finds the lines in which a rule or a parser may see a cause."""
+        return WordSet([word.encode() for word in tool_index()["gate"]])
 
     def parser(self, at: int) -> Parser:
         """Its module is imported when its trigger is first seen."""

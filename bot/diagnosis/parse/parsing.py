@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.parse.catalogue import SHAPES, Catalogue, Format
@@ -16,6 +16,8 @@ from bot.diagnosis.read.lines import Line, Lines
 MAX_WARNINGS = 1_000
 MAX_ATTEMPTS = 6_000
 """So many lines are offered for reading in one step. After that only its late lines are."""
+REMEMBERED_LINES = 2_000
+"""A third of a long step's lines repeat earlier ones."""
 
 
 class Parsing:
@@ -23,6 +25,7 @@ class Parsing:
 
     def __init__(self, catalogue: Catalogue, late_line: int) -> None:
         self._catalogue = catalogue
+        self._hits = lru_cache(REMEMBERED_LINES)(catalogue.hits)
         self._late_line = late_line
         self._attempts = self._warnings = 0
         self.faults: set[str] = set()
@@ -36,7 +39,7 @@ class Parsing:
         return blocks if plain is stream else blocks_as_printed(blocks, plain, stream)
 
     def _readers_of(self, text: str) -> set[object]:
-        hits = self._catalogue.hits(text)
+        hits = self._hits(text)
         return {*hits.parsers, *(format_.pattern for format_ in (*hits.formats, *hits.labels))}
 
     def _blocks(self, stream: Lines) -> list[Block]:
@@ -52,7 +55,7 @@ class Parsing:
                 at < free and blocks[-1].role is Role.NOISE and not blocks[-1].folder
             ):
                 continue
-            hits = self._catalogue.hits(line.text)
+            hits = self._hits(line.text)
             self.totals += [line] * hits.totals
             if at < free:
                 continue

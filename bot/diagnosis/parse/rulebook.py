@@ -33,7 +33,7 @@ class Rulebook:
 
     def may_know(self, line: Line) -> bool:
         """Much quicker than looking it up."""
-        return bool(self.catalogue.line_gate.matching(line.text))
+        return bool(self.catalogue.line_gate.held_by(line.text.encode(errors="replace")))
 
     def rule_for(self, line: Line, context: Lines = ()) -> KnownMessage | None:
         """The rule that fits the line best, a repository's own before the built-in."""

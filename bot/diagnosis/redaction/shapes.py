@@ -6,6 +6,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from bot.diagnosis.cues import WordSet
 from bot.diagnosis.index import tool_index
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction.values import CHECKS, Span, looks_random
@@ -20,12 +21,10 @@ _PUBLIC = Pattern(
 
 
 @cache
-def _shapes_by_cue() -> dict[str, list[int]]:
-    shapes: dict[str, list[int]] = {}
-    for at, cues in enumerate(tool_index()["secret cues"]):
-        for cue in cues:
-            shapes.setdefault(cue, []).append(at)
-    return shapes
+def _cues() -> tuple[WordSet, list[int]]:
+    """The cues of all shapes, and the position of each one's shape."""
+    cued = [(cue, at) for at, cues in enumerate(tool_index()["secret cues"]) for cue in cues]
+    return WordSet([cue.encode() for cue, _ in cued]), [at for _, at in cued]
 
 
 @cache
@@ -41,8 +40,8 @@ def _pattern(source: str) -> Pattern:
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
-    shapes = _shapes_by_cue()
-    for at in {at for cue in filter(text.lower().__contains__, shapes) for at in shapes[cue]}:
+    cues, shapes = _cues()
+    for at in sorted({shapes[cue] for cue in cues.held_by(text.lower().encode(errors="replace"))}):
         shape = tool_index()["secret shapes"][at]
         confirm, unless = CHECKS[shape.get("value", "literal")], shape.get("unless")
         for found in _pattern(shape["pattern"]).finditer(text):
