@@ -8,43 +8,24 @@ from bot.diagnosis.patterns import PatternSet, options, set_of
 
 
 class WordSet:
-    """Says which of many plain words a line holds.
+    """Says which of many plain words a line holds."""
 
-    RE2 is the quicker for each line, but compiling a thousand words takes as long as looking
-    hundreds of lines up in a table. So the table serves until that many have been seen.
-    """
-
-    TABLE_BYTES = 25_000
+    _OPENING_BYTES = 6
+    """RE2 finds only so much of each word, which compiles in under half the time of the whole."""
 
     def __init__(self, words: Sequence[bytes]) -> None:
         self._words = words
-        self._seen_bytes = 0
+        by_opening: dict[bytes, list[int]] = {}
+        for at, word in enumerate(words):
+            by_opening.setdefault(word[: self._OPENING_BYTES], []).append(at)
+        chosen = options(latin1=True, max_mem=32 << 20)
+        chosen.literal = True
+        self._openings, self._places = set_of(by_opening, chosen), list(by_opening.values())
 
     def held_by(self, data: bytes) -> list[int]:
         """The words' positions, in no order."""
-        self._seen_bytes += len(data)
-        if self._seen_bytes > self.TABLE_BYTES:
-            possible = self._compiled.Match(data)
-        else:
-            table = self._by_opening
-            openings = table.keys() & zip(data, data[1:], data[2:], data[3:], strict=False)
-            possible = [at for opening in (*openings, ()) for at in table[opening]]
-        return [at for at in possible if self._words[at] in data]
-
-    @cached_property
-    def _by_opening(self) -> dict[tuple[int, ...], list[int]]:
-        """By their first four bytes. Shorter words are under the empty opening."""
-        table: dict[tuple[int, ...], list[int]] = {(): []}
-        for at, word in enumerate(self._words):
-            table.setdefault(tuple(word[:4]) if len(word) >= 4 else (), []).append(at)
-        return table
-
-    @cached_property
-    def _compiled(self) -> Any:
-        chosen = options(latin1=True, max_mem=32 << 20)
-        chosen.literal = True
-        # Longer words would take longer to compile, and spare few comparisons.
-        return set_of((word[:8] for word in self._words), chosen)
+        words, places = self._words, self._places
+        return [at for key in self._openings.Match(data) for at in places[key] if words[at] in data]
 
 
 class CuedSet:

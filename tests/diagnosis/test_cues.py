@@ -51,8 +51,6 @@ def test_the_index_cues_each_rule_and_trigger():
         assert list(map(by_cues.matching, EXAMPLES)) == list(map(whole.matching, EXAMPLES))
 
 
-def test_a_set_of_words_answers_the_same_before_and_after_it_is_compiled():
+def test_words_that_begin_alike_are_told_apart():
     words = WordSet([b"disk", b"disk is full", b"disk is fine", b"is", b"gone", b"disk"])
-    line = b"the disk is full"
-    answers = {tuple(sorted(words.held_by(line))) for _ in range(WordSet.TABLE_BYTES // 8)}
-    assert answers == {(0, 1, 3, 5)}
+    assert sorted(words.held_by(b"the disk is full")) == [0, 1, 3, 5]
