@@ -214,3 +214,48 @@ def test_npm_run_all_does_not_end_a_travis_command():
         'ERROR: "lint" exited with 1.\nThe command "npm test" exited with 1.\n'
     )
     assert "prices.csv" in diagnose(log.encode()).findings[0].headline
+
+
+@pytest.mark.parametrize("passed", ["(pass) till > opens {}", "✓ opens {}", "ok {} - opens"])
+def test_what_a_passing_test_printed_is_not_the_cause(passed):
+    provoked = "/usr/bin/bash: -c: line 1: unexpected EOF while looking for matching `)'"
+    output = [passed.format(1), provoked, passed.format(2), CALM, TESTS]
+    assert {found.test for found in failing("\n".join(output)).findings} == {
+        "tests/test_till.py::test_open",
+        "tests/test_till.py::test_shut",
+    }
+
+
+def test_a_cancellation_after_a_tool_has_given_up_is_no_further_cause():
+    assert [
+        found.tool for found in failing(f"{RUFF}\n##[error]The operation was canceled.").findings
+    ] == ["ruff"]
+
+
+def test_a_wrapper_that_repeats_a_known_error_is_no_further_cause():
+    error = 'ERROR: failed to solve: failed to compute cache key: "/srv/till/public": not found'
+    (found,) = failing(f"{error}\n##[error]buildx failed with: {error}").findings
+    assert "buildx" not in found.headline
+
+
+def test_a_skipped_scenario_with_a_table_has_not_failed():
+    scenario = """\
+  Scenario: Count the coins  # features/till.feature:3
+    Given these coins        # None
+      | value | count |
+      | 50    | 2     |
+    Then the till holds 100  # None
+"""
+    assert [found.test for found in failing(f"{scenario}\nerror: no till").findings] == [None]
+
+
+def test_a_flutter_assertion_is_quoted_by_its_message():
+    report = """\
+❌ test/till_test.dart: opens (failed)
+══╡ EXCEPTION CAUGHT BY WIDGETS LIBRARY ╞═══════════
+The following assertion was thrown building Till(dirty):
+Open the till before you count it
+'package:shop/till.dart':
+Failed assertion: line 9 pos 7: 'isOpen'
+"""
+    assert first(report).headline == "Open the till before you count it"

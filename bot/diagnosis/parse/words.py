@@ -15,7 +15,7 @@ WORDING = {
         r"(?: #?\w+)? ?(?:[:!\[(\]]|-[ -])|\w(?:error|exception)(?: \[\w+\])?: |^e: "
         r"|^[\d: .-]*[ef]\d* [\d:. ]*\S+:\d+\] |^(?:\S+ )?\[(?:e::\w+|emerg|crit|alert)\] "
         r"|^(?:\S+ +){1,4}(?:error|fatal) *[:|] \S|^(?:error|fatal|critical)(?: {2,}| [|-] )\S"
-        r"|^(?:fata|erro)\[\d|^reason: \w"
+        r"|^(?:fata|erro)\[\d|^reason: \w|: (?:fatal )?error [a-z]+\d+: |^\W*error \w+ing "
     ),
     "exception": (
         r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*[\w.](?:error|exception|failure)(?: \[\w+\])?: \S"
@@ -34,7 +34,7 @@ WORDING = {
         r"not (?:be )?found|no such |(?:does not|doesn't) exist|(?:^|: )no \w+ "
         r"|\bno (?:\w+ ){1,3}found|did not find"
         r"|(?:not|n't) (?:installed|available|set|defined|declared|supported|allowed|permitted)"
-        r"|not (?:valid|in scope|recogni[sz]ed)| is (?:undefined|empty)|\bfound no \w"
+        r"|not (?:valid|specified|configured|provided|in scope|recogni[sz]ed)| is (?:undefined|empty)|\bfound no \w"
         rf"|{_OPEN}(?:missing|undefined|unbound|unknown|unrecogni[sz]ed|unresolved) "
     ),
     "refused": (
@@ -47,11 +47,13 @@ WORDING = {
         r"|out of (?:date|sync)|too (?:long|large|many|big|wide|low)|already (?:exists|used|in use)"
         r"|out of memory|(?:below|above|over) the (?:required|minimum|maximum|limit|threshold)"
         r"|would reformat |^diff in |incorrectly|not formatted"
+        r"|\b(?:issues|problems) (?:were )?(?:found|detected) in "
     ),
     "negation": r"\b(?:is|are|was|were|does|do|did|has|have|will|must|should)(?: not|n't) ",
     "demand": r"\b(?:must|should|requires|required|needs to|expected)\b",
     "warning word": rf"{_OPEN}warn(?:ings?)?{_CLOSE}|\wwarning: |deprecat|^(?:note|hint|info|w):",
-    "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success\w*){_CLOSE}|[✓✔√✅]",
+    "success word": rf"{_OPEN}(?:ok|pass|passed|succeeded|success\w*){_CLOSE}|[✓✔√✅]"
+    r"|\b(?:no|0) (?:\w+ )?(?:errors?|issues?|problems?|vulnerabilities|failures?|rejected)\b",
     "starts with a place": r"^(?:\w+:? )?[\w./\\:-]+\.[a-z]\w*(?::|\(|,? line )\d",
     "a place alone": r"^\S+\.[a-z]\w*:\d+(?::\d+)?:?$",
     "place": r"[\w)\]]\.[a-z]\w*(?::|\(|,? line )\d|\bline \d",
@@ -79,6 +81,9 @@ WORDING = {
     "progress": (
         r"^(?:\[[\d/ %]+\] )?(?:download|install|compil|build|fetch|check|clean|upload|remov|sav"
         r"|stopp|start|creat|generat|writ|us|leav|enter|wait|process|load|finish)(?:ing|ed)\b"
+        r"|^(?:post|send|releas|push|publish|copy|add|clos|shutt|terminat|restor|collect|scann|verify"
+        r"|validat|search|look|read|sync|deploy|prepar|resolv|updat|clon|delet|extract|sett|gett"
+        r"|compar|analy[sz]|connect|launch|pull|packag|sign|test|try|runn|execut|comput)ing\b"
         r"|^(?:done|total time|time|duration|elapsed|real|user|sys)\b"
     ),
     "only failed": (
@@ -100,6 +105,7 @@ WORDING = {
     "points back": (
         r"\b(?:errors?|output|logs?|messages?|cause|details|exceptions?|traceback|reasons?|see"
         r"|look|printed|logged|reported)(?: \w+){0,2} (?:above|earlier|before this)\b"
+        r"|\b(?:compilation error|multiple errors)\W+see (?:the )?logs?\b"
         r"|for the root cause|\babove (?:for|error|output|log)|(?:see|check|of) (?:the )?"
         r"(?:previous|preceding|prior|earlier) (?:error|message|log|output)"
     ),
@@ -143,6 +149,7 @@ _WRAPPED_WIDTHS = range(48, 121)
 _ENDS_MID_SENTENCE = Pattern(r"(?: [a-z]+,?){2}$|, [a-z]+$| (?:the|an?|and|of|per|to|in|this)$")
 _READ_CHARS = 400
 _DIGITS = dict.fromkeys(map(ord, "0123456789"))
+_HTTP_STATUS = Pattern(r"returned (?:status|code|status code):? [45]\d\d\b")
 _LINK = Pattern(r"https?://\S+$")
 _SAYS_WHAT = frozenset(("absent", "refused", "wrong", "assertion"))
 
@@ -166,6 +173,10 @@ def wording_of(text: str) -> tuple[str, ...]:
         names = [name for name in names if name not in ("exit status", "blames a child")]
     if "only failed" in names and "assertion" in names and "`" in text:
         names.remove("only failed")
+    if "exit status" in names and _HTTP_STATUS.search(text):
+        names.remove("exit status")
+    if "success word" in names and "cannot" in names:
+        names.remove("success word")
     if "progress" in names and ("negation" in names or "cannot" in names):
         names.remove("progress")
     # A line that ends in a link points to help, unless it says itself what is wrong.
@@ -183,7 +194,7 @@ def goes_on(line: Line, above: Line) -> bool:
     if line.number - above.number > 1 or "error label" in wording_of(line.text):
         return False
     if "advice" in wording_of(above.text):
-        return True
+        return "://" not in above.text.rpartition(" ")[2]
     is_broken = len(above.text) in _WRAPPED_WIDTHS and bool(_ENDS_MID_SENTENCE.search(above.text))
     return is_broken and line.text[0].islower() and ": " not in line.text[:24]
 

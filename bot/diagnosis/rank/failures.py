@@ -15,6 +15,7 @@ from bot.diagnosis.rank.ranking import Ranking
 
 RIVAL_MARGIN = 2.5
 MAX_RUNNERS_UP = 3
+_SAME_END = 60
 
 
 class Failure(NamedTuple):
@@ -89,13 +90,15 @@ def _close_to_the_best(
     ranking: Ranking, best: Candidate, listed: Collection[Candidate]
 ) -> list[Candidate]:
     """The specific errors that say something else, and are not listed yet."""
-    least, said = (
-        ranking.scores[best] - RIVAL_MARGIN,
-        best.block.message or best.block.headline.text,
-    )
+    least = ranking.scores[best] - RIVAL_MARGIN
     close = (rival for rival, score in ranking.scores.items() if score > least)
-    others = (x for x in close if x not in listed and said not in x.block.headline.text)
-    return list(filter(is_specific, others))
+    return [x for x in close if x not in listed and is_specific(x) and not _restates(x, best)]
+
+
+def _restates(rival: Candidate, best: Candidate) -> bool:
+    """Tools that pass an error on keep its end, and put their own words before it."""
+    said, text = best.block.message or best.block.headline.text, rival.block.headline.text
+    return said in text or text[-_SAME_END:] == said[-_SAME_END:]
 
 
 def _could_be_reported(rival: Candidate, best: Candidate) -> bool:

@@ -111,7 +111,7 @@ def line_features(line: Line, choices: Lines) -> LineFeatures:
 def _step_features(candidate: Candidate, marks: Landmarks) -> StepFeatures:
     block, number = candidate.block, candidate.number
     after_tests = not block.test and marks.failed_tests.before(number) > 0
-    follows = candidate in marks.causes_of or _only_wraps(candidate)
+    follows = candidate in marks.causes_of or _only_wraps(candidate, marks)
     follows = follows or (after_tests and block.kind in _AFTER_TESTS)
     consequences = marks.consequences_of.get(candidate, ())
     is_verdict = candidate.is_verdict and not follows
@@ -140,10 +140,12 @@ def _step_features(candidate: Candidate, marks: Landmarks) -> StepFeatures:
     )
 
 
-def _only_wraps(candidate: Candidate) -> bool:
-    """Not an exit code with a known meaning, nor a report that has a wrapper's words."""
+def _only_wraps(candidate: Candidate, marks: Landmarks) -> bool:
+    """Not a report that has a wrapper's words, nor the first line with a known meaning."""
     is_report = candidate.parsed and candidate.block.role is not Role.WRAPPER
-    return candidate.wraps and not (is_report or (candidate.rule and candidate.rule.hint))
+    is_known = candidate.rule and candidate.rule.hint
+    tells_more = is_known and marks.first_known[candidate.rule] == candidate.number
+    return candidate.wraps and not (is_report or tells_more)
 
 
 def _is_known(candidate: Candidate, marks: Landmarks) -> bool:

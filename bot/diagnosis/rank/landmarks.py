@@ -66,6 +66,7 @@ class Landmarks:
             likeness_of(candidate.block.headline.text): candidate.number
             for candidate in reversed(candidates)
         }
+        self.first_known = {candidate.rule: candidate.number for candidate in reversed(candidates)}
 
     def line_above(self, number: int) -> Line | None:
         at = self.lines.before(number)

@@ -79,11 +79,11 @@ class Reports:
         return Count(max(counts), failed, problems=problems)
 
     def _is_checked(self, candidate: Candidate) -> bool:
-        """An error that a job could survive, if the script collects its tool's status or the runner
-        stopped the step with it."""
+        """An error that a job could survive, if the script collects its tool's status. Or the
+        runner's word that it stopped tests, which leaves some of them unrun."""
         block = candidate.block
         if block.kind in ("cancelled", "timeout") and block.headline.marked and not candidate.wraps:
-            return True
+            return block.kind == "timeout" or self._marks.failed_tests.before(candidate.number) > 0
         survivable = candidate.understood and block.role is Role.ERROR and block.kind != "exception"
         return survivable and self._script.on_failure(block.tool) is OnFailure.COLLECTS
 
@@ -102,7 +102,10 @@ class Reports:
         is_counted = count is not None and bool(count.failed or count.problems)
         passed = (count and count.problems is None) or marks.successes.between(last, following)
         if passed and not is_counted:
-            return None
+            # A runner's totals may stand far below a failed test, after all those that passed.
+            later = (count for count in self._gathered.counts if count.number > last)
+            stands = block.test and not best.block.test and any(count.failed for count in later)
+            return OtherFailure(members, False) if stands else None
         if not members[0].reported:
             return OtherFailure(members, False)
         is_collected = script.on_failure(block.tool) is OnFailure.COLLECTS

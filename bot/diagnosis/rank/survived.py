@@ -15,6 +15,7 @@ _NEW_ATTEMPT = Pattern(
     r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
     r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
 )
+_PASSED = Pattern(r"[✓✔√] |ok \d|\(pass\) |test .* \.\.\. ok$|\S+::.* PASSED\b")
 
 
 def last_attempt(lines: Iterable[Line]) -> int:
@@ -24,11 +25,12 @@ def last_attempt(lines: Iterable[Line]) -> int:
 
 
 def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
-    """Without the tools whose status the script ignores, and the attempts that were made again."""
+    """Without ignored tools, what passing tests printed, and attempts that were made again."""
     speakers = [_speaker(candidate) for candidate in gathered.candidates]
     ignored = {name for name in set(speakers) if script.on_failure(name) is OnFailure.IGNORES}
     pairs = zip(gathered.candidates, speakers, strict=True)
     standing = [candidate for candidate, speaker in pairs if speaker not in ignored]
+    standing = _without_output_of_passes(standing)
     if not (retry := last_attempt(gathered.lines)):
         return standing
     later = [candidate for candidate in standing if candidate.number >= retry]
@@ -40,6 +42,19 @@ def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
     said_again = {likeness_of(candidate.block.headline.text) for candidate in later}
     reports = (x for x in standing if x.number < retry and x.reported)
     return [x for x in reports if likeness_of(x.block.headline.text) not in said_again] + later
+
+
+def _without_output_of_passes(standing: list[Candidate]) -> list[Candidate]:
+    """Where tests have failed, an error between two that passed is one that a test provoked."""
+    if not any(candidate.reported and candidate.block.test for candidate in standing):
+        return standing
+    return [x for x in standing if x.block.test or not _is_between_passes(x)]
+
+
+def _is_between_passes(candidate: Candidate) -> bool:
+    span, stream = candidate.block.span, candidate.stream
+    around = (*stream[max(span.start - 1, 0) : span.start], *stream[span.stop : span.stop + 1])
+    return len(around) == 2 and all(_PASSED.match(line.text) for line in around)
 
 
 def _speaker(candidate: Candidate) -> str | None:

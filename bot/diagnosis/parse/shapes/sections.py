@@ -256,7 +256,9 @@ def _bears_out(banner: Lines, report: Lines, inner: Sequence[Block], *, clear: b
         return True
     each = [set(wording_of(line.text)) for line in said]
     placed = thrown or places_of([*report, *banner])
-    shown = thrown.kind == "exception" if thrown else any(is_quoted(x.text) for x in report)
+    # A row of a table, as a scenario has them, only looks like quoted source.
+    quotes = (is_quoted(line.text) and not line.text.endswith(" |") for line in report)
+    shown = thrown.kind == "exception" if thrown else any(quotes)
     fails = any(one & _ASSERTS for one in each) or any(map(_tells, said))
     # A test's own words may be calm, but a list's entries are not each closed by their place.
     closed = said and (is_place(report[-1].text) or _NAMES_ITS_PLACE.search(banner[-1].text))
