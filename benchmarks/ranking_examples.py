@@ -126,7 +126,7 @@ def rows_of(ranking, worth):
     for candidate in ranked[:RIVALS] + further[:3]:
         block = candidate.block
         wording, standing = features_of(candidate, ranking.marks)
-        own = cache(lambda line, block=block: np.array(line_features(line, block.choices), float))
+        own = cache(lambda line, block=block: np.array(line_features(line), float))
         for line in block.choices or [block.headline]:
             rows.append((line.number, [*(wording + own(line) - own(block.headline)), *standing]))
     rows.sort(key=lambda row: row[0])

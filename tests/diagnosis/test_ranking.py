@@ -17,9 +17,6 @@ MYPY = 'shop/tax.py:4: error: Name "rate" is not defined  [name-defined]\nFound 
 
 
 TESTS = "FAILED tests/test_till.py::test_open\nFAILED tests/test_till.py::test_shut"
-CRASH = "Fatal Python error: Aborted\n\nCurrent thread 0x1 (most recent call first):\n" + (
-    '  File "till.py", line 3 in open'
-)
 PAIRS = {
     "is_labelled": ("error: the till X is shut", "so then the till X is shut"),
     "demands": ("error: till X is not open", "error: till X is now shut"),
@@ -28,11 +25,9 @@ PAIRS = {
     "is_vague": ("error: till X flooded", "error: till X failed"),
     "advises": ("so open the broken till X", "please open the broken till X"),
     "is_routine": ("till X is broken, closing", "till X is broken, retrying"),
-    "is_not_prose": ("mend the broken till X", "$ mend the broken till X"),
     "is_verdict": ("X.c:1:2: error: no till", "X error: no till"),
     "is_known": ("X: No space left on device", "X: No such file or directory"),
     "follows_another_error": ("X: build failed", "error: no till here\nX: build failed"),
-    "explains_consequence": (f"cannot open the till X\n{CRASH}", "cannot open the till X"),
     "adds_nothing": ("open it\ntill X is broken", "please open it\ntill X is broken"),
     "is_first_verdict": ("X.c:1:2: error: no till", f"{RUFF}\nX.c:1:2: error: no till"),
     "verdicts_before": (

@@ -8,9 +8,14 @@ from bot.diagnosis.rank.features import line_features
 from bot.diagnosis.rank.score import score
 from bot.diagnosis.read.lines import Line, Lines
 
+CLEAR_LEAD = 1.0
+
 
 def best_line(choices: Lines) -> Line:
-    return max(choices, key=lambda line: score(line_features(line, choices)))
+    """A report mostly gives its reason first, so a later line has to be clearly better."""
+    scores = [score(line_features(line)) for line in choices]
+    least = max(scores) - CLEAR_LEAD
+    return next(line for line, own in zip(choices, scores, strict=True) if own > least)
 
 
 def with_best_line(block: Block, stream: Lines) -> Block:

@@ -17,7 +17,7 @@ from bot.diagnosis.parse.words import (
 )
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.landmarks import Landmarks
-from bot.diagnosis.read.lines import Line, Lines
+from bot.diagnosis.read.lines import Line
 
 _SENTENCE_WORDS = range(4, 41)
 _USUAL_CHARS, _LONG_CHARS = 40, 200
@@ -42,11 +42,7 @@ class LineFeatures(NamedTuple):
     """It says only that something failed, counts, or announces what follows."""
     advises: float
     is_routine: float
-    """Progress, a success, a retry or a warning."""
-    is_not_prose: float
-    """A command, a frame, data, or a word or two."""
-    earlier_choices: float
-    """How many lines of its block could be quoted before it."""
+    """Progress, a success, a retry or a warning. Again for a command, a frame or data."""
 
 
 class StepFeatures(NamedTuple):
@@ -58,8 +54,6 @@ class StepFeatures(NamedTuple):
     """A listed test, an error that its tool's folder read, or one that a rule has a hint for."""
     follows_another_error: float
     """It is a wrapper, or a consequence of an error near it. Then it is no verdict either."""
-    explains_consequence: float
-    """In full if that would have been a verdict or a known error, and else in part."""
     adds_nothing: float
     """It was said before, or is the rest of a wrapped sentence or of advice."""
     is_first_verdict: float
@@ -83,10 +77,10 @@ def features_of(candidate: Candidate, marks: Landmarks) -> tuple[LineFeatures, S
     step = _step_features(candidate, marks)
     if candidate.reported or step.follows_another_error:
         return _NO_WORDING, step
-    return line_features(candidate.block.headline, candidate.block.choices), step
+    return line_features(candidate.block.headline), step
 
 
-def line_features(line: Line, choices: Lines) -> LineFeatures:
+def line_features(line: Line) -> LineFeatures:
     text, wording = line.text, frozenset(wording_of(line.text))
     words = len(text.split(maxsplit=_SENTENCE_WORDS.stop))
 
@@ -95,16 +89,15 @@ def line_features(line: Line, choices: Lines) -> LineFeatures:
 
     alarms = says(*ALARMING, "assertion")
     is_short = words < 3 and not says("exception")
+    is_not_prose = is_short or says("echoed command", "stack frame", "data", "a place alone")
     return LineFeatures(
         is_labelled=line.level == "error" or says("error label", "exception", "cross"),
-        demands=says("negation", "demand", "assertion"),
+        demands=says("negation", "demand", "assertion") and not says("advice"),
         is_sentence=words in _SENTENCE_WORDS,
         detail=log1p(min(len(text), _LONG_CHARS) / _USUAL_CHARS) if alarms else 0,
         is_vague=says(*VAGUE, "exit status", "count") or only_announces(text),
         advises=says("advice"),
-        is_routine=says("progress", "success word", "will retry", "warning word"),
-        is_not_prose=is_short or says("echoed command", "stack frame", "data", "a place alone"),
-        earlier_choices=log1p(choices.index(line)) if choices else 0,
+        is_routine=says("progress", "success word", "will retry", "warning word") + is_not_prose,
     )
 
 
@@ -113,7 +106,6 @@ def _step_features(candidate: Candidate, marks: Landmarks) -> StepFeatures:
     after_tests = not block.test and marks.failed_tests.before(number) > 0
     follows = candidate in marks.causes_of or _only_wraps(candidate, marks)
     follows = follows or (after_tests and block.kind in _AFTER_TESTS)
-    consequences = marks.consequences_of.get(candidate, ())
     is_verdict = candidate.is_verdict and not follows
     is_alarm = candidate.alarms and not (is_verdict or follows)
     siblings = marks.verdicts_of[block.tool] if is_verdict else None
@@ -122,12 +114,10 @@ def _step_features(candidate: Candidate, marks: Landmarks) -> StepFeatures:
     run_start = marks.lines[max(marks.lines.before(number) - _RUN_LINES, 0)]
     was_said = marks.first_said[likeness_of(block.headline.text)] != number
     opens_run = is_alarm and not marks.specific.between(run_start - 1, number)
-    explains_verdict = not is_verdict and any(map(_would_be_verdict, consequences))
     return StepFeatures(
         is_verdict=is_verdict,
         is_known=not (is_verdict or follows) and _is_known(candidate, marks),
         follows_another_error=follows,
-        explains_consequence=1 if explains_verdict else bool(consequences) / 3,
         adds_nothing=was_said or (above is not None and goes_on(block.headline, above)),
         is_first_verdict=is_verdict and marks.verdicts[0] == number,
         verdicts_before=log1p(max(siblings.before(number) if siblings else 0, after_tests)),
@@ -153,10 +143,6 @@ def _is_known(candidate: Candidate, marks: Landmarks) -> bool:
         return not marks.specific
     is_tools_own = candidate.block.folder and candidate.block.kind != "exception"
     return bool(candidate.reported or is_tools_own or (candidate.rule and candidate.rule.hint))
-
-
-def _would_be_verdict(consequence: Candidate) -> bool:
-    return "strict" in consequence.wording or (consequence.understood and not consequence.wraps)
 
 
 def _is_introduced(candidate: Candidate, above: Line, marks: Landmarks) -> bool:

@@ -73,7 +73,7 @@ class Landmarks:
         return self._gathered.lines[at - 1] if at else None
 
     def is_last_message(self, candidate: Candidate) -> bool:
-        """A script often fails with one calm sentence, which only its rest or advice follows."""
+        """A script often fails with one calm sentence, and then only advises or gives up."""
         return candidate.number == self._last_message > self._last_known
 
     @cached_property
@@ -83,7 +83,8 @@ class Landmarks:
         ]
         for above, line in reversed(list(zip([None, *plain], plain, strict=False))):
             wording = wording_of(line.text)
-            if "advice" not in wording and not (above and goes_on(line, above)):
+            adds_nothing = "advice" in wording or "only failed" in wording
+            if not adds_nothing and not (above and goes_on(line, above)):
                 is_message = is_message_like(line.text)
                 is_alone = not above or likeness_of(above.text) != likeness_of(line.text)
                 return line.number if is_message and is_alone else 0
