@@ -26,7 +26,6 @@ GUESSES = (
     LineFeatures(
         is_labelled=2.0,
         demands=1.5,
-        is_sentence=0.5,
         detail=1.0,
         is_vague=-1.5,
         advises=-1.5,
@@ -37,7 +36,6 @@ GUESSES = (
         is_known=2.0,
         follows_another_error=-2.0,
         adds_nothing=-1.5,
-        is_first_verdict=1.5,
         verdicts_before=-2.5,
         opens_errors=1.0,
         share_of_alarms=1.0,

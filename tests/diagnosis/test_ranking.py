@@ -20,7 +20,6 @@ TESTS = "FAILED tests/test_till.py::test_open\nFAILED tests/test_till.py::test_s
 PAIRS = {
     "is_labelled": ("error: the till X is shut", "so then the till X is shut"),
     "demands": ("error: till X is not open", "error: till X is now shut"),
-    "is_sentence": ("error: till X shut", "error: tills-X shut"),
     "detail": ("error: the till X is shut until the next morning", "error: the till X is shut"),
     "is_vague": ("error: till X flooded", "error: till X failed"),
     "advises": ("so open the broken till X", "please open the broken till X"),
@@ -29,7 +28,6 @@ PAIRS = {
     "is_known": ("X: No space left on device", "X: No such file or directory"),
     "follows_another_error": ("X: build failed", "error: no till here\nX: build failed"),
     "adds_nothing": ("open it\ntill X is broken", "please open it\ntill X is broken"),
-    "is_first_verdict": ("X.c:1:2: error: no till", f"{RUFF}\nX.c:1:2: error: no till"),
     "verdicts_before": (
         "X.c:1:2: error: no till",
         "a.c:1:2: error: no key\nX.c:1:2: error: no till",

@@ -15,7 +15,7 @@ WORDING = {
         r"(?: #?\w+)? ?(?:[:!\[(\]]|-[ -])|\w(?:error|exception)(?: \[\w+\])?: |^e: "
         r"|^[\d: .-]*[ef]\d* [\d:. ]*\S+:\d+\] |^(?:\S+ )?\[(?:e::\w+|emerg|crit|alert)\] "
         r"|^(?:\S+ +){1,4}(?:error|fatal) *[:|] \S|^(?:error|fatal|critical)(?: {2,}| [|-] )\S"
-        r"|^(?:fata|erro)\[\d|^reason: \w|: (?:fatal )?error [a-z]+\d+: |^\W*error \w+ing "
+        r"|^(?:fata|erro)\[\d|^reason: \w|: (?:fatal )?error [a-z]+\d+: |^\W*error \w+ing .*: \w"
     ),
     "exception": (
         r"^(?:\W{0,3}|caused by: |e +)[\w.$:\\]*[\w.](?:error|exception|failure)(?: \[\w+\])?: \S"
@@ -34,7 +34,8 @@ WORDING = {
         r"not (?:be )?found|no such |(?:does not|doesn't) exist|(?:^|: )no \w+ "
         r"|\bno (?:\w+ ){1,3}found|did not find"
         r"|(?:not|n't) (?:installed|available|set|defined|declared|supported|allowed|permitted)"
-        r"|not (?:valid|specified|configured|provided|in scope|recogni[sz]ed)| is (?:undefined|empty)|\bfound no \w"
+        r"|not (?:valid|specified|configured|provided|in scope|recogni[sz]ed)"
+        r"| is (?:undefined|empty)|\bfound no \w"
         rf"|{_OPEN}(?:missing|undefined|unbound|unknown|unrecogni[sz]ed|unresolved) "
     ),
     "refused": (

@@ -19,7 +19,6 @@ from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.landmarks import Landmarks
 from bot.diagnosis.read.lines import Line
 
-_SENTENCE_WORDS = range(4, 41)
 _USUAL_CHARS, _LONG_CHARS = 40, 200
 _RUN_LINES = 4
 _FAR_LINES = 1_000
@@ -35,7 +34,6 @@ class LineFeatures(NamedTuple):
     """By `error:`, an exception's name, a cross, a logger's level or the runner's mark."""
     demands: float
     """It says what is not so, what must be, or what was expected."""
-    is_sentence: float
     detail: float
     """The length of a line that alarms."""
     is_vague: float
@@ -56,7 +54,6 @@ class StepFeatures(NamedTuple):
     """It is a wrapper, or a consequence of an error near it. Then it is no verdict either."""
     adds_nothing: float
     """It was said before, or is the rest of a wrapped sentence or of advice."""
-    is_first_verdict: float
     verdicts_before: float
     """Those of its own tool, or failed tests if it is none."""
     opens_errors: float
@@ -82,18 +79,16 @@ def features_of(candidate: Candidate, marks: Landmarks) -> tuple[LineFeatures, S
 
 def line_features(line: Line) -> LineFeatures:
     text, wording = line.text, frozenset(wording_of(line.text))
-    words = len(text.split(maxsplit=_SENTENCE_WORDS.stop))
 
     def says(*names: str) -> bool:
         return not wording.isdisjoint(names)
 
     alarms = says(*ALARMING, "assertion")
-    is_short = words < 3 and not says("exception")
+    is_short = len(text.split(maxsplit=2)) < 3 and not says("exception")
     is_not_prose = is_short or says("echoed command", "stack frame", "data", "a place alone")
     return LineFeatures(
         is_labelled=line.level == "error" or says("error label", "exception", "cross"),
         demands=says("negation", "demand", "assertion") and not says("advice"),
-        is_sentence=words in _SENTENCE_WORDS,
         detail=log1p(min(len(text), _LONG_CHARS) / _USUAL_CHARS) if alarms else 0,
         is_vague=says(*VAGUE, "exit status", "count") or only_announces(text),
         advises=says("advice"),
@@ -119,7 +114,6 @@ def _step_features(candidate: Candidate, marks: Landmarks) -> StepFeatures:
         is_known=not (is_verdict or follows) and _is_known(candidate, marks),
         follows_another_error=follows,
         adds_nothing=was_said or (above is not None and goes_on(block.headline, above)),
-        is_first_verdict=is_verdict and marks.verdicts[0] == number,
         verdicts_before=log1p(max(siblings.before(number) if siblings else 0, after_tests)),
         opens_errors=opens_run + (above is not None and _is_introduced(candidate, above, marks)),
         share_of_alarms=is_alarm / sqrt(len(marks.alarms) or 1),

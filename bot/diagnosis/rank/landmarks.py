@@ -56,11 +56,9 @@ class Landmarks:
 
         self._last_known = max((x.number for x in errors if x.understood), default=0)
 
-        self.verdicts = Marks()
         self.verdicts_of: dict[str | None, Marks] = {}
         for error in errors:
             if error.is_verdict and error not in self.causes_of:
-                self.verdicts.append(error.number)
                 self.verdicts_of.setdefault(error.block.tool, Marks()).append(error.number)
         self.first_said = {
             likeness_of(candidate.block.headline.text): candidate.number
