@@ -25,7 +25,8 @@ class WordSet:
     def held_by(self, data: bytes) -> list[int]:
         """The words' positions, in no order."""
         words, places = self._words, self._places
-        return [at for key in self._openings.Match(data) for at in places[key] if words[at] in data]
+        openings = self._openings.Match(data) or ()
+        return [at for key in openings for at in places[key] if words[at] in data]
 
 
 class CuedSet:

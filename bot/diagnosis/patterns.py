@@ -2,9 +2,6 @@
 
 RE2 has no lookaround and no backreferences. A wide counted repeat such as `.{0,80}` makes its
 automaton explode, so keep those out of anything that is combined with other patterns.
-
-The binding's Python layer costs several times what RE2 takes for a line, so whatever runs on each
-line calls the extension module below it.
 """
 
 import re
@@ -14,11 +11,8 @@ from time import thread_time
 from typing import Any, AnyStr, Protocol, TypeVar, cast
 
 import re2
-from re2 import _re2
 
 T = TypeVar("T")
-
-_ANYWHERE, _AT_START = _re2.RE2.Anchor.UNANCHORED, _re2.RE2.Anchor.ANCHOR_START
 
 
 class _LazyRe:
@@ -48,44 +42,12 @@ class Match(Protocol):
     def end(self, group: int = 0) -> int: ...
 
 
-class _Found:
-    __slots__ = ("_names", "_spans", "_text")
-
-    def __init__(self, text: str | bytes, spans: list[tuple[int, int]], names: dict[str, int]):
-        self._text, self._spans, self._names = text, spans, names
-
-    def __getitem__(self, group: int | str) -> Any:
-        try:
-            start, end = self._spans[self._names[group] if isinstance(group, str) else group]
-        except KeyError:
-            raise IndexError("no such group") from None
-        return None if start < 0 else self._text[start:end]
-
-    def groups(self) -> tuple[Any, ...]:
-        return tuple(self[group] for group in range(1, len(self._spans)))
-
-    def groupdict(self) -> dict[str, Any]:
-        return {name: self[group] for name, group in self._names.items()}
-
-    def start(self, group: int = 0) -> int:
-        return self._spans[group][0]
-
-    def end(self, group: int = 0) -> int:
-        return self._spans[group][1]
-
-
-def _program(source: bytes, chosen: Any) -> Any:
-    program = _re2.RE2(source, chosen)
-    if not program.ok():
-        raise re2.error(program.error())
-    return program
-
-
-def set_of(sources: Iterable[bytes], chosen: Any, anchor: Any = _ANYWHERE) -> Any:
-    """Its `Match` gives the positions of the patterns that occur, in no order."""
-    compiled = _re2.Set(anchor, chosen)
-    if -1 in map(compiled.Add, sources) or not compiled.Compile():
-        raise re2.error("a set of patterns did not compile")
+def set_of(sources: Iterable[bytes], chosen: Any, *, anchored: bool = False) -> Any:
+    """Its `Match` gives the positions of the patterns that occur, in no order, or None."""
+    compiled = re2.Set.MatchSet(chosen) if anchored else re2.Set.SearchSet(chosen)
+    for source in sources:
+        compiled.Add(source)
+    compiled.Compile()
     return compiled
 
 
@@ -145,49 +107,25 @@ class Pattern:
     def _compiled(self) -> Any:
         return re2.compile(self.source, options())
 
-    @cached_property
-    def _names(self) -> dict[str, int]:
-        return dict(self._compiled.groupindex)
-
     def match(self, text: str) -> Match | None:
-        return self._find(_AT_START, text)
+        found: Match | None = self._compiled.match(text)
+        return found
 
     def search(self, text: str) -> Match | None:
-        return self._find(_ANYWHERE, text)
-
-    def _find(self, anchor: Any, text: str) -> Match | None:
-        data = text.encode()
-        spans = self._compiled._regexp.Match(anchor, data, 0, len(data))
-        if spans[0][0] < 0:
-            return None
-        if not text.isascii():
-            spans = [(_chars_before(start, data), _chars_before(end, data)) for start, end in spans]
-        return _Found(text, spans, self._names)
+        found: Match | None = self._compiled.search(text)
+        return found
 
     def finditer(self, text: str) -> Iterator[Match]:
-        if not text.isascii():
-            return cast("Iterator[Match]", self._compiled.finditer(text))
-        matches = _each_match(self._compiled._regexp, text.encode(), 0, len(text))
-        return (_Found(text, spans, self._names) for spans in matches)
+        found: Iterator[Match] = self._compiled.finditer(text)
+        return found
 
     def sub(self, replacement: str | Callable[[Match], str], text: str) -> str:
         if isinstance(replacement, str) and not replacement.isascii():
             # The binding garbles such a template, so it is taken literally.
             literal = replacement
             return self.sub(lambda _: literal, text)
-        replaced: str = self._compiled.sub(replacement, text) if self.search(text) else text
+        replaced: str = self._compiled.sub(replacement, text)
         return replaced
-
-
-def _chars_before(offset: int, data: bytes) -> int:
-    chars: int = _re2.BytesToCharLen(data, 0, offset) if offset > 0 else offset
-    return chars
-
-
-def _each_match(program: Any, data: bytes, start: int, end: int) -> Iterator[list[tuple[int, int]]]:
-    while start <= end and (spans := program.Match(_ANYWHERE, data, start, end))[0][0] >= 0:
-        yield spans
-        start = max(spans[0][1], start + 1)
 
 
 pattern_of = lru_cache(maxsize=1536)(Pattern)
@@ -208,16 +146,15 @@ class BytesPattern:
         chosen = options(latin1=not self._text, max_mem=32 << 20)
         chosen.never_nl = True
         chosen.never_capture = True
-        return _program(self.source, chosen)
+        return re2.compile(self.source, chosen)
 
     def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
-        return next(self.finditer(data, len(data) if end is None else end, start), None)
+        found: Match | None = self._compiled.search(data, start, end)
+        return found
 
     def finditer(self, data: bytes, end: int, start: int = 0) -> Iterator[Match]:
-        # The extension does not check the offsets.
-        end = min(end, len(data))
-        for spans in _each_match(self._compiled, data, max(start, 0), end):
-            yield _Found(data, spans, {})
+        found: Iterator[Match] = self._compiled.finditer(data, start, end)
+        return found
 
 
 class OwnBytesPattern(BytesPattern):
@@ -262,8 +199,7 @@ class PatternSet:
         parts = []
         for kind, members in kinds.items():
             sources = (source.encode() for _, source in members)
-            anchor = _AT_START if kind == "anchored" else _ANYWHERE
-            compiled = set_of(sources, options(max_mem=32 << 20), anchor)
+            compiled = set_of(sources, options(max_mem=32 << 20), anchored=kind == "anchored")
             parts.append((compiled, [at for at, _ in members]))
         return parts
 
@@ -277,7 +213,8 @@ class PatternSet:
         return self._matching(data)
 
     def _matching(self, data: bytes) -> list[int]:
-        return sorted({places[at] for part, places in self._parts for at in part.Match(data)})
+        found = {places[at] for part, places in self._parts for at in part.Match(data) or ()}
+        return sorted(found)
 
 
 def _alternatives(source: str) -> list[str]:
