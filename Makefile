@@ -38,7 +38,7 @@ broken: $(READY)  ## Break real packages and score the diagnoses; needs Debian, 
 	$(BIN)/python -m benchmarks.broken score $(BROKEN) --aside --commands
 	$(BIN)/python -m benchmarks.broken upgrades $(BROKEN)
 
-fit: $(READY)  ## Fit the ranking's weights on `tune` again
+fit: $(READY)  ## Fit the ranking's weights again; fails if a feature wins in under three projects
 	$(BIN)/python -m benchmarks.fit_weights $(CORPUS) --write
 
 bench: $(READY)  ## Speed, memory and the long fault run; wants an idle machine, and the release in RELEASED

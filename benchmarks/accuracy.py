@@ -45,12 +45,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--split", choices=("tune", "check"), default="tune")
-    parser.add_argument("--with-green", action="store_true", help="use the passing twins")
     parser.add_argument("--floors", action="store_true", help="fail if `tune` is below a floor")
     args = parser.parse_args()
     if not (args.corpus / "score").exists():
         sys.exit(f"no corpus in {args.corpus}; name its folder with CORPUS=")
-    table = scored(args.corpus, "--split", args.split, *["--with-green"] * args.with_green)
+    table = scored(args.corpus, "--split", args.split)
     show(table)
     if args.floors and (failures := list(below_floors(table))):
         sys.exit("\n".join(failures))

@@ -48,7 +48,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="how the job is known to have ended",
     )
     parser.add_argument("--job", metavar="FILE", help="the API's job object, as JSON")
-    parser.add_argument("--baseline", metavar="FILE", help="the log of a passing run")
+    parser.add_argument(
+        "--baseline", metavar="FILE", help="a passing log, to compare versions with"
+    )
     parser.add_argument(
         "--diff",
         metavar="FILE",

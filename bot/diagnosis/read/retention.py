@@ -13,7 +13,8 @@ HEAD_BYTES, HEAD_LINES = 1_100_000, 20_000
 TAIL_BYTES, TAIL_LINES = 1_000_000, 12_000
 HUGE_BYTES = 32 << 20
 """Searching a larger step takes most of the time there is, so the parsers get less of it."""
-HUGE_TAIL_BYTES, HUGE_TAIL_LINES, HUGE_WINDOWS = 300_000, 2_000, 20
+HUGE_TAIL_BYTES, HUGE_WINDOWS = 500_000, 20
+THINNED_TAIL_BYTES = 300_000
 PIECE_BYTES = 64 << 10
 """The head and the tail grow and shrink by this much."""
 WINDOW_BEFORE, WINDOW_AFTER = 1_500, 5_000
@@ -77,7 +78,7 @@ class KeptStep:
         self._mild: list[Piece] = []
         self._tail: deque[Piece] = deque()
         self._seen_hits: set[int] = set()
-        self._huge = False
+        self._huge, self._tail_room = False, TAIL_BYTES
 
     @property
     def size(self) -> int:
@@ -94,7 +95,7 @@ class KeptStep:
             self.take(_piece(self.last_line + 1, data[start:end]))
             start = end
         if self._seen_bytes > HUGE_BYTES and not self._huge:
-            self._huge = True
+            self._huge, self._tail_room = True, HUGE_TAIL_BYTES
             self._thin_head()
 
     def pieces(self) -> list[Piece]:
@@ -125,11 +126,11 @@ class KeptStep:
                 break
 
     def thinned(self) -> "KeptStep":
-        """With no more than is kept of a huge step."""
+        """With only its end and the surroundings of its errors."""
         if self._huge:
             return self
         step = KeptStep(self.first_line, self.searches)
-        step.suspect, step._huge = self.suspect, True
+        step.suspect, step._huge, step._tail_room = self.suspect, True, THINNED_TAIL_BYTES
         for piece in self.pieces():
             step.take(piece)
         step.last_line = self.last_line
@@ -146,9 +147,9 @@ class KeptStep:
             return
         self._tail.append(piece)
         self._tail_bytes += len(piece.data)
-        room, lines = (HUGE_TAIL_BYTES, HUGE_TAIL_LINES) if self._huge else (TAIL_BYTES, TAIL_LINES)
         while len(self._tail) > 1 and (
-            self._tail_bytes > room or self.last_line - self._tail[1].first_line > lines
+            self._tail_bytes > self._tail_room
+            or self.last_line - self._tail[1].first_line > TAIL_LINES
         ):
             leaving = self._tail.popleft()
             self._tail_bytes -= len(leaving.data)
