@@ -8,8 +8,7 @@ from typing import NamedTuple
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.steps.job import Job, JobStep, second
-from bot.diagnosis.steps.purposes import READ_CHARS, is_gate, only_exits, purpose_of
-from bot.diagnosis.steps.shell import Call, calls_in
+from bot.diagnosis.steps.purposes import is_gate, only_decides, only_exits, purpose_of
 from bot.diagnosis.steps.step import Step
 from bot.diagnosis.steps.successes import reports_success
 
@@ -25,7 +24,6 @@ _ENDINGS: dict[Verdict, Pattern] = {
     ),
 }
 _GITLAB_SCRIPTS = ("step_script", "build_script")
-_DECIDING = ("[", "[[", "test", "echo", "printf", "exit", "set", "true", "false")
 MAX_BLAMED = 3
 MAX_SURVIVED = 5
 SURVIVED_LINES = 20_000
@@ -139,13 +137,7 @@ def _passes_on(step: Step) -> bool:
 
     The runner fills in `steps.ID.outcome` and `needs.ID.result` before it echoes a script.
     """
-    if "failure" in step.command and step.runs_script and len(step.command) < READ_CHARS:
-        return all(map(_only_decides, calls_in(step.command)))
-    return only_exits(step)
-
-
-def _only_decides(call: Call) -> bool:
-    return "$(" not in call.words and (call.words[0] in _DECIDING or "=" in call.words[0])
+    return only_decides(step) if "failure" in step.command else only_exits(step)
 
 
 def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[Step, Step | None]:

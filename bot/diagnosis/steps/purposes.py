@@ -10,6 +10,7 @@ from typing import Literal
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.signs import any_pattern, any_word, signs
+from bot.diagnosis.steps.shell import calls_in
 from bot.diagnosis.steps.step import Step
 
 Purpose = Literal["work", "aftermath", "unclear"]
@@ -41,11 +42,7 @@ _BLAMES_JOBS = Pattern(
     r".*(?:fail|cancel|not (?:pass|succ))"
 )
 _ONLY_PRINTS = Pattern(r"^(?:(?:echo|printf)\b.*\n?)+$|^actions/checkout@")
-_ONLY_DECIDES = Pattern(
-    r"^(?:\s*(?:(?:if|elif|then|else) )*(?:(?:\[\[?|test|echo|printf|exit|set) [^;\n(`]*"
-    r"|then|else|fi|true|false)\s*(?:[;\n]|$))+$"
-)
-"""A script that runs no program: it compares what the runner filled in, prints and exits."""
+_DECIDING = ("[", "[[", "test", "echo", "printf", "exit", "set", "true", "false")
 _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 
 
@@ -81,13 +78,21 @@ def only_exits(step: Step) -> bool:
     return bool(_ONLY_EXITS.match(step.command))
 
 
+def only_decides(step: Step) -> bool:
+    """Whether its script runs no program, but only compares, prints and exits."""
+    script = step.command
+    if not step.runs_script or len(script) >= READ_CHARS or "$(" in script or "`" in script:
+        return False
+    return all(call.words[0] in _DECIDING or "=" in call.words[0] for call in calls_in(script))
+
+
 def is_gate(steps: Sequence[Step], failed: Step) -> bool:
     """Whether the job does nothing but fail when other jobs did."""
     ordinary = [one for one in steps[1:] if not one.post]
     if len(ordinary) > GATE_STEPS or len(failed.output) > GATE_LINES:
         return False
     busy = [one for one in ordinary if not _ONLY_PRINTS.match(one.command)]
-    if busy == [failed] and _ONLY_DECIDES.match(failed.command):
+    if busy == [failed] and only_decides(failed):
         silent = only_exits(failed) and "\n" not in failed.command.strip()
         if silent or _BLAMES_JOBS.search(failed.command):
             return True
