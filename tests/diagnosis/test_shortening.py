@@ -77,3 +77,16 @@ def test_it_fits_and_leaves_alone_what_does(parts, width):
     short = shortened(text, width)
     assert len(short) <= width
     assert short == text or len(text) > width
+
+
+@pytest.mark.parametrize(
+    ("word", "short"),
+    [
+        (f"{CACHE}/android/build.gradle", "…/pottery-glazes-4.2.0/…/android/build.gradle"),
+        (f"{CACHE}/node_modules/@kiln/heat/dist/esm/a.js:64", "…/@kiln/heat/…/esm/a.js:64"),
+        (f"{CACHE}/site-packages/glaze/io/read.py", "…/glaze/io/read.py"),
+        (f"com.example.{'pottery.' * 9}KilnTooColdException:", "…KilnTooColdException:"),
+    ],
+)
+def test_a_long_name_keeps_its_package_or_its_class(word, short):
+    assert shortened(f"{word} has no namespace", 80) == f"{short} has no namespace"

@@ -24,6 +24,9 @@ _SIDE = Pattern(
     r"""(?i)\b(?:expected|received|actual|got|want|left|right|but was) *[:=] *[<"'`]*"""
 )
 _ADDRESS = Pattern(r"[a-z+]+://[^/]+")
+_PACKAGE_HOMES = ("node_modules", "site-packages")
+_VERSIONED = Pattern(r"[A-Za-z][\w.-]*[-@]v?\d+\.\d+\.\d")
+_QUALIFIED = Pattern(r"(?:[a-z]\w*\.){2,}([A-Z][\w.#$]*:?)$")
 _LIST = Pattern(r"((?:[^\s,]+(?: [^\s,]+)?, ){2})(?:[^\s,]+(?: [^\s,]+){0,3}, ){3,}")
 _SENTENCE_END = Pattern(r"[^\s.][.!?] +[A-Z(`]")
 _ADVICE = Pattern(
@@ -51,9 +54,11 @@ def shortened(text: str, width: int) -> str:
         return cut(text, width)
     if len(text) > 2 * _READ_CHARS:
         text = _readable_part(text)
+    with_package = partial(_without_folders, kept=2, with_package=True)
     steps: tuple[Callable[[str], str], ...] = (
         _without_what_is_equal,
         _without_fill,
+        partial(_with_shorter_words, width=width, shorten=with_package),
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=2)),
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=1)),
         partial(_with_shorter_words, width=width, shorten=_without_middle),
@@ -117,7 +122,7 @@ def _with_shorter_words(text: str, width: int, shorten: Callable[[str], str]) ->
     return text
 
 
-def _without_folders(word: str, kept: int) -> str:
+def _without_folders(word: str, kept: int, *, with_package: bool = False) -> str:
     """A path's last parts, after the host if it is an address."""
     word = _DIGEST.sub(lambda digest: digest[0][:_DIGEST_SHOWN] + "…", word)
     slash = "\\" if word.count("\\") > word.count("/") else "/"
@@ -127,7 +132,17 @@ def _without_folders(word: str, kept: int) -> str:
     kept += len(parts[-1]) < 2
     if len(parts) <= kept + (not host):
         return word
-    return host + slash.join(["…", *parts[-kept:]])
+    package = _package_among(parts[:-kept]) if with_package else []
+    return host + slash.join(["…", *package, *parts[-kept:]])
+
+
+def _package_among(folders: list[str]) -> list[str]:
+    """The installed package that a path lies in, which tells more than its file's name."""
+    inside = (at + 1 for at, folder in enumerate(folders) if folder in _PACKAGE_HOMES)
+    versioned = (at for at, folder in enumerate(folders) if _VERSIONED.match(folder))
+    start = max([*inside, *versioned], default=len(folders))
+    end = start + 1 + "".join(folders[start : start + 1]).startswith("@")
+    return folders[start:end] + ["…"] * (end < len(folders))
 
 
 def _without_middle(word: str) -> str:
@@ -135,6 +150,8 @@ def _without_middle(word: str) -> str:
     # Some scripts put no spaces between words, so such a run may be a whole sentence.
     if len(word) <= _LONG_WORD or not word.replace("…", "").isascii():
         return word
+    if name := _QUALIFIED.match(word):
+        return f"…{name[1]}"
     return f"{word[:half].rstrip('…')}…{word[-half:].lstrip('…')}"
 
 
