@@ -110,6 +110,7 @@ def test_failed_tests_lead_what_they_brought_about_and_do_not_hide_it(ending):
 @pytest.mark.parametrize(
     ("last", "confidence"),
     [
+        ("Tag is v2.7.0 but till.yaml says 2.6.1", "medium"),
         ("The tag says 2.7.0 but the package still says 2.6.1", "medium"),
         ("-rw-r--r--  1 runner  staff   5.7K Jun  7 10:13 till.zip", "low"),
         ("Uploading the site to the bucket", "low"),
@@ -127,6 +128,7 @@ def test_a_plain_last_message_is_the_cause_and_progress_is_not(last, confidence)
         "ERROR: the build went badly, see the errors above",
         "Error: Command failed with exit code 2",
         "error: worker 3 exited unexpectedly",
+        "ERROR: configuration failed for package ‘till’",
     ],
 )
 def test_a_consequence_loses_to_the_error_before_it(consequence):
@@ -153,6 +155,9 @@ def causes(output, command):
         ("(cd shop && uv run ruff check) || :\n.venv/bin/mypy .", ["mypy"]),
         ("ruff check || { echo 'lint failed'; true; }; python -m mypy .", ["mypy"]),
         ("pip install ruff mypy\nruff check \\\n  --quiet || true\nmypy . # not || true", ["mypy"]),
+        ("if ! ruff check; then\n  echo 'lint is advisory'\nfi\nmypy .", ["mypy"]),
+        ("if ruff check; then echo clean; else echo '::warning::lint'; fi; mypy .", ["mypy"]),
+        ("if ruff check; then echo clean; else s=1; fi; mypy . || s=1; exit $s", ["ruff", "mypy"]),
         ("if ! ruff check; then s=1; fi; mypy . || s=1; exit $s", ["ruff", "mypy"]),
         (
             "ruff check || echo bad > failed; mypy . || echo bad > failed; test ! -e failed",
@@ -162,6 +167,23 @@ def causes(output, command):
 )
 def test_the_script_says_which_tools_failed_the_step(command, wanted):
     assert [tool for tool, _ in causes(f"{RUFF}\n{MYPY}", command)] == wanted
+
+
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        ("./lint || echo 'Lint is advisory'\n./types", ["mypy"]),
+        ("if ! ./lint; then echo Lint is advisory; fi\n./types", ["mypy"]),
+        ("./lint || { echo 'Lint is advisory'; s=1; }\n./types || s=1\nexit $s", ["ruff", "mypy"]),
+    ],
+)
+def test_a_fallbacks_words_show_what_the_script_went_on_from(script, wanted):
+    assert [tool for tool, _ in causes(f"{RUFF}\nLint is advisory\n{MYPY}", script)] == wanted
+
+
+def test_an_excused_error_stays_where_no_other_follows():
+    script = "./lint || echo 'Lint failed'\ntest -f report.txt"
+    assert failing(f"{RUFF}\nLint failed", script).findings[0].tool == "ruff"
 
 
 def test_a_program_that_signs_its_messages_is_known_to_be_tolerated():
@@ -191,6 +213,7 @@ def test_a_count_above_what_was_found_is_said():
         ("Tests run: 10, Failures: 1, Errors: 1, Skipped: 1", 2, 7),
         ("test result: FAILED. 7 passed; 2 failed; 1 ignored; 0 measured", 2, 7),
         ("10 examples, 2 failures, 1 pending", 2, 7),
+        ("7 scenarios passed, 2 failed, 1 skipped", 2, 7),
         ("Ran 9 tests in 0.002s\n\nFAILED (failures=1, errors=1)", 2, 7),
         ("  7 passing (9ms)\n  2 failing", 2, 7),
         ("78% tests passed, 2 tests failed out of 9", 2, 7),
@@ -252,3 +275,28 @@ Open the till before you count it
 Failed assertion: line 9 pos 7: 'isOpen'
 """
     assert first(report).headline == "Open the till before you count it"
+
+
+def test_a_scenario_fails_at_the_step_above_its_message():
+    scenario = """\
+  Scenario: Count the coins  # features/till.feature:3
+    Given an open till       # features/steps/till.py:4
+    Then the till holds 100  # features/steps/till.py:12
+      Assertion Failed: it holds 50
+    And the till is shut     # features/steps/till.py:20
+"""
+    assert str(first(scenario).location) == "features/steps/till.py:12"
+
+
+def test_an_event_may_be_a_pair_of_its_kind_and_its_fields():
+    events = """\
+["pass",{"title":"opens","fullTitle":"till opens"}]
+["fail",{"fullTitle":"till adds","stack":"Error: 2 is not 3\\n    at add (test/till.js:9:5)"}]
+"""
+    found = first(events)
+    assert (found.test, found.headline) == ("till adds", "Error: 2 is not 3")
+
+
+def test_a_failed_step_of_a_deno_test_is_reproduced_by_its_test():
+    report = "till ... adds => ./till_test.ts:5:11\nerror: Error: 2 is not 3"
+    assert "--filter=till " in failing(report, "deno test").findings[0].reproduce

@@ -20,7 +20,7 @@ Like the patterns of `read`, it meets too many lines for RE2's binding, and its 
 _SHIELD = "\0"
 """Cleaning has removed this character, and no label begins with it."""
 _SHIELDED_WITHIN = 300
-_JSON_OPENINGS = ('{"', '{ "', "[{", "[ {", "…")
+_JSON_OPENINGS = ('{"', '{ "', "[{", "[ {", '["', "…")
 """The last is all that a cut may leave of the beginning of a long line."""
 
 

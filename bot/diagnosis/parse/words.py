@@ -119,6 +119,7 @@ WORDING = {
         r"|terminated (?:abruptly|unexpectedly)|\b(?:bad|child|command) (?:exit|return) code"
         r"|\bprocess (?:exited before|failed to start|died)"
         r"|(?:process|command|script) (?:\S+ )?failed\W*$|\bfailed command"
+        r"|(?:compilation|configuration|installation) (?:of \S+ failed at|failed for package)"
     ),
     "ends in failure": r" (?:failed|failure|(?:due to|with|has|had) errors?)[.!]?$",
     "gives a reason": (
@@ -211,5 +212,7 @@ def is_message_like(text: str) -> bool:
     """Whether a line is a sentence for a reader, and no progress, advice, data or table row."""
     words = text.split()
     plain = sum(word.strip(".,;:!").isalpha() for word in words)
-    is_prose = plain > 2 and 3 * plain >= 2 * len(words) and "   " not in text
+    # A sentence may name a few versions or files.
+    named = min(sum("." in word.strip(".") for word in words), plain - 1)
+    is_prose = plain > 2 and 3 * plain >= 2 * (len(words) - named) and "   " not in text
     return is_prose and not text.endswith("...") and _NOT_A_MESSAGE.isdisjoint(wording_of(text))

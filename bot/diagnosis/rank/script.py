@@ -9,6 +9,7 @@ from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.steps.shell import Call, calls_in, unquoted
 
 _READ_CHARS = 20_000
+_BRANCH_CALLS = 30
 _JOINS = ("|", "|&", "&&")
 _PRINTS = ("echo", "printf")
 _INSTALLS = ("install", "add", "i")
@@ -20,7 +21,7 @@ class OnFailure(IntEnum):
 
     NOT_CALLED = 0
     IGNORES = 1
-    """`|| true`, or `set +e` with nothing that reads the status."""
+    """`|| true`, an `if` that only prints, or `set +e` with nothing that reads the status."""
     STOPS = 2
     COLLECTS = 3
     """The script keeps the status and goes on, to fail later."""
@@ -33,9 +34,22 @@ class Script:
         self._command = command
 
     @cached_property
+    def _written(self) -> list[Call]:
+        return list(calls_in(self._command[:_READ_CHARS].lower()))
+
+    @cached_property
     def _calls(self) -> list[tuple[set[str], OnFailure]]:
-        calls = list(calls_in(self._command[:_READ_CHARS].lower()))
-        return list(zip(map(_tools_run_by, calls), _reactions(calls), strict=True))
+        return list(zip(map(_tools_run_by, self._written), _reactions(self._written), strict=True))
+
+    @property
+    def excuses(self) -> set[str]:
+        """What it prints, in lower case, when it goes on from a failure that it ignores."""
+        if "echo" not in self._command or self.collects:
+            return set()
+        pairs = zip(self._calls, self._written[1:], strict=False)
+        after = (call for (_, reaction), call in pairs if reaction is OnFailure.IGNORES)
+        echoes = (x for x in after if x.words[0] == "echo" and (x.after == "||" or x.nested))
+        return {" ".join(map(unquoted, echo.words[1:])) for echo in echoes}
 
     @property
     def collects(self) -> bool:
@@ -80,7 +94,8 @@ def _reactions(calls: Sequence[Call]) -> Iterator[OnFailure]:
             end += 1
         following = calls[end : end + 10]
         fallbacks = list(takewhile(lambda later: later.after == "||", following))
-        if "--exit-zero" in call.words or (fallbacks and all(map(_does_nothing, fallbacks))):
+        answers = _branches(calls[end : end + _BRANCH_CALLS]) if call.is_condition else fallbacks
+        if "--exit-zero" in call.words or (answers and all(map(_does_nothing, answers))):
             yield OnFailure.IGNORES
         elif fallbacks or call.is_condition or (following and following[0].after == "&"):
             yield OnFailure.COLLECTS
@@ -90,6 +105,12 @@ def _reactions(calls: Sequence[Call]) -> Iterator[OnFailure]:
             yield OnFailure.COLLECTS
         else:
             yield OnFailure.IGNORES
+
+
+def _branches(following: Sequence[Call]) -> list[Call]:
+    """All that a condition may lead to. Of a very long `if`, nothing is known."""
+    nested = list(takewhile(lambda call: call.nested, following))
+    return [call for call in nested if not call.is_condition] if len(nested) < _BRANCH_CALLS else []
 
 
 def _does_nothing(call: Call) -> bool:

@@ -30,7 +30,7 @@ def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
     ignored = {name for name in set(speakers) if script.on_failure(name) is OnFailure.IGNORES}
     pairs = zip(gathered.candidates, speakers, strict=True)
     standing = [candidate for candidate, speaker in pairs if speaker not in ignored]
-    standing = _without_output_of_passes(standing)
+    standing = _without_output_of_passes(_without_excused(standing, gathered.lines, script))
     if not (retry := last_attempt(gathered.lines)):
         return standing
     later = [candidate for candidate in standing if candidate.number >= retry]
@@ -42,6 +42,17 @@ def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
     said_again = {likeness_of(candidate.block.headline.text) for candidate in later}
     reports = (x for x in standing if x.number < retry and x.reported)
     return [x for x in reports if likeness_of(x.block.headline.text) not in said_again] + later
+
+
+def _without_excused(
+    standing: list[Candidate], lines: Iterable[Line], script: Script
+) -> list[Candidate]:
+    """The words of `|| echo …` show how far the script got, whichever tool it had called."""
+    if not (excuses := script.excuses):
+        return standing
+    last = max((line.number for line in lines if line.text.lower() in excuses), default=0)
+    later = [candidate for candidate in standing if candidate.number > last]
+    return later if any(map(is_specific, later)) else standing
 
 
 def _without_output_of_passes(standing: list[Candidate]) -> list[Candidate]:

@@ -108,8 +108,16 @@ def _value(source: str) -> Any:
     """Nothing, if the text is not one JSON value."""
     if source.rstrip().endswith(("}", "]")):
         with suppress(ValueError, RecursionError):
-            return _DECODER.decode(source)
+            return _with_its_kind(_DECODER.decode(source))
     return None
+
+
+def _with_its_kind(value: Any) -> Any:
+    """Some streams give an event as a pair of its kind and its fields."""
+    match value:
+        case [str(kind), dict(fields)]:
+            return {"event": kind, **fields}
+    return value
 
 
 def _is_routine(event: dict[str, Any]) -> bool:

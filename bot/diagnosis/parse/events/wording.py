@@ -170,7 +170,7 @@ def _test(fields: Object) -> list[Said]:
     if captured := text_in(fields, ["stdout"]):
         return [Said(f"---- {name} stdout ----\n{captured}\nfailures:", anchor=name)]
     reports = (_joined(fields.get(key)) for key in _TEST_REPORTS)
-    report = next(filter(None, reports), "") or _thrown(error)
+    report = next(filter(None, reports), "") or _thrown(error) or _stack(fields)
     return [_failed_test(name, report)._replace(anchor=name)]
 
 

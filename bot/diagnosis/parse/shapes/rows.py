@@ -19,7 +19,7 @@ _GRADES: dict[str, Grade] = {
     **dict.fromkeys(("e", "f", "err", "error", "fatal", "fail", "critical", "blocker"), "error"),
     **dict.fromkeys(("high", "major", "severe", "violation", "✖", "✗", "✘", "×", "❌"), "error"),
     **dict.fromkeys(("c", "r", "medium", "moderate", "minor", "low", "style"), "mild"),
-    **dict.fromkeys(("convention", "refactor"), "mild"),
+    **dict.fromkeys(("convention", "refactor", "performance", "portability"), "mild"),
     **dict.fromkeys(("w", "warn", "warning", "suggestion", "advice", "⚠"), "warning"),
     **dict.fromkeys(("i", "d", "info", "debug", "trace", "note", "notice", "log", "hint"), "calm"),
     **dict.fromkeys(("ok", "pass", "passed", "skip", "skipped", "fixed", "ignored"), "calm"),

@@ -78,6 +78,7 @@ _RUNNING = Pattern(
 _RESULT = Pattern(r"(?i)\b(?:ok|pass(?:ed)?|fail(?:ed)?|skip(?:ped)?|tests run)\b")
 _CAPTURED = Pattern(r"(?i)-+ captured |captured logs:|standard (?:output|error) messages:")
 _NAMES_ITS_PLACE = Pattern(r"\.\w+:\d+[\])]:?$")
+_STEP = Pattern(r"(?:Given|When|Then|And|But) .* # \S+(?: [\d.]+s)?$")
 _NUMBERED = Pattern(r"\d+\) ")
 _THREW = Pattern(r"\bfailed\b|\w(?:Error|Exception)\b")
 _TASK = Pattern(r"(?i)lint|build|compil|check|format|fmt|analy[sz]|^[>$] |\w[:#]\w|\brun\b| --?\w")
@@ -269,9 +270,22 @@ def _bears_out(banner: Lines, report: Lines, inner: Sequence[Block], *, clear: b
     return clear and bool((placed and said) or indented or alarms)
 
 
+def _without_passed_steps(report: Lines) -> Lines:
+    """Each step of a scenario names its code, and the message stands below the one that failed."""
+    below = [*(line.text for line in report[1:]), ""]
+    return [
+        line
+        for line, text in zip(report, below, strict=False)
+        if not _STEP.match(line.text) or (text and text[0] != "|" and not _STEP.match(text))
+    ]
+
+
 def _section(banner: Lines, test: str, span: range, report: Lines, inner: Sequence[Block]) -> Block:
     thrown, said = _thrown(inner), said_in(report)
-    frames = [*(thrown.frames if thrown else ()), *places_of([*report, *banner[::-1]])]
+    frames = [
+        *(thrown.frames if thrown else ()),
+        *places_of([*_without_passed_steps(report), *banner[::-1]]),
+    ]
     values = [line.text for line in said[:8] if is_value(line.text)]
     raised = thrown if thrown and thrown.kind == "exception" else None
     block = Block(Role.FAILURE, banner[0], span, (), "test", None, test or None, frames)

@@ -27,6 +27,7 @@ _NUMBER_FIRST = Pattern(r"(?:^|[\s(])(\d{1,7}) (?:tests? |of \d+ )?([a-z]+)\b")
 _NUMBER_LEADS = Pattern(
     r"\d (?:tests? )?(?:fail|pass|succe|error|pending|skipped)[a-z]*\b(?:[^:=]|$)"
 )
+_UNIT_BEFORE_RESULT = Pattern(r" (?:scenario|spec|example)s? (passed|failed)")
 _WORD_FIRST = Pattern(r"(?:expected )?([a-z]+)(?:[:=] *| +)(\d{1,7})\b")
 _OUT_OF = Pattern(r"(\d{1,7}) (?:tests? failed )?out of (\d{1,7})(?: tests failed|$)")
 _OF_TESTS = Pattern(
@@ -90,6 +91,7 @@ def _tally(text: str) -> Counter[str]:
         return Counter(passed=int(found[1]), failed=int(found[2]))
     if len(text) > 240 or not _OF_TESTS.match(text := text.lower()):
         return tally
+    text = _UNIT_BEFORE_RESULT.sub(r" \1", text)
     if found := _OUT_OF.search(text):
         return Counter(failed=int(found[1]), total=int(found[2]))
     if _NUMBER_LEADS.search(text) or not _WORD_FIRST.search(text.removeprefix("ran ")):

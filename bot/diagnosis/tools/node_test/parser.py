@@ -60,9 +60,11 @@ def deno_test(lines: Lines, at: int) -> Iterator[Block]:
         return
     stop = block_end(lines, at + 1, lambda line: line.text == "FAILURES" or _is_deno_title(line))
     block = failed_test(lines, range(at, at + 1), stop, "deno", found[1])
+    # Deno's filter sees only tests, and not the steps within them.
+    test = found[1].partition(" ... ")[0]
     yield block._replace(
         frames=[*block.frames, Frame(found[2], int(found[3]))],
-        reproduce=command("deno", "test", f"--filter={found[1]}", then=found[2]),
+        reproduce=command("deno", "test", f"--filter={test}", then=found[2]),
     )
 
 
