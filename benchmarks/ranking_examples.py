@@ -122,11 +122,10 @@ def rows_of(ranking, worth):
     """The other lines of a block differ from its chosen one by their own features."""
     ranked = list(ranking.scores)
     further = [candidate for candidate in ranked[RIVALS:] if candidate.number in worth]
-    rows = []
+    rows, own = [], cache(lambda line: np.array(line_features(line), float))
     for candidate in ranked[:RIVALS] + further[:3]:
         block = candidate.block
         wording, standing = features_of(candidate, ranking.marks)
-        own = cache(lambda line, block=block: np.array(line_features(line), float))
         for line in block.choices or [block.headline]:
             rows.append((line.number, [*(wording + own(line) - own(block.headline)), *standing]))
     rows.sort(key=lambda row: row[0])

@@ -11,9 +11,8 @@ import gc
 import importlib
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
-from functools import partial
 from typing import TextIO
 
 from bot.cli.inert import inert_json, inert_stream, inert_text
@@ -55,7 +54,8 @@ def _run(name: str, arguments: list[str]) -> int:
     gc.enable()
     if name == "diagnose":  # It makes many small objects, and hardly any cycles.
         gc.set_threshold(50_000)
-    parser = _parser_of(name, command.configure)
+    parser = argparse.ArgumentParser(prog=f"whyred {name}", description=COMMANDS[name])
+    command.configure(parser)
     try:
         args = parser.parse_intermixed_args(arguments)
         with redirect_stdout(_output_for(name, args)):
@@ -68,26 +68,6 @@ def _run(name: str, arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     return status
-
-
-def _parser_of(
-    name: str, configure: Callable[[argparse.ArgumentParser], None]
-) -> argparse.ArgumentParser:
-    # argparse checks each argument with a formatter, which imports shutil unless given a width.
-    parser = argparse.ArgumentParser(
-        prog=f"whyred {name}",
-        description=COMMANDS[name],
-        formatter_class=partial(argparse.HelpFormatter, width=_terminal_width() - 2),
-    )
-    configure(parser)
-    return parser
-
-
-def _terminal_width() -> int:
-    try:
-        return int(os.environ.get("COLUMNS") or os.get_terminal_size().columns) or 80
-    except (OSError, ValueError):
-        return 80
 
 
 def _output_for(name: str, args: argparse.Namespace) -> TextIO:

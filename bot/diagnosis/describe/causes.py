@@ -60,11 +60,11 @@ class Causes:
 
     def users_frame(self, candidate: Candidate) -> Frame | None:
         """The deepest of the block's frames that is in the user's code."""
-        return self._first_of_users(candidate.block.frames, candidate)
+        return self.first_of_users(candidate.block.frames, candidate)
 
     def users_frames(self, candidate: Candidate) -> Iterator[Frame]:
         return filter(
-            None, (self._first_of_users([frame], candidate) for frame in candidate.block.frames)
+            None, (self.first_of_users([frame], candidate) for frame in candidate.block.frames)
         )
 
     def place_of(self, candidate: Candidate) -> Frame | None:
@@ -73,9 +73,9 @@ class Causes:
         near = frames_near(
             block.headline, candidate.stream, block.span.start, parsed=candidate.parsed
         )
-        return self.users_frame(candidate) or self._first_of_users(near, candidate)
+        return self.users_frame(candidate) or self.first_of_users(near, candidate)
 
-    def _first_of_users(self, frames: Iterable[Frame], candidate: Candidate) -> Frame | None:
+    def first_of_users(self, frames: Iterable[Frame], candidate: Candidate) -> Frame | None:
         if not (frame := next(filter(self._workspace.is_users, frames), None)):
             return None
         return frame._replace(

@@ -1,6 +1,7 @@
 """Failures in a dependency's own build, whose tools print paths from the dependency's folder."""
 
 from bisect import bisect_left
+from functools import cached_property
 from operator import attrgetter
 
 from bot.diagnosis.describe.sightings import sightings
@@ -17,7 +18,6 @@ class Dependencies:
 
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
-        self._fetched: set[str] | None = None
         self._known: dict[int, bool] = {}
 
     def were_building(self, failure: Candidate) -> bool:
@@ -36,15 +36,14 @@ class Dependencies:
         below = list(sightings("dependency_failed_above", stream[at : at + _OUTPUT_LINES]))
         # The same words may report the project's own build. Then only its name tells.
         return any(
-            "name" not in groups or _plain(groups["name"]) in self._fetched_names()
+            "name" not in groups or _plain(groups["name"]) in self._fetched_names
             for _, groups in (*above[-1:], *below[:1])
         )
 
+    @cached_property
     def _fetched_names(self) -> set[str]:
-        if self._fetched is None:
-            fetched = sightings("dependency_fetched", self._lines)
-            self._fetched = {_plain(groups["name"]) for _, groups in fetched}
-        return self._fetched
+        fetched = sightings("dependency_fetched", self._lines)
+        return {_plain(groups["name"]) for _, groups in fetched}
 
 
 def _plain(name: str) -> str:

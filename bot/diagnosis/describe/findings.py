@@ -236,10 +236,8 @@ class Findings:
 
     def _origin(self, failure: Candidate) -> Frame | None:
         """The user's file that the report names in words, where no frame is the user's."""
-        line = failure.block.headline
-        named = frames_in_prose(line, failure.stream, failure.block.span)
-        frame = next(filter(self._workspace.is_users, named), None)
-        return frame and frame._replace(path=self._folders.whole(frame.path, line, failure.stream))
+        named = frames_in_prose(failure.block.headline, failure.stream, failure.block.span)
+        return self.causes.first_of_users(named, failure)
 
     def _is_users(self, frame: Frame, failure: Candidate) -> bool:
         """A dependency's build prints paths from its own folder, which look like the user's."""

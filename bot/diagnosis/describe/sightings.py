@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from bot.diagnosis.parse.spans import positions_of
 from bot.diagnosis.patterns import BytesPattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import PatternList, sign_pattern, sign_patterns
@@ -20,16 +21,11 @@ class _AcrossLines(BytesPattern):
 
 
 def sightings(name: PatternList, lines: Lines) -> Iterator[Sighting]:
-    """One search runs over all the lines, as a call for each would be slow in a long step."""
-    data = "\n".join(line.text for line in lines).encode(errors="replace")
-    at = offset = 0
-    while offset < len(data) and (found := _any_of(name).search(data, offset)):
-        at += data.count(b"\n", offset, found.start())
+    for at in positions_of(_any_of(name), [line.text for line in lines], chars=None):
         matches = (pattern.search(lines[at].text) for pattern in sign_patterns(name))
         if match := next(filter(None, matches), None):
             groups = match.groupdict().items()
             yield Sighting(lines[at], {key: text for key, text in groups if text is not None})
-        at, offset = at + 1, data.find(b"\n", found.start()) + 1 or len(data)
 
 
 @cache

@@ -22,9 +22,11 @@ def text_at(lines: Lines, at: int) -> str:
     return lines[at].text if 0 <= at < len(lines) else ""
 
 
-def positions_of(wanted: BytesPattern, texts: Sequence[str]) -> Iterator[int]:
+def positions_of(
+    wanted: BytesPattern, texts: Sequence[str], chars: int | None = _SEARCHED_CHARS
+) -> Iterator[int]:
     """Which texts hold the pattern. One search of them all is much quicker than one of each."""
-    rows = [text[:_SEARCHED_CHARS].encode(errors="replace") for text in texts]
+    rows = [text[:chars].encode(errors="replace") for text in texts]
     data, ends = b"\n".join(rows), list(accumulate(len(row) + 1 for row in rows))
     start = 0
     while start < len(data) and (found := wanted.search(data, start)):

@@ -82,6 +82,8 @@ class GatheredStep(NamedTuple):
     """The numbers of the lines that belong to some report of a failure."""
     counts: list[Count]
     """The tools' own totals, in the log's order."""
+    last_attempt: int
+    """The number of the line where the step last began again, or 0."""
     faults: set[str]
     """The parsers that raised."""
     unread: int

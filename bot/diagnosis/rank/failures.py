@@ -32,7 +32,7 @@ def failures_of(ranking: Ranking, doubt: StepDoubt) -> list[Failure]:
     if not (best := ranking.best):
         return []
     reports = Reports(ranking)
-    consequences = ranking.marks.consequences_of.get(best, [])
+    consequences = [later for later, causes in ranking.marks.causes_of.items() if best in causes]
     same_tool = reports.of_same_tool(best)
     told = {best, *consequences, *same_tool}
     others = list(reports.other_failures(best, told))

@@ -11,6 +11,7 @@ from bot.diagnosis.parse.shapes.headings import read_heading
 from bot.diagnosis.parse.shapes.totals import Count, counts_in
 from bot.diagnosis.parse.step import LATE_LINES, ParsedStep, start_of_last
 from bot.diagnosis.parse.words import ALARMING, UNEASY, wording_of
+from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import RULE_CONTEXT, Candidate, GatheredStep
 from bot.diagnosis.rank.children import joined_with_children, quoted_output, with_childs_error
 from bot.diagnosis.rank.choice import with_best_line
@@ -22,6 +23,10 @@ LAST_LINES = 25
 MAX_OPENED = 50
 """Of the reports that quote a child's output."""
 _TRACED_PRINTS = (" echo ", " printf ")
+_NEW_ATTEMPT = Pattern(
+    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
+    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
+)
 
 
 class _End(NamedTuple):
@@ -55,9 +60,15 @@ def gather(parsed: ParsedStep, rules: Rulebook) -> GatheredStep:
         flaky,
         explained,
         sorted(counts, key=lambda count: count.number),
+        _last_attempt(parsed.lines),
         parsed.faults,
         parsed.unread,
     )
+
+
+def _last_attempt(lines: Lines) -> int:
+    hinted = (line for line in lines if "ttempt" in line.text or "etry" in line.text)
+    return max((line.number for line in hinted if _NEW_ATTEMPT.search(line.text)), default=0)
 
 
 def _with_quoted_errors(candidates: list[Candidate], rules: Rulebook) -> list[Candidate]:

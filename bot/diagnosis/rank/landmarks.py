@@ -38,10 +38,6 @@ class Landmarks:
         """`candidates` are those that passed the filters, in the log's order."""
         self._gathered = gathered
         self.causes_of = causes_by_consequence(candidates)
-        self.consequences_of: dict[Candidate, list[Candidate]] = {}
-        for consequence, causes in self.causes_of.items():
-            for cause in causes:
-                self.consequences_of.setdefault(cause, []).append(consequence)
 
         errors = [candidate for candidate in candidates if not candidate.wraps]
         self.lines = Marks(line.number for line in gathered.lines)

@@ -12,7 +12,6 @@ from bot.diagnosis.rank.consequences import is_consequence
 from bot.diagnosis.rank.landmarks import Marks
 from bot.diagnosis.rank.ranking import Ranking
 from bot.diagnosis.rank.script import OnFailure
-from bot.diagnosis.rank.survived import last_attempt
 
 VERDICT_WITHIN = 30
 """So many unexplained lines may stand between a tool's last report and its closing line."""
@@ -48,7 +47,7 @@ class Reports:
         for later, candidate in pairwise(reversed(reported)):
             is_same = later.author == candidate.author
             self._next_report[candidate] = self._next_after(later) if is_same else later.number
-        self._last_attempt = last_attempt(self._gathered.lines) if len(self._by_author) > 1 else 0
+        self._last_attempt = self._gathered.last_attempt if len(self._by_author) > 1 else 0
 
     def of_same_tool(self, candidate: Candidate) -> list[Candidate]:
         return self._by_author.get(candidate.author, []) if candidate.reported else []

@@ -34,29 +34,33 @@ class Script:
         self._command = command
 
     @cached_property
-    def _written(self) -> list[Call]:
+    def _calls(self) -> list[Call]:
         return list(calls_in(self._command[:_READ_CHARS].lower()))
 
     @cached_property
-    def _calls(self) -> list[tuple[set[str], OnFailure]]:
-        return list(zip(map(_tools_run_by, self._written), _reactions(self._written), strict=True))
+    def _reactions(self) -> list[OnFailure]:
+        return list(_reactions_to(self._calls))
+
+    @cached_property
+    def _tools(self) -> list[set[str]]:
+        return list(map(_tools_run_by, self._calls))
 
     @property
     def excuses(self) -> set[str]:
         """What it prints, in lower case, when it goes on from a failure that it ignores."""
         if "echo" not in self._command or self.collects:
             return set()
-        pairs = zip(self._calls, self._written[1:], strict=False)
-        after = (call for (_, reaction), call in pairs if reaction is OnFailure.IGNORES)
+        pairs = zip(self._reactions, self._calls[1:], strict=False)
+        after = (call for reaction, call in pairs if reaction is OnFailure.IGNORES)
         echoes = (x for x in after if x.words[0] == "echo" and (x.after == "||" or x.nested))
         return {" ".join(map(unquoted, echo.words[1:])) for echo in echoes}
 
     @property
     def collects(self) -> bool:
-        return any(reaction is OnFailure.COLLECTS for _, reaction in self._calls)
+        return OnFailure.COLLECTS in self._reactions
 
     def on_failure(self, tool: str | None) -> OnFailure:
-        reactions = (self._calls[at][1] for at in self._positions(tool))
+        reactions = (self._reactions[at] for at in self._positions(tool))
         return max(reactions, default=OnFailure.NOT_CALLED)
 
     def went_on(self, tool: str | None, later: str | None) -> bool:
@@ -68,7 +72,7 @@ class Script:
         if not tool:
             return []
         name = tool.lower().partition(" ")[0]
-        return [at for at, (tools, _) in enumerate(self._calls) if name in tools]
+        return [at for at, tools in enumerate(self._tools) if name in tools]
 
 
 def _tools_run_by(call: Call) -> set[str]:
@@ -81,7 +85,7 @@ def _tools_run_by(call: Call) -> set[str]:
     return names | {name for command in known for name in command.reports_as}
 
 
-def _reactions(calls: Sequence[Call]) -> Iterator[OnFailure]:
+def _reactions_to(calls: Sequence[Call]) -> Iterator[OnFailure]:
     has_trap = any(call.words[0] == "trap" for call in calls)
     goes_on = False
     end = 0

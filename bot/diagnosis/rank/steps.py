@@ -9,7 +9,6 @@ from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.rank.confidence import Grounds, StepDoubt, confidence
 from bot.diagnosis.rank.failures import Failure, failures_of
 from bot.diagnosis.rank.ranking import Ranking
-from bot.diagnosis.rank.survived import last_attempt
 from bot.diagnosis.steps.outcome import FailedStep, Outcome
 
 
@@ -57,9 +56,8 @@ def survived_failures(source: FailedStep, ranking: Ranking) -> StepFailures:
 
 
 def _step(source: FailedStep, ranking: Ranking, failures: list[Failure]) -> StepFailures:
-    retry = last_attempt(ranking.gathered.lines)
     counts = ranking.gathered.counts
-    latest = [count for count in counts if count.number > retry]
+    latest = [count for count in counts if count.number > ranking.gathered.last_attempt]
     return StepFailures(source, ranking.gathered, list(ranking.scores), failures, latest or counts)
 
 

@@ -11,17 +11,7 @@ from bot.diagnosis.read.lines import Line
 from bot.diagnosis.steps.successes import reports_success
 
 _LEVELS = ("error", "fatal", "warning", "panic")
-_NEW_ATTEMPT = Pattern(
-    r"(?i)^(?:attempt|try) #?\d+(?:(?: of |/)\d+)? failed|^retrying\b|\" failed\. retrying, \d"
-    r"|^(?:re-?running|retry) (?:attempt|failed|\d)"
-)
 _PASSED = Pattern(r"[✓✔√] |ok \d|\(pass\) |test .* \.\.\. ok$|\S+::.* PASSED\b")
-
-
-def last_attempt(lines: Iterable[Line]) -> int:
-    """The number of the line where the step last began again, or 0."""
-    hinted = (line for line in lines if "ttempt" in line.text or "etry" in line.text)
-    return max((line.number for line in hinted if _NEW_ATTEMPT.search(line.text)), default=0)
 
 
 def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
@@ -31,7 +21,7 @@ def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
     pairs = zip(gathered.candidates, speakers, strict=True)
     standing = [candidate for candidate, speaker in pairs if speaker not in ignored]
     standing = _without_output_of_passes(_without_excused(standing, gathered.lines, script))
-    if not (retry := last_attempt(gathered.lines)):
+    if not (retry := gathered.last_attempt):
         return standing
     later = [candidate for candidate in standing if candidate.number >= retry]
     if any(reports_success(line.text) for line in gathered.lines if line.number > retry):

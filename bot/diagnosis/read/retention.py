@@ -106,9 +106,9 @@ class KeptStep:
 
     def shrink(self) -> None:
         """Keep only enough to tell what the step ran and how it ended."""
-        pieces = self.pieces()
-        if sum(len(piece.data) for piece in pieces) <= 2 * STUB_BYTES:
+        if self.size <= 2 * STUB_BYTES:
             return
+        pieces = self.pieces()
         first, last = pieces[0], pieces[-1]
         start = _part(first, 0, first.data.rfind(b"\n", 0, STUB_BYTES) + 1)
         end = _part(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))

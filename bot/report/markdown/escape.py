@@ -4,6 +4,7 @@ GitHub looks for mentions, references and emoji in the rendered HTML, where a ba
 protects anything. Only code is exempt, so any word that GitHub could act on is set as code.
 """
 
+import html
 from collections.abc import Collection, Iterable, Iterator
 
 from bot.diagnosis.patterns import Pattern
@@ -103,7 +104,7 @@ class Html(Markdown):
         return f'<a href="{address}">{label}</a>' if address else label
 
     def _escape(self, text: str) -> str:
-        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return html.escape(text, quote=False)
 
     def _keep_inline(self, markup: str) -> str:
         return markup
