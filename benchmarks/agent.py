@@ -10,9 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.accuracy import wilson
-from bot.agent import MAX_CHARACTERS, render_agent
 from bot.diagnosis import diagnose
-from bot.report.build.log import build_log_report
+from bot.report.agent import MAX_CHARACTERS, render_agent
+from bot.report.compose.log import build_log_report
 from bot.report.markdown.single import render_markdown
 
 NOISE = re.compile(

@@ -17,7 +17,7 @@ from bot.action.writers import WorkflowWriter
 from bot.explain.calls import CallsInMemory
 from bot.explain.extension import Explaining
 from bot.explain.settings import ModelSettings
-from bot.github import Client, GitHubError, Patience, Repository, Run
+from bot.github import Client, GitHubError, Patience, Repository, WorkflowRun
 from bot.github.errors import NOT_PERMITTED
 from bot.github.quota import RESERVE
 from bot.issues import Issues
@@ -107,7 +107,7 @@ class _Event:
     async def _run_ended(self, work: Analyse) -> Outcome:
         runner, github = self._runner, self._github
         with fields_named(runner.event):
-            run = Run.model_validate(runner.payload["workflow_run"])
+            run = WorkflowRun.model_validate(runner.payload["workflow_run"])
         if runner.workflow in (run.path, work.workflow or run.name):
             return Outcome("skipped", "whyred does not report on its own runs.")
         targeted = await self._links(run) if run.event == PULL_TARGET else []
@@ -134,12 +134,12 @@ class _Event:
         trends = await gather(github, besides=own, is_forgotten=partial(is_forgotten, github))
         return Outcome("skipped", "The trends are in the job's summary.", render_markdown(trends))
 
-    async def _links(self, run: Run) -> list[Link]:
+    async def _links(self, run: WorkflowRun) -> list[Link]:
         """A pull request from the default branch is this repository's, so the run names it."""
         is_unnamed = self._is_of_the_default_branch(run) and not run.pulls
         return [] if is_unnamed else await links_for(self._github, run)
 
-    def _is_of_the_default_branch(self, run: Run) -> bool:
+    def _is_of_the_default_branch(self, run: WorkflowRun) -> bool:
         return run.event in TRUSTED_EVENTS and run.head_branch == self._runner.default_branch
 
     async def _turn(self) -> Turn:

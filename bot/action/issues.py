@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.github import Forbidden, Gone, Repository, Run
+from bot.github import Forbidden, Gone, Repository, WorkflowRun
 from bot.issues.extension import KeepIssue
 from bot.issues.marker import Body, Marker
 from bot.triage.events import ACTIONS_LOGIN
@@ -15,7 +15,7 @@ async def login() -> str:
     return ACTIONS_LOGIN
 
 
-async def issues_behind(github: Repository, runs: Sequence[Run], branch: str) -> list[Work]:
+async def issues_behind(github: Repository, runs: Sequence[WorkflowRun], branch: str) -> list[Work]:
     """For the workflows that failed and have no open issue, or have one that lacks a result."""
     told: dict[int, Marker] = {}
     with suppress(Forbidden, Gone):
@@ -27,7 +27,7 @@ async def issues_behind(github: Repository, runs: Sequence[Run], branch: str) ->
     return [KeepIssue(workflow=each) for each in sorted(behind)]
 
 
-def _is_untold(run: Run, told: Marker | None) -> bool:
+def _is_untold(run: WorkflowRun, told: Marker | None) -> bool:
     if told is None:
         return may_have_failed(run)
     if run.conclusion == "success":

@@ -8,7 +8,7 @@ from bot.action.saved import saved_for, without_findings
 from bot.action.stamp import digest_of_redactions
 from bot.action.thread import Thread
 from bot.config import Config, LoadedConfig
-from bot.github import Pull, Repository, Run, Unavailable
+from bot.github import Pull, Repository, Unavailable, WorkflowRun
 from bot.triage.analysis.examine import is_fully_read
 from bot.triage.memory import InMemory
 from bot.triage.recording import may_have_failed, run_record
@@ -114,6 +114,6 @@ class ActionMemory(InMemory):
         ]
 
 
-def is_of(pull: Pull, run: Run) -> bool:
+def is_of(pull: Pull, run: WorkflowRun) -> bool:
     """Forks' branches often have the same name."""
     return (run.head_repository_id, run.head_branch) == (pull.head_repository_id, pull.head_ref)

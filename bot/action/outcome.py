@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from bot.diagnosis.model import SCHEMA, Diagnosis
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.grouping import failing, is_red
 from bot.report.markdown.check import render_check
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.report.text import paragraphs
 from bot.report.withholding import publishable
 
@@ -43,14 +43,14 @@ class Outcome:
         return _dumped(about | {"jobs": jobs, "jobs_left_out": left_out})
 
 
-def outcome_of(head: Head, pull: int | None, remark: str) -> Outcome:
+def outcome_of(head: CommitState, pull: int | None, remark: str) -> Outcome:
     """The summary is the full report, as the check run has it."""
     check = render_check(build_report(head))
     summary = paragraphs(check.summary, check.text)
     return Outcome(_verdict(head), remark, summary, head.sha, pull, jobs_of(head))
 
 
-def jobs_of(head: Head) -> list[dict[str, Any]]:
+def jobs_of(head: CommitState) -> list[dict[str, Any]]:
     """The failed ones, for the `report` output."""
     return [
         {
@@ -70,7 +70,7 @@ def _fields_of(diagnosis: Diagnosis | None) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name != "job_facts"}
 
 
-def _verdict(head: Head) -> Verdict:
+def _verdict(head: CommitState) -> Verdict:
     if is_red(head):
         return "failed"
     statuses = {run.status for run in head.runs}

@@ -19,7 +19,7 @@ from bot.action.stamp import (
 from bot.action.thread import runs_cited_in
 from bot.github import Repository
 from bot.report.markdown.fit import MAX_CHECK_BYTES
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.postscripts import Postscripts
 from bot.triage.records import MERGE_QUEUE, RunRecord
 from bot.triage.state.facts import Facts
@@ -37,14 +37,16 @@ class ActionPostscripts(Postscripts):
         self.leaves_comments_to_the_app = False
         self.left_a_report_alone = False
 
-    async def for_comment(self, posted: str, facts: Facts, head: Head) -> str | None:
+    async def for_comment(self, posted: str, facts: Facts, head: CommitState) -> str | None:
         before = stamp_in(posted)
         stamp = await self._stamp(facts, head, before.red_commits if before else ())
         if self._knows_less(stamp, before, posted, facts) and not head.muted:
             return None
         return f"\n\n{stamp}"
 
-    async def for_check(self, posted: str, facts: Facts, head: Head, room: int) -> str | None:
+    async def for_check(
+        self, posted: str, facts: Facts, head: CommitState, room: int
+    ) -> str | None:
         before, stamp = saved_in(posted), await self._stamp(facts, head, ())
         if before and self._knows_less(stamp, before.stamp, posted, facts):
             return None
@@ -86,7 +88,7 @@ class ActionPostscripts(Postscripts):
         self.left_a_report_alone |= knows_less
         return knows_less
 
-    async def _stamp(self, facts: Facts, head: Head, red_before: Sequence[str]) -> Stamp:
+    async def _stamp(self, facts: Facts, head: CommitState, red_before: Sequence[str]) -> Stamp:
         state, shown = facts.state, _shown(facts)
         jobs = [job for run in shown for job in run.jobs]
         unread = [job.unread for job in jobs if job.unread]

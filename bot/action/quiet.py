@@ -12,7 +12,7 @@ from bot.action.saved import Saved, SavedPull, saved_in, without_saved
 from bot.action.thread import Thread
 from bot.action.writers import is_ours, named_checks, own_check, shows_the_app
 from bot.config import Config
-from bot.github import CheckRun, Forbidden, Repository, Run
+from bot.github import CheckRun, Forbidden, Repository, WorkflowRun
 from bot.github.session import PAGE_SIZE
 from bot.report.text import paragraphs
 from bot.triage.analysis.plan import plan_for
@@ -26,13 +26,15 @@ _UP_TO_DATE = "The report is up to date."
 _NO_FAILURE = "No failure to report."
 
 
-async def others_on(github: Repository, sha: str, own_workflow: str) -> list[Run]:
+async def others_on(github: Repository, sha: str, own_workflow: str) -> list[WorkflowRun]:
     """The runs on a commit, without whyred's own."""
     runs = await with_older_runs(github, sha, await github.runs_at(sha, limit=PAGE_SIZE))
     return [run for run in runs if own_workflow not in (run.path, run.name)]
 
 
-async def runs_beside(github: Repository, run: Run, sha: str, own_workflow: str) -> list[Run]:
+async def runs_beside(
+    github: Repository, run: WorkflowRun, sha: str, own_workflow: str
+) -> list[WorkflowRun]:
     """The event's run, and the others on its commit. A late event gives way to a later attempt."""
     others = await others_on(github, sha, own_workflow)
     later = (each for each in others if each.id == run.id and each.attempt > run.attempt)
@@ -42,7 +44,7 @@ async def runs_beside(github: Repository, run: Run, sha: str, own_workflow: str)
 class Quiet:
     """Each public method gives the outcome if no report has to be written, and otherwise None."""
 
-    def __init__(self, context: Context, runs: Sequence[Run], sha: str) -> None:
+    def __init__(self, context: Context, runs: Sequence[WorkflowRun], sha: str) -> None:
         """The first of `runs` is the event's."""
         self._context = context
         self._github = context.github
@@ -98,7 +100,7 @@ class Quiet:
         return Outcome(self._verdict(), _NO_FAILURE, _NO_FAILURE, sha, min(pulls, default=None))
 
     async def _told_elsewhere(
-        self, failed: Sequence[Run], apps: Sequence[CheckRun], threads: dict[int, Thread]
+        self, failed: Sequence[WorkflowRun], apps: Sequence[CheckRun], threads: dict[int, Thread]
     ) -> Outcome | None:
         """By the App, or by a comment alone. The `report` output is not worth the logs again."""
         comments = [comment for thread in threads.values() for comment in thread.comments]
@@ -116,7 +118,7 @@ class Quiet:
     def _has_had_trouble(self) -> bool:
         return any(run.attempt > 1 or may_have_failed(run) for run in self._runs)
 
-    def _failures(self) -> list[Run]:
+    def _failures(self) -> list[WorkflowRun]:
         """A re-run that has no result leaves the failure before it standing."""
         red = (run for run in self._runs if run.conclusion in FAILED or _is_undecided_rerun(run))
         return [run for run in red if not _has_passed_since(run, self._runs)]
@@ -180,18 +182,18 @@ def _text_of(check: CheckRun) -> str:
     return paragraphs(without_saved(check.summary or ""), check.text or "")
 
 
-def _is_undecided_rerun(run: Run) -> bool:
+def _is_undecided_rerun(run: WorkflowRun) -> bool:
     return run.attempt > 1 and run.conclusion != "success"
 
 
-def _has_passed_since(red: Run, runs: Sequence[Run]) -> bool:
+def _has_passed_since(red: WorkflowRun, runs: Sequence[WorkflowRun]) -> bool:
     alike = (run for run in runs if _kind(run) == _kind(red) and len(run.pulls) < 2)
     return any(run.conclusion == "success" and _start(run) > _start(red) for run in alike)
 
 
-def _kind(run: Run) -> tuple[int, str, str | None]:
+def _kind(run: WorkflowRun) -> tuple[int, str, str | None]:
     return run.workflow_id, run.event, run.head_branch
 
 
-def _start(run: Run) -> tuple[float, int]:
+def _start(run: WorkflowRun) -> tuple[float, int]:
     return run.started_at.timestamp() if run.started_at else 0, run.id

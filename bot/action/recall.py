@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from bot.action.memory import ActionMemory, is_of
 from bot.action.thread import Thread, read_thread
-from bot.github import Forbidden, Gone, NotFound, Pull, Run
+from bot.github import Forbidden, Gone, NotFound, Pull, WorkflowRun
 from bot.triage.analysis.analyse import Analysis
 from bot.triage.analysis.catch_up import caught_up
 from bot.triage.analysis.plan import forgotten_before
@@ -86,7 +86,7 @@ class Recall:
         sha = subject if isinstance(subject, str) else subject.head_sha
         return await survey(self._context, subject, live=self._commits[sha].live)
 
-    async def _attempts_before(self, run: Run) -> None:
+    async def _attempts_before(self, run: WorkflowRun) -> None:
         """Back to one with a result: a re-run that was cancelled leaves a failure standing."""
         for attempt in reversed(range(1, run.attempt)):
             if (run.id, attempt) not in self._memory.done:
@@ -164,12 +164,12 @@ class Recall:
                 return run.head_sha
         return None
 
-    async def _run(self, run_id: int, attempt: int | None = None) -> Run | None:
+    async def _run(self, run_id: int, attempt: int | None = None) -> WorkflowRun | None:
         with suppress(NotFound, Gone):
             return await self._context.github.run(run_id, attempt)
         return None
 
-    async def _read(self, run: Run | None) -> None:
+    async def _read(self, run: WorkflowRun | None) -> None:
         if run:
             work = Analyse(run=run.id, attempt=run.attempt, early=not is_finished(run))
             await Analysis(work, self._context, run).whole()
@@ -183,7 +183,7 @@ class Recall:
         return not ends or any(end is None or end.timestamp() <= moment for end in ends)
 
 
-def _ended_before(run: Run, pull: Pull) -> bool:
+def _ended_before(run: WorkflowRun, pull: Pull) -> bool:
     """A branch's name gets used again."""
     return bool(run.updated_at and pull.created_at and run.updated_at < pull.created_at)
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict
 
 from bot.action.stamp import Stamp
 from bot.diagnosis import Diagnosis, Finding
-from bot.github import Forbidden, Rejected, Repository, Run
+from bot.github import Forbidden, Rejected, Repository, WorkflowRun
 from bot.triage.events import CHECK_NAME
 from bot.triage.records import JobRecord, RunRecord
 from bot.triage.writing.handover import is_the_actions
@@ -63,7 +63,7 @@ async def saved_for(github: Repository, sha: str) -> Saved | None:
     return None
 
 
-async def is_forgotten(github: Repository, run: Run) -> bool:
+async def is_forgotten(github: Repository, run: WorkflowRun) -> bool:
     saved = await saved_for(github, run.head_sha)
     forgotten = (each for each in (saved.runs if saved else ()) if each.outcome == "forgotten")
     return any((each.id, each.attempt) == (run.id, run.attempt) for each in forgotten)

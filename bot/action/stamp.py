@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from bot.config import LoadedConfig
 from bot.diagnosis.patterns import Pattern
-from bot.github import Run
+from bot.github import WorkflowRun
 from bot.triage.recording import FAILED, is_finished
 
 MOST_WATCHED = 50
@@ -47,7 +47,7 @@ class Stamp:
     def last_red(self) -> str:
         return self.red_commits[-1] if self.red_commits else ""
 
-    def is_up_to_date(self, sha: str, runs: Sequence[Run]) -> bool:
+    def is_up_to_date(self, sha: str, runs: Sequence[WorkflowRun]) -> bool:
         return self.runs == digest_of_runs(sha, runs, self.watched, is_red=self.is_red)
 
 
@@ -65,7 +65,9 @@ def stamp_in(text: str) -> Stamp | None:
     )
 
 
-def digest_of_runs(sha: str, runs: Sequence[Run], watched: Collection[int], *, is_red: bool) -> str:
+def digest_of_runs(
+    sha: str, runs: Sequence[WorkflowRun], watched: Collection[int], *, is_red: bool
+) -> str:
     """A workflow that never failed bears on a report only once all have ended, and none is red.
 
     Whether a cancelled run hides a failure is not seen here. `quiet` finds that out.

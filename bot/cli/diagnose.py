@@ -115,7 +115,7 @@ class _Session:
     def finish(self) -> None:
         """An agent gets one report of all the logs, so that its limit holds for the whole."""
         if self._for_agent:
-            from bot.report.build.log import build_logs_report
+            from bot.report.compose.log import build_logs_report
 
             print(rendered(build_logs_report(self._for_agent), "agent", colour=False))
 
@@ -158,7 +158,7 @@ class _Session:
 
             self._for_agent.append(FailedJob(name=source, diagnosis=diagnosis, explanations=said))
         else:
-            from bot.report.build.log import build_log_report
+            from bot.report.compose.log import build_log_report
 
             report = build_log_report(source, diagnosis, said)
             print(self._separator + rendered(report, self._args.format, colour=wants_colour()))

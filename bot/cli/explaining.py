@@ -16,7 +16,7 @@ from bot.explain.explainer import Explainer
 from bot.explain.question import Question, questions_about, questions_about_log, with_explanations
 from bot.explain.settings import ModelSettings, SettingsError
 from bot.report.grouping import is_red
-from bot.report.state import Explanation, Head
+from bot.report.state import CommitState, Explanation
 
 _NO_LINES = "There are no lines of a failure for the model to read."
 
@@ -44,7 +44,7 @@ class Model:
     ) -> dict[str, Explanation]:
         return asyncio.run(self.on_log(source, diagnosis, redact))
 
-    async def on_head(self, head: Head) -> Head:
+    async def on_head(self, head: CommitState) -> CommitState:
         if not is_red(head):
             return head
         return with_explanations(head, await self._ask(questions_about(head)))

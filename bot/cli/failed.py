@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bot.server.settings import DatabaseSettings, SettingsError
-from bot.store import failed
-from bot.store.database import Database, DatabaseError, DatabaseRefused
-from bot.store.migrate import inspect_schema
+from bot.server.store import failed
+from bot.server.store.database import Database, DatabaseError, DatabaseRefused
+from bot.server.store.migrate import inspect_schema
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ def rendered(report: "Report", name: str, *, colour: bool) -> str:
     # The agent's format puts a bar before each line of a patch.
     report = _without_altered_remedies(report, margin="| " if name == "agent" else "")
     if name == "agent":
-        from bot.agent import render_agent
+        from bot.report.agent import render_agent
 
         return render_agent(report)
     if name == "markdown":

@@ -23,10 +23,10 @@ from bot.diagnosis import Diagnosis
 from bot.diagnosis.model import SCHEMA
 from bot.github import Client, GitHubError
 from bot.github.environment import BadVariable, token_and_api
-from bot.report.build.commit import build_report
-from bot.report.build.log import build_log_report
+from bot.report.compose.commit import build_report
+from bot.report.compose.log import build_log_report
 from bot.report.grouping import is_red
-from bot.report.state import UNREAD, Explanation, Head
+from bot.report.state import UNREAD, CommitState, Explanation
 from bot.report.text import counted
 from bot.triage.analysis.scanner import Scanner
 from bot.triage.context import Context, Shared
@@ -85,7 +85,7 @@ async def _report(
             found = await find(context, address)
             head = head_of(await load_facts(context, found)) if isinstance(found, Survey) else found
     said: Said = {}
-    if model and isinstance(head, Head):
+    if model and isinstance(head, CommitState):
         head = await model.on_head(head)
         said = {job.url: job.explanations for run in head.runs for job in run.jobs}
     elif model and isinstance(head, JobRecord) and head.diagnosis:
@@ -103,7 +103,7 @@ async def _report(
     return found
 
 
-def _print_json(found: Head | JobRecord, settings: LoadedConfig, said: Said | None) -> None:
+def _print_json(found: CommitState | JobRecord, settings: LoadedConfig, said: Said | None) -> None:
     if settings.problem:
         say(f".github/whyred.yml has an error: {settings.problem}")
     if isinstance(found, JobRecord):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.cli.remote_address import Address
 from bot.diagnosis import Diagnosis
-from bot.github import GitHubError, Job
+from bot.github import GitHubError, WorkflowJob
 from bot.triage.analysis.catch_up import caught_up, caught_up_with
 from bot.triage.context import Context, Listener
 from bot.triage.recording import FAILED, job_record
@@ -46,7 +46,7 @@ async def find(context: Context, address: Address) -> Survey | JobRecord:
     return await _alone(context, job)
 
 
-async def _alone(context: Context, job: Job) -> JobRecord:
+async def _alone(context: Context, job: WorkflowJob) -> JobRecord:
     diagnosis = Diagnosis(verdict="passed" if job.conclusion == "success" else "unknown")
     config = (await context.settings()).config
     return replace(job_record(job, "passed", config), diagnosis=diagnosis)

@@ -75,7 +75,7 @@ async def _serve(settings: "Settings", stop: _StopRequest) -> int:
 
     from bot.server.logs import configure_logs
     from bot.server.service import CannotListen, running
-    from bot.store.database import DatabaseError
+    from bot.server.store.database import DatabaseError
 
     configure_logs(settings.log_level, settings.log_format)
     log = structlog.get_logger()

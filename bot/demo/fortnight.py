@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.demo.github import Job, Pull, Repo, StandIn, Step
+from bot.demo.github import FakeJob, FakePull, FakeRepository, FakeStep, StandIn
 from bot.demo.github.objects import now
 
 Failure = tuple[str, Sequence[str]]
@@ -55,7 +55,7 @@ _MISTAKES = {4: ("lint", _FORMAT), 11: ("lint", _FORMAT), 15: ("test (3.13)", _R
 _MISTAKES |= {19: ("preview", _SILENT), 27: ("preview", _SILENT)}
 
 
-def fortnight(github: StandIn) -> Repo:
+def fortnight(github: StandIn) -> FakeRepository:
     """`main` breaks on the fifth day, which hits every pull request until it is mended."""
     repo, dice = github.repository("octo/shop"), random.Random(7)
     start = now() - timedelta(days=14)
@@ -80,7 +80,11 @@ def fortnight(github: StandIn) -> Repo:
 
 
 def _ci(
-    repo: Repo, on: Pull | str, at: datetime, failing: dict[str, Failure], dice: random.Random
+    repo: FakeRepository,
+    on: FakePull | str,
+    at: datetime,
+    failing: dict[str, Failure],
+    dice: random.Random,
 ) -> None:
     """A flaky failure is run again, and passes."""
     luck, unlucky = dice.random(), dice.choice(_TESTS)
@@ -94,10 +98,10 @@ def _ci(
         run.rerun([_job(unlucky, again, None)], at=again)
 
 
-def _job(name: str, at: datetime, failure: Failure | None) -> Job:
+def _job(name: str, at: datetime, failure: Failure | None) -> FakeJob:
     end = at + timedelta(minutes=_MINUTES.get(name, 8))
     if failure is None:
-        return Job(name, "success", started_at=at, completed_at=end)
+        return FakeJob(name, "success", started_at=at, completed_at=end)
     command, printed = failure
     lines = (
         "Current runner version: '2.336.0'",
@@ -109,5 +113,5 @@ def _job(name: str, at: datetime, failure: Failure | None) -> Job:
         "##[error]Process completed with exit code 1.",
     )
     log = "".join(f"{at:%Y-%m-%dT%H:%M:%S}.0000000Z {line}\n" for line in lines)
-    steps = [Step("Set up job"), Step(f"Run {command}", "failure")]
-    return Job(name, log=log, steps=steps, started_at=at, completed_at=end)
+    steps = [FakeStep("Set up job"), FakeStep(f"Run {command}", "failure")]
+    return FakeJob(name, log=log, steps=steps, started_at=at, completed_at=end)

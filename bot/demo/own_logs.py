@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from bot.demo.scenario import Scenario
 from bot.diagnosis import Location, diagnose, read_log
 
@@ -16,7 +16,7 @@ class OwnLogs:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, FakeJob] = {}
         self._places: list[Location] = []
         self.assumed_failed: list[str] = []
         """The jobs whose logs do not show that they failed."""
@@ -33,9 +33,9 @@ class OwnLogs:
         while name in self._jobs:
             name += "'"
         if may_have_passed and not shows_failure:
-            self._jobs[name] = Job(name, "success")
+            self._jobs[name] = FakeJob(name, "success")
             return
-        self._jobs[name] = Job(name, log=copy)
+        self._jobs[name] = FakeJob(name, log=copy)
         if not shows_failure:
             self.assumed_failed.append(name)
         for finding in diagnose(log, conclusion="failure").findings:

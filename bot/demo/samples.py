@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib.resources import files
 
-from bot.demo.github import Job, Step
+from bot.demo.github import FakeJob, FakeStep
 from bot.demo.scenario import Scenario
 from bot.diagnosis import Location
 
@@ -43,7 +43,7 @@ def vmap() -> Scenario:
         repository="octo/captioner",
         places=(Location("captioner/model.py", 50), Location("scripts/smoke.py", 14)),
         on_pull={"CI": [smoke]},
-        on_main={"CI": [Job("smoke", "success")]},
+        on_main={"CI": [FakeJob("smoke", "success")]},
     )
 
 
@@ -54,12 +54,14 @@ def matrix() -> Scenario:
         for python in pythons
         for system in ("ubuntu", "windows")
     ]
-    cancelled = [Job(f"test ({p}, macos)", "cancelled", annotations=[_FAIL_FAST]) for p in pythons]
+    cancelled = [
+        FakeJob(f"test ({p}, macos)", "cancelled", annotations=[_FAIL_FAST]) for p in pythons
+    ]
     docs = also_on_main()
     return replace(
         docs,
         on_pull={"CI": [*tests, *cancelled], **docs.on_pull},
-        on_main={"CI": [Job(job.name, "success") for job in tests + cancelled], **docs.on_main},
+        on_main={"CI": [FakeJob(job.name, "success") for job in tests + cancelled], **docs.on_main},
     )
 
 
@@ -90,7 +92,7 @@ SAMPLES: dict[str, Callable[[], Scenario]] = {
 }
 
 
-def _of_project(name: str, failed: list[Job], passed_on_main: list[Job]) -> Scenario:
+def _of_project(name: str, failed: list[FakeJob], passed_on_main: list[FakeJob]) -> Scenario:
     text = files("bot.demo").joinpath(f"{name}.toml").read_text(encoding="utf-8")
     project = tomllib.loads(text)
     return Scenario(
@@ -98,7 +100,7 @@ def _of_project(name: str, failed: list[Job], passed_on_main: list[Job]) -> Scen
         sources=project["main"],
         changed=project["pull"],
         on_pull={"CI": failed},
-        on_main={"CI": [Job(job.name, "success") for job in passed_on_main]},
+        on_main={"CI": [FakeJob(job.name, "success") for job in passed_on_main]},
     )
 
 
@@ -110,7 +112,7 @@ def _job(
     *,
     conclusion: str = "failure",
     python: str = "3.12",
-) -> Job:
+) -> FakeJob:
     """Every sample job has two steps of its own, and ends in the second."""
     text = files("bot.demo").joinpath("logs", f"{log}.txt").read_text(encoding="utf-8")
     text = text.replace("Python 3.12", f"Python {python}")
@@ -118,7 +120,9 @@ def _job(
     starts = [f"{time[:19]}Z" for time, _, said in stamped if said.startswith(_STEP_OPENINGS)]
     names = ["Set up job", "Check out", prepare, fail, "Post Check out", "Complete job"]
     steps = [
-        Step(step, conclusion if step == fail else "success", started_at=start, completed_at=end)
+        FakeStep(
+            step, conclusion if step == fail else "success", started_at=start, completed_at=end
+        )
         for step, start, end in zip(names, starts, [*starts[1:], starts[-1]], strict=True)
     ]
-    return Job(name, conclusion, log=text, steps=steps)
+    return FakeJob(name, conclusion, log=text, steps=steps)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from bot.diagnosis import Location
 
-Workflows = Mapping[str, Sequence[Job]]
+Workflows = Mapping[str, Sequence[FakeJob]]
 """Jobs by the name of their workflow."""
 
 

@@ -15,7 +15,7 @@ from bot.explain.explainer import Answer, Explainer
 from bot.explain.question import Question, questions_about, with_explanations
 from bot.explain.settings import ModelSettings
 from bot.report.markdown.replies import not_analysed_reply, nothing_failed_reply
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.context import Context
 from bot.triage.extension import Extension, Use
 from bot.triage.state.facts import load_facts
@@ -54,7 +54,9 @@ class Explaining(Extension):
     def work_for(self, order: Obey) -> list[Work]:
         return [Explain(pull=order.pull, asked=True)] if order.name == "explain" else []
 
-    async def add_to(self, head: Head, pull: int, context: Context) -> tuple[Head, list[Work]]:
+    async def add_to(
+        self, head: CommitState, pull: int, context: Context
+    ) -> tuple[CommitState, list[Work]]:
         mode = (await context.settings()).config.explain
         if mode == "off" or not self._settings.explain_url or head.muted:
             return head, []

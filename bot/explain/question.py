@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 
-from bot.agent import render_agent
 from bot.diagnosis import Diagnosis, Finding
 from bot.diagnosis.describe.fingerprint import stable
 from bot.diagnosis.patterns import Pattern
-from bot.report.build.commit import build_report
-from bot.report.build.log import build_log_report
+from bot.report.agent import render_agent
+from bot.report.compose.commit import build_report
+from bot.report.compose.log import build_log_report
 from bot.report.grouping import Cause, causes_of, group_causes, is_unclear
-from bot.report.state import Explanation, FailedJob, Head, Run
+from bot.report.state import CommitState, Explanation, FailedJob, RunState
 from bot.report.withholding import publishable
 
 MOST_CAUSES = 3
@@ -46,7 +46,7 @@ class Question:
         return sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def questions_about(head: Head) -> list[Question]:
+def questions_about(head: CommitState) -> list[Question]:
     """None while the repository's redact patterns cannot be read."""
     head = replace(publishable(head)[0], earlier=None, muted=False)
     questions = []
@@ -63,7 +63,7 @@ def questions_about(head: Head) -> list[Question]:
 def questions_about_log(
     source: str, diagnosis: Diagnosis, redact: tuple[str, ...] = ()
 ) -> list[Question]:
-    run = Run(workflow="", status="failed", jobs=(FailedJob(name="", diagnosis=diagnosis),))
+    run = RunState(workflow="", status="failed", jobs=(FailedJob(name="", diagnosis=diagnosis),))
     questions = []
     for cause in _chosen(group_causes([run])):
         report = build_log_report(source, _narrowed(diagnosis, cause.findings[0]))
@@ -71,13 +71,15 @@ def questions_about_log(
     return [question for question in questions if question.lines]
 
 
-def with_explanations(head: Head, answers: Iterable[tuple[Question, Explanation]]) -> Head:
+def with_explanations(
+    head: CommitState, answers: Iterable[tuple[Question, Explanation]]
+) -> CommitState:
     """`head` is the one that the questions were made from."""
     said: dict[int, dict[str, Explanation]] = {}
     for question, explanation in answers:
         said.setdefault(id(question.job), {})[question.finding.fingerprint] = explanation
 
-    def explained(run: Run) -> Run:
+    def explained(run: RunState) -> RunState:
         jobs = (replace(job, explanations=said.get(id(job), {})) for job in run.jobs)
         return replace(run, jobs=tuple(jobs))
 

@@ -6,7 +6,7 @@ from bot.explain.explainer import Answer
 from bot.report.markdown.escape import MARKDOWN, fenced
 from bot.report.markdown.replies import reply
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.report.text import dotted, paragraphs, shortened
 
 WIDTH = 200
@@ -23,7 +23,7 @@ BROKEN_CONFIG = reply("Nothing goes to a model while `.github/whyred.yml` has an
 NO_LINES = reply("whyred holds no log lines of these failures, so a model has nothing to read.")
 
 
-def answers_reply(answers: Sequence[Answer], head: Head) -> str:
+def answers_reply(answers: Sequence[Answer], head: CommitState) -> str:
     if not answers:
         return NO_LINES
     models = [each.explanation.model for each in answers if each.explanation]

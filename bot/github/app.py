@@ -17,7 +17,7 @@ from bot.github.caches import Caches
 from bot.github.connection import Connection, NeverSent, Transport
 from bot.github.credentials import AppToken, Grant, InstallationToken
 from bot.github.errors import NotFound, Rejected, Unavailable, Uninstalled
-from bot.github.models import Model, RepositoryInfo
+from bot.github.models import ApiModel, RepositoryInfo
 from bot.github.quota import Quota
 from bot.github.repository import Repository
 from bot.github.session import Request, Session
@@ -186,7 +186,7 @@ class App:
         return permissions
 
 
-class _Minted(Model):
+class _Minted(ApiModel):
     token: str
     expires_at: datetime
     permissions: dict[str, str] = Field(default_factory=dict)

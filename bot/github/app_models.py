@@ -4,10 +4,10 @@ from datetime import datetime
 
 from pydantic import Field, SecretStr
 
-from bot.github.models import Model, at
+from bot.github.models import ApiModel, at
 
 
-class AppInfo(Model):
+class AppInfo(ApiModel):
     id: int
     slug: str
     name: str = ""
@@ -38,7 +38,7 @@ class Registration(AppInfo):
     webhook_secret: SecretStr | None = None
 
 
-class Installation(Model):
+class Installation(ApiModel):
     id: int
     account: str | None = at("account", "login")
     permissions: dict[str, str] = Field(default_factory=dict)
@@ -46,7 +46,7 @@ class Installation(Model):
     html_url: str = ""
 
 
-class HookConfig(Model):
+class HookConfig(ApiModel):
     url: str = ""
     content_type: str = "form"
     secret: str = Field("", repr=False)
@@ -54,7 +54,7 @@ class HookConfig(Model):
     insecure_ssl: str | int = "0"
 
 
-class Delivery(Model):
+class Delivery(ApiModel):
     """One try at delivering a webhook. Redeliveries share their `guid`."""
 
     id: int

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Callable
 from datetime import datetime
 
-from bot.github.models import Model, Pull, Run
+from bot.github.models import ApiModel, Pull, WorkflowRun
 from bot.github.session import PAGE_SIZE, Request, Session
 
 
@@ -12,7 +12,7 @@ class DatedPull(Pull):
     closed_at: datetime | None = None
 
 
-class Workflow(Model):
+class Workflow(ApiModel):
     id: int
     name: str = ""
     path: str = ""
@@ -32,9 +32,9 @@ class History:
         """Of the rate limit, as the last answer said. None where there is no limit."""
         return self._session.quota.left
 
-    def runs(self) -> AsyncGenerator[Run, None]:
+    def runs(self) -> AsyncGenerator[WorkflowRun, None]:
         """The latest attempt of each. A filtered listing would end at 1,000, and can be stale."""
-        return self._session.each(Run, self._get("/actions/runs"), "workflow_runs")
+        return self._session.each(WorkflowRun, self._get("/actions/runs"), "workflow_runs")
 
     def pulls(self) -> AsyncGenerator[DatedPull, None]:
         """Open and closed, the most recently updated first."""
@@ -46,8 +46,8 @@ class History:
 
     async def runs_before(
         self, time: datetime, workflow_id: int, branch: str, event: str | None = None
-    ) -> list[Run]:
+    ) -> list[WorkflowRun]:
         """One page of the workflow's earlier runs. `branch` matches forks' branches too."""
         query = {"branch": branch, "event": event, "created": f"<{time:%Y-%m-%dT%H:%M:%SZ}"}
         request = self._get("/actions/workflows/{id}/runs", query, id=workflow_id)
-        return await self._session.many(Run, request, "workflow_runs", limit=PAGE_SIZE)
+        return await self._session.many(WorkflowRun, request, "workflow_runs", limit=PAGE_SIZE)

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from bot.github.models import Model, at
+from bot.github.models import ApiModel, at
 from bot.github.session import Request, Session
 
 
-class Issue(Model):
+class Issue(ApiModel):
     number: int
     state: str = "open"
     body: str = Field("", repr=False)

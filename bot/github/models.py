@@ -20,7 +20,7 @@ CheckConclusion = Literal["neutral", "success", "skipped"]
 """whyred's own checks never fail a commit."""
 
 
-class Model(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(
         frozen=True, validate_by_name=True, hide_input_in_errors=True, defer_build=True
     )
@@ -38,7 +38,7 @@ def at(*path: str, default: Any = None) -> Any:
     return Field(default, validation_alias=AliasPath(*path))
 
 
-class RunPull(Model):
+class RunPull(ApiModel):
     """An entry of a run's `pull_requests`. It may belong to another repository."""
 
     number: int
@@ -48,7 +48,7 @@ class RunPull(Model):
     base_repository_id: int | None = at("base", "repo", "id")
 
 
-class Run(Model):
+class WorkflowRun(ApiModel):
     """One attempt of a workflow run."""
 
     id: int
@@ -82,7 +82,7 @@ class Run(Model):
         return tuple(pull for pull in listed if pull.base_repository_id == self.repository_id)
 
 
-class Step(Model):
+class WorkflowStep(ApiModel):
     number: int
     name: str = ""
     status: str = ""
@@ -91,7 +91,7 @@ class Step(Model):
     completed_at: str | None = None
 
 
-class Job(Model):
+class WorkflowJob(ApiModel):
     id: int
     run_id: int = 0
     attempt: int = at("run_attempt", default=1)
@@ -105,7 +105,7 @@ class Job(Model):
     html_url: str = ""
     check_run_url: str = ""
     labels: tuple[str, ...] = ()
-    steps: tuple[Step, ...] = ()
+    steps: tuple[WorkflowStep, ...] = ()
 
     @property
     def is_foreign_check(self) -> bool:
@@ -123,7 +123,7 @@ class Job(Model):
         return diagnosis.Job(name=self.name, conclusion=self.conclusion, steps=tuple(steps))
 
 
-class Pull(Model):
+class Pull(ApiModel):
     number: int
     title: str = Field("", repr=False)
     state: str = "open"
@@ -146,7 +146,7 @@ class Pull(Model):
         return self.state == "open"
 
 
-class Comment(Model):
+class Comment(ApiModel):
     id: int
     body: str = Field("", repr=False)
     author: str | None = at("user", "login")
@@ -171,7 +171,7 @@ class LineComment:
     body: str
 
 
-class Annotation(Model):
+class Annotation(ApiModel):
     """A remark on a line, whether read from a check run or to be added to one."""
 
     path: str = ""
@@ -205,7 +205,7 @@ class Button:
     identifier: str
 
 
-class CheckRun(Model):
+class CheckRun(ApiModel):
     id: int
     name: str = ""
     head_sha: str = ""
@@ -221,7 +221,7 @@ class CheckRun(Model):
     html_url: str = ""
 
 
-class RepositoryInfo(Model):
+class RepositoryInfo(ApiModel):
     id: int
     full_name: str
     default_branch: str = "main"
@@ -230,7 +230,7 @@ class RepositoryInfo(Model):
 
 
 @dataclass(frozen=True, slots=True)
-class Tree:
+class GitTree:
     """The files of a commit."""
 
     paths: frozenset[str]
@@ -241,7 +241,7 @@ class Tree:
     """GitHub lists 100,000 entries at most, so a missing or unique name proves nothing."""
 
 
-class ChangedFile(Model):
+class FileChange(ApiModel):
     path: str = at("filename", default="")
     previous_path: str | None = at("previous_filename")
     changes: int = 0
@@ -251,10 +251,10 @@ class ChangedFile(Model):
     """Unified hunks. None for a binary file, a very large diff or a pure rename."""
 
 
-class Comparison(Model):
+class Comparison(ApiModel):
     ahead_by: int = 0
     behind_by: int = 0
-    files: tuple[ChangedFile, ...] = ()
+    files: tuple[FileChange, ...] = ()
 
     @property
     def truncated(self) -> bool:

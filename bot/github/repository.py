@@ -17,11 +17,11 @@ from bot.github.errors import NotFound, TooLarge
 from bot.github.history import History
 from bot.github.issues import IssueTracker
 from bot.github.models import (
+    ApiModel,
     Comparison,
-    Model,
+    GitTree,
     Permission,
     RepositoryInfo,
-    Tree,
 )
 from bot.github.session import Session
 
@@ -131,13 +131,13 @@ class Repository(ActionCalls, PullCalls, CheckCalls):
                 return {entry.path: entry.sha for entry in entries}
         return {}
 
-    async def tree(self, sha: str) -> Tree:
+    async def tree(self, sha: str) -> GitTree:
         request = self._get("/git/trees/{sha}", {"recursive": 1}, sha=sha)
         listing = await self._session.one(_Listing, request)
         entries = [entry for entry in listing.tree if entry.get("type") in ("blob", "commit")]
         files = (entry for entry in entries if entry.get("mode") not in (_LINK, _SUBMODULE))
         sizes = {file["path"]: file.get("size", 0) for file in files}
-        return Tree(frozenset(entry["path"] for entry in entries), sizes, listing.truncated)
+        return GitTree(frozenset(entry["path"] for entry in entries), sizes, listing.truncated)
 
     async def archive(self, sha: str, read: Callable[[Download], Awaitable[T]]) -> T:
         """What `read` makes of the commit's `.tar.gz`. After a cut it is called anew."""
@@ -151,20 +151,20 @@ class Repository(ActionCalls, PullCalls, CheckCalls):
         return await self._session.one(Comparison, request)
 
 
-class _Collaborator(Model):
+class _Collaborator(ApiModel):
     permission: str
 
 
-class _File(Model):
+class _File(ApiModel):
     size: int
     content: Base64Bytes
 
 
-class _Entry(Model):
+class _Entry(ApiModel):
     path: str
     sha: str
 
 
-class _Listing(Model):
+class _Listing(ApiModel):
     tree: list[dict[str, Any]]
     truncated: bool = False

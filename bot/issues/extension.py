@@ -7,7 +7,7 @@ import structlog
 
 from bot.github import Forbidden, Gone
 from bot.issues.keeper import Keeper
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.context import Context
 from bot.triage.extension import Extension, Use
 from bot.triage.work import Analyse, Work
@@ -47,7 +47,9 @@ class Issues(Extension):
                 return [KeepIssue(workflow=run.workflow_id)] if is_default else []
         return []
 
-    async def add_to(self, head: Head, pull: int, context: Context) -> tuple[Head, list[Work]]:
+    async def add_to(
+        self, head: CommitState, pull: int, context: Context
+    ) -> tuple[CommitState, list[Work]]:
         """The operator's log is not where a repository's owner would look."""
         if (await context.settings()).config.issues:
             granted = await context.github.granted_permissions()

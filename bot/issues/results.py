@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bot.config import Config
-from bot.github import Gone, NotFound, Run
+from bot.github import Gone, NotFound, WorkflowRun
 from bot.triage.analysis.examine import examined
 from bot.triage.analysis.plan import plan_for
 from bot.triage.context import Context
@@ -47,7 +47,7 @@ class Results:
         self.is_behind = False
         """GitHub listed a job of a finished run without its result."""
         self._context = context
-        self._unexamined: dict[int, Run] = {}
+        self._unexamined: dict[int, WorkflowRun] = {}
         self._planned: dict[int, RunRecord] = {}
         self._conclusions: dict[int, dict[str, set[str | None]]] = {}
 
@@ -117,7 +117,7 @@ class Results:
             self._conclusions[run.id] = found
         return self._conclusions[run.id]
 
-    async def _row(self, runs: Sequence[Run], kept: Sequence[RunRecord]) -> list[RunRecord]:
+    async def _row(self, runs: Sequence[WorkflowRun], kept: Sequence[RunRecord]) -> list[RunRecord]:
         listed = {run.id: run for run in runs}
         # A filtered listing can be behind, so what is kept has the last word on its attempt.
         records = [run_record(run, self.config) for run in listed.values()]
@@ -138,7 +138,7 @@ class Results:
                 row.append(result)
         return row
 
-    async def _listed(self, workflow_id: int, branch: str, event: str) -> list[Run]:
+    async def _listed(self, workflow_id: int, branch: str, event: str) -> list[WorkflowRun]:
         """While a run is run again, the attempt before stands."""
         github, found = self._context.github, []
         with suppress(NotFound, Gone):
@@ -149,7 +149,7 @@ class Results:
                     found.append(await github.run(run.id, run.attempt - 1) if repeats else run)
         return list(filter(is_finished, found))
 
-    async def _examined(self, run: Run) -> RunRecord | None:
+    async def _examined(self, run: WorkflowRun) -> RunRecord | None:
         return self._as_configured(await examined(self._context, await named(self._context, run)))
 
     def _as_configured(self, run: RunRecord) -> RunRecord | None:

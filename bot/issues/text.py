@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from bot.issues.breakage import Breakage
 from bot.issues.marker import Body, Marker
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.markdown.escape import MARKDOWN
 from bot.report.markdown.fit import Detail, fit, fits_comment
 from bot.report.markdown.sections import sections_markdown
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.report.text import counted, dotted, listed, paragraphs
 from bot.report.view import Report
 from bot.triage.records import RunRecord
@@ -29,7 +29,7 @@ _MOST_NAMES = 5
 @dataclass(frozen=True, slots=True)
 class Part:
     breakage: Breakage
-    head: Head
+    head: CommitState
     commits: int
     """From the last good commit to the first bad one; 0 if that is not known."""
 

@@ -9,7 +9,7 @@ MAX_TITLE_BYTES = 255
 _TEXT_WIDTH = 1_000
 
 
-class Annotation(NamedTuple):
+class PlannedAnnotation(NamedTuple):
     """Its title and message are plain text to GitHub."""
 
     path: str
@@ -19,9 +19,9 @@ class Annotation(NamedTuple):
     level: Literal["failure", "notice"] = "failure"
 
 
-def annotations_for(report: Report) -> tuple[Annotation, ...]:
+def annotations_for(report: Report) -> tuple[PlannedAnnotation, ...]:
     notes = (
-        Annotation(
+        PlannedAnnotation(
             mark.path,
             mark.line,
             cut_bytes(mark.title, MAX_TITLE_BYTES),

@@ -12,12 +12,12 @@ from bot.report.matrix import family, natural
 from bot.report.state import (
     FLAKY,
     INHERITED,
+    CommitState,
     Evidence,
     EvidenceKind,
     Explanation,
     FailedJob,
-    Head,
-    Run,
+    RunState,
     bears_evidence,
 )
 from bot.report.text import printable
@@ -34,7 +34,7 @@ _BASE_EVIDENCE: tuple[EvidenceKind, ...] = (*INHERITED, "passes_on_base")
 class Sighting:
     """A cause in one job, or in a run that failed with no job."""
 
-    run: Run
+    run: RunState
     job: FailedJob | None
     finding: Finding | None
     rank: int = 0
@@ -161,13 +161,13 @@ def causes_of(diagnosis: Diagnosis) -> list[Finding]:
     return [finding for finding in fatal if not is_unclear(finding)]
 
 
-def failing(runs: Iterable[Run]) -> list[Run]:
+def failing(runs: Iterable[RunState]) -> list[RunState]:
     """The runs with failures to tell. A job that was allowed to fail did not make a run red."""
     red = (run for run in runs if run.status == "failed" or (run.status == "pending" and run.jobs))
     return sorted(red, key=lambda run: (run.workflow, run.url))
 
 
-def is_red(head: Head) -> bool:
+def is_red(head: CommitState) -> bool:
     return bool(failing(head.runs))
 
 
@@ -175,7 +175,7 @@ def is_gate(job: FailedJob) -> bool:
     return job.diagnosis is not None and job.diagnosis.gate
 
 
-def group_causes(runs: Iterable[Run]) -> list[Cause]:
+def group_causes(runs: Iterable[RunState]) -> list[Cause]:
     red = failing(runs)
     sightings = [seen for run in red for seen in _sightings(run)]
     if not sightings:
@@ -218,13 +218,13 @@ def _in_each_jobs_order(causes: Sequence[Cause]) -> list[Cause]:
     return ordered
 
 
-def places_in(head: Head) -> list[Location]:
+def places_in(head: CommitState) -> list[Location]:
     """The places that a report can link or annotate, best first."""
     causes = group_causes(publishable(head)[0].runs)
     return list(dict.fromkeys(at for _, at in ranked_places(causes)))[:MAX_PLACES]
 
 
-def names_at(head: Head) -> dict[Location, str]:
+def names_at(head: CommitState) -> dict[Location, str]:
     """For each place, the names of the workflows, jobs and steps that failed there."""
     names: dict[Location, set[str]] = {}
     for seen in (seen for run in failing(head.runs) for seen in _sightings(run)):
@@ -244,11 +244,11 @@ def ranked_places(causes: Sequence[Cause]) -> Iterator[tuple[Cause, Location]]:
                 yield cause, cause.places[depth]
 
 
-def jobs_of(run: Run) -> list[FailedJob]:
+def jobs_of(run: RunState) -> list[FailedJob]:
     return sorted(run.jobs, key=lambda job: (natural(printable(job.name)), job.url))
 
 
-def _sightings(run: Run) -> Iterator[Sighting]:
+def _sightings(run: RunState) -> Iterator[Sighting]:
     jobs: Sequence[FailedJob | None] = [job for job in jobs_of(run) if not is_gate(job)]
     for job in jobs if run.jobs else [None]:
         diagnosis = (job or run).diagnosis

@@ -79,7 +79,7 @@ class FailedJob:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Run:
+class RunState:
     """The latest attempt of one workflow's run."""
 
     workflow: str
@@ -108,17 +108,17 @@ class Earlier:
     """The failures of the commit that was the head before a push."""
 
     sha: str
-    runs: tuple[Run, ...]
+    runs: tuple[RunState, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Head:
+class CommitState:
     """A commit with every run that is known for it."""
 
     sha: str
     repository_url: str = ""
     """The repository's `html_url`, for links to commits and files."""
-    runs: tuple[Run, ...] = ()
+    runs: tuple[RunState, ...] = ()
     earlier: Earlier | None = None
     """Shown while this commit has no failure, for the workflows that have not passed since."""
     places: Mapping[Location, Location] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bot.report.text import counted, dotted, listed, paragraphs, printable, shortened
-from bot.report.view import Entry, Job, Phrase, Report, Section, joined
+from bot.report.view import Entry, JobView, Phrase, Report, Section, joined
 
 LINES = 30
 WIDTH = 500
@@ -149,7 +149,7 @@ def _rows(section: Section, pen: Pen) -> Iterator[str]:
         yield INDENT * 2 + pen(shortened(row.message, WIDTH), YELLOW)
 
 
-def _asides(job: Job, pen: Pen) -> Iterator[str]:
+def _asides(job: JobView, pen: Pen) -> Iterator[str]:
     for title, entries in job.asides:
         lines = [pen(f"{title}:", BOLD)]
         for entry in entries:

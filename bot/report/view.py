@@ -30,7 +30,7 @@ def joined(phrase: Phrase, show: Callable[[Piece], str] = lambda piece: piece.te
     return "".join(gap + show(piece) for gap, piece in zip(spaced, phrase, strict=True)).lstrip()
 
 
-class Line(NamedTuple):
+class QuotedLine(NamedTuple):
     """A line of the log, or, with no number, a remark of ours."""
 
     number: int | None
@@ -38,7 +38,7 @@ class Line(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    lines: tuple[Line, ...] = ()
+    lines: tuple[QuotedLine, ...] = ()
     anchor: int | None = None
     """The index of the error's own line. Without one, the end matters most."""
     caption: str = ""
@@ -63,15 +63,15 @@ class Excerpt(NamedTuple):
             key=lambda i: (i != anchor, i not in underlined, i not in first, distance(i)),
         )
 
-    def shortened(self, most: int, width: int) -> list[Line]:
+    def shortened(self, most: int, width: int) -> list[QuotedLine]:
         """At most `most` of the lines, and a remark wherever some were left out."""
         kept = sorted(self.best_first(opening=most > 3 * _OPENING_LINES)[:most])
         shown = []
         for before, index in zip([-1, *kept], [*kept, len(self.lines)], strict=True):
             if skipped := index - before - 1:
-                shown.append(Line(None, f"… {counted(skipped, 'line')} left out"))
+                shown.append(QuotedLine(None, f"… {counted(skipped, 'line')} left out"))
             for number, text in self.lines[index : index + 1]:
-                shown.append(Line(number, shortened(text.expandtabs(4).rstrip(), width)))
+                shown.append(QuotedLine(number, shortened(text.expandtabs(4).rstrip(), width)))
         return shown if kept else []
 
 
@@ -118,7 +118,7 @@ class Reading(NamedTuple):
     model: str
     cause: str
     fix: str
-    cited: tuple[Line, ...]
+    cited: tuple[QuotedLine, ...]
 
 
 class Entry(NamedTuple):
@@ -198,29 +198,29 @@ class Section(NamedTuple):
     rows_title: str = ""
 
 
-class Step(NamedTuple):
+class StepView(NamedTuple):
     """A failed step: what it ran, and how it ended."""
 
     name: str
     command: tuple[str, ...]
     exit_code: int | None
-    tail: tuple[Line, ...]
-    suspects: tuple[Line, ...] = ()
+    tail: tuple[QuotedLine, ...]
+    suspects: tuple[QuotedLine, ...] = ()
     """Other lines that could be the cause, best first."""
     failed_tests: tuple[str, ...] = ()
     """Whether or not an entry names them."""
-    around: tuple[Line, ...] = ()
+    around: tuple[QuotedLine, ...] = ()
     """Further lines near its first failures, nearest first."""
 
 
-class Job(NamedTuple):
+class JobView(NamedTuple):
     """What one job's log holds beside its causes."""
 
     name: str
     """No other job of the report has it."""
     url: str = ""
     totals: str = ""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[StepView, ...] = ()
     guess: Entry | None = None
     """The best finding, when it is too weak to be called the cause."""
     rivals: tuple[Entry, ...] = ()
@@ -262,7 +262,7 @@ class Report(NamedTuple):
     sections: tuple[Section, ...] = ()
     failures: int = 0
     """The entries and rows that there would be with no limit."""
-    jobs: tuple[Job, ...] = ()
+    jobs: tuple[JobView, ...] = ()
     marks: tuple[Mark, ...] = ()
     counts: tuple[str, ...] = ()
     """The jobs and runs that have no entry."""

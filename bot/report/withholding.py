@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.diagnosis.model import Diagnosis, Finding
-from bot.report.state import Head, Run
+from bot.report.state import CommitState, RunState
 
 _NOTICE = (
     "Nothing from the logs is shown, because the redact patterns in .github/whyred.yml "
@@ -11,7 +11,7 @@ _NOTICE = (
 )
 
 
-def publishable(head: Head) -> tuple[Head, str]:
+def publishable(head: CommitState) -> tuple[CommitState, str]:
     """The head with no more than may be shown, and a sentence that says why, if it lost any."""
     if not head.withhold_log_text:
         return head, ""
@@ -30,7 +30,7 @@ def without_log_text(diagnosis: Diagnosis) -> Diagnosis:
     )
 
 
-def _run(run: Run) -> Run:
+def _run(run: RunState) -> RunState:
     jobs = (
         replace(job, diagnosis=job.diagnosis and without_log_text(job.diagnosis), explanations={})
         for job in run.jobs

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from bot.store import failed
-from bot.store.database import Database, DatabaseUnavailable, upsert
-from bot.store.replicas import chores
+from bot.server.store import failed
+from bot.server.store.database import Database, DatabaseUnavailable, upsert
+from bot.server.store.replicas import chores
 from bot.work.metrics import Metrics
 from bot.work.queue import ledger
 

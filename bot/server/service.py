@@ -10,16 +10,16 @@ import structlog
 from aiohttp import web
 
 from bot.explain.extension import Explaining
-from bot.explain.stored import CallsInDatabase
 from bot.github import App, Patience, WritePace
 from bot.issues import Issues
 from bot.server.health import Health
 from bot.server.settings import Settings
+from bot.server.store import turns
+from bot.server.store.database import Database, DatabaseUnavailable
+from bot.server.store.migrate import migrate, sole_server
+from bot.server.store.model_calls import CallsInDatabase
 from bot.server.transport import direct_transport
 from bot.server.webhook import STORE_SECONDS, Webhook
-from bot.store import turns
-from bot.store.database import Database, DatabaseUnavailable
-from bot.store.migrate import migrate, sole_server
 from bot.triage.analysis.scanner import Limits
 from bot.triage.context import Context
 from bot.triage.extension import Extension

@@ -11,7 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.explain.settings import ModelSettings
 from bot.server.keys import normalise_key, read_key
-from bot.store.database import parse_url
+from bot.server.store.database import parse_url
 
 ENV_FILE = Path(".env")
 Seconds = Annotated[float, Field(gt=0, le=86_400)]

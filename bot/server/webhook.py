@@ -14,7 +14,7 @@ from typing import Any
 import structlog
 from aiohttp import web
 
-from bot.store.database import DatabaseUnavailable
+from bot.server.store.database import DatabaseUnavailable
 from bot.triage.events import MalformedEvent
 from bot.work.metrics import Metrics
 from bot.work.queue import Queue, Task

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
-from bot.github import Run
+from bot.github import WorkflowRun
 from bot.report.scrubbing import Scrubber
 from bot.trends.failures import Failure
 from bot.trends.listing import began
-from bot.trends.model import Cause, Sighting
+from bot.trends.model import CauseTrend, Occurrence
 from bot.trends.records import Found
 
 Seen = tuple[Failure, Found]
@@ -18,9 +18,9 @@ Seen = tuple[Failure, Found]
 def ranked_causes(
     failures: Iterable[Failure],
     days: Sequence[date],
-    is_on_default: Callable[[Run], bool],
+    is_on_default: Callable[[WorkflowRun], bool],
     scrub: Scrubber,
-) -> tuple[Cause, ...]:
+) -> tuple[CauseTrend, ...]:
     groups: dict[tuple[str, ...], list[Seen]] = defaultdict(list)
     for failure in failures:
         for found in failure.job.causes:
@@ -31,16 +31,16 @@ def ranked_causes(
     return tuple(sorted(causes, key=_weight, reverse=True))
 
 
-def _weight(cause: Cause) -> tuple[float, ...]:
+def _weight(cause: CauseTrend) -> tuple[float, ...]:
     return len(cause.pulls), cause.minutes, cause.runs, cause.last.at.timestamp()
 
 
 def _cause(
     group: Sequence[Seen],
     days: Sequence[date],
-    is_on_default: Callable[[Run], bool],
+    is_on_default: Callable[[WorkflowRun], bool],
     scrub: Scrubber,
-) -> Cause:
+) -> CauseTrend:
     """It is shown as its last sighting has it."""
     failures, found = [failure for failure, _ in group], group[-1][1]
     runs = {failure.run.id: failure.run for failure in failures}
@@ -49,7 +49,7 @@ def _cause(
     tests = {test for _, each in group for test in each.tests}
     jobs = Counter(failure.where for failure in failures)
     pulls = dict.fromkeys(failure.pull for failure in reversed(failures) if failure.pull)
-    return Cause(
+    return CauseTrend(
         message=scrub.line(found.message).strip(),
         tool=scrub.line(found.tool),
         place=scrub.line(found.place),
@@ -67,5 +67,5 @@ def _cause(
     )
 
 
-def _sighting(failure: Failure, found: Found) -> Sighting:
-    return Sighting(failure.job.ended_at, failure.job.url + found.anchor)
+def _sighting(failure: Failure, found: Found) -> Occurrence:
+    return Occurrence(failure.job.ended_at, failure.job.url + found.anchor)

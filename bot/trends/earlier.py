@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from bot.github import GitHubError, Repository, Run
+from bot.github import GitHubError, Repository, WorkflowRun
 from bot.github.history import Workflow
 from bot.github.session import PAGE_SIZE
 from bot.trends.budget import Budget, Stopped
@@ -26,7 +26,7 @@ class _Row(NamedTuple):
     """One workflow's runs for one event, newest first."""
 
     workflow: int
-    runs: Sequence[Run]
+    runs: Sequence[WorkflowRun]
     has_more: bool
 
 
@@ -87,7 +87,7 @@ class LookBack:
             rows.append(_Row(workflow, self._own(page, event, since), len(page) == PAGE_SIZE))
         return rows
 
-    def _own(self, runs: Iterable[Run], event: str, since: datetime) -> list[Run]:
+    def _own(self, runs: Iterable[WorkflowRun], event: str, since: datetime) -> list[WorkflowRun]:
         """A fork's branch can have the same name, and a filtered listing can be out of order."""
         alike = (run for run in runs if (run.head_branch, run.event) == (self.branch, event))
         earlier = (run for run in alike if is_trusted(run) and began(run) < since)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bot.github import Run
+from bot.github import WorkflowRun
 from bot.report.matrix import family
 from bot.trends.model import PullHit
 from bot.trends.reading import ReadRun, repeats_of
@@ -13,7 +13,7 @@ from bot.trends.records import ReadJob
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    run: Run
+    run: WorkflowRun
     job: ReadJob
     pull: PullHit | None
     passed_url: str
@@ -24,7 +24,9 @@ class Failure:
         return " / ".join(filter(None, (self.run.name, self.job.name and family(self.job.name))))
 
 
-def failures_in(runs: Sequence[ReadRun], pull_of: Callable[[Run], PullHit | None]) -> list[Failure]:
+def failures_in(
+    runs: Sequence[ReadRun], pull_of: Callable[[WorkflowRun], PullHit | None]
+) -> list[Failure]:
     """Oldest first. `runs` are newest first."""
     passes: dict[tuple[object, ...], dict[str, str]] = defaultdict(dict)
     failures = []

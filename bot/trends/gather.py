@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from bot.config import LoadedConfig
-from bot.github import AtTheReserve, Repository, Run
+from bot.github import AtTheReserve, Repository, WorkflowRun
 from bot.github.history import Workflow
 from bot.github.models import RepositoryInfo
 from bot.report.scrubbing import Scrubber
@@ -77,7 +77,7 @@ class _Found:
     earlier: Sequence[ReadRun]
     """The last results on the default branch before the period."""
 
-    def is_on_default(self, run: Run) -> bool:
+    def is_on_default(self, run: WorkflowRun) -> bool:
         return is_trusted(run) and run.head_branch == self.info.default_branch
 
 
@@ -97,7 +97,7 @@ async def _read(
         if workflow.id in have_run or not look_back.is_retired(workflow.id)
     }
 
-    def named(run: Run) -> Run:
+    def named(run: WorkflowRun) -> WorkflowRun:
         return run.model_copy(update={"name": names[run.workflow_id]})
 
     pulls = PullFinder(info.html_url, info.default_branch)

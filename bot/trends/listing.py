@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from bot.github import GitHubError, RateLimited, Run
+from bot.github import GitHubError, RateLimited, WorkflowRun
 from bot.github.history import DatedPull, Workflow
 from bot.github.session import PAGE_SIZE
 from bot.trends.budget import NO_ANSWER, Budget, Stopped
@@ -33,11 +33,11 @@ _DELETED = (
 class Listing:
     since: datetime
     """Later than was asked for, if the listing was cut short."""
-    runs: list[Run] = field(default_factory=list)
+    runs: list[WorkflowRun] = field(default_factory=list)
     """Newest first."""
     cut_short: str = ""
     """Why, as a clause."""
-    older: list[Run] = field(default_factory=list)
+    older: list[WorkflowRun] = field(default_factory=list)
     """The few from before the period that were listed too."""
     has_every_run: bool = False
     """That GitHub still has."""
@@ -55,7 +55,7 @@ class Listing:
         return +missing
 
 
-def began(run: Run) -> datetime:
+def began(run: WorkflowRun) -> datetime:
     return run.created_at or EPOCH
 
 
@@ -63,7 +63,7 @@ async def list_runs(
     context: Context, since: datetime, budget: Budget, progress: Callable[[int], None]
 ) -> Listing:
     """Raises GitHubError only if not one run could be listed."""
-    found: dict[int, Run] = {}
+    found: dict[int, WorkflowRun] = {}
     listing, older = Listing(since), 0
     try:
         async with aclosing(context.github.history.runs()) as runs:
@@ -115,7 +115,7 @@ def _allow_for_retention(listing: Listing) -> None:
 
 
 async def workflows_of(
-    context: Context, runs: Sequence[Run], listed: Mapping[int, Workflow], budget: Budget
+    context: Context, runs: Sequence[WorkflowRun], listed: Mapping[int, Workflow], budget: Budget
 ) -> list[Workflow]:
     """Those listed, and those of these runs under their latest names. A run may go by its title."""
     found = dict(listed)
@@ -154,7 +154,7 @@ class PullFinder:
         except (Stopped, GitHubError):
             self.is_whole = False
 
-    def of(self, run: Run) -> PullHit | None:
+    def of(self, run: WorkflowRun) -> PullHit | None:
         branch = run.head_branch or ""
         if run.event == MERGE_QUEUE:
             number = queued_pull(run)

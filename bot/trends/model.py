@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Occurrence:
     at: datetime
     url: str
 
@@ -20,7 +20,7 @@ class PullHit:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Cause:
+class CauseTrend:
     message: str
     """Empty when no clear cause was found. Such failures are grouped by job and step."""
     tool: str
@@ -37,8 +37,8 @@ class Cause:
     """Of its runs, those in which every job that had it then passed on the same commit."""
     minutes: float
     """Of the jobs that it failed. A job with several causes is split evenly among them."""
-    first: Sighting
-    last: Sighting
+    first: Occurrence
+    last: Occurrence
     runs_by_day: tuple[int, ...]
 
 
@@ -126,7 +126,7 @@ class Trends:
     red_is_partial: bool
     """Some results on the default branch were not read."""
     days: tuple[Day, ...]
-    causes: tuple[Cause, ...] = ()
+    causes: tuple[CauseTrend, ...] = ()
     flaky_tests: tuple[FlakyTest, ...] = ()
     lanes: tuple[Lane, ...] = ()
     not_read: tuple[str, ...]

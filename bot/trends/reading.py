@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from bot.config import LoadedConfig
-from bot.github import BadCredentials, GitHubError, Job, Run
+from bot.github import BadCredentials, GitHubError, WorkflowJob, WorkflowRun
 from bot.trends.budget import Budget, Stopped
 from bot.trends.cache import Cache
 from bot.trends.records import Attempt, Found, ReadJob, causes_in
@@ -16,13 +16,13 @@ from bot.triage.analysis.together import each_of
 from bot.triage.context import Context
 from bot.triage.recording import FAILED, is_finished, is_trusted, may_have_failed
 
-IsForgotten = Callable[[Run], Awaitable[bool]]
+IsForgotten = Callable[[WorkflowRun], Awaitable[bool]]
 """Whether `/whyred forget` has deleted the findings of this attempt."""
 
 
 @dataclass(slots=True)
 class ReadRun:
-    run: Run
+    run: WorkflowRun
     """Its latest attempt, under its workflow's name."""
     attempts: dict[int, Attempt] = field(default_factory=dict)
     """Those that have been read, by number."""
@@ -55,11 +55,11 @@ class ReadRun:
         return self.result == "failed" or any(a.outcome == "failed" for a in self.attempts.values())
 
 
-def result_of(run: Run) -> str:
+def result_of(run: WorkflowRun) -> str:
     return "failed" if run.conclusion in FAILED else "passed" * (run.conclusion == "success")
 
 
-def repeats_of(run: Run) -> tuple[object, ...]:
+def repeats_of(run: WorkflowRun) -> tuple[object, ...]:
     """The same for runs that test the same code. A pull request's are each merged anew."""
     if not is_trusted(run):
         return (run.id,)
@@ -76,13 +76,13 @@ class Reader:
     is_forgotten: IsForgotten | None = None
 
     async def read(
-        self, runs: Sequence[Run], progress: Callable[[int, int], None]
+        self, runs: Sequence[WorkflowRun], progress: Callable[[int, int], None]
     ) -> list[ReadRun]:
         """`runs` are newest first, and so is the result."""
         found = {run.id: ReadRun(run) for run in runs}
         wanted, done = _wanted(runs), 0
 
-        async def one(run: Run) -> None:
+        async def one(run: WorkflowRun) -> None:
             nonlocal done
             await self._read_run(found[run.id])
             progress(done := done + 1, len(wanted))
@@ -131,12 +131,12 @@ class Reader:
         finally:
             keep()
 
-    async def _is_forgotten(self, run: Run) -> bool:
+    async def _is_forgotten(self, run: WorkflowRun) -> bool:
         if self.is_forgotten is None:
             return False
         return await self.budget.spend(partial(self.is_forgotten, run))
 
-    async def _read_job(self, job: Job, plan: Plan) -> ReadJob:
+    async def _read_job(self, job: WorkflowJob, plan: Plan) -> ReadJob:
         examine = partial(
             examine_job,
             self.context.github,
@@ -151,7 +151,7 @@ class Reader:
         return ReadJob.of(job, record, self.now)
 
 
-def _wanted(runs: Sequence[Run]) -> list[Run]:
+def _wanted(runs: Sequence[WorkflowRun]) -> list[WorkflowRun]:
     """Failures and the passes that followed one, then cancelled runs, of which few timed out."""
     failing, mending = set(), set()
     for run in reversed(runs):
@@ -164,12 +164,12 @@ def _wanted(runs: Sequence[Run]) -> list[Run]:
     return sorted(wanted, key=lambda run: run.conclusion == "cancelled" and run.attempt == 1)
 
 
-def _is_carried_over(job: Job, run: Run) -> bool:
+def _is_carried_over(job: WorkflowJob, run: WorkflowRun) -> bool:
     started = job.started_at and run.started_at and job.started_at < run.started_at
     return run.attempt > 1 and bool(started)
 
 
-def _attempt(run: Run, plan: Plan, now: datetime) -> Attempt:
+def _attempt(run: WorkflowRun, plan: Plan, now: datetime) -> Attempt:
     """Without the jobs that are to be read."""
     record, ended = plan.record, run.updated_at or now
     outcomes = [job.outcome for job in record.jobs]

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from bot.diagnosis import Diagnosis, Finding
-from bot.github import Job
+from bot.github import WorkflowJob
 from bot.report.grouping import anchor_of, causes_of, is_unclear
 from bot.report.state import Unread
 from bot.triage.records import JobRecord, RunOutcome
@@ -58,7 +58,7 @@ class ReadJob(BaseModel):
     """Asking again would bring nothing more."""
 
     @classmethod
-    def of(cls, job: Job, record: JobRecord, now: datetime) -> Self:
+    def of(cls, job: WorkflowJob, record: JobRecord, now: datetime) -> Self:
         ended = job.completed_at or job.started_at or now
         # A job that never got a runner only waited.
         ran = job.steps or job.conclusion != "cancelled"

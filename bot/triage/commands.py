@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import structlog
 
 from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
-from bot.report.build.log import search_jobs
+from bot.report.compose.log import search_jobs
 from bot.report.markdown import replies
 from bot.triage.context import Context
 from bot.triage.forgetting import delete_findings

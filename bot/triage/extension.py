@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.work import Obey, Work
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ class Extension:
     async def after(self, work: Work, context: "Context") -> list[Work]:
         return []
 
-    async def add_to(self, head: Head, pull: int, context: "Context") -> tuple[Head, list[Work]]:
+    async def add_to(
+        self, head: CommitState, pull: int, context: "Context"
+    ) -> tuple[CommitState, list[Work]]:
         """What the comment is to show, and the work that follows once it does. It must be quick."""
         return head, []
 

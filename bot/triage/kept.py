@@ -1,6 +1,6 @@
 """Where one repository's findings, and what its pull requests were told, are kept.
 
-`bot.store` keeps them in the database, and `memory.InMemory` for the life of a process.
+`bot.server.store` keeps them in the database, and `memory.InMemory` for the life of a process.
 """
 
 from collections.abc import Collection, Sequence

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from bot.github import Forbidden, NotFound, Rejected, Run, Unavailable
+from bot.github import Forbidden, NotFound, Rejected, Unavailable, WorkflowRun
 from bot.triage.context import Context
 
 
-async def named(context: Context, run: Run, told: str = "") -> Run:
+async def named(context: Context, run: WorkflowRun, told: str = "") -> WorkflowRun:
     """The run under its workflow's name. `told` is that name, if an event gave it."""
 
     async def look_up() -> str | None:

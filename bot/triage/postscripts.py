@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bot.report.state import Head
+from bot.report.state import CommitState
 
 if TYPE_CHECKING:
     from bot.triage.state.facts import Facts
@@ -14,10 +14,12 @@ class Postscripts:
     None means that the posted report knows more than this one, and is to be left alone.
     """
 
-    async def for_comment(self, posted: str, facts: "Facts", head: Head) -> str | None:
+    async def for_comment(self, posted: str, facts: "Facts", head: CommitState) -> str | None:
         return ""
 
-    async def for_check(self, posted: str, facts: "Facts", head: Head, room: int) -> str | None:
+    async def for_check(
+        self, posted: str, facts: "Facts", head: CommitState, room: int
+    ) -> str | None:
         """At most `room` bytes, for the end of the check run's summary."""
         return ""
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from bot.config import Config
 from bot.diagnosis.redaction import Redactor
-from bot.github import Job, Run
+from bot.github import WorkflowJob, WorkflowRun
 from bot.triage.records import JobOutcome, JobRecord, RunOutcome, RunRecord
 
 FAILED = ("failure", "timed_out", "startup_failure")
@@ -16,23 +16,23 @@ def without_secrets(name: str, patterns: tuple[str, ...] = ()) -> str:
     return _redactor(patterns).redact(name)
 
 
-def is_finished(run: Run) -> bool:
+def is_finished(run: WorkflowRun) -> bool:
     """A run that awaits approval is `completed` too, but has yet to start."""
     return run.status == "completed" and run.conclusion != "action_required"
 
 
-def may_have_failed(run: Run) -> bool:
+def may_have_failed(run: WorkflowRun) -> bool:
     """A job that times out concludes `cancelled`, and so may its run."""
     return is_finished(run) and run.conclusion in (*FAILED, "cancelled")
 
 
-def is_trusted(run: Run) -> bool:
+def is_trusted(run: WorkflowRun) -> bool:
     """This repository's own push or schedule speaks for its branch. A fork's does not."""
     own = run.head_repository_id is not None and run.head_repository_id == run.repository_id
     return own and run.event in TRUSTED_EVENTS
 
 
-def run_record(run: Run, config: Config) -> RunRecord:
+def run_record(run: WorkflowRun, config: Config) -> RunRecord:
     """What the run says of itself. One that may have failed is `pending` until it is examined."""
     outcome: RunOutcome = "passed" if run.conclusion == "success" else "silent"
     created_at = run.created_at.timestamp() if run.created_at else 0
@@ -55,7 +55,7 @@ def run_record(run: Run, config: Config) -> RunRecord:
     )
 
 
-def job_record(job: Job, outcome: JobOutcome, config: Config) -> JobRecord:
+def job_record(job: WorkflowJob, outcome: JobOutcome, config: Config) -> JobRecord:
     return JobRecord(
         id=job.id,
         name=without_secrets(job.name, config.redact),

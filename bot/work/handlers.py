@@ -10,12 +10,12 @@ from functools import partial
 import structlog
 
 from bot.github import App, CheckRun, Comment, GitHubError, Uninstalled
-from bot.store import retention
-from bot.store.database import Database, DatabaseUnavailable
-from bot.store.pulls import Pulls
-from bot.store.runs import Runs
-from bot.store.scope import RepositoryRemoved
-from bot.store.turns import Turn, Turns
+from bot.server.store import retention
+from bot.server.store.database import Database, DatabaseUnavailable
+from bot.server.store.pulls import Pulls
+from bot.server.store.runs import Runs
+from bot.server.store.scope import RepositoryRemoved
+from bot.server.store.turns import Turn, Turns
 from bot.triage.analysis.scanner import Limits, Scanner
 from bot.triage.cache import Reads
 from bot.triage.context import Context, Listener, Shared

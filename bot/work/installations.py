@@ -6,8 +6,8 @@ import structlog
 from pydantic import BaseModel
 
 from bot.github import App, Uninstalled
-from bot.store import failed, retention
-from bot.store.database import Database
+from bot.server.store import failed, retention
+from bot.server.store.database import Database
 from bot.triage.events import Id, Payload, at
 from bot.work.queue import Task
 from bot.work.queue.upkeep import Upkeep

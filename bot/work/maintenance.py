@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import structlog
 
 from bot.github import App, GitHubError, RateLimited
-from bot.store import failed, replicas
-from bot.store.database import Database, DatabaseUnavailable
+from bot.server.store import failed, replicas
+from bot.server.store.database import Database, DatabaseUnavailable
 from bot.work import redelivery
 from bot.work.metrics import Metrics
 from bot.work.queue.sanitise import describe

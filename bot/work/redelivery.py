@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import structlog
 
 from bot.github import App, Delivery, NotFound, Rejected
-from bot.store import replicas
-from bot.store.database import Database
+from bot.server.store import replicas
+from bot.server.store.database import Database
 from bot.work.metrics import Metrics
 
 CHORE = "redelivery"

@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 
 from bot.github import RateLimited
-from bot.store.database import DatabaseUnavailable
-from bot.store.turns import Turn, Turns
+from bot.server.store.database import DatabaseUnavailable
+from bot.server.store.turns import Turn, Turns
 from bot.triage.context import Context
 from bot.triage.perform import perform
 from bot.triage.work import PublishCheck, PublishComment, Work

@@ -9,7 +9,7 @@ import pytest
 
 from bot.cli.formats import rendered
 from bot.diagnosis import Job, diagnose
-from bot.report.build.log import build_log_report
+from bot.report.compose.log import build_log_report
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = tomllib.loads((FOLDER / "cases.toml").read_text(encoding="utf-8"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.report.build.log import build_log_report
+from bot.report.compose.log import build_log_report
 from bot.report.markdown.single import render_markdown
 from tests.diagnosis.logs import ROOT, failing, first, shown, traceback
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.diagnosis.redaction import Redactor
-from bot.report.build.log import build_log_report
+from bot.report.compose.log import build_log_report
 from bot.report.scrubbing import Scrubber
 from bot.report.terminal import render_text
 from tests.diagnosis.logs import failing, first, shown

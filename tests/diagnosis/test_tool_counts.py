@@ -3,7 +3,7 @@
 import pytest
 
 from bot.diagnosis import diagnose
-from bot.report.build.log import build_log_report
+from bot.report.compose.log import build_log_report
 from tests.formats.fixture_logs import as_job_log
 
 

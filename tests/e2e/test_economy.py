@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.demo.github import Job, Step
+from bot.demo.github import FakeJob, FakeStep
 from tests.harness.jobs import FAIL_FAST, SUPERSEDED, cancelled, failed, numbered, passed, unclear
 from tests.harness.project import ON_SERVER, report_on
 
@@ -38,7 +38,9 @@ async def test_a_run_costs_at_most_2n_plus_c_plus_15_calls(shop, failures, cance
 async def test_lost_runners_stay_within_the_budget(shop):
     await shop.run("main", passed())
     pull, lost = shop.open_pull(), ["The hosted runner lost communication with the server."]
-    jobs = [Job(f"test ({n})", steps=[Step("Test", None)], annotations=lost) for n in range(10)]
+    jobs = [
+        FakeJob(f"test ({n})", steps=[FakeStep("Test", None)], annotations=lost) for n in range(10)
+    ]
 
     assert await cost(shop, shop.repo.run(pull, jobs)) <= 2 * 10 + 15
     assert "1 cause behind 10 failed jobs" in report_on(pull).body

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.demo.github import Event, Job, Step
+from bot.demo.github import Event, FakeJob, FakeStep
 from bot.report.markdown.comment import MARKER
 from tests.harness.jobs import EXIT, HEADLINE, OTHER, failed, job_with, passed, traceback, unclear
 from tests.harness.project import ON_SERVER, STRANGER, report_on
@@ -100,9 +100,9 @@ async def test_logs_are_downloaded_several_at_once_and_without_the_token(shop):
 @pytest.mark.parametrize(
     ("broken", "told"),
     [
-        (Job("docs"), "GitHub has no log"),
-        (Job("docs", log=b"x", log_expired=True), "The log has expired"),
-        (Job("docs", log=b""), "The log is empty or is not text"),
+        (FakeJob("docs"), "GitHub has no log"),
+        (FakeJob("docs", log=b"x", log_expired=True), "The log has expired"),
+        (FakeJob("docs", log=b""), "The log is empty or is not text"),
     ],
     ids=["404", "410", "empty"],
 )
@@ -138,7 +138,7 @@ async def test_secrets_are_neither_posted_nor_stored_nor_logged(shop):
     await shop.run(
         pull,
         job_with("test", "an unremarkable line of output", *traceback(error), EXIT),
-        Job(f"deploy ({token})", annotations=[f"could not use {token}"]),
+        FakeJob(f"deploy ({token})", annotations=[f"could not use {token}"]),
     )
 
     assert "ConnectionError" in report_on(pull).body
@@ -221,7 +221,7 @@ async def test_real_payloads_are_accepted(shop):
 async def test_a_real_payload_with_a_real_log_gives_the_root_error(shop):
     log = SHARED / "corpus" / "reference" / "xformers-no-cuda.txt"
     pull = shop.open_pull()
-    run = shop.repo.run(pull, [Job("build", log=log, steps=[Step("Build", "failure")])])
+    run = shop.repo.run(pull, [FakeJob("build", log=log, steps=[FakeStep("Build", "failure")])])
     payload = json.loads((SHARED / "payloads" / "workflow_run.completed.json").read_text())
     payload["installation"] = {"id": shop.repo.installation.id}
     payload["repository"] |= {"id": shop.repo.id, "full_name": shop.repo.full_name}
@@ -236,7 +236,7 @@ async def test_a_secret_that_the_log_declares_is_masked_in_the_jobs_annotations(
     log = f"##[group]Run ./ci\nshell: bash\nenv:\n  DB_PW: {secret}\n##[endgroup]\n"
     lost = f"The runner {secret} lost communication with the server"
     pull = shop.open_pull()
-    await shop.run(pull, Job("test", log=log.encode(), annotations=[lost]))
+    await shop.run(pull, FakeJob("test", log=log.encode(), annotations=[lost]))
 
     assert "lost communication" in report_on(pull).body
     assert secret not in shop.everything_kept() + shop.everything_posted()

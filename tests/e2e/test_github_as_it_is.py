@@ -1,6 +1,6 @@
 """What GitHub does that one would not guess."""
 
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from tests.harness.jobs import HEADLINE, failed, passed
 from tests.harness.project import ON_SERVER, report_on
 
@@ -32,7 +32,9 @@ async def test_a_job_that_never_got_a_runner_is_diagnosed(shop):
     said = "The job was not acquired by Runner of type hosted even after multiple attempts"
     for conclusion in ("failure", "cancelled"):
         pull = shop.open_pull()
-        await shop.run(pull, Job("test", "cancelled", annotations=[said]), conclusion=conclusion)
+        await shop.run(
+            pull, FakeJob("test", "cancelled", annotations=[said]), conclusion=conclusion
+        )
         assert "not acquired by Runner" in report_on(pull).body
 
 
@@ -73,7 +75,7 @@ async def test_the_base_is_judged_by_its_latest_run_in_any_order(shop):
 
 async def test_a_test_reporters_check_run_is_no_job(shop):
     pull = shop.open_pull()
-    await shop.run(pull, failed(), Job("JUnit report", labels=()))
+    await shop.run(pull, failed(), FakeJob("JUnit report", labels=()))
 
     assert "JUnit report" not in report_on(pull).body
 

@@ -7,9 +7,9 @@ import pytest
 
 from bot.demo.github import StandIn
 from bot.github import App
-from bot.store import tables, turns
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.server.store import tables, turns
+from bot.server.store.database import Database
+from bot.server.store.migrate import migrate
 from bot.triage.analysis import jobs
 from bot.triage.analysis.scanner import Limits
 from bot.triage.events import MalformedEvent

@@ -1,6 +1,6 @@
 """Uninstalling, or removing a repository, deletes its data."""
 
-from bot.store import tables
+from bot.server.store import tables
 from tests.harness.jobs import failed
 from tests.harness.project import ON_SERVER, report_on
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.demo.github import Job, Step
+from bot.demo.github import FakeJob, FakeStep
 from tests.harness.jobs import (
     BY_PERSON,
     CANCELED,
@@ -45,11 +45,16 @@ async def test_a_time_out_is_told_beside_an_ordinary_failure(shop):
 @pytest.mark.parametrize(
     ("job", "told"),
     [
-        (Job("test", "cancelled", annotations=[TIMED_OUT]), "maximum execution time"),
-        (Job("test", annotations=[LOST]), "lost communication with the server"),
-        (Job("test", annotations=[BILLING]), "recent account payments have failed"),
+        (FakeJob("test", "cancelled", annotations=[TIMED_OUT]), "maximum execution time"),
+        (FakeJob("test", annotations=[LOST]), "lost communication with the server"),
+        (FakeJob("test", annotations=[BILLING]), "recent account payments have failed"),
         (
-            Job("test", log=step_log("compiling"), steps=[Step("Build", None)], annotations=[LOST]),
+            FakeJob(
+                "test",
+                log=step_log("compiling"),
+                steps=[FakeStep("Build", None)],
+                annotations=[LOST],
+            ),
             "lost communication with the server",
         ),
     ],
@@ -126,7 +131,7 @@ async def test_a_step_timeout_that_the_job_survived_is_not_its_cause(shop):
     next_step = ("##[group]Run make", "make", "shell: /usr/bin/bash -e {0}", "##[endgroup]")
     log = step_log(f"##[error]{survived}", *next_step, "error: the schema is stale", EXIT)
     pull = shop.open_pull()
-    await shop.run(pull, Job("test", log=log, annotations=[survived, EXIT.partition("]")[2]]))
+    await shop.run(pull, FakeJob("test", log=log, annotations=[survived, EXIT.partition("]")[2]]))
 
     assert "the schema is stale" in report_on(pull).body
     assert "timed out" not in report_on(pull).body

@@ -14,10 +14,10 @@ from bot.explain.calls import DAY, Call, CallsInFolder, CallsInMemory
 from bot.explain.explainer import Explainer
 from bot.explain.question import questions_about_log
 from bot.explain.settings import ModelSettings, SettingsError
-from bot.explain.stored import CallsInDatabase
-from bot.store import retention
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.server.store import retention
+from bot.server.store.database import Database
+from bot.server.store.migrate import migrate
+from bot.server.store.model_calls import CallsInDatabase
 from tests.harness.jobs import EXIT, HEADLINE, OTHER, failed, job_with, traceback
 from tests.harness.model import CAUSE, honest
 

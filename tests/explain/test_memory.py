@@ -11,7 +11,7 @@ from bot.explain.calls import CallsInMemory
 from bot.explain.explainer import Explainer
 from bot.explain.question import questions_about
 from bot.explain.settings import ModelSettings
-from bot.report.state import FailedJob, Head, Run
+from bot.report.state import CommitState, FailedJob, RunState
 from tests.harness.jobs import EXIT, HEADLINE, failed, job_with, traceback, unclear
 from tests.harness.model import CAUSE, honest, reply
 
@@ -21,7 +21,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 def red(workflow, job, number=1):
     url = f"https://github.com/octo/shop/actions/runs/{number}"
     failure = FailedJob(name=job.name, url=f"{url}/job/{number}", diagnosis=diagnose(job.log))
-    return Run(workflow=workflow, url=url, status="failed", jobs=(failure,))
+    return RunState(workflow=workflow, url=url, status="failed", jobs=(failure,))
 
 
 class Jobs:
@@ -33,7 +33,7 @@ class Jobs:
 
     async def ask(self, *runs, sha="a" * 40, by_person=False):
         kept = json.loads(self.saved)
-        questions = questions_about(Head(sha=sha, runs=runs or (red("CI", failed()),)))
+        questions = questions_about(CommitState(sha=sha, runs=runs or (red("CI", failed()),)))
         explainer = Explainer(self.settings, CallsInMemory(kept), 1, by_person)
         [answer] = await explainer.answer(questions)
         self.saved = json.dumps(kept)
@@ -61,7 +61,7 @@ async def test_eight_workflows_that_end_over_hours_make_one_request(jobs, model,
     for number in range(8):
         answer = await jobs.ask(red("CI", job, number), *green)
         assert bool(answer.explanation) == (says is honest)
-        green.append(Run(workflow=f"Check {number}", status="passed"))
+        green.append(RunState(workflow=f"Check {number}", status="passed"))
         jobs.edit(lambda call: call.update(at=call["at"] - 3600))
     assert len(model.requests) == 1
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from bot.demo.github import Job, Pull
+from bot.demo.github import FakeJob, FakePull
 from tests.harness.jobs import failed, running, word
 
 SOURCE = "shop/tax.py"
@@ -16,7 +16,7 @@ class Story:
     """`send` delivers an event some time later, perhaps twice. It does not wait."""
 
     github: object
-    pull: Pull
+    pull: FakePull
     send: object
     errors: dict = field(default_factory=dict)
     """The lines of SOURCE that fail at the head, by the key in their error."""
@@ -101,13 +101,13 @@ async def a_push_mends_it(story):
     story.run(story.failing("test", 10))
     await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
     story.push()
-    story.run(Job("test", "success"))
+    story.run(FakeJob("test", "success"))
 
 
 async def a_partial_rerun_mends_one_job(story):
     run = story.run(story.failing("unit", 10), story.failing("browser", 20))
     story.stale.add(story.errors.popitem()[0])
-    run.rerun([Job("browser", "success")])
+    run.rerun([FakeJob("browser", "success")])
     story.ended(run)
 
 
@@ -122,7 +122,7 @@ async def a_job_that_may_fail_is_taken_back(story):
     run = story.run(story.failing("nightly", 10), running("unit"))
     await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
     story.stale.add(story.errors.popitem()[0])
-    run.finish([job := Job("unit", "success")], conclusion="success")
+    run.finish([job := FakeJob("unit", "success")], conclusion="success")
     story.ended(run, job)
 
 

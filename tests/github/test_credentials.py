@@ -4,7 +4,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 import bot.github as gh
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from tests.github.fixtures import client_for, download, sent
 
 
@@ -103,7 +103,7 @@ def test_an_unreadable_key_is_refused_without_quoting_it():
 
 
 async def test_a_person_reads_logs_and_a_stranger_only_what_is_public(github, repo):
-    job = repo.run("main", [Job("test", log="text")]).job("test")
+    job = repo.run("main", [FakeJob("test", log="text")]).job("test")
     github.repository("octo/secret", private=True)
 
     async with gh.Client(github.user_token(), github.api_url) as person:

@@ -5,7 +5,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bot.demo.github import StandIn
-from bot.demo.github.webhooks import Delivery
+from bot.demo.github.webhooks import FakeDelivery
 from tests.github.fixtures import connect
 
 
@@ -18,13 +18,13 @@ async def test_only_events_that_never_arrived_are_failed(enterprise):
     async with StandIn(enterprise=enterprise) as github, connect(github) as app:
         old, twice, mended, once = (github.events.ping() for _ in range(4))
         github.webhooks.deliveries += [
-            Delivery(old, 0, delivered_at=yesterday() - timedelta(hours=1)),
-            Delivery(twice, 0),
-            Delivery(mended, 503),
-            Delivery(mended, 202),
-            *(Delivery(github.events.ping(), 202) for _ in range(250)),
-            last := Delivery(twice, 503),
-            Delivery(once, 401),
+            FakeDelivery(old, 0, delivered_at=yesterday() - timedelta(hours=1)),
+            FakeDelivery(twice, 0),
+            FakeDelivery(mended, 503),
+            FakeDelivery(mended, 202),
+            *(FakeDelivery(github.events.ping(), 202) for _ in range(250)),
+            last := FakeDelivery(twice, 503),
+            FakeDelivery(once, 401),
         ]
 
         failed = await app.failed_deliveries(yesterday())
@@ -34,7 +34,7 @@ async def test_only_events_that_never_arrived_are_failed(enterprise):
 
 
 async def test_with_no_failures_the_search_is_one_call(github, app):
-    github.webhooks.deliveries += [Delivery(github.events.ping(), 202) for _ in range(250)]
+    github.webhooks.deliveries += [FakeDelivery(github.events.ping(), 202) for _ in range(250)]
 
     assert await app.failed_deliveries(yesterday()) == []
     assert len(github.requests) == 1

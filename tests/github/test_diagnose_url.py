@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from bot.cli.remote_address import Address, AddressError, parse_address
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from bot.github import PUBLIC_API
 
 HEADLINE = "KeyError: 'region'"
@@ -37,10 +37,10 @@ def lines(result):
 async def test_a_pull_request_gets_the_apps_report_and_nothing_is_written(
     github, repo, whyred, tmp_path
 ):
-    repo.run("main", [Job("test (3.11)", "success")])
+    repo.run("main", [FakeJob("test (3.11)", "success")])
     pull = repo.open_pull(fork=True)
-    repo.run(pull, [Job("test (3.11)", log=LOG), Job("test (3.12)", log=LOG)])
-    repo.run(pull, [Job("build", "success")], workflow="Docs")
+    repo.run(pull, [FakeJob("test (3.11)", log=LOG), FakeJob("test (3.12)", log=LOG)])
+    repo.run(pull, [FakeJob("build", "success")], workflow="Docs")
 
     result = await whyred("diagnose", f"{repo.html_url}/pull/1/files", "--format", "markdown")
 
@@ -53,8 +53,8 @@ async def test_a_pull_request_gets_the_apps_report_and_nothing_is_written(
 
 
 async def test_a_run_is_compared_with_its_base_branch(repo, whyred):
-    base = repo.run("main", [Job("test", log=LOG)])
-    run = repo.run(repo.open_pull(fork=True), [Job("test", log=LOG)])
+    base = repo.run("main", [FakeJob("test", log=LOG)])
+    run = repo.run(repo.open_pull(fork=True), [FakeJob("test", log=LOG)])
 
     result = await whyred("diagnose", run.html_url)
 
@@ -63,7 +63,7 @@ async def test_a_run_is_compared_with_its_base_branch(repo, whyred):
 
 
 async def test_trouble_with_the_evidence_does_not_cost_the_report(github, repo, whyred):
-    run = repo.run(repo.open_pull(), [Job("test", log=LOG)])
+    run = repo.run(repo.open_pull(), [FakeJob("test", log=LOG)])
     github.faults.add("error", path="/workflows/|/trees/", status=429, times=None)
 
     result = await whyred("diagnose", run.html_url)
@@ -73,9 +73,9 @@ async def test_trouble_with_the_evidence_does_not_cost_the_report(github, repo, 
 
 
 async def test_json_is_a_line_for_each_failed_job_of_the_attempt_named(repo, whyred):
-    run = repo.run("main", [Job("a", log=LOG), Job("b", log=LOG), Job("c", "success")])
+    run = repo.run("main", [FakeJob("a", log=LOG), FakeJob("b", log=LOG), FakeJob("c", "success")])
     sources = [job_url(run, "a"), job_url(run, "b")]
-    run.rerun([Job("a", "success"), Job("b", "success")])
+    run.rerun([FakeJob("a", "success"), FakeJob("b", "success")])
 
     first = await whyred("diagnose", f"{run.html_url}/attempts/1", "--format", "json")
     latest = await whyred("diagnose", run.html_url, "--format", "json")
@@ -87,7 +87,8 @@ async def test_json_is_a_line_for_each_failed_job_of_the_attempt_named(repo, why
 
 async def test_a_jobs_address_reads_that_job_alone(github, repo, whyred):
     run = repo.run(
-        "main", [Job("a", log=LOG), Job("b", log=LOG), Job("c", "success"), Job("d", None)]
+        "main",
+        [FakeJob("a", log=LOG), FakeJob("b", log=LOG), FakeJob("c", "success"), FakeJob("d", None)],
     )
 
     failed = await whyred("diagnose", job_url(run, "b") + "?pr=1#step:2:3")
@@ -101,7 +102,7 @@ async def test_a_jobs_address_reads_that_job_alone(github, repo, whyred):
 
 
 async def test_an_unfinished_run_shows_what_has_failed_so_far(repo, whyred):
-    run = repo.run("main", [Job("quick", log=LOG), Job("slow", None)])
+    run = repo.run("main", [FakeJob("quick", log=LOG), FakeJob("slow", None)])
 
     result = await whyred("diagnose", run.html_url)
 
@@ -110,8 +111,8 @@ async def test_an_unfinished_run_shows_what_has_failed_so_far(repo, whyred):
 
 async def test_only_a_workflows_last_run_on_the_commit_is_read(github, repo, whyred):
     pull = repo.open_pull()
-    repo.run(pull, [Job("test", log=LOG)])
-    repo.run(pull, [Job("test", "success")])
+    repo.run(pull, [FakeJob("test", log=LOG)])
+    repo.run(pull, [FakeJob("test", "success")])
 
     result = await whyred("diagnose", f"{repo.html_url}/pull/1")
 
@@ -127,7 +128,7 @@ async def test_a_broken_workflow_is_reported_under_its_run(repo, whyred):
 
 
 async def test_an_expired_log_is_named_after_the_rest_is_reported(repo, whyred):
-    run = repo.run("main", [Job("old", log_expired=True), Job("test", log=LOG)])
+    run = repo.run("main", [FakeJob("old", log_expired=True), FakeJob("test", log=LOG)])
 
     result = await whyred("diagnose", run.html_url, "--format", "json")
 
@@ -137,7 +138,7 @@ async def test_an_expired_log_is_named_after_the_rest_is_reported(repo, whyred):
 
 async def test_a_lost_runner_needs_no_log(repo, whyred):
     lost = "The hosted runner lost communication with the server."
-    run = repo.run("main", [Job("test", annotations=[lost])])
+    run = repo.run("main", [FakeJob("test", annotations=[lost])])
 
     result = await whyred("diagnose", run.html_url)
 
@@ -147,7 +148,7 @@ async def test_a_lost_runner_needs_no_log(repo, whyred):
 async def test_the_repositorys_config_applies_unless_another_is_given(repo, whyred, tmp_path):
     repo.commit({".github/whyred.yml": "redact: [region]"})
     (tmp_path / "mine.yml").write_text("rules: [{id: mine, pattern: KeyError, hint: Ask Maria.}]")
-    run = repo.run("main", [Job("test", log=LOG)])
+    run = repo.run("main", [FakeJob("test", log=LOG)])
 
     theirs = await whyred("diagnose", run.html_url)
     mine = await whyred("diagnose", run.html_url, "--config", "mine.yml")
@@ -158,7 +159,7 @@ async def test_the_repositorys_config_applies_unless_another_is_given(repo, whyr
 
 async def test_a_given_config_skips_jobs_too(repo, whyred, tmp_path):
     (tmp_path / "mine.yml").write_text("skip: {jobs: [canary]}")
-    run = repo.run("main", [Job("test", log=LOG), Job("canary", log=LOG)])
+    run = repo.run("main", [FakeJob("test", log=LOG), FakeJob("canary", log=LOG)])
 
     result = await whyred("diagnose", run.html_url, "--config", "mine.yml")
 
@@ -166,7 +167,7 @@ async def test_a_given_config_skips_jobs_too(repo, whyred, tmp_path):
 
 
 async def test_a_jobs_name_cannot_drive_the_terminal(repo, whyred):
-    run = repo.run("main", [Job("te\x1b[2Jst\a", log=LOG)], workflow="C\x1b]0;title\aI")
+    run = repo.run("main", [FakeJob("te\x1b[2Jst\a", log=LOG)], workflow="C\x1b]0;title\aI")
 
     result = await whyred("diagnose", run.html_url)
 
@@ -189,7 +190,7 @@ async def test_a_missing_or_bad_token_is_explained(
     monkeypatch.setenv("GITHUB_TOKEN", token)
     repo.private = private
 
-    result = await whyred("diagnose", repo.run("main", [Job("test", log=LOG)]).html_url)
+    result = await whyred("diagnose", repo.run("main", [FakeJob("test", log=LOG)]).html_url)
 
     assert result.status == 2 and advice in result.err
     assert "stale-token" not in result.out + result.err

@@ -8,13 +8,13 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from bot.demo.github.webhooks import Delivery
+from bot.demo.github.webhooks import FakeDelivery
 from bot.github import PUBLIC_API, BadCredentials, HookConfig
 from bot.server.doctor.database import check_database
 from bot.server.doctor.registration import key_refused
 from bot.server.doctor.webhook import check_address
-from bot.store.database import Database
-from bot.store.migrate import VERSION_TABLE, migrate
+from bot.server.store.database import Database
+from bot.server.store.migrate import VERSION_TABLE, migrate
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +64,7 @@ def another_key(github):
 def delivered(status):
     def record(github):
         event = github.events.installation(github.installations["octo"], "created")
-        github.webhooks.deliveries.append(Delivery(event, status))
+        github.webhooks.deliveries.append(FakeDelivery(event, status))
 
     return record
 

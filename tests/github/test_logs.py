@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 from cryptography.hazmat.primitives.serialization import Encoding
 
 import bot.github as gh
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from bot.github.connection import trusted
 from tests.github.fixtures import QUICK, download, sent
 
@@ -16,7 +16,7 @@ TEXT = b"2026-01-02T03:04:05.1234567Z line\n" * 100_000
 
 
 def job_with(repo, log, **more):
-    return repo.run("main", [Job("test", log=log, **more)]).job("test").id
+    return repo.run("main", [FakeJob("test", log=log, **more)]).job("test").id
 
 
 @pytest.mark.parametrize("kind", ["bytes", "file", "generator"])

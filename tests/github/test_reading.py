@@ -4,14 +4,14 @@ from pathlib import Path
 import pytest
 
 import bot.github as gh
-from bot.demo.github import Job, StandIn, Step
+from bot.demo.github import FakeJob, FakeStep, StandIn
 from tests.github.fixtures import client_for, connect, sent
 
 PAYLOADS = Path(__file__).parents[3] / "shared" / "payloads"
 
 
 async def test_jobs_are_paged_through_a_hundred_at_a_time(github, repo, repository):
-    run = repo.run("main", [Job(f"shard {n}") for n in range(256)])
+    run = repo.run("main", [FakeJob(f"shard {n}") for n in range(256)])
 
     jobs = await repository.jobs(run.id, 1)
 
@@ -20,15 +20,18 @@ async def test_jobs_are_paged_through_a_hundred_at_a_time(github, repo, reposito
 
 
 async def test_a_limit_stops_the_paging(github, repo, repository):
-    run = repo.run("main", [Job(f"shard {n}") for n in range(256)])
+    run = repo.run("main", [FakeJob(f"shard {n}") for n in range(256)])
 
     assert len(await repository.jobs(run.id, 1, limit=100)) == 100
     assert len(sent(github, "GET", "/jobs")) == 1
 
 
 async def test_a_job_converts_for_the_diagnosis(repo, repository):
-    steps = [Step("Set up"), Step("Test", "failure", number=4, started_at="2026-01-02T03:04:05Z")]
-    run = repo.run("main", [Job("test", steps=steps)])
+    steps = [
+        FakeStep("Set up"),
+        FakeStep("Test", "failure", number=4, started_at="2026-01-02T03:04:05Z"),
+    ]
+    run = repo.run("main", [FakeJob("test", steps=steps)])
 
     job = (await repository.job(run.job("test").id)).for_diagnosis()
 
@@ -40,8 +43,8 @@ async def test_a_job_converts_for_the_diagnosis(repo, repository):
 
 
 async def test_a_partial_rerun_shows_which_jobs_ran_again(repo, repository):
-    run = repo.run("main", [Job("a"), Job("b")])
-    run.rerun([Job("a", "success")])
+    run = repo.run("main", [FakeJob("a"), FakeJob("b")])
+    run.rerun([FakeJob("a", "success")])
 
     first, latest = await repository.run(run.id, 1), await repository.run(run.id)
     jobs = await repository.jobs(run.id, 2)
@@ -55,8 +58,8 @@ async def test_a_partial_rerun_shows_which_jobs_ran_again(repo, repository):
 
 async def test_runs_are_found_by_commit_and_by_workflow(repo, repository):
     pull = repo.open_pull(fork=True, branch="main", files={"x": ""})
-    older, newer = repo.run("main", [Job("a")]), repo.run("main", [Job("a", "success")])
-    running, forked = repo.run("main", [Job("a", None)]), repo.run(pull, [Job("a")])
+    older, newer = repo.run("main", [FakeJob("a")]), repo.run("main", [FakeJob("a", "success")])
+    running, forked = repo.run("main", [FakeJob("a", None)]), repo.run(pull, [FakeJob("a")])
 
     async def found(**filters):
         return [run.id for run in await repository.workflow_runs(older.workflow_id, **filters)]
@@ -71,7 +74,7 @@ async def test_a_forks_run_names_no_pull_but_its_head_finds_it(repo, repository)
     repo.open_pull(author="bob", branch="fix", fork=True)
     pull = repo.open_pull(author="alice", branch="fix", fork=True)
 
-    run = await repository.run(repo.run(pull, [Job("a")]).id)
+    run = await repository.run(repo.run(pull, [FakeJob("a")]).id)
     [found] = await repository.pulls_from(run.head_owner, run.head_branch)
 
     assert run.pulls == ()
@@ -173,7 +176,7 @@ async def test_a_repository_that_took_over_the_name_is_out_of_reach(github, repo
 async def test_enterprise_server_has_its_own_ids_for_a_jobs_annotations():
     async with StandIn(enterprise=True) as github, connect(github) as app:
         repo = github.repository()
-        run = repo.run("main", [Job("slow", "cancelled", annotations=["Timed out"])])
+        run = repo.run("main", [FakeJob("slow", "cancelled", annotations=["Timed out"])])
         repository = client_for(app, repo)
 
         [job] = await repository.jobs(run.id, 1)

@@ -1,7 +1,7 @@
 import pytest
 
 import bot.github as gh
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from tests.github.fixtures import QUICK, sent
 
 NOTE = gh.Annotation(path="shop/tax.py", start_line=3, message="KeyError")
@@ -34,7 +34,7 @@ async def test_half_a_surrogate_pair_is_replaced(repo, repository):
 
 
 async def test_a_check_run_gathers_annotations_and_can_be_blanked(app, repo, repository):
-    sha = repo.run("main", [Job("test")]).head_sha
+    sha = repo.run("main", [FakeJob("test")]).head_sha
     button = gh.Button(label="Again", description="Analyse again", identifier="again")
 
     check = await repository.create_check_run(
@@ -113,7 +113,7 @@ async def test_a_rejected_write_is_not_repeated_or_quoted(github, repo, reposito
 
 
 async def test_a_rerun_works_once_its_permission_is_granted(repo, repository):
-    run = repo.run("main", [Job("test")])
+    run = repo.run("main", [FakeJob("test")])
     with pytest.raises(gh.Forbidden, match="not accessible"):
         await repository.rerun_failed_jobs(run.id)
 

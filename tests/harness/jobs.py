@@ -1,6 +1,6 @@
 """Jobs and logs of a small Python project, as the runner writes them."""
 
-from bot.demo.github import Job, Step
+from bot.demo.github import FakeJob, FakeStep
 
 WORKSPACE = "/home/runner/work/shop/shop"
 HEADLINE = "KeyError: 'region'"
@@ -54,8 +54,12 @@ def traceback(error=HEADLINE, path="shop/tax.py", line=41, root=WORKSPACE):
 
 
 def job_with(name, *lines, conclusion="failure", command="python -m shop", **options):
-    steps = [Step("Set up job"), Step("Run actions/checkout@v5"), Step("Run tests", conclusion)]
-    return Job(name, conclusion, log=step_log(*lines, command=command), steps=steps, **options)
+    steps = [
+        FakeStep("Set up job"),
+        FakeStep("Run actions/checkout@v5"),
+        FakeStep("Run tests", conclusion),
+    ]
+    return FakeJob(name, conclusion, log=step_log(*lines, command=command), steps=steps, **options)
 
 
 def failed(name="test", error=HEADLINE, **place):
@@ -81,7 +85,7 @@ def passed(name="test"):
 
 
 def running(name="test"):
-    return Job(name, None)
+    return FakeJob(name, None)
 
 
 def cancelled(name, reason):

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.demo.github import Job
+from bot.demo.github import FakeJob
 from bot.demo.github.objects import now
 from tests.harness.jobs import HEADLINE, OTHER, SUPERSEDED, cancelled, failed, gate, passed
 from tests.harness.renamed import PACK, PACK_LINE, PROJECT, WORKFLOW
@@ -13,7 +13,7 @@ NOTE = "Maria is on this. Do **not** revert."
 
 
 def skipped(name="test"):
-    return Job(name, "skipped")
+    return FakeJob(name, "skipped")
 
 
 async def push(site, *jobs, **options):
@@ -84,7 +84,7 @@ class Closing:
         assert states(site) == ["closed"]
 
     async def test_a_failure_that_ends_after_a_quick_green_run_opens_it(self, site):
-        slow = site.repo.run("main", [Job("test", None)])
+        slow = site.repo.run("main", [FakeJob("test", None)])
         await push(site, skipped(), passed("docs"))
         slow.finish([failed()])
         await site.completed(slow)

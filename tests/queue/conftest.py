@@ -4,9 +4,9 @@ import logging
 
 import pytest
 
-from bot.store import failed
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.server.store import failed
+from bot.server.store.database import Database
+from bot.server.store.migrate import migrate
 from bot.work.metrics import Metrics
 from bot.work.queue import ledger
 from bot.work.queue.attempt import Attempts, RetryPolicy

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.github import BadCredentials, Forbidden, RateLimited, Suspended, Unavailable, Uninstalled
-from bot.store.database import DatabaseUnavailable
+from bot.server.store.database import DatabaseUnavailable
 from bot.work.metrics import Metrics
 from bot.work.queue import AtOnce, Task
 from bot.work.queue.attempt import Attempts, RetryPolicy, entry_for

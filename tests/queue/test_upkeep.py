@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.github import Suspended
-from bot.store import failed, replicas
+from bot.server.store import failed, replicas
 from bot.work import installations
 from bot.work.queue import Task
 from bot.work.queue.durable import MOST_CRASHES

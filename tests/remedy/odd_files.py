@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from bot.cli.formats import rendered
-from bot.report.build.log import build_log_report, build_logs_report
+from bot.report.compose.log import build_log_report, build_logs_report
 from bot.report.state import FailedJob
 from tests.diagnosis.logs import EXIT, ROOT, job_log, script
 from tests.remedy.project import ENVIRONMENT

@@ -1,7 +1,7 @@
 """Small states for the report's tests."""
 
 from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Location
-from bot.report.state import Evidence, FailedJob, Head, Run
+from bot.report.state import CommitState, Evidence, FailedJob, RunState
 
 SHA = "a1b2c3d4" * 5
 OLD_SHA = "0f9e8d7c" * 5
@@ -43,11 +43,11 @@ def job(name="test", *findings, evidence=(), **fields):
 
 
 def run(*jobs, workflow="CI", status="failed", **fields):
-    return Run(workflow=workflow, status=status, jobs=jobs, **{"url": RUN_URL} | fields)
+    return RunState(workflow=workflow, status=status, jobs=jobs, **{"url": RUN_URL} | fields)
 
 
 def head(*runs, **fields):
-    return Head(**{"sha": SHA, "repository_url": REPOSITORY, "runs": runs} | fields)
+    return CommitState(**{"sha": SHA, "repository_url": REPOSITORY, "runs": runs} | fields)
 
 
 def largest(filler="x"):

@@ -1,9 +1,8 @@
 """Each output, straight from a state."""
 
-from bot import agent
-from bot.report import annotations, terminal
-from bot.report.build.commit import build_report
-from bot.report.build.log import build_log_report, search_jobs
+from bot.report import agent, annotations, terminal
+from bot.report.compose.commit import build_report
+from bot.report.compose.log import build_log_report, search_jobs
 from bot.report.markdown import check, comment, replies, single
 
 

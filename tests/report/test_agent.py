@@ -5,8 +5,8 @@ import subprocess
 import sys
 from dataclasses import replace
 
-from bot.agent import MAX_CHARACTERS
 from bot.diagnosis.model import Change, StepEnd, Totals, Upgrade
+from bot.report.agent import MAX_CHARACTERS
 from bot.report.state import Explanation
 from tests.report.builders import TAX, excerpt, failed, finding, head, job, largest, run
 from tests.report.published import render_agent, render_check

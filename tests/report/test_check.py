@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from bot.diagnosis.model import Location
-from bot.report.annotations import Annotation
+from bot.report.annotations import PlannedAnnotation
 from bot.report.markdown.check import forgotten_check
 from tests.report.builders import TAX, finding, head, job, run
 from tests.report.published import annotations_for, render_check
@@ -40,7 +40,7 @@ def test_a_failure_is_annotated_once_on_the_line_in_the_head():
     jobs = job("a", CAUSE), job("b", CAUSE), job("c", replace(CAUSE, location=windows))
     moved = Location("shop/tax.py", 38)
     assert annotations_for(head(run(*jobs), places={TAX: moved, windows: moved})) == (
-        Annotation(
+        PlannedAnnotation(
             path="shop/tax.py",
             line=38,
             title="test_total",

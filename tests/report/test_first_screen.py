@@ -3,7 +3,7 @@
 import re
 
 from bot.diagnosis import Change, Location
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.markdown.comment import render_comment
 from tests.report.builders import REPOSITORY, SHA, TAX, excerpt, finding, head, job, run
 

@@ -7,12 +7,12 @@ import pytest
 
 from bot.cli.formats import rendered
 from bot.diagnosis import Diagnosis, ProjectRules, with_changes
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.markdown.check import render_check
 from bot.report.markdown.comment import render_comment
 from bot.report.markdown.entry import open_entry
 from bot.report.markdown.fit import SMALLEST, Screen
-from bot.report.state import FailedJob, Head, Run
+from bot.report.state import CommitState, FailedJob, RunState
 from tests.diagnosis.logs import failing, traceback
 from tests.diagnosis.shop import diff_of
 
@@ -24,8 +24,10 @@ def tied(old_lines, new_lines, **options):
 
 
 def report_of(diagnosis):
-    run = Run(workflow="CI", status="failed", jobs=(FailedJob(name="test", diagnosis=diagnosis),))
-    return build_report(Head(sha="a" * 40, runs=(run,)))
+    run = RunState(
+        workflow="CI", status="failed", jobs=(FailedJob(name="test", diagnosis=diagnosis),)
+    )
+    return build_report(CommitState(sha="a" * 40, runs=(run,)))
 
 
 def smallest(diagnosis):

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from bot.report.build.commit import build_report
-from bot.report.build.marks import MAX_MARKS
+from bot.report.compose.commit import build_report
+from bot.report.compose.marks import MAX_MARKS
 from bot.report.grouping import MAX_PLACES, places_in
 from tests.report.builders import excerpt, finding, head, job, largest, run
 from tests.report.published import annotations_for, job_reply, render_check, render_comment

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from bot.diagnosis.model import Change, Location, Totals
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.state import Evidence
 from tests.report.builders import BASE_URL, excerpt, failed, finding, head, job, run
 from tests.report.published import (

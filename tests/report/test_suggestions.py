@@ -4,7 +4,7 @@ import pytest
 
 from bot.diagnosis import parse_diff
 from bot.diagnosis.repository.patches import with_checked_patches
-from bot.report.build.suggestions import build_suggestions
+from bot.report.compose.suggestions import build_suggestions
 from bot.report.markdown.suggestions import key_in, render_suggestion
 from tests.report.builders import failed, finding, head, job, run
 from tests.report.rendered import Rendered

@@ -10,9 +10,9 @@ from alembic.runtime.migration import MigrationContext
 
 import bot.work.handlers  # noqa: F401 (with it, every table is declared)
 from bot.server.health import Health
-from bot.store import failed, replicas  # noqa: F401
-from bot.store.database import Database, DatabaseRefused, DatabaseUnavailable, metadata
-from bot.store.migrate import VERSION_TABLE, inspect_schema, migrate, sole_server
+from bot.server.store import failed, replicas  # noqa: F401
+from bot.server.store.database import Database, DatabaseRefused, DatabaseUnavailable, metadata
+from bot.server.store.migrate import VERSION_TABLE, inspect_schema, migrate, sole_server
 from bot.work.metrics import Metrics
 from bot.work.queue.durable import DurableQueue
 from tests.postgres import outage

@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 
-from bot.demo.github.webhooks import Delivery
+from bot.demo.github.webhooks import FakeDelivery
 from bot.github import App, Patience, Unavailable
-from bot.store import replicas
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.server.store import replicas
+from bot.server.store.database import Database
+from bot.server.store.migrate import migrate
 from bot.work import redelivery
 from bot.work.metrics import Metrics
 from tests.failing import fail_a_pull, reports, server_for
@@ -37,7 +37,7 @@ async def asked_for(github, tmp_path):
 
 
 def listed(github, status, event=None, hours_ago=0):
-    delivery = Delivery(event or github.events.ping(), status)
+    delivery = FakeDelivery(event or github.events.ping(), status)
     delivery.delivered_at -= timedelta(hours=hours_ago)
     github.webhooks.deliveries.append(delivery)
     return delivery

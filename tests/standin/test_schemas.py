@@ -16,7 +16,7 @@ from githubkit import GitHub
 from githubkit.utils import UNSET
 from pydantic import TypeAdapter
 
-from bot.demo.github import Job, StandIn, Step
+from bot.demo.github import FakeJob, FakeStep, StandIn
 from bot.demo.github.routes.table import ENDPOINTS
 from bot.github import Annotation, Button, CheckOutput, Client, LineComment
 from bot.github.manifest import load_manifest
@@ -85,7 +85,7 @@ def arrange(github):
     repo = github.repository(files={"shop/tax.py": "a\n"})
     pull = repo.open_pull(files={"shop/tax.py": "b\n"})
     repo.open_pull(fork=True)
-    job = Job("test", log="log", steps=[Step("Test", "failure")], annotations=["Timed out"])
+    job = FakeJob("test", log="log", steps=[FakeStep("Test", "failure")], annotations=["Timed out"])
     return SimpleNamespace(repo=repo, pull=pull, run=repo.run(pull, [job]))
 
 
@@ -199,7 +199,7 @@ async def test_every_webhook_payload_fits_githubs_description(edition):
     events = [
         make.ping(),
         make.workflow_run(scene.run),
-        make.workflow_run(repo.run(pull, [Job("test", None)]), "in_progress"),
+        make.workflow_run(repo.run(pull, [FakeJob("test", None)]), "in_progress"),
         *(make.pull_request(pull, action) for action in pull_actions),
         make.issue_comment(pull.comment("alice", "/whyred")),
         make.issue_comment(pull.comment("alice", "/whyred"), on_issue=True),

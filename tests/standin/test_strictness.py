@@ -7,7 +7,7 @@ import jwt
 import pytest
 
 import bot.github as gh
-from bot.demo.github import Job, StandIn
+from bot.demo.github import FakeJob, StandIn
 from bot.demo.github.faults import Faults
 from tests.github.fixtures import client_for, connect
 
@@ -54,7 +54,7 @@ async def test_each_kind_of_token_opens_only_its_own_doors(github, repo, http):
 
 
 async def test_storage_wants_its_signature_and_nothing_else(github, repo, http):
-    job = repo.run("main", [Job("test", log="text")]).job("test")
+    job = repo.run("main", [FakeJob("test", log="text")]).job("test")
     person = bearing(github.user_token())
     redirect = await http.get(f"/repos/octo/shop/actions/jobs/{job.id}/logs", headers=person)
     link = redirect.headers["Location"]

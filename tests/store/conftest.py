@@ -2,11 +2,11 @@ from contextlib import closing
 
 import pytest
 
-from bot.store import retention
-from bot.store.database import Database
-from bot.store.migrate import migrate
-from bot.store.pulls import Pulls
-from bot.store.runs import Runs
+from bot.server.store import retention
+from bot.server.store.database import Database
+from bot.server.store.migrate import migrate
+from bot.server.store.pulls import Pulls
+from bot.server.store.runs import Runs
 from tests.store.records import INSTALLATION, NEIGHBOUR, SHOP
 
 

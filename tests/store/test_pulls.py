@@ -1,9 +1,9 @@
 import asyncio
 from itertools import permutations
 
-from bot.store.pulls import Pulls
-from bot.store.tables import commands
-from bot.store.turns import Turns
+from bot.server.store.pulls import Pulls
+from bot.server.store.tables import commands
+from bot.server.store.turns import Turns
 from bot.triage.admission import COMMAND_WINDOW_SECONDS, MAX_COMMANDS, MAX_COSTLY_COMMANDS
 from bot.triage.records import PullRecord
 from tests.store.records import NEIGHBOUR, SHA, SHOP

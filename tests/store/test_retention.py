@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pytest
 import sqlalchemy as sa
 
-from bot.store import retention, tables
-from bot.store.runs import Runs
-from bot.store.scope import RepositoryRemoved
-from bot.store.turns import Turns
+from bot.server.store import retention, tables
+from bot.server.store.runs import Runs
+from bot.server.store.scope import RepositoryRemoved
+from bot.server.store.turns import Turns
 from bot.triage.records import Link
 from bot.work.handlers import Handlers
 from tests.store.records import INSTALLATION, NEIGHBOUR, SHA, SHOP, run, save

@@ -5,9 +5,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from bot.store.pulls import Pulls
-from bot.store.runs import Runs
-from bot.store.tables import metadata
+from bot.server.store.pulls import Pulls
+from bot.server.store.runs import Runs
+from bot.server.store.tables import metadata
 from bot.triage.records import Link
 from tests.store.records import CAUSE, FINDING, NEIGHBOUR, SHA, run, save
 

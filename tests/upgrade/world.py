@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.demo.github import Event, Pull, Run, StandIn
+from bot.demo.github import Event, FakePull, FakeRun, StandIn
 from tests.harness.jobs import FILES, failed
 
 STATES = ("failed", "delayed", "publishing", "analysing", "waiting")
@@ -11,8 +11,8 @@ STATES = ("failed", "delayed", "publishing", "analysing", "waiting")
 
 @dataclass
 class Case:
-    pull: Pull
-    run: Run
+    pull: FakePull
+    run: FakeRun
     event: Event
 
 

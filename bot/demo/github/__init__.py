@@ -9,16 +9,16 @@
         repo.commit({".github/whyred.yml": "..."})              # on the default branch
         pull = repo.open_pull(author="alice", files={"shop/tax.py": "..."}, fork=True)
         run = repo.run(pull, [                                  # or repo.run("main", [...])
-            Job("test", log=b"...", steps=[Step("Set up job"), Step("Test", "failure")]),
-            Job("slow", "cancelled", annotations=["The job has exceeded the maximum ..."]),
-            Job("lint", "success"),
+            FakeJob("test", log=b"...", steps=[FakeStep("Set up job"), FakeStep("Test", "failure")]),
+            FakeJob("slow", "cancelled", annotations=["The job has exceeded the maximum ..."]),
+            FakeJob("lint", "success"),
         ], workflow="CI")
         status = await github.deliver(github.events.workflow_run(run))
 
         await github.until(lambda: pull.app_comments)           # waits, with a deadline
         pull.app_comments[0].body, repo.check_runs[-1].annotations, github.requests
 
-        run.rerun([Job("test", "success")])                     # the other jobs are carried over
+        run.rerun([FakeJob("test", "success")])                     # the other jobs are carried over
         pull.push({"shop/tax.py": "..."})
         await github.deliver(github.events.pull_request(pull, "synchronize"))
         await github.deliver(github.events.issue_comment(pull.comment("alice", "/whyred")))
@@ -34,24 +34,24 @@ webhook by itself. Delivering one Event twice repeats its delivery id. See `repo
 
 from bot.demo.github.events import Event
 from bot.demo.github.faults import Fault, Hold
-from bot.demo.github.objects import CheckRun, Comment, Installation, Pull, Recorded
-from bot.demo.github.repository import Repo
-from bot.demo.github.runs import Attempt, Job, Run, Step
+from bot.demo.github.objects import FakeCheckRun, FakeComment, FakeInstallation, FakePull, Recorded
+from bot.demo.github.repository import FakeRepository
+from bot.demo.github.runs import FakeAttempt, FakeJob, FakeRun, FakeStep
 from bot.demo.github.server import StandIn
 
 __all__ = [
-    "Attempt",
-    "CheckRun",
-    "Comment",
     "Event",
+    "FakeAttempt",
+    "FakeCheckRun",
+    "FakeComment",
+    "FakeInstallation",
+    "FakeJob",
+    "FakePull",
+    "FakeRepository",
+    "FakeRun",
+    "FakeStep",
     "Fault",
     "Hold",
-    "Installation",
-    "Job",
-    "Pull",
     "Recorded",
-    "Repo",
-    "Run",
     "StandIn",
-    "Step",
 ]

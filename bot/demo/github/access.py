@@ -6,10 +6,10 @@ import time
 import jwt
 from aiohttp import web
 
-from bot.demo.github.objects import Installation, Token
-from bot.demo.github.repository import Repo
+from bot.demo.github.objects import FakeInstallation, Token
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.routes.app import SUSPENDED
-from bot.demo.github.routes.table import Refusal, found
+from bot.demo.github.routes.table import ErrorResponse, found
 from bot.demo.github.world import World
 
 _VERSIONS = ("2022-11-28", "2026-03-10")
@@ -24,10 +24,10 @@ def bearer(request: web.Request) -> str | None:
 
 def check_headers(world: World, request: web.Request) -> None:
     if not request.headers.get("User-Agent"):
-        raise Refusal(403, "Please make sure your request has a User-Agent header")
+        raise ErrorResponse(403, "Please make sure your request has a User-Agent header")
     known = _VERSIONS[:1] if world.enterprise else _VERSIONS
     if request.headers.get("X-GitHub-Api-Version", _VERSIONS[0]) not in known:
-        raise Refusal(400, "The version you specified is not a supported version")
+        raise ErrorResponse(400, "The version you specified is not a supported version")
 
 
 def check_jwt(world: World, request: web.Request) -> None:
@@ -39,11 +39,11 @@ def check_jwt(world: World, request: web.Request) -> None:
             options={"require": ["iss", "iat", "exp"]},
         )
     except jwt.InvalidTokenError:
-        raise Refusal(401, "A JSON web token could not be decoded") from None
+        raise ErrorResponse(401, "A JSON web token could not be decoded") from None
     if str(claims["iss"]) != str(world.app.id):
-        raise Refusal(404, "Integration not found")
+        raise ErrorResponse(404, "Integration not found")
     if claims["exp"] > time.time() + 600:
-        raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+        raise ErrorResponse(401, "'Expiration time' claim ('exp') is too far in the future")
 
 
 def check_token(world: World, request: web.Request) -> Token | None:
@@ -52,15 +52,15 @@ def check_token(world: World, request: web.Request) -> Token | None:
         return None
     token = world.tokens.get(text)
     if not token or token.expires < time.time():
-        raise Refusal(401, "Bad credentials")
+        raise ErrorResponse(401, "Bad credentials")
     if token.installation and token.installation.deleted:
-        raise Refusal(401, "Bad credentials")
+        raise ErrorResponse(401, "Bad credentials")
     if token.installation and token.installation.suspended:
-        raise Refusal(403, SUSPENDED)
+        raise ErrorResponse(403, SUSPENDED)
     return token
 
 
-def find_repository(world: World, request: web.Request) -> Repo:
+def find_repository(world: World, request: web.Request) -> FakeRepository:
     names = request.match_info
     if "repository_id" in names:
         by_id = (repo for repo in world.repositories if str(repo.id) == names["repository_id"])
@@ -72,10 +72,10 @@ def find_repository(world: World, request: web.Request) -> Repo:
     moved = found(next((repo for repo in world.repositories if wanted in repo.former_names), None))
     path = request.raw_path.replace(f"/repos/{wanted}", f"/repositories/{moved.id}", 1)
     status = 301 if request.method == "GET" else 307
-    raise Refusal(status, "Moved Permanently", {"Location": world.url + path})
+    raise ErrorResponse(status, "Moved Permanently", {"Location": world.url + path})
 
 
-def check_permission(token: Token | None, repo: Repo, needs: str) -> None:
+def check_permission(token: Token | None, repo: FakeRepository, needs: str) -> None:
     """Anyone reads a public repository, and a private one is hidden from those who may not."""
     scope, _, level = needs.partition(":")
     if token and token.installation:
@@ -85,19 +85,19 @@ def check_permission(token: Token | None, repo: Repo, needs: str) -> None:
             held = (token.permissions.get(scope), token.installation.permissions.get(scope))
             if all(each in (level, "write") for each in held):
                 return
-            raise Refusal(403, "Resource not accessible by integration")
+            raise ErrorResponse(403, "Resource not accessible by integration")
     if repo.private and (token is None or token.installation):
-        raise Refusal(404, "Not Found")
+        raise ErrorResponse(404, "Not Found")
     if level == "write":
-        raise Refusal(403 if token else 401, "Resource not accessible by integration")
+        raise ErrorResponse(403 if token else 401, "Resource not accessible by integration")
 
 
-def spend(world: World, installation: Installation, *, write: bool) -> None:
+def spend(world: World, installation: FakeInstallation, *, write: bool) -> None:
     now = time.time()
     if now >= installation.quota_resets:
         installation.quota, installation.quota_resets = installation.hourly_quota, int(now) + 3600
     if installation.quota <= 0:
-        raise Refusal(403, f"API rate limit exceeded for installation ID {installation.id}.")
+        raise ErrorResponse(403, f"API rate limit exceeded for installation ID {installation.id}.")
     writes = installation.writes
     if write and world.limits:
         for allowed, window in _CONTENT_LIMITS:
@@ -106,14 +106,14 @@ def spend(world: World, installation: Installation, *, write: bool) -> None:
                 installation.blocked_until = max(installation.blocked_until, end)
     if now < installation.blocked_until:
         wait = math.ceil(installation.blocked_until - now)
-        raise Refusal(403, SECONDARY, {"Retry-After": str(wait)})
+        raise ErrorResponse(403, SECONDARY, {"Retry-After": str(wait)})
     if world.limits:
         installation.quota -= 1
         if write:
             writes.append(now)
 
 
-def quota_headers(world: World, installation: Installation) -> dict[str, str]:
+def quota_headers(world: World, installation: FakeInstallation) -> dict[str, str]:
     if world.enterprise and installation.quota > 0:
         # Enterprise Server has its rate limits off by default.
         return {}

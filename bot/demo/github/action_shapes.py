@@ -1,13 +1,13 @@
 """Runs, jobs and checks in GitHub's JSON."""
 
 from bot.demo.github import shapes
-from bot.demo.github.objects import CheckRun, Json
-from bot.demo.github.repository import Repo
-from bot.demo.github.runs import Attempt, Job, Run
+from bot.demo.github.objects import FakeCheckRun, Json
+from bot.demo.github.repository import FakeRepository
+from bot.demo.github.runs import FakeAttempt, FakeJob, FakeRun
 from bot.demo.github.shapes import LONG_AGO, filled, ids, links, stamp
 
 
-def run(attempt: Attempt) -> Json:
+def run(attempt: FakeAttempt) -> Json:
     whole, repo = attempt.run, attempt.run.repo
     url = f"{repo.url}/actions/runs/{whole.id}"
     return {
@@ -44,7 +44,7 @@ def run(attempt: Attempt) -> Json:
     }
 
 
-def workflow(whole: Run) -> Json:
+def workflow(whole: FakeRun) -> Json:
     url = f"{whole.repo.url}/actions/workflows/{whole.workflow_id}"
     return {
         **ids(whole.workflow_id),
@@ -56,7 +56,7 @@ def workflow(whole: Run) -> Json:
     }
 
 
-def job(attempt: Attempt, ran: Job) -> Json:
+def job(attempt: FakeAttempt, ran: FakeJob) -> Json:
     whole, repo = attempt.run, attempt.run.repo
     return {
         **ids(ran.id),
@@ -91,7 +91,7 @@ def job(attempt: Attempt, ran: Job) -> Json:
     }
 
 
-def check_run(check: CheckRun) -> Json:
+def check_run(check: FakeCheckRun) -> Json:
     repo = check.repo
     url = f"{repo.url}/check-runs/{check.id}"
     pulls = _pulls(repo, check.head_sha)
@@ -119,27 +119,27 @@ def check_run(check: CheckRun) -> Json:
     }
 
 
-def job_check_run(attempt: Attempt, ran: Job) -> Json:
+def job_check_run(attempt: FakeAttempt, ran: FakeJob) -> Json:
     """Every job is a check run too, owned by the Actions app."""
-    check = CheckRun(attempt.run.repo, ran.name, attempt.run.head_sha, ran.check_run_id)
+    check = FakeCheckRun(attempt.run.repo, ran.name, attempt.run.head_sha, ran.check_run_id)
     check.status = "completed" if ran.conclusion else "in_progress"
     check.conclusion, check.annotations = ran.conclusion, job_annotations(ran)
     check.app = check.repo.world.actions
     return check_run(check)
 
 
-def job_annotations(ran: Job) -> list[Json]:
+def job_annotations(ran: FakeJob) -> list[Json]:
     """One that is about no file has `.github` for a path."""
     plain = {"path": ".github", "start_line": 1, "end_line": 1, "annotation_level": "failure"}
     return [plain | ({"message": a} if isinstance(a, str) else a) for a in ran.annotations]
 
 
-def annotation(repo: Repo, given: Json) -> Json:
+def annotation(repo: FakeRepository, given: Json) -> Json:
     absent = filled("start_column end_column title message raw_details", None)
     return absent | given | {"blob_href": f"{repo.html_url}/blob/HEAD/{given['path']}"}
 
 
-def check_suite(repo: Repo, sha: str) -> Json:
+def check_suite(repo: FakeRepository, sha: str) -> Json:
     url = f"{repo.url}/check-suites/{repo.id}"
     return {
         **ids(repo.id),
@@ -157,7 +157,7 @@ def check_suite(repo: Repo, sha: str) -> Json:
     }
 
 
-def _workflow_path(whole: Run) -> str:
+def _workflow_path(whole: FakeRun) -> str:
     stem = "".join(c if c.isalnum() else "-" for c in whole.workflow.lower())
     return whole.path or f".github/workflows/{stem}.yml"
 
@@ -172,7 +172,7 @@ def _head_commit(sha: str) -> Json:
     }
 
 
-def _pulls(repo: Repo, sha: str, branch: str | None = None) -> list[Json]:
+def _pulls(repo: FakeRepository, sha: str, branch: str | None = None) -> list[Json]:
     """The open pull requests that match by commit or branch, with their present heads. No forks."""
     brief = {"id": repo.id, "url": repo.url, "name": repo.name}
     return [

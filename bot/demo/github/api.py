@@ -13,7 +13,7 @@ from bot.demo.github import access
 from bot.demo.github.faults import Fault, Hold
 from bot.demo.github.objects import Recorded, Token
 from bot.demo.github.routes import registration
-from bot.demo.github.routes.table import ENDPOINTS, REPOSITORY, Call, Endpoint, Refusal
+from bot.demo.github.routes.table import ENDPOINTS, REPOSITORY, ApiRequest, Endpoint, ErrorResponse
 from bot.demo.github.world import World
 
 
@@ -91,7 +91,7 @@ class _Serve:
             case Fault(kind="error" | "lost_error"):
                 if fault.kind == "lost_error":
                     answer()
-                return Refusal(fault.status, "Server Error").response
+                return ErrorResponse(fault.status, "Server Error").response
             case Fault(kind="hang"):
                 await asyncio.sleep(fault.seconds)
                 return None
@@ -109,19 +109,21 @@ class _Serve:
                 installation.blocked_until = time.time() + fault.seconds
             case Fault(kind="dated"):
                 date = formatdate(time.time() + fault.seconds, usegmt=True)
-                return Refusal(fault.status, "Try again later", {"Retry-After": date}).response
+                return ErrorResponse(
+                    fault.status, "Try again later", {"Retry-After": date}
+                ).response
             case Fault(kind="secondary_bare"):
-                return Refusal(403, access.SECONDARY).response
+                return ErrorResponse(403, access.SECONDARY).response
         return answer()
 
     def _answer(self, request: web.Request, record: Recorded) -> web.Response:
         try:
             result = self._endpoint.handler(self._admit(request, record))
-        except Refusal as refusal:
+        except ErrorResponse as refusal:
             return refusal.response
         return result if isinstance(result, web.Response) else web.json_response(result)
 
-    def _admit(self, request: web.Request, record: Recorded) -> Call:
+    def _admit(self, request: web.Request, record: Recorded) -> ApiRequest:
         world, needs, repo = self._world, self._endpoint.needs, None
         app = None
         access.check_headers(world, request)
@@ -136,5 +138,5 @@ class _Serve:
             record.repository = repo.full_name
             access.check_permission(token, repo, needs)
         if not isinstance(record.body, dict | None):
-            raise Refusal(400, "Problems parsing JSON")
-        return Call(world, request, record.body or {}, repo, app)
+            raise ErrorResponse(400, "Problems parsing JSON")
+        return ApiRequest(world, request, record.body or {}, repo, app)

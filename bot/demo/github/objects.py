@@ -17,8 +17,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from bot.github.manifest import load_manifest
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repo
-    from bot.demo.github.runs import Attempt
+    from bot.demo.github.repository import FakeRepository
+    from bot.demo.github.runs import FakeAttempt
 
 Json = dict[str, Any]
 Changes = Mapping[str, str | bytes | None]
@@ -47,7 +47,7 @@ def _key() -> rsa.RSAPrivateKey:
 
 
 @dataclass(eq=False)
-class App:
+class FakeApp:
     id: int = 4242
     name: str = "whyred"
     slug: str = "whyred"
@@ -76,7 +76,7 @@ class App:
 
 
 @dataclass(eq=False)
-class Installation:
+class FakeInstallation:
     account: str
     permissions: dict[str, str]
     id: int = field(default_factory=new_id)
@@ -89,7 +89,7 @@ class Installation:
     """The end of a secondary limit."""
     writes: deque[float] = field(default_factory=deque)
     hourly_quota: int = 5000
-    app: App | None = None
+    app: FakeApp | None = None
     """Where it is not whyred's."""
 
 
@@ -97,7 +97,7 @@ class Installation:
 class Token:
     """With no installation it is a person's, which reads every repository and writes to none."""
 
-    installation: Installation | None = None
+    installation: FakeInstallation | None = None
     permissions: dict[str, str] = field(default_factory=dict)
     repository_ids: list[int] | None = None
     expires: float = float("inf")
@@ -122,8 +122,8 @@ class Commit:
 
 
 @dataclass(eq=False)
-class Comment:
-    pull: "Pull" = field(repr=False)
+class FakeComment:
+    pull: "FakePull" = field(repr=False)
     author: str
     body: str
     id: int = field(default_factory=new_id)
@@ -137,11 +137,11 @@ class Comment:
 
 
 @dataclass(eq=False)
-class Pull:
-    repo: "Repo" = field(repr=False)
+class FakePull:
+    repo: "FakeRepository" = field(repr=False)
     number: int
     author: str
-    head_repo: "Repo" = field(repr=False)
+    head_repo: "FakeRepository" = field(repr=False)
     branch: str
     head: Commit = field(repr=False)
     base: str
@@ -152,7 +152,7 @@ class Pull:
     id: int = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
     closed_at: datetime | None = None
-    comments: list[Comment] = field(default_factory=list)
+    comments: list[FakeComment] = field(default_factory=list)
     reviews: list["Review"] = field(default_factory=list)
     title: str = ""
 
@@ -164,7 +164,7 @@ class Pull:
         return self.head.sha
 
     @property
-    def app_comments(self) -> list[Comment]:
+    def app_comments(self) -> list[FakeComment]:
         return [each for each in self.comments if each.author == self.repo.world.app.login]
 
     def push(self, files: Changes | None = None) -> str:
@@ -172,9 +172,9 @@ class Pull:
         self.base_sha = self.repo.branches[self.base].sha
         return self.head_repo.commit(files, branch=self.branch)
 
-    def comment(self, author: str, body: str) -> Comment:
+    def comment(self, author: str, body: str) -> FakeComment:
         """An author whose name ends in `[bot]` is a bot."""
-        self.comments.append(Comment(self, author, body))
+        self.comments.append(FakeComment(self, author, body))
         return self.comments[-1]
 
     def close(self) -> None:
@@ -182,8 +182,8 @@ class Pull:
 
 
 @dataclass(eq=False)
-class Issue:
-    repo: "Repo" = field(repr=False)
+class FakeIssue:
+    repo: "FakeRepository" = field(repr=False)
     number: int
     author: str
     title: str
@@ -211,10 +211,10 @@ class Review:
 
 
 @dataclass(eq=False)
-class CheckRun:
+class FakeCheckRun:
     """One made through the API. Annotations and actions are as the requests gave them."""
 
-    repo: "Repo" = field(repr=False)
+    repo: "FakeRepository" = field(repr=False)
     name: str
     head_sha: str
     id: int = field(default_factory=new_id)
@@ -228,9 +228,9 @@ class CheckRun:
     actions: list[Json] = field(default_factory=list)
     started_at: datetime = field(default_factory=now)
     edits: int = 0
-    app: App | None = None
+    app: FakeApp | None = None
     """Where it is not whyred's App."""
-    filed_under: "Attempt | None" = field(default=None, repr=False)
+    filed_under: "FakeAttempt | None" = field(default=None, repr=False)
     """One that a workflow's token made joins the suite of the commit's first run."""
 
     @property

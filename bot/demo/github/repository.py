@@ -5,24 +5,32 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bot.demo.github.objects import Changes, CheckRun, Commit, Installation, Issue, Pull, new_id
-from bot.demo.github.runs import Attempt, Job, Run
+from bot.demo.github.objects import (
+    Changes,
+    Commit,
+    FakeCheckRun,
+    FakeInstallation,
+    FakeIssue,
+    FakePull,
+    new_id,
+)
+from bot.demo.github.runs import FakeAttempt, FakeJob, FakeRun
 
 if TYPE_CHECKING:
     from bot.demo.github.world import World
 
 
 @dataclass(eq=False, repr=False)
-class Repo:
+class FakeRepository:
     world: "World"
     full_name: str
-    installation: Installation
+    installation: FakeInstallation
     default_branch: str = "main"
     private: bool = False
     id: int = field(default_factory=new_id)
     removed: bool = False
     """Taken out of its installation."""
-    parent: "Repo | None" = None
+    parent: "FakeRepository | None" = None
     collaborators: dict[str, str] = field(default_factory=dict)
     """Roles by login: admin, maintain, write, triage or read."""
     tree_limit: int = 100_000
@@ -38,11 +46,11 @@ class Repo:
     branches: dict[str, Commit] = field(default_factory=dict)
     commits: dict[str, Commit] = field(default_factory=dict)
     """Shared with its forks."""
-    pulls: dict[int, Pull] = field(default_factory=dict)
-    issues: dict[int, Issue] = field(default_factory=dict)
+    pulls: dict[int, FakePull] = field(default_factory=dict)
+    issues: dict[int, FakeIssue] = field(default_factory=dict)
     has_issues: bool = True
-    runs: dict[int, Run] = field(default_factory=dict)
-    check_runs: list[CheckRun] = field(default_factory=list)
+    runs: dict[int, FakeRun] = field(default_factory=dict)
+    check_runs: list[FakeCheckRun] = field(default_factory=list)
     """The App's, oldest first."""
     automatic_suites: bool = True
     """Whether a push makes a check suite for the App."""
@@ -51,8 +59,8 @@ class Repo:
     stale_listings: bool = False
     """Whether filtered listings of runs come oldest first."""
     workflows: dict[str, int] = field(default_factory=dict)
-    jobs: dict[int, tuple[Attempt, Job]] = field(default_factory=dict)
-    jobs_by_check: dict[int, tuple[Attempt, Job]] = field(default_factory=dict)
+    jobs: dict[int, tuple[FakeAttempt, FakeJob]] = field(default_factory=dict)
+    jobs_by_check: dict[int, tuple[FakeAttempt, FakeJob]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Repo({self.full_name!r})"
@@ -95,7 +103,7 @@ class Repo:
         base: str | None = None,
         fork: bool = False,
         draft: bool = False,
-    ) -> Pull:
+    ) -> FakePull:
         """With no `files`, a branch that exists already is taken as it is."""
         number = len(self.pulls) + len(self.issues) + 1
         branch, base = branch or f"change-{number}", base or self.default_branch
@@ -104,18 +112,20 @@ class Repo:
             source.branches.setdefault(branch, self.branches[base])
             source.commit(files, branch=branch)
         head, base_sha = source.branches[branch], self.branches[base].sha
-        self.pulls[number] = Pull(self, number, author, source, branch, head, base, base_sha, draft)
+        self.pulls[number] = FakePull(
+            self, number, author, source, branch, head, base, base_sha, draft
+        )
         return self.pulls[number]
 
-    def open_issue(self, author: str, title: str, body: str) -> Issue:
+    def open_issue(self, author: str, title: str, body: str) -> FakeIssue:
         number = len(self.pulls) + len(self.issues) + 1
-        self.issues[number] = Issue(self, number, author, title, body)
+        self.issues[number] = FakeIssue(self, number, author, title, body)
         return self.issues[number]
 
     def run(
         self,
-        on: Pull | str,
-        jobs: Iterable[Job] = (),
+        on: FakePull | str,
+        jobs: Iterable[FakeJob] = (),
         *,
         workflow: str = "CI",
         event: str | None = None,
@@ -123,17 +133,17 @@ class Repo:
         head_sha: str | None = None,
         run_name: str | None = None,
         at: datetime | None = None,
-    ) -> Run:
+    ) -> FakeRun:
         """Run a workflow on a pull request or on a branch, at its head unless told otherwise.
 
         The conclusion follows from the jobs; one that has none leaves the run in progress.
         `event="merge_group"` puts the pull request on a temporary commit, as the queue does.
         """
-        if isinstance(on, Pull) and event == "merge_group":
+        if isinstance(on, FakePull) and event == "merge_group":
             queue = f"gh-readonly-queue/{on.base}/pr-{on.number}-{self.branches[on.base].sha}"
             self.commit(on.head.files, branch=queue)
             on = queue
-        if isinstance(on, Pull):
+        if isinstance(on, FakePull):
             source, branch, sha, event = (
                 on.head_repo,
                 on.branch,
@@ -144,16 +154,16 @@ class Repo:
             source, branch, sha, event = self, on, self.branches[on].sha, event or "push"
         workflow_id = self.workflows.setdefault(workflow, new_id())
         number = 1 + sum(run.workflow_id == workflow_id for run in self.runs.values())
-        run = Run(self, source, workflow, workflow_id, event, head_sha or sha, branch, number)
-        is_titled = isinstance(on, Pull) and event.startswith("pull_request")
-        run.title = on.title if isinstance(on, Pull) and is_titled else "Change"
+        run = FakeRun(self, source, workflow, workflow_id, event, head_sha or sha, branch, number)
+        is_titled = isinstance(on, FakePull) and event.startswith("pull_request")
+        run.title = on.title if isinstance(on, FakePull) and is_titled else "Change"
         run.run_name, run.created_at = run_name, at or run.created_at
-        run.attempts.append(Attempt(run, 1, run.created_at))
+        run.attempts.append(FakeAttempt(run, 1, run.created_at))
         run.finish(jobs, conclusion=conclusion)
         self.runs[run.id] = run
         return run
 
-    def checks_at(self, sha: str) -> list[CheckRun]:
+    def checks_at(self, sha: str) -> list[FakeCheckRun]:
         """What the commit's page shows of the check runs: each app's latest of each name."""
         at_commit = (check for check in self.check_runs if check.head_sha == sha)
         latest = {(check.app, check.name): check for check in at_commit}.values()
@@ -167,12 +177,14 @@ class Repo:
     def resolve(self, ref: str) -> Commit | None:
         return self.commits.get(ref) or self.branches.get(ref.removeprefix("refs/heads/"))
 
-    def _fork(self, owner: str) -> "Repo":
+    def _fork(self, owner: str) -> "FakeRepository":
         for repo in self.world.repositories:
             if repo.parent is self and repo.owner == owner:
                 return repo
-        nobody = Installation(owner, {}, deleted=True)
-        fork = Repo(self.world, f"{owner}/{self.name}", nobody, self.default_branch, parent=self)
+        nobody = FakeInstallation(owner, {}, deleted=True)
+        fork = FakeRepository(
+            self.world, f"{owner}/{self.name}", nobody, self.default_branch, parent=self
+        )
         fork.commits = self.commits
         fork.branches[self.default_branch] = self.branches[self.default_branch]
         self.world.repositories.append(fork)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from bot.demo.github.repository import Repo
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.webhooks import Event
 
 PERMISSIONS = {"actions": "read", "checks": "write", "contents": "read", "pull_requests": "write"}
@@ -15,7 +15,11 @@ class RunnerJob:
     """One job of the workflow `whyred`, with a new folder in `parent`."""
 
     def __init__(
-        self, repo: Repo, event: Event, parent: Path, permissions: Mapping[str, str] = PERMISSIONS
+        self,
+        repo: FakeRepository,
+        event: Event,
+        parent: Path,
+        permissions: Mapping[str, str] = PERMISSIONS,
     ) -> None:
         self.folder = folder = Path(tempfile.mkdtemp(dir=parent))
         payload = {name: value for name, value in event.payload.items() if name != "installation"}

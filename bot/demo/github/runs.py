@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from bot.demo.github.objects import Json, new_id, now
 
 if TYPE_CHECKING:
-    from bot.demo.github.repository import Repo
+    from bot.demo.github.repository import FakeRepository
 
 Log = bytes | str | Path | Callable[[], Iterable[bytes]]
 """A file is streamed. So is a function's result, and it is called anew for each download."""
 
 
 @dataclass
-class Step:
+class FakeStep:
     name: str
     conclusion: str | None = "success"
     _: KW_ONLY
@@ -27,7 +27,7 @@ class Step:
 
 
 @dataclass(eq=False)
-class Job:
+class FakeJob:
     """A run takes a copy, with an id and times: find that with `run.job(name)`."""
 
     name: str
@@ -38,7 +38,7 @@ class Job:
     """None answers 404, as after a lost runner."""
     log_expired: bool = False
     """Answers 410."""
-    steps: Sequence[Step] = ()
+    steps: Sequence[FakeStep] = ()
     annotations: Sequence[str | Json] = ()
     """A failure's message, or any fields of an annotation."""
     labels: Sequence[str] = ("ubuntu-latest",)
@@ -50,11 +50,11 @@ class Job:
 
 
 @dataclass(eq=False)
-class Attempt:
-    run: "Run" = field(repr=False)
+class FakeAttempt:
+    run: "FakeRun" = field(repr=False)
     number: int
     started_at: datetime
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[FakeJob] = field(default_factory=list)
     conclusion: str | None = None
     """None while it runs."""
 
@@ -66,7 +66,7 @@ class Attempt:
     def updated_at(self) -> datetime:
         return max([self.started_at, *(job.completed_at for job in self.jobs if job.completed_at)])
 
-    def record(self, jobs: Iterable[Job], conclusion: str | None) -> None:
+    def record(self, jobs: Iterable[FakeJob], conclusion: str | None) -> None:
         """Put these jobs in the place of their namesakes, and conclude as they imply."""
         places = {job.name: place for place, job in enumerate(self.jobs)}
         for job in jobs:
@@ -82,7 +82,7 @@ class Attempt:
                 self.jobs[place] = self.adopt(ran, self.jobs[place].id)
         self.conclusion = conclusion or _implied({job.conclusion for job in self.jobs})
 
-    def adopt(self, job: Job, job_id: int | None = None) -> Job:
+    def adopt(self, job: FakeJob, job_id: int | None = None) -> FakeJob:
         repo = self.run.repo
         job.id = job_id or new_id()
         job.check_run_id = new_id() if repo.world.enterprise else job.id
@@ -91,9 +91,9 @@ class Attempt:
 
 
 @dataclass(eq=False)
-class Run:
-    repo: "Repo" = field(repr=False)
-    head_repo: "Repo" = field(repr=False)
+class FakeRun:
+    repo: "FakeRepository" = field(repr=False)
+    head_repo: "FakeRepository" = field(repr=False)
     workflow: str
     workflow_id: int
     event: str
@@ -102,7 +102,7 @@ class Run:
     number: int
     id: int = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
-    attempts: list[Attempt] = field(default_factory=list)
+    attempts: list[FakeAttempt] = field(default_factory=list)
     title: str = ""
     """Its pull request's title, or its commit's subject."""
     run_name: str | None = None
@@ -113,28 +113,28 @@ class Run:
     """How often the API has re-run its failed jobs. Each leaves an attempt for `finish`."""
 
     @property
-    def latest(self) -> Attempt:
+    def latest(self) -> FakeAttempt:
         return self.attempts[-1]
 
     @property
     def html_url(self) -> str:
         return f"{self.repo.html_url}/actions/runs/{self.id}"
 
-    def job(self, name: str) -> Job:
+    def job(self, name: str) -> FakeJob:
         """Of the latest attempt."""
         return next(job for job in self.latest.jobs if job.name == name)
 
-    def finish(self, jobs: Iterable[Job] = (), *, conclusion: str | None = None) -> None:
+    def finish(self, jobs: Iterable[FakeJob] = (), *, conclusion: str | None = None) -> None:
         """Give the results of the jobs that were still running."""
         self.latest.record(jobs, conclusion)
 
     def rerun(
-        self, jobs: Iterable[Job], *, conclusion: str | None = None, at: datetime | None = None
-    ) -> Attempt:
+        self, jobs: Iterable[FakeJob], *, conclusion: str | None = None, at: datetime | None = None
+    ) -> FakeAttempt:
         """Run these jobs again. As on GitHub, the rest get new ids and keep their old times."""
         earlier = self.latest
         started = max(at or now(), earlier.updated_at + timedelta(seconds=1))
-        attempt = Attempt(self, earlier.number + 1, started)
+        attempt = FakeAttempt(self, earlier.number + 1, started)
         attempt.jobs = [attempt.adopt(replace(job)) for job in earlier.jobs]
         attempt.record(jobs, conclusion)
         self.attempts.append(attempt)

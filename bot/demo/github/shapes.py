@@ -5,8 +5,16 @@ Each has the fields that GitHub's schemas require, in the API and in webhooks al
 
 from datetime import datetime
 
-from bot.demo.github.objects import App, Comment, Installation, Issue, Json, Pull, user_id
-from bot.demo.github.repository import Repo
+from bot.demo.github.objects import (
+    FakeApp,
+    FakeComment,
+    FakeInstallation,
+    FakeIssue,
+    FakePull,
+    Json,
+    user_id,
+)
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.world import World
 
 LONG_AGO = "2020-01-01T00:00:00Z"
@@ -54,7 +62,7 @@ def user(world: World, login: str) -> Json:
     }
 
 
-def app(world: World, other: App | None = None) -> Json:
+def app(world: World, other: FakeApp | None = None) -> Json:
     registered = other or world.app
     page = f"{world.url}/{'github-apps' if world.enterprise else 'apps'}/{registered.slug}"
     return {
@@ -71,7 +79,7 @@ def app(world: World, other: App | None = None) -> Json:
     }
 
 
-def installation(world: World, installed: Installation) -> Json:
+def installation(world: World, installed: FakeInstallation) -> Json:
     account = user(world, installed.account)
     return {
         **links(f"{world.api_url}/app/installations/{installed.id}", "access_tokens repositories"),
@@ -92,7 +100,7 @@ def installation(world: World, installed: Installation) -> Json:
     }
 
 
-def repository(repo: Repo) -> Json:
+def repository(repo: FakeRepository) -> Json:
     return {
         **ids(repo.id),
         **links(repo.url, _REPOSITORY_LINKS),
@@ -113,7 +121,7 @@ def repository(repo: Repo) -> Json:
     }
 
 
-def pull(request: Pull) -> Json:
+def pull(request: FakePull) -> Json:
     url = f"{request.repo.url}/pulls/{request.number}"
     return {
         **_thread(request),
@@ -132,7 +140,7 @@ def pull(request: Pull) -> Json:
     }
 
 
-def issue(request: Issue | Pull) -> Json:
+def issue(request: FakeIssue | FakePull) -> Json:
     """A pull request is one too, which its comments belong to."""
     url = f"{request.repo.url}/issues/{request.number}"
     return {
@@ -143,12 +151,12 @@ def issue(request: Issue | Pull) -> Json:
         "reactions": _reactions(url, []),
     } | (
         {"pull_request": {"url": f"{request.repo.url}/pulls/{request.number}"}}
-        if isinstance(request, Pull)
+        if isinstance(request, FakePull)
         else {"body": request.body, "state_reason": request.state_reason}
     )
 
 
-def comment(posted: Comment) -> Json:
+def comment(posted: FakeComment) -> Json:
     repo, number = posted.pull.repo, posted.pull.number
     url = f"{repo.url}/issues/comments/{posted.id}"
     by = next((a for a in (repo.world.app, repo.world.actions) if a.login == posted.author), None)
@@ -168,9 +176,9 @@ def comment(posted: Comment) -> Json:
     }
 
 
-def _thread(request: Issue | Pull) -> Json:
+def _thread(request: FakeIssue | FakePull) -> Json:
     created, closed = stamp(request.created_at), stamp(request.closed_at or request.created_at)
-    pull = request if isinstance(request, Pull) else None
+    pull = request if isinstance(request, FakePull) else None
     return {
         **ids(request.id),
         **filled("body milestone assignee active_lock_reason", None),
@@ -191,7 +199,7 @@ def _thread(request: Issue | Pull) -> Json:
     }
 
 
-def _side(repo: Repo, branch: str, sha: str) -> Json:
+def _side(repo: FakeRepository, branch: str, sha: str) -> Json:
     return {
         "label": f"{repo.owner}:{branch}",
         "ref": branch,

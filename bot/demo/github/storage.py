@@ -15,7 +15,7 @@ from typing import Literal
 from aiohttp import web
 
 from bot.demo.github.objects import Recorded
-from bot.demo.github.repository import Repo
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.runs import Log
 from bot.demo.github.world import World
 
@@ -24,7 +24,7 @@ _BLOCK = 256 << 10
 _KEY = secrets.token_bytes()
 
 
-def link(world: World, repo: Repo, kind: Literal["logs", "archives"], name: str) -> str:
+def link(world: World, repo: FakeRepository, kind: Literal["logs", "archives"], name: str) -> str:
     """`name` is a job's id, or a commit's."""
     expires = str(int(time.time()) + _LINK_LIFETIME)
     query = f"repo={repo.id}&se={expires}&sig={_signature(name, expires)}"
@@ -58,7 +58,7 @@ async def _download(world: World, request: web.Request) -> web.StreamResponse:
     return await _stream(request, log.encode() if isinstance(log, str) else log, cut=bool(fault))
 
 
-def _tarball(repo: Repo, sha: str) -> bytes:
+def _tarball(repo: FakeRepository, sha: str) -> bytes:
     """As `git archive` makes it: all is in one folder, and a submodule is an empty one."""
     packed, top = io.BytesIO(), f"{repo.owner}-{repo.name}-{sha[:7]}"
     with tarfile.open(fileobj=packed, mode="w:gz", pax_headers={"comment": sha}) as archive:

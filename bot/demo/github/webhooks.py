@@ -10,7 +10,7 @@ from functools import cached_property
 
 import aiohttp
 
-from bot.demo.github.objects import App, Json, new_id, now
+from bot.demo.github.objects import FakeApp, Json, new_id, now
 
 _PATIENCE = aiohttp.ClientTimeout(total=10)
 
@@ -42,7 +42,7 @@ class Event:
 
 
 @dataclass(eq=False)
-class Delivery:
+class FakeDelivery:
     event: Event
     status_code: int
     """0 when the server could not be reached, or did not answer in time. The API says 502."""
@@ -58,17 +58,17 @@ class Delivery:
 
 class Webhooks:
     def __init__(self) -> None:
-        self.deliveries: list[Delivery] = []
+        self.deliveries: list[FakeDelivery] = []
         """Oldest first."""
         self._session: aiohttp.ClientSession | None = None
         self._redelivering: set[asyncio.Task[int]] = set()
 
     async def send(self, event: Event, url: str | None, secret: str, *, again: bool = False) -> int:
         status = await self._post(event, url, secret) if url else 0
-        self.deliveries.append(Delivery(event, status, redelivery=again))
+        self.deliveries.append(FakeDelivery(event, status, redelivery=again))
         return status
 
-    def redeliver(self, delivery: Delivery, app: App) -> None:
+    def redeliver(self, delivery: FakeDelivery, app: FakeApp) -> None:
         sending = self.send(delivery.event, app.webhook_url, app.webhook_secret, again=True)
         task = asyncio.create_task(sending)
         self._redelivering.add(task)

@@ -3,8 +3,8 @@
 import secrets
 
 from bot.demo.github.faults import Faults
-from bot.demo.github.objects import App, Changes, Installation, Json, Recorded, Token
-from bot.demo.github.repository import Repo
+from bot.demo.github.objects import Changes, FakeApp, FakeInstallation, Json, Recorded, Token
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.webhooks import Webhooks
 
 
@@ -28,13 +28,15 @@ class World:
         self.html_url = html_url
         self.url = ""
         self.storage_url = ""
-        self.app = App()
-        self.actions = App(id=15368, name="GitHub Actions", slug="github-actions", owner="github")
-        self._for_workflows: dict[int, Installation] = {}
+        self.app = FakeApp()
+        self.actions = FakeApp(
+            id=15368, name="GitHub Actions", slug="github-actions", owner="github"
+        )
+        self._for_workflows: dict[int, FakeInstallation] = {}
         self.webhooks = Webhooks()
         self.faults = Faults()
-        self.installations: dict[str, Installation] = {}
-        self.repositories: list[Repo] = []
+        self.installations: dict[str, FakeInstallation] = {}
+        self.repositories: list[FakeRepository] = []
         self.tokens: dict[str, Token] = {}
         self.token_lifetime = 3600
         self.manifests: dict[str, tuple[Json, str | None]] = {}
@@ -59,12 +61,12 @@ class World:
         files: Changes | None = None,
         default_branch: str = "main",
         private: bool = False,
-    ) -> Repo:
+    ) -> FakeRepository:
         """Create a repository with one commit. Each owner has one installation of the App."""
         owner = full_name.partition("/")[0]
         if owner not in self.installations:
-            self.installations[owner] = Installation(owner, dict(self.app.permissions))
-        repo = Repo(self, full_name, self.installations[owner], default_branch, private)
+            self.installations[owner] = FakeInstallation(owner, dict(self.app.permissions))
+        repo = FakeRepository(self, full_name, self.installations[owner], default_branch, private)
         repo.collaborators[owner] = "admin"
         repo.commit(files)
         self.repositories.append(repo)
@@ -76,9 +78,9 @@ class World:
         self.tokens[text] = Token()
         return text
 
-    def workflow_token(self, repo: Repo, permissions: dict[str, str]) -> str:
+    def workflow_token(self, repo: FakeRepository, permissions: dict[str, str]) -> str:
         """A job's GITHUB_TOKEN. All those of a repository share 1,000 calls an hour."""
-        new = Installation(repo.owner, {}, quota=1000, hourly_quota=1000, app=self.actions)
+        new = FakeInstallation(repo.owner, {}, quota=1000, hourly_quota=1000, app=self.actions)
         installation = self._for_workflows.setdefault(repo.id, new)
         installation.permissions |= dict.fromkeys(permissions, "write")
         text = "ghs_" + secrets.token_hex(18)

@@ -10,9 +10,9 @@ from bot.github.calls.base import Calls
 from bot.github.downloads import Download, download
 from bot.github.errors import NotFound, Unavailable
 from bot.github.models import (
-    Job,
-    Model,
-    Run,
+    ApiModel,
+    WorkflowJob,
+    WorkflowRun,
 )
 from bot.github.session import PAGE_SIZE
 
@@ -25,14 +25,14 @@ SMALL_PAGE_OF_JOBS = 30
 
 
 class ActionCalls(Calls):
-    async def run(self, run_id: int, attempt: int | None = None) -> Run:
+    async def run(self, run_id: int, attempt: int | None = None) -> WorkflowRun:
         """That attempt, or the latest."""
         route = "/actions/runs/{run_id}"
         if attempt:
             with suppress(NotFound):
                 request = self._get(route + "/attempts/{attempt}", run_id=run_id, attempt=attempt)
-                return await self._session.one(Run, request)
-        latest = await self._session.one(Run, self._get(route, run_id=run_id))
+                return await self._session.one(WorkflowRun, request)
+        latest = await self._session.one(WorkflowRun, self._get(route, run_id=run_id))
         if attempt and attempt != latest.attempt:
             raise NotFound(f"run {run_id} has no attempt {attempt}", 404)
         return latest
@@ -44,23 +44,25 @@ class ActionCalls(Calls):
         event: str | None = None,
         status: str | None = None,
         limit: int | None = None,
-    ) -> list[Run]:
+    ) -> list[WorkflowRun]:
         """The latest attempt of every run on a commit, finished or not, newest first."""
         query = {"head_sha": head_sha, "event": event, "status": status}
         request = self._get("/actions/runs", query)
-        found = await self._session.many(Run, request, "workflow_runs", limit=limit or MOST_RUNS)
+        found = await self._session.many(
+            WorkflowRun, request, "workflow_runs", limit=limit or MOST_RUNS
+        )
         return _newest_first(run for run in found if run.head_sha == head_sha)
 
-    async def branch_runs(self, branch: str, limit: int = PAGE_SIZE) -> list[Run]:
+    async def branch_runs(self, branch: str, limit: int = PAGE_SIZE) -> list[WorkflowRun]:
         """Of every workflow, newest first. `branch` matches forks' branches too."""
         request = self._get("/actions/runs", {"branch": branch})
-        found = await self._session.many(Run, request, "workflow_runs", limit=limit)
+        found = await self._session.many(WorkflowRun, request, "workflow_runs", limit=limit)
         return _newest_first(run for run in found if run.head_branch == branch)
 
-    async def queue_runs(self) -> list[Run]:
+    async def queue_runs(self) -> list[WorkflowRun]:
         """The latest hundred in the merge queue."""
         request = self._get("/actions/runs", {"event": "merge_group"})
-        return await self._session.many(Run, request, "workflow_runs", limit=PAGE_SIZE)
+        return await self._session.many(WorkflowRun, request, "workflow_runs", limit=PAGE_SIZE)
 
     async def workflow_runs(
         self,
@@ -71,28 +73,32 @@ class ActionCalls(Calls):
         status: str | None = None,
         head_sha: str | None = None,
         limit: int = 20,
-    ) -> list[Run]:
+    ) -> list[WorkflowRun]:
         """Newest first. `status` may be a conclusion. `branch` matches forks' branches too."""
         filters = {"branch": branch, "event": event, "status": status, "head_sha": head_sha}
         query = {**filters, "per_page": min(limit, PAGE_SIZE)}
         request = self._get("/actions/workflows/{id}/runs", query, id=workflow_id)
-        return _newest_first(await self._session.many(Run, request, "workflow_runs", limit=limit))
+        return _newest_first(
+            await self._session.many(WorkflowRun, request, "workflow_runs", limit=limit)
+        )
 
-    async def jobs(self, run_id: int, attempt: int, *, limit: int | None = None) -> list[Job]:
+    async def jobs(
+        self, run_id: int, attempt: int, *, limit: int | None = None
+    ) -> list[WorkflowJob]:
         """The attempt's jobs, with those that a partial re-run carried over."""
         route = "/actions/runs/{run_id}/attempts/{attempt}/jobs"
         request = self._get(route, run_id=run_id, attempt=attempt)
         sizes = chain([PAGE_SIZE], repeat(SMALL_PAGE_OF_JOBS))
 
-        async def listing() -> list[Job]:
+        async def listing() -> list[WorkflowJob]:
             paged = replace(request, query={"per_page": next(sizes)}, once=True)
-            return await self._session.many(Job, paged, "jobs", limit=limit)
+            return await self._session.many(WorkflowJob, paged, "jobs", limit=limit)
 
-        jobs: list[Job] = await self._session.retrying(Unavailable)(listing)
+        jobs: list[WorkflowJob] = await self._session.retrying(Unavailable)(listing)
         return jobs
 
-    async def job(self, job_id: int) -> Job:
-        return await self._session.one(Job, self._get("/actions/jobs/{id}", id=job_id))
+    async def job(self, job_id: int) -> WorkflowJob:
+        return await self._session.one(WorkflowJob, self._get("/actions/jobs/{id}", id=job_id))
 
     async def job_log(
         self, job_id: int, read: Callable[[Download], Awaitable[T]], *, retry_missing: bool = False
@@ -117,10 +123,10 @@ class ActionCalls(Calls):
         await self._session.send(self._write("POST", route, {}, once=True, run_id=run_id))
 
 
-def _newest_first(runs: Iterable[Run]) -> list[Run]:
+def _newest_first(runs: Iterable[WorkflowRun]) -> list[WorkflowRun]:
     """A filtered listing can be out of order (dawidd6/action-download-artifact#147)."""
     return sorted(runs, key=lambda r: (r.created_at.timestamp() if r.created_at else 0, r.id))[::-1]
 
 
-class _Workflow(Model):
+class _Workflow(ApiModel):
     name: str

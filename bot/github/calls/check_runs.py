@@ -10,7 +10,7 @@ from bot.github.models import (
     CheckConclusion,
     CheckOutput,
     CheckRun,
-    Job,
+    WorkflowJob,
 )
 from bot.github.session import PAGE_SIZE
 
@@ -76,6 +76,6 @@ class CheckCalls(Calls):
         body = {"auto_trigger_checks": [{"app_id": app_id, "setting": False}]}
         await self._session.send(self._write("PATCH", "/check-suites/preferences", body))
 
-    async def job_annotations(self, job: Job) -> list[Annotation]:
+    async def job_annotations(self, job: WorkflowJob) -> list[Annotation]:
         """What the runner and GitHub said about the job. One call: the first hundred."""
         return await self.check_annotations(job.check_run_id, limit=PAGE_SIZE)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from bot.github.calls.base import Calls
 from bot.github.errors import NotFound
 from bot.github.models import (
-    ChangedFile,
     Comment,
+    FileChange,
     LineComment,
     Pull,
     Reaction,
@@ -59,10 +59,10 @@ class PullCalls(Calls):
         route = "/issues/comments/{id}/reactions"
         await self._session.send(self._write("POST", route, {"content": reaction}, id=comment_id))
 
-    async def pull_files(self, number: int) -> list[ChangedFile]:
+    async def pull_files(self, number: int) -> list[FileChange]:
         """Of its present head, and 3,000 at most."""
         request = self._get("/pulls/{number}/files", number=number)
-        return await self._session.many(ChangedFile, request)
+        return await self._session.many(FileChange, request)
 
     async def reviews(self, number: int) -> list[Comment]:
         request = self._get("/pulls/{number}/reviews", number=number)

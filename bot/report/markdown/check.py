@@ -22,18 +22,18 @@ _STAGES = (
 )
 
 
-class CheckOutput(NamedTuple):
+class CheckRunText(NamedTuple):
     title: str
     """Plain text."""
     summary: str
     text: str
 
 
-def render_check(report: Report, for_agents: str = "") -> CheckOutput:
+def render_check(report: Report, for_agents: str = "") -> CheckRunText:
     """`for_agents` is the same report as plain text, to be offered in a fold."""
     if not report.sections:
         title = "Error in .github/whyred.yml" if report.config_problem else "No failure to report"
-        return CheckOutput(
+        return CheckRunText(
             title, paragraphs(MARKDOWN.phrase(report.progress), *_caveats(report)), ""
         )
     heading = dotted(
@@ -49,12 +49,14 @@ def render_check(report: Report, for_agents: str = "") -> CheckOutput:
         return paragraphs(sections, "" if detail is SMALLEST else agent)
 
     summary = paragraphs(heading, *_caveats(report))
-    return CheckOutput(_title(report), summary, fit(text, _STAGES, fits_check))
+    return CheckRunText(_title(report), summary, fit(text, _STAGES, fits_check))
 
 
-def forgotten_check() -> CheckOutput:
+def forgotten_check() -> CheckRunText:
     # An empty text would read as "leave it as it is" to a client that drops empty fields.
-    return CheckOutput("Report removed", "This report was removed by `/whyred forget`.", "Removed.")
+    return CheckRunText(
+        "Report removed", "This report was removed by `/whyred forget`.", "Removed."
+    )
 
 
 def _title(report: Report) -> str:

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from bot.server.doctor.verdict import Verdict
-from bot.store.database import Database, DatabaseError
-from bot.store.migrate import inspect_schema
+from bot.server.store.database import Database, DatabaseError
+from bot.server.store.migrate import inspect_schema
 
 _SUBJECT = "database"
 

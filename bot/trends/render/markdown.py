@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.report.markdown.escape import CELL, MARKDOWN
 from bot.report.text import counted, cut, dotted, listed, paragraphs, shortened
-from bot.trends.model import Cause, FlakyTest, Flip, Lane, Trends
+from bot.trends.model import CauseTrend, FlakyTest, Flip, Lane, Trends
 from bot.trends.render import words
 
 MOST_LANES = 30
@@ -43,7 +43,7 @@ def _table(titles: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
 
 
-def _cause(cause: Cause, trends: Trends) -> list[str]:
+def _cause(cause: CauseTrend, trends: Trends) -> list[str]:
     branch = trends.default_branch
     title = (CELL.code if cause.message else CELL.text)(words.title(cause))
     spot = words.spot(cause) and CELL.code(words.spot(cause))

@@ -5,7 +5,7 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from bot.report.text import counted, cut, shortened
-from bot.trends.model import Cause, FlakyTest, Flip, Lane, Trends
+from bot.trends.model import CauseTrend, FlakyTest, Flip, Lane, Trends
 from bot.trends.render import charts, words
 from bot.trends.render.elements import Child, joined, link, tag
 
@@ -84,7 +84,7 @@ def _causes(trends: Trends) -> Iterator[Element]:
         yield tag("p", "faint", rest)
 
 
-def _cause(cause: Cause, trends: Trends, most: int) -> Element:
+def _cause(cause: CauseTrend, trends: Trends, most: int) -> Element:
     spot = tag("code", "", words.spot(cause)) if words.spot(cause) else None
     pulls = [link(pull.url, words.pull_name(pull)) for pull in cause.pulls[: words.MOST_PULLS]]
     rest = len(cause.pulls) - len(pulls)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from bot.report.text import counted, cut, dotted, listed, paragraphs, printable, shortened
-from bot.trends.model import Cause, FlakyTest, Lane, Trends
+from bot.trends.model import CauseTrend, FlakyTest, Lane, Trends
 from bot.trends.render import words
 
 Style = Callable[[str], str]
@@ -32,7 +32,9 @@ def render_text(trends: Trends, *, colour: bool = False) -> str:
     )
 
 
-def _cause(number: int, cause: Cause, trends: Trends, bold: Style, faint: Style) -> Iterator[str]:
+def _cause(
+    number: int, cause: CauseTrend, trends: Trends, bold: Style, faint: Style
+) -> Iterator[str]:
     pulls = [words.pull_name(pull) for pull in cause.pulls]
     hit = f"{counted(len(pulls), 'pull request')} ({listed(pulls, words.MOST_PULLS)})"
     lost = f"{words.minutes(cause.minutes)} min in {counted(cause.runs, 'run')}"

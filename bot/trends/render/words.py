@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from bot.report.text import counted, cut, listed, shortened
-from bot.trends.model import Cause, Lane, PullHit, Spell, Trends
+from bot.trends.model import CauseTrend, Lane, PullHit, Spell, Trends
 
 MOST_CAUSES = 15
 MOST_TESTS = 10
@@ -80,21 +80,21 @@ def spell_summary(spell: Spell, trends: Trends) -> str:
     return f"since {start}, {length} so far" if spell.ongoing else f"from {start}, for {length}"
 
 
-def title(cause: Cause) -> str:
+def title(cause: CauseTrend) -> str:
     if cause.message:
         return shortened(cause.message, MESSAGE_WIDTH)
     return "No clear cause" + (f" in the step “{cut(cause.step, 80)}”" if cause.step else "")
 
 
-def where(cause: Cause) -> str:
+def where(cause: CauseTrend) -> str:
     return listed(cause.jobs, 2)
 
 
-def spot(cause: Cause) -> str:
+def spot(cause: CauseTrend) -> str:
     return cut(cause.test or cause.place, MESSAGE_WIDTH)
 
 
-def remarks(cause: Cause, branch: str) -> list[str]:
+def remarks(cause: CauseTrend, branch: str) -> list[str]:
     on_default, retried = cause.runs_on_default_branch, cause.passed_on_retry
     said = [f"{counted(on_default, 'run')} on {branch}"] * bool(on_default)
     if retried:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import structlog
 
-from bot.github import Gone, NotFound, RateLimited, Run
+from bot.github import Gone, NotFound, RateLimited, WorkflowRun
 from bot.triage.analysis.base import compare_with_base, reports_outdated_by
 from bot.triage.analysis.examine import Wish, examined, is_fully_read, may_lag
 from bot.triage.analysis.upgrades import compare_versions
@@ -51,7 +51,7 @@ async def analyse(work: Analyse, context: Context) -> list[Work]:
 
 
 class Analysis:
-    def __init__(self, work: Analyse, context: Context, run: Run) -> None:
+    def __init__(self, work: Analyse, context: Context, run: WorkflowRun) -> None:
         self._work = work.but(asked_at=work.asked_at or time.time()) if work.again else work
         self._context = context
         self._run = run

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from bot.github import Forbidden, Gone, NotFound, Rejected, Repository, Run
+from bot.github import Forbidden, Gone, NotFound, Rejected, Repository, WorkflowRun
 from bot.triage.analysis.examine import examined
 from bot.triage.context import Context
 from bot.triage.names import named
@@ -82,13 +82,13 @@ async def reports_outdated_by(context: Context, base: RunRecord) -> list[Work]:
     ]
 
 
-async def _kept(context: Context, run: Run) -> RunRecord:
+async def _kept(context: Context, run: WorkflowRun) -> RunRecord:
     # Many pull requests can want their base's run at once.
     async with context.shared.locks[context.github.key, "run", run.id]:
         return await examined(context, await named(context, run))
 
 
-def _last_turn(runs: Sequence[Run]) -> Sequence[Run]:
+def _last_turn(runs: Sequence[WorkflowRun]) -> Sequence[WorkflowRun]:
     """The first run of the present streak of passes or failures, and the run before it."""
     results = [run for run in runs if run.conclusion in ("success", *FAILED)]
     passed = [run.conclusion == "success" for run in results]
@@ -101,7 +101,7 @@ def _result(run: RunRecord) -> set[tuple[str, str]]:
     return failed | {(job.name, job.outcome) for job in run.jobs}
 
 
-async def _finished_on(github: Repository, branch: str, workflow_id: int) -> list[Run]:
+async def _finished_on(github: Repository, branch: str, workflow_id: int) -> list[WorkflowRun]:
     """The workflow's finished runs that speak for a branch of this repository, newest first."""
     # Pull requests from forks' branches of the same name can fill the first listing.
     for event in (None, "push"):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from bot.github import Job, Pull, Run
+from bot.github import Pull, WorkflowJob, WorkflowRun
 from bot.triage.analysis.analyse import Analysis
 from bot.triage.analysis.base import compare_with_base
 from bot.triage.analysis.examine import examined
@@ -47,7 +47,9 @@ async def caught_up(
     return await survey(context, subject, live=state.live)
 
 
-async def caught_up_with(context: Context, run: Run, job: Job | None = None) -> Survey:
+async def caught_up_with(
+    context: Context, run: WorkflowRun, job: WorkflowJob | None = None
+) -> Survey:
     """The state of a commit as far as this attempt, or this one job of it, is concerned."""
     settings, run = await context.settings(), await named(context, run)
     if job:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.config import LoadedConfig
 from bot.diagnosis import FINGERPRINT_VERSION
-from bot.github import Job, Run
+from bot.github import WorkflowJob, WorkflowRun
 from bot.triage.analysis.jobs import examine_job
 from bot.triage.analysis.plan import Plan, forgotten_before, plan_for, seen_before
 from bot.triage.analysis.together import each_of
@@ -27,7 +27,7 @@ class Wish:
 
 async def examined(
     context: Context,
-    run: Run,
+    run: WorkflowRun,
     wish: Wish = Wish(),
     progress: Callable[[RunRecord], None] = lambda _: None,
 ) -> RunRecord:
@@ -58,7 +58,7 @@ async def examined(
     if unread:
         context.listener.reading(record)
 
-    async def read(job: Job) -> None:
+    async def read(job: WorkflowJob) -> None:
         nonlocal record
         if done := await _read(context, plan, meanwhile, job, earlier.get(job.id), began):
             record = record.with_jobs([done])
@@ -83,7 +83,7 @@ def is_fully_read(run: RunRecord) -> bool:
     return all(job.unread != "download" for job in run.jobs)
 
 
-def may_lag(run: Run, record: RunRecord) -> bool:
+def may_lag(run: WorkflowRun, record: RunRecord) -> bool:
     """The list of jobs, and their logs, can be behind the run."""
     blameless = record.outcome == "failed" and all(job.outcome == "passed" for job in record.jobs)
     if blameless and run.conclusion != "startup_failure":
@@ -93,7 +93,12 @@ def may_lag(run: Run, record: RunRecord) -> bool:
 
 
 async def _read(
-    context: Context, plan: Plan, run: RunRecord, job: Job, before: JobRecord | None, since: float
+    context: Context,
+    plan: Plan,
+    run: RunRecord,
+    job: WorkflowJob,
+    before: JobRecord | None,
+    since: float,
 ) -> JobRecord | None:
     """None if another task is at it and the run goes on: that task will tell of it."""
     lock = context.shared.locks[context.github.key, job.id]
@@ -118,7 +123,7 @@ async def _read(
         return done
 
 
-def _is_final(run: Run, kept: RunRecord, settings: LoadedConfig, wish: Wish) -> bool:
+def _is_final(run: WorkflowRun, kept: RunRecord, settings: LoadedConfig, wish: Wish) -> bool:
     if kept.outcome in ("pending", "forgotten"):
         return kept.outcome == "forgotten"
     lacks = not is_fully_read(kept) or (wish.lagging and may_lag(run, kept))

@@ -17,13 +17,13 @@ from bot.github import (
     Forbidden,
     GitHubError,
     Gone,
-    Job,
     NotFound,
     RateLimited,
     Rejected,
     Repository,
     Suspended,
     Unavailable,
+    WorkflowJob,
 )
 from bot.report.state import Unread
 from bot.report.withholding import without_log_text
@@ -42,7 +42,7 @@ _UNREAD: tuple[tuple[type[Exception], Unread], ...] = (
 )
 
 
-async def annotations_of(github: Repository, job: Job) -> list[JobAnnotation]:
+async def annotations_of(github: Repository, job: WorkflowJob) -> list[JobAnnotation]:
     try:
         found = await github.job_annotations(job)
     except (NotFound, Gone, Forbidden, Rejected):
@@ -52,7 +52,7 @@ async def annotations_of(github: Repository, job: Job) -> list[JobAnnotation]:
 
 async def examine_job(
     github: Repository,
-    job: Job,
+    job: WorkflowJob,
     scanner: Scanner,
     settings: LoadedConfig,
     *,
@@ -83,7 +83,7 @@ async def examine_job(
 
 
 async def _from_log(
-    github: Repository, job: Job, scanner: Scanner, settings: LoadedConfig
+    github: Repository, job: WorkflowJob, scanner: Scanner, settings: LoadedConfig
 ) -> tuple[Diagnosis | None, DeclaredSecrets | None, Unread | None]:
     project = settings.config.project_rules()
     # A job that ran to a failed step has a log, which may be lagging. One that was lost has none.

@@ -12,7 +12,7 @@ from bot.diagnosis.describe.annotations import (
     diagnose_broken_workflow,
     why_cancelled,
 )
-from bot.github import Job, Repository, Run, Unavailable
+from bot.github import Repository, Unavailable, WorkflowJob, WorkflowRun
 from bot.report.state import Unread
 from bot.triage.analysis.jobs import annotations_of
 from bot.triage.analysis.together import each_of
@@ -27,7 +27,7 @@ _NOT_BY_CHOICE: frozenset[Cancellation] = frozenset({"timeout", "no-runner"})
 class Plan:
     record: RunRecord
     """With the outcome that it will have. The jobs to read are `waiting` in it."""
-    jobs: Sequence[Job] = ()
+    jobs: Sequence[WorkflowJob] = ()
     """Those to read."""
     annotations: Mapping[int, list[JobAnnotation]] = field(default_factory=dict)
     """Of the cancelled jobs, by id."""
@@ -37,7 +37,7 @@ class Plan:
 
 
 async def plan_for(
-    github: Repository, run: Run, config: Config, limit: int, read: Sequence[JobRecord] = ()
+    github: Repository, run: WorkflowRun, config: Config, limit: int, read: Sequence[JobRecord] = ()
 ) -> Plan:
     """`read` are the failed jobs whose findings are kept. The limit never takes those back."""
     record = run_record(run, config)
@@ -127,7 +127,7 @@ def forgotten_before(record: RunRecord, attempts: Sequence[RunRecord]) -> list[J
     ]
 
 
-async def _jobs(github: Repository, run: Run) -> list[Job]:
+async def _jobs(github: Repository, run: WorkflowRun) -> list[WorkflowJob]:
     """A job can appear on two pages when the list shifts between them."""
     jobs = list({job.id: job for job in await github.jobs(run.id, run.attempt)}.values())
     real = [job for job in jobs if not job.is_foreign_check]
@@ -135,7 +135,7 @@ async def _jobs(github: Repository, run: Run) -> list[Job]:
     return real if is_explained else jobs
 
 
-def _passed(jobs: list[Job], config: Config) -> list[JobRecord]:
+def _passed(jobs: list[WorkflowJob], config: Config) -> list[JobRecord]:
     """Names need not be unique, and one that also failed cannot be said to have passed."""
     records = [job_record(job, "passed", config) for job in jobs]
     failed = {job.name for job in records if job.conclusion not in ("success", "skipped")}
@@ -143,7 +143,7 @@ def _passed(jobs: list[Job], config: Config) -> list[JobRecord]:
 
 
 async def _annotations_of_cancelled(
-    github: Repository, run: Run, jobs: list[Job]
+    github: Repository, run: WorkflowRun, jobs: list[WorkflowJob]
 ) -> dict[int, list[JobAnnotation]]:
     """By job id. Most cancelled runs were superseded, which their first job already shows."""
     if not jobs:
@@ -155,13 +155,13 @@ async def _annotations_of_cancelled(
     return {job.id: said for job, said in zip(jobs, [first, *rest], strict=True)}
 
 
-def _ended_before(job: Job, cancelled: Sequence[Job]) -> bool:
+def _ended_before(job: WorkflowJob, cancelled: Sequence[WorkflowJob]) -> bool:
     """It failed by itself. One that fails for the cancellation, such as a gate, ends after it."""
     ends = [each.completed_at for each in cancelled if each.completed_at]
     return not ends or (job.completed_at is not None and job.completed_at < max(ends))
 
 
-def _cancelled_by_failure(failed: list[Job], why: set[Cancellation]) -> bool:
+def _cancelled_by_failure(failed: list[WorkflowJob], why: set[Cancellation]) -> bool:
     """Some workflows have a bot cancel their own run as soon as one job has failed."""
     if not failed or why & _ON_PURPOSE:
         return False

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.diagnosis import LogTooLargeError, NotALogError, versions_in, with_upgrades
 from bot.diagnosis.redaction import Redactor
-from bot.github import Forbidden, Gone, NotFound, Rejected, Run
+from bot.github import Forbidden, Gone, NotFound, Rejected, WorkflowRun
 from bot.triage.context import Context
 from bot.triage.recording import is_trusted, job_record, run_record
 from bot.triage.records import JobRecord, RunRecord
@@ -30,7 +30,7 @@ async def compare_versions(context: Context, run: RunRecord) -> bool:
     return True
 
 
-async def _last_passing(context: Context, run: RunRecord) -> Run | None:
+async def _last_passing(context: Context, run: RunRecord) -> WorkflowRun | None:
     """On the run's own branch or on its base, whichever passed later before it."""
     config, found = (await context.settings()).config, []
     bases = {link.base_ref for link in run.links}
@@ -49,7 +49,9 @@ async def _last_passing(context: Context, run: RunRecord) -> Run | None:
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-async def _compare(context: Context, run: RunRecord, jobs: list[JobRecord], passing: Run) -> None:
+async def _compare(
+    context: Context, run: RunRecord, jobs: list[JobRecord], passing: WorkflowRun
+) -> None:
     config = (await context.settings()).config
     listed = await context.github.jobs(passing.id, passing.attempt)
     passed = [job_record(job, "passed", config) for job in listed if job.conclusion == "success"]

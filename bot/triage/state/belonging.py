@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.diagnosis.patterns import Pattern
-from bot.github import Forbidden, NotFound, Pull, Rejected, Repository, Run
+from bot.github import Forbidden, NotFound, Pull, Rejected, Repository, WorkflowRun
 from bot.triage.records import MERGE_QUEUE, PULL_TARGET, Link, RunRecord
 
 _QUEUE_BRANCH = Pattern(r"^gh-readonly-queue/.+/pr-(\d{1,9})-[0-9a-f]+$")
@@ -19,7 +19,7 @@ _SPREAD_SECONDS = 10
 """The runs of one push are not made in one instant: `pull_request` waits for the test merge."""
 
 
-async def links_for(github: Repository, run: Run, known: int | None = None) -> list[Link]:
+async def links_for(github: Repository, run: WorkflowRun, known: int | None = None) -> list[Link]:
     """The open pull requests that the run is about. `known` is one that it was found through."""
     if run.event in _OF_THE_DEFAULT_BRANCH:
         return []
@@ -51,7 +51,7 @@ async def links_for(github: Repository, run: Run, known: int | None = None) -> l
     return links
 
 
-def queued_pull(run: Run) -> int | None:
+def queued_pull(run: WorkflowRun) -> int | None:
     """The pull request that a run in the merge queue is for."""
     queued = _QUEUE_BRANCH.match(run.head_branch or "")
     return int(queued[1]) if queued else None
@@ -113,7 +113,7 @@ def _is_since(run: RunRecord, pushed_at: float) -> bool:
     return run.created_at >= pushed_at - (_SPREAD_SECONDS if run.event == PULL_TARGET else 0)
 
 
-async def _targeted(github: Repository, run: Run, pull: Pull) -> str:
+async def _targeted(github: Repository, run: WorkflowRun, pull: Pull) -> str:
     """The pull request's commit that a run of the base's code is about."""
     if run.head_sha in (pull.head_sha, pull.base_sha):
         return pull.head_sha
@@ -129,7 +129,7 @@ def _same_branch(run: RunRecord, pull: Pull, runs: Sequence[RunRecord]) -> bool:
     return run.branch == pull.head_ref or all(other.branch != pull.head_ref for other in runs)
 
 
-async def _from_branch(github: Repository, run: Run) -> list[Pull]:
+async def _from_branch(github: Repository, run: WorkflowRun) -> list[Pull]:
     """A fork's run names no pull request, and asking by commit finds none either."""
     pulls = []
     if run.head_owner and run.head_branch:
@@ -147,7 +147,7 @@ async def _numbered(github: Repository, number: int | None) -> list[Pull]:
     return []
 
 
-def _link(run: Run, pull: Pull, head_sha: str) -> Link:
+def _link(run: WorkflowRun, pull: Pull, head_sha: str) -> Link:
     return Link(
         run_id=run.id,
         pull=pull.number,

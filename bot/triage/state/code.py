@@ -9,8 +9,8 @@ from bot.diagnosis import Diff, diff_of_files
 from bot.diagnosis.repository.snapshot import MAX_SOURCE_BYTES
 from bot.diagnosis.repository.tree import Tree
 from bot.github import (
-    ChangedFile,
     Comparison,
+    FileChange,
     Forbidden,
     Gone,
     NotFound,
@@ -81,7 +81,7 @@ class CodeCache:
         async def read() -> tuple[Diff | Refusal, int]:
             if isinstance(changes := await self._compared(github, base, sha), Refusal):
                 return changes, _size(())
-            files: Sequence[ChangedFile] = changes.files
+            files: Sequence[FileChange] = changes.files
             partial = changes.truncated
             # The pull request's own list is ten times as long, but only tells of its present head.
             listed = await _unless_refused(github.pull_files(pull)) if partial else None
@@ -159,5 +159,5 @@ async def _unless_refused(asking: Awaitable[T]) -> T | None:
         return None
 
 
-def _size(files: Sequence[ChangedFile]) -> int:
+def _size(files: Sequence[FileChange]) -> int:
     return 1000 + sum(200 + len(file.patch or "") for file in files)

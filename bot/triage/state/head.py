@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.report.state import Earlier, Head, Run
+from bot.report.state import CommitState, Earlier, RunState
 from bot.triage.records import MERGE_QUEUE
 from bot.triage.state.facts import Facts
 from bot.triage.state.places import Origin, origin_of, places_of, without_twins
 from bot.triage.state.standing import Standing
 
 
-def head_of(facts: Facts) -> Head:
+def head_of(facts: Facts) -> CommitState:
     state, settings = facts.state, facts.state.settings
     origins = [_origin(standing, facts) for standing in state.standings]
     runs = tuple(_shown(*pair, facts) for pair in zip(state.standings, origins, strict=True))
     shown = [*state.failures, *(each.failure for each in facts.earlier if each.failure)]
-    head = Head(
+    head = CommitState(
         sha=state.sha,
         repository_url=facts.repository_url,
         runs=runs,
@@ -40,7 +40,7 @@ def _origin(standing: Standing, facts: Facts) -> Origin:
     return origin_of(run, facts.inspected.diagnoses, facts.drifts.get(run.id), facts.state.sha)
 
 
-def _shown(standing: Standing, origin: Origin, facts: Facts) -> Run:
+def _shown(standing: Standing, origin: Origin, facts: Facts) -> RunState:
     if (failure := standing.failure) is None:
         return standing.shown()
     run = standing.shown(facts.witnesses[failure.id], facts.inspected.diagnoses)

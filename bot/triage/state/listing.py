@@ -4,7 +4,7 @@ Scheduled runs, and the Action's own, pile up on a default branch's head by the 
 newest page can lack every run that matters.
 """
 
-from bot.github import Repository, Run
+from bot.github import Repository, WorkflowRun
 from bot.github.session import PAGE_SIZE
 from bot.triage.recording import TRUSTED_EVENTS, may_have_failed
 
@@ -12,7 +12,9 @@ WORKFLOWS_FOLLOWED = 10
 RUNS_OF_A_WORKFLOW = 10
 
 
-async def with_older_runs(github: Repository, sha: str, newest: list[Run]) -> list[Run]:
+async def with_older_runs(
+    github: Repository, sha: str, newest: list[WorkflowRun]
+) -> list[WorkflowRun]:
     """The newest page and, if it is full, pushed, scheduled and failed runs. Newest first."""
     if len(newest) < PAGE_SIZE:
         return newest

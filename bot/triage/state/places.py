@@ -9,7 +9,7 @@ from bot.diagnosis import Diagnosis, Finding, Location
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.tree import Tree
 from bot.report.grouping import names_at, places_in
-from bot.report.state import FailedJob, Head, Run
+from bot.report.state import CommitState, FailedJob, RunState
 from bot.triage.records import RunRecord
 from bot.triage.state.drift import Drift
 
@@ -53,7 +53,7 @@ def places_named(diagnoses: Iterable[Diagnosis]) -> Iterator[Location]:
         yield from (*places, *(Location(frame.path, frame.line) for frame in finding.frames))
 
 
-def places_of(head: Head, tree: Tree, origins: Sequence[Origin]) -> dict[Location, Location]:
+def places_of(head: CommitState, tree: Tree, origins: Sequence[Origin]) -> dict[Location, Location]:
     """For `Head.places`. `origins` has one for each run."""
     moves: dict[Location, list[Drift | None]] = defaultdict(list)
     if any(origin.drift for origin in origins):
@@ -81,7 +81,7 @@ def _line_in_head(path: str, line: int, drifts: Sequence[Drift | None]) -> int |
     return lines.pop() if len(lines) == 1 else None
 
 
-def without_twins(run: Run, tree: Tree, settled: Container[str]) -> Run:
+def without_twins(run: RunState, tree: Tree, settled: Container[str]) -> RunState:
     """Name no change to a file that a job may only seem to mean, having run in a subproject."""
 
     def checked(finding: Finding, job: FailedJob) -> Finding:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bot.config import Config
 from bot.diagnosis import Diagnosis
 from bot.diagnosis.repository.patches import with_checked_patches
-from bot.report.state import Evidence, FailedJob, Run, RunStatus
+from bot.report.state import Evidence, FailedJob, RunState, RunStatus
 from bot.triage.records import MERGE_QUEUE, RunRecord
 from bot.triage.state.evidence import Witnesses
 
@@ -28,14 +28,14 @@ class Standing:
 
     def shown(
         self, witnesses: Witnesses | None = None, inspected: Mapping[int, Diagnosis] | None = None
-    ) -> Run:
+    ) -> RunState:
         """`inspected` has, by job, the diagnoses that were held against the repository."""
         latest, failure = self.latest, self.failure
         running = tuple(job.name for job in latest.jobs if job.outcome == "pending")
         status: RunStatus = "silent" if latest.outcome == "forgotten" else latest.outcome
         if failure is latest and not running and any(j.unread == "waiting" for j in latest.jobs):
             status = "failed"  # Only we are still at work.
-        run = Run(
+        run = RunState(
             workflow=latest.workflow,
             url=latest.url,
             status=status,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.config import LoadedConfig
-from bot.github import Forbidden, NotFound, Pull, Run, Unavailable
+from bot.github import Forbidden, NotFound, Pull, Unavailable, WorkflowRun
 from bot.github.session import PAGE_SIZE
 from bot.triage.context import Context
 from bot.triage.names import named
@@ -23,7 +23,7 @@ class Survey:
     settings: LoadedConfig
     sha: str
     pull: Pull | None = None
-    live: Sequence[Run] = ()
+    live: Sequence[WorkflowRun] = ()
     """The latest attempts, as GitHub lists them."""
     listed: Sequence[RunRecord] = ()
     """The same, as records."""
@@ -129,7 +129,7 @@ async def survey(
     subject: Pull | str,
     *,
     to_report: bool = False,
-    live: Sequence[Run] | None = None,
+    live: Sequence[WorkflowRun] | None = None,
 ) -> Survey:
     """Of a pull request's head, or of a commit given by its SHA. `live` spares the listing.
 
@@ -164,7 +164,7 @@ async def survey(
     return state
 
 
-async def _listed(context: Context, sha: str, pull: Pull | None) -> list[Run]:
+async def _listed(context: Context, sha: str, pull: Pull | None) -> list[WorkflowRun]:
     github = context.github
     with suppress(NotFound, Forbidden):
         runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=PAGE_SIZE))
@@ -176,6 +176,6 @@ async def _listed(context: Context, sha: str, pull: Pull | None) -> list[Run]:
     return []
 
 
-def _goes_on(run: Run) -> bool:
+def _goes_on(run: WorkflowRun) -> bool:
     """While some of its jobs wait for a runner, GitHub may call a run `queued` again."""
     return run.status != "completed"

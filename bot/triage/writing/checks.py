@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.agent import render_agent
 from bot.github import (
     ANNOTATIONS_PER_REQUEST,
     Annotation,
@@ -21,11 +20,12 @@ from bot.github import (
     NotFound,
     Rejected,
 )
+from bot.report.agent import render_agent
 from bot.report.annotations import annotations_for
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.markdown import check as text
 from bot.report.markdown.fit import MAX_CHECK_BYTES
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.context import Context
 from bot.triage.events import ANALYSE_AGAIN, CHECK_NAME
 from bot.triage.state.facts import Facts, load_facts
@@ -170,7 +170,7 @@ def _reruns_before(check: CheckRun) -> int:
     return int(count) if count.isdecimal() else 0
 
 
-def _render(facts: Facts, *, annotate: bool) -> tuple[Head, CheckOutput, list[Annotation]]:
+def _render(facts: Facts, *, annotate: bool) -> tuple[CommitState, CheckOutput, list[Annotation]]:
     head = head_of(facts)
     report = build_report(head)
     annotations = [
@@ -186,7 +186,7 @@ def _render(facts: Facts, *, annotate: bool) -> tuple[Head, CheckOutput, list[An
     return head, _output(text.render_check(report, render_agent(report))), annotations
 
 
-def _output(rendered: text.CheckOutput) -> CheckOutput:
+def _output(rendered: text.CheckRunText) -> CheckOutput:
     return CheckOutput(title=rendered.title, summary=rendered.summary, text=rendered.text)
 
 

@@ -7,11 +7,11 @@ import asyncio
 from dataclasses import replace
 
 from bot.github import Pull
-from bot.report.build.commit import build_report
+from bot.report.compose.commit import build_report
 from bot.report.grouping import is_red
 from bot.report.markdown.comment import MARKER, SWITCHED_OFF, is_report, render_comment
 from bot.report.markdown.marker import note_above
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.context import Context
 from bot.triage.records import PullRecord, RunRecord
 from bot.triage.state.facts import load_facts
@@ -100,7 +100,7 @@ def _failures_of(run: RunRecord) -> set[str]:
     return {f"{run.id}.{run.attempt}/{cause}" for cause in causes}
 
 
-def _still_red(head: Head) -> str | None:
+def _still_red(head: CommitState) -> str | None:
     """The commit whose failures have yet to be made good."""
     if is_red(head):
         return head.sha

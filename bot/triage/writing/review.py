@@ -7,13 +7,13 @@ import asyncio
 
 from bot.diagnosis import Diff
 from bot.github import Comment, Forbidden, LineComment, NotFound, Rejected
-from bot.report.build.suggestions import build_suggestions
+from bot.report.compose.suggestions import build_suggestions
 from bot.report.markdown.suggestions import REVIEW_BODY, key_in, render_suggestion
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.triage.context import Context
 
 
-async def suggest(context: Context, pull: int, head: Head, diff: Diff) -> None:
+async def suggest(context: Context, pull: int, head: CommitState, diff: Diff) -> None:
     if not (wanted := await asyncio.to_thread(build_suggestions, head, diff)):
         return
     try:

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import structlog
 
 from bot.github.errors import BadCredentials, RateLimited, Unavailable, Uninstalled
-from bot.store.database import DatabaseUnavailable
+from bot.server.store.database import DatabaseUnavailable
 from bot.work.metrics import Metrics
 from bot.work.queue.sanitise import describe
 from bot.work.queue.task import AtOnce, Handler, Task

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from bot.store.database import Database, DatabaseUnavailable
+from bot.server.store.database import Database, DatabaseUnavailable
 
 MOST_AT_ONCE = 100
 

@@ -20,9 +20,9 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos._error import DBOSWorkflowIDInUseError
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
 
-from bot.store import failed
-from bot.store.database import Database, DatabaseUnavailable, outages_named
-from bot.store.migrate import refusals_named
+from bot.server.store import failed
+from bot.server.store.database import Database, DatabaseUnavailable, outages_named
+from bot.server.store.migrate import refusals_named
 from bot.work.queue.attempt import Attempts, Entry, Outcome, entry_for
 from bot.work.queue.batching import Batches
 from bot.work.queue.ledger import Claim

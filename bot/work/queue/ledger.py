@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from bot.store.database import clock
+from bot.server.store.database import clock
 
 # Written out, as SQLite uses a partial index only when the query repeats its condition.
 _IN_FLIGHT = "status IN ('ENQUEUED', 'PENDING')"

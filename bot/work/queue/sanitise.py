@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.diagnosis.errors import DiagnosisError
 from bot.github.errors import GitHubError
-from bot.store.database import DatabaseError
+from bot.server.store.database import DatabaseError
 
 _CLEAN = (GitHubError, DatabaseError, DiagnosisError)
 _MOST_FRAMES = 20

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 import structlog
 
-from bot.store import failed, replicas
+from bot.server.store import failed, replicas
 from bot.work.metrics import Metrics
 from bot.work.queue import ledger
 from bot.work.queue.attempt import Entry, entry_for, log_context

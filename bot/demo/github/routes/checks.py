@@ -6,8 +6,8 @@ from aiohttp import web
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from bot.demo.github import action_shapes, shapes
-from bot.demo.github.objects import CheckRun, Json
-from bot.demo.github.routes.table import Call, Refusal, endpoint, found, invalid
+from bot.demo.github.objects import FakeCheckRun, Json
+from bot.demo.github.routes.table import ApiRequest, ErrorResponse, endpoint, found, invalid
 
 
 def _fits(text: str) -> str:
@@ -58,7 +58,7 @@ class _Action(_Strict):
     identifier: str = Field(max_length=20)
 
 
-class _Body(_Strict):
+class _CheckRunRequest(_Strict):
     name: str = ""
     head_sha: str = ""
     external_id: str = ""
@@ -72,13 +72,13 @@ class _Body(_Strict):
 
 
 @endpoint("POST", "~/check-runs", "checks:write")
-def create_check_run(call: Call) -> web.Response:
+def create_check_run(call: ApiRequest) -> web.Response:
     _validate(call.body)
     if not call.body.get("name"):
         raise invalid("CheckRun", "name", "name is missing")
     if call.body.get("head_sha") not in call.repo.commits:
-        raise Refusal(422, f"No commit found for SHA: {call.body.get('head_sha')}")
-    check = CheckRun(call.repo, call.body["name"], call.body["head_sha"], app=call.other_app)
+        raise ErrorResponse(422, f"No commit found for SHA: {call.body.get('head_sha')}")
+    check = FakeCheckRun(call.repo, call.body["name"], call.body["head_sha"], app=call.other_app)
     if check.app is call.world.actions:
         runs = (run for run in call.repo.runs.values() if run.head_sha == check.head_sha)
         check.filed_under = next((run.latest for run in runs), None)
@@ -89,9 +89,9 @@ def create_check_run(call: Call) -> web.Response:
 
 
 @endpoint("PATCH", "~/check-runs/{id}", "checks:write")
-def update_check_run(call: Call) -> Json:
+def update_check_run(call: ApiRequest) -> Json:
     if call.number("id") in call.repo.jobs_by_check or _own(call).app is not call.other_app:
-        raise Refusal(403, "Invalid app_id - check run can only be modified by its creator")
+        raise ErrorResponse(403, "Invalid app_id - check run can only be modified by its creator")
     check = _own(call)
     _validate(call.body)
     _apply(call.body, check)
@@ -100,7 +100,7 @@ def update_check_run(call: Call) -> Json:
 
 
 @endpoint("PATCH", "~/check-suites/preferences", "checks:write")
-def set_suites_preferences(call: Call) -> Json:
+def set_suites_preferences(call: ApiRequest) -> Json:
     for each in call.body.get("auto_trigger_checks", ()):
         if each["app_id"] == call.world.app.id:
             call.repo.automatic_suites = each["setting"]
@@ -112,24 +112,24 @@ def set_suites_preferences(call: Call) -> Json:
 
 
 @endpoint("GET", "~/check-runs/{id}", "checks:read")
-def get_check_run(call: Call) -> Json:
+def get_check_run(call: ApiRequest) -> Json:
     if job := call.repo.jobs_by_check.get(call.number("id")):
         return action_shapes.job_check_run(*job)
     return action_shapes.check_run(_own(call))
 
 
 @endpoint("GET", "~/check-runs/{id}/annotations", "checks:read")
-def list_annotations(call: Call) -> web.Response:
+def list_annotations(call: ApiRequest) -> web.Response:
     job = call.repo.jobs_by_check.get(call.number("id"))
     annotations = action_shapes.job_annotations(job[1]) if job else _own(call).annotations
     return call.page(annotations, lambda each: action_shapes.annotation(call.repo, each))
 
 
 @endpoint("GET", "~/commits/{sha}/check-runs", "checks:read")
-def list_check_runs(call: Call) -> web.Response:
+def list_check_runs(call: ApiRequest) -> web.Response:
     repo, wanted = call.repo, call.query.get
     if (commit := repo.resolve(call.text("sha"))) is None:
-        raise Refusal(422, f"No commit found for SHA: {call.text('sha')}")
+        raise ErrorResponse(422, f"No commit found for SHA: {call.text('sha')}")
     made = repo.check_runs if wanted("filter") == "all" else repo.checks_at(commit.sha)
     of_app = (c for c in made if wanted("app_id") in (None, str((c.app or call.world.app).id)))
     checks = [action_shapes.check_run(each) for each in of_app if each.head_sha == commit.sha]
@@ -140,14 +140,14 @@ def list_check_runs(call: Call) -> web.Response:
     return call.page(sorted(named, key=lambda check: -check["id"]), dict, "check_runs")
 
 
-def _own(call: Call) -> CheckRun:
+def _own(call: ApiRequest) -> FakeCheckRun:
     wanted = call.number("id")
     return found(next((check for check in call.repo.check_runs if check.id == wanted), None))
 
 
 def _validate(body: Json) -> None:
     try:
-        _Body.model_validate(body)
+        _CheckRunRequest.model_validate(body)
     except ValidationError as error:
         first = error.errors()[0]
         raise invalid("CheckRun", ".".join(map(str, first["loc"])), first["msg"]) from None
@@ -155,7 +155,7 @@ def _validate(body: Json) -> None:
         raise invalid("CheckRun", "conclusion", "a completed check run needs a conclusion")
 
 
-def _apply(body: Json, check: CheckRun) -> None:
+def _apply(body: Json, check: FakeCheckRun) -> None:
     given = body | body.get("output", {})
     for name in ("name", "external_id", "status", "conclusion", "actions", "title", "summary"):
         if name in given:

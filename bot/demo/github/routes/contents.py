@@ -9,8 +9,8 @@ from aiohttp import web
 
 from bot.demo.github import shapes, storage
 from bot.demo.github.objects import Commit, Json
-from bot.demo.github.repository import Repo
-from bot.demo.github.routes.table import Call, endpoint, found
+from bot.demo.github.repository import FakeRepository
+from bot.demo.github.routes.table import ApiRequest, endpoint, found
 
 _LARGEST_INLINE_FILE = 1 << 20
 _MOST_COMPARED_FILES = 300
@@ -19,12 +19,12 @@ _OLD_NAMES = {"maintain": "write", "triage": "read"}
 
 
 @endpoint("GET", "~", "metadata:read")
-def get_repository(call: Call) -> Json:
+def get_repository(call: ApiRequest) -> Json:
     return shapes.repository(call.repo)
 
 
 @endpoint("GET", "~/collaborators/{login}/permission", "metadata:read")
-def get_permission(call: Call) -> Json:
+def get_permission(call: ApiRequest) -> Json:
     login = call.text("login")
     roles = {name.lower(): role for name, role in call.repo.collaborators.items()}
     role = roles.get(login.lower(), "none" if call.repo.private else "read")
@@ -33,7 +33,7 @@ def get_permission(call: Call) -> Json:
 
 
 @endpoint("GET", "~/contents/{path}", "contents:read")
-def get_contents(call: Call) -> web.Response | Json:
+def get_contents(call: ApiRequest) -> web.Response | Json:
     repo, path = call.repo, call.text("path")
     files = found(repo.resolve(call.query.get("ref", repo.default_branch))).files
     if path not in files:
@@ -47,7 +47,7 @@ def get_contents(call: Call) -> web.Response | Json:
 
 
 @endpoint("GET", "~/git/trees/{sha}", "contents:read")
-def get_tree(call: Call) -> Json:
+def get_tree(call: ApiRequest) -> Json:
     commit = found(call.repo.resolve(call.text("sha")))
     folders = {str(folder) for path in commit.files for folder in PurePosixPath(path).parents[:-1]}
     paths = sorted(
@@ -58,14 +58,14 @@ def get_tree(call: Call) -> Json:
 
 
 @endpoint("GET", "~/tarball/{ref}", "contents:read")
-def get_tarball(call: Call) -> web.Response:
+def get_tarball(call: ApiRequest) -> web.Response:
     commit = found(call.repo.resolve(call.text("ref")))
     link = storage.link(call.world, call.repo, "archives", commit.sha)
     return web.Response(status=302, headers={"Location": link})
 
 
 @endpoint("GET", "~/compare/{basehead}", "contents:read")
-def compare(call: Call) -> Json:
+def compare(call: ApiRequest) -> Json:
     repo = call.repo
     first, _, second = call.text("basehead").partition("...")
     base, head = found(repo.resolve(first)), found(repo.resolve(second))
@@ -86,12 +86,12 @@ def compare(call: Call) -> Json:
     }
 
 
-def changed_files(repo: Repo, old: Commit, new: Commit) -> list[Json]:
+def changed_files(repo: FakeRepository, old: Commit, new: Commit) -> list[Json]:
     paths = sorted(p for p in old.files | new.files if old.files.get(p) != new.files.get(p))
     return [_change(repo, path, old, new) for path in paths]
 
 
-def _tree_entry(repo: Repo, commit: Commit, path: str) -> Json:
+def _tree_entry(repo: FakeRepository, commit: Commit, path: str) -> Json:
     """Only a blob has a size."""
     content = commit.files.get(path)
     mode = "040000" if content is None else repo.modes.get(path, "100644")
@@ -104,7 +104,7 @@ def _blob_sha(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
-def _file(repo: Repo, path: str, content: bytes) -> Json:
+def _file(repo: FakeRepository, path: str, content: bytes) -> Json:
     url = f"{repo.url}/contents/{path}"
     return {
         **shapes.filled("git_url html_url download_url", None),
@@ -118,7 +118,7 @@ def _file(repo: Repo, path: str, content: bytes) -> Json:
     }
 
 
-def _commit(repo: Repo, commit: Commit) -> Json:
+def _commit(repo: FakeRepository, commit: Commit) -> Json:
     url = f"{repo.url}/commits/{commit.sha}"
     nobody = shapes.filled("author committer", None)
     details = {"message": "Change", "comment_count": 0, "tree": {"sha": commit.sha, "url": url}}
@@ -133,7 +133,7 @@ def _commit(repo: Repo, commit: Commit) -> Json:
     }
 
 
-def _change(repo: Repo, path: str, before: Commit, after: Commit) -> Json:
+def _change(repo: FakeRepository, path: str, before: Commit, after: Commit) -> Json:
     old, new = before.files.get(path), after.files.get(path)
     texts = [(content or b"").decode(errors="replace").splitlines() for content in (old, new)]
     hunks = list(difflib.unified_diff(texts[0], texts[1], lineterm=""))[2:]

@@ -3,25 +3,25 @@
 from aiohttp import web
 
 from bot.demo.github import shapes
-from bot.demo.github.objects import Issue, Json, Pull, now
+from bot.demo.github.objects import FakeIssue, FakePull, Json, now
 from bot.demo.github.routes.pulls import LONGEST_COMMENT
-from bot.demo.github.routes.table import Call, Refusal, endpoint, found, invalid
+from bot.demo.github.routes.table import ApiRequest, ErrorResponse, endpoint, found, invalid
 
 LONGEST_TITLE = 256
 
 
 @endpoint("GET", "~/issues", "issues:read")
-def list_issues(call: Call) -> web.Response:
+def list_issues(call: ApiRequest) -> web.Response:
     state, creator = call.query.get("state", "open"), call.query.get("creator")
-    threads: list[Issue | Pull] = [*call.repo.issues.values(), *call.repo.pulls.values()]
+    threads: list[FakeIssue | FakePull] = [*call.repo.issues.values(), *call.repo.pulls.values()]
     wanted = (e for e in threads if state in ("all", e.state) and creator in (None, e.author))
     return call.page(sorted(wanted, key=lambda each: -each.number), shapes.issue)
 
 
 @endpoint("POST", "~/issues", "issues:write")
-def create_issue(call: Call) -> web.Response:
+def create_issue(call: ApiRequest) -> web.Response:
     if not call.repo.has_issues:
-        raise Refusal(410, "Issues has been disabled in this repository.")
+        raise ErrorResponse(410, "Issues has been disabled in this repository.")
     title = call.body.get("title")
     if not isinstance(title, str) or not 0 < len(title.strip()) <= LONGEST_TITLE:
         raise invalid("Issue", "title", "title is blank or too long")
@@ -30,7 +30,7 @@ def create_issue(call: Call) -> web.Response:
 
 
 @endpoint("PATCH", "~/issues/{number}", "issues:write")
-def update_issue(call: Call) -> Json:
+def update_issue(call: ApiRequest) -> Json:
     issue = found(call.repo.issues.get(call.number("number")))
     issue.body = _body(call, issue.body)
     if (state := call.body.get("state", issue.state)) != issue.state:
@@ -40,7 +40,7 @@ def update_issue(call: Call) -> Json:
     return shapes.issue(issue)
 
 
-def _body(call: Call, default: str) -> str:
+def _body(call: ApiRequest, default: str) -> str:
     if len(body := str(call.body.get("body", default))) > LONGEST_COMMENT:
         raise invalid("Issue", "body", "body is too long (maximum is 65536 characters)")
     return body

@@ -3,14 +3,14 @@
 from aiohttp import web
 
 from bot.demo.github import shapes
-from bot.demo.github.objects import Comment, Json, Pull, new_id, now
-from bot.demo.github.routes.table import Call, Refusal, endpoint, found, invalid
+from bot.demo.github.objects import FakeComment, FakePull, Json, new_id, now
+from bot.demo.github.routes.table import ApiRequest, ErrorResponse, endpoint, found, invalid
 
 LONGEST_COMMENT = 65_536
 
 
 @endpoint("GET", "~/pulls", "pull_requests:read")
-def list_pulls(call: Call) -> web.Response:
+def list_pulls(call: ApiRequest) -> web.Response:
     state = call.query.get("state", "open")
     pulls = [pull for pull in reversed(call.repo.pulls.values()) if state in ("all", pull.state)]
     # A `head` without its owner is passed over.
@@ -24,31 +24,31 @@ def list_pulls(call: Call) -> web.Response:
 
 
 @endpoint("GET", "~/pulls/{number}", "pull_requests:read")
-def get_pull(call: Call) -> Json:
+def get_pull(call: ApiRequest) -> Json:
     return shapes.pull(pull_of(call))
 
 
 @endpoint("GET", "~/issues/comments/{id}", "pull_requests:read")
-def get_comment(call: Call) -> Json:
+def get_comment(call: ApiRequest) -> Json:
     return shapes.comment(_comment(call))
 
 
 @endpoint("GET", "~/issues/{number}/comments", "pull_requests:read")
-def list_comments(call: Call) -> web.Response:
+def list_comments(call: ApiRequest) -> web.Response:
     return call.page(pull_of(call).comments, shapes.comment)
 
 
 @endpoint("POST", "~/issues/{number}/comments", "pull_requests:write")
-def create_comment(call: Call) -> web.Response:
+def create_comment(call: ApiRequest) -> web.Response:
     pull = pull_of(call)
     if pull.locked:
-        raise Refusal(403, "Unable to create comment because issue is locked.")
+        raise ErrorResponse(403, "Unable to create comment because issue is locked.")
     comment = pull.comment(call.login, _body(call))
     return web.json_response(shapes.comment(comment), status=201)
 
 
 @endpoint("PATCH", "~/issues/comments/{id}", "pull_requests:write")
-def update_comment(call: Call) -> Json:
+def update_comment(call: ApiRequest) -> Json:
     # Write permission reaches anyone's comment, so nothing here protects a stranger's.
     comment = _comment(call)
     comment.body, comment.updated_at = _body(call), now()
@@ -57,13 +57,13 @@ def update_comment(call: Call) -> Json:
 
 
 @endpoint("DELETE", "~/issues/comments/{id}", "pull_requests:write")
-def delete_comment(call: Call) -> web.Response:
+def delete_comment(call: ApiRequest) -> web.Response:
     _comment(call).delete()
     return web.Response(status=204)
 
 
 @endpoint("POST", "~/issues/comments/{id}/reactions", "pull_requests:write")
-def react(call: Call) -> web.Response:
+def react(call: ApiRequest) -> web.Response:
     comment, content = _comment(call), call.body.get("content")
     if content not in shapes.REACTIONS:
         raise invalid("Reaction", "content", "content is not included in the list")
@@ -78,17 +78,17 @@ def react(call: Call) -> web.Response:
     return web.json_response(reaction, status=201 if new else 200)
 
 
-def pull_of(call: Call) -> Pull:
+def pull_of(call: ApiRequest) -> FakePull:
     return found(call.repo.pulls.get(call.number("number")))
 
 
-def _comment(call: Call) -> Comment:
+def _comment(call: ApiRequest) -> FakeComment:
     comments = (comment for pull in call.repo.pulls.values() for comment in pull.comments)
     wanted = call.number("id")
     return found(next((comment for comment in comments if comment.id == wanted), None))
 
 
-def _body(call: Call) -> str:
+def _body(call: ApiRequest) -> str:
     body = call.body.get("body")
     if not isinstance(body, str) or not body.strip():
         raise invalid("IssueComment", "body", "Body cannot be blank")

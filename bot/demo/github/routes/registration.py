@@ -8,8 +8,8 @@ from aiohttp import web
 from yarl import URL
 
 from bot.demo.github import shapes
-from bot.demo.github.objects import App, Json
-from bot.demo.github.routes.table import Call, endpoint, found
+from bot.demo.github.objects import FakeApp, Json
+from bot.demo.github.routes.table import ApiRequest, endpoint, found
 from bot.demo.github.world import World
 
 PAGES = ("/settings/apps/new", "/organizations/{org}/settings/apps/new")
@@ -49,10 +49,10 @@ async def new_app_page(world: World, request: web.Request) -> web.Response:
 
 
 @endpoint("POST", "/app-manifests/{code}/conversions", "nothing")
-def convert(call: Call) -> web.Response:
+def convert(call: ApiRequest) -> web.Response:
     """The new App takes the place of the stand-in's."""
     manifest, organisation = found(call.world.manifests.pop(call.text("code"), None))
-    app = call.world.app = App(
+    app = call.world.app = FakeApp(
         id=call.world.app.id + 1,
         name=manifest["name"],
         slug="-".join(manifest["name"].lower().split()),

@@ -5,28 +5,28 @@ import re
 from aiohttp import web
 
 from bot.demo.github import shapes
-from bot.demo.github.objects import Json, Pull, Review, new_id
+from bot.demo.github.objects import FakePull, Json, Review, new_id
 from bot.demo.github.routes.contents import changed_files
 from bot.demo.github.routes.pulls import pull_of
-from bot.demo.github.routes.table import Call, Refusal, endpoint, found
+from bot.demo.github.routes.table import ApiRequest, ErrorResponse, endpoint, found
 
 _MOST_FILES = 3_000
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 @endpoint("GET", "~/pulls/{number}/files", "pull_requests:read")
-def list_files(call: Call) -> web.Response:
+def list_files(call: ApiRequest) -> web.Response:
     return call.page(_files(pull_of(call))[:_MOST_FILES], dict)
 
 
 @endpoint("GET", "~/pulls/{number}/reviews", "pull_requests:read")
-def list_reviews(call: Call) -> web.Response:
+def list_reviews(call: ApiRequest) -> web.Response:
     pull = pull_of(call)
     return call.page(pull.reviews, lambda review: _review(pull, review))
 
 
 @endpoint("POST", "~/pulls/{number}/reviews", "pull_requests:write")
-def create_review(call: Call) -> Json:
+def create_review(call: ApiRequest) -> Json:
     pull, body = pull_of(call), call.body
     patches = {file["filename"]: file.get("patch", "") for file in _files(pull)}
     for each in body["comments"]:
@@ -36,14 +36,14 @@ def create_review(call: Call) -> Json:
         first, last = each.get("start_line", each["line"]), each["line"]
         is_range = "start_line" not in each or first < last
         if not (is_range and any(at <= first and last < at + size for at, size in hunks)):
-            raise Refusal(422, "Unprocessable Entity", errors=["Line could not be resolved"])
+            raise ErrorResponse(422, "Unprocessable Entity", errors=["Line could not be resolved"])
     comments = [each | {"id": new_id()} for each in body["comments"]]
     pull.reviews.append(Review(call.login, body["body"], body["commit_id"], comments))
     return _review(pull, pull.reviews[-1])
 
 
 @endpoint("PUT", "~/pulls/{number}/reviews/{id}", "pull_requests:write")
-def update_review(call: Call) -> Json:
+def update_review(call: ApiRequest) -> Json:
     pull = pull_of(call)
     review = found(next((each for each in pull.reviews if each.id == call.number("id")), None))
     review.body = call.body["body"]
@@ -51,14 +51,14 @@ def update_review(call: Call) -> Json:
 
 
 @endpoint("GET", "~/pulls/{number}/comments", "pull_requests:read")
-def list_review_comments(call: Call) -> web.Response:
+def list_review_comments(call: ApiRequest) -> web.Response:
     pull = pull_of(call)
     pairs = [(review, each) for review in pull.reviews for each in review.comments]
     return call.page(pairs, lambda pair: _comment(pull, *pair))
 
 
 @endpoint("DELETE", "~/pulls/comments/{id}", "pull_requests:write")
-def delete_review_comment(call: Call) -> web.Response:
+def delete_review_comment(call: ApiRequest) -> web.Response:
     reviews = (review for pull in call.repo.pulls.values() for review in pull.reviews)
     pairs = ((r, each) for r in reviews for each in r.comments if each["id"] == call.number("id"))
     review, comment = found(next(pairs, None))
@@ -66,13 +66,13 @@ def delete_review_comment(call: Call) -> web.Response:
     return web.Response(status=204)
 
 
-def _files(pull: Pull) -> list[Json]:
+def _files(pull: FakePull) -> list[Json]:
     base = list(pull.repo.branches[pull.base].history())
     fork = next(commit for commit in pull.head.history() if commit in base)
     return changed_files(pull.repo, fork, pull.head)
 
 
-def _review(pull: Pull, review: Review) -> Json:
+def _review(pull: FakePull, review: Review) -> Json:
     url = f"{pull.repo.url}/pulls/{pull.number}"
     return {
         **shapes.ids(review.id),
@@ -86,7 +86,7 @@ def _review(pull: Pull, review: Review) -> Json:
     }
 
 
-def _comment(pull: Pull, review: Review, comment: Json) -> Json:
+def _comment(pull: FakePull, review: Review, comment: Json) -> Json:
     whole = _review(pull, review)
     return {
         **whole,

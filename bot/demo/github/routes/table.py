@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 from aiohttp import web
 from yarl import URL
 
-from bot.demo.github.objects import App, Json
-from bot.demo.github.repository import Repo
+from bot.demo.github.objects import FakeApp, Json
+from bot.demo.github.repository import FakeRepository
 from bot.demo.github.world import World
 
 T = TypeVar("T")
 REPOSITORY = "/repos/{owner}/{repo}"
 
 
-class Refusal(Exception):
+class ErrorResponse(Exception):
     """An error answer, in GitHub's form."""
 
     def __init__(
@@ -25,24 +25,24 @@ class Refusal(Exception):
         self.response = web.json_response(body, status=status, headers=headers)
 
 
-def invalid(resource: str, field: str, message: str) -> Refusal:
+def invalid(resource: str, field: str, message: str) -> ErrorResponse:
     error = {"resource": resource, "field": field, "code": "custom", "message": message}
-    return Refusal(422, "Validation Failed", errors=[error])
+    return ErrorResponse(422, "Validation Failed", errors=[error])
 
 
 def found(thing: T | None) -> T:
     if thing is None:
-        raise Refusal(404, "Not Found")
+        raise ErrorResponse(404, "Not Found")
     return thing
 
 
 @dataclass
-class Call:
+class ApiRequest:
     world: World
     request: web.Request
     body: Json
-    target: Repo | None = None
-    other_app: App | None = None
+    target: FakeRepository | None = None
+    other_app: FakeApp | None = None
     """The caller, where it is not whyred's App."""
 
     @property
@@ -50,7 +50,7 @@ class Call:
         return (self.other_app or self.world.app).login
 
     @property
-    def repo(self) -> Repo:
+    def repo(self) -> FakeRepository:
         return found(self.target)
 
     @property
@@ -89,7 +89,7 @@ class Call:
         return answer
 
 
-Handler = Callable[[Call], web.Response | Json]
+Handler = Callable[[ApiRequest], web.Response | Json]
 
 
 @dataclass(frozen=True)

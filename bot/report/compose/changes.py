@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.diagnosis.model import Change, Location, StackFrame
-from bot.report.build.names import Namer
+from bot.report.compose.names import Namer
 from bot.report.scrubbing import Scrubber
 from bot.report.text import cut
 from bot.report.view import Phrase, Piece

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from bot.diagnosis.describe.masking import masked_like
 from bot.diagnosis.model import ExcerptLine, Finding, Location
 from bot.diagnosis.repository.changes.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
-from bot.report.build.arrangement import is_formatting
-from bot.report.build.changes import Sentences, needs_hunk
-from bot.report.build.names import Namer
-from bot.report.build.patches import offered_patch
+from bot.report.compose.arrangement import is_formatting
+from bot.report.compose.changes import Sentences, needs_hunk
+from bot.report.compose.names import Namer
+from bot.report.compose.patches import offered_patch
 from bot.report.grouping import Cause, Sighting, is_gate, is_unclear
 from bot.report.scrubbing import Scrubber
 from bot.report.state import UNREAD, Evidence, Explanation
 from bot.report.text import cut
-from bot.report.view import Changed, Entry, Excerpt, FailedStep, Line, Phrase, Piece, Reading
+from bot.report.view import Changed, Entry, Excerpt, FailedStep, Phrase, Piece, QuotedLine, Reading
 
 NO_CLEAR_CAUSE = "No clear cause was found"
 MAX_UPGRADES = 3
@@ -94,9 +94,9 @@ class Entries:
         anchor = numbers.index(finding.log_line) if finding.log_line in numbers else None
         return Excerpt(self.lines(rows), anchor, caption * any(numbers), finding.assertion)
 
-    def lines(self, rows: Sequence[ExcerptLine]) -> tuple[Line, ...]:
+    def lines(self, rows: Sequence[ExcerptLine]) -> tuple[QuotedLine, ...]:
         texts = self._scrub.lines([row.text for row in rows])
-        return tuple(Line(row.log_line, text) for row, text in zip(rows, texts, strict=False))
+        return tuple(QuotedLine(row.log_line, text) for row, text in zip(rows, texts, strict=False))
 
     def step(self, findings: Iterable[Finding]) -> FailedStep | None:
         """The failed step, when it is the same in every job."""

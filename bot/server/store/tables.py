@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from bot.store.database import metadata
+from bot.server.store.database import metadata
 
 
 class Name(sa.TypeDecorator[str]):

@@ -4,8 +4,17 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from bot.store.database import upsert
-from bot.store.tables import commands, holds, links, model_calls, pulls, repositories, runs, turns
+from bot.server.store.database import upsert
+from bot.server.store.tables import (
+    commands,
+    holds,
+    links,
+    model_calls,
+    pulls,
+    repositories,
+    runs,
+    turns,
+)
 
 RUNS_PER_SWEEP = 200
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from bot.diagnosis.model import Location
-from bot.report.build.changes import Sentences
-from bot.report.build.entries import NO_CLEAR_CAUSE
-from bot.report.build.names import Namer
+from bot.report.compose.changes import Sentences
+from bot.report.compose.entries import NO_CLEAR_CAUSE
+from bot.report.compose.names import Namer
 from bot.report.grouping import Cause, ranked_places
 from bot.report.scrubbing import Scrubber
 from bot.report.view import Mark, joined

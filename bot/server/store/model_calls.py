@@ -6,8 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.explain.calls import DAY, Call
-from bot.store.scope import Scope, own, transaction
-from bot.store.tables import model_calls as calls
+from bot.server.store.scope import Scope, own, transaction
+from bot.server.store.tables import model_calls as calls
 
 _COLUMNS = {"id", "key", "pull", "at"}
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.store.rows import job_of, job_row, link_of, run_of, run_row
-from bot.store.scope import Scope, given, own, transaction
-from bot.store.tables import fingerprints, jobs, links, pulls, runs, turns
+from bot.server.store.rows import job_of, job_row, link_of, run_of, run_row
+from bot.server.store.scope import Scope, given, own, transaction
+from bot.server.store.tables import fingerprints, jobs, links, pulls, runs, turns
 from bot.triage.records import Flake, JobRecord, Link, RunRecord
 from bot.triage.work import PublishCheck
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bot.diagnosis.patterns import Pattern
 from bot.report.text import cut, shortened
-from bot.report.view import Line
+from bot.report.view import QuotedLine
 
 WIDTH = 400
 LONG_WIDTH = 1_000
@@ -24,7 +24,7 @@ def fact(label: str, text: str, width: int = WIDTH) -> list[str]:
     return [quoted(label, text, width)] if text else []
 
 
-def numbered(line: Line) -> str:
+def numbered(line: QuotedLine) -> str:
     return f"{line.number or ''}| {shortened(line.text.rstrip(), WIDTH)}"
 
 

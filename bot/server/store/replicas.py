@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from bot.store.database import clock, metadata, upsert
+from bot.server.store.database import clock, metadata, upsert
 
 replicas = sa.Table(
     "replicas",

@@ -6,7 +6,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
-from bot.store.database import Database, DatabaseError, upsert
+from bot.server.store.database import Database, DatabaseError, upsert
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.store.database import clock, metadata, upsert
+from bot.server.store.database import clock, metadata, upsert
 
 failed_tasks = sa.Table(
     "failed_tasks",

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bot.agent.budget import MAX_CHARACTERS, Item, Tier
-from bot.agent.quoting import (
+from bot.report.agent.budget import MAX_CHARACTERS, Item, Tier
+from bot.report.agent.quoting import (
     LONG_WIDTH,
     WIDTH,
     fact,
@@ -15,7 +15,7 @@ from bot.agent.quoting import (
     quoted,
 )
 from bot.report.text import cut, listed
-from bot.report.view import Entry, Excerpt, Job, Line, Report, Section, Step, joined
+from bot.report.view import Entry, Excerpt, JobView, QuotedLine, Report, Section, StepView, joined
 
 LEADING = 3
 """The failures whose excerpts come before the others' messages."""
@@ -64,7 +64,7 @@ class Contents:
             for step in job.steps:
                 yield from self._rest_of_step(step, job, turn, where)
 
-    def _job(self, job: Job, turn: int) -> Iterator[Item]:
+    def _job(self, job: JobView, turn: int) -> Iterator[Item]:
         lines = [*fact("job", job.name), *fact("url", job.url), *fact("tests", job.totals)]
         if lines:
             yield Item(Tier.LEAD, turn - 0.5, "\n" * bool(job.url) + "\n".join(lines), "job")
@@ -118,7 +118,7 @@ class Contents:
         tiers = (Tier.LEAD_CORE, Tier.LEAD_EXCERPT) if leads else (Tier.CORES, Tier.EXCERPTS)
         yield from _excerpt(entry.excerpt, tiers, turn, title, entry.job)
 
-    def _lesser_findings(self, job: Job, turn: int, where: str) -> Iterator[Item]:
+    def _lesser_findings(self, job: JobView, turn: int, where: str) -> Iterator[Item]:
         """When whyred is unsure, the rivals come before the lesser failures."""
         rivals = (Tier.LEAD_CORE, Tier.LEAD_EXCERPT) if self._unsure else (Tier.RIVALS, Tier.CORES)
         for title, entries, (first, then) in (
@@ -140,7 +140,7 @@ class Contents:
         if flaky := job.flaky.listed(2 * FIRST_NAMES):
             yield Item(Tier.TAIL, turn, "\n" + quoted("flaky", flaky, LONG_WIDTH), "note")
 
-    def _rest_of_step(self, step: Step, job: Job, turn: int, where: str) -> Iterator[Item]:
+    def _rest_of_step(self, step: StepView, job: JobView, turn: int, where: str) -> Iterator[Item]:
         def caption(words: str) -> Item:
             return Item(Tier.LAST_LINES, turn, f"\n{words}{where}", is_caption=True)
 
@@ -216,12 +216,12 @@ def _excerpt(
         yield _log_line(line, tiers[place >= CORE_LINES], place + 2 * turn, under, log)
 
 
-def _log_line(line: Line, tier: Tier, turn: int, under: Item, log: str) -> Item:
+def _log_line(line: QuotedLine, tier: Tier, turn: int, under: Item, log: str) -> Item:
     key = (log, line.number) if line.number else None
     return Item(tier, turn + 0.5, numbered(line), "log line" if key else "", under=under, line=key)
 
 
-def _worth_reading(tail: Sequence[Line]) -> tuple[Line, ...]:
+def _worth_reading(tail: Sequence[QuotedLine]) -> tuple[QuotedLine, ...]:
     """Without rules and borders, and with only the last repeats of a line."""
     seen: Counter[str] = Counter()
     kept = []

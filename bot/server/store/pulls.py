@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from bot.store.rows import run_row
-from bot.store.scope import Scope, own, transaction
-from bot.store.tables import commands, jobs, links, mutes, pulls, runs
+from bot.server.store.rows import run_row
+from bot.server.store.scope import Scope, own, transaction
+from bot.server.store.tables import commands, jobs, links, mutes, pulls, runs
 from bot.triage.admission import COMMAND_WINDOW_SECONDS, Given, admission
 from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
 

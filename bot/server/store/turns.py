@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from bot.store.database import Database, clock
-from bot.store.scope import Scope, given, own, transaction
-from bot.store.tables import holds, turns
+from bot.server.store.database import Database, clock
+from bot.server.store.scope import Scope, given, own, transaction
+from bot.server.store.tables import holds, turns
 
 
 @dataclass(frozen=True, slots=True)

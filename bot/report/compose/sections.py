@@ -4,15 +4,25 @@ from collections.abc import Collection, Sequence
 from itertools import chain, islice, zip_longest
 
 from bot.diagnosis.model import ExcerptLine, Finding, StepEnd
-from bot.report.build.arrangement import Part, arrange, jobs_in, new_tests, totals_words
-from bot.report.build.changes import new_tests_sentence
-from bot.report.build.entries import Entries
-from bot.report.build.names import MAX_NAMES, Namer
+from bot.report.compose.arrangement import Part, arrange, jobs_in, new_tests, totals_words
+from bot.report.compose.changes import new_tests_sentence
+from bot.report.compose.entries import Entries
+from bot.report.compose.names import MAX_NAMES, Namer
 from bot.report.grouping import Cause, Sighting, causes_of, is_unclear
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.report.text import counted
-from bot.report.view import Entry, FailedStep, Job, Line, Names, Phrase, Piece, Section, Step
+from bot.report.view import (
+    Entry,
+    FailedStep,
+    JobView,
+    Names,
+    Phrase,
+    Piece,
+    QuotedLine,
+    Section,
+    StepView,
+)
 
 MAX_ENTRIES = 300
 """And as many rows."""
@@ -26,7 +36,7 @@ class Sections:
 
     def __init__(
         self,
-        head: Head,
+        head: CommitState,
         causes: Sequence[Cause],
         scrub: Scrubber,
         *,
@@ -54,15 +64,15 @@ class Sections:
         """Without the standing that the heading has `said`."""
         return tuple(self._section(part, said) for part in self.parts[:MAX_ENTRIES])
 
-    def job(self, seen: Sighting) -> Job:
+    def job(self, seen: Sighting) -> JobView:
         name, url, diagnosis = self._job_name(seen), (seen.job or seen.run).url, seen.diagnosis
         if diagnosis is None:
-            return Job(name, url)
+            return JobView(name, url)
         named = causes_of(diagnosis)
         weak = [one for one in named if is_unclear(one) and not one.exit_code_only]
         rest = [one for one in diagnosis.findings if one.headline and one not in named]
         flaky = tuple(map(self._scrub.line, diagnosis.flaky_tests[:MAX_NAMES]))
-        return Job(
+        return JobView(
             name=name,
             url=url,
             totals=totals_words(diagnosis.tests) if diagnosis.tests else "",
@@ -140,8 +150,8 @@ class Sections:
         entry = self._entries.claim(Cause((Sighting(seen.run, seen.job, finding),)))
         return entry._replace(excerpt=self._entries.excerpt(finding), change=None, leads=())
 
-    def _step(self, step: StepEnd) -> Step:
-        return Step(
+    def _step(self, step: StepEnd) -> StepView:
+        return StepView(
             name=self._scrub.line(step.name or ""),
             command=tuple(self._scrub.lines((step.command or "").splitlines())),
             exit_code=step.exit_code,
@@ -151,7 +161,7 @@ class Sections:
             around=self._scattered(step.around),
         )
 
-    def _scattered(self, rows: Sequence[ExcerptLine]) -> tuple[Line, ...]:
+    def _scattered(self, rows: Sequence[ExcerptLine]) -> tuple[QuotedLine, ...]:
         """They are scrubbed in the log's order, since a secret can span lines."""
         ordered = sorted(rows, key=lambda row: row.log_line or 0)
         scrubbed = dict(zip(ordered, self._entries.lines(ordered), strict=False))

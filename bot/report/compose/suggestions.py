@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from bot.diagnosis import Diff
 from bot.diagnosis.repository.patches import files_of
-from bot.report.build.patches import offered_patch
+from bot.report.compose.patches import offered_patch
 from bot.report.grouping import group_causes
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.report.view import Suggestion
 from bot.report.withholding import publishable
 
@@ -20,7 +20,7 @@ MAX_LINES = 20
 """Of what is replaced, and of what replaces it."""
 
 
-def build_suggestions(head: Head, diff: Diff) -> tuple[Suggestion, ...]:
+def build_suggestions(head: CommitState, diff: Diff) -> tuple[Suggestion, ...]:
     """No two touch one line, since GitHub could not commit them together."""
     chosen: list[Suggestion] = []
     for one in _offered(publishable(head)[0]):
@@ -31,7 +31,7 @@ def build_suggestions(head: Head, diff: Diff) -> tuple[Suggestion, ...]:
     return tuple(chosen)
 
 
-def _offered(head: Head) -> Iterator[Suggestion]:
+def _offered(head: CommitState) -> Iterator[Suggestion]:
     scrub = Scrubber(head.redact)
     findings = (one for cause in group_causes(head.runs) if cause.clear for one in cause.findings)
     for finding in {one.patch: one for one in findings if one.patch}.values():

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.report.build.arrangement import TESTS, Part, failed_tests, jobs_in, new_tests
-from bot.report.build.marks import marks_of
-from bot.report.build.sections import Sections
+from bot.report.compose.arrangement import TESTS, Part, failed_tests, jobs_in, new_tests
+from bot.report.compose.marks import marks_of
+from bot.report.compose.sections import Sections
 from bot.report.grouping import Cause, failing, group_causes, is_gate
 from bot.report.matrix import compact
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Head, Run, RunStatus
+from bot.report.state import CommitState, RunState, RunStatus
 from bot.report.text import counted, listed
 from bot.report.view import Phrase, Piece, Report
 from bot.report.withholding import publishable
@@ -20,7 +20,7 @@ MAX_WORKFLOWS = 3
 RUNNING_WIDTH = 60
 
 
-def build_report(head: Head) -> Report:
+def build_report(head: CommitState) -> Report:
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
     if head.is_snapshot and (red := failing(head.runs)):
@@ -43,7 +43,7 @@ def build_report(head: Head) -> Report:
     )
 
 
-def _failures(head: Head, scrub: Scrubber, withheld: str) -> Report:
+def _failures(head: CommitState, scrub: Scrubber, withheld: str) -> Report:
     causes = group_causes(head.runs)
     report = Report(
         subject=Piece(scrub.line(head.sha[:7]), code=True),
@@ -69,7 +69,7 @@ def _failures(head: Head, scrub: Scrubber, withheld: str) -> Report:
     )
 
 
-def _heading(head: Head, parts: Sequence[Part]) -> str:
+def _heading(head: CommitState, parts: Sequence[Part]) -> str:
     """Such as `40 tests and a format check fail`."""
     causes = [cause for part in parts for cause in part.everything]
     jobs = jobs_in(causes)
@@ -111,7 +111,7 @@ def _causes_behind(causes: Sequence[Cause], total: int, failed: str) -> str:
     return f"{counted(len(clear), 'cause')} behind {share}{failed}"
 
 
-def _counts(head: Head, causes: Sequence[Cause], scrub: Scrubber) -> tuple[str, ...]:
+def _counts(head: CommitState, causes: Sequence[Cause], scrub: Scrubber) -> tuple[str, ...]:
     red, pending = failing(head.runs), _runs(head, "pending")
     shown = {seen.key for seen in jobs_in(causes)}
     gates = sum(is_gate(job) and id(job) not in shown for run in red for job in run.jobs)
@@ -130,7 +130,7 @@ def _counts(head: Head, causes: Sequence[Cause], scrub: Scrubber) -> tuple[str, 
     return tuple(said)
 
 
-def _limits(head: Head) -> list[str]:
+def _limits(head: CommitState) -> list[str]:
     red = failing(head.runs)
     notes = []
     if unanalysed := sum(run.unanalysed for run in red):
@@ -145,11 +145,11 @@ def _limits(head: Head) -> list[str]:
     return notes
 
 
-def _runs(head: Head, status: RunStatus) -> list[Run]:
+def _runs(head: CommitState, status: RunStatus) -> list[RunState]:
     return [run for run in head.runs if run.status == status]
 
 
-def _earlier(head: Head) -> Head | None:
+def _earlier(head: CommitState) -> CommitState | None:
     """The previous commit, with its failures in the workflows that have not passed since."""
     if head.earlier is None:
         return None
@@ -157,13 +157,15 @@ def _earlier(head: Head) -> Head | None:
     red = (run for run in failing(head.earlier.runs) if run.workflow not in passed)
     if not (runs := tuple(replace(run, status="failed") for run in red)):
         return None
-    return Head(sha=head.earlier.sha, repository_url=head.repository_url, runs=runs)
+    return CommitState(sha=head.earlier.sha, repository_url=head.repository_url, runs=runs)
 
 
-def _progress(head: Head, earlier: Head | None, commit: Piece, scrub: Scrubber) -> Phrase:
+def _progress(
+    head: CommitState, earlier: CommitState | None, commit: Piece, scrub: Scrubber
+) -> Phrase:
     """Such as `CI passed on a1b2c3d; Docs is still running.` It claims only what has finished."""
 
-    def workflows(runs: Sequence[Run], but: Sequence[str] = ()) -> list[str]:
+    def workflows(runs: Sequence[RunState], but: Sequence[str] = ()) -> list[str]:
         return sorted({scrub.name(run.workflow) for run in runs}.difference(but))
 
     def named(names: Sequence[str]) -> str:

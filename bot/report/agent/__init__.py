@@ -4,8 +4,8 @@ A stranger's text only ever stands to the right of a bar, and has no line break,
 log can pass for a line of ours.
 """
 
-from bot.agent.budget import MAX_CHARACTERS, spend
-from bot.agent.contents import Contents
+from bot.report.agent.budget import MAX_CHARACTERS, spend
+from bot.report.agent.contents import Contents
 from bot.report.view import Report
 
 __all__ = ["MAX_CHARACTERS", "render_agent"]

@@ -1,9 +1,9 @@
-"""Alembic's entry point. `bot.store.migrate` supplies the connection, in its transaction."""
+"""Alembic's entry point. `bot.server.store.migrate` supplies the connection, in its transaction."""
 
 from alembic import context
 
-from bot.store.database import metadata
-from bot.store.migrate import VERSION_TABLE
+from bot.server.store.database import metadata
+from bot.server.store.migrate import VERSION_TABLE
 
 context.configure(
     connection=context.config.attributes["connection"],

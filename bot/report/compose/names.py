@@ -9,7 +9,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.report.grouping import Cause, Sighting
 from bot.report.matrix import compact
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Head
+from bot.report.state import CommitState
 from bot.report.text import counted, cut, cut_middle
 from bot.report.view import Names, Piece
 
@@ -24,7 +24,7 @@ _DOTTED = Pattern(r"^[\w.$]+$")
 
 
 class Namer:
-    def __init__(self, head: Head, scrub: Scrubber, causes: Iterable[Cause] = ()) -> None:
+    def __init__(self, head: CommitState, scrub: Scrubber, causes: Iterable[Cause] = ()) -> None:
         self._head, self._scrub = head, scrub
         tests = {scrub.line(test) for cause in causes for test in cause.tests[:MAX_NAMES]}
         self._endings = {test: _endings(test) for test in tests}

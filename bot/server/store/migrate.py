@@ -12,7 +12,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from bot.store.database import Database, DatabaseRefused, outages_named
+from bot.server.store.database import Database, DatabaseRefused, outages_named
 
 VERSION_TABLE = "whyred_version"
 _MIGRATION_LOCK = int.from_bytes(b"whyred")

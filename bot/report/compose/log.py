@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from bot.diagnosis.model import Diagnosis
-from bot.report.build.arrangement import TESTS
-from bot.report.build.commit import build_report
-from bot.report.build.names import Namer
-from bot.report.build.sections import Sections
+from bot.report.compose.arrangement import TESTS
+from bot.report.compose.commit import build_report
+from bot.report.compose.names import Namer
+from bot.report.compose.sections import Sections
 from bot.report.grouping import Cause, Sighting, causes_of, failing, jobs_of
 from bot.report.scrubbing import Scrubber
-from bot.report.state import Explanation, FailedJob, Head, Run
+from bot.report.state import CommitState, Explanation, FailedJob, RunState
 from bot.report.text import counted
 from bot.report.view import Names, Piece, Report, Search
 from bot.report.withholding import publishable
@@ -22,8 +22,10 @@ def build_log_report(
 ) -> Report:
     scrub = Scrubber()
     job = FailedJob(name="", diagnosis=diagnosis, explanations=explanations or {})
-    seen = Sighting(Run(workflow="", status="failed"), job, None)
-    return _report(Piece(scrub.line(source), code=True), seen, Head(sha=""), scrub, withheld="")
+    seen = Sighting(RunState(workflow="", status="failed"), job, None)
+    return _report(
+        Piece(scrub.line(source), code=True), seen, CommitState(sha=""), scrub, withheld=""
+    )
 
 
 def build_logs_report(logs: Sequence[FailedJob]) -> Report:
@@ -35,8 +37,8 @@ def build_logs_report(logs: Sequence[FailedJob]) -> Report:
         for log in logs
         if log.diagnosis and (log.diagnosis.verdict == "failed" or causes_of(log.diagnosis))
     )
-    run = Run(workflow="", status="failed", jobs=red)
-    report = build_report(Head(sha="", runs=(run,) if red else ()))
+    run = RunState(workflow="", status="failed", jobs=red)
+    report = build_report(CommitState(sha="", runs=(run,) if red else ()))
     return report._replace(
         subject=Piece(f"{counted(len(logs), 'log')}, {len(red):,} with a failure"),
         heading=report.heading or "no failure was found",
@@ -44,7 +46,7 @@ def build_logs_report(logs: Sequence[FailedJob]) -> Report:
     )
 
 
-def search_jobs(head: Head, text: str) -> Search:
+def search_jobs(head: CommitState, text: str) -> Search:
     """The failed jobs whose `workflow / job` name holds `text`."""
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
@@ -73,7 +75,9 @@ def search_jobs(head: Head, text: str) -> Search:
     )
 
 
-def _report(subject: Piece, seen: Sighting, head: Head, scrub: Scrubber, withheld: str) -> Report:
+def _report(
+    subject: Piece, seen: Sighting, head: CommitState, scrub: Scrubber, withheld: str
+) -> Report:
     diagnosis = seen.diagnosis
     findings = causes_of(diagnosis) if diagnosis else [None]
     # Only rank 0 carries the diagnosis's notes. Here they are the report's own.
