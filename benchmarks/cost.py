@@ -1,6 +1,6 @@
-"""The server's CPU time for one failed pull request, side by side with another checkout's.
+"""The server's CPU time for one failed pull request, side by side with the release's.
 
-    git worktree add ../released 60f55fd
+    git worktree add ../released 4cc22b9
     python -m benchmarks.cost ../released
 
 Both run at once on SQLite, each with a stand-in GitHub, and get their pull requests one at
@@ -19,31 +19,29 @@ from pathlib import Path
 from benchmarks.server import serving, verdict
 from tests.harness.jobs import FILES, failed, numbered, passed, running, workflows
 
-TARGET = 0.75
+TARGET = 1
 WARM_UP = 3
 
 
-async def run_event(github, pull, _hears_jobs):
+async def run_event(github, pull):
     await github.deliver(
         github.events.workflow_run(pull.repo.run(pull, [failed(), passed("lint")]))
     )
 
 
-async def both_events(github, pull, hears_jobs):
+async def both_events(github, pull):
     run = pull.repo.run(pull, [failed(), passed("lint")])
-    for name in ("lint", "test") if hears_jobs else ():
+    for name in ("lint", "test"):
         await github.deliver(github.events.workflow_job(run, name))
     await github.deliver(github.events.workflow_run(run))
 
 
-async def early(github, pull, hears_jobs):
+async def early(github, pull):
     run = pull.repo.run(pull, [failed(), running("lint")])
-    if hears_jobs:
-        await github.deliver(github.events.workflow_job(run, "test"))
-        await github.until(lambda: is_reported(pull))
+    await github.deliver(github.events.workflow_job(run, "test"))
+    await github.until(lambda: is_reported(pull))
     run.finish([passed("lint")])
-    if hears_jobs:
-        await github.deliver(github.events.workflow_job(run, "lint"))
+    await github.deliver(github.events.workflow_job(run, "lint"))
     await github.deliver(github.events.workflow_run(run))
 
 
@@ -69,12 +67,12 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-async def spend(github, server, repository, case, hears_jobs, pulls):
+async def spend(github, server, repository, case, pulls):
     before = cpu_seconds(server.pid)
     for _ in range(pulls):
         line = f"line_41 = rates[{len(repository.pulls)}]"
         pull = repository.open_pull(files={"shop/tax.py": numbered().replace("line_41 = 41", line)})
-        await case(github, pull, hears_jobs)
+        await case(github, pull)
         await github.until(lambda pull=pull: is_final(pull))
     await asyncio.sleep(3)  # For what comes back later. Asking the server would cost it time.
     return cpu_seconds(server.pid) - before
@@ -87,12 +85,10 @@ async def compare(folder, other, cases, pulls):
             github, server = await stack.enter_async_context(serving(folder / name, **settings))
             repository = github.repository(files=FILES | workflows("ci"))
             await github.deliver(github.events.workflow_run(repository.run("main", [passed()])))
-            sides.append((github, server, repository, name == "this"))
+            sides.append((github, server, repository))
 
         async def each(case, pulls):
-            return await asyncio.gather(
-                *(spend(g, s, r, case, new, pulls) for g, s, r, new in sides)
-            )
+            return await asyncio.gather(*(spend(*side, case, pulls) for side in sides))
 
         await each(early, WARM_UP)
         results = []
