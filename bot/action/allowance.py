@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.github import Call
 from bot.github.quota import RESERVE
-from bot.triage.analysis.scanner import Scanner
+from bot.triage.fetch.scanner import Scanner
 
 MOST_JOBS = 100
 FOR_WRITING = 40

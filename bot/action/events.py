@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.action.allowance import Allowance
 from bot.action.issues import issues_behind, login
-from bot.action.memory import ActionMemory
+from bot.action.memory import ActionStore
 from bot.action.outcome import Outcome
 from bot.action.postscripts import ActionPostscripts
 from bot.action.quiet import Quiet, runs_beside
@@ -23,14 +23,14 @@ from bot.github.quota import RESERVE
 from bot.issues import Issues
 from bot.report.text import paragraphs
 from bot.trends import gather, render_markdown
-from bot.triage.analysis.scanner import Scanner
-from bot.triage.commands import counts_as_writer
-from bot.triage.context import Context, Shared
-from bot.triage.events import fields_named, work_for
+from bot.triage.analyse.links import links_for
+from bot.triage.commands.run import counts_as_writer
+from bot.triage.context import Context, ProcessState
+from bot.triage.events import raising_malformed_event, tasks_for
+from bot.triage.fetch.scanner import Scanner
 from bot.triage.recording import FAILED, TRUSTED_EVENTS
 from bot.triage.records import PULL_TARGET, Link
-from bot.triage.state.belonging import links_for
-from bot.triage.work import Analyse, Obey, Work
+from bot.triage.tasks import AnalyseRun, RunCommand, Task
 
 PATIENCE = Patience(attempts=6, backoff=0.5, longest_wait=90)
 """No queue stands behind the Action. So it sits out an outage of 15 seconds, and a short limit."""
@@ -41,7 +41,7 @@ _ELSEWHERE = "whyred acts on completed runs (workflow_run), commands (issue_comm
 async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], None]) -> Outcome:
     """Raises MalformedEvent. Trouble with GitHub is told to `warn`, and under the summary."""
     is_heard = runner.event in ("workflow_run", "issue_comment")
-    work = next(iter(work_for(runner.event, runner.payload) if is_heard else ()), None)
+    work = next(iter(tasks_for(runner.event, runner.payload) if is_heard else ()), None)
     with Scanner() as scanner:
         allowance = Allowance(scanner)
         async with Client(
@@ -53,7 +53,9 @@ async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], Non
             # Trends ask nothing twice, and their many pages are not worth keeping.
             asks_once=is_heard,
         ) as client:
-            event = _Event(runner, model, client.repository(runner.repository), Shared(scanner))
+            event = _Event(
+                runner, model, client.repository(runner.repository), ProcessState(scanner)
+            )
             try:
                 outcome = await event.outcome(work)
             except GitHubError as error:
@@ -72,30 +74,30 @@ async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], Non
 
 class _Event:
     def __init__(
-        self, runner: Runner, model: ModelSettings, github: Repository, shared: Shared
+        self, runner: Runner, model: ModelSettings, github: Repository, shared: ProcessState
     ) -> None:
         self.troubles: list[GitHubError] = []
         self._runner = runner
         self._model = model
         self._github = github
-        self._memory = memory = ActionMemory(github)
+        self._memory = memory = ActionStore(github)
         self._context = Context(
-            github=github, findings=memory, pulls=memory, shared=shared, writer=WorkflowWriter()
+            github=github, store=memory, process=shared, writer=WorkflowWriter()
         )
 
-    async def outcome(self, work: Work | None) -> Outcome:
+    async def outcome(self, work: Task | None) -> Outcome:
         runner = self._runner
         if runner.event in ("schedule", "workflow_dispatch"):
             return await self._trends()
-        if isinstance(work, Analyse):
+        if isinstance(work, AnalyseRun):
             return await self._run_ended(work)
-        if isinstance(work, Obey):
+        if isinstance(work, RunCommand):
             return await self._command_given(work)
         if runner.event == "issue_comment":
             return Outcome("skipped", "This is no new command on a pull request.")
         return Outcome("skipped", _ELSEWHERE)
 
-    async def _command_given(self, order: Obey) -> Outcome:
+    async def _command_given(self, order: RunCommand) -> Outcome:
         by_writer = await counts_as_writer(self._context, order.login, order.name)
         if not (by_writer or order.by_author):
             return Outcome("skipped", "Only the author and writers can give commands.")
@@ -104,9 +106,9 @@ class _Event:
             self._github.release_reserve()
         return await (await self._turn()).after_command(order)
 
-    async def _run_ended(self, work: Analyse) -> Outcome:
+    async def _run_ended(self, work: AnalyseRun) -> Outcome:
         runner, github = self._runner, self._github
-        with fields_named(runner.event):
+        with raising_malformed_event(runner.event):
             run = WorkflowRun.model_validate(runner.payload["workflow_run"])
         if runner.workflow in (run.path, work.workflow or run.name):
             return Outcome("skipped", "whyred does not report on its own runs.")

@@ -6,16 +6,16 @@ from contextlib import suppress
 from bot.github import Forbidden, Gone, Repository, WorkflowRun
 from bot.issues.extension import KeepIssue
 from bot.issues.marker import Body, Marker
-from bot.triage.events import ACTIONS_LOGIN
+from bot.triage.identity import ACTIONS_LOGIN
 from bot.triage.recording import FAILED, is_trusted, may_have_failed
-from bot.triage.work import Work
+from bot.triage.tasks import Task
 
 
 async def login() -> str:
     return ACTIONS_LOGIN
 
 
-async def issues_behind(github: Repository, runs: Sequence[WorkflowRun], branch: str) -> list[Work]:
+async def issues_behind(github: Repository, runs: Sequence[WorkflowRun], branch: str) -> list[Task]:
     """For the workflows that failed and have no open issue, or have one that lacks a result."""
     told: dict[int, Marker] = {}
     with suppress(Forbidden, Gone):

@@ -1,6 +1,6 @@
 """The memory of one run of the Action, with what GitHub can tell of the past."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +9,14 @@ from bot.action.stamp import digest_of_redactions
 from bot.action.thread import Thread
 from bot.config import Config, LoadedConfig
 from bot.github import Pull, Repository, Unavailable, WorkflowRun
-from bot.triage.analysis.examine import is_fully_read
-from bot.triage.memory import InMemory
+from bot.triage.analyse.attempt import is_fully_read
+from bot.triage.analyse.links import queued_pull
+from bot.triage.memory_store import MemoryStore
 from bot.triage.recording import may_have_failed, run_record
-from bot.triage.records import PULL_TARGET, Admission, Flake, PullRecord, RunRecord
-from bot.triage.state.belonging import queued_pull
+from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
 
 
-class ActionMemory(InMemory):
+class ActionStore(MemoryStore):
     def __init__(self, github: Repository) -> None:
         super().__init__()
         self._github = github
@@ -49,8 +49,8 @@ class ActionMemory(InMemory):
             if not is_redacted_alike:
                 run = without_findings(run)
             if run.outcome == "forgotten" or key not in self.runs:
-                await self.save(run)
-                await self.link(run.links)
+                await self.save_run(run)
+                await self.save_links(run.links)
                 if is_whole and run.outcome != "pending" and is_fully_read(run):
                     self.done.add(key)
 
@@ -63,12 +63,12 @@ class ActionMemory(InMemory):
             red_sha=red_sha,
         )
 
-    async def choose(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
+    async def set_muted(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
         """The thread has the last word: it may hold a later command than this one."""
         if comment_id not in self.threads[number][1].admissions:
-            await super().choose(number, comment_id, muted=muted, writer=writer)
+            await super().set_muted(number, comment_id, muted=muted, writer=writer)
 
-    async def admit(self, number: int, comment_id: int, *, costly: bool) -> Admission:
+    async def admit_command(self, number: int, comment_id: int, *, costly: bool) -> Admission:
         answer = self.threads[number][1].admissions.get(comment_id, Admission())
         repeated = comment_id in self._admitted
         self._admitted.add(comment_id)
@@ -90,28 +90,6 @@ class ActionMemory(InMemory):
                 )
         commits = {run.head_sha for run in red if run.event != PULL_TARGET}
         return sorted({*await super().forget(number, live), *commits, *heads})
-
-    async def flakes(self, among: Collection[str], since: float) -> list[Flake]:
-        """Only those on the commits that have been read."""
-        runs, wanted = list(self.runs.values()), set(among)
-        pairs = [
-            (red.sha, failed, passed)
-            for red in runs
-            for green in runs
-            if (red.sha, red.workflow_id, red.event) == (green.sha, green.workflow_id, green.event)
-            and red.order < green.order
-            for failed in red.failed_jobs
-            for passed in green.jobs
-            # A job that a partial re-run only carried over started no later.
-            if (passed.name, passed.outcome) == (failed.name, "passed")
-            and passed.started_at > failed.started_at
-        ]
-        return [
-            Flake(fingerprint=finding.fingerprint, sha=sha, url=passed.url)
-            for sha, failed, passed in sorted(pairs, key=lambda pair: pair[2].started_at)
-            for finding in failed.comparable
-            if finding.fingerprint in wanted
-        ]
 
 
 def is_of(pull: Pull, run: WorkflowRun) -> bool:

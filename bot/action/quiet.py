@@ -15,12 +15,12 @@ from bot.config import Config
 from bot.github import CheckRun, Forbidden, Repository, WorkflowRun
 from bot.github.session import PAGE_SIZE
 from bot.report.text import paragraphs
-from bot.triage.analysis.plan import plan_for
+from bot.triage.analyse.plan import plan_for
 from bot.triage.context import Context
+from bot.triage.fetch.config import config_blobs
+from bot.triage.fetch.listing import with_older_runs
+from bot.triage.publish.handover import is_whyreds
 from bot.triage.recording import FAILED, is_finished, may_have_failed
-from bot.triage.settings import config_blobs
-from bot.triage.state.listing import with_older_runs
-from bot.triage.writing.handover import is_whyreds
 
 _UP_TO_DATE = "The report is up to date."
 _NO_FAILURE = "No failure to report."
@@ -150,7 +150,7 @@ class Quiet:
         for run in runs[:1] if runs[0].conclusion == "cancelled" else runs:
             is_open = (run.id, run.attempt) not in known and not _has_passed_since(run, runs)
             if run.conclusion == "cancelled" and is_open:
-                limit = self._context.shared.scanner.limits.jobs_per_run
+                limit = self._context.process.scanner.limits.jobs_per_run
                 record = (await plan_for(self._github, run, Config(), limit)).record
                 if record.outcome != "silent" or record.jobs:
                     return True

@@ -2,24 +2,24 @@
 
 from contextlib import suppress
 
-from bot.action.memory import ActionMemory, is_of
+from bot.action.memory import ActionStore, is_of
 from bot.action.thread import Thread, read_thread
 from bot.github import Forbidden, Gone, NotFound, Pull, WorkflowRun
-from bot.triage.analysis.analyse import Analysis
-from bot.triage.analysis.catch_up import caught_up
-from bot.triage.analysis.plan import forgotten_before
+from bot.triage.analyse.analysis import analyse_attempt
+from bot.triage.analyse.plan import forgotten_before
+from bot.triage.catch_up import catch_up
 from bot.triage.context import Context
+from bot.triage.load.survey import load_survey
 from bot.triage.recording import FAILED, is_finished, is_trusted
 from bot.triage.records import MERGE_QUEUE, PULL_TARGET, RunRecord
-from bot.triage.state.survey import Survey, survey
-from bot.triage.work import Analyse
+from bot.triage.state.survey import Survey
 
 PULLS_OF_A_BRANCH = 3
 """The latest ones, whose threads are searched for a `forget`."""
 
 
 class Recall:
-    def __init__(self, context: Context, memory: ActionMemory, *, has_model: bool) -> None:
+    def __init__(self, context: Context, memory: ActionStore, *, has_model: bool) -> None:
         self._context = context
         self._memory = memory
         self._has_model = has_model
@@ -34,10 +34,10 @@ class Recall:
             await memory.restore(sha, await self._context.settings())
             if outage := memory.outages.get(sha):
                 # What is not this event's own failure may have been reported, and forgotten.
-                suspects = (await survey(self._context, sha)).suspects()
+                suspects = (await load_survey(self._context, sha)).suspects()
                 if any((run.id, run.attempt) not in memory.done for run in suspects):
                     raise outage
-            state = await caught_up(self._context, sha, running=False, done=memory.done)
+            state = await catch_up(self._context, sha, running=False, done=memory.done)
             self._commits[sha] = state
             latest = {each.latest.id for each in state.standings}
             for run in (each for each in state.live if each.id in latest):
@@ -66,7 +66,7 @@ class Recall:
     async def other_pulls(self, sha: str, default_branch: str | None) -> None:
         """A `forget` holds on a commit though its pull request is closed, or is not the event's."""
         github = self._context.github
-        red = {run.id: run for run in await self._memory.at(sha) if run.is_red}
+        red = {run.id: run for run in await self._memory.runs_at(sha) if run.is_red}
         pulls: dict[int, Pull] = {}
         for run in (each for each in self._commits[sha].live if each.id in red):
             numbers = {link.pull for link in red[run.id].links}
@@ -84,7 +84,7 @@ class Recall:
     async def state(self, subject: Pull | str) -> Survey:
         """Of a subject that has been recalled, with all that has been read since."""
         sha = subject if isinstance(subject, str) else subject.head_sha
-        return await survey(self._context, subject, live=self._commits[sha].live)
+        return await load_survey(self._context, subject, live=self._commits[sha].live)
 
     async def _attempts_before(self, run: WorkflowRun) -> None:
         """Back to one with a result: a re-run that was cancelled leaves a failure standing."""
@@ -117,7 +117,7 @@ class Recall:
         if not (waited_for or (head.failures and self._has_model)):
             return None
         await self._memory.restore(stamp.last_red, await self._context.settings())
-        kept = await self._memory.at(stamp.last_red)
+        kept = await self._memory.runs_at(stamp.last_red)
         own = [run for run in kept if pull.number in {link.pull for link in run.links}]
         red = [run for run in own if run.is_red and run.workflow_id in waited_for]
         if any((run.id, run.attempt) not in self._memory.done for run in red):
@@ -171,8 +171,7 @@ class Recall:
 
     async def _read(self, run: WorkflowRun | None) -> None:
         if run:
-            work = Analyse(run=run.id, attempt=run.attempt, early=not is_finished(run))
-            await Analysis(work, self._context, run).whole()
+            await analyse_attempt(self._context, run)
 
     async def _failed_by(self, run: RunRecord, moment: float) -> bool:
         """An attempt that was under way then, and failed only later, is news."""

@@ -17,9 +17,9 @@ from pydantic import BaseModel, ConfigDict
 from bot.action.stamp import Stamp
 from bot.diagnosis import Diagnosis, Finding
 from bot.github import Forbidden, Rejected, Repository, WorkflowRun
-from bot.triage.events import CHECK_NAME
+from bot.triage.identity import CHECK_NAME
+from bot.triage.publish.handover import is_the_actions
 from bot.triage.records import JobRecord, RunRecord
-from bot.triage.writing.handover import is_the_actions
 
 MOST_UNPACKED_BYTES = 32 << 20
 

@@ -13,8 +13,8 @@ from bot.diagnosis.patterns import Pattern
 from bot.github import Comment, Pull
 from bot.report.commands import Command, parse_command
 from bot.report.markdown.comment import is_report
-from bot.triage.admission import Given, admission
-from bot.triage.commands import COSTLY, counts_as_writer
+from bot.triage.command_limit import Given, admission
+from bot.triage.commands.run import COSTLY, counts_as_writer
 from bot.triage.context import Context
 from bot.triage.events import is_person
 from bot.triage.records import Admission

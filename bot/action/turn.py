@@ -9,21 +9,29 @@ from typing import TypeVar
 
 import tenacity
 
-from bot.action.memory import ActionMemory
+from bot.action.memory import ActionStore
 from bot.action.outcome import Outcome, outcome_of
 from bot.action.postscripts import ActionPostscripts
 from bot.action.recall import Recall
 from bot.action.thread import Thread, read_thread
 from bot.action.writers import is_ours, named_checks, own_check, shows_the_app
 from bot.github import Comment, Forbidden, GitHubError, Patience, Pull, RateLimited, Unavailable
-from bot.triage.context import Context, Listener
-from bot.triage.perform import finish, perform
+from bot.triage.context import Context
+from bot.triage.hooks import Listener
+from bot.triage.load.report import load_report
+from bot.triage.perform import perform, perform_all
+from bot.triage.publish.review import withdraw_suggestions
 from bot.triage.recording import FAILED
 from bot.triage.records import Admission
-from bot.triage.state.facts import load_facts
-from bot.triage.state.head import head_of
-from bot.triage.work import Analyse, BlankChecks, Obey, PublishCheck, PublishComment, Work
-from bot.triage.writing.review import withdraw_suggestions
+from bot.triage.tasks import (
+    AnalyseAgain,
+    AnalyseRun,
+    BlankChecks,
+    PublishCheck,
+    PublishComment,
+    RunCommand,
+    Task,
+)
 
 T = TypeVar("T")
 
@@ -39,7 +47,7 @@ class Turn(Listener):
     def __init__(
         self,
         context: Context,
-        memory: ActionMemory,
+        memory: ActionStore,
         postscripts: ActionPostscripts,
         troubles: list[GitHubError],
         *,
@@ -64,7 +72,7 @@ class Turn(Listener):
         self._postscripts.lacks_evidence |= isinstance(error, Unavailable)
 
     async def after_run(
-        self, work: Analyse, sha: str, numbers: Sequence[int], more: Sequence[Work]
+        self, work: AnalyseRun, sha: str, numbers: Sequence[int], more: Sequence[Task]
     ) -> Outcome:
         context = self._context
         await self._memory.restore(sha, await context.settings())
@@ -85,7 +93,7 @@ class Turn(Listener):
         await self._write([PublishCheck(sha=sha), *comments, *follow_ups, *more], pulls)
         return await self._outcome(subject)
 
-    async def after_command(self, order: Obey) -> Outcome:
+    async def after_command(self, order: RunCommand) -> Outcome:
         context, began = self._context, time.time()
         pull = await context.github.pull(order.pull)
         thread = await read_thread(context, pull)
@@ -102,24 +110,22 @@ class Turn(Listener):
             await self._recall.red_commits(pull, thread)
         follow_ups = await self._persistently(partial(perform, order, context))
         # A log that was read a moment ago is not read once more.
-        work = [
-            e.but(asked_at=began) if isinstance(e, Analyse) and e.again else e for e in follow_ups
-        ]
+        work = [e.but(asked_at=began) if isinstance(e, AnalyseAgain) else e for e in follow_ups]
         await self._write(work, [pull] * reads_logs)
         return await self._outcome(pull) if reads_logs else Outcome("skipped", "Command handled.")
 
-    async def _write(self, work: Sequence[Work], pulls: Sequence[Pull]) -> None:
+    async def _write(self, work: Sequence[Task], pulls: Sequence[Pull]) -> None:
         model_calls = dict(self._memory.model_calls)
         try:
-            await finish(self._context, *work, patience=PATIENCE_SECONDS)
+            await perform_all(self._context, *work, longest_wait=PATIENCE_SECONDS)
         except RateLimited as error:
             self._troubles.append(error)
         except GitHubError:
             # One refusal must not stop the rest, and a write that got no answer has more tries.
             for each in dict.fromkeys(work):
-                await self._try(partial(finish, self._context, each))
+                await self._try(partial(perform_all, self._context, each))
         for pull in pulls if self._memory.model_calls != model_calls else ():
-            await self._try(partial(finish, self._context, PublishCheck(sha=pull.head_sha)))
+            await self._try(partial(perform_all, self._context, PublishCheck(sha=pull.head_sha)))
         # Another run may have written at the same moment: a second comment, or an older state.
         # So may the App, and a writer may have said `forget`.
         for _ in range(LOOKS_AFTER_WRITING):
@@ -137,13 +143,13 @@ class Turn(Listener):
         if thread.forgotten_at not in (None, forgotten_at):
             # Editing would not do: a comment's history keeps what was edited away.
             await self._withdraw(thread.reports)
-            await finish(context, BlankChecks(sha=pull.head_sha))
+            await perform_all(context, BlankChecks(sha=pull.head_sha))
             await withdraw_suggestions(context, pull.number)
         if shows_the_app((), thread.comments):
             await self._withdraw(thread.comments)
-            await finish(context, PublishCheck(sha=pull.head_sha))
+            await perform_all(context, PublishCheck(sha=pull.head_sha))
         else:
-            await finish(context, PublishComment(pull=pull.number))
+            await perform_all(context, PublishComment(pull=pull.number))
 
     async def _try(self, act: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -180,9 +186,9 @@ class Turn(Listener):
     async def _outcome(self, subject: Pull | str, remark: str = "") -> Outcome:
         state = await self._recall.state(subject)
         # The summary needs no call, so it is written even when the token has none left.
-        facts = await load_facts(replace(self._context, bearable=GitHubError), state)
+        report = await load_report(replace(self._context, tolerated_error=GitHubError), state)
         remark = remark or (_LEFT_ALONE if self._postscripts.left_a_report_alone else "")
-        outcome = outcome_of(head_of(facts), state.pull.number if state.pull else None, remark)
+        outcome = outcome_of(report.commit, state.pull.number if state.pull else None, remark)
         if not state.forgotten or outcome.verdict == "failed":
             return outcome
         # Of a forgotten run that was cancelled it is no longer known whether it had failed.

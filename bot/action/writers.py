@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.github import CheckRun, Comment, Forbidden, Rejected, Repository, Unavailable
-from bot.triage.events import ACTIONS_LOGIN, CHECK_NAME
-from bot.triage.writing.comments import is_marked
-from bot.triage.writing.handover import is_the_actions, is_whyreds
+from bot.triage.identity import ACTIONS_LOGIN, CHECK_NAME
+from bot.triage.publish.handover import is_the_actions, is_whyreds
+from bot.triage.publish.own_comments import is_marked
 
 
 class WorkflowWriter:

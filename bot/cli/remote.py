@@ -28,12 +28,11 @@ from bot.report.compose.log import build_log_report
 from bot.report.grouping import is_red
 from bot.report.state import UNREAD, CommitState, Explanation
 from bot.report.text import counted
-from bot.triage.analysis.scanner import Scanner
-from bot.triage.context import Context, Shared
-from bot.triage.memory import InMemory
+from bot.triage.context import Context, ProcessState
+from bot.triage.fetch.scanner import Scanner
+from bot.triage.load.report import load_report
+from bot.triage.memory_store import MemoryStore
 from bot.triage.records import JobRecord
-from bot.triage.state.facts import load_facts
-from bot.triage.state.head import head_of
 from bot.triage.state.survey import Survey
 
 if TYPE_CHECKING:
@@ -70,20 +69,21 @@ async def _report(
 ) -> Survey | JobRecord:
     with Scanner() as scanner:
         async with client:
-            memory = InMemory()
+            memory = MemoryStore()
             context = Context(
                 github=client.repository(address.repository),
-                findings=memory,
-                pulls=memory,
-                shared=Shared(scanner),
+                store=memory,
+                process=ProcessState(scanner),
                 listener=Narrator(say),
                 config=LoadedConfig(config) if config else None,
-                bearable=GitHubError,
+                tolerated_error=GitHubError,
             )
             # Read once, however long the logs take.
             context = replace(context, config=(settings := await context.settings()))
             found = await find(context, address)
-            head = head_of(await load_facts(context, found)) if isinstance(found, Survey) else found
+            head = (
+                (await load_report(context, found)).commit if isinstance(found, Survey) else found
+            )
     said: Said = {}
     if model and isinstance(head, CommitState):
         head = await model.on_head(head)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from bot.cli.remote_address import Address
 from bot.diagnosis import Diagnosis
 from bot.github import GitHubError, WorkflowJob
-from bot.triage.analysis.catch_up import caught_up, caught_up_with
-from bot.triage.context import Context, Listener
+from bot.triage.catch_up import catch_up, catch_up_with_run
+from bot.triage.context import Context
+from bot.triage.hooks import Listener
 from bot.triage.recording import FAILED, job_record
 from bot.triage.records import JobRecord, RunRecord
 from bot.triage.state.survey import Survey
@@ -35,14 +36,14 @@ async def find(context: Context, address: Address) -> Survey | JobRecord:
     """A job that did not fail comes alone, as there is no report to put it in."""
     github = context.github
     if address.kind == "pull":
-        return await caught_up(context, await github.pull(address.number))
+        return await catch_up(context, await github.pull(address.number))
     if address.kind == "run":
-        return await caught_up_with(context, await github.run(address.number, address.attempt))
+        return await catch_up_with_run(context, await github.run(address.number, address.attempt))
     job = await github.job(address.number)
     if job.status != "completed":
         raise NoLogYet("the job is still running, and GitHub gives out its log when it ends")
     if job.conclusion in (*FAILED, "cancelled"):
-        return await caught_up_with(context, await github.run(job.run_id, job.attempt), job)
+        return await catch_up_with_run(context, await github.run(job.run_id, job.attempt), job)
     return await _alone(context, job)
 
 

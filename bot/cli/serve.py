@@ -12,6 +12,7 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bot.server.delays import ServerDelays
     from bot.server.settings import Settings
 
 CANNOT_START = 1
@@ -28,6 +29,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    return serve()
+
+
+def serve(delays: "ServerDelays | None" = None) -> int:
+    """Run the server, and end the process when it stops. It returns only for bad settings."""
     # Before the slow imports, so that a stop in the first second is as orderly as a later one.
     stop = _StopRequest()
     # Start-up makes little garbage, and searching for it takes a quarter of the time.
@@ -45,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     # While a log is diagnosed, the event loop waits this long for the interpreter after each of
     # its system calls. At the default of 5 ms, that adds up to seconds in a burst of deliveries.
     sys.setswitchinterval(0.001)
-    status = asyncio.new_event_loop().run_until_complete(_serve(settings, stop))
+    status = asyncio.new_event_loop().run_until_complete(_serve(settings, delays, stop))
     # An ordinary exit joins every thread, and one that waits for an absent database never ends.
     logging.shutdown()
     os._exit(status)
@@ -70,17 +76,19 @@ class _StopRequest:
         self._is_made = True
 
 
-async def _serve(settings: "Settings", stop: _StopRequest) -> int:
+async def _serve(settings: "Settings", delays: "ServerDelays | None", stop: _StopRequest) -> int:
     import structlog
 
+    from bot.server.delays import ServerDelays
     from bot.server.logs import configure_logs
-    from bot.server.service import CannotListen, running
+    from bot.server.service import running
     from bot.server.store.database import DatabaseError
+    from bot.server.web.app import CannotListen
 
     configure_logs(settings.log_level, settings.log_format)
     log = structlog.get_logger()
     try:
-        async with running(settings) as url:
+        async with running(settings, delays or ServerDelays()) as url:
             gc.freeze()
             gc.set_threshold(20_000)  # The default collects many times for each task.
             gc.enable()

@@ -16,13 +16,11 @@ from bot.explain.question import Question, questions_about, with_explanations
 from bot.explain.settings import ModelSettings
 from bot.report.markdown.replies import not_analysed_reply, nothing_failed_reply
 from bot.report.state import CommitState
-from bot.triage.context import Context
-from bot.triage.extension import Extension, Use
-from bot.triage.state.facts import load_facts
-from bot.triage.state.head import head_of
-from bot.triage.state.survey import survey
-from bot.triage.work import Obey, PublishComment, PullWork, Work
-from bot.triage.writing.comments import answer
+from bot.triage.context import Context, Extension, UseCase
+from bot.triage.load.report import load_report
+from bot.triage.load.survey import load_survey
+from bot.triage.publish.own_comments import post_reply
+from bot.triage.tasks import PublishComment, PullTask, RunCommand, Task
 
 log = structlog.get_logger(__name__)
 
@@ -31,7 +29,7 @@ AT_ONCE = 2
 BUSY_SECONDS = 5
 
 
-class Explain(PullWork):
+class Explain(PullTask):
     kind = "explain"
 
     asked: bool = False
@@ -48,15 +46,15 @@ class Explaining(Extension):
         self._calls = calls
         self._turns = asyncio.Semaphore(AT_ONCE)
 
-    def uses(self) -> Mapping[type[Work], Use]:
+    def use_cases(self) -> Mapping[type[Task], UseCase]:
         return {Explain: self._explain}
 
-    def work_for(self, order: Obey) -> list[Work]:
+    def tasks_for_command(self, order: RunCommand) -> list[Task]:
         return [Explain(pull=order.pull, asked=True)] if order.name == "explain" else []
 
     async def add_to(
         self, head: CommitState, pull: int, context: Context
-    ) -> tuple[CommitState, list[Work]]:
+    ) -> tuple[CommitState, list[Task]]:
         mode = (await context.settings()).config.explain
         if mode == "off" or not self._settings.explain_url or head.muted:
             return head, []
@@ -69,16 +67,16 @@ class Explaining(Extension):
     async def forget(self, pull: int, context: Context) -> None:
         await self._calls(context).forget(pull)
 
-    async def _explain(self, work: Explain, context: Context) -> list[Work]:
+    async def _explain(self, work: Explain, context: Context) -> list[Task]:
         if self._turns.locked():
             return [work.but(delay=BUSY_SECONDS)]
         async with self._turns:
             body, follow_ups = await self._answer(work, context)
         if work.asked and body:
-            await answer(context, work.pull, body)
+            await post_reply(context, work.pull, body)
         return follow_ups
 
-    async def _answer(self, work: Explain, context: Context) -> tuple[str, list[Work]]:
+    async def _answer(self, work: Explain, context: Context) -> tuple[str, list[Task]]:
         if not self._settings.explain_url:
             return replies.NO_MODEL, []
         # Consent may just have been given or withdrawn, or a redact pattern added.
@@ -87,12 +85,12 @@ class Explaining(Extension):
             return replies.BROKEN_CONFIG if settings.problem else replies.NO_CONSENT, []
         if not (pull := await context.github.pull(work.pull)).is_open:
             return "", []
-        state = await survey(context, pull)
+        state = await load_survey(context, pull)
         if not state.failures:
             if analyses := state.missing_analyses():
                 return not_analysed_reply(), analyses
             return replies.NO_LINES if state.forgotten else nothing_failed_reply(state.sha), []
-        head = await asyncio.to_thread(head_of, await load_facts(context, state))
+        head = (await load_report(context, state)).commit
         questions = await asyncio.to_thread(questions_about, head)
         wanted = [each for each in questions if work.asked or _goes_unasked(each, mode)]
         explainer = Explainer(self._settings, self._calls(context), work.pull, work.asked)
@@ -100,7 +98,7 @@ class Explaining(Extension):
         _log(answers)
         # Without news there is no publishing, or each would ask for the other without end.
         is_news = any(each.explanation and (work.asked or each.is_new) for each in answers)
-        publish: list[Work] = [PublishComment(pull=work.pull)] * is_news
+        publish: list[Task] = [PublishComment(pull=work.pull)] * is_news
         return replies.answers_reply(answers, head), publish
 
 

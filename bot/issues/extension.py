@@ -8,9 +8,8 @@ import structlog
 from bot.github import Forbidden, Gone
 from bot.issues.keeper import Keeper
 from bot.report.state import CommitState
-from bot.triage.context import Context
-from bot.triage.extension import Extension, Use
-from bot.triage.work import Analyse, Work
+from bot.triage.context import Context, Extension, UseCase
+from bot.triage.tasks import AttemptTask, Task
 
 log = structlog.get_logger(__name__)
 
@@ -19,7 +18,7 @@ _NO_PERMISSION = (
 )
 
 
-class KeepIssue(Work):
+class KeepIssue(Task):
     kind = "issue"
 
     workflow: int
@@ -34,13 +33,13 @@ class Issues(Extension):
         """`login` gives the name that our issues bear. Anyone can paste the marker."""
         self._login = login
 
-    def uses(self) -> Mapping[type[Work], Use]:
+    def use_cases(self) -> Mapping[type[Task], UseCase]:
         return {KeepIssue: self._keep}
 
-    async def after(self, work: Work, context: Context) -> list[Work]:
-        if not isinstance(work, Analyse) or not (await context.settings()).config.issues:
+    async def after(self, work: Task, context: Context) -> list[Task]:
+        if not isinstance(work, AttemptTask) or not (await context.settings()).config.issues:
             return []
-        for run in await context.findings.attempts(work.run):
+        for run in await context.store.attempts(work.run):
             has_a_say = run.attempt == work.attempt and run.outcome in ("passed", "failed")
             if has_a_say and run.trusted:
                 is_default = run.branch == (await context.github.info()).default_branch
@@ -49,7 +48,7 @@ class Issues(Extension):
 
     async def add_to(
         self, head: CommitState, pull: int, context: Context
-    ) -> tuple[CommitState, list[Work]]:
+    ) -> tuple[CommitState, list[Task]]:
         """The operator's log is not where a repository's owner would look."""
         if (await context.settings()).config.issues:
             granted = await context.github.granted_permissions()
@@ -57,7 +56,7 @@ class Issues(Extension):
                 head = replace(head, notes=(*head.notes, _NO_PERMISSION))
         return head, []
 
-    async def _keep(self, work: KeepIssue, context: Context) -> list[Work]:
+    async def _keep(self, work: KeepIssue, context: Context) -> list[Task]:
         if not (await context.settings()).config.issues:
             return []
         try:
@@ -65,4 +64,4 @@ class Issues(Extension):
         except (Forbidden, Gone) as error:
             log.warning("the workflow's issue cannot be kept", error=str(error))
             return []
-        return [] if is_whole else work.later()
+        return [] if is_whole else work.again_after(context.delays.ask_again)

@@ -14,9 +14,8 @@ from bot.issues.text import Part
 from bot.report.markdown.fit import fits_comment
 from bot.report.scrubbing import Scrubber
 from bot.triage.context import Context
+from bot.triage.load.report import load_report
 from bot.triage.records import RunRecord
-from bot.triage.state.facts import load_facts
-from bot.triage.state.head import head_of
 from bot.triage.state.standing import Standing
 from bot.triage.state.survey import Survey
 
@@ -116,10 +115,12 @@ class Keeper:
         context, run, good = self._context, breakage.latest, breakage.good
         settings, standing = await context.settings(), [Standing(run)]
         state = Survey(settings=settings, sha=run.sha, stored=[run], standings=standing)
-        head = await asyncio.to_thread(head_of, await load_facts(context, state))
+        head = (await load_report(context, state)).commit
         if good is None or good.sha == breakage.first.sha:
             return Part(breakage, head, 0)
-        between = await context.shared.code.comparison(context.github, good.sha, breakage.first.sha)
+        between = await context.process.code.comparison(
+            context.github, good.sha, breakage.first.sha
+        )
         # After a forced push the good commit is no ancestor.
         return Part(breakage, head, between.ahead_by if between and not between.behind_by else 0)
 

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from bot.config import Config
 from bot.github import Gone, NotFound, WorkflowRun
-from bot.triage.analysis.examine import examined
-from bot.triage.analysis.plan import plan_for
+from bot.triage.analyse.attempt import read_attempt
+from bot.triage.analyse.plan import plan_for
 from bot.triage.context import Context
-from bot.triage.names import named
 from bot.triage.recording import (
     FAILED,
     TRUSTED_EVENTS,
@@ -21,6 +20,7 @@ from bot.triage.recording import (
 )
 from bot.triage.records import RunRecord
 from bot.triage.state.standing import standings
+from bot.triage.workflow_names import with_workflow_name
 
 RUNS_LISTED = 100
 """For each event."""
@@ -57,7 +57,7 @@ class Results:
         return sorted(runs, key=lambda run: run.order, reverse=True)
 
     async def load(self, workflow_id: int, branch: str) -> None:
-        kept = await self._context.findings.history(branch, workflow_id, RUNS_LISTED)
+        kept = await self._context.store.branch_history(branch, workflow_id, RUNS_LISTED)
         for event in TRUSTED_EVENTS:
             listed = await self._listed(workflow_id, branch, event)
             self.rows.append(await self._row(listed, [run for run in kept if run.event == event]))
@@ -150,7 +150,9 @@ class Results:
         return list(filter(is_finished, found))
 
     async def _examined(self, run: WorkflowRun) -> RunRecord | None:
-        return self._as_configured(await examined(self._context, await named(self._context, run)))
+        return self._as_configured(
+            await read_attempt(self._context, await with_workflow_name(self._context, run))
+        )
 
     def _as_configured(self, run: RunRecord) -> RunRecord | None:
         """Without the jobs under `skip`. None if it then says nothing."""

@@ -9,7 +9,7 @@ from structlog.typing import EventDict, Processor
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import Redactor
-from bot.work.queue.sanitise import trace
+from bot.server.sanitise import trace
 
 CONTEXT = ("delivery", "repository", "run")
 _TRUSTED = {*CONTEXT, "time", "level", "task", "_record", "_from_structlog"}

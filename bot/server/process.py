@@ -46,6 +46,9 @@ class ServerProcess:
     free port, retries quickly and asks for no redeliveries. Started again, it keeps port and data.
     """
 
+    arguments: tuple[str, ...] = ("-m", "bot", "serve")
+    """What Python is started with."""
+
     def __init__(self, folder: Path, **settings: object) -> None:
         self.folder = folder
         self.settings: dict[str, object] = {**_DEFAULTS, **settings}
@@ -93,7 +96,7 @@ class ServerProcess:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.log_path.open("ab") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "bot", "serve"],
+                [sys.executable, *self.arguments],
                 cwd=self.folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,

@@ -22,9 +22,9 @@ from bot.trends.listing import Listing, PullFinder, began, list_runs, workflows_
 from bot.trends.model import Day, Lane, Trends
 from bot.trends.reading import IsForgotten, Reader, ReadRun
 from bot.trends.red import lane_of, seconds_red
-from bot.triage.analysis.scanner import Scanner
-from bot.triage.context import Context, Shared
-from bot.triage.memory import InMemory
+from bot.triage.context import Context, ProcessState
+from bot.triage.fetch.scanner import Scanner
+from bot.triage.memory_store import MemoryStore
 from bot.triage.recording import is_trusted
 
 DAYS = 14
@@ -49,8 +49,8 @@ async def gather(
     tell, now = progress or (lambda *_: None), datetime.now(UTC).replace(microsecond=0)
     since = now - timedelta(days)
     with Scanner() as scanner:
-        memory, budget = InMemory(), Budget(github)
-        context = Context(github=github, findings=memory, pulls=memory, shared=Shared(scanner))
+        memory, budget = MemoryStore(), Budget(github)
+        context = Context(github=github, store=memory, process=ProcessState(scanner))
         info = await github.info()
         info = info.model_copy(update={"html_url": info.html_url or github.html_url})
         try:

@@ -12,10 +12,10 @@ from bot.github.history import DatedPull, Workflow
 from bot.github.session import PAGE_SIZE
 from bot.trends.budget import NO_ANSWER, Budget, Stopped
 from bot.trends.model import PullHit
+from bot.triage.analyse.links import queued_pull
 from bot.triage.context import Context
-from bot.triage.names import named
 from bot.triage.records import MERGE_QUEUE, PULL_TARGET
-from bot.triage.state.belonging import queued_pull
+from bot.triage.workflow_names import with_workflow_name
 
 MOST_RUNS = 20_000
 MOST_PULLS = 5_000
@@ -124,7 +124,7 @@ async def workflows_of(
             name = run.path if run.name == run.title else run.name
             with suppress(Stopped, GitHubError):
                 budget.check()
-                if (known := await named(context, run)) is not run:
+                if (known := await with_workflow_name(context, run)) is not run:
                     name = known.name
             found[run.workflow_id] = Workflow(id=run.workflow_id, name=name, path=run.path)
     return list(found.values())

@@ -10,9 +10,9 @@ from bot.github import BadCredentials, GitHubError, WorkflowJob, WorkflowRun
 from bot.trends.budget import Budget, Stopped
 from bot.trends.cache import Cache
 from bot.trends.records import Attempt, Found, ReadJob, causes_in
-from bot.triage.analysis.jobs import examine_job
-from bot.triage.analysis.plan import Plan, plan_for
-from bot.triage.analysis.together import each_of
+from bot.triage.analyse.job import diagnose_job
+from bot.triage.analyse.plan import Plan, plan_for
+from bot.triage.concurrency import map_concurrently
 from bot.triage.context import Context
 from bot.triage.recording import FAILED, is_finished, is_trusted, may_have_failed
 
@@ -87,7 +87,7 @@ class Reader:
             await self._read_run(found[run.id])
             progress(done := done + 1, len(wanted))
 
-        await each_of(wanted, one)
+        await map_concurrently(wanted, one)
         return list(found.values())
 
     async def _read_run(self, read: ReadRun) -> None:
@@ -106,7 +106,7 @@ class Reader:
                 read.missed = True
 
     async def _read_attempt(self, read: ReadRun, number: int, keep: Callable[[], None]) -> None:
-        github, scanner, run = self.context.github, self.context.shared.scanner, read.run
+        github, scanner, run = self.context.github, self.context.process.scanner, read.run
         if number != run.attempt:
             run = await self.budget.spend(partial(github.run, run.id, number))
         config, limit = self.settings.config, scanner.limits.jobs_per_run
@@ -138,10 +138,10 @@ class Reader:
 
     async def _read_job(self, job: WorkflowJob, plan: Plan) -> ReadJob:
         examine = partial(
-            examine_job,
+            diagnose_job,
             self.context.github,
             job,
-            self.context.shared.scanner,
+            self.context.process.scanner,
             self.settings,
             annotations=plan.annotations.get(job.id),
             read_log=job.id not in plan.without_log,

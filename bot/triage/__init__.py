@@ -1,14 +1,19 @@
-"""Analysing jobs, building the report and writing it, for whoever has a repository's client.
+"""From a GitHub event to the comment and the check run, for the App, the Action and the terminal.
 
-The App, the Action and `whyred diagnose URL` all go through here. Each brings its credentials
-(`bot.github`), a place for findings (`kept`), and something that calls `perform`:
+The work goes one way, and each step returns the tasks that follow from it:
+
+    events      a payload becomes tasks
+    analyse/    a task reads an attempt's failed jobs, and saves their diagnoses in the store
+    load/       `load_report` gathers what is known about a commit, from the store and GitHub
+    publish/    a task renders that report, and writes whatever differs from what is posted
+
+`perform` maps each kind of task to its function. A caller brings a `Context`, which holds a
+repository's client and a `Store`, and either queues the tasks or does them all at once:
 
     with Scanner() as scanner:
-        memory = InMemory()
-        context = Context(
-            github=repository, findings=memory, pulls=memory, shared=Shared(scanner), writer=writer
-        )
-        await finish(context, *work_for(event_name, payload))
+        context = Context(github=repository, store=MemoryStore(), process=ProcessState(scanner))
+        await perform_all(context, *tasks_for(event_name, payload))
 
-Nothing here knows a database, a queue or a web server.
+`state/` holds the pure values and rules that these steps share, and `fetch/` the downloads and
+caches. Nothing here knows a database, a queue or a web server.
 """

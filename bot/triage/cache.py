@@ -1,10 +1,11 @@
-"""Sparing GitHub the same question twice: a short-lived cache, and locks by key."""
+"""Short-lived caches and locks by key, so that GitHub is not asked the same thing twice."""
 
 import asyncio
 import math
+import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
@@ -42,8 +43,36 @@ class Cache(Generic[T]):
         self._values.pop(key, None)
 
 
-class Reads(Cache[Any]):
-    """What pieces of work that are done side by side have loaded. It ends with them."""
+class SharedReads:
+    """The last answer to each question, for a task that would have asked no earlier itself."""
 
     def __init__(self) -> None:
-        super().__init__(size=1000, seconds=math.inf)
+        self._answers: TTLCache[Hashable, tuple[float, Any]] = TTLCache(maxsize=100, ttl=10)
+        self._locks = Locks()
+
+    async def get(self, key: Hashable, load: Callable[[], Awaitable[T]], since: float) -> T:
+        """Return an answer that was asked for after `since`, which is by `time.monotonic`."""
+        answer: T
+        async with self._locks[key]:
+            asked_at, answer = self._answers.get(key, (-math.inf, cast(T, None)))
+            if asked_at <= since:
+                asked_at = time.monotonic()
+                answer = await load()
+                self._answers[key] = asked_at, answer
+            return answer
+
+
+class RecentKeys:
+    """A set that forgets each key after an hour, and the oldest keys when it is full."""
+
+    def __init__(self) -> None:
+        self._keys: TTLCache[Hashable, None] = TTLCache(maxsize=20_000, ttl=3600)
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._keys
+
+    def add(self, key: Hashable) -> None:
+        self._keys[key] = None
+
+    def discard(self, key: Hashable) -> None:
+        self._keys.pop(key, None)

@@ -1,127 +1,129 @@
-"""What a piece of work on one repository has to hand."""
+"""What a task on one repository works with, and how an optional part joins in."""
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeVar
-
-from cachetools import TTLCache
+from typing import Any, TypeVar
 
 from bot.config import LoadedConfig
-from bot.github import CheckRun, Comment, GitHubError, Repository, Unavailable
-from bot.triage.analysis.scanner import Scanner
-from bot.triage.cache import Cache, Locks, Reads
-from bot.triage.extension import Extension
-from bot.triage.kept import Findings, PullMemory
-from bot.triage.postscripts import Postscripts
-from bot.triage.records import JobRecord, RunRecord
-from bot.triage.settings import read_settings
-from bot.triage.state.code import CodeCache
-from bot.triage.work import Work
-
-if TYPE_CHECKING:
-    from bot.triage.state.inspection import Results
+from bot.github import GitHubError, Repository, Unavailable
+from bot.report.state import CommitState
+from bot.triage.cache import Cache, Locks, RecentKeys, SharedReads
+from bot.triage.fetch.code import CodeCache
+from bot.triage.fetch.config import fetch_config
+from bot.triage.fetch.scanner import Scanner
+from bot.triage.hooks import Listener, NoWriter, Postscripts, Writer
+from bot.triage.state.report import InspectedGroup
+from bot.triage.store import Store
+from bot.triage.tasks import RunCommand, Task
 
 T = TypeVar("T")
 
-SETTINGS_SECONDS = 60
+CONFIG_SECONDS = 60
 
 
-class Writer(Protocol):
-    """Whose name the comments and check runs bear."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delays:
+    """How long the work waits, in seconds."""
+
+    ask_again: tuple[float, ...] = (2, 20, 300)
+    """Before each new request for what GitHub could not give. The rest is reported meanwhile."""
+    publish_early: float = 4
+    """A slow analysis publishes what it has after this time, and again at doubling intervals."""
 
     @property
-    def app_id(self) -> int | None:
-        """The owner of its check runs. With None, they are known by their name alone."""
-
-    @property
-    def is_workflow(self) -> bool:
-        """It is the Action, which hears of no button, and not of every run that ends."""
-
-    async def wrote(self, comment: Comment) -> bool:
-        """Asked of comments that hold our marker, which anyone can paste."""
-
-    def made(self, check: CheckRun) -> bool:
-        """Asked of check runs of our name, which a job can have too."""
+    def for_lag(self) -> tuple[float, ...]:
+        """The delays for what GitHub says is not there, which is usually true but may be lag."""
+        return self.ask_again[:2]
 
 
-class Nobody:
-    """For a caller that only reads."""
+class ProcessState:
+    """The scanner, locks and caches that all the tasks of one process share."""
 
-    app_id = None
-    is_workflow = False
-
-    async def wrote(self, comment: Comment) -> bool:
-        return False
-
-    def made(self, check: CheckRun) -> bool:
-        return True
-
-
-class Listener:
-    """Hears how the work is going. Override what is of interest."""
-
-    def reading(self, run: RunRecord) -> None:
-        """Logs of this run are about to be downloaded."""
-
-    def diagnosed(self, job: JobRecord) -> None: ...
-
-    def went_without(self, what: str, error: GitHubError) -> None:
-        """Something that only adds to the report could not be had."""
-
-    def commented(self) -> None: ...
-
-    async def meanwhile(self, work: Sequence[Work]) -> None:
-        """Publishing that need not wait for a long analysis. The analysis ends with it anyway."""
-
-
-@dataclass(frozen=True, slots=True)
-class Shared:
-    """Shared by all the work of one process."""
-
-    scanner: Scanner
-    locks: Locks = field(default_factory=Locks)
-    settings: Cache[LoadedConfig] = field(default_factory=lambda: Cache(1024, SETTINGS_SECONDS))
-    workflows: Cache[str | None] = field(default_factory=lambda: Cache(10_000, 3600))
-    """Names, by workflow."""
-    versions: Cache[Mapping[str, str]] = field(
-        default_factory=lambda: Cache(100_000, 86_400, lambda found: len(found) + 10)
-    )
-    """What a job that passed had installed, by job."""
-    in_hand: TTLCache[Hashable, None] = field(default_factory=lambda: TTLCache(20_000, 3600))
-    """The failed jobs that an analysis has listed or compared, and the attempts it has told of."""
-    inspections: "Cache[Results]" = field(
-        default_factory=lambda: Cache(5_000, 300, lambda results: results.weight)
-    )
-    """Weighed in findings, about 30 MB when full."""
-    code: CodeCache = field(default_factory=CodeCache)
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.locks = Locks()
+        self.reads = SharedReads()
+        self.code = CodeCache()
+        self.configs: Cache[LoadedConfig] = Cache(1024, CONFIG_SECONDS)
+        self.workflow_names: Cache[str | None] = Cache(10_000, 3600)
+        self.versions: Cache[Mapping[str, str]] = Cache(
+            100_000, 86_400, lambda versions: len(versions) + 10
+        )
+        """What each passing job had installed."""
+        self.inspections: Cache[InspectedGroup] = Cache(5_000, 300, lambda group: group.weight)
+        """Its size is counted in findings, and is about 30 MB when full."""
+        self.jobs_in_progress = RecentKeys()
+        """The failed jobs that an analysis has listed. Their own events need no analysis."""
+        self.attempts_reported = RecentKeys()
+        """The attempts whose first failure has been published. Later failures are batched."""
+        self.base_comparisons = RecentKeys()
+        """The failures of running attempts for which the base branch's runs have been read."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
     github: Repository
-    findings: Findings
-    pulls: PullMemory
-    shared: Shared
-    writer: Writer = field(default_factory=Nobody)
+    store: Store
+    process: ProcessState
+    writer: Writer = field(default_factory=NoWriter)
     listener: Listener = field(default_factory=Listener)
     postscripts: Postscripts = field(default_factory=Postscripts)
-    extensions: Sequence[Extension] = ()
+    extensions: Sequence["Extension"] = ()
+    delays: Delays = field(default_factory=Delays)
     config: LoadedConfig | None = None
-    """Takes the place of the repository's own."""
-    bearable: type[GitHubError] = Unavailable
+    """A config to use in place of the repository's own."""
+    tolerated_error: type[GitHubError] = Unavailable
     """After such an error the report goes without evidence or places, and is `partial`."""
-    reads: Reads | None = None
-    has_past: bool = False
-    """`findings` holds every failure that was heard of, so none has to be searched for."""
+    has_history: bool = False
+    """The store holds every failure that was heard of, so none has to be searched for."""
+    shares_reads_since: float | None = None
+    """When a publishing task began its turn, by `time.monotonic`."""
 
-    async def read(self, key: Hashable, load: Callable[[], Awaitable[T]]) -> T:
-        """Something that changes, loaded anew unless the work beside this one has just done so."""
-        value: T = await (self.reads.get(key, load) if self.reads else load())
-        return value
+    async def shared_read(self, key: Hashable, load: Callable[[], Awaitable[T]]) -> T:
+        """Load something that changes, unless another task has done so during this one's turn.
+
+        The comment and the check run are written side by side, and mostly need the same things.
+        """
+        if self.shares_reads_since is None:
+            return await load()
+        return await self.process.reads.get((self.github.key, key), load, self.shares_reads_since)
 
     async def settings(self, *, fresh: bool = False) -> LoadedConfig:
+        """Return the repository's config. Unless `fresh`, it may be up to a minute old."""
         if self.config:
             return self.config
         if fresh:
-            self.shared.settings.drop(self.github.key)
-        return await self.shared.settings.get(self.github.key, lambda: read_settings(self.github))
+            self.process.configs.drop(self.github.key)
+        return await self.process.configs.get(self.github.key, lambda: fetch_config(self.github))
+
+
+UseCase = Callable[[Any, Context], Awaitable[list[Task]]]
+"""A function that does one kind of task, and returns the tasks that follow from it."""
+
+
+class Extension:
+    """An optional part, which an entry point puts in the Context. Override what is of interest."""
+
+    def use_cases(self) -> Mapping[type[Task], UseCase]:
+        """Return its own kinds of task, with their functions."""
+        return {}
+
+    def tasks_for_command(self, command: RunCommand) -> list[Task]:
+        """Return the tasks for a command of its own, which has passed the rate limit."""
+        return []
+
+    async def after(self, task: Task, context: Context) -> list[Task]:
+        """Return more tasks to follow any task that has been done."""
+        return []
+
+    async def add_to(
+        self, commit: CommitState, pull: int, context: Context
+    ) -> tuple[CommitState, list[Task]]:
+        """Return what the comment is to show, and the tasks to follow it.
+
+        The comment waits for this, so it must be quick.
+        """
+        return commit, []
+
+    async def forget(self, pull: int, context: Context) -> None:
+        """Delete whatever it has stored from the pull request's logs."""

@@ -9,22 +9,19 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from bot.report.commands import parse_command
 from bot.report.markdown.comment import is_report
+from bot.triage.identity import ACTIONS_LOGIN, ACTIONS_SLUG, ANALYSE_AGAIN, CHECK_NAME
 from bot.triage.recording import FAILED, without_secrets
-from bot.triage.work import (
-    Analyse,
+from bot.triage.tasks import (
+    AnalyseJob,
+    AnalyseRun,
     CompleteSuite,
-    Obey,
     PublishCheck,
     PublishComment,
     Recheck,
-    Work,
+    RecordPass,
+    RunCommand,
+    Task,
 )
-
-CHECK_NAME = "whyred"
-ACTIONS_SLUG = "github-actions"
-ACTIONS_LOGIN = f"{ACTIONS_SLUG}[bot]"
-ANALYSE_AGAIN = "analyse"
-"""The identifier of the check run's button."""
 
 Payload = Mapping[str, Any]
 Id = Annotated[int, Field(gt=0, lt=1 << 63)]
@@ -35,16 +32,16 @@ class MalformedEvent(ValueError):
     """The payload lacks something that GitHub always sends. The message names the field."""
 
 
-def work_for(event_name: str, payload: Payload) -> list[Work]:
+def tasks_for(event_name: str, payload: Payload) -> list[Task]:
     """Empty for an event of no interest. Raises MalformedEvent."""
     action = payload.get("action")
     read = _READERS.get((event_name, action)) if isinstance(action, str) else None
-    with fields_named(event_name):
+    with raising_malformed_event(event_name):
         return read(payload) if read else []
 
 
 @contextmanager
-def fields_named(event_name: str) -> Iterator[None]:
+def raising_malformed_event(event_name: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
@@ -53,80 +50,80 @@ def fields_named(event_name: str) -> Iterator[None]:
         raise MalformedEvent(f"{event_name}: {field}: {problem['msg']}") from None
 
 
-def at(*path: str, **options: Any) -> Any:
+def field_at(*path: str, **options: Any) -> Any:
     return Field(validation_alias=AliasPath(*path), **options)
 
 
 class _RunEvent(BaseModel):
-    run: Id = at("workflow_run", "id")
-    attempt: Id = at("workflow_run", "run_attempt", default=1)
-    conclusion: str | None = at("workflow_run", "conclusion", default=None)
-    name: str | None = at("workflow_run", "name", default=None)
-    workflow: str | None = at("workflow", "name", default=None)
+    run: Id = field_at("workflow_run", "id")
+    attempt: Id = field_at("workflow_run", "run_attempt", default=1)
+    conclusion: str | None = field_at("workflow_run", "conclusion", default=None)
+    name: str | None = field_at("workflow_run", "name", default=None)
+    workflow: str | None = field_at("workflow", "name", default=None)
 
 
 class _JobEvent(BaseModel):
-    job: Id = at("workflow_job", "id")
-    run: Id = at("workflow_job", "run_id")
-    attempt: Id = at("workflow_job", "run_attempt", default=1)
-    conclusion: str | None = at("workflow_job", "conclusion", default=None)
+    job: Id = field_at("workflow_job", "id")
+    run: Id = field_at("workflow_job", "run_id")
+    attempt: Id = field_at("workflow_job", "run_attempt", default=1)
+    conclusion: str | None = field_at("workflow_job", "conclusion", default=None)
 
 
 class _PullEvent(BaseModel):
-    number: Id = at("pull_request", "number")
+    number: Id = field_at("pull_request", "number")
 
 
 class _CommentEvent(BaseModel):
-    number: Id = at("issue", "number")
-    pull_request: dict[str, Any] | None = at("issue", "pull_request", default=None)
-    author_id: int | None = at("issue", "user", "id", default=None)
-    comment: Id = at("comment", "id")
-    body: str | None = at("comment", "body", default=None)
-    created_at: datetime | None = at("comment", "created_at", default=None)
-    user_id: int | None = at("comment", "user", "id", default=None)
-    login: str = at("comment", "user", "login", default="")
-    user_type: str = at("comment", "user", "type", default="User")
+    number: Id = field_at("issue", "number")
+    pull_request: dict[str, Any] | None = field_at("issue", "pull_request", default=None)
+    author_id: int | None = field_at("issue", "user", "id", default=None)
+    comment: Id = field_at("comment", "id")
+    body: str | None = field_at("comment", "body", default=None)
+    created_at: datetime | None = field_at("comment", "created_at", default=None)
+    user_id: int | None = field_at("comment", "user", "id", default=None)
+    login: str = field_at("comment", "user", "login", default="")
+    user_type: str = field_at("comment", "user", "type", default="User")
 
 
 class _CheckRunEvent(BaseModel):
-    name: str = at("check_run", "name")
-    sha: Sha = at("check_run", "head_sha")
-    button: str | None = at("requested_action", "identifier", default=None)
-    login: str = at("sender", "login")
+    name: str = field_at("check_run", "name")
+    sha: Sha = field_at("check_run", "head_sha")
+    button: str | None = field_at("requested_action", "identifier", default=None)
+    login: str = field_at("sender", "login")
 
 
 class _NewCheckRunEvent(BaseModel):
-    name: str = at("check_run", "name")
-    sha: Sha = at("check_run", "head_sha")
-    app: str | None = at("check_run", "app", "slug", default=None)
+    name: str = field_at("check_run", "name")
+    sha: Sha = field_at("check_run", "head_sha")
+    app: str | None = field_at("check_run", "app", "slug", default=None)
 
 
 class _CheckSuiteEvent(BaseModel):
-    sha: Sha = at("check_suite", "head_sha")
-    login: str = at("sender", "login")
+    sha: Sha = field_at("check_suite", "head_sha")
+    login: str = field_at("sender", "login")
 
 
-def _run_completed(payload: Payload) -> list[Work]:
+def _run_completed(payload: Payload) -> list[Task]:
     event = _RunEvent.model_validate(payload)
-    passed = event.conclusion in ("success", "skipped")
+    task = RecordPass if event.conclusion in ("success", "skipped") else AnalyseRun
     name = without_secrets(event.workflow or "") if event.workflow != event.name else ""
-    return [Analyse(run=event.run, attempt=event.attempt, passed=passed, workflow=name)]
+    return [task(run=event.run, attempt=event.attempt, workflow=name)]
 
 
-def _job_completed(payload: Payload) -> list[Work]:
+def _job_completed(payload: Payload) -> list[Task]:
     """Most cancelled jobs were superseded. Those that timed out are told when their run ends."""
     event = _JobEvent.model_validate(payload)
     if event.conclusion not in FAILED:
         return []
-    return [Analyse(run=event.run, attempt=event.attempt, early=True, job=event.job)]
+    return [AnalyseJob(run=event.run, attempt=event.attempt, job=event.job)]
 
 
-def _pull_changed(payload: Payload) -> list[Work]:
+def _pull_changed(payload: Payload) -> list[Task]:
     event = _PullEvent.model_validate(payload)
     return [PublishComment(pull=event.number)]
 
 
-def _commented(payload: Payload) -> list[Work]:
+def _commented(payload: Payload) -> list[Task]:
     event = _CommentEvent.model_validate(payload)
     if event.pull_request is None:
         return []
@@ -136,7 +133,7 @@ def _commented(payload: Payload) -> list[Work]:
     by_person = is_person(event.login, event.user_type)
     if not by_person or (command := parse_command(event.body or "")) is None:
         return []
-    order = Obey(
+    order = RunCommand(
         pull=event.number,
         comment=event.comment,
         login=event.login,
@@ -149,7 +146,7 @@ def _commented(payload: Payload) -> list[Work]:
     return [order]
 
 
-def _check_run_requested(payload: Payload) -> list[Work]:
+def _check_run_requested(payload: Payload) -> list[Task]:
     event = _CheckRunEvent.model_validate(payload)
     if not event.name.startswith(CHECK_NAME) or event.button not in (None, ANALYSE_AGAIN):
         return []
@@ -158,23 +155,23 @@ def _check_run_requested(payload: Payload) -> list[Work]:
     return [recheck] if event.button else [CompleteSuite(sha=event.sha), recheck]
 
 
-def _check_run_created(payload: Payload) -> list[Work]:
+def _check_run_created(payload: Payload) -> list[Task]:
     """The App hears of everyone's. The Action's may double its annotations, or give some up."""
     event = _NewCheckRunEvent.model_validate(payload)
     is_the_actions = (event.name, event.app) == (CHECK_NAME, ACTIONS_SLUG)
     return [PublishCheck(sha=event.sha)] if is_the_actions else []
 
 
-def _check_suite_rerequested(payload: Payload) -> list[Work]:
+def _check_suite_rerequested(payload: Payload) -> list[Task]:
     event = _CheckSuiteEvent.model_validate(payload)
     return [CompleteSuite(sha=event.sha), Recheck(sha=event.sha, login=event.login)]
 
 
-def _check_suite_requested(payload: Payload) -> list[Work]:
+def _check_suite_requested(payload: Payload) -> list[Task]:
     return [CompleteSuite(sha=_CheckSuiteEvent.model_validate(payload).sha, automatic=True)]
 
 
-_READERS: dict[tuple[str, str], Callable[[Payload], list[Work]]] = {
+_READERS: dict[tuple[str, str], Callable[[Payload], list[Task]]] = {
     ("workflow_run", "completed"): _run_completed,
     ("workflow_job", "completed"): _job_completed,
     ("pull_request", "opened"): _pull_changed,

@@ -1,75 +1,73 @@
-"""From a piece of work to the code that does it.
+"""From a task to the function that does it.
 
-Any of it may be killed halfway, done twice, or overlap itself in another process. So each piece
-reads the present state before it writes, and whatever it writes it can write again.
+A task may be killed halfway, done twice, or overlap itself in another process. So each function
+reads the present state before it writes, and can write the same thing again without harm.
 """
 
 import asyncio
 import time
 from collections.abc import Sequence
 
-from bot.triage.analysis.analyse import analyse
-from bot.triage.commands import obey, recheck
-from bot.triage.context import Context
-from bot.triage.extension import Extension, Use
-from bot.triage.forgetting import forget, spread_forget
-from bot.triage.work import (
-    Analyse,
-    BlankChecks,
-    CompleteSuite,
-    Forget,
-    Obey,
-    PublishCheck,
-    PublishComment,
-    Recheck,
-    SpreadForget,
-    Work,
-)
-from bot.triage.writing.checks import blank_checks, complete_suite, publish_check
-from bot.triage.writing.publish import publish_comment
+from bot.triage import tasks
+from bot.triage.analyse.use_cases import analyse_again, analyse_job, analyse_missed_run, analyse_run
+from bot.triage.commands.forget import forget, spread_forget
+from bot.triage.commands.run import recheck, run_command
+from bot.triage.context import Context, Extension, UseCase
+from bot.triage.publish.check_run import blank_checks, complete_suite, publish_check
+from bot.triage.publish.comment import publish_comment
+from bot.triage.tasks import AttemptTask, Task
 
-_USES: dict[type[Work], Use] = {
-    Analyse: analyse,
-    PublishComment: publish_comment,
-    PublishCheck: publish_check,
-    CompleteSuite: complete_suite,
-    BlankChecks: blank_checks,
-    Recheck: recheck,
-    Obey: obey,
-    SpreadForget: spread_forget,
-    Forget: forget,
+_USE_CASES: dict[type[Task], UseCase] = {
+    tasks.AnalyseRun: analyse_run,
+    tasks.RecordPass: analyse_run,
+    tasks.AnalyseJob: analyse_job,
+    tasks.AnalyseMissedRun: analyse_missed_run,
+    tasks.AnalyseAgain: analyse_again,
+    tasks.PublishComment: publish_comment,
+    tasks.PublishCheck: publish_check,
+    tasks.CompleteSuite: complete_suite,
+    tasks.Recheck: recheck,
+    tasks.RunCommand: run_command,
+    tasks.SpreadForget: spread_forget,
+    tasks.Forget: forget,
+    tasks.BlankChecks: blank_checks,
 }
 
 
-def uses(extensions: Sequence[Extension]) -> dict[type[Work], Use]:
-    return _USES | {work: use for each in extensions for work, use in each.uses().items()}
+def use_cases(extensions: Sequence[Extension]) -> dict[type[Task], UseCase]:
+    known = dict(_USE_CASES)
+    for extension in extensions:
+        known.update(extension.use_cases())
+    return known
 
 
-async def perform(work: Work, context: Context) -> list[Work]:
-    """Do it, and return the work that follows from it. Raises GitHubError."""
-    follow_ups = await uses(context.extensions)[type(work)](work, context)
+async def perform(task: Task, context: Context) -> list[Task]:
+    """Do a task, and return the tasks that follow from it. Raises GitHubError."""
+    use_case = use_cases(context.extensions)[type(task)]
+    follow_ups = await use_case(task, context)
     for extension in context.extensions:
-        follow_ups = [*follow_ups, *await extension.after(work, context)]
+        follow_ups = [*follow_ups, *await extension.after(task, context)]
     return follow_ups
 
 
-async def finish(context: Context, *work: Work, patience: float = 0) -> None:
-    """Do these and all that follows, with no queue. What waits longer than `patience` is dropped.
+async def perform_all(context: Context, *first_tasks: Task, longest_wait: float = 0) -> None:
+    """Do these tasks and all that follow from them, without a queue.
 
-    Analyses go before publishing, so that a report is written once.
+    A task with a delay of more than `longest_wait` seconds is dropped. Analyses go before
+    publishing, and equal tasks are merged, so that a report is written once.
     """
-    due: dict[Work, float] = {}
-    follow_ups = list(work)
-    while True:
-        for each in (each for each in follow_ups if each.delay <= patience):
-            due.setdefault(
-                each.but(delay=0, gathered=False, once=False),
-                each.delay and time.monotonic() + each.delay,
-            )
-        if not due:
-            return
-        first = min(due, key=lambda each: (due[each], not isinstance(each, Analyse)))
-        if moment := due.pop(first):
+    due_at: dict[Task, float] = {}  # It is 0 for a task without a delay.
+
+    def schedule(new_tasks: Sequence[Task]) -> None:
+        for task in new_tasks:
+            if task.delay <= longest_wait:
+                moment = time.monotonic() + task.delay if task.delay else 0
+                due_at.setdefault(task.but(delay=0, batched=False, deduplicated=False), moment)
+
+    schedule(first_tasks)
+    while due_at:
+        next_task = min(due_at, key=lambda task: (due_at[task], not isinstance(task, AttemptTask)))
+        if moment := due_at.pop(next_task):
             await asyncio.sleep(max(0, moment - time.monotonic()))
             context.github.refresh()
-        follow_ups = await perform(first, context)
+        schedule(await perform(next_task, context))

@@ -50,19 +50,25 @@ def run_record(run: WorkflowRun, config: Config) -> RunRecord:
         url=run.html_url,
         created_at=created_at,
         started_at=run.started_at.timestamp() if run.started_at else created_at,
+        ended_at=run.updated_at.timestamp() if run.updated_at and is_finished(run) else 0,
         outcome=outcome if is_finished(run) and not may_have_failed(run) else "pending",
         shared=run.event == "pull_request" and len(run.pulls) > 1,
     )
 
 
 def job_record(job: WorkflowJob, outcome: JobOutcome, config: Config) -> JobRecord:
+    started_at = job.started_at.timestamp() if job.started_at else 0
+    ended_at = job.completed_at.timestamp() if job.completed_at else started_at
+    only_waited = job.conclusion == "cancelled" and not job.steps
     return JobRecord(
         id=job.id,
         name=without_secrets(job.name, config.redact),
         outcome=outcome,
         conclusion=job.conclusion or "",
         url=job.html_url,
-        started_at=job.started_at.timestamp() if job.started_at else 0,
+        started_at=started_at,
+        ended_at=ended_at,
+        runner_seconds=0 if only_waited or not started_at else max(0, ended_at - started_at),
     )
 
 

@@ -27,6 +27,9 @@ class JobRecord:
     conclusion: str = ""
     url: str = ""
     started_at: float = 0
+    ended_at: float = 0
+    runner_seconds: float = 0
+    """How long it ran. It is 0 for a job that never got a runner, and only waited."""
     diagnosis: Diagnosis | None = None
     unread: Unread | None = None
     """Why the log gave no diagnosis. With `download`, GitHub may yet have more to say."""
@@ -63,6 +66,7 @@ class RunRecord:
     url: str = ""
     created_at: float = 0
     started_at: float = 0
+    ended_at: float = 0
     outcome: RunOutcome
     jobs: tuple[JobRecord, ...] = ()
     diagnosis: Diagnosis | None = None
@@ -116,16 +120,6 @@ class Link:
     """The pull request's commit that it tested. In the merge queue, not the run's own commit."""
     base_ref: str = ""
     base_sha: str = ""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Flake:
-    """A cause that failed a job, which then passed on the same commit."""
-
-    fingerprint: str
-    sha: str
-    url: str
-    """The job that passed."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.action import events
-from bot.triage import work
+from bot.triage import tasks as work
 from tests.action.site import Site
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.action.saved import Saved, saved_in
-from bot.triage.state import inspection
+from bot.triage.load import inspection
 from tests.action.site import report_on
 from tests.harness.jobs import failed
 from tests.harness.renamed import PACK, PACK_LINE, TESTS, TESTS_LINE, WORKFLOW, open_rename, reads

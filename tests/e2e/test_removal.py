@@ -9,8 +9,8 @@ pytestmark = ON_SERVER
 TABLES = ["repositories"] + [
     name
     for name, table in tables.metadata.tables.items()
-    # No model is asked here, and nothing is held once the work is done.
-    if "repository_id" in table.c and name not in ("model_calls", "holds")
+    # No model is asked here.
+    if "repository_id" in table.c and name != "model_calls"
 ]
 
 

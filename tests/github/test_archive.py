@@ -8,8 +8,8 @@ import pytest
 
 from bot.cli.checkout import Checkout
 from bot.github import Client, TooLarge
-from bot.triage.state import archive
-from bot.triage.state.code import CodeCache
+from bot.triage.fetch import archive
+from bot.triage.fetch.code import CodeCache
 from tests.harness.renamed import PACK, TESTS, TESTS_LINE, WORKFLOW, open_rename
 from tests.repository.pull import write
 

@@ -4,14 +4,17 @@ import logging
 
 import pytest
 
+from bot.server.installations import TASK_TYPES
+from bot.server.metrics import Metrics
+from bot.server.queue import ledger
+from bot.server.queue.attempt import RetryPolicy, TaskRunner
+from bot.server.queue.durable import DurableQueue
+from bot.server.queue.upkeep import Upkeep
 from bot.server.store import failed
 from bot.server.store.database import Database
 from bot.server.store.migrate import migrate
-from bot.work.metrics import Metrics
-from bot.work.queue import ledger
-from bot.work.queue.attempt import Attempts, RetryPolicy
-from bot.work.queue.durable import DurableQueue
-from bot.work.queue.upkeep import Upkeep
+from tests.harness.quick_server import SHORT
+from tests.queue.probe import Probe, Scan
 from tests.waiting import eventually
 
 
@@ -25,7 +28,9 @@ class Rig:
 
     def renew(self, **workers):
         """As a new process would."""
-        self.queue = DurableQueue(self.database, **workers)
+        self.queue = DurableQueue(
+            self.database, [Probe, Scan, *TASK_TYPES], delays=SHORT, **workers
+        )
         self.queue.prepare()
         self.upkeep = Upkeep(self.queue, self.metrics, replica_timeout=200)
 
@@ -35,12 +40,12 @@ class Rig:
             return (await handler(task) if handler else None) or []
 
         self.queue.start(
-            Attempts(recording, RetryPolicy(**{"delay": 0.01, **policy}), self.metrics)
+            TaskRunner(recording, RetryPolicy(**{"delay": 0.01, **policy}), self.metrics)
         )
 
     @property
-    def kinds(self):
-        return [task.kind for task in self.seen]
+    def names(self):
+        return [task.name for task in self.seen]
 
     async def backlog(self):
         return await self.database.run(ledger.backlog)

@@ -3,27 +3,29 @@ import asyncio
 import pytest
 
 from bot.github import BadCredentials, Forbidden, RateLimited, Suspended, Unavailable, Uninstalled
+from bot.server.metrics import Metrics
+from bot.server.queue.attempt import RetryPolicy, TaskRunner
 from bot.server.store.database import DatabaseUnavailable
-from bot.work.metrics import Metrics
-from bot.work.queue import AtOnce, Task
-from bot.work.queue.attempt import Attempts, RetryPolicy, entry_for
+from bot.server.store.turns import SubjectBusy
+from bot.triage.tasks import Origin
+from tests.queue.probe import Probe
 
 
 async def attempt(error, failures=0, metrics=None, **policy):
     async def handler(task):
         raise error
 
-    attempts = Attempts(handler, RetryPolicy(**policy), metrics or Metrics())
-    return await attempts.make(entry_for(Task(kind="t", key="k"), failures))
+    runner = TaskRunner(handler, RetryPolicy(**policy), metrics or Metrics())
+    return await runner.run(Probe(key="k", failures=failures))
 
 
 async def delays_until_failure(error):
     delays = []
-    while not (outcome := await attempt(error, len(delays)))["failure"]:
-        [entry] = outcome["enqueue"]
-        assert entry["failures"] == len(delays) + 1
-        delays.append(entry["task"]["delay"])
-    assert outcome["enqueue"] == []
+    while not (outcome := await attempt(error, len(delays))).failure:
+        [retry] = outcome.to_queue
+        assert retry.failures == len(delays) + 1
+        delays.append(retry.delay)
+    assert outcome.to_queue == []
     return delays
 
 
@@ -42,50 +44,49 @@ async def test_other_errors_get_a_few_attempts(error):
 
 
 async def test_a_rate_limit_is_waited_out_as_told_and_uses_no_attempt():
-    [entry] = (await attempt(RateLimited("limited", 100), failures=39))["enqueue"]
-    assert 100 <= entry["task"]["delay"] <= 110
-    assert (entry["failures"], entry["task"]["key"]) == (39, "k")
+    [retry] = (await attempt(RateLimited("limited", 100), failures=39)).to_queue
+    assert 100 <= retry.delay <= 110
+    assert (retry.failures, retry.key) == (39, "k")
 
 
 async def test_work_for_an_app_that_was_uninstalled_is_dropped():
-    assert await attempt(Uninstalled("gone")) == {"enqueue": [], "failure": None}
+    assert await attempt(Uninstalled("gone")) == ("dropped", [], None)
 
 
 async def test_a_rate_limit_among_a_task_groups_errors_decides():
     group = ExceptionGroup(
         "", [KeyError(), ExceptionGroup("", [Unavailable(""), RateLimited("", 50)])]
     )
-    [entry] = (await attempt(group))["enqueue"]
-    assert entry["task"]["delay"] >= 50
+    [retry] = (await attempt(group)).to_queue
+    assert retry.delay >= 50
 
 
-async def test_a_follow_up_that_is_done_at_once_is_retried_by_itself():
-    async def fails(task):
-        raise Unavailable("502")
-
-    async def works(task):
-        return [Task(kind="last")]
-
+@pytest.mark.parametrize(("error", "failures"), [(Unavailable("502"), 1), (SubjectBusy(), 0)])
+async def test_a_follow_up_that_skips_the_queue_and_cannot_be_done_is_queued(error, failures):
     async def handler(task):
-        return [AtOnce(Task(kind="comment"), fails), AtOnce(Task(kind="check"), works)]
+        if task.name == "comment":
+            raise error
+        if task.name == "check":
+            return [Probe(name="last")]
+        return [Probe(name=name, skips_queue=True) for name in ("comment", "check")]
 
-    attempts = Attempts(handler, RetryPolicy(), Metrics())
-    again, last = (await attempts.make(entry_for(Task(kind="t", delivery="d"))))["enqueue"]
-    assert (again["task"]["kind"], again["failures"]) == ("comment", 1)
-    assert (last["task"]["kind"], last["task"]["delivery"]) == ("last", "d")
+    runner = TaskRunner(handler, RetryPolicy(), Metrics())
+    again, last = (await runner.run(Probe(origin=Origin(delivery="d")))).to_queue
+    assert (again.name, again.failures, again.skips_queue) == ("comment", failures, False)
+    assert (last.name, last.origin.delivery) == ("last", "d")
 
 
 async def test_a_task_that_hangs_is_ended():
     policy = RetryPolicy(timeout=0.01, attempts=1)
-    attempts = Attempts(lambda task: asyncio.Event().wait(), policy, Metrics())
-    outcome = await attempts.make(entry_for(Task(kind="t")))
-    assert outcome["failure"].startswith("TimeoutError")
+    runner = TaskRunner(lambda task: asyncio.Event().wait(), policy, Metrics())
+    outcome = await runner.run(Probe())
+    assert outcome.failure.startswith("TimeoutError")
 
 
 async def test_failing_for_good_is_counted_and_keeps_a_clean_message():
     metrics = Metrics()
     outcome = await attempt(Forbidden("POST /comments: 403"), metrics=metrics, attempts=1)
-    assert outcome["failure"] == "Forbidden: POST /comments: 403"
+    assert outcome.failure == "Forbidden: POST /comments: 403"
     sample = metrics.registry.get_sample_value
-    assert sample("whyred_tasks_total", {"kind": "t", "outcome": "failed"}) == 1
+    assert sample("whyred_tasks_total", {"kind": "probe", "outcome": "failed"}) == 1
     assert sample("whyred_errors_total", {"type": "Forbidden"}) == 1

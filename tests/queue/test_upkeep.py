@@ -5,12 +5,14 @@ from types import SimpleNamespace
 import pytest
 
 from bot.github import Suspended
+from bot.server import installations
+from bot.server.queue.durable import MAX_CRASHES
+from bot.server.queue.upkeep import Upkeep
 from bot.server.store import failed, replicas
-from bot.work import installations
-from bot.work.queue import Task
-from bot.work.queue.durable import MOST_CRASHES
-from bot.work.queue.upkeep import Upkeep
+from bot.server.web.events import tasks_for_delivery
+from bot.triage.tasks import Origin
 from tests.postgres import outage
+from tests.queue.probe import Probe
 from tests.waiting import eventually
 
 on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
@@ -27,9 +29,9 @@ def with_installations(others, rig):
     own = installations.Installations(github, rig.database, rig.upkeep)
 
     async def handle(task):
-        if task.kind not in installations.KINDS:
+        if not isinstance(task, installations.InstallationTask):
             return await others(task)
-        await own.handle(task.installation, task)
+        await own.handle(task)
         return []
 
     return handle
@@ -48,7 +50,7 @@ async def test_a_task_that_failed_for_good_can_be_run_again(rig):
             raise KeyError
 
     rig.start(handler, attempts=1)
-    task = Task(kind="t", args={"run": 7}, repository="o/r")
+    task = Probe(name="t", value=7, origin=Origin(repository="o/r"))
     await rig.queue.enqueue(task, id="x")
     for _ in range(2):
         await rig.idle()
@@ -61,20 +63,20 @@ async def test_a_task_that_failed_for_good_can_be_run_again(rig):
 
 
 async def test_a_task_that_keeps_killing_the_server_is_set_aside_and_its_key_goes_on(rig):
-    await rig.queue.enqueue(Task(kind="poison", key="k"), id="1")
-    await rig.sql(f"UPDATE {{queue}}workflow_status SET recovery_attempts = {MOST_CRASHES + 1}")
-    await rig.queue.enqueue(Task(kind="next", key="k"), id="2")
+    await rig.queue.enqueue(Probe(name="poison", key="k"), id="1")
+    await rig.sql(f"UPDATE {{queue}}workflow_status SET recovery_attempts = {MAX_CRASHES + 1}")
+    await rig.queue.enqueue(Probe(name="next", key="k"), id="2")
     rig.start()
     await rig.idle()
     await rig.upkeep.rescue()
     [failure] = await rig.failures()
-    assert (failure.task["kind"], rig.kinds) == ("poison", ["next"])
-    assert rig.sample("whyred_tasks_total", kind="poison", outcome="failed") == 1
+    assert (failure.task["args"]["name"], rig.names) == ("poison", ["next"])
+    assert rig.sample("whyred_tasks_total", kind="probe", outcome="failed") == 1
 
 
 async def test_a_task_that_was_taken_and_then_lost_in_this_process_is_put_back(rig):
     rig.start()
-    await rig.queue.enqueue(Task(kind="t", key="k", delay=3000), id="x")
+    await rig.queue.enqueue(Probe(name="t", key="k", delay=3000), id="x")
     await claim_for(rig, rig.queue.replica)
     impatient = Upkeep(rig.queue, rig.metrics, replica_timeout=0.01)
     await impatient.rescue()
@@ -82,12 +84,12 @@ async def test_a_task_that_was_taken_and_then_lost_in_this_process_is_put_back(r
     await asyncio.sleep(0.02)
     await impatient.rescue()
     await rig.idle()
-    assert rig.kinds == ["t"]
+    assert rig.names == ["t"]
 
 
 @on_postgres
 async def test_only_a_silent_replica_loses_its_tasks(rig):
-    await rig.queue.enqueue(Task(kind="t"), id="x")
+    await rig.queue.enqueue(Probe(name="t"), id="x")
     await claim_for(rig, "other")
     await rig.database.run(replicas.beat, "other")
     await rig.sql("UPDATE replicas SET seen_at = seen_at + 3000")
@@ -98,13 +100,13 @@ async def test_only_a_silent_replica_loses_its_tasks(rig):
 
     await rig.sql("UPDATE replicas SET seen_at = 0 WHERE id = 'other'")
     await rig.idle()
-    assert rig.kinds == ["t"]
+    assert rig.names == ["t"]
     assert rig.sample("whyred_takeovers_total") == 1
 
 
 @on_postgres
 async def test_a_replica_that_was_itself_cut_off_does_not_declare_others_dead(rig):
-    await rig.queue.enqueue(Task(kind="t"), id="x")
+    await rig.queue.enqueue(Probe(name="t"), id="x")
     await claim_for(rig, "other")
     rig.start()
     upkeep = Upkeep(rig.queue, rig.metrics, replica_timeout=3)
@@ -122,24 +124,24 @@ async def test_a_task_that_ends_during_a_database_outage_is_not_lost(rig, databa
 
     async def handler(task):
         await release.wait()
-        return [Task(kind="second")] if task.kind == "first" else []
+        return [Probe(name="second")] if task.name == "first" else []
 
     rig.start(handler)
-    await rig.queue.enqueue(Task(kind="first"), id="x")
+    await rig.queue.enqueue(Probe(name="first"), id="x")
     await eventually(lambda: rig.seen)
     with outage(database_url):
         release.set()
-        await eventually(lambda: rig.sample("whyred_tasks_total", kind="first", outcome="done"))
+        await eventually(lambda: rig.sample("whyred_tasks_total", kind="probe", outcome="done"))
         await asyncio.sleep(0.2)
     await rig.idle()
-    assert rig.kinds == ["first", "second"]
+    assert rig.names == ["first", "second"]
 
 
 async def test_pruning_deletes_finished_tasks_whole_and_keeps_the_rest(rig):
     rig.start()
-    await rig.queue.enqueue(Task(kind="t"), id="old")
+    await rig.queue.enqueue(Probe(name="t"), id="old")
     await rig.idle()
-    await rig.queue.enqueue(Task(kind="t", delay=3000), id="later")
+    await rig.queue.enqueue(Probe(name="t", delay=3000), id="later")
     await rig.upkeep.prune(time.time() - 3000)
     assert (await stored_rows(rig))[0] == 2
     await rig.upkeep.prune(time.time() + 1)
@@ -165,11 +167,12 @@ async def test_removal_deletes_what_the_queue_remembers(rig, event, payload, lef
     rig.start(with_installations(failing, rig), attempts=1)
     places = [(1, "a/one"), (1, "a/two"), (2, "b/three")]
     await rig.queue.enqueue(
-        *(Task(kind="t", installation=i, repository=r) for i, r in places), id="1"
+        *(Probe(name="t", origin=Origin(installation=i, repository=r)) for i, r in places),
+        id="1",
     )
     await rig.idle()
     await rig.queue.enqueue(
-        *installations.tasks_for(event, {**payload, "installation": {"id": 1}}), id="2"
+        *tasks_for_delivery(event, {**payload, "installation": {"id": 1}}, "d", 0), id="2"
     )
     await rig.idle()
     assert {failure.task["repository"] for failure in await rig.failures()} == left
@@ -181,16 +184,20 @@ async def test_work_that_a_suspension_stopped_is_done_once_it_is_lifted(rig):
     suspended, done = {1, 2}, []
 
     async def handler(task):
-        if task.installation in suspended:
+        if task.origin.installation in suspended:
             raise Suspended("suspended")
-        done.append(task.installation)
+        done.append(task.origin.installation)
 
     rig.start(with_installations(handler, rig), attempts=1)
-    await rig.queue.enqueue(Task(kind="t", installation=1), Task(kind="t", installation=2), id="1")
+    await rig.queue.enqueue(
+        Probe(name="t", origin=Origin(installation=1)),
+        Probe(name="t", origin=Origin(installation=2)),
+        id="1",
+    )
     await rig.idle()
     suspended.clear()
-    lifted = installations.tasks_for(
-        "installation", {"action": "unsuspend", "installation": {"id": 1}}
+    lifted = tasks_for_delivery(
+        "installation", {"action": "unsuspend", "installation": {"id": 1}}, "d", 0
     )
     await rig.queue.enqueue(*lifted, id="2")
     await rig.idle()

@@ -8,13 +8,13 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-import bot.work.handlers  # noqa: F401 (with it, every table is declared)
-from bot.server.health import Health
+import bot.server.worker  # noqa: F401 (with it, every table is declared)
+from bot.server.metrics import Metrics
+from bot.server.queue.durable import DurableQueue
 from bot.server.store import failed, replicas  # noqa: F401
 from bot.server.store.database import Database, DatabaseRefused, DatabaseUnavailable, metadata
 from bot.server.store.migrate import VERSION_TABLE, inspect_schema, migrate, sole_server
-from bot.work.metrics import Metrics
-from bot.work.queue.durable import DurableQueue
+from bot.server.web.health import HealthEndpoints
 from tests.postgres import outage
 
 
@@ -141,7 +141,7 @@ def test_a_path_that_is_no_database_is_explained(tmp_path, name, says):
 
 async def test_a_database_that_answers_but_takes_no_write_is_not_ready(database):
     await asyncio.to_thread(DurableQueue(database).prepare)
-    health = Health(database, Metrics())
+    health = HealthEndpoints(database, Metrics())
     assert (await health.ready(None)).status == 200
     assert b"whyred_database_up 1" in (await health.metrics(None)).body
 

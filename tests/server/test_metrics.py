@@ -5,7 +5,7 @@ import math
 from prometheus_client import generate_latest
 
 from bot.github.tuning import Call
-from bot.work.metrics import Metrics
+from bot.server.metrics import Metrics
 
 
 def answered(installation, left):

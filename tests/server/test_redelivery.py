@@ -5,11 +5,11 @@ import pytest
 
 from bot.demo.github.webhooks import FakeDelivery
 from bot.github import App, Patience, Unavailable
+from bot.server import redelivery
+from bot.server.metrics import Metrics
 from bot.server.store import replicas
 from bot.server.store.database import Database
 from bot.server.store.migrate import migrate
-from bot.work import redelivery
-from bot.work.metrics import Metrics
 from tests.failing import fail_a_pull, reports, server_for
 
 

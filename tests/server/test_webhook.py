@@ -11,7 +11,7 @@ import pytest
 import pytest_asyncio
 
 from bot.demo.github import Event, StandIn
-from bot.server.webhook import MAX_BODY_BYTES
+from bot.server.web.webhook import MAX_BODY_BYTES
 from tests.failing import fail_a_pull, reports, server_for
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

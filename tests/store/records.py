@@ -1,6 +1,11 @@
-"""Records for the store's tests."""
+"""Records and a database for the store's tests."""
+
+from contextlib import closing, contextmanager
 
 from bot.diagnosis import Diagnosis, ExcerptLine, Finding, Location
+from bot.server.store import retention
+from bot.server.store.database import Database
+from bot.server.store.migrate import migrate
 from bot.triage.records import JobRecord, RunRecord
 
 INSTALLATION, SHOP, NEIGHBOUR = 7, 5_000_000_001, 5_000_000_002
@@ -13,6 +18,16 @@ FINDING = Finding(
     location=Location("shop/tax.py", 41),
     excerpt=(ExcerptLine(3, "rate = RATES[region]"),),
 )
+
+
+@contextmanager
+def database_at(url):
+    with closing(Database(url)) as database:
+        migrate(database)
+        with database.transaction() as connection:
+            for repository in (SHOP, NEIGHBOUR):
+                retention.register(connection, INSTALLATION, repository)
+        yield database
 
 
 def run(id=6_000_000_000, attempt=1, outcome="failed", job_name="test", **fields):
@@ -31,6 +46,6 @@ def run(id=6_000_000_000, attempt=1, outcome="failed", job_name="test", **fields
     return RunRecord(id=id, attempt=attempt, outcome=outcome, **usual | fields)
 
 
-async def save(runs, *records):
+async def save(store, *records):
     for record in records:
-        await runs.save(record)
+        await store.save_run(record)

@@ -9,18 +9,18 @@ import sqlalchemy as sa
 from bot.server.store.rows import run_row
 from bot.server.store.scope import Scope, own, transaction
 from bot.server.store.tables import commands, jobs, links, mutes, pulls, runs
-from bot.triage.admission import COMMAND_WINDOW_SECONDS, Given, admission
+from bot.triage.command_limit import COMMAND_WINDOW_SECONDS, Given, admission
 from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
 
 _PULL = sa.select(pulls).where(own(pulls, "number"))
 _CHOICES = sa.select(mutes).where(own(mutes, "pull")).order_by(mutes.c.by_writer.desc())
 
 
-class Pulls(Scope):
-    """`bot.triage.kept` says what each method does."""
+class PullQueries(Scope):
+    """`bot.triage.store` says what each method does."""
 
     @transaction
-    def get(self, connection: sa.Connection, number: int) -> PullRecord:
+    def pull(self, connection: sa.Connection, number: int) -> PullRecord:
         row = self._ask(connection, _PULL, number=number).first()
         choice = self._ask(connection, _CHOICES, pull=number).first()
         return PullRecord(
@@ -32,7 +32,7 @@ class Pulls(Scope):
         )
 
     @transaction
-    def commented(
+    def save_comment(
         self,
         connection: sa.Connection,
         number: int,
@@ -47,18 +47,18 @@ class Pulls(Scope):
         self._put(connection, pulls, {"number": number, **source, **said})
 
     @transaction
-    def tell_again(self, connection: sa.Connection, number: int) -> None:
+    def reset_reported(self, connection: sa.Connection, number: int) -> None:
         self._ask(connection, pulls.update().where(own(pulls, number=number)).values(told=None))
 
     @transaction
-    def choose(
+    def set_muted(
         self, connection: sa.Connection, number: int, comment_id: int, *, muted: bool, writer: bool
     ) -> None:
         choice = {"pull": number, "by_writer": writer, "comment_id": comment_id, "muted": muted}
         self._put(connection, mutes, choice, where=mutes.c.comment_id < comment_id)
 
     @transaction
-    def admit(
+    def admit_command(
         self, connection: sa.Connection, number: int, comment_id: int, *, costly: bool
     ) -> Admission:
         here = own(commands, pull=number)

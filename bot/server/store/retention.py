@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from bot.server.store.database import upsert
+from bot.server.store.database import Database, upsert
 from bot.server.store.tables import (
     commands,
-    holds,
     links,
     model_calls,
     pulls,
@@ -48,7 +47,14 @@ def remove(
     return connection.execute(chosen.where(~listed if all_but else listed)).rowcount
 
 
-def prune_runs(connection: sa.Connection, before: float) -> int:
+async def prune(database: Database, before: float) -> None:
+    """Delete what was stored before then, in transactions too short to hold up the webhook."""
+    while await database.run(_prune_runs, before):
+        pass
+    await database.run(_prune_rest, before)
+
+
+def _prune_runs(connection: sa.Connection, before: float) -> int:
     """Delete some of the runs stored before then, with their findings. Repeat until it says 0.
 
     The mark of a forgotten run stays, as its log may outlive the retention.
@@ -59,10 +65,12 @@ def prune_runs(connection: sa.Connection, before: float) -> int:
     return connection.execute(runs.delete().where(sa.tuple_(*key).in_(old))).rowcount
 
 
-def prune_rest(connection: sa.Connection, before: float) -> None:
+def _prune_rest(connection: sa.Connection, before: float) -> None:
     """Delete what else is that old. A mute is a person's choice, and stays."""
     linked = (runs.c.repository_id == links.c.repository_id) & (runs.c.id == links.c.run_id)
     connection.execute(links.delete().where(~sa.exists().where(linked)))
-    written = (pulls.c.updated_at, turns.c.updated_at, holds.c.expires_at)
-    for time in (*written, commands.c.given_at, model_calls.c.at):
+    connection.execute(
+        turns.delete().where(turns.c.published_at < before, turns.c.expires_at < before)
+    )
+    for time in (pulls.c.updated_at, commands.c.given_at, model_calls.c.at):
         connection.execute(sa.delete(time.table).where(time < before))

@@ -1,4 +1,4 @@
-"""A repository's runs, with their jobs and diagnoses. `bot.triage.kept` says what each method does.
+"""A repository's runs, with their jobs and diagnoses. `Store` says what each method does.
 
 The statements are built once: building one costs several times as much as running it.
 """
@@ -13,8 +13,10 @@ import sqlalchemy as sa
 from bot.server.store.rows import job_of, job_row, link_of, run_of, run_row
 from bot.server.store.scope import Scope, given, own, transaction
 from bot.server.store.tables import fingerprints, jobs, links, pulls, runs, turns
-from bot.triage.records import Flake, JobRecord, Link, RunRecord
-from bot.triage.work import PublishCheck
+from bot.triage.flakes import JobResult, code_under_test
+from bot.triage.records import JobRecord, Link, RunRecord
+from bot.triage.store import ReportsAffected
+from bot.triage.tasks import PublishCheck
 
 CLOCK_SECONDS = 60
 """By how much GitHub's clock may differ from ours."""
@@ -61,55 +63,53 @@ def _near() -> sa.Executable:
     linked = [sa.exists().where(own(runs, *same), _OF_THE_RUN) for same in (source, ("sha",))]
     failed = sa.exists().where(own(runs, "sha", "workflow_id"), _r.outcome == "failed")
     # A check run that was written while a run went on has said so, or shown its early failures.
-    written = sa.exists().where(own(turns, "subject"), turns.c.updated_at >= given("since"))
+    written = sa.exists().where(own(turns, "subject"), turns.c.published_at >= given("since"))
     return sa.select(sa.or_(*linked, sa.exists().where(own(pulls, *source))), failed | written)
 
 
-def _flakes() -> sa.Executable:
-    """Those with given fingerprints, newest first.
+def _failures_beside_passes() -> sa.Executable:
+    """Select the jobs with given fingerprints, each with the passes of its name on its commit.
 
-    The joins are outer ones, which SQLite may not reorder. It takes a repository's rows for few,
-    and would read every job once for each failure.
+    Most failures have none, so this spares loading them. `find_flakes` judges the pairs. The joins
+    are outer ones, which SQLite may not reorder. It takes a repository's rows to be few, and would
+    read every job once for each failure.
     """
     red, green = runs.alias("red"), runs.alias("green")
     failed, passed = jobs.alias("failed"), jobs.alias("passed")
     index = fingerprints.c
-    passed_later = sa.and_(
-        own(passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name),
-        passed.c.outcome == "passed",
-        # A job that a partial re-run only carried over started no later.
-        passed.c.started_at > failed.c.started_at,
-        *(green.c[name] == red.c[name] for name in ("workflow_id", "event", "branch")),
-        # Two runs for a pull request test different merges, so there only a re-run counts.
-        (green.c.id == red.c.id) | (green.c.trusted & red.c.trusted),
-    )
-    url = (
-        sa.select(passed.c.url)
-        .select_from(green.outerjoin(passed, passed_later))
-        .where(own(green, sha=red.c.sha), red.c.started_at >= given("since"))
-        .order_by(passed.c.started_at.desc().nulls_last())
-        .limit(1)
-        .correlate(red, failed)
-        .scalar_subquery()
-    )
-    attempt = {"attempt": index.attempt}
+    same_name = own(passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name)
     return (
-        sa.select(index.fingerprint, red.c.sha, url.label("url"))
+        sa.select(index.fingerprint, *_result_columns(red, failed), *_result_columns(green, passed))
         .select_from(fingerprints)
-        .outerjoin(failed, own(failed, run_id=index.run_id, id=index.job_id, **attempt))
-        .outerjoin(red, own(red, id=index.run_id, **attempt))
+        .outerjoin(failed, own(failed, run_id=index.run_id, attempt=index.attempt, id=index.job_id))
+        .outerjoin(red, own(red, id=index.run_id, attempt=index.attempt))
+        .outerjoin(green, own(green, sha=red.c.sha))
+        .outerjoin(passed, same_name)
         .where(own(fingerprints), index.fingerprint.in_(sa.bindparam("among", expanding=True)))
-        .where(url.is_not(None))
-        .order_by(failed.c.started_at.desc(), failed.c.id)
+        # A plain comparison would let SQLite turn the outer joins into inner ones.
+        .where(sa.func.coalesce(red.c.started_at, 0) >= given("since"))
+        .where(sa.func.coalesce(passed.c.outcome, "") == "passed")
     )
 
 
-_AT, _NEAR, _FLAKES = _at(), _near(), _flakes()
+def _result_columns(run: sa.FromClause, job: sa.FromClause) -> list[sa.ColumnElement[Any]]:
+    of_run = (run.c.id, run.c.workflow_id, run.c.event, run.c.branch, run.c.sha, run.c.trusted)
+    return [*of_run, job.c.name, job.c.started_at, job.c.url]
 
 
-class Runs(Scope):
+def _job_result(values: Sequence[Any], *, passed: bool) -> JobResult:
+    """Read the values of `_result_columns`."""
+    run_id, workflow_id, event, branch, sha, trusted, name, started_at, url = values
+    code = code_under_test(run_id, workflow_id, event, branch, sha, trusted=trusted)
+    return JobResult(code, name, started_at, url, passed)
+
+
+_AT, _NEAR, _FAILURES_BESIDE_PASSES = _at(), _near(), _failures_beside_passes()
+
+
+class RunQueries(Scope):
     @transaction
-    def save(self, connection: sa.Connection, run: RunRecord) -> None:
+    def save_run(self, connection: sa.Connection, run: RunRecord) -> None:
         goes_on = run.outcome == "pending"
         if self._put(connection, runs, run_row(run), where=_PENDING if goes_on else _NOT_FORGOTTEN):
             key = {"run_id": run.id, "attempt": run.attempt}
@@ -128,7 +128,7 @@ class Runs(Scope):
             self._add(connection, run, [job])
 
     @transaction
-    def link(self, connection: sa.Connection, new: Sequence[Link], /) -> None:
+    def save_links(self, connection: sa.Connection, new: Sequence[Link], /) -> None:
         for link in new:
             self._put(connection, links, asdict(link), update=("base_ref",))
 
@@ -142,12 +142,12 @@ class Runs(Scope):
         return self._load(connection, _ATTEMPTS, id=run_id)
 
     @transaction
-    def at(self, connection: sa.Connection, sha: str) -> list[RunRecord]:
+    def runs_at(self, connection: sa.Connection, sha: str) -> list[RunRecord]:
         # Asked for this order, SQLite would read all of the repository's runs.
         return sorted(self._load(connection, _AT, sha=sha), key=lambda run: (run.id, run.attempt))
 
     @transaction
-    def history(
+    def branch_history(
         self, connection: sa.Connection, branch: str, workflow_id: int, limit: int
     ) -> list[RunRecord]:
         return self._load(connection, _HISTORY, branch=branch, workflow_id=workflow_id, limit=limit)
@@ -160,7 +160,7 @@ class Runs(Scope):
         return self._load(connection, _FAILURES_AGAINST, **which)
 
     @transaction
-    def reports_near(self, connection: sa.Connection, run: RunRecord) -> tuple[bool, bool]:
+    def reports_affected_by(self, connection: sa.Connection, run: RunRecord) -> ReportsAffected:
         comment, check = self._ask(
             connection,
             _NEAR,
@@ -171,14 +171,21 @@ class Runs(Scope):
             subject=PublishCheck(sha=run.sha).subject,
             since=run.started_at - CLOCK_SECONDS,
         ).one()
-        return bool(comment), bool(check)
+        return ReportsAffected(comment=bool(comment), check_run=bool(check))
 
     @transaction
-    def flakes(
-        self, connection: sa.Connection, among: Collection[str], since: float
-    ) -> list[Flake]:
-        rows = self._ask(connection, _FLAKES, among=list(among), since=since).all()
-        return [Flake(fingerprint=row.fingerprint, sha=row.sha, url=row.url) for row in rows[::-1]]
+    def job_results(
+        self, connection: sa.Connection, fingerprints: Collection[str], since: float
+    ) -> list[JobResult]:
+        rows = self._ask(connection, _FAILURES_BESIDE_PASSES, among=list(fingerprints), since=since)
+        causes: dict[JobResult, set[str]] = defaultdict(set)
+        passes = set()
+        for fingerprint, *values in rows:
+            half = len(values) // 2
+            causes[_job_result(values[:half], passed=False)].add(fingerprint)
+            passes.add(_job_result(values[half:], passed=True))
+        failures = (job._replace(fingerprints=frozenset(found)) for job, found in causes.items())
+        return [*failures, *passes]
 
     def _add(self, connection: sa.Connection, run: RunRecord, new: Sequence[JobRecord]) -> None:
         key = self._row(run_id=run.id, attempt=run.attempt)

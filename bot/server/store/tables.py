@@ -48,11 +48,12 @@ runs = sa.Table(
     sa.Column("url", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("ended_at", sa.Double, nullable=False),
     sa.Column("outcome", sa.Text, nullable=False),
     sa.Column("diagnosis", sa.JSON(none_as_null=True)),
     sa.Column("fingerprint_version", sa.Integer, nullable=False),
     sa.Column("withheld", sa.Boolean, nullable=False),
-    sa.Column("shared", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("shared", sa.Boolean, nullable=False),
     sa.Column("stored_at", sa.Double, nullable=False, index=True),
     _within("repositories", repository_id="id"),
     sa.Index(None, "repository_id", "sha"),
@@ -71,9 +72,11 @@ jobs = sa.Table(
     sa.Column("conclusion", sa.Text, nullable=False),
     sa.Column("url", sa.Text, nullable=False),
     sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("ended_at", sa.Double, nullable=False),
     sa.Column("diagnosis", sa.JSON(none_as_null=True)),
+    sa.Column("runner_seconds", sa.Double, nullable=False),
     sa.Column("unread", sa.Text),
-    sa.Column("read_at", sa.Double, nullable=False, server_default="0"),
+    sa.Column("read_at", sa.Double, nullable=False),
     _within("runs", repository_id="repository_id", run_id="id", attempt="attempt"),
 )
 
@@ -148,19 +151,12 @@ turns = sa.Table(
     metadata,
     _key("repository_id"),
     sa.Column("subject", sa.Text, primary_key=True),
-    sa.Column("begun", sa.BigInteger, nullable=False),
-    sa.Column("ended", sa.BigInteger, nullable=False),
-    sa.Column("updated_at", sa.Double, nullable=False),
-    _within("repositories", repository_id="id"),
-)
-
-holds = sa.Table(
-    "holds",
-    metadata,
-    _key("repository_id"),
-    sa.Column("subject", sa.Text, primary_key=True),
-    sa.Column("holder", sa.Text, nullable=False),
+    # The number of the latest turn, and when it runs out. That is 0 once it has been ended.
+    sa.Column("number", sa.BigInteger, nullable=False),
     sa.Column("expires_at", sa.Double, nullable=False),
+    # How many publishings have begun since the last one that finished, and when the last began.
+    sa.Column("unfinished", sa.BigInteger, nullable=False),
+    sa.Column("published_at", sa.Double, nullable=False),
     _within("repositories", repository_id="id"),
 )
 

@@ -1,46 +1,46 @@
-"""Turns at writing one thing on GitHub, one writer at a time across replicas.
+"""Turns at writing to one subject on GitHub, so that there is one writer across all replicas.
 
-A turn holds its subject until it ends, or until it is not renewed in time. So a replica that was
-taken for dead can wake up and finish beside its successor. Turns at publishing are numbered, and
-by that it learns that it was not alone.
+A turn lasts until it is ended, or is not renewed in time. So a replica that was taken for dead can
+wake up and write beside its successor. Turns are numbered, and by that it learns of the other.
 """
 
-import time
-import uuid
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from bot.server.store.database import Database, clock
 from bot.server.store.scope import Scope, given, own, transaction
-from bot.server.store.tables import holds, turns
+from bot.server.store.tables import turns
+
+
+class SubjectBusy(Exception):
+    """Another task has the turn at this subject."""
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
     subject: str
-    holder: str
-    number: int | None
+    number: int
     follows_unfinished: bool
-    """The turn before this one never ended, so a write of its may still be on the way."""
+    """An earlier publishing never finished, so one of its writes may still be on the way."""
 
 
-_RENEW = holds.update().where(own(holds, "subject", "holder")).values(expires_at=given("until"))
-_RELEASE = holds.delete().where(own(holds, "subject", "holder"))
-_DROP_EXPIRED = holds.delete().where(own(holds, "subject"), holds.c.expires_at <= given("now"))
 _BEGIN = (
     turns.update()
-    .where(own(turns, "subject"))
-    .values(begun=turns.c.begun + 1, updated_at=given("now"))
-    .returning(turns.c.begun, turns.c.ended)
+    .where(own(turns, "subject"), turns.c.expires_at <= given("now"))
+    .values(number=turns.c.number + 1, expires_at=given("until"))
+    .returning(turns.c.number, turns.c.unfinished)
 )
-_END = turns.update().where(own(turns, "subject", "begun")).values(ended=turns.c.begun)
+_BEGIN_PUBLISHING = _BEGIN.values(unfinished=turns.c.unfinished + 1, published_at=given("now"))
+_THIS_TURN = turns.update().where(own(turns, "subject", "number"))
+_RENEW = _THIS_TURN.where(turns.c.expires_at > 0).values(expires_at=given("until"))
+_END = _THIS_TURN.values(expires_at=0)
+_END_FINISHED = _END.values(unfinished=0)
 
 
 def release_all(connection: sa.Connection) -> None:
-    """For a server that knows itself alone: whatever is held, it held before it was killed."""
-    connection.execute(holds.delete())
+    """End every turn. A server that is alone does so at start, since it may have been killed."""
+    connection.execute(turns.update().where(turns.c.expires_at > 0).values(expires_at=0))
 
 
 class Turns(Scope):
@@ -50,42 +50,35 @@ class Turns(Scope):
         """How long a turn lasts unless it is renewed."""
 
     @transaction
-    def begin(
-        self, connection: sa.Connection, subjects: Collection[str], *, numbered: bool
-    ) -> dict[str, Turn]:
-        """Turns at those of the subjects that nobody holds."""
-        holder, now, begun = uuid.uuid4().hex, clock(connection), {}
-        # In one order, lest replicas deadlock.
-        for subject in sorted(subjects):
-            if self._hold(connection, subject, holder, now):
-                place = self._number(connection, subject) if numbered else (None, False)
-                begun[subject] = Turn(subject, holder, *place)
-        return begun
+    def begin(self, connection: sa.Connection, subject: str, *, publishes: bool) -> Turn | None:
+        """Begin a turn, or return None if somebody else has one."""
+        now = clock(connection)
+        until = now + self.seconds
+        statement = _BEGIN_PUBLISHING if publishes else _BEGIN
+        if row := self._ask(connection, statement, subject=subject, now=now, until=until).first():
+            return Turn(subject, row.number, follows_unfinished=row.unfinished > 1)
+        first_turn = {
+            "subject": subject,
+            "number": 1,
+            "expires_at": until,
+            "unfinished": 1 if publishes else 0,
+            "published_at": now if publishes else 0,
+        }
+        if self._put(connection, turns, first_turn, update=()):
+            return Turn(subject, 1, follows_unfinished=False)
+        return None
 
     @transaction
     def renew(self, connection: sa.Connection, turn: Turn) -> None:
         until = clock(connection) + self.seconds
-        self._ask(connection, _RENEW, subject=turn.subject, holder=turn.holder, until=until)
+        self._ask(connection, _RENEW, subject=turn.subject, number=turn.number, until=until)
 
     @transaction
-    def end(self, connection: sa.Connection, turn: Turn, *, finished: bool = True) -> bool:
-        """False if it finished, and another numbered turn has begun meanwhile."""
-        self._ask(connection, _RELEASE, subject=turn.subject, holder=turn.holder)
-        if turn.number is None or not finished:
-            return True
-        return self._ask(connection, _END, subject=turn.subject, begun=turn.number).rowcount > 0
+    def end(self, connection: sa.Connection, turn: Turn, *, finished: bool) -> bool:
+        """End a turn, and return False if another has begun meanwhile.
 
-    def _hold(self, connection: sa.Connection, subject: str, holder: str, now: float) -> bool:
-        row = {"subject": subject, "holder": holder, "expires_at": now + self.seconds}
-        if self._put(connection, holds, row, update=()):
-            return True
-        has_expired = self._ask(connection, _DROP_EXPIRED, subject=subject, now=now).rowcount > 0
-        return has_expired and self._put(connection, holds, row, update=())
-
-    def _number(self, connection: sa.Connection, subject: str) -> tuple[int, bool]:
-        now = time.time()
-        first = {"subject": subject, "begun": 1, "ended": 0, "updated_at": now}
-        if self._put(connection, turns, first, update=()):
-            return 1, False
-        begun, ended = self._ask(connection, _BEGIN, subject=subject, now=now).one()
-        return begun, ended < begun - 1
+        `finished` says that it was a publishing, and that none of its writes is still on the way.
+        """
+        statement = _END_FINISHED if finished else _END
+        ended = self._ask(connection, statement, subject=turn.subject, number=turn.number)
+        return ended.rowcount > 0

@@ -1,1 +1,1 @@
-"""From GitHub and the kept findings to the input of a report: loaded first, then computed."""
+"""Pure values and rules about a commit and its runs. Nothing here makes a call."""

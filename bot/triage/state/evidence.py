@@ -9,7 +9,8 @@ from itertools import takewhile
 
 from bot.diagnosis import Finding
 from bot.report.state import Evidence, EvidenceKind
-from bot.triage.records import Flake, JobRecord, RunRecord
+from bot.triage.flakes import Flake
+from bot.triage.records import JobRecord, RunRecord
 
 HISTORY = 30
 """The base branch's runs that are looked at."""
@@ -39,7 +40,7 @@ class _BaseRun:
 
 
 @dataclass(frozen=True)
-class Witnesses:
+class EvidenceSources:
     """What one run's failures are compared with."""
 
     base: Sequence[RunRecord] = ()
@@ -83,9 +84,9 @@ class Witnesses:
 
     def _flaky(self, run: RunRecord, finding: Finding) -> Iterator[Evidence]:
         alike = self._flakes.get(finding.fingerprint, ())
-        latest = {flake.sha == run.sha: flake for flake in alike}
+        latest = {flake.failed.code.sha == run.sha: flake for flake in alike}
         for here, flake in latest.items():
-            yield Evidence(kind="passed_on_retry" if here else "flaky_before", url=flake.url)
+            yield Evidence(kind="passed_on_retry" if here else "flaky_before", url=flake.passed.url)
 
     @cached_property
     def _history(self) -> list[_BaseRun]:
@@ -97,7 +98,8 @@ class Witnesses:
         """By fingerprint."""
         found = defaultdict(list)
         for flake in self.flakes:
-            found[flake.fingerprint].append(flake)
+            for fingerprint in flake.failed.fingerprints:
+                found[fingerprint].append(flake)
         return found
 
 

@@ -18,7 +18,7 @@ _NOT_BY_A_PATH = ("rename", "signature", "workflow")
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class PlaceOrigin:
     """Where the places of one run's findings come from."""
 
     drift: Drift | None = None
@@ -31,16 +31,16 @@ class Origin:
 
 def origin_of(
     run: RunRecord, inspected: Mapping[int, Diagnosis], drift: Drift | None, sha: str
-) -> Origin:
+) -> PlaceOrigin:
     ours = [inspected[key] for key in run.diagnoses if key in inspected]
     logged, found = set(places_named(run.diagnoses.values())), set(places_named(ours))
     settled = {at.path for at in found} - {at.path for at in logged}
     if run.sha != sha:  # The merge queue's files were read, and their lines drift like a log's.
-        return Origin(drift, frozenset(settled))
+        return PlaceOrigin(drift, frozenset(settled))
     # Working out a path keeps the line, and the file's name unless that was masked.
     lines = {(None if MASK in _name(at) else _name(at), at.line) for at in logged}
     in_head = (at for at in found if lines.isdisjoint({(_name(at), at.line), (None, at.line)}))
-    return Origin(drift, frozenset(settled), frozenset(in_head))
+    return PlaceOrigin(drift, frozenset(settled), frozenset(in_head))
 
 
 def _name(place: Location) -> str:
@@ -53,7 +53,9 @@ def places_named(diagnoses: Iterable[Diagnosis]) -> Iterator[Location]:
         yield from (*places, *(Location(frame.path, frame.line) for frame in finding.frames))
 
 
-def places_of(head: CommitState, tree: Tree, origins: Sequence[Origin]) -> dict[Location, Location]:
+def places_of(
+    head: CommitState, tree: Tree, origins: Sequence[PlaceOrigin]
+) -> dict[Location, Location]:
     """For `Head.places`. `origins` has one for each run."""
     moves: dict[Location, list[Drift | None]] = defaultdict(list)
     if any(origin.drift for origin in origins):

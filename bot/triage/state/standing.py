@@ -9,7 +9,7 @@ from bot.diagnosis import Diagnosis
 from bot.diagnosis.repository.patches import with_checked_patches
 from bot.report.state import Evidence, FailedJob, RunState, RunStatus
 from bot.triage.records import MERGE_QUEUE, RunRecord
-from bot.triage.state.evidence import Witnesses
+from bot.triage.state.evidence import EvidenceSources
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,9 @@ class Standing:
         return run if run and run.is_red else None
 
     def shown(
-        self, witnesses: Witnesses | None = None, inspected: Mapping[int, Diagnosis] | None = None
+        self,
+        witnesses: EvidenceSources | None = None,
+        inspected: Mapping[int, Diagnosis] | None = None,
     ) -> RunState:
         """`inspected` has, by job, the diagnoses that were held against the repository."""
         latest, failure = self.latest, self.failure

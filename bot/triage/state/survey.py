@@ -1,21 +1,14 @@
 """The present state of a commit: GitHub's list of its runs, with what is kept about them."""
 
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.config import LoadedConfig
-from bot.github import Forbidden, NotFound, Pull, Unavailable, WorkflowRun
-from bot.github.session import PAGE_SIZE
-from bot.triage.context import Context
-from bot.triage.names import named
-from bot.triage.recording import may_have_failed, run_record
+from bot.github import Pull, WorkflowRun
+from bot.triage.recording import may_have_failed
 from bot.triage.records import Link, RunRecord
-from bot.triage.state.belonging import shown_at, shown_by, tested
-from bot.triage.state.listing import with_older_runs
-from bot.triage.state.standing import Standing, standings
-from bot.triage.work import Analyse, Work
+from bot.triage.state.standing import Standing
+from bot.triage.tasks import AnalyseMissedRun, Task
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,17 +70,7 @@ class Survey:
         is_listed = any(live.id == run.id and _goes_on(live) for live in self.live)
         return is_listed and (run.id, run.attempt) not in {(r.id, r.attempt) for r in ended}
 
-    def analysis_of(self, run: RunRecord, *, again: bool = False) -> Work:
-        return Analyse(
-            run=run.id,
-            attempt=run.attempt,
-            early=self.is_running(run),
-            again=again,
-            asked_at=time.time() if again else 0,
-            pull=self.pull.number if self.pull else None,
-        )
-
-    def missing_analyses(self) -> list[Work]:
+    def missing_analyses(self) -> list[Task]:
         """For an event that was lost, or came before the pull request or a readable config.
 
         And for an earlier release's findings, where they must be grouped with this one's.
@@ -109,7 +92,12 @@ class Survey:
             return run.outcome == "failed" and self.pull is not None and not self.links_of(run)
 
         return [
-            self.analysis_of(run).but(once=(run.id, run.attempt) not in stored)
+            AnalyseMissedRun(
+                run=run.id,
+                attempt=run.attempt,
+                pull=self.pull.number if self.pull else None,
+                deduplicated=(run.id, run.attempt) not in stored,
+            )
             for run in self.suspects()
             if is_wanting(stored.get((run.id, run.attempt))) and not self._is_overtaken(run)
         ]
@@ -122,58 +110,6 @@ class Survey:
             for last in (each.latest for each in self.standings)
             if last.outcome in ("passed", "failed")
         )
-
-
-async def survey(
-    context: Context,
-    subject: Pull | str,
-    *,
-    to_report: bool = False,
-    live: Sequence[WorkflowRun] | None = None,
-) -> Survey:
-    """Of a pull request's head, or of a commit given by its SHA. `live` spares the listing.
-
-    `to_report` makes do without GitHub's listing, in an outage, if there are failures to tell.
-    """
-    pull, sha = (None, subject) if isinstance(subject, str) else (subject, subject.head_sha)
-    settings = await context.settings()
-    # GitHub first: a run that it lists as finished is then kept already, or about to publish.
-    outage = None
-    try:
-        live = await _listed(context, sha, pull) if live is None else live
-    except Unavailable as error:
-        live, outage = [], error
-    kept = await context.read(("kept", sha, outage), lambda: context.findings.at(sha))
-    stored = tested(sha, pull.number if pull else None, kept)
-    listed = [run_record(run, settings.config) for run in live]
-    runs = [*stored, *listed]
-    own = {run.id for run in (shown_by(pull, runs) if pull else shown_at(sha, runs))}
-    stored, listed = ([run for run in some if run.id in own] for some in (stored, listed))
-    state = Survey(
-        settings=settings,
-        sha=sha,
-        pull=pull,
-        live=[run for run in live if run.id in own],
-        listed=listed,
-        stored=stored,
-        standings=standings(stored, listed, settings.config),
-        partial=outage is not None,
-    )
-    if outage and not (to_report and state.failures):
-        raise outage
-    return state
-
-
-async def _listed(context: Context, sha: str, pull: Pull | None) -> list[WorkflowRun]:
-    github = context.github
-    with suppress(NotFound, Forbidden):
-        runs = await context.read(("listed", sha), lambda: github.runs_at(sha, limit=PAGE_SIZE))
-        if pull and len(runs) == PAGE_SIZE:
-            runs = await github.runs_at(sha)
-        elif not context.has_past:
-            runs = await with_older_runs(github, sha, runs)
-        return [await named(context, run) for run in runs]
-    return []
 
 
 def _goes_on(run: WorkflowRun) -> bool:

@@ -8,7 +8,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    # With defaults, so that a replica of the release before can go on writing during an upgrade.
+    # The defaults fill the rows that are there.
     op.add_column(
         "runs", sa.Column("shared", sa.Boolean, nullable=False, server_default=sa.false())
     )

@@ -1,0 +1,8 @@
+"""One repository's part of the database, as `bot.triage` sees it."""
+
+from bot.server.store.pulls import PullQueries
+from bot.server.store.runs import RunQueries
+
+
+class DatabaseStore(RunQueries, PullQueries):
+    """The App's `Store`. The protocol in `bot.triage.store` says what each method does."""

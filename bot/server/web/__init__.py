@@ -1,0 +1,1 @@
+"""The HTTP endpoints: the webhook, health and metrics. Start at `app`."""

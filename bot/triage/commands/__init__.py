@@ -1,0 +1,1 @@
+"""Slash commands, and the button of the check run. Start at `run`."""

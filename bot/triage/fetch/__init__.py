@@ -1,0 +1,1 @@
+"""Downloading logs, code and the config from GitHub, within limits and through caches."""

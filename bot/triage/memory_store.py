@@ -1,0 +1,129 @@
+"""A `Store` that lasts as long as the process. The protocol says what each method does."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from bot.triage.flakes import JobResult, job_results_of
+from bot.triage.records import (
+    PULL_TARGET,
+    Admission,
+    JobRecord,
+    Link,
+    PullRecord,
+    RunRecord,
+)
+from bot.triage.store import ReportsAffected
+
+
+class MemoryStore:
+    """It begins empty, so it limits no commands, and takes any report to be out of date."""
+
+    def __init__(self) -> None:
+        self.runs: dict[tuple[int, int], RunRecord] = {}
+        """By run and attempt."""
+        self.pulls: dict[int, PullRecord] = {}
+        self._links: dict[tuple[int, int], Link] = {}
+
+    async def save_run(self, run: RunRecord) -> None:
+        known = self.runs.get((run.id, run.attempt))
+        if known and run.outcome == "pending":
+            if known.outcome == "pending":
+                self._put(run.with_jobs(job for job in known.jobs if job.read_at))
+        elif not known or known.outcome != "forgotten":
+            self._put(run)
+
+    async def save_job(self, run: RunRecord, job: JobRecord) -> None:
+        known = self.runs.get((run.id, run.attempt), run)
+        if known.outcome in ("pending", "failed", job.outcome):
+            self._put(known.with_jobs([job]))
+
+    async def save_links(self, links: Sequence[Link]) -> None:
+        for link in links:
+            first_seen = self._links.get((link.run_id, link.pull), link)
+            self._links[link.run_id, link.pull] = replace(first_seen, base_ref=link.base_ref)
+
+    async def job(self, run: RunRecord, job_id: int) -> JobRecord | None:
+        jobs = self.runs.get((run.id, run.attempt), run).jobs
+        return next((job for job in jobs if job.id == job_id), None)
+
+    async def attempts(self, run_id: int) -> list[RunRecord]:
+        return [run for run in self._all() if run.id == run_id]
+
+    async def runs_at(self, sha: str) -> list[RunRecord]:
+        return [run for run in self._all() if sha in (run.sha, *(k.head_sha for k in run.links))]
+
+    async def branch_history(self, branch: str, workflow_id: int, limit: int) -> list[RunRecord]:
+        own = (run for run in self._newest(workflow_id) if run.trusted and run.branch == branch)
+        return [run for run in own if run.outcome not in ("silent", "pending")][:limit]
+
+    async def failures_against(self, branch: str, workflow_id: int, limit: int) -> list[RunRecord]:
+        failed = (run for run in self._newest(workflow_id) if run.failed_jobs)
+        return [run for run in failed if branch in {link.base_ref for link in run.links}][:limit]
+
+    async def job_results(self, fingerprints: Collection[str], since: float) -> list[JobResult]:
+        wanted = frozenset(fingerprints)
+        recent = (run for run in self.runs.values() if run.started_at >= since)
+        return [
+            result._replace(fingerprints=result.fingerprints & wanted)
+            for result in job_results_of(recent)
+            if result.passed or result.fingerprints & wanted
+        ]
+
+    async def reports_affected_by(self, run: RunRecord) -> ReportsAffected:
+        return ReportsAffected(comment=True, check_run=True)
+
+    async def pull(self, number: int) -> PullRecord:
+        return self.pulls.get(number, PullRecord())
+
+    async def save_comment(
+        self,
+        number: int,
+        *,
+        head_repository_id: int | None,
+        branch: str,
+        red_sha: str | None,
+        told: Collection[str],
+    ) -> None:
+        known = await self.pull(number)
+        self.pulls[number] = replace(known, commented=True, red_sha=red_sha, told=frozenset(told))
+
+    async def reset_reported(self, number: int) -> None:
+        self.pulls[number] = replace(await self.pull(number), told=frozenset())
+
+    async def set_muted(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
+        """Call it in the comments' order."""
+        known = await self.pull(number)
+        if writer or not known.chosen_by_writer:
+            self.pulls[number] = replace(known, muted=muted, chosen_by_writer=writer)
+
+    async def admit_command(self, number: int, comment_id: int, *, costly: bool) -> Admission:
+        return Admission()
+
+    async def forget(self, number: int, live: Sequence[RunRecord]) -> list[str]:
+        linked = [run for run in self._all() if number in {link.pull for link in run.links}]
+        for run in (*linked, *live):
+            if run.outcome != "passed":
+                self.mark_forgotten(run)
+        return sorted({run.sha for run in (*linked, *live) if run.event != PULL_TARGET})
+
+    def mark_forgotten(self, run: RunRecord) -> None:
+        self._put(replace(run, outcome="forgotten", jobs=(), diagnosis=None))
+
+    async def allow_again(self, run_ids: Collection[int]) -> None:
+        for run in self._all():
+            if run.id in run_ids and run.outcome == "forgotten":
+                del self.runs[run.id, run.attempt]
+
+    def _put(self, run: RunRecord) -> None:
+        self.runs[run.id, run.attempt] = run
+
+    def _all(self) -> list[RunRecord]:
+        links = [link for _, link in sorted(self._links.items())]
+        return [
+            replace(run, links=tuple(link for link in links if link.run_id == run.id))
+            for _, run in sorted(self.runs.items())
+        ]
+
+    def _newest(self, workflow_id: int) -> list[RunRecord]:
+        runs = (run for run in self._all() if run.workflow_id == workflow_id)
+        return sorted(runs, key=lambda run: run.order, reverse=True)

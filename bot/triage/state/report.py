@@ -1,0 +1,36 @@
+"""What `load_report` gives to those who write a report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.diagnosis import Diagnosis, Diff
+from bot.report.state import CommitState
+from bot.triage.state.evidence import EvidenceSources
+from bot.triage.state.standing import Standing
+from bot.triage.state.survey import Survey
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LoadedReport:
+    commit: CommitState
+    """The input of `build_report`."""
+    survey: Survey
+    evidence: Mapping[int, EvidenceSources]
+    """What each failed run was compared with, by the run's id."""
+    earlier: Sequence[Standing]
+    """The failures of the commit that was the head before a push."""
+    diff: Diff | None
+    """The pull request's changes, if the failures were inspected with them."""
+
+
+class InspectedGroup(NamedTuple):
+    """The diagnoses of jobs that tested the same code, with what the repository adds to them."""
+
+    diagnoses: Mapping[int, Diagnosis]
+    partial: bool = False
+    """An outage prevented the search of the repository."""
+
+    @property
+    def weight(self) -> int:
+        return 1 + sum(len(diagnosis.findings) for diagnosis in self.diagnoses.values())
