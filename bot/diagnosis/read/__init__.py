@@ -1,1 +1,1 @@
-"""Bytes to kept lines: encoding, lost line breaks, retention, colours, prefixes."""
+"""Turn a log's bytes into a bounded number of lines, without timestamps, colours or prefixes."""

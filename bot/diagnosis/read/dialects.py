@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from bot.diagnosis.patterns import BytesPattern, lazy_re
 
-_RUNNERS_LINE = lazy_re(rb"\.\d{7}Z ")
+_RUNNER_TIMESTAMP_END = lazy_re(rb"\.\d{7}Z ")
 
 
 class Dialect(NamedTuple):
     name: str
     signs: tuple[bytes, ...]
-    """The system with most of these near the top of a log wrote it."""
+    """A log is attributed to the system that has most of these strings near its top."""
     boundaries: tuple[BytesPattern, ...]
-    """Found in a step's first line. Each begins with a literal, which RE2 finds fastest."""
+    """These match a step's first line. Each begins with a literal, which RE2 finds fastest."""
     failure: BytesPattern | None = None
-    """Found in a step that may have failed. Such steps are the last to be dropped."""
+    """This matches in a step that may have failed. Such steps are the last to be dropped."""
 
 
 ACTIONS = Dialect(
@@ -42,11 +42,15 @@ GITLAB = Dialect(
 
 
 def dialect_of(head: bytes) -> Dialect:
-    """Actions is the default: a part of its log may begin anywhere, and a plain log is one step."""
-    top = head[: 16 << 10]
-    stamped = len(_RUNNERS_LINE.findall(top))
+    """Return the dialect of the CI system that wrote the log which starts with `head`.
 
-    def votes(one: Dialect) -> int:
-        return sum(map(top.count, one.signs)) + (stamped + 1 if one is ACTIONS else 0)
+    Actions is the default: a part of its log may begin anywhere, and a plain log is one step.
+    """
+    top = head[: 16 << 10]
+    timestamps = len(_RUNNER_TIMESTAMP_END.findall(top))
+
+    def votes(dialect: Dialect) -> int:
+        count = sum(map(top.count, dialect.signs))
+        return count + timestamps + 1 if dialect is ACTIONS else count
 
     return max((ACTIONS, TRAVIS, GITLAB), key=votes)

@@ -10,7 +10,7 @@ class Line:
 
     `text` has no timestamp, colour, `##[error]` marker, outer white space, or prefix of a wrapper
     or logger (`#12 3.4 `, `web_1 | `, `pkg:build: `, `[junit] `, `[ERROR] `, `[warn] `).
-    `indent` counts the white space before it. Pasted logs lose that, so lean on it last.
+    `indent` counts the white space before the text. Pasted logs lose it, so rely on it last.
     `level` is "error", "warning", "info" or "", from the marker or the logger's prefix.
     `marked` says that the runner itself printed `##[error]` before the message of this line.
     """

@@ -20,13 +20,13 @@ from bot.diagnosis.redaction import DeclaredSecrets
 MAX_LOG_BYTES = 4 << 30
 CHUNK_BYTES = 1 << 20
 LINE_END_BYTES = 32 << 10
-"""Of a line that is longer than a chunk, this much of each end is kept."""
+"""A line that is longer than a chunk is cut to this much of each end."""
 QUIET_BYTES = 6 << 20
-"""Kept of the latest steps that show no sign of failure."""
+"""This much is kept of the latest steps that show no sign of failure."""
 SUSPECT_BYTES = 8 << 20
-"""Kept of the latest steps that do. The first such step is always kept."""
+"""This much is kept of the latest steps that may have failed. The first of them is always kept."""
 HUGE_LOG_ROOM_BYTES = 3_500_000
-"""Kept of each kind once the log is huge. That is room for one large step."""
+"""Both limits above drop to this once the log is huge. It leaves room for one large step."""
 MAX_STEPS = 1_500
 STEPS_PER_CHUNK = 500
 
@@ -51,7 +51,10 @@ class Log(NamedTuple):
 
 
 class LogReader:
-    """Feed it a log's bytes in pieces of any size, then `finish`. Both calls use the CPU."""
+    """Reads a log whose bytes are passed to `feed` in pieces of any size, followed by `finish`.
+
+    Both calls are CPU-bound.
+    """
 
     def __init__(self, project: ProjectRules | None = None, *, limit: int = MAX_LOG_BYTES) -> None:
         self._project = project or ProjectRules()
@@ -62,17 +65,22 @@ class LogReader:
         self._read_bytes = 0
         self._decoder: Decoder | None = None
         self._dialect = ACTIONS
-        # A repository's patterns run apart, so that a slow one cannot slow the built-in search.
-        own = "|".join(f"(?:{_unanchored(rule.pattern)})" for rule in self._project.rules)
+        # A repository's patterns are searched separately, so that a slow one cannot slow the
+        # built-in search.
+        project_pattern = "|".join(
+            f"(?:{_unanchored(rule.pattern)})" for rule in self._project.rules
+        )
         self._budget = Budget()
-        self._searches = [STRONG_ERROR, *([OwnBytesPattern(own, self._budget)] if own else [])]
+        self._searches = [STRONG_ERROR]
+        if project_pattern:
+            self._searches.append(OwnBytesPattern(project_pattern, self._budget))
         self._steps = [KeptStep(1, self._searches)]
-        self._quiet = _Room(QUIET_BYTES)
-        self._suspect = _Room(SUSPECT_BYTES)
+        self._quiet = _RetentionBudget(QUIET_BYTES)
+        self._suspect = _RetentionBudget(SUSPECT_BYTES)
         self._first_suspect: KeptStep | None = None
 
     def feed(self, chunk: bytes) -> None:
-        """Raises LogTooLargeError or NotALogError."""
+        """Read the log's next bytes. Raises LogTooLargeError or NotALogError."""
         self._size += len(chunk)
         if self._size > self._limit:
             raise too_large(self._limit)
@@ -81,32 +89,34 @@ class LogReader:
             return
         # Chunks are cut at fixed offsets, so that the result does not depend on the pieces fed.
         view = memoryview(chunk)
-        while len(view) >= (room := CHUNK_BYTES - len(self._waiting)):
-            self._read(bytes(self._waiting) + view[:room], last=False)
+        while len(view) >= (missing_bytes := CHUNK_BYTES - len(self._waiting)):
+            self._read(bytes(self._waiting) + view[:missing_bytes], last=False)
             self._waiting.clear()
-            view = view[room:]
+            view = view[missing_bytes:]
         self._waiting += view
 
     def finish(self) -> Log:
-        """Raises NotALogError."""
+        """Read the remaining bytes and return what is kept of the log. Raises NotALogError."""
         self._read(bytes(self._waiting), last=True)
         self._waiting.clear()
         declared = DeclaredSecrets(variables_in(self._steps))
-        steps = _thinned(self._steps) if self._size > HUGE_BYTES else self._steps
+        steps = _thin_middle_suspects(self._steps) if self._size > HUGE_BYTES else self._steps
         return Log(steps, self._dialect, self._project, self._budget, declared)
 
     def _read(self, chunk: bytes, *, last: bool) -> None:
         self._read_bytes += len(chunk)
         if self._read_bytes > HUGE_BYTES:
             self._quiet.limit = self._suspect.limit = HUGE_LOG_ROOM_BYTES
-        first = self._decoder is None
+        is_first = self._decoder is None
         self._decoder = self._decoder or Decoder(chunk, whole=last)
         data = self._decoder.convert(chunk, last=last)
-        if first:
+        if is_first:
             self._dialect = dialect_of(data)
-        if last and not (data or self._open_line or b"\n").endswith(b"\n"):
+        ending = data or self._open_line
+        if last and ending and not ending.endswith(b"\n"):
             data += b"\n"
-        # The open line is joined to one piece only, since copying the whole chunk is slow.
+        # The last chunk's unfinished line is joined only to the first piece of this chunk, because
+        # copying the whole chunk is slow.
         start = 0
         if self._open_line:
             start = data.find(b"\n", max(PIECE_BYTES - len(self._open_line), 0)) + 1 or len(data)
@@ -124,14 +134,14 @@ class LogReader:
 
     def _split_into_steps(self, data: bytes, start: int, end: int) -> None:
         starts = {
-            data.rfind(b"\n", 0, found.start()) + 1
+            data.rfind(b"\n", 0, match.start()) + 1
             for boundary in self._dialect.boundaries
-            for found in islice(boundary.finditer(data, end, start), STEPS_PER_CHUNK)
+            for match in islice(boundary.finditer(data, end, start), STEPS_PER_CHUNK)
         }
-        for following in sorted(starts):
-            self._add(data, start, following)
+        for next_start in sorted(starts):
+            self._add(data, start, next_start)
             self._begin_step()
-            start = following
+            start = next_start
         self._add(data, start, end)
 
     def _add(self, data: bytes, start: int, end: int) -> None:
@@ -146,16 +156,18 @@ class LogReader:
         ended.close()
         if ended.suspect and not self._first_suspect:
             self._first_suspect = ended
+        elif ended.suspect:
+            self._suspect.admit(ended)
         else:
-            (self._suspect if ended.suspect else self._quiet).admit(ended)
+            self._quiet.admit(ended)
         self._steps.append(KeptStep(ended.last_line + 1, self._searches))
         if len(self._steps) > MAX_STEPS:
             older, newer = self._steps[1 : MAX_STEPS // 2], self._steps[MAX_STEPS // 2 :]
             self._steps[1:] = [step for step in older if step is self._first_suspect] + newer
 
 
-class _Room:
-    """Shrinks the oldest steps when the steps admitted hold more than so many bytes."""
+class _RetentionBudget:
+    """Shrinks the oldest steps when the admitted steps together hold more than `limit` bytes."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
@@ -172,20 +184,20 @@ class _Room:
             oldest.shrink()
 
 
-def _thinned(steps: Sequence[KeptStep]) -> list[KeptStep]:
-    """Parsing takes ten times a step's size, so only the first and last suspect stay whole."""
+def _thin_middle_suspects(steps: Sequence[KeptStep]) -> list[KeptStep]:
+    """Thin all suspect steps but the first and the last, since parsing takes ten times the size."""
     between = set([step for step in steps if step.suspect][1:-1])
     return [step.thinned() if step in between else step for step in steps]
 
 
 def _unanchored(pattern: str) -> str:
-    """A rule is written for a bare line, but here lines have timestamps and prefixes."""
-    return _ANCHOR.sub(lambda found: "(?:)" if found[0] in ("^", "$") else found[0], pattern)
+    """Remove `^` and `$`: a rule is written for a bare line, but raw lines have prefixes."""
+    return _ANCHOR.sub(lambda match: "(?:)" if match[0] in ("^", "$") else match[0], pattern)
 
 
 def too_large(limit: int) -> LogTooLargeError:
     units = ((30, "GiB"), (20, "MiB"), (10, "KiB"), (0, "bytes"))
-    shift, unit = next(pair for pair in units if limit % (1 << pair[0]) == 0)
+    shift, unit = next((shift, unit) for shift, unit in units if limit % (1 << shift) == 0)
     return LogTooLargeError(f"the log is larger than the limit of {limit >> shift:,} {unit}")
 
 

@@ -12,14 +12,14 @@ from bot.diagnosis.patterns import BytesPattern
 HEAD_BYTES, HEAD_LINES = 1_100_000, 20_000
 TAIL_BYTES, TAIL_LINES = 1_000_000, 12_000
 HUGE_BYTES = 32 << 20
-"""Searching a larger step takes most of the time there is, so the parsers get less of it."""
+"""Searching a step larger than this takes most of the time allowed, so less of it is parsed."""
 HUGE_TAIL_BYTES, HUGE_WINDOWS = 500_000, 20
 THINNED_TAIL_BYTES = 300_000
 PIECE_BYTES = 64 << 10
 """The head and the tail grow and shrink by this much."""
 WINDOW_BEFORE, WINDOW_AFTER = 1_500, 5_000
 WINDOWS = 60
-"""This many windows are kept from the start of the middle, and as many from its end."""
+"""This many windows are kept from the start of a step's middle, and as many from its end."""
 HITS_PER_PIECE = 14
 REMEMBERED_HITS = 20_000
 STUB_BYTES = 2_000
@@ -34,7 +34,7 @@ STRONG_ERROR = BytesPattern(
 WEAK_ERROR = BytesPattern(
     rb"(?i)[ m](?:error|failed|fatal|cannot|could not|unable to|not found|no such|denied)[ :]"
 )
-_SHAPED = (
+_GENERIC_PROBLEM = (
     r"\.[a-z]\w*:\d+[: \n]|\.[a-z]\w* line \d| \d+:\d+  +error|┆| \[L\d+\] |go: \S+ imports"
     r'|"(?:@?level|severity)": ?(?:"(?:error|fatal)|[56]0)|"event": ?"failed"|"Action":"fail"'
     r"|found [1-9]\d* errors|errors were encountered"
@@ -46,13 +46,13 @@ _DIGITS = b"0123456789"
 
 @cache
 def sieve() -> BytesPattern:
-    """Finds what is worth keeping of a long step: the tools' rarer words, and the shapes."""
+    """Return a pattern for other lines worth keeping: tools' rarer words and generic shapes."""
     words = (rf"\Q{word}\E" for word in tool_index()["sieve"])
-    return BytesPattern("|".join([*words, _SHAPED]).encode())
+    return BytesPattern("|".join([*words, _GENERIC_PROBLEM]).encode())
 
 
 class Piece(NamedTuple):
-    """Whole lines, and the number of the first."""
+    """A run of whole lines, with the number of the first and their count."""
 
     first_line: int
     data: bytes
@@ -64,7 +64,7 @@ class Piece(NamedTuple):
 
 
 class KeptStep:
-    """What is kept of one step's bytes."""
+    """What is kept of one step's bytes: a head, a tail, and windows around errors between them."""
 
     def __init__(self, first_line: int, searches: Sequence[BytesPattern]) -> None:
         self.first_line = first_line
@@ -73,9 +73,9 @@ class KeptStep:
         self.searches = searches
         self._seen_bytes = self._tail_bytes = 0
         self._head: list[Piece] = []
-        self._early: list[Piece] = []
-        self._late: list[Piece] = []
-        self._mild: list[Piece] = []
+        self._early_windows: list[Piece] = []
+        self._late_windows: list[Piece] = []
+        self._mild_windows: list[Piece] = []
         self._tail: deque[Piece] = deque()
         self._seen_hits: set[int] = set()
         self._huge, self._tail_room = False, TAIL_BYTES
@@ -92,14 +92,15 @@ class KeptStep:
             start, stop, self._seen_bytes, self.last_line = 0, len(data), 0, self.first_line - 1
         while start < stop:
             end = data.find(b"\n", start + PIECE_BYTES, stop) + 1 or stop
-            self.take(_piece(self.last_line + 1, data[start:end]))
+            self.take(_make_piece(self.last_line + 1, data[start:end]))
             start = end
         if self._seen_bytes > HUGE_BYTES and not self._huge:
             self._huge, self._tail_room = True, HUGE_TAIL_BYTES
             self._thin_head()
 
     def pieces(self) -> list[Piece]:
-        return [*self._head, *sorted([*self._early, *self._late, *self._mild]), *self._tail]
+        windows = sorted([*self._early_windows, *self._late_windows, *self._mild_windows])
+        return [*self._head, *windows, *self._tail]
 
     def close(self) -> None:
         self._seen_hits = set()
@@ -110,23 +111,23 @@ class KeptStep:
             return
         pieces = self.pieces()
         first, last = pieces[0], pieces[-1]
-        start = _part(first, 0, first.data.rfind(b"\n", 0, STUB_BYTES) + 1)
-        end = _part(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))
-        self._head, self._early, self._late, self._tail = [start, end], [], [], deque()
-        self._mild = []
-        # What a checkout step checked out is followed by any amount of output about submodules.
+        start = _slice_of(first, 0, first.data.rfind(b"\n", 0, STUB_BYTES) + 1)
+        end = _slice_of(last, last.data.find(b"\n", -STUB_BYTES) + 1, len(last.data))
+        self._head, self._tail = [start, end], deque()
+        self._early_windows, self._late_windows, self._mild_windows = [], [], []
+        # Keep the line that names the commit checked out. Any amount of output about submodules
+        # can follow it.
         for piece in pieces:
-            if found := _CHECKED_OUT.search(piece.data):
-                at = found.start()
-                line = _part(
-                    piece, piece.data.rfind(b"\n", 0, at) + 1, piece.data.find(b"\n", at) + 1
-                )
+            if match := _CHECKED_OUT.search(piece.data):
+                line_start = piece.data.rfind(b"\n", 0, match.start()) + 1
+                line_end = piece.data.find(b"\n", match.start()) + 1
+                line = _slice_of(piece, line_start, line_end)
                 if start.next_line <= line.first_line < end.first_line:
                     self._head.insert(1, line)
                 break
 
     def thinned(self) -> "KeptStep":
-        """With only its end and the surroundings of its errors."""
+        """Return the step with only its first piece, its end and the windows around its errors."""
         if self._huge:
             return self
         step = KeptStep(self.first_line, self.searches)
@@ -137,12 +138,12 @@ class KeptStep:
         return step
 
     def take(self, piece: Piece) -> None:
-        early = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES
+        is_head = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES
         if self._huge:
-            early = not self._head
+            is_head = not self._head
         self.last_line = max(self.last_line, piece.next_line - 1)
         self._seen_bytes += len(piece.data)
-        if early:
+        if is_head:
             self._head.append(piece)
             return
         self._tail.append(piece)
@@ -153,71 +154,74 @@ class KeptStep:
         ):
             leaving = self._tail.popleft()
             self._tail_bytes -= len(leaving.data)
-            self._sift(leaving)
+            self._keep_errors_of(leaving)
 
-    def _sift(self, piece: Piece) -> None:
-        """Plain errors have room of their own, which no number of milder lines can take."""
+    def _keep_errors_of(self, piece: Piece) -> None:
+        """Keep the windows around the errors in a piece that leaves the tail.
+
+        Strong errors have a limit of their own, so that milder lines cannot crowd them out.
+        """
         windows = list(self._windows(piece, self._tail[0], self.searches))
-        self._keep(windows)
-        if not windows and len(self._mild) < WINDOWS and not self._huge:
-            self._mild += self._windows(piece, self._tail[0], [sieve()])
+        self._keep_windows(windows)
+        if not windows and len(self._mild_windows) < WINDOWS and not self._huge:
+            self._mild_windows += self._windows(piece, self._tail[0], [sieve()])
 
-    def _keep(self, windows: list[Piece]) -> None:
-        most = HUGE_WINDOWS if self._huge else WINDOWS
-        kept = [*self._early, *self._late, *windows]
-        self._early, self._late = kept[:most], kept[most:][-most:]
+    def _keep_windows(self, windows: list[Piece]) -> None:
+        limit = HUGE_WINDOWS if self._huge else WINDOWS
+        kept = [*self._early_windows, *self._late_windows, *windows]
+        self._early_windows, self._late_windows = kept[:limit], kept[limit:][-limit:]
 
     def _thin_head(self) -> None:
-        """Of a huge step's beginning only the errors still matter, however they are worded."""
-        # An error counts where it first stands, though the middle may have repeated it.
-        seen, self._seen_hits, self._mild = self._seen_hits, set(), []
+        """Cut a huge step's head to its first piece and the errors, even weakly worded ones."""
+        # An error is kept where it first occurs, even if a repeat of it was seen in the middle.
+        seen, self._seen_hits, self._mild_windows = self._seen_hits, set(), []
         searches = [*self.searches, WEAK_ERROR]
         pairs = pairwise([*self._head[1:], Piece(0, b"", 0)])
         self._head[1:] = [window for pair in pairs for window in self._windows(*pair, searches)]
         self._seen_hits |= seen
-        self._keep([])
+        self._keep_windows([])
 
     def _windows(
         self, piece: Piece, following: Piece, searches: Sequence[BytesPattern]
     ) -> Iterator[Piece]:
         data = piece.data
         kept_to = 0
-        for hit in sorted(at for search in searches for at in self._new_hits(data, search)):
+        for hit in sorted(offset for search in searches for offset in self._new_hits(data, search)):
             start = data.rfind(b"\n", 0, max(hit - WINDOW_BEFORE, 0)) + 1
             end = data.find(b"\n", hit + WINDOW_AFTER) + 1 or len(data)
             if end > kept_to:
-                yield _part(piece, max(start, kept_to), end)
+                yield _slice_of(piece, max(start, kept_to), end)
                 kept_to = end
             if hit + WINDOW_AFTER > len(data):
-                yield _part(following, 0, following.data.rfind(b"\n", 0, WINDOW_AFTER) + 1)
+                yield _slice_of(following, 0, following.data.rfind(b"\n", 0, WINDOW_AFTER) + 1)
                 return
 
     def _new_hits(self, data: bytes, search: BytesPattern) -> list[int]:
-        """Where errors stand that differ, in more than their numbers, from those seen before."""
+        """Return the offsets of error lines that differ from earlier ones in more than digits."""
         hits: list[int] = []
-        at = 0
+        position = 0
         for _ in range(HITS_PER_PIECE):
-            if not (found := search.search(data, at)):
+            if not (match := search.search(data, position)):
                 break
-            start = data.rfind(b"\n", 0, found.start()) + 1
-            at = data.find(b"\n", found.start()) + 1
-            shape = hash(data[start:at].translate(None, _DIGITS))
-            if shape not in self._seen_hits:
+            start = data.rfind(b"\n", 0, match.start()) + 1
+            position = data.find(b"\n", match.start()) + 1
+            line_hash = hash(data[start:position].translate(None, _DIGITS))
+            if line_hash not in self._seen_hits:
                 hits.append(start)
-                at += WINDOW_AFTER
+                position += WINDOW_AFTER
                 if len(self._seen_hits) < REMEMBERED_HITS:
-                    self._seen_hits.add(shape)
+                    self._seen_hits.add(line_hash)
         return hits
 
 
-def _part(piece: Piece, start: int, end: int) -> Piece:
+def _slice_of(piece: Piece, start: int, end: int) -> Piece:
     if 2 * start > len(piece.data) and piece.lines:
         first_line = piece.next_line - piece.data.count(b"\n", start)
     else:
         first_line = piece.first_line + piece.data.count(b"\n", 0, start)
-    return _piece(first_line, piece.data[start:end])
+    return _make_piece(first_line, piece.data[start:end])
 
 
-def _piece(first_line: int, data: bytes) -> Piece:
+def _make_piece(first_line: int, data: bytes) -> Piece:
     # `replace` finds line breaks with memchr, in under half the time that `count` takes.
     return Piece(first_line, data, len(data) - len(data.replace(b"\n", b"")))

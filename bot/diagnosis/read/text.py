@@ -7,9 +7,10 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", *CODE_PAGES]
 
 
 def encoding_of(data: bytes) -> str:
-    """The one that a byte order mark names, or else the first that fits.
+    """Return the encoding that a byte order mark names, or else the first that decodes `data`.
 
-    The library's guesses at prose are off, since it takes colour codes and hashes for garbling.
+    The library's checks for plausible prose are turned off, because they take colour codes and
+    hashes for garbled text.
     """
     return from_bytes(
         data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
@@ -17,7 +18,10 @@ def encoding_of(data: bytes) -> str:
 
 
 def text_of(data: bytes) -> str:
-    """A log holds many programs' output and a diff many files, so a code page is one line's."""
+    """Decode `data`, choosing the encoding line by line if the whole is not Unicode.
+
+    A log holds the output of many programs, and a diff many files, so their encodings can differ.
+    """
     encoding = encoding_of(data)
     if encoding in CODE_PAGES and b"\n" in data:
         return "\n".join(map(text_of, data.split(b"\n")))

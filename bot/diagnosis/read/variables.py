@@ -1,4 +1,4 @@
-"""The `env:` and `with:` blocks that the runner prints above each step's output."""
+"""Read the `env:` and `with:` blocks that the runner prints above each step's output."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,35 +6,40 @@ from bot.diagnosis.patterns import BytesPattern, lazy_re
 from bot.diagnosis.read.cleaning import text_lines
 from bot.diagnosis.read.retention import KeptStep, Piece
 
-_OPENINGS = ("env:", "with:")
-_ENDINGS = (BytesPattern(rb"(?m)v:\r?$"), BytesPattern(rb"(?m)with:\r?$"))
-"""Each begins with a rare letter, to which RE2 skips. Few of their matches are no opening."""
-_OPENING = lazy_re(rb"(?:^|Z ) *+(?:env|with):\r?$")
-_STAMP = lazy_re(rb"\n\d{4}-\d\d-\d\dT[\d:.]{16}Z ")
+_BLOCK_HEADINGS = ("env:", "with:")
+_HEADING_ENDS = (BytesPattern(rb"(?m)v:\r?$"), BytesPattern(rb"(?m)with:\r?$"))
+"""These match the end of a heading. Each begins with a rare letter, to which RE2 skips quickly.
+
+Few of their matches turn out not to be a heading.
+"""
+_HEADING_LINE = lazy_re(rb"(?:^|Z ) *+(?:env|with):\r?$")
+_TIMESTAMP = lazy_re(rb"\n\d{4}-\d\d-\d\dT[\d:.]{16}Z ")
 _GROUP, _HEADER, _GROUP_END = b"##[group]", b"##[group]Run ", b"##[endgroup]"
-# It runs on each line of each header, where RE2's binding is too slow, and is possessive.
+# This pattern uses `re`, because RE2's binding is too slow for each line of each header. Its
+# possessive repeats keep it linear.
 _ENTRY = lazy_re(r"( *+)([\w.*-]++):(?: |$)")
 
 
 def variables_in(steps: Iterable[KeptStep]) -> Iterator[tuple[str, str]]:
-    """Each name with its value. Failed steps come first, and later steps before earlier ones."""
+    """Yield each name and value, from suspect steps first, and from later before earlier steps."""
     seen: set[tuple[bytes, bool]] = set()
     for step in sorted(steps, key=lambda step: (not step.suspect, -step.first_line)):
         for piece in step.pieces():
             for block, in_header in _blocks(piece.data):
                 # Every step of a job repeats the job's variables.
-                if (key := (_STAMP.sub(b"\n", b"\n" + block), in_header)) not in seen:
+                if (key := (_TIMESTAMP.sub(b"\n", b"\n" + block), in_header)) not in seen:
                     seen.add(key)
                     lines = (text for _, text in text_lines([Piece(1, block, 0)]))
                     yield from entries_in(lines, in_header=in_header)
 
 
 def _blocks(data: bytes) -> Iterator[tuple[bytes, bool]]:
-    """The lines from a block's opening on, and whether they are the rest of a step's header."""
+    """Yield the lines from each block's heading on, and whether they end a step's header."""
     end = 0
-    for stop in sorted(found.end() for one in _ENDINGS for found in one.finditer(data, len(data))):
+    matches = (match for pattern in _HEADING_ENDS for match in pattern.finditer(data, len(data)))
+    for stop in sorted(match.end() for match in matches):
         start = data.rfind(b"\n", 0, stop) + 1
-        if start < end or not _OPENING.search(data[start:stop]):
+        if start < end or not _HEADING_LINE.search(data[start:stop]):
             continue
         marker = data.find(_GROUP_END, stop)
         group = data.rfind(_GROUP, end, start)
@@ -44,14 +49,16 @@ def _blocks(data: bytes) -> Iterator[tuple[bytes, bool]]:
 
 
 def entries_in(lines: Iterable[str], *, in_header: bool) -> Iterator[tuple[str, str]]:
-    """The runner prints a value's further lines as they are, with no indentation of its own.
+    """Return the name and value of each entry in the `env:` and `with:` blocks among `lines`.
 
-    In a log that was copied from the browser nothing closes a header, so such a line ends it.
+    The runner prints a value's further lines as they are, without indenting them. So when
+    `in_header` says that the lines are a header, a line that is no entry continues the last value.
+    In a log that was copied from the browser nothing closes a header, so such a line ends a block.
     """
     entries: list[tuple[str, list[str]]] = []
     is_open, indent = False, None
     for line in lines:
-        if line.strip() in _OPENINGS:
+        if line.strip() in _BLOCK_HEADINGS:
             is_open, indent = True, None
         elif not is_open:
             continue
