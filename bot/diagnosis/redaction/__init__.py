@@ -16,7 +16,7 @@ from bot.diagnosis.redaction.masks import (
     without_stray_tags,
 )
 from bot.diagnosis.redaction.private_keys import private_keys
-from bot.diagnosis.redaction.shapes import random_strings, shaped_secrets
+from bot.diagnosis.redaction.shapes import pattern_secrets, random_strings
 from bot.diagnosis.redaction.values import Span, is_unusual
 from bot.diagnosis.redaction.views import views_of
 
@@ -31,8 +31,9 @@ _MAX_MATCHES_IN_LINE = 100
 class Redactor:
     """Replaces the built-in kinds of secret, the `declared` ones, and what `patterns` match.
 
-    A line that a repository's patterns have no time left for is replaced whole. Each text's masks
-    are numbered by themselves, unless `masks` is given: its owner then numbers them all at the end.
+    When a repository's patterns have used up their time, each remaining line is masked whole. The
+    masks of each text are numbered separately, unless `masks` is given: then its owner numbers
+    them all at the end.
     """
 
     def __init__(
@@ -61,13 +62,15 @@ class Redactor:
     def _tagged(self, text: str, masks: Masks) -> str:
         if not text.isascii():
             text = without_stray_tags(text.encode(errors="replace").decode())
-        # A mask changes what stands next to what, and so can complete another match.
+        # A mask changes what is next to what, and so can complete another match.
         for _ in range(_MAX_PASSES):
             starred = as_stars(text)
-            found = (
-                x for x in self._secrets(starred) if starred[x.start : x.end].strip("* \t\r\n")
+            unmasked = (
+                secret
+                for secret in self._secrets(starred)
+                if starred[secret.start : secret.end].strip("* \t\r\n")
             )
-            masked = masks.put(text, found)
+            masked = masks.put(text, unmasked)
             if masked == text:
                 return text
             text = masked
@@ -75,17 +78,21 @@ class Redactor:
 
     def _secrets(self, text: str) -> Iterator[Secret]:
         yield from self._declared.secrets_in(text)
-        for view, places in views_of(text):
-            named = sorted(shaped_secrets(view))
-            for start, end in (*named, *_repeats(view, named), *random_strings(view)):
-                yield Secret(places[start], places[end], view[start:end])
+        for view, offsets in views_of(text):
+            named = sorted(pattern_secrets(view))
+            for start, end in (*named, *_repeated_secrets(view, named), *random_strings(view)):
+                yield Secret(offsets[start], offsets[end], view[start:end])
         for start, end in (*private_keys(text), *block_scalars(text)):
             yield Secret(start, end, text[start:end])
+        if not self._patterns:
+            return
         offset = 0
-        for whole_line in text.split("\n") if self._patterns else ():
+        for whole_line in text.split("\n"):
             line = whole_line.removesuffix("\r")
             for pattern in self._patterns:
-                spans = self._budget.run(partial(_matches, pattern, line), len(line), redacts=True)
+                spans = self._budget.run(
+                    partial(_match_spans, pattern, line), len(line), redacts=True
+                )
                 if spans is None:
                     yield Secret(offset, offset + len(line), "")
                 for start, end in spans or ():
@@ -93,15 +100,22 @@ class Redactor:
             offset += len(whole_line) + 1
 
 
-def _repeats(text: str, spans: list[Span]) -> Iterator[Span]:
-    """A secret that has its name beside it once may stand alone nearby, as in a test's diff."""
+def _repeated_secrets(text: str, spans: list[Span]) -> Iterator[Span]:
+    """Yield every occurrence of the unusual secrets at `spans`.
+
+    A secret that appears once with its name may also appear without it, as in a test's diff.
+    """
     for secret in filter(is_unusual, {text[start:end] for start, end in spans[:_MAX_REPEATED]}):
-        at = 0
-        while (at := text.find(secret, at) + len(secret)) >= len(secret):
-            yield at - len(secret), at
+        end = 0
+        while (start := text.find(secret, end)) >= 0:
+            end = start + len(secret)
+            yield start, end
 
 
-def _matches(pattern: Pattern, line: str) -> list[Span]:
-    found = list(islice(pattern.finditer(line), _MAX_MATCHES_IN_LINE))
-    spans = [(match.start(), match.end()) for match in found]
-    return [*spans, (found[-1].end(), len(line))] if len(found) == _MAX_MATCHES_IN_LINE else spans
+def _match_spans(pattern: Pattern, line: str) -> list[Span]:
+    """Return the spans that `pattern` matches. Past the limit, the rest of the line counts too."""
+    matches = list(islice(pattern.finditer(line), _MAX_MATCHES_IN_LINE))
+    spans = [(match.start(), match.end()) for match in matches]
+    if len(matches) == _MAX_MATCHES_IN_LINE:
+        spans.append((matches[-1].end(), len(line)))
+    return spans

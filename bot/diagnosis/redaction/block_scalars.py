@@ -1,4 +1,4 @@
-"""Secrets in YAML's block scalars, whose value stands on the lines below its name."""
+"""Find secrets in YAML's block scalars, whose value is on the lines below its name."""
 
 from collections.abc import Iterator
 
@@ -9,9 +9,9 @@ from bot.diagnosis.redaction.values import Span, is_odd, is_placeholder
 
 _OPENING = Pattern(r"""([\w.-]+)["']?: +[|>][-+\d]{0,2}(?: +#.*)?\s*$""")
 _MARGIN = Pattern(r"(?:E |[-+>] |\s*\d+ *[|│])?\s*")
-"""The indentation, with pytest's E, a diff's sign or a code frame's line number."""
+"""Matches the indentation, with pytest's `E`, a diff's sign or a code frame's line number."""
 _OTHER_LINE = Pattern(r"""["']?[\w. /-]+["']?:(?:\s|$)|---|[A-Z][a-z]+ \S+ """)
-"""The next key, the next document, or a tool's own words."""
+"""Matches a line that ends the scalar: the next key, the next document, or a tool's message."""
 
 
 def block_scalars(text: str) -> Iterator[Span]:
@@ -22,7 +22,8 @@ def block_scalars(text: str) -> Iterator[Span]:
         column = margin.end() if (margin := _MARGIN.match(line)) else 0
         value = line[column:].rstrip()
         if key_column is not None and value:
-            # An excerpt's lines are redacted without their indentation, so their words must tell.
+            # An excerpt's lines are redacted without their indentation, so there only the wording
+            # shows whether a line belongs to the value.
             reads_as_value = not (indented or _OTHER_LINE.match(value) or is_sentence(value))
             indented = column > key_column
             if not indented and not reads_as_value:

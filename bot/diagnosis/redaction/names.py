@@ -19,17 +19,17 @@ _HINTS = frozenset(
 _QUALIFIERS = frozenset(
     {"prod", "production", "staging", "dev", "old", "new", "value", "plain", "raw"}
 )
-"""After a secret's name, these only say which one it is."""
+"""After a secret's name, these words only say which variant of the secret it is."""
 _SECRET_PAIRS = (("seed", "phrase"), ("pass", "phrase"), ("access", "code"), ("recovery", "code"))
 _DOUBTFUL_PAIRS = (("sonar", "login"), ("session", "id"), ("secret", "id"))
 _SWITCHES = ("has", "is", "use", "enable", "require", "skip", "max", "min", "num")
-"""A name that begins so holds a choice or a count."""
+"""A name that begins with one of these words holds a switch or a count."""
 _SECRET_ENDINGS = (
     *("password", "passwd", "passphrase", "pwd", "secret", "token"),
     *("apikey", "accesskey", "secretkey", "privatekey", "privkey", "authkey"),
 )
 """These also count with no separator before them, as in `PGPASSWORD`."""
-_SECRET_KEYS = frozenset(
+_SECRET_KEY_KINDS = frozenset(
     """api access secret private account signing encryption master license licence app auth admin
     deploy ssh""".split()  # noqa: SIM905
 )
@@ -38,7 +38,7 @@ PUBLIC_KEYS = (
     "|primary|foreign|unique|partition|sort|row|index|lookup|object|s3|idempotency|lock|task|job"
     "|build|action|artifact|group|module|file|message|websocket"
 )
-"""A key with one of these words before it names something, and opens nothing."""
+"""A key with one of these words before it identifies something, and grants no access."""
 _ABOUT_A_SECRET = frozenset(
     """file files path paths dir directory folder url uri endpoint host domain sock name names id
     ids arn alias user username email type format method mode provider scope scopes audience issuer
@@ -51,7 +51,7 @@ _ABOUT_A_SECRET = frozenset(
 class Secrecy(Enum):
     NONE = auto()
     POSSIBLE = auto()
-    """Only the value's look can tell: `MAPS_KEY`, `TOKEN_FOR_STAGING`."""
+    """Only the value itself can tell, as with `MAPS_KEY` or `TOKEN_FOR_STAGING`."""
     CERTAIN = auto()
 
 
@@ -64,18 +64,18 @@ def secrecy_of(name: str) -> Secrecy:
         return Secrecy.POSSIBLE
     if not words or last in _ABOUT_A_SECRET or words[0] in _SWITCHES:
         return Secrecy.NONE
-    is_secret_key = last == "key" and before in _SECRET_KEYS
+    is_secret_key = last == "key" and before in _SECRET_KEY_KINDS
     if _is_secret_word(last) or is_secret_key or (before, last) in _SECRET_PAIRS:
         return Secrecy.CERTAIN
-    # An input called `key`, with no word before it, is a cache's.
-    keys = (kind for kind, word in pairwise(words) if word == "key")
-    is_key = any(kind not in PUBLIC_KEYS.split("|") for kind in keys)
+    # An input called `key`, with no word before it, is a cache key.
+    key_kinds = (kind for kind, word in pairwise(words) if word == "key")
+    is_key = any(kind not in PUBLIC_KEYS.split("|") for kind in key_kinds)
     is_hinted = any(word in _HINTS or _is_secret_word(word) for word in words)
     return Secrecy.POSSIBLE if is_key or is_hinted else Secrecy.NONE
 
 
 def names_a_secret_address(name: str) -> bool:
-    """Whoever knows a webhook's address can use it."""
+    """Return whether the name is that of a secret URL. Anyone with a webhook's URL can use it."""
     return not {"webhook", "hook", "secret"}.isdisjoint(_words_of(name))
 
 

@@ -1,4 +1,4 @@
-"""PEM private keys: whole, on one line, escaped, or cut so that a marker is missing."""
+"""Find PEM private keys: whole, on one line, escaped, or cut so that a marker is missing."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ _KEY_START = Pattern(
 )
 _LINE_WIDTHS = (64, 70, 76)
 _GAP = 200
-"""Room between two lines of a key, for timestamps, prefixes and an encrypted key's headers."""
+"""This many characters may lie between a key's lines: timestamps, prefixes, encryption headers."""
 
 
 def private_keys(text: str) -> Iterator[Span]:
@@ -23,7 +23,7 @@ def private_keys(text: str) -> Iterator[Span]:
     start, begun = 0, False
     for marker in markers:
         part, ends = text[start : marker.start()], marker[1] == "END"
-        if begun and ends and _is_body(part):
+        if begun and ends and _is_key_body(part):
             yield start, marker.start()
         else:
             yield from _key_lines(part, start, begun=begun, ends=ends)
@@ -32,29 +32,32 @@ def private_keys(text: str) -> Iterator[Span]:
         yield from _key_lines(text[start:], start, begun=begun, ends=False)
 
 
-def _is_body(part: str) -> bool:
-    """Code that handles keys names both markers too."""
+def _is_key_body(part: str) -> bool:
+    """Return whether the text between two markers is a key, and not code that names both."""
     return bool(_ONLY_BASE64.match(part)) or any(
         len(word[1]) >= 40 for word in _BASE64.finditer(part)
     )
 
 
 def _key_lines(part: str, offset: int, *, begun: bool, ends: bool) -> Iterator[Span]:
-    """Lines that are plainly a key's, and the doubtful ones that follow them or a BEGIN marker."""
-    reach = _GAP if begun else -1
-    for found in _BASE64.finditer(part):
-        word, start, end = found[1], found.start(1), found.end(1)
+    """Yield the lines that clearly belong to a key, and doubtful ones after them or after BEGIN.
+
+    `begun` says that a BEGIN marker precedes `part`, and `ends` that an END marker follows it.
+    """
+    next_line_limit = _GAP if begun else -1
+    for match in _BASE64.finditer(part):
+        word, start, end = match[1], match.start(1), match.end(1)
         if part[end : end + 1].strip() not in ("", "\\", '"', "'", "%", ",", "…"):
             continue
-        follows = start <= reach and (
+        continues_key = start <= next_line_limit and (
             len(word) in _LINE_WIDTHS or looks_encoded(word) or _is_padded(word)
         )
-        if follows or _is_key_line(word, part[start - 1 : start]):
-            reach = end + _GAP
+        if continues_key or _is_key_line(word, part[start - 1 : start]):
+            next_line_limit = end + _GAP
             yield offset + start, offset + end
     tail = max(len(part) - _GAP, 0)
     last = _LAST_WORD.search(part[tail:]) if ends else None
-    if last and (reach >= len(part) or _is_padded(last[1]) or looks_encoded(last[1])):
+    if last and (next_line_limit >= len(part) or _is_padded(last[1]) or looks_encoded(last[1])):
         yield offset + tail + last.start(1), offset + tail + last.end(1)
 
 
@@ -66,5 +69,7 @@ def _is_key_line(word: str, before: str) -> bool:
     if len(word) < 60:
         return False
     # A diff's plus sign joins the word. A digest (`sha384-…`) has a line's width too.
-    width = len(word) in _LINE_WIDTHS or (word[0] == "+" and len(word) - 1 in _LINE_WIDTHS)
-    return bool(_KEY_START.match(word)) or (width and before != "-" and looks_encoded(word))
+    has_line_width = len(word) in _LINE_WIDTHS or (word[0] == "+" and len(word) - 1 in _LINE_WIDTHS)
+    return bool(_KEY_START.match(word)) or (
+        has_line_width and before != "-" and looks_encoded(word)
+    )

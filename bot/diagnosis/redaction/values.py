@@ -1,4 +1,4 @@
-"""Tell a secret from the words, code and placeholders that stand in the same places."""
+"""Tell a secret from the words, code and placeholders that appear in the same positions."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -12,7 +12,7 @@ _PLACEHOLDER = Pattern(
     r"(?:[*.…x]+|\$\{.*|\$\(.*|\$(?:env:)?(?:[A-Z_][A-Z\d_]*|[a-z][A-Za-z_]*|\d)|%\w+%|%s"
     r"|\$[a-z]+(?:_[a-z\d]+){2,}|\{\{.*|\{[\w.!]*\}|<.*|\[[A-Za-z ]+\]|\W{0,3})[\\.,;:)\]}]*$"
 )
-_WORDS = frozenset(
+_COMMON_WORDS = frozenset(
     """true false none null nil undefined unset empty yes no on off read write inherit
     str string bytes int bool boolean number any optional secretstr object required missing invalid
     expired failed passed error ok not is was must and or to the a for with in if can cannot
@@ -22,34 +22,36 @@ _NAME = Pattern(
     r"(?:(?:[a-z]{1,15}|[A-Z]{1,15})?(?:[A-Z]{1,4}[a-z]{2,})*\d{0,8}(?:[-_./:=@\\]+|$))+$"
 )
 _WORD = lazy_re(r"[A-Z]?[a-z]{3,}")
-_ONE_CASE = lazy_re(r"(?=[\dA-Fa-f]*+[G-Zg-z])(?=(?:\D*+\d){4})(?:[a-z\d]{32,}+|[A-Z\d]{32,}+)")
+_SINGLE_CASE_TOKEN = lazy_re(
+    r"(?=[\dA-Fa-f]*+[G-Zg-z])(?=(?:\D*+\d){4})(?:[a-z\d]{32,}+|[A-Z\d]{32,}+)"
+)
 _CODE = Pattern(
     r"://|:$|^[{\[(]|^[v^~]?\d+\.\d+|^[&*!]*[A-Za-z_$@][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[(\[<]"
     r"|^[&*!]*[A-Za-z_$@]+(?:(?:\??\.|::|->)[A-Za-z_]+)+$|(?i:^[a-z_]*(?:password|token|key)$)"
     r"|^[a-z_]+_(?:pwd?|hash|input|field|creds|file|env)$"
     r"|^(?:[A-Z][a-z]+)*(?:Field|Type|Str|String|Input|Value|Schema|Hash|Credentials?)$"
 )
-"""An address, a label, a collection, a version, a call, an attribute, a variable or a type."""
+"""Matches a URL, a label, a collection, a version, a call, an attribute, a variable or a type."""
 _TECHNICAL = Pattern(
     r"(?i)(?:sha|md|base|utf-?|oauth|python|u?int|float|[hre]s|aes|argon)\d+\w{0,3}$"
     r"|\d+\.\d+m?s$"
 )
-"""Words with a digit that stand near a secret's name, and are none."""
+"""Matches harmless words with a digit that occur near a secret's name, such as `sha256`."""
 _LONG_HEXADECIMAL = Pattern(r"[\dA-Fa-f]{24,}$")
 _CALL = Pattern(r"(?:[A-Za-z_.]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+)\(")
 _PATH = Pattern(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]+[\w.@-]{1,16}(?:[/\\]|$)")
 
 
 def is_placeholder(value: str) -> bool:
-    """A mask, a variable or a template: it stands for a secret and is none."""
+    """Return whether the value is a mask, a variable or a template that stands for a secret."""
     return bool(_PLACEHOLDER.match(value))
 
 
 def is_common_word(value: str) -> bool:
-    """A keyword, a type, or a word that error messages put after "password" or "token"."""
+    """Return whether the value is a keyword, a type, or a word that errors put after "token"."""
     word = value.rstrip(".,:;?!)")
     is_error = word.isalpha() and word.endswith(("Error", "Exception"))
-    return word.lower() in _WORDS or is_error or bool(_TECHNICAL.match(word))
+    return word.lower() in _COMMON_WORDS or is_error or bool(_TECHNICAL.match(word))
 
 
 def is_path(value: str) -> bool:
@@ -57,24 +59,30 @@ def is_path(value: str) -> bool:
 
 
 def is_name(value: str) -> bool:
-    """Words and numbers, as in an identifier, a file's name or a version."""
+    """Return whether the value is words and numbers, like an identifier, file name or version."""
     return bool(_NAME.match(value))
 
 
 def is_unusual(value: str) -> bool:
-    """No word of a message. This is asked where a telling name is near, but says little."""
+    """Return whether the value is too unusual to be a word of a message.
+
+    This check applies where a secret's name is near the value, but that alone proves little.
+    """
     if len(value) < 8 or is_path(value) or "://" in value:
         return False
     if not _is_literal(value):
         return False
-    one_word = value.isalnum() and not value.isdigit() and value[-2:].isdigit()
+    is_numbered_word = value.isalnum() and not value.isdigit() and value[-2:].isdigit()
     return looks_encoded(value) or (
-        mixes_letters_and_digits(value) and (one_word or not is_name(value))
+        mixes_letters_and_digits(value) and (is_numbered_word or not is_name(value))
     )
 
 
 def is_odd(value: str) -> bool:
-    """No word or identifier, though it may be short. This is asked where a name is only a hint."""
+    """Return whether the value is neither a word nor an identifier. It may be short.
+
+    This check applies where the name beside the value only hints at a secret.
+    """
     if len(value) < 6 or not _is_bare(value):
         return False
     if value.isalnum():
@@ -85,12 +93,15 @@ def is_odd(value: str) -> bool:
 
 
 def looks_random(value: str, *, alone: bool) -> bool:
-    """Not hexadecimal, as ids and hashes are. In a path, one case and digits are a build's hash."""
-    if alone and _ONE_CASE.fullmatch(value.removeprefix("0x")):
+    """Return whether the value is a random string, but not hexadecimal as ids and hashes are.
+
+    Letters of one case with digits count only `alone`, because in a path they are a build's hash.
+    """
+    if alone and _SINGLE_CASE_TOKEN.fullmatch(value.removeprefix("0x")):
         return True
-    in_words = sum(map(len, _WORD.findall(value)))
+    chars_in_words = sum(map(len, _WORD.findall(value)))
     mixed = len(value) >= 24 and 5 * sum(map(str.islower, value)) > len(value)
-    return mixed and looks_encoded(value) and 2 * in_words < len(value) and not is_name(value)
+    return mixed and looks_encoded(value) and 2 * chars_in_words < len(value) and not is_name(value)
 
 
 def mixes_letters_and_digits(value: str) -> bool:
@@ -98,16 +109,19 @@ def mixes_letters_and_digits(value: str) -> bool:
 
 
 def looks_encoded(value: str) -> bool:
-    """Capitals, small letters and digits alternate as in base64, not as in CamelCase or a path."""
+    """Return whether capitals, small letters and digits alternate as in base64.
+
+    CamelCase names and paths alternate less often.
+    """
     sample = value[:128]
     classes = [(letter.isupper(), letter.islower()) for letter in sample]
-    changes = sum(one != other for one, other in pairwise(classes))
+    changes = sum(previous != current for previous, current in pairwise(classes))
     capitals = sum(map(str.isupper, sample))
     return len(sample) >= 20 and changes >= 0.42 * len(sample) and capitals >= 0.22 * len(sample)
 
 
 def looks_generated(value: str) -> bool:
-    """Long, and made by a machine: hexadecimal, base64, a UUID."""
+    """Return whether the value is long and machine-made, like hexadecimal, base64 or a UUID."""
     if len(value) < 16 or " " in value or is_path(value):
         return False
     parts = value.replace("_", "-").replace("/", "-").replace(".", "-").split("-")
@@ -119,7 +133,7 @@ def looks_generated(value: str) -> bool:
 
 
 def _is_argument(value: str) -> bool:
-    """Where no message can stand, a sentence is a passphrase."""
+    """Check a value in a position where no message can be, so even a sentence is a passphrase."""
     return not is_placeholder(value) and not is_common_word(value)
 
 
@@ -136,7 +150,7 @@ def _is_bare(value: str) -> bool:
 
 
 def _is_token(value: str) -> bool:
-    """A vendor's prefix can also begin a name: `sk-learn-examples-and-tutorials`."""
+    """Tell a token from a name with a vendor's prefix, like `sk-learn-examples-and-tutorials`."""
     longest = max(map(len, value.replace("_", "-").replace(".", "-").split("-")))
     return looks_encoded(value) or (not is_name(value) and (longest > 15 or looks_generated(value)))
 
