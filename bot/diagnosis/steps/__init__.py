@@ -1,1 +1,1 @@
-"""Lines to steps: which of them failed, and the verdict."""
+"""Split a log into steps, and decide which of them failed and whether the job did."""

@@ -6,6 +6,9 @@ from typing import Any, Self
 
 from bot.diagnosis.model import Conclusion, Verdict
 
+NO_END_TIME = "9"
+"""This stands in for a missing end time. As text, it sorts after the time of any log."""
+
 _VERDICTS: dict[str | None, Verdict] = {
     "failure": "failed",
     "timed_out": "failed",
@@ -20,7 +23,7 @@ class JobStep:
     name: str
     conclusion: str | None = None
     started_at: str | None = None
-    """ISO 8601, in whole seconds."""
+    """The time in ISO 8601, in whole seconds."""
     completed_at: str | None = None
 
     @property
@@ -60,8 +63,11 @@ def known_verdict(conclusion: Conclusion | None, job: Job | None) -> Verdict | N
     return _VERDICTS.get(conclusion or (job.conclusion if job else None))
 
 
-def second(time: str | None, shift: int = 0) -> str:
-    """The time as a log's line has it, in whole seconds, which sorts as text. Else empty."""
+def as_log_time(time: str | None, shift: int = 0) -> str:
+    """Return `time` plus `shift` seconds in the form that `time_of_line` gives for a log's line.
+
+    That form has whole seconds and sorts as text. A missing or invalid time gives an empty string.
+    """
     from datetime import UTC, datetime  # Only a job's steps need it, and it loads slowly.
 
     try:

@@ -1,4 +1,4 @@
-"""The merge that a pull request's job tested, as its checkout step printed it.
+"""Read from the checkout step which merge commit a pull request's job tested.
 
 GitHub can make that merge on a later commit of the base branch than the API gives.
 """
@@ -14,13 +14,13 @@ _COMMIT = rb"(?:[0-9a-f]{64}|[0-9a-f]{40})"
 _MERGE_LINE = BytesPattern(rb"HEAD is now at [0-9a-f]+ Merge %b into %b\b" % (_COMMIT, _COMMIT))
 
 
-class Merge(NamedTuple):
+class TestedMerge(NamedTuple):
     head: str
     base: str
 
 
-def merge_tested(steps: Sequence[Step]) -> Merge | None:
-    """None if no checkout step printed a merge, or if two printed different ones."""
+def merge_tested(steps: Sequence[Step]) -> TestedMerge | None:
+    """Return the merge that the checkout steps printed, or None if they printed none or several."""
     checkouts = (step for step in steps if _is_checkout(step))
     merges = {merge for step in checkouts for merge in _merges_in(step)}
     return merges.pop() if len(merges) == 1 else None
@@ -32,9 +32,9 @@ def _is_checkout(step: Step) -> bool:
     return bool(_CHECKOUT_ACTION.match(step.command))
 
 
-def _merges_in(step: Step) -> Iterator[Merge]:
+def _merges_in(step: Step) -> Iterator[TestedMerge]:
     # A full fetch prints a line for each branch, so the bytes are searched and not the lines.
     for piece in step.pieces:
-        for found in _MERGE_LINE.finditer(piece.data, len(piece.data)):
-            head, _, base = found[0].decode().split()[-3:]
-            yield Merge(head, base)
+        for match in _MERGE_LINE.finditer(piece.data, len(piece.data)):
+            head, _, base = match[0].decode().split()[-3:]
+            yield TestedMerge(head, base)

@@ -1,4 +1,4 @@
-"""Which steps failed the job, by the API's word, the workflow's, or else the log's structure."""
+"""Decide which steps failed the job: by the API, the workflow, or else the log's structure."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -7,15 +7,18 @@ from typing import Literal, NamedTuple
 
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.steps.job import Job, JobStep, second
+from bot.diagnosis.steps.job import NO_END_TIME, Job, JobStep, as_log_time
 from bot.diagnosis.steps.purposes import is_gate, only_decides, only_exits, purpose_of
 from bot.diagnosis.steps.step import Step
 from bot.diagnosis.steps.successes import reports_success
 
 Consequence = Literal["fatal", "survived", "follows"]
-"""Of a step's failure, by the workflow. A step that `follows` runs only once the job has failed."""
+"""What a step's failure means for its job, according to the workflow.
+
+"follows" means that the step runs only once the job has already failed.
+"""
 Consequences = Mapping[int, Consequence]
-"""By the step's first line."""
+"""Maps the number of a step's first line to the consequence of its failure."""
 
 _ENDINGS: dict[Verdict, Pattern] = {
     "failed": Pattern(
@@ -32,10 +35,10 @@ _GITLAB_SCRIPTS = ("step_script", "build_script")
 MAX_BLAMED = 3
 MAX_SURVIVED = 5
 SURVIVED_LINES = 20_000
-"""So many lines are read of the steps that did not fail the job, the latest first."""
+"""This many lines are read of the steps that did not fail the job, the latest step first."""
 ENDING_LINES = 25
 ALWAYS_STEPS = 5
-"""Few jobs have more steps under `if: always()` that do not plainly tidy up."""
+"""Few jobs have more steps than this under `if: always()`, apart from obvious cleanup."""
 
 
 class FailedStep(NamedTuple):
@@ -45,24 +48,25 @@ class FailedStep(NamedTuple):
     """Where the API's step begins in the log: a composite action begins before its child."""
 
     def line_within(self, number: int) -> int:
-        """A line of the log, as GitHub's links count it."""
+        """Convert a line number of the log to the number within the step that GitHub links to."""
         return number - self.first_line + 1 - bisect_left(self.step.foreign, number)
 
 
 class Outcome(NamedTuple):
     verdict: Verdict
-    """What the log's structure alone says."""
+    """The verdict according to the log's structure alone."""
     blamed: list[FailedStep]
     """The steps that failed the job if it failed, the likeliest first."""
     certain: bool
-    """The CI system named these steps; they are no guess."""
+    """Whether the CI system reported the blamed steps as failed, so that they are no guess."""
     failed: list[Step]
     """Every step that says it failed, whether or not the job went on."""
     gate: bool
+    """Whether the job does nothing but fail when other jobs have failed."""
     rival: Step | None = None
     """A later step that failed, where the structure cannot tell which of the two was fatal."""
     went_on: bool = False
-    """The job worked on after the blamed step, and the API does not say that it was fatal."""
+    """Whether the job went on working after the blamed step, which the API does not call fatal."""
 
     @property
     def suspects(self) -> list[FailedStep]:
@@ -74,7 +78,7 @@ class Outcome(NamedTuple):
 
 
 def jobs_in(steps: Sequence[Step]) -> list[list[Step]]:
-    """A file that `gh run view --log` wrote can hold several."""
+    """Group the steps by job, since a file from `gh run view --log` can hold several jobs."""
     jobs = [[steps[0]]]
     for before, step in pairwise(steps):
         if before.ends_job or before.job != step.job:
@@ -86,33 +90,39 @@ def jobs_in(steps: Sequence[Step]) -> list[list[Step]]:
 def outcome_of(
     steps: Sequence[Step], job: Job | None, consequences: Consequences | None = None
 ) -> Outcome:
-    """Of a file with several jobs, that of the last failed ones."""
+    """Return the job's outcome. For a file with several jobs, combine the last failed ones."""
     jobs, consequences = jobs_in(steps), consequences or {}
     if len(jobs) == 1:
         return _outcome_of_job(steps, job, consequences)
-    outcomes = (_outcome_of_job(own, job, consequences) for own in reversed(jobs))
-    failed = list(islice((one for one in outcomes if one.verdict == "failed"), 2 * MAX_BLAMED))
+    outcomes = (_outcome_of_job(job_steps, job, consequences) for job_steps in reversed(jobs))
+    failed = list(
+        islice((outcome for outcome in outcomes if outcome.verdict == "failed"), 2 * MAX_BLAMED)
+    )
     # A job that only checks the others says less than they do.
-    failed = [outcome for outcome in failed if not _passes_on(outcome.blamed[0].step)] or failed
+    failed = [
+        outcome for outcome in failed if not _relays_failure(outcome.blamed[0].step)
+    ] or failed
     if not failed:
         return _outcome_of_job(steps, job, consequences)
-    return failed[0]._replace(blamed=[step for one in failed for step in one.blamed][:MAX_BLAMED])
+    return failed[0]._replace(
+        blamed=[step for outcome in failed for step in outcome.blamed][:MAX_BLAMED]
+    )
 
 
 def survived_steps(
     steps: Sequence[Step], outcome: Outcome, fatal: Sequence[FailedStep]
 ) -> list[FailedStep]:
-    """The steps that failed before the `fatal` ones. Of a job that did not fail, any step."""
+    """Return the steps that failed before the `fatal` ones, or any steps if none was fatal."""
     if fatal:
         steps = [step for step in outcome.failed if step.first_line < fatal[0].step.first_line]
-    room = SURVIVED_LINES
+    lines_left = SURVIVED_LINES
     chosen: list[FailedStep] = []
     for step in sorted(steps, key=lambda step: (not step.failed, -step.first_line)):
         size = sum(piece.lines for piece in step.pieces)
         is_wanted = not step.post and (not step.failed or len(chosen) < MAX_SURVIVED)
-        if is_wanted and (size <= room or step is outcome.blamed[0].step):
+        if is_wanted and (size <= lines_left or step is outcome.blamed[0].step):
             chosen.append(FailedStep(step, None, step.first_line))
-            room -= size
+            lines_left -= size
     return sorted(chosen, key=lambda survived: survived.first_line)
 
 
@@ -120,28 +130,31 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None, consequences: Conseq
     failed = [step for step in steps if step.failed]
     suspects = [step for step in failed if consequences.get(step.first_line) != "survived"]
     fatal, rival = _first_not_survived(steps, suspects) if suspects else (None, None)
-    written = _fatal_as_written(suspects, fatal, consequences)
-    # Of steps that overlapped, the log or the API has said which failed.
-    beside = [FailedStep(one, one.api, one.first_line) for one in steps if one.api]
-    blamed = [*beside, *(_blamed_by_api(steps, job) if job else ())]
-    blamed.sort(key=lambda one: one.first_line)
+    fatal_by_workflow = _fatal_by_workflow(suspects, fatal, consequences)
+    # For steps that overlapped, the log or the API has already said which of them failed.
+    overlapping = [FailedStep(step, step.api, step.first_line) for step in steps if step.api]
+    blamed = [*overlapping, *(_blamed_by_api(steps, job) if job else ())]
+    blamed.sort(key=lambda failure: failure.first_line)
     guessed = not blamed
     if blamed:
         rival = None
     elif fatal:
         named = next((api for api in job.steps if api.stopped), None) if job else None
-        first, *others = written or [fatal]
+        first, *others = fatal_by_workflow or [fatal]
         blamed = [FailedStep(first, named, first.first_line)]
         blamed += [FailedStep(step, None, step.first_line) for step in others]
-        rival = None if written else rival
-    if blamed and not beside and _passes_on(blamed[0].step):
-        # It passes on the failure of an earlier step that had continue-on-error.
+        if fatal_by_workflow:
+            rival = None
+    if blamed and not overlapping and _relays_failure(blamed[0].step):
+        # This step only relays the failure of an earlier step that had continue-on-error.
         earlier = [step for step in failed if step.first_line < blamed[0].step.first_line]
         blamed = [FailedStep(step, None, step.first_line) for step in earlier[-1:]] or blamed
     certain = bool(blamed)
-    blamed = blamed or [FailedStep(step, None, step.first_line) for step in _last_working(steps)]
-    verdict = _ending(steps)
-    if beside or written:
+    blamed = blamed or [
+        FailedStep(step, None, step.first_line) for step in _last_working_step(steps)
+    ]
+    verdict = _final_verdict(steps)
+    if overlapping or fatal_by_workflow:
         verdict = "failed"
     elif fatal and verdict != "failed":
         verdict = "unknown" if _went_on(steps, suspects[-1]) else "failed"
@@ -150,23 +163,27 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None, consequences: Conseq
     return Outcome(verdict, blamed, certain, failed, gate, rival, went_on)
 
 
-def _fatal_as_written(
+def _fatal_by_workflow(
     failed: Sequence[Step], guess: Step | None, consequences: Consequences
 ) -> list[Step]:
-    """Empty unless the workflow shows of some step that it failed the job."""
+    """Return the steps that failed the job, or none unless the workflow shows one to be fatal.
+
+    `guess` counts as fatal too if the workflow says nothing about it.
+    """
     if not any(consequences.get(step.first_line) == "fatal" for step in failed):
         return []
     first, *later = [
         step
         for step in failed
-        if consequences.get(step.first_line, "fatal" if step is guess else None) == "fatal"
+        if consequences.get(step.first_line) == "fatal"
+        or (step is guess and step.first_line not in consequences)
     ]
-    # An action that uploads or reports fails for want of what the first step should have made.
-    own = (step for step in later if step.runs_script or purpose_of(step) != "aftermath")
-    return [first, *(step for step in own if not _passes_on(step))][:MAX_BLAMED]
+    # An action that uploads or reports fails only because the first step's output is missing.
+    independent = (step for step in later if step.runs_script or purpose_of(step) != "aftermath")
+    return [first, *(step for step in independent if not _relays_failure(step))][:MAX_BLAMED]
 
 
-def _passes_on(step: Step) -> bool:
+def _relays_failure(step: Step) -> bool:
     """Whether a step runs no program, and fails because something else did.
 
     The runner fills in `steps.ID.outcome` and `needs.ID.result` before it echoes a script.
@@ -175,19 +192,19 @@ def _passes_on(step: Step) -> bool:
 
 
 def _first_not_survived(steps: Sequence[Step], failed: Sequence[Step]) -> tuple[Step, Step | None]:
-    """The first failure after which no work was done, and its rival."""
+    """Return the first failure after which no work was done, and a later one that may be fatal."""
     if failed[0].header[:1] and failed[0].header[0].startswith("$ "):
         return failed[0], None  # Travis runs every command of `script`, whatever came before.
     before_last = [step for step in steps if step.first_line <= failed[-1].first_line]
     work = (step for step in reversed(before_last) if purpose_of(step) == "work")
     last_work = next(work, steps[0])
     fatal, *later = [step for step in failed if step.first_line >= last_work.first_line]
-    rivals = (step for step in later if purpose_of(step) == "unclear" and not _passes_on(step))
+    rivals = (step for step in later if purpose_of(step) == "unclear" and not _relays_failure(step))
     return fatal, next(rivals, None)
 
 
 def _went_on(steps: Sequence[Step], failed: Step) -> bool:
-    """Whether more happened after the failure than `if: always()` would explain."""
+    """Return whether more happened after the failure than `if: always()` would account for."""
     after = [(step, purpose_of(step)) for step in steps if step.first_line > failed.first_line]
     busy = [step for step, purpose in after if purpose != "aftermath"]
     endings = (text.strip() for step in busy[:3] for _, text in step.output[-ENDING_LINES:])
@@ -195,8 +212,8 @@ def _went_on(steps: Sequence[Step], failed: Step) -> bool:
     return work > 1 or (work > 0 and len(busy) > ALWAYS_STEPS) or any(map(reports_success, endings))
 
 
-def _last_working(steps: Sequence[Step]) -> list[Step]:
-    """Where to look when no step says that it failed: from the last real work on."""
+def _last_working_step(steps: Sequence[Step]) -> list[Step]:
+    """Return the last step that did real work. It is blamed when no step says that it failed."""
     if scripts := [step for step in steps if step.name in _GITLAB_SCRIPTS]:
         return scripts[-1:]
     ordinary = [step for step in steps if not step.post] or list(steps)
@@ -206,43 +223,58 @@ def _last_working(steps: Sequence[Step]) -> list[Step]:
     return [ordinary[start]]
 
 
-def _ending(steps: Sequence[Step]) -> Verdict:
+def _final_verdict(steps: Sequence[Step]) -> Verdict:
     last = steps[-1]
     texts = [*last.header[:1], *(text for _, text in last.rows[-ENDING_LINES:])]
-    said = (verdict for verdict, ending in _ENDINGS.items() if any(map(ending.match, texts)))
-    return next(said, "unknown")
+    verdicts = (verdict for verdict, ending in _ENDINGS.items() if any(map(ending.match, texts)))
+    return next(verdicts, "unknown")
 
 
 def _blamed_by_api(steps: Sequence[Step], job: Job) -> list[FailedStep]:
-    """The API's times are whole seconds, so several of the log's steps can fit one of its own."""
+    """Return the log's steps that match the API's stopped steps by their times.
+
+    The API's times are whole seconds, so several of the log's steps can fit one of its own.
+    """
     blamed: list[FailedStep] = []
-    beside = [step for step in steps if step.api]
-    after = max((second(step.api.completed_at) for step in beside if step.api), default="")
-    since = min((step.started for step in beside), default="")
+    overlapping = [step for step in steps if step.api]
+    overlap_end = max(
+        (as_log_time(step.api.completed_at) for step in overlapping if step.api), default=""
+    )
+    overlap_start = min((step.started for step in overlapping), default="")
     for api in (api for api in job.steps if api.stopped):
-        start, end = second(api.started_at), second(api.completed_at)
-        if not start or (start < after and end >= since):
+        start, end = as_log_time(api.started_at), as_log_time(api.completed_at)
+        if not start or (start < overlap_end and end >= overlap_start):
             continue
-        taken = blamed[-1].step.first_line if blamed else 0
-        within = [
+        last_blamed_line = blamed[-1].step.first_line if blamed else 0
+        in_time = [
             step
             for step in steps
-            if step.first_line > taken and not step.api and start <= step.started <= (end or "9")
+            if step.first_line > last_blamed_line
+            if not step.api and start <= step.started <= (end or NO_END_TIME)
         ]
-        before = sum(
-            second(other.started_at) == start and other.conclusion != "skipped"
+        earlier_in_same_second = sum(
+            as_log_time(other.started_at) == start and other.conclusion != "skipped"
             for other in job.steps
             if other.number < api.number
         )
-        own = within[min(before, len(within) - 1) :]
+        candidates = in_time[min(earlier_in_same_second, len(in_time) - 1) :]
+        failed = [step for step in candidates if step.failed]
+        if not failed:
+            failed = [step for step in in_time if step.failed]
         # The failure is the last thing that the step prints; a later one has its own API step.
-        fitting = [step for step in own if step.failed] or [one for one in within if one.failed]
-        ended = [step for step in fitting if step.ended >= second(end, -1)]
-        # A `wait` step fails with the steps that it waited for, and prints no failure of its own.
-        quiet = () if beside else own
-        if found := ended or fitting[-1:] or sorted(quiet, key=lambda one: -len(one.output)):
-            first = min(own[0].first_line, found[0].first_line)
-            blamed.append(
-                FailedStep(found[0], api, first if found[0].header else found[0].first_line)
-            )
+        ended_in_time = [step for step in failed if step.ended >= as_log_time(end, -1)]
+        if ended_in_time:
+            chosen = ended_in_time[0]
+        elif failed:
+            chosen = failed[-1]
+        elif candidates and not overlapping:
+            # Where steps overlapped, a step that printed no failure is a `wait` step, which only
+            # fails with the steps that it waited for.
+            chosen = max(candidates, key=lambda step: len(step.output))
+        else:
+            continue
+        first_line = chosen.first_line
+        if chosen.header:
+            first_line = min(candidates[0].first_line, first_line)
+        blamed.append(FailedStep(chosen, api, first_line))
     return blamed[:MAX_BLAMED]

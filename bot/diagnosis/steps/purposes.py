@@ -1,7 +1,7 @@
 """What a step is for, judged by its command.
 
 A log does not say whether a failure ended the job. But after a fatal one only the steps under
-`if: always()` or `if: failure()` still run, and those tidy up and report.
+`if: always()` or `if: failure()` still run, and those clean up and report ("aftermath").
 """
 
 from collections.abc import Sequence
@@ -36,18 +36,18 @@ _GATE = Pattern(
     r"\bNEEDS\w*:|\bneeds\.[\w*-]+\.(?:result|outcome)|\"result\": ?\"(?:failure|cancelled)\""
     r"|[\"'](?:failure|cancelled)[\"'] (?:[!=]=?|-ne|-eq) |(?:\[|test) (?:failure|cancelled) [!=]"
 )
-"""The runner fills in `needs.*.result` before it echoes a script."""
+"""Matches a check of other jobs' results. The runner fills in `needs.*.result` before the echo."""
 _BLAMES_JOBS = Pattern(
     r"(?i)\b(?:jobs?|checks|builds|tests|dependenc\w+|workflows?|ci)\b"
     r".*(?:fail|cancel|not (?:pass|succ))"
 )
 _ONLY_PRINTS = Pattern(r"^(?:(?:echo|printf)\b.*\n?)+$|^actions/checkout@")
-_DECIDING = ("[", "[[", "test", "echo", "printf", "exit", "set", "true", "false")
+_DECIDING_COMMANDS = ("[", "[[", "test", "echo", "printf", "exit", "set", "true", "false")
 _ONLY_EXITS = Pattern(r"^(?:(?:echo|printf)\b.*\n)*(?:exit [1-9]\d*|false)\s*$")
 
 
 @cache
-def _plainly_work() -> Pattern:
+def _certain_work_pattern() -> Pattern:
     builder, checker = any_word("builder"), any_word("checker")
     return Pattern(
         rf"(?m)(?:^|[\s/]){builder}{_WORK_SUBCOMMAND}|(?:^|\s){checker}(?: |$)"
@@ -56,22 +56,22 @@ def _plainly_work() -> Pattern:
 
 
 @cache
-def _likely_work() -> Pattern:
+def _likely_work_pattern() -> Pattern:
     return Pattern(rf"(?m)(?:^|[\s/]){any_word('builder')}(?: |$)|{_WORK_ACTION_OR_SCRIPT}")
 
 
 @cache
-def _aftermath() -> Pattern:
+def _aftermath_pattern() -> Pattern:
     return Pattern(f"(?i){_AFTERMATH}|{any_word('reporter')}")
 
 
 def purpose_of(step: Step) -> Purpose:
     command = step.command[:READ_CHARS]
-    if _plainly_work().search(command):
+    if _certain_work_pattern().search(command):
         return "work"
-    if step.post or _aftermath().search(command) or _HOUSEKEEPING.match(command):
+    if step.post or _aftermath_pattern().search(command) or _HOUSEKEEPING.match(command):
         return "aftermath"
-    return "work" if _likely_work().search(command) else "unclear"
+    return "work" if _likely_work_pattern().search(command) else "unclear"
 
 
 def only_exits(step: Step) -> bool:
@@ -79,25 +79,27 @@ def only_exits(step: Step) -> bool:
 
 
 def only_decides(step: Step) -> bool:
-    """Whether its script runs no program, but only compares, prints and exits."""
+    """Whether the step's script runs no program, but only compares, prints and exits."""
     script = step.command
     if not step.runs_script or len(script) >= READ_CHARS or "$(" in script or "`" in script:
         return False
-    return all(call.words[0] in _DECIDING or "=" in call.words[0] for call in calls_in(script))
+    return all(
+        call.words[0] in _DECIDING_COMMANDS or "=" in call.words[0] for call in calls_in(script)
+    )
 
 
 def is_gate(steps: Sequence[Step], failed: Step) -> bool:
     """Whether the job does nothing but fail when other jobs did."""
-    ordinary = [one for one in steps[1:] if not one.post]
+    ordinary = [step for step in steps[1:] if not step.post]
     if len(ordinary) > GATE_STEPS or len(failed.output) > GATE_LINES:
         return False
-    busy = [one for one in ordinary if not _ONLY_PRINTS.match(one.command)]
+    busy = [step for step in ordinary if not _ONLY_PRINTS.match(step.command)]
     if busy == [failed] and only_decides(failed):
         silent = only_exits(failed) and "\n" not in failed.command.strip()
         if silent or _BLAMES_JOBS.search(failed.command):
             return True
-    idle = all(purpose_of(one) != "work" for one in busy)
-    return idle and any(_checks_jobs("\n".join(step.header)) for step in ordinary)
+    does_no_work = all(purpose_of(step) != "work" for step in busy)
+    return does_no_work and any(_checks_jobs("\n".join(step.header)) for step in ordinary)
 
 
 def _checks_jobs(header: str) -> bool:

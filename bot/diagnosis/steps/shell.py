@@ -1,4 +1,4 @@
-"""A shell script as the calls that it makes, each with the folder that it runs in."""
+"""Parse a shell script into the calls that it makes, each with the folder that it runs in."""
 
 import posixpath
 import shlex
@@ -25,13 +25,13 @@ _CONDITIONS = frozenset(("if", "elif", "while", "until", "!"))
 class Call(NamedTuple):
     folder: str
     words: tuple[str, ...]
-    """As written, with their quotes."""
+    """The words as they are written, with their quotes."""
     after: str = "\n"
-    """The operator before it, such as `&&` or `|`. All calls in `|| { … }` have `||`."""
+    """The operator before the call, such as `&&` or `|`. All calls in `|| { … }` have `||`."""
     nested: bool = False
-    """It stands in a condition, a loop or a function, so it may not have run."""
+    """Whether the call is in a condition, a loop or a function, and so may not have run."""
     is_condition: bool = False
-    """An `if`, a loop or a `!` reads its status."""
+    """Whether an `if`, a loop or a `!` reads the call's exit status."""
 
 
 def is_literal(word: str) -> bool:
@@ -40,49 +40,52 @@ def is_literal(word: str) -> bool:
 
 
 def unquoted(word: str) -> str:
-    """What the program receives. A word that is not literal is left as it is."""
+    """Return the word as the program receives it. A word that is not literal is left as it is."""
     has_quotes = "'" in word or '"' in word or "\\" in word
     return "".join(shlex.split(word)) if has_quotes and is_literal(word) else word
 
 
 def tokens_in(script: str) -> list[str]:
-    return [found[0] for found in _TOKEN.finditer(script)]
+    return [match[0] for match in _TOKEN.finditer(script)]
 
 
 def calls_in(script: str) -> Iterator[Call]:
-    """Every call but those that change folder."""
-    folder, after, depth = "", "\n", 0
+    """Yield every call in the script, except those that change the folder."""
+    folder, operator, depth = "", "\n", 0
     in_fallback = False
     outer_folders: list[str] = []
     for words, separator in _simple_commands(_without_here_documents(script.replace("\\\n", " "))):
         is_condition = not _CONDITIONS.isdisjoint(takewhile(_KEYWORDS.__contains__, words))
         while words and words[0] in _KEYWORDS:
             keyword = words.pop(0)
-            depth += (keyword in _OPENERS) - (keyword in _CLOSERS)
+            if keyword in _OPENERS:
+                depth += 1
+            elif keyword in _CLOSERS:
+                depth -= 1
             if keyword in ("{", "}"):
-                in_fallback = keyword == "{" and after == "||"
+                in_fallback = keyword == "{" and operator == "||"
         if words[:1] == ["popd"]:
             folder = outer_folders.pop() if outer_folders else UNKNOWN_FOLDER
         elif words[:1] in (["cd"], ["pushd"]):
             if words[0] == "pushd":
                 outer_folders.append(folder)
-            known = len(words) == 2 and words[1] != "-" and is_literal(words[1])
-            folder = posixpath.join(folder, unquoted(words[1]) if known else UNKNOWN_FOLDER)
+            is_known = len(words) == 2 and words[1] != "-" and is_literal(words[1])
+            folder = posixpath.join(folder, unquoted(words[1]) if is_known else UNKNOWN_FOLDER)
         elif words:
             yield Call(
-                folder, tuple(words), "||" if in_fallback else after, depth > 0, is_condition
+                folder, tuple(words), "||" if in_fallback else operator, depth > 0, is_condition
             )
         if separator == "(":
             outer_folders.append(folder)
         elif separator == ")" and outer_folders:
             folder = outer_folders.pop()
-        # An operator at the end of a line reaches over the line break and into a group.
+        # An operator at the end of a line also applies after the line break, and inside a group.
         if words or separator not in ("\n", "("):
-            after = separator
+            operator = separator
 
 
 def _simple_commands(script: str) -> Iterator[tuple[list[str], str]]:
-    """Words, and the operator that ends them. A `$(…)` stays among the words of its call."""
+    """Yield each command's words and the operator that ends it. A `$(…)` stays among the words."""
     words: list[str] = []
     substitutions = 0
     for token in tokens_in(script):
@@ -90,7 +93,8 @@ def _simple_commands(script: str) -> Iterator[tuple[list[str], str]]:
             substitutions += 1
             words.append(token)
         elif substitutions:
-            substitutions -= token == ")"
+            if token == ")":
+                substitutions -= 1
             words.append(token)
         elif token in _SEPARATORS:
             yield words, token

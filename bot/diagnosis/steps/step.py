@@ -11,13 +11,13 @@ from bot.diagnosis.read.cleaning import gh_names, text_lines, time_of_line
 from bot.diagnosis.read.dialects import ACTIONS, GITLAB, TRAVIS, Dialect
 from bot.diagnosis.read.reader import Log
 from bot.diagnosis.read.retention import KeptStep, Piece
-from bot.diagnosis.steps.job import Job, JobStep, second
+from bot.diagnosis.steps.job import NO_END_TIME, Job, JobStep, as_log_time
 
 Rows = Sequence[tuple[int, str]]
 
 HEADER_BYTES = 64 << 10
 RUN = "##[group]Run "
-_POST = ("Post job cleanup.", "Cleaning up orphan processes")
+_POST_TITLES = ("Post job cleanup.", "Cleaning up orphan processes")
 _ACTION = Pattern(r"^(?:[\w.-]+/[\w./-]+@\S+|\.{1,2}/\S*|docker://\S+)$")
 RUNNER_FAILURE = Pattern(
     r"^##\[error\](?:Process completed with exit code|The (?:action|operation|runner|process) "
@@ -25,22 +25,24 @@ RUNNER_FAILURE = Pattern(
 )
 _TRAVIS_END = Pattern(r'.*" (?:failed and )?exited with [1-9]\d*(?: during [\w ]*)?\.\s*$')
 _EXIT_CODE = "##[error]Process completed with exit code"
-_LAST_WORDS = (_EXIT_CODE, "Complete job name: ")
+_CLOSING_LINES = (_EXIT_CODE, "Complete job name: ")
 _NOT_OUTPUT = ("##[debug]", "[Pipeline] ")
-_NO_HEADER = BytesPattern(
+_HEADLESS_START = BytesPattern(
     rb"Z (?:##\[group\](?:Checking docker version|Build container for action|Pull down action)"
     rb"|##\[error\](?:Can't find 'action\.yml'|The template is not valid)|Print service container)"
 )
-"""How the steps begin that the runner adds for containers, and those that it could not start."""
+"""Matches the start of the steps that the runner adds for containers, or could not start."""
 _SHELL = lazy_re(rb"\n\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z shell: [/\w]")
 _GITLAB_SECTION = Pattern(r"section_start:\d+:([\w.-]+)")
 
 
-class Row(NamedTuple):
+class TimedRow(NamedTuple):
+    """A line of the log with its number, its time and its raw bytes."""
+
     number: int
     text: str
     time: str
-    """That of the line before, if it has none."""
+    """A line without a timestamp has the time of the line before it."""
     data: bytes
 
 
@@ -52,9 +54,12 @@ class Step:
         self.suspect = suspect
         self.pieces = pieces
         self.api: JobStep | None = None
-        """Set if it failed the job while others ran. The number is 0 if only the log says so."""
+        """The API's step, set only if this step failed the job while others were running.
+
+        Its number is 0 if only the log says that the step failed.
+        """
         self.foreign: Sequence[int] = ()
-        """The lines between its own that other steps wrote."""
+        """The numbers of the lines within this step's range that other steps wrote."""
         self._dialect = dialect
         self._top = self.pieces[0].data if self.pieces else b""
         self.title = _text_of(self._top[: self._top.find(b"\n") + 1])
@@ -62,12 +67,12 @@ class Step:
 
     @property
     def ends_job(self) -> bool:
-        return self.title.startswith(_POST[1])
+        return self.title.startswith(_POST_TITLES[1])
 
     @property
     def post(self) -> bool:
-        """The runner's own tidying, or an action's post step."""
-        return self.title.startswith(_POST)
+        """Whether this is the runner's own cleanup, or an action's post step."""
+        return self.title.startswith(_POST_TITLES)
 
     @property
     def name(self) -> str | None:
@@ -93,7 +98,7 @@ class Step:
 
     @cached_property
     def runs_script(self) -> bool:
-        # Most steps are asked nothing else, so their headers are not cleaned for this.
+        # For most steps nothing else is needed, so the raw bytes are searched before cleaning.
         marker = self._top.find(b"##[endgroup]", 0, HEADER_BYTES)
         if marker > 0 and self.title.startswith(RUN) and _SHELL.search(self._top, 0, marker):
             return True
@@ -104,12 +109,12 @@ class Step:
         """The script, or the action's name, without comments, inputs or environment."""
         if not self.runs_script:
             return self.title.removeprefix(RUN).removeprefix("$ ") if self.header else ""
-        end = next(at for at, text in enumerate(self.header) if text.startswith("shell: "))
+        end = next(index for index, text in enumerate(self.header) if text.startswith("shell: "))
         return "\n".join(text for text in self.header[1:end] if not text.lstrip().startswith("#"))
 
     @property
     def genuine(self) -> bool:
-        """False where the job's own output only looks like the start of a step."""
+        """Whether this is a real step, and not a job's output that looks like the start of one."""
         if self._dialect is not ACTIONS or self.post:
             return True
         if not self.title.startswith(RUN):
@@ -122,12 +127,14 @@ class Step:
     def output(self) -> Rows:
         """What the step printed, up to the line in which the CI system closes it."""
         rows = self.rows[len(self.header) :]
-        closings = [
-            at + 1
-            for at, (_, text) in enumerate(rows if self.suspect else ())
-            if "exit" in text and self._closes(text)
-        ]
-        # An earlier closing line ended another step, whose successor's header is missing.
+        closings = []
+        if self.suspect:
+            closings = [
+                index + 1
+                for index, (_, text) in enumerate(rows)
+                if "exit" in text and self._closes(text)
+            ]
+        # An earlier closing line ended another step, after which this step's header is missing.
         start, end = [0, *closings][-2:] if closings else (0, len(rows))
         return [row for row in rows[start:end] if not row[1].startswith(_NOT_OUTPUT)]
 
@@ -137,7 +144,7 @@ class Step:
 
     @cached_property
     def failed(self) -> bool:
-        """The CI system says here that the step failed. The job may have gone on even so."""
+        """Whether the CI system says that the step failed. The job may have gone on even so."""
         if not self.suspect:
             return False
         if self._dialect is TRAVIS:
@@ -154,7 +161,7 @@ class Step:
     @property
     def ended(self) -> str:
         """The time of the step's last line that has one."""
-        lines = (line for one in self.pieces[-1:] for line in one.data.rsplit(b"\n", 200)[::-1])
+        lines = (line for piece in self.pieces[-1:] for line in piece.data.rsplit(b"\n", 200)[::-1])
         return next(filter(None, map(time_of_line, lines)), "")
 
     @property
@@ -163,24 +170,28 @@ class Step:
         return self.last_line - self.first_line + 1 - len(self.rows) - len(self.foreign)
 
     def raw_lines(self) -> dict[int, bytes]:
-        """By their numbers, as they were read."""
+        """Return the kept lines by their numbers, as raw bytes."""
         lines = (enumerate(piece.data.split(b"\n")[:-1], piece.first_line) for piece in self.pieces)
         return {number: line for piece in lines for number, line in piece}
 
-    def timed_rows(self) -> Iterator[Row]:
+    def timed_rows(self) -> Iterator[TimedRow]:
         data, time = self.raw_lines(), ""
         for number, text in self.rows:
             time = time_of_line(data[number]) or time
-            yield Row(number, text, time, data[number] + b"\n")
+            yield TimedRow(number, text, time, data[number] + b"\n")
 
     def of_rows(
-        self, rows: list[Row], among: Sequence[int] = (), api: JobStep | None = None
+        self, rows: list[TimedRow], among: Sequence[int] = (), api: JobStep | None = None
     ) -> "Step":
-        """Another step of the same log, made of these lines, which stand `among` those."""
+        """Return a step of the same log that consists of `rows`.
+
+        `among` holds the sorted line numbers of all the steps whose output is interleaved with it.
+        """
         pieces = []
         for _, run in groupby(enumerate(rows), lambda pair: pair[1].number - pair[0]):
-            own = [row for _, row in run]
-            pieces.append(Piece(own[0].number, b"".join(row.data for row in own), len(own)))
+            consecutive = [row for _, row in run]
+            data = b"".join(row.data for row in consecutive)
+            pieces.append(Piece(consecutive[0].number, data, len(consecutive)))
         lines = range(rows[0].number, rows[-1].number + 1)
         step = Step(pieces, self._dialect, lines, any(b"##[error]" in row.data for row in rows))
         between = among[bisect_left(among, lines.start) : bisect_left(among, lines.stop)]
@@ -193,19 +204,21 @@ class Step:
         self.suspect |= following.suspect
 
     def _closes(self, text: str) -> bool:
-        travis = self._dialect is TRAVIS
+        """Return whether the CI system ends a failed step with this line."""
         if text.startswith('ERROR: "'):  # npm-run-all uses Travis's words.
             return False
-        return bool(_TRAVIS_END.match(text)) if travis else text.startswith(_EXIT_CODE)
+        if self._dialect is TRAVIS:
+            return bool(_TRAVIS_END.match(text))
+        return text.startswith(_EXIT_CODE)
 
     def _marked_lines(self) -> list[str]:
-        """The last lines with `##[error]`, found without cleaning the whole step."""
+        """Return the last lines with `##[error]`, without cleaning the whole step."""
         lines: list[str] = []
         for piece in reversed(self.pieces):
             data, end = piece.data, len(piece.data)
-            while len(lines) < 20 and (at := data.rfind(b"##[error]", 0, end)) >= 0:
-                end = data.rfind(b"\n", 0, at) + 1
-                lines.append(_text_of(data[end : data.find(b"\n", at) + 1]))
+            while len(lines) < 20 and (position := data.rfind(b"##[error]", 0, end)) >= 0:
+                end = data.rfind(b"\n", 0, position) + 1
+                lines.append(_text_of(data[end : data.find(b"\n", position) + 1]))
         return lines
 
 
@@ -227,38 +240,53 @@ def steps_of(log: Log, job: Job | None = None) -> list[Step]:
         for piece in step.pieces:
             whole.take(piece)
         step.pieces = whole.pieces()
-    suspects = [step.started for step in steps if step.suspect]
-    stopped = [one for one in job.steps if one.stopped] if job else []
-    spans = [(second(one.started_at), second(one.completed_at) or "9") for one in stopped]
-    lost = [start for start, end in spans if not any(start <= one <= end for one in suspects)]
-    return [part for step in steps for part in _with_headless(step, lost)]
+    suspect_starts = [step.started for step in steps if step.suspect]
+    stopped = [api for api in job.steps if api.stopped] if job else []
+    spans = [
+        (as_log_time(api.started_at), as_log_time(api.completed_at) or NO_END_TIME)
+        for api in stopped
+    ]
+    unmatched_starts = [
+        start for start, end in spans if not any(start <= time <= end for time in suspect_starts)
+    ]
+    return [part for step in steps for part in _split_off_headless(step, unmatched_starts)]
 
 
 def _start_together(step: Step, following: Step) -> bool:
-    """Parallel steps can print their headers into each other."""
+    """Return whether the two steps ran in parallel, and printed their headers into each other."""
     if step.started != following.started or step.suspect or "##[endgroup]" in step.header:
         return False
     top = following.pieces[0].data
     return step is not following and top.count(b"Z ##[endgroup]") > top.count(b"Z ##[group]")
 
 
-def _with_headless(step: Step, starts: list[str]) -> list[Step]:
-    """Cut off the steps that print no header: by their first words, or else by the API's time."""
+def _split_off_headless(step: Step, starts: list[str]) -> list[Step]:
+    """Split off the steps that print no header, by their first words or else by the API's times.
+
+    `starts` are the start times of the API's stopped steps that match no step of the log.
+    """
     starts = [start for start in starts if step.started < start <= step.ended]
-    if not step.suspect or not (starts or any(_NO_HEADER.search(one.data) for one in step.pieces)):
+    if not step.suspect:
+        return [step]
+    if not starts and not any(_HEADLESS_START.search(piece.data) for piece in step.pieces):
         return [step]
     rows = list(step.timed_rows())
-    openings = [at for at, row in enumerate(rows) if _NO_HEADER.search(row.data)]
-    # One step prints the logs of all services, and every fault of a template.
-    cuts = {at for at in openings if rows[at].text.startswith("##[group]")}
-    cuts.update([at for at in openings if at not in cuts][:1])
+    openings = [index for index, row in enumerate(rows) if _HEADLESS_START.search(row.data)]
+    # Each group starts a step. Of the other openings only the first does, because one step prints
+    # the logs of all services, or every error in a template.
+    cuts = {index for index in openings if rows[index].text.startswith("##[group]")}
+    cuts.update([index for index in openings if index not in cuts][:1])
     for start in starts:
-        own = [at for at, row in enumerate(rows) if start <= row.time <= second(start, 1)]
-        after = [
-            at + 1 for at in own if rows[at].time == start and rows[at].text.startswith(_LAST_WORDS)
+        near_start = [
+            index for index, row in enumerate(rows) if start <= row.time <= as_log_time(start, 1)
         ]
-        if cuts.isdisjoint(own):
-            cuts.add(max(after, default=bisect_left([row.time for row in rows], start)))
+        after_closings = [
+            index + 1
+            for index in near_start
+            if rows[index].time == start and rows[index].text.startswith(_CLOSING_LINES)
+        ]
+        if cuts.isdisjoint(near_start):
+            cuts.add(max(after_closings, default=bisect_left([row.time for row in rows], start)))
     edges = pairwise(sorted({0, *cuts, len(rows)}))
     return [step.of_rows(rows[start:end]) for start, end in edges]
 

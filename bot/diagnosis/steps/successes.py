@@ -1,4 +1,4 @@
-"""The lines with which tools close a run that went well."""
+"""Recognise the line with which a tool ends a successful run."""
 
 from bot.diagnosis.signs import find_sign
 
