@@ -1,1 +1,1 @@
-"""Source files in any language, read by their wording and indentation."""
+"""Read source files in any language, by their wording and indentation."""

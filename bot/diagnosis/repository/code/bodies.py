@@ -9,7 +9,7 @@ from bot.diagnosis.repository.code.code_text import CodeText
 from bot.diagnosis.repository.code.declarations import receiver_in
 from bot.diagnosis.repository.code.outline import (
     LOOKED_AT,
-    Sort,
+    DefinitionKind,
     depth_of,
     head_at,
     is_code,
@@ -29,59 +29,65 @@ _DEFAULT_EXPORT = Pattern(
 
 class Body(NamedTuple):
     path: str
-    sort: Sort
+    sort: DefinitionKind
     name: str
-    """Empty for a test with a title, and for a call that stands outside any function."""
+    """The name is empty for a test with a title, and for a call outside any function."""
     owner: str
-    """The type that it is a member of, if any."""
+    """The type that the definition is a member of, if any."""
     lines: range
-    """Counted from 1, with its decorators. A type's has its members' too."""
+    """The line numbers, counted from 1. They include decorators, and a type's members."""
 
 
 class Bodies:
-    """Those of one file, in its order. What is defined inside a function is part of it."""
+    """The definitions of one file, in order. What is defined inside a function is part of it."""
 
     def __init__(self, file: CodeText) -> None:
         self.file, self.all = file, list(_bodies_in(file.path, file.lines))
         self._names: dict[Body, list[str]] = {}
 
     def at(self, line: int) -> Body | None:
-        """The innermost one."""
+        """Return the innermost definition that holds this line."""
         return self._innermost.get(line)
 
     def names_in(self, body: Body) -> list[str]:
-        """The free ones. A type's are without those of its members."""
+        """Return the non-local names that a body uses. For a type, its members' are left out."""
         if body not in self._names:
-            own = (line for line in body.lines if body.sort != "type" or self.at(line) is body)
-            self._names[body] = self.free_names_in(body, own)
+            lines = (line for line in body.lines if body.sort != "type" or self.at(line) is body)
+            self._names[body] = self.free_names_in(body, lines)
         return self._names[body]
 
     def lines_run(self, body: Body, line: int) -> range:
-        """The lines of a body that had run when the statement on this one failed."""
+        """Return the lines of a body that had run when the statement on `line` failed."""
         depth, end = depth_of(self.file.lines[line - 1]), line
         while end + 1 in body.lines and is_within(self.file.lines[end], depth):
             end += 1
         return range(body.lines[0], end + 1)
 
     def free_names_in(self, body: Body, lines: Iterable[int]) -> list[str]:
-        """Without a function's own variables, which hide their namesakes."""
+        """Return the names on `lines`, except the function's local variables, which hide others."""
         texts = self.file.lines[body.lines[0] - 1 : body.lines[-1]]
         below = texts[1:] if body.sort == "function" else ()
         assigned = (_ASSIGNED.match(text[:LOOKED_AT]) for text in below if "= " in text)
-        own = {found[1] for found in assigned if found and found[1] not in words_of(found[2])}
-        whole = " ".join(texts) if own else ""
+        local_names = {
+            match[1] for match in assigned if match and match[1] not in words_of(match[2])
+        }
+        whole = " ".join(texts) if local_names else ""
         code = " ".join(self.file.uncommented[line - 1][:LOOKED_AT] for line in lines)
-        return [n for n in dict.fromkeys(words_of(code)) if n not in own or f".{n}" in whole]
+        return [
+            name
+            for name in dict.fromkeys(words_of(code))
+            if name not in local_names or f".{name}" in whole
+        ]
 
     def signature_of(self, body: Body) -> str:
-        """A Python function's decorators and parameters, as one text."""
+        """Return a Python function's decorators and parameters as one text."""
         lines = self.file.lines[body.lines[0] - 1 : body.lines[-1]][:MAX_STATEMENT_LINES]
-        end = next((at for at, line in enumerate(lines) if line.rstrip().endswith(":")), 0)
+        end = next((index for index, line in enumerate(lines) if line.rstrip().endswith(":")), 0)
         return " ".join(lines[: end + 1])
 
     @cached_property
     def outer_words(self) -> set[str]:
-        """The words outside its functions and types, and those of its imports anywhere."""
+        """The words outside the file's functions and types, and those of its imports anywhere."""
         inside = {line for body in self.all if body.sort != "value" for line in body.lines}
         texts = (
             text
@@ -92,10 +98,10 @@ class Bodies:
 
     @cached_property
     def default_export(self) -> list[Body]:
-        if (found := _DEFAULT_EXPORT.search(self.file.text)) is None:
+        if (match := _DEFAULT_EXPORT.search(self.file.text)) is None:
             return []
-        line = self.file.text.count("\n", 0, found.end()) + 1
-        named = (body for body in self.all if body.name == found[1] and not body.owner)
+        line = self.file.text.count("\n", 0, match.end()) + 1
+        named = (body for body in self.all if body.name == match[1] and not body.owner)
         inline = (body for body in self.all if line in body.lines and body.sort != "value")
         return [*named, *inline][:1]
 
@@ -134,7 +140,7 @@ def _start_of(lines: Sequence[str], index: int) -> int:
 
 
 def _end_of(lines: Sequence[str], index: int) -> int:
-    """The index after the last line of the block that this line opens."""
+    """Return the index after the last line of the block that this line opens."""
     depth, end = depth_of(lines[index]), index + 1
     for below in range(index + 1, len(lines)):
         if is_code(lines[below]):

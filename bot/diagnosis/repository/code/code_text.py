@@ -34,14 +34,14 @@ _SYNTAX = {
 }
 _OTHER_SYNTAX = (r"\B#(?:[^\n{]|$)[^\n]*", f"{_DOUBLE}|{_SINGLE}")
 _PYTHON_FIELD, _TEMPLATE_FIELD = Pattern(r"\{\{|\{([^{}]*)"), Pattern(r"\$\{([^{}]*)")
-_NOT_OUR_OWN = Pattern(
+_THIRD_PARTY_OR_ARTIFACT = Pattern(
     r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|site-packages|\.yarn|__snapshots__|changelog\.d)/"
     r"|\.(?:lock|snap|patch|diff|log)$|-lock\.\w+$"
 )
 
 
 class CodeText:
-    """All its lists of lines have the same lines and columns."""
+    """A source file in several forms, all of which have the same lines and columns."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path, self.language, self.text = path, language_of(path), text
@@ -49,16 +49,16 @@ class CodeText:
 
     @cached_property
     def bare(self) -> list[str]:
-        """Without comments and the insides of strings. What a template evaluates stays."""
+        """The lines without comments and string contents. Interpolated expressions stay."""
         return self._tokens.sub(_bare_token, self.text).split("\n")
 
     @cached_property
     def uncommented(self) -> list[str]:
-        """Without comments and docstrings."""
+        """The lines without comments and docstrings."""
         return self._tokens.sub(_uncommented_token, self.text).split("\n")
 
     def places_of(self, word: str, *, in_strings: bool = False) -> Iterator[tuple[int, int]]:
-        """The line's index and the column, wherever this stands as a whole word."""
+        """Return the line index and the column of each occurrence of `word` as a whole word."""
         lines = self.uncommented if in_strings else self.bare
         places = (
             (index, column)
@@ -78,53 +78,58 @@ _TEXTS: WeakKeyDictionary[Snapshot, dict[str, CodeText | None]] = WeakKeyDiction
 
 
 def code_text_of(path: str, snapshot: Snapshot) -> CodeText | None:
-    """A file is taken apart only once for a commit."""
-    known = _TEXTS.setdefault(snapshot, {})
-    if path not in known:
+    """Return the file, or None if it is missing or empty. It is cached for the snapshot."""
+    texts = _TEXTS.setdefault(snapshot, {})
+    if path not in texts:
         text = snapshot.text(path)
-        known[path] = CodeText(path, text) if text else None
-    return known[path]
+        texts[path] = CodeText(path, text) if text else None
+    return texts[path]
 
 
 class Codebase:
-    """The project's own files, as far as the limits of one look allow."""
+    """The project's own files, as far as the limits on one search allow."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.tree = snapshot, snapshot.tree
         self._files: dict[str, CodeText | None] = {}
-        self._room = MAX_CHARS_SEARCHED
+        self._chars_left = MAX_CHARS_SEARCHED
         self.saw_everything = True
-        """No search was refused or cut short."""
+        """Whether no search has been refused or cut short."""
 
     def file(self, path: str) -> CodeText | None:
         if path not in self._files:
-            file = code_text_of(path, self.snapshot) if self._room > 0 else None
-            self.saw_everything &= self._room > 0
-            self._room -= len(file.text) if file else 0
+            file = None
+            if self._chars_left > 0:
+                file = code_text_of(path, self.snapshot)
+            else:
+                self.saw_everything = False
+            if file:
+                self._chars_left -= len(file.text)
             self._files[path] = file
         return self._files[path]
 
     def files_with(self, word: str, first: list[str], language: str | None) -> list[CodeText]:
-        """Those of `first` come first, and alone if the repository cannot be searched."""
-        found = self.snapshot.files_with(word)
+        """Return the files in `first`, then any others that a search for `word` finds."""
+        search_results = self.snapshot.files_with(word)
         paths = [
             path
-            for path in dict.fromkeys([*first, *(found or ())])
+            for path in dict.fromkeys([*first, *(search_results or ())])
             if language in (None, language_of(path)) and (path in first or is_own_code(path))
         ]
         self.snapshot.need(paths[:MAX_FILES_SEARCHED])
-        files, room = [], MAX_PLACES
+        files, places_left = [], MAX_PLACES
         for path in paths[:MAX_FILES_SEARCHED]:
-            if room > 0 and (file := self.file(path)):
+            if places_left > 0 and (file := self.file(path)):
                 files.append(file)
-                room -= sum(1 for _ in file.places_of(word))
-        self.saw_everything &= found is not None and len(files) == len(paths)
+                places_left -= sum(1 for _ in file.places_of(word))
+        if search_results is None or len(files) != len(paths):
+            self.saw_everything = False
         return files
 
 
 def is_own_code(path: str) -> bool:
-    """Not prose, a vendored copy, a bundle or a lock file."""
-    return not (is_prose(path) or is_generated(path) or _NOT_OUR_OWN.search(path))
+    """Whether the file is not prose, a vendored copy, a bundle or a lock file."""
+    return not (is_prose(path) or is_generated(path) or _THIRD_PARTY_OR_ARTIFACT.search(path))
 
 
 def columns_of(word: str, line: str) -> Iterator[int]:
@@ -137,7 +142,7 @@ def columns_of(word: str, line: str) -> Iterator[int]:
 
 
 def pattern_about(name: str, source: str) -> Pattern:
-    """The pattern with this name in place of each `NAME`."""
+    """Compile the pattern `source` with `name` in place of each `NAME`."""
     return pattern_of(source.replace("NAME", re2.escape(name)))
 
 

@@ -1,4 +1,4 @@
-"""The imports of a Python, JavaScript or Go file, and the files that they mean."""
+"""Read the imports of a Python, JavaScript or Go file, and find the files that they refer to."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -31,7 +31,7 @@ _JAVASCRIPT = (
     ),
 )
 _GO = Pattern(r'(?m)^(?:import +|\t)(?:(?P<alias>[\w.]+) +)?"(?P<module>[\w./~-]+)"[ \t]*$')
-_OF_PACKAGES = {
+_PACKAGE_IMPORTS = {
     language: Pattern(rf"(?m)^[ \t]*{source}")
     for language, source in {
         "rs": r"(?:pub )?use (?P<module>\w+)(?P<names>[\w\s:,*{}]*);",
@@ -49,42 +49,43 @@ _SOURCE_FOLDERS = ("", "src", "lib", "python")
 
 class Import(NamedTuple):
     module: str
-    """As it is written."""
+    """The module as it is written."""
     row: int
+    """The index of the line on which the module is written."""
     column: int
-    """The line's index and the column at which the module is written."""
+    """The column at which the module is written."""
     lines: range
     """The indexes of the statement's lines."""
     names: dict[str, str]
-    """What it takes from the module, each with the name that it has here. `*` is everything."""
+    """Maps each imported name to its name in the importing file. `*` stands for everything."""
     alias: str
-    """The name that the module itself has here."""
+    """The name that the module itself has in the importing file."""
 
 
-_READ: WeakKeyDictionary[CodeText, list[Import]] = WeakKeyDictionary()
+_IMPORTS_BY_FILE: WeakKeyDictionary[CodeText, list[Import]] = WeakKeyDictionary()
 
 
 def imports_in(file: CodeText) -> list[Import]:
-    if file not in _READ:
+    if file not in _IMPORTS_BY_FILE:
         patterns = {"py": (_PYTHON,), "js": _JAVASCRIPT, "go": (_GO,)}.get(file.language or "", ())
-        _READ[file] = _read(file, patterns)
-    return _READ[file]
+        _IMPORTS_BY_FILE[file] = _parse_imports(file, patterns)
+    return _IMPORTS_BY_FILE[file]
 
 
 def package_imports_in(file: CodeText) -> list[Import]:
-    """Also in the languages whose imports name a package, and no file."""
-    pattern = _OF_PACKAGES.get(file.language or "")
-    return _read(file, [pattern]) if pattern else imports_in(file)
+    """Return the file's imports, also in languages whose imports name a package and no file."""
+    pattern = _PACKAGE_IMPORTS.get(file.language or "")
+    return _parse_imports(file, [pattern]) if pattern else imports_in(file)
 
 
-def _read(file: CodeText, patterns: Sequence[Pattern]) -> list[Import]:
+def _parse_imports(file: CodeText, patterns: Sequence[Pattern]) -> list[Import]:
     text = "\n".join(file.bare if file.language == "py" else file.uncommented)
     matches = (match for pattern in patterns for match in pattern.finditer(text))
     return [_import_of(match, text, file.language) for match in islice(matches, MAX_IMPORTS)]
 
 
 def means(importer: str, module: str, path: str, tree: Tree) -> bool:
-    """Whether a module, as this file writes it, is the file at `path`, which may be gone."""
+    """Whether `module`, as `importer` writes it, is the file at `path`, which may be deleted."""
     if language_of(importer) == "py":
         return language_of(path) == "py" and python_root(importer, module, path, tree) is not None
     if language_of(importer) == "go":
@@ -100,24 +101,24 @@ def means(importer: str, module: str, path: str, tree: Tree) -> bool:
 
 
 def file_meant(importer: str, module: str, tree: Tree) -> str | None:
-    """The one file of the repository that a Python or JavaScript module is."""
+    """Return the repository's file for a Python or JavaScript module, if exactly one fits."""
     is_python = language_of(importer) == "py"
     stem = module.rpartition(".")[2] if is_python else basename(module)
     endings = (".py",) if is_python else ("", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs")
     stems = {stem, stem.removesuffix(".js"), "__init__" if is_python else "index"}
     named = {path for name in stems for ending in endings for path in tree.named(name + ending)}
-    found = [path for path in named if means(importer, module, path, tree)]
-    return found[0] if len(found) == 1 else None
+    paths = [path for path in named if means(importer, module, path, tree)]
+    return paths[0] if len(paths) == 1 else None
 
 
 def module_path(path: str) -> str:
-    """The path without its ending, or the folder that the file stands for."""
+    """Return the path without its extension, or the folder for a file such as `index.js`."""
     stem = splitext(path)[0].removesuffix(".d")
     return dirname(stem) if basename(stem) in ("__init__", "index", "mod") else stem
 
 
 def python_root(importer: str, module: str, path: str, tree: Tree) -> str | None:
-    """The folder from which this module's name leads to the file, with a final slash."""
+    """Return the folder, with a final slash, from which the module's name leads to `path`."""
     name = module.lstrip(".").replace(".", "/")
     stem = splitext(path)[0].removesuffix("/__init__")
     if dots := len(module) - len(name):
@@ -125,24 +126,28 @@ def python_root(importer: str, module: str, path: str, tree: Tree) -> str | None
         return "" if normpath(join(start, name)) == stem else None
     if not f"/{stem}".endswith(f"/{name}"):
         return None
-    root, beside = stem.removesuffix(name), join(dirname(importer), f"{name}.py")
+    root, sibling = stem.removesuffix(name), join(dirname(importer), f"{name}.py")
     if root and tree.has(f"{root}__init__.py"):
         return None
-    if beside != path and tree.has(beside) and not tree.has(join(dirname(importer), "__init__.py")):
+    if (
+        sibling != path
+        and tree.has(sibling)
+        and not tree.has(join(dirname(importer), "__init__.py"))
+    ):
         return None
     is_on_path = importer.startswith(root) or basename(root[:-1]) in _SOURCE_FOLDERS
     return root if is_on_path or "/" in name or stem != splitext(path)[0] else None
 
 
 def rewritten(importer: str, module: str, old: str, new: str, tree: Tree) -> str | None:
-    """A module that means the file `old`, written in the same manner for the file `new`."""
+    """Rewrite a module that refers to the file `old`, in the same style, to refer to `new`."""
     if language_of(importer) == "py":
         return _python_module(importer, module, old, new, tree)
-    written = splitext(module)[1]
-    if old.endswith(f"{basename(module)}") and written:
+    extension = splitext(module)[1]
+    if old.endswith(f"{basename(module)}") and extension:
         target = new
-    elif written.endswith("js") and language_of(module):
-        target = splitext(new)[0] + written
+    elif extension.endswith("js") and language_of(module):
+        target = splitext(new)[0] + extension
     else:
         target = splitext(new)[0] if module.endswith("/index") else module_path(new)
     if module.startswith("."):

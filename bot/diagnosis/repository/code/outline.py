@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.sources import without_comment
 
-Sort = Literal["type", "function", "value"]
+DefinitionKind = Literal["type", "function", "value"]
 
 LOOKED_AT = 300
-"""Of each line, this many characters."""
+"""Only this many characters of each line are read."""
 MAX_FUNCTION_LINES = 300
-"""A function's first line is looked for no further above."""
+"""A function's first line is searched for at most this many lines above."""
 
 _NAME = r"(?:[\w$]+[.:])*(?P<name>[A-Za-z_$][\w$]*)"
 _MODIFIERS = (
@@ -22,7 +22,7 @@ _MODIFIERS = (
     r'|abstract|override|open|data|sealed|inline|unsafe|extern(?: "C")?|const|let|va[rl]|local) +)*'
 )
 _TYPED = rf"(?:[\w:<>\[\],*&?]+ +)*[*&]*(?:\w+::)*{_NAME}(?:<[^(]*>)? ?\("
-_HEADS: tuple[tuple[Sort, str], ...] = (
+_HEADS: tuple[tuple[DefinitionKind, str], ...] = (
     ("type", rf"(?:class|struct|enum|trait|interface|type|object|(?:def)?module|mod) +{_NAME}"),
     ("type", rf"impl(?:<.*?>)? +(?:.* for +)?{_NAME}"),
     ("function", r"(?:it|test|specify|scenario|TEST\w*)(?:\.\w+)*(?:\(| ['\"])(?P<name>)"),
@@ -32,29 +32,29 @@ _HEADS: tuple[tuple[Sort, str], ...] = (
     ),
     ("function", rf"{_NAME} *(?:[:=]|<-) *(?:async +)?(?:function\b|(?:\([^()]*\).*|\w+ *)=>)"),
     ("function", rf"{_TYPED}(?:[^()]|\([^()]*\))*\)[^;=()]*\{{$"),  # A method, or C's function.
-    (
-        "value",
-        rf"{_NAME} +(?:string|bool|u?int\d*|float\d+|[*\[]\S+) +=",
-    ),  # Go writes the type after the name.
+    # Go writes the type after the name.
+    ("value", rf"{_NAME} +(?:string|bool|u?int\d*|float\d+|[*\[]\S+) +="),
     ("value", rf"(?:[\w<>\[\]]+ +)?{_NAME} *(?::[^=]+)?=(?:[^=>]|$)"),
     ("value", rf"{_TYPED}(?:[^;]*,)?$"),  # A signature that goes on below.
 )
-_PATTERNS = [(sort, Pattern(_MODIFIERS + source)) for sort, source in _HEADS]
-_ANY = Pattern(f"{_MODIFIERS}(?:{'|'.join(head for _, head in _HEADS).replace('P<name>', ':')})")
+_PATTERNS = [(kind, Pattern(_MODIFIERS + source)) for kind, source in _HEADS]
+_ANY_HEAD = Pattern(
+    f"{_MODIFIERS}(?:{'|'.join(head for _, head in _HEADS).replace('P<name>', ':')})"
+)
 _KEYWORDS = ("if", "for", "while", "switch", "catch", "function", "func", "return", "with")
 _STATEMENT = Pattern(r"(?:if|for|while|switch|match|else|return|import) |(?:var|const) \(")
 _STRING = Pattern(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""")
 _PART = Pattern(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _CONTINUATIONS = (")", "]", "{", "where", "> ", ">(")
-"""A line that begins so goes on with the statement above it at the same depth."""
+"""A line that begins with one of these continues the statement above it at the same depth."""
 _COMMENTS = ("//", "/*", "* ", "*/", "# ", "-- ", "<!--", '"""')
 _SEPARATORS = str.maketrans(dict.fromkeys("!\"#%&'()*+,-./:;<=>?@[\\]^`{|}~", " "))
 
 
-class Head(NamedTuple):
-    """What a line begins to define. A test with a title has no name."""
+class DefinitionHead(NamedTuple):
+    """The kind and name of what a line begins to define. A test with a title has no name."""
 
-    sort: Sort
+    sort: DefinitionKind
     name: str
 
 
@@ -63,14 +63,14 @@ def words_of(text: str) -> list[str]:
 
 
 def parts_of(text: str) -> set[str]:
-    """The plain words in its names, in lower case: `slow` and `fire` in `slowFire`."""
-    return {found[0].lower() for found in _PART.finditer(text[: 10 * LOOKED_AT])}
+    """Return the words in the text's identifiers, in lower case: `slow`, `fire` for `slowFire`."""
+    return {match[0].lower() for match in _PART.finditer(text[: 10 * LOOKED_AT])}
 
 
 def quoted_in(text: str) -> list[str]:
-    """The strings, without their quotes."""
+    """Return the string literals in the text, without their quotes."""
     has_quotes = "'" in text or '"' in text
-    return [found[0][1:-1] for found in _STRING.finditer(text)] if has_quotes else []
+    return [match[0][1:-1] for match in _STRING.finditer(text)] if has_quotes else []
 
 
 def without_strings(text: str) -> str:
@@ -78,17 +78,17 @@ def without_strings(text: str) -> str:
 
 
 def code_in(line: str, path: str) -> str:
-    """One line by itself, without its comment and the insides of its strings."""
+    """Return one line, read in isolation, without its comment and the contents of its strings."""
     return without_comment(without_strings(line[:LOOKED_AT]), path).rstrip()
 
 
 def shared_start(first: str, second: str) -> int:
-    """How many characters two texts have in common at their beginning."""
+    """Return how many characters two texts have in common at their beginning."""
     return len(commonprefix([first, second]))  # noqa: RUF071  # They are not paths.
 
 
 def difference_of(old: str, new: str) -> tuple[str, str]:
-    """What is left of both without the beginning and the end that they share."""
+    """Return both texts without the beginning and the end that they share."""
     start = shared_start(old, new)
     end = shared_start(old[start:][::-1], new[start:][::-1])
     return old[start : len(old) - end], new[start : len(new) - end]
@@ -103,33 +103,33 @@ def depth_of(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def head_of(text: str) -> Head | None:
+def head_of(text: str) -> DefinitionHead | None:
     return _head_of(text.strip()[:LOOKED_AT])
 
 
 @lru_cache(maxsize=4096)
-def _head_of(text: str) -> Head | None:
-    if _ANY.match(text) and not _STATEMENT.match(text):
-        for sort, pattern in _PATTERNS:
-            if (found := pattern.match(text)) and found["name"] not in _KEYWORDS:
-                return Head(sort, found["name"])
+def _head_of(text: str) -> DefinitionHead | None:
+    if _ANY_HEAD.match(text) and not _STATEMENT.match(text):
+        for kind, pattern in _PATTERNS:
+            if (match := pattern.match(text)) and match["name"] not in _KEYWORDS:
+                return DefinitionHead(kind, match["name"])
     return None
 
 
 def lines_around(lines: Sequence[str], index: int) -> Iterator[int]:
-    """The indexes of the lines that open the blocks which hold this line, innermost first."""
+    """Yield the indexes of the lines that open the blocks around this line, innermost first."""
     depth = _block_depth(lines[index])
     for above in range(index - 1, max(index - MAX_FUNCTION_LINES, 0) - 1, -1):
         if not depth:
             return
         text = lines[above]
-        if depth_of(text) < depth and is_code(text) and not _is_aside(text):
+        if depth_of(text) < depth and is_code(text) and not _is_label_or_directive(text):
             depth = _block_depth(text)
             yield above
 
 
 def function_around(lines: Sequence[str], index: int) -> tuple[str, int] | None:
-    """The name of the innermost function that holds this line, and the index of its first line."""
+    """Return the name and first line's index of the innermost function that holds this line."""
     for above in lines_around(lines, index):
         head = head_at(lines, above)
         if head and head.sort == "function":
@@ -137,26 +137,28 @@ def function_around(lines: Sequence[str], index: int) -> tuple[str, int] | None:
     return None
 
 
-def head_at(lines: Sequence[str], index: int) -> Head | None:
-    """The brace that opens a definition may stand on the next line."""
+def head_at(lines: Sequence[str], index: int) -> DefinitionHead | None:
+    """Return what the line at `index` defines, allowing for an opening brace on the next line."""
     brace_below = index + 1 < len(lines) and lines[index + 1].strip() == "{"
     return head_of(f"{lines[index].rstrip()} {{" if brace_below else lines[index])
 
 
 def is_within(line: str, depth: int) -> bool:
     """Whether a line belongs to a block above it that was opened at this depth."""
-    text, own = line.strip(), depth_of(line)
-    if not text or own > depth or (not own and not text.startswith("#[") and _is_aside(line)):
+    text, line_depth = line.strip(), depth_of(line)
+    if not text or line_depth > depth:
         return True
-    return own == depth and (text.startswith(("}", *_CONTINUATIONS)) or text == "end")
+    if not line_depth and not text.startswith("#[") and _is_label_or_directive(line):
+        return True
+    return line_depth == depth and (text.startswith(("}", *_CONTINUATIONS)) or text == "end")
 
 
 def _block_depth(text: str) -> int:
-    """A line above that is less deep than this opens the line's block."""
+    """Return a depth such that the nearest line above with less indentation opens this block."""
     return depth_of(text) + (1 if text.lstrip().startswith(_CONTINUATIONS) else 0)
 
 
-def _is_aside(line: str) -> bool:
-    """A label, or a line for the preprocessor, stands at the margin within its function."""
+def _is_label_or_directive(line: str) -> bool:
+    """Whether this is a label or a preprocessor line, which is not indented inside a function."""
     label = line.endswith(":") and line[:-1].isidentifier() and not iskeyword(line[:-1])
     return label or line.startswith("#")

@@ -1,4 +1,4 @@
-"""What a function takes: its parameters, or the fields that a type is built from."""
+"""Read a function's parameters, or the fields that a type is built from."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -30,10 +30,10 @@ _RUBY_DEFAULT = Pattern(r"^\w+: (?:nil|true|false|[\d:'\"\[{])")
 
 class Signature(NamedTuple):
     owner: str
-    """The type that it is a method of."""
+    """The type that the function is a method of, if any."""
     parameters: list[str]
     start: int
-    """The index of its first line."""
+    """The index of the definition's first line."""
 
 
 class Arity(NamedTuple):
@@ -44,39 +44,46 @@ class Arity(NamedTuple):
 
 
 def arity_of(parameters: Sequence[str]) -> Arity:
-    # Dart lists its named parameters in braces, and they are optional unless they say otherwise.
-    required = sum(
-        text.count("required ")
-        if text[0] in "{[" and text[-1] in "}]" and " " in text[2:-2] and ":" not in text
-        else not (text in ("*", "/", "void") or _OPTIONAL.search(text) or _RUBY_DEFAULT.match(text))
-        for text in parameters
-    )
+    required = sum(map(_required_count, parameters))
     if any(map(_TAKES_ANY_NUMBER.search, parameters)):
         return Arity(required, inf)
     by_position = parameters[: parameters.index("*")] if "*" in parameters else parameters
-    return Arity(required, sum(p not in ("/", "void") and p[:2] != "**" for p in by_position))
+    allowed = sum(text not in ("/", "void") and not text.startswith("**") for text in by_position)
+    return Arity(required, allowed)
+
+
+def _required_count(text: str) -> int:
+    """Return how many arguments one entry of a parameter list requires."""
+    # Dart lists its named parameters in braces, and they are optional unless they say otherwise.
+    if text[0] in "{[" and text[-1] in "}]" and " " in text[2:-2] and ":" not in text:
+        return text.count("required ")
+    if text in ("*", "/", "void") or _OPTIONAL.search(text) or _RUBY_DEFAULT.match(text):
+        return 0
+    return 1
 
 
 def signatures_in(lines: list[str], name: str, path: str) -> list[Signature]:
-    """Those of each function of this name. For a type, its constructors' or else its fields."""
-    language, found = language_of(path), []
+    """Return the signature of each function with this name, or a type's constructors or fields."""
+    language, signatures = language_of(path), []
     naming = (index for index, line in enumerate(lines) if name in line and is_code(line))
     heads = ((index, declaration_in(lines[index], name, language)) for index in islice(naming, 500))
-    for index, head in islice(((at, head) for at, head in heads if head), MAX_DEFINITIONS):
+    for index, head in islice(((index, head) for index, head in heads if head), MAX_DEFINITIONS):
         is_type = head.sort == "type"
         # The brackets after a Python class hold its bases.
-        own = None if is_type and language == "py" else _parameters(lines, index, name)
-        if own is not None and (is_type or head.sort == "function"):
+        parameters = None if is_type and language == "py" else _parameters(lines, index, name)
+        if parameters is not None and (is_type or head.sort == "function"):
             owner = "" if is_type else type_around(lines, index)
-            found.append(Signature("" if owner == name else owner, own, index))
+            signatures.append(Signature("" if owner == name else owner, parameters, index))
         elif is_type and not lines[index].startswith("impl"):
-            found += _of_type(lines, index, name, path)
-    return list({signature.start: signature for signature in found}.values())
+            signatures += _signatures_of_type(lines, index, name, path)
+    return list({signature.start: signature for signature in signatures}.values())
 
 
-def _of_type(lines: list[str], start: int, name: str, path: str) -> list[Signature]:
+def _signatures_of_type(lines: list[str], start: int, name: str, path: str) -> list[Signature]:
     body = [index for index in block_from(lines, start)[1:] if is_code(lines[index])]
-    inner = (depth_of(lines[at]) for at in body if lines[at].strip() not in ("{", "public:"))
+    inner = (
+        depth_of(lines[index]) for index in body if lines[index].strip() not in ("{", "public:")
+    )
     depth = next(inner, 0)
     members = [index for index in body if depth_of(lines[index]) == depth]
     constructors = [
@@ -86,13 +93,13 @@ def _of_type(lines: list[str], start: int, name: str, path: str) -> list[Signatu
         if word in lines[index] and not set(lines[index].partition(word)[0]) & set("=.(~")
         if (parameters := _parameters(lines, index, word)) is not None
     ]
-    texts = (without_comment(lines[at][:LOOKED_AT], path).partition("`")[0] for at in members)
+    texts = (without_comment(lines[index][:LOOKED_AT], path).partition("`")[0] for index in members)
     fields = [" ".join(text.split()).rstrip(",;") for text in texts]
     is_go = language_of(path) == "go"
     fields = [
-        f
-        for f in fields
-        if (is_go or ":" in f.partition("(")[0] or f[:4] == "pub(") and _FIELD.match(f)
+        field
+        for field in fields
+        if (is_go or ":" in field.partition("(")[0] or field[:4] == "pub(") and _FIELD.match(field)
     ]
     return constructors or [Signature("", fields, start)]
 
@@ -102,7 +109,7 @@ def _parameters(lines: list[str], index: int, name: str) -> list[str] | None:
 
 
 def parameters_at(lines: Sequence[str], name: str) -> list[str] | None:
-    """Those of the function that the first line defines. None if the list's end is not seen."""
+    """Return the parameters of the function on the first line, or None if the list is not seen."""
     opening = pattern_about(name, _OPENING).search(lines[0][:LOOKED_AT])
     if not opening:
         return None
@@ -111,8 +118,14 @@ def parameters_at(lines: Sequence[str], name: str) -> list[str] | None:
     parameters, start, depth, angles = [], 0, 0, 0
     for token in _TOKEN.finditer(text):
         mark = token[0]
-        depth += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
-        angles = max(angles + (mark == "<") - (mark == ">"), 0)
+        if mark in ("(", "[", "{"):
+            depth += 1
+        elif mark in (")", "]", "}"):
+            depth -= 1
+        elif mark == "<":
+            angles += 1
+        elif mark == ">" and angles:
+            angles -= 1
         if depth < 0 or (mark == "," and not depth and not angles):
             parameters.append(" ".join(text[start : token.start()].split()))
             start = token.end()

@@ -1,4 +1,4 @@
-"""Follow the names in a failure's code through the repository, to the definitions that they mean.
+"""Follow the names in a failure's code through the repository, to the definitions they refer to.
 
 A name leads to a definition in its own file, to one that the file imports, or to a member of a
 type that was itself reached. No language needs a parser for that.
@@ -26,7 +26,7 @@ _IMPLICIT = Pattern(
     r"__\w+__$|(?:constructor|initialize|fmt|eq|cmp|partial_cmp|next|from|from_str|drop|deref"
     r"|default|String|Error|toString|equals|hashCode|compareTo|valueOf|toJSON|setUp\w*)$"
 )
-"""Members that the language, or a test runner, calls without anyone naming them."""
+"""Matches the members that the language or a test runner calls implicitly."""
 _ALIAS = Pattern(r"(?m)(?:^|[{,]|import) *(\w+) as (\w+) *(?:[,}]|$)")
 _FIXTURE = Pattern(r"@(?:\w+\.)?fixture\b")
 
@@ -34,11 +34,11 @@ _FIXTURE = Pattern(r"@(?:\w+\.)?fixture\b")
 class Start(NamedTuple):
     body: Body
     names: list[str]
-    """Those on the lines of it that ran."""
+    """The names on those lines of the body that ran."""
 
 
 class Program:
-    """The files of one language."""
+    """The definitions in the files of one language, and the references between them."""
 
     def __init__(self, files: Iterable[Bodies], tree: Tree) -> None:
         self.files, self._tree = {bodies.file.path: bodies for bodies in files}, tree
@@ -47,8 +47,10 @@ class Program:
         self._fixtures: dict[str, list[Body]] = defaultdict(list)
         self._aliases: dict[str, str] = {}
         for bodies in self.files.values():
-            # Any file may pass a name on under another, with or without importing it.
-            self._aliases.update((at[2], at[1]) for at in _ALIAS.finditer(bodies.file.text))
+            # Any file may re-export a name under another name, with or without importing it.
+            self._aliases.update(
+                (match[2], match[1]) for match in _ALIAS.finditer(bodies.file.text)
+            )
             has_fixtures = bodies.file.language == "py" and _FIXTURE.search(bodies.file.text)
             for body in filter(lambda body: body.name, bodies.all):
                 if has_fixtures and _FIXTURE.search(bodies.signature_of(body)):
@@ -57,105 +59,125 @@ class Program:
                     self._members[body.owner].append(body)
                 else:
                     self._named[body.name].append(body)
-        self._meanings: dict[tuple[str, str], list[Body]] = {}
+        self._resolved: dict[tuple[str, str], list[Body]] = {}
 
     def reached(self, starts: Sequence[Start]) -> Iterator[tuple[Body, int]]:
-        """Each body with its number of calls from the `starts`."""
+        """Yield each body that `starts` lead to, with its distance from them in calls."""
         names_of_start: dict[Body, list[str]] = {}
         for body, names in starts:
             names_of_start.setdefault(body, []).extend(names)
         waiting, seen = deque((body, 0) for body in names_of_start), set(names_of_start)
-        named: set[str] = set()
+        used_names: set[str] = set()
         types: set[str] = set()
-        unnamed: dict[str, list[Body]] = defaultdict(list)
+        unused_members: dict[str, list[Body]] = defaultdict(list)
         while waiting and len(seen) < MAX_REACHED:
             body, distance = waiting.popleft()
             yield body, distance
             names = names_of_start.get(body) or self.files[body.path].names_in(body)
-            following = [meant for name in names for meant in self._meant(name, body.path)]
-            following += (member for name in names for member in unnamed.pop(name, ()))
+            following = [target for name in names for target in self._resolve(name, body.path)]
+            following += (member for name in names for member in unused_members.pop(name, ()))
             following += self._fixtures_of(body)
-            named.update(names)
+            used_names.update(names)
             if body.owner:
-                following += self._meant(body.owner, body.path)
+                following += self._resolve(body.owner, body.path)
             if (owner := body.owner or body.name) not in types:
                 types.add(owner)
                 for member in self._members.get(owner, ()):
-                    if member.name in named or self._is_called_unnamed(member):
+                    if member.name in used_names or self._is_called_implicitly(member):
                         following.append(member)
                     else:
-                        unnamed[member.name].append(member)
+                        unused_members[member.name].append(member)
             for unseen in (other for other in following if other not in seen):
                 seen.add(unseen)
                 waiting.append((unseen, distance + 1))
 
-    def _is_called_unnamed(self, member: Body) -> bool:
-        """A private method that its own file never calls overrides one of a library's class."""
+    def _is_called_implicitly(self, member: Body) -> bool:
+        """Whether the language or a library calls the member.
+
+        A private method that its own file never calls must override one of a library's class.
+        """
         is_private = member.name[0] == "_" and member.sort == "function"
         is_override = is_private and f".{member.name}" not in self.files[member.path].file.text
         return is_override or bool(_IMPLICIT.match(member.name))
 
     def _fixtures_of(self, body: Body) -> Iterator[Body]:
-        """pytest runs a fixture for a test or a fixture that asks for it, and takes the nearest."""
+        """Yield the fixtures that pytest runs for a test or a fixture: the nearest of each name."""
         is_test = body.name.startswith("test")
         if not self._fixtures or not (is_test or body in self._fixtures.get(body.name, ())):
             return
         automatic = self._automatic_fixtures if is_test else []
         for name in [*words_of(self.files[body.path].signature_of(body)), *automatic]:
-            visible = (f for f in self._fixtures.get(name, ()) if f != body and _sees(body, f))
-            yield from sorted(visible, key=lambda f: (f.path == body.path, len(f.path)))[-1:]
+            visible = (
+                fixture
+                for fixture in self._fixtures.get(name, ())
+                if fixture != body and _can_use_fixture(body, fixture)
+            )
+            yield from sorted(
+                visible, key=lambda fixture: (fixture.path == body.path, len(fixture.path))
+            )[-1:]
 
     @cached_property
     def _automatic_fixtures(self) -> list[str]:
         fixtures = (fixture for namesakes in self._fixtures.values() for fixture in namesakes)
-        return [f.name for f in fixtures if "autouse=True" in self.files[f.path].signature_of(f)]
+        return [
+            fixture.name
+            for fixture in fixtures
+            if "autouse=True" in self.files[fixture.path].signature_of(fixture)
+        ]
 
-    def _meant(self, name: str, path: str) -> list[Body]:
-        if (name, path) not in self._meanings:
-            self._meanings[name, path] = self._look_up(name, self.files[path])
-        return self._meanings[name, path]
+    def _resolve(self, name: str, path: str) -> list[Body]:
+        if (name, path) not in self._resolved:
+            self._resolved[name, path] = self._look_up(name, self.files[path])
+        return self._resolved[name, path]
 
     def _look_up(self, name: str, user: Bodies) -> list[Body]:
         file = user.file
         if exported := self._default_export(name, file):
             return exported
         bodies = self._named.get(name) or self._named.get(self._aliases.get(name, ""), [])
-        own = [body for body in bodies if body.path == file.path]
-        if not bodies or not all(body.sort == "value" for body in own):
-            return own
+        in_same_file = [body for body in bodies if body.path == file.path]
+        if not bodies or not all(body.sort == "value" for body in in_same_file):
+            return in_same_file
         others = [body for body in bodies if body.path != file.path and self._is_shared(body)]
         if file.language in SCOPED_BY_FILE:
             if others and name not in user.outer_words and f".{name}" not in file.text:
-                return own
-        elif beside := [body for body in others if dirname(body.path) == dirname(file.path)]:
-            return own + beside
-        in_named = [body for body in others if _module_name(body.path) in user.outer_words]
-        few = len({body.path for body in others}) <= MAX_NAMESAKES
-        return own + (in_named or (others if few else []))
+                return in_same_file
+        else:
+            in_same_folder = [body for body in others if dirname(body.path) == dirname(file.path)]
+            if in_same_folder:
+                return in_same_file + in_same_folder
+        in_named_modules = [body for body in others if _module_name(body.path) in user.outer_words]
+        if in_named_modules:
+            return in_same_file + in_named_modules
+        if len({body.path for body in others}) <= MAX_NAMESAKES:
+            return in_same_file + others
+        return in_same_file
 
     def _default_export(self, name: str, file: CodeText) -> list[Body]:
-        """JavaScript's importer chooses the name for it."""
-        for found in imports_in(file) if file.language == "js" else ():
-            if found.alias == name:
-                module = self.files.get(file_meant(file.path, found.module, self._tree) or "")
+        """Return the default export that a JavaScript file imports under a name of its choice."""
+        if file.language != "js":
+            return []
+        for imported in imports_in(file):
+            if imported.alias == name:
+                module = self.files.get(file_meant(file.path, imported.module, self._tree) or "")
                 return module.default_export if module else []
         return []
 
     def _is_shared(self, body: Body) -> bool:
-        """Other files see neither a block's own value, nor the name that an import is given."""
+        """Whether other files can see the body, unlike a local value or the name of an import."""
         if body.sort != "value" or language_of(body.path) not in SCOPED_BY_FILE:
             return True
         line = self.files[body.path].file.lines[body.lines[0] - 1]
         return not depth_of(line) and ("require(" not in line or "exports" in line)
 
 
-def _sees(asker: Body, fixture: Body) -> bool:
+def _can_use_fixture(asker: Body, fixture: Body) -> bool:
     if basename(fixture.path) == "conftest.py":
         return asker.path.startswith(fixture.path.removesuffix("conftest.py"))
     return fixture.path == asker.path and fixture.owner in ("", asker.owner)
 
 
 def _module_name(path: str) -> str:
-    """The last word by which an import names the file."""
+    """Return the last word by which an import names the file."""
     module = dirname(path) if language_of(path) == "go" else module_path(path)
     return "".join(words_of(basename(module))[-1:])

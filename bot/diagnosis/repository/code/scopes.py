@@ -1,4 +1,4 @@
-"""Where a file gives a name a meaning of its own, and what stands around a name."""
+"""Find where a file declares a name of its own, and what surrounds a use of a name."""
 
 from collections.abc import Container
 from typing import Literal
@@ -24,38 +24,47 @@ _NOT_DECLARING = Pattern(r"\b(?:in|of|range)\b")
 
 
 def qualifier_at(file: CodeText, index: int, column: int) -> str | None:
-    """What the name is a member of: `a.b` in `a.b.name`. Empty for an expression, None if bare."""
+    """Return what the name at this place is a member of, such as `a.b` in `a.b.name`.
+
+    The result is empty if that is an expression, and None if the name is not qualified.
+    """
     before = file.bare[index][:column]
     if before.endswith("..") or not before.endswith((".", "::", "->")):
         return None
-    found = _QUALIFIER.search(before)
-    return found[1].strip(' \t)]".') if found else ""
+    match = _QUALIFIER.search(before)
+    return match[1].strip(' \t)]".') if match else ""
 
 
 def opening_of(file: CodeText, index: int, column: int) -> tuple[str, str]:
-    """The innermost bracket that is open here, and what stands before it on its line."""
+    """Return the innermost bracket that is open here, and the text before it on its line."""
     depth = 0
     for above in range(index, max(index - MAX_STATEMENT_LINES, -1), -1):
         text = file.bare[above][: column if above == index else 200]
-        for at in range(len(text) - 1, -1, -1):
-            depth += (text[at] in ")]}") - (text[at] in "([{")
-            if depth < 0:
-                return text[at], text[:at]
+        for i in range(len(text) - 1, -1, -1):
+            if text[i] in ")]}":
+                depth += 1
+            elif text[i] in "([{":
+                depth -= 1
+                if depth < 0:
+                    return text[i], text[:i]
         if text[:1].isalpha() and not depth:
-            break  # A statement begins at the margin.
+            break  # An unindented line begins a statement, so no bracket is open above it.
     return "", ""
 
 
 def role_of(
     file: CodeText, name: str, index: int, column: int
 ) -> Literal["value", "label", "both"]:
-    """A keyword argument, a key or a member's declaration is a label. `{name}` may be both."""
+    """Return whether the name at this place is used as a value or as a label.
+
+    A keyword argument, a key or a member's declaration is a label. `{name}` may be both.
+    """
     line, language = file.bare[index], file.language
     left, right = line[:column].rstrip(), line[column + len(name) :]
     if _BEFORE_FUNCTION_NAME.search(left) and right[:1] in ("(", "<"):
         return "label"
     if language == "js" and right[:1] == "=" and right[:2] not in ("==", "=>"):
-        return "label"  # An attribute in JSX.
+        return "label"  # This is an attribute in JSX.
     preceding = left.removesuffix("pub").removesuffix("readonly").rstrip()[-1:]
     if preceding not in ("", "(", ",", "{", ";"):
         return "value"
@@ -77,7 +86,7 @@ def role_of(
 
 
 def block_from(lines: list[str], start: int) -> range:
-    """The indexes of a line and of the block that it opens."""
+    """Return the indexes of a line and of the block that it opens."""
     depth = depth_of(lines[start])
     for index in range(start + 1, len(lines)):
         text = lines[index].strip()
@@ -87,17 +96,17 @@ def block_from(lines: list[str], start: int) -> range:
 
 
 def scope_of(file: CodeText, index: int) -> range:
-    """The function that holds this line, or else the whole file."""
+    """Return the line indexes of the function that holds this line, or else of the whole file."""
     function = function_around(file.bare, index)
     return block_from(file.bare, function[1]) if function else range(len(file.lines))
 
 
 def local_scope(file: CodeText, index: int, declaration: str) -> range:
-    """The lines that could use a local name, whose declaration stood above this line."""
+    """Return the lines that could use a local name whose `declaration` came just above `index`."""
     lines = [*file.bare[:index], declaration]
     head = head_of(declaration)
-    if head and head.sort == "function" and head == head_of(file.bare[index]):  # A parameter.
-        return block_from(file.bare, index)
+    if head and head.sort == "function" and head == head_of(file.bare[index]):
+        return block_from(file.bare, index)  # The name is a parameter of this function.
     if file.language in ("py", "rb", "php"):
         function = function_around(lines, index)
         start = function[1] if function else None
@@ -107,7 +116,7 @@ def local_scope(file: CodeText, index: int, declaration: str) -> range:
 
 
 def shadows_of(file: CodeText, name: str, skipped: Container[int] = ()) -> set[int]:
-    """The indexes of the lines in which the bare name means something that this file declares."""
+    """Return the indexes of the lines where the bare name refers to a declaration in this file."""
     shadowed: set[int] = set()
     for index, column in file.places_of(name):
         if index in shadowed or index in skipped or qualifier_at(file, index, column) is not None:
@@ -133,12 +142,12 @@ def _scope_of_binding(file: CodeText, name: str, index: int) -> range:
     if not declares(file, name, index) and (not binding or _NOT_DECLARING.search(binding[0][:-3])):
         return range(0)
     if not depth_of(line):
-        is_own = declares(file, name, index) or "=>" not in line
-        return range(len(file.lines)) if is_own else block_from(file.bare, index)
+        is_file_wide = declares(file, name, index) or "=>" not in line
+        return range(len(file.lines)) if is_file_wide else block_from(file.bare, index)
     heads = heads_around(file.bare, index)
     if heads and heads[0].sort == "type":
-        is_bare = file.language in (*TYPE_FIRST, "rb")
-        return range(len(file.lines)) if is_bare else range(index, index + 1)
+        uses_members_unqualified = file.language in (*TYPE_FIRST, "rb")
+        return range(len(file.lines)) if uses_members_unqualified else range(index, index + 1)
     return scope_of(file, index) if file.language == "py" else local_scope(file, index, line)
 
 

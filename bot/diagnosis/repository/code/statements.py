@@ -1,4 +1,4 @@
-"""The lines of a statement that is written over several, as its brackets show them."""
+"""Find the lines of a statement that is written over several, by its brackets."""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,13 +12,13 @@ _OPENS_BLOCK = Pattern(r"(?:\{|=>|->|\bdo|\|)$")
 
 
 def balance_of(lines: Iterable[str], path: str) -> int:
-    """How many more brackets they open than they close."""
+    """Return how many more brackets the lines open than they close."""
     code = "".join(code_in(line, path) for line in lines if is_code(line))
     return sum(map(code.count, "{([")) - sum(map(code.count, "})]"))
 
 
 def statement_from(lines: Sequence[str], start: int, path: str) -> range:
-    """The indexes of this line and of those that go on with it, up to any block among them.
+    """Return the indexes of this line and of those that continue it, up to any block among them.
 
     The body of a callback is left out, since its own lines would be reported.
     """
@@ -34,6 +34,6 @@ def statement_from(lines: Sequence[str], start: int, path: str) -> range:
 
 
 def statement_around(lines: Sequence[str], index: int, path: str) -> range:
-    """From the line that opens the list in which this line stands, if it stands in one."""
+    """Return the indexes of the statement, from the line that opens any list around this line."""
     whole = statement_from(lines, next(lines_around(lines, index), index), path)
     return whole if index in whole else statement_from(lines, index, path)

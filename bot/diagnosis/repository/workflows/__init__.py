@@ -1,1 +1,1 @@
-"""Workflow files: reading them, and finding a log's steps in them."""
+"""Read workflow files, and find a log's steps in them."""

@@ -1,10 +1,10 @@
-"""What `continue-on-error` and `if:` tell of whether a failed step failed its job."""
+"""Use `continue-on-error` and `if:` to decide whether a failed step failed its job."""
 
 from collections.abc import Iterator, Mapping
 
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.workflows.expressions import holds
+from bot.diagnosis.repository.workflows.expressions import condition_holds
 from bot.diagnosis.repository.workflows.finding import Workflows
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import with_composite_callers
@@ -12,7 +12,7 @@ from bot.diagnosis.steps.outcome import Consequence
 
 MAX_FAILED_STEPS = 10
 LATER_STEPS = 3
-"""So many of the steps that ran after a failure are looked up."""
+"""This many of the steps that ran after a failure are looked up."""
 
 _STATUS = Pattern(r"(?i)\b(?:always|failure|cancelled|success) *\(")
 _ONLY_SUCCESS = Pattern(r"(?i)^(?:\$\{\{)?\s*success\(\)[^|]*$")
@@ -22,15 +22,18 @@ _NO_FAILURE = {"failure()": "false", "cancelled()": "false", "success()": "true"
 def consequences_in(
     workflows: Workflows, job: JobFacts, scripts: Mapping[int, str], path: str = ""
 ) -> dict[int, Consequence]:
-    """Of the failed steps, where the workflow tells. Both mappings go by a step's first line."""
+    """Return the consequence of each failed step, where the workflow shows it.
+
+    The keys of `scripts` and of the result are the numbers of the steps' first lines in the log.
+    """
     consequences = {}
-    failed = [at for at, logged in enumerate(job.steps) if logged.failed and logged.title]
-    for at in failed[:MAX_FAILED_STEPS]:
-        logged = job.steps[at]
+    failed = [index for index, logged in enumerate(job.steps) if logged.failed and logged.title]
+    for index in failed[:MAX_FAILED_STEPS]:
+        logged = job.steps[index]
         if step := workflows.find(job, logged, scripts.get(logged.log_line, ""), path):
             later = (
                 workflows.find(job, after, scripts.get(after.log_line, ""), path)
-                for after in job.steps[at + 1 : at + 1 + LATER_STEPS]
+                for after in job.steps[index + 1 : index + 1 + LATER_STEPS]
                 if after.title
             )
             if consequence := _consequence(step, later):
@@ -39,13 +42,13 @@ def consequences_in(
 
 
 def _consequence(step: WorkflowStep, later: Iterator[WorkflowStep | None]) -> Consequence | None:
-    own = step.in_job
+    job_step = step.in_job
     tolerated = [_is_tolerated(level) for level in with_composite_callers(step)]
     if any(tolerated):
         return "survived"
-    # The job's next steps start before one that runs beside them has failed.
-    is_beside = own.node["background"] or own.node not in own.job["steps"].items
-    if step.only_calls or is_beside:
+    # The job's next steps start before a concurrent step has failed, so they prove nothing.
+    is_concurrent = job_step.node["background"] or job_step.node not in job_step.job["steps"].items
+    if step.only_calls or is_concurrent:
         return None
     following = list(later)
     # An action can print an error and still pass. Then the steps that need success go on.
@@ -58,15 +61,18 @@ def _consequence(step: WorkflowStep, later: Iterator[WorkflowStep | None]) -> Co
 
 def _is_tolerated(step: WorkflowStep) -> bool | None:
     setting = step.node["continue-on-error"]
-    return holds(setting.printed, step.values) if setting else False
+    return condition_holds(setting.printed, step.values) if setting else False
 
 
 def _needs_success(step: WorkflowStep) -> bool:
-    """GitHub adds `success() &&` to a condition that has no status function."""
+    """Whether the step runs only after success, as one without a status function in `if:` does."""
     conditions = (level.node["if"].text.strip() for level in with_composite_callers(step))
     return all(not _STATUS.search(text) or _ONLY_SUCCESS.match(text) for text in conditions)
 
 
 def _needs_failure(step: WorkflowStep) -> bool:
     condition = step.node["if"].text
-    return "failure()" in condition and holds(condition, {**step.values, **_NO_FAILURE}) is False
+    return (
+        "failure()" in condition
+        and condition_holds(condition, {**step.values, **_NO_FAILURE}) is False
+    )

@@ -1,4 +1,4 @@
-"""A YAML file as nodes that know their lines. Nothing is constructed, and no alias is expanded."""
+"""Read a YAML file as nodes with line numbers. No object is constructed and no alias expanded."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,11 +9,11 @@ MAX_DEPTH = 40
 MAX_NODES = 50_000
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_WORDS = {"true": "true", "false": "false", "null": "", "~": ""}
+_PRINTED_KEYWORDS = {"true": "true", "false": "false", "null": "", "~": ""}
 
 
 class Node:
-    """Any value. One that is absent or of another type reads as empty, so nothing here raises."""
+    """A YAML value. If it is absent or of another type it reads as empty, so nothing raises."""
 
     def __init__(self, node: yaml.Node | None = None, key: yaml.Node | None = None) -> None:
         self._node, self._key = node, key or node
@@ -40,40 +40,43 @@ class Node:
 
     @property
     def printed(self) -> str:
-        """As the runner prints it. Without quotes, `3.10` is the number 3.1, and `~` is nothing."""
+        """The text as the runner prints it: unquoted, `3.10` is the number 3.1 and `~` is empty."""
         text = self.text
         if not isinstance(self._node, yaml.ScalarNode) or self._node.style:
             return text
         whole, dot, fraction = text.partition(".")
         if dot and whole.isdecimal() and fraction.isdecimal():
             return text.rstrip("0").removesuffix(".")
-        return _WORDS.get(text.lower(), text)
+        return _PRINTED_KEYWORDS.get(text.lower(), text)
 
     @property
     def line(self) -> int:
-        """That of its key, if it has one. It is 0 for a value that is absent."""
+        """The line of the value's key, or of the value if it has no key, or 0 if it is absent."""
         return self._key.start_mark.line + 1 if self._key else 0
 
     @property
     def column(self) -> int:
-        """Where its key begins, counted from 0."""
+        """The column at which the value's key begins, counted from 0."""
         return self._key.start_mark.column if self._key else 0
 
     @property
     def text_line(self) -> int:
-        """Where the first line of `text` is written."""
+        """The line of the file on which `text` begins."""
         if not isinstance(self._node, yaml.ScalarNode):
             return self.line
         return self._node.start_mark.line + (2 if self._node.style in ("|", ">") else 1)
 
     @property
     def keeps_lines(self) -> bool:
-        """Each line of `text` is one line of the file."""
+        """Whether each line of `text` is one line of the file."""
         return isinstance(self._node, yaml.ScalarNode) and self._node.style == "|"
 
     @cached_property
     def lines(self) -> range:
-        """From its key to its last value. A block's own end lies at the start of what follows."""
+        """The lines from the key to the last value inside it.
+
+        A block's own end mark is of no use, because it lies at the start of what follows.
+        """
         last: yaml.Node | None = self._node
         for _ in range(MAX_DEPTH):  # An alias can lead back to its own anchor.
             if not isinstance(last, yaml.CollectionNode) or last.flow_style or not last.value:
@@ -86,7 +89,7 @@ class Node:
 
 
 def read_document(text: str) -> Node:
-    """Absent if the text is no YAML, or is past the limits."""
+    """Parse the text. The node is absent if the text is not YAML, or exceeds the limits."""
     try:
         if all(depth <= MAX_DEPTH and count <= MAX_NODES for count, depth in _depths(text)):
             return Node(yaml.compose(text, LOADER))
@@ -96,9 +99,14 @@ def read_document(text: str) -> Node:
 
 
 def _depths(text: str) -> Iterator[tuple[int, int]]:
-    """Composing recurses, and would exhaust the stack on a file that is nested deeply enough."""
+    """Yield the index and nesting depth of each parser event.
+
+    The depth is checked first, because composing recurses and a deep file would exhaust the stack.
+    """
     depth = 0
     for count, event in enumerate(yaml.parse(text, LOADER)):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         yield count, depth

@@ -1,4 +1,4 @@
-"""The value of an expression, as far as the values that are known decide it."""
+"""Evaluate a workflow's expressions, as far as the known values allow."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.workflows.templates import CLOSING, OPENING, split_template
 
 Values = Mapping[str, str]
-"""By their lower-case paths, such as `matrix.os`. Each is the text that the runner would print."""
+"""Maps a lower-case path, such as `matrix.os`, to the text that the runner would print for it."""
 
 MAX_EXPRESSIONS = 100
 MAX_EXPRESSION_CHARS = 500
@@ -16,11 +16,15 @@ MAX_VALUE_CHARS = 2_000
 _TOKEN = Pattern(r"'(?:[^']|'')*'|[\w.-]+|&&|\|\||[=!]=|\S")
 _CONSTANTS = {"true": "true", "false": "false", "null": ""}
 _FALSE = ("", "false", "0")
-_TESTS = {"startswith": str.startswith, "endswith": str.endswith, "contains": str.__contains__}
+_STRING_FUNCTIONS = {
+    "startswith": str.startswith,
+    "endswith": str.endswith,
+    "contains": str.__contains__,
+}
 
 
 def filled(text: str, values: Values) -> str:
-    """An expression whose value is not known stays."""
+    """Replace each expression in the text by its value. One of unknown value stays."""
     if OPENING not in text:
         return text
     literals, expressions = split_template(text)
@@ -31,14 +35,14 @@ def filled(text: str, values: Values) -> str:
     return "".join(parts)
 
 
-def known(text: str, values: Values) -> str | None:
-    """The text with all its expressions filled in, or None."""
+def fully_filled(text: str, values: Values) -> str | None:
+    """Return the text with all its expressions filled in, or None if a value is unknown."""
     text = filled(text, values)
     return None if OPENING in text else text
 
 
-def holds(condition: str, values: Values) -> bool | None:
-    """Of `if:` and `continue-on-error:`, with or without braces. None if it cannot be told."""
+def condition_holds(condition: str, values: Values) -> bool | None:
+    """Evaluate an `if:` or `continue-on-error:`, with or without braces. None means unknown."""
     condition = condition.strip().removeprefix(OPENING).removesuffix(CLOSING)
     return _truth(value_of(condition, values))
 
@@ -51,9 +55,9 @@ def value_of(expression: str, values: Values) -> str | None:
     tokens = [token[0] for token in _TOKEN.finditer(expression)]
     if len(tokens) > MAX_TOKENS:
         return None
-    reader = _Reader(tokens[::-1], values)
-    value = reader.either()
-    is_whole = reader.is_sound and not reader.tokens
+    parser = _ExpressionParser(tokens[::-1], values)
+    value = parser.disjunction()
+    is_whole = parser.is_well_formed and not parser.tokens
     return value if is_whole and len(value or "") <= MAX_VALUE_CHARS else None
 
 
@@ -61,31 +65,36 @@ def _truth(value: str | None) -> bool | None:
     return None if value is None else value not in _FALSE
 
 
-class _Reader:
-    """Recursive descent over tokens that are taken from the end. None is an unknown value."""
+class _ExpressionParser:
+    """A recursive descent parser that evaluates as it goes. None stands for an unknown value.
+
+    The tokens are in reverse order, and are taken from the end of the list.
+    """
 
     def __init__(self, tokens: list[str], values: Values) -> None:
         self.tokens, self._values = tokens, values
-        self.is_sound = True
+        self.is_well_formed = True
 
-    def either(self) -> str | None:
-        value = self._both()
-        while self._takes("||"):
-            right = self._both()
-            value = right if _truth(value) is False else value
+    def disjunction(self) -> str | None:
+        value = self._conjunction()
+        while self._accept("||"):
+            right = self._conjunction()
+            if _truth(value) is False:
+                value = right
         return value
 
-    def _both(self) -> str | None:
+    def _conjunction(self) -> str | None:
         value = self._comparison()
-        while self._takes("&&"):
+        while self._accept("&&"):
             right = self._comparison()
             # Whatever an unknown left side is, the whole is false if the right side is.
-            value = right if _truth(value) or (value is None and right == "false") else value
+            if _truth(value) or (value is None and right == "false"):
+                value = right
         return value
 
     def _comparison(self) -> str | None:
         left = self._operand()
-        if not (wants_equal := self._takes("==")) and not self._takes("!="):
+        if not (wants_equal := self._accept("==")) and not self._accept("!="):
             return left
         right = self._operand()
         # An empty value equals `false` but not `'false'`, and a value's type is not known here.
@@ -99,12 +108,12 @@ class _Reader:
             truth = _truth(self._operand())
             return None if truth is None else str(not truth).lower()
         if token == "(":
-            value = self.either()
-            self.is_sound &= self._takes(")")
+            value = self.disjunction()
+            self._expect(")")
             return value
         if token.startswith("'"):
             return token[1:-1].replace("''", "'")
-        if self._takes("("):
+        if self._accept("("):
             return self._call(token.lower())
         if token[:1].isdigit():
             return token
@@ -113,13 +122,21 @@ class _Reader:
     def _call(self, function: str) -> str | None:
         arguments = []
         while self.tokens and self.tokens[-1] != ")":
-            arguments.append(self.either())
-            self._takes(",")
-        self.is_sound &= self._takes(")")
+            arguments.append(self.disjunction())
+            self._accept(",")
+        self._expect(")")
         texts = [argument.lower() for argument in arguments if argument is not None]
-        if function in _TESTS and len(texts) == len(arguments) == 2:
-            return str(_TESTS[function](*texts)).lower()
+        if function in _STRING_FUNCTIONS and len(texts) == len(arguments) == 2:
+            return str(_STRING_FUNCTIONS[function](*texts)).lower()
         return self._values.get(f"{function}()") if not arguments else None
 
-    def _takes(self, token: str) -> bool:
-        return bool(self.tokens) and self.tokens[-1] == token and bool(self.tokens.pop())
+    def _accept(self, token: str) -> bool:
+        """Consume the next token if it is `token`, and return whether it was."""
+        if not self.tokens or self.tokens[-1] != token:
+            return False
+        self.tokens.pop()
+        return True
+
+    def _expect(self, token: str) -> None:
+        if not self._accept(token):
+            self.is_well_formed = False

@@ -7,19 +7,19 @@ from bot.diagnosis.repository.workflows.document import Node, read_document
 
 FOLDER = ".github/workflows/"
 MAX_WORKFLOWS = 500
-OWN = ("./", "$/")
-"""How `uses` begins for what is in this repository."""
+LOCAL_PREFIXES = ("./", "$/")
+"""A `uses` that begins with one of these refers to something in this repository."""
 
 
-class Files:
-    """Each method raises NotLoaded until the snapshot has what it needs."""
+class WorkflowFiles:
+    """Parses files on demand. Each method raises NotLoaded until the snapshot has what it needs."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._documents: dict[str, Node] = {}
 
     def workflows(self, path: str) -> list[str]:
-        """The workflow at this path, or without one, all. GitHub reads no subfolder."""
+        """Return `path`, or all workflows if it is empty. GitHub ignores those in subfolders."""
         if path:
             return [path]
         files = self._snapshot.tree.below(FOLDER)
@@ -29,7 +29,7 @@ class Files:
         return paths
 
     def action(self, folder: str) -> str:
-        """The path of the action in this folder. Empty if there is none."""
+        """Return the path of the action in this folder, or an empty string if there is none."""
         paths = [normpath(join(folder, name)) for name in ("action.yml", "action.yaml")]
         tree = self._snapshot.tree
         return next((path for path in paths if not tree.lacks(path) and self.document(path)), "")

@@ -1,4 +1,4 @@
-"""Find a log's step in the repository's workflows, and tell a finding what is written there."""
+"""Find a log's step in the repository's workflows, and add what is written there to a finding."""
 
 from dataclasses import replace
 
@@ -7,50 +7,53 @@ from bot.diagnosis.model import Diagnosis, Finding, Location, StepEnd
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.tree import Tree
-from bot.diagnosis.repository.workflows.files import Files
-from bot.diagnosis.repository.workflows.headless import place_of_headless
+from bot.diagnosis.repository.workflows.files import WorkflowFiles
+from bot.diagnosis.repository.workflows.headless import find_headless_step
 from bot.diagnosis.repository.workflows.jobs import JobSearch
 from bot.diagnosis.repository.workflows.matching import StepSearch
-from bot.diagnosis.repository.workflows.naming import completed, is_given, shown_name
+from bot.diagnosis.repository.workflows.naming import is_api_name, shown_name, with_resolved_details
 from bot.diagnosis.repository.workflows.rerooting import patch_from_root, with_commands_from_root
 from bot.diagnosis.repository.workflows.script_errors import script_error_in
 from bot.diagnosis.repository.workflows.script_lines import line_of
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
-_NO_FILE = Pattern(
+_INLINE_SCRIPT_PATH = Pattern(
     r"(?:^|/)(?:_temp/[0-9a-f*-]{20,40}(?:\.\w+)?|[<\[](?:stdin|string|eval1?)[>\]])$"
 )
 
 
 class Workflows:
-    """Make one for all the jobs of a commit: it parses each file once."""
+    """Finds steps in workflows. Share one among a commit's jobs, so each file is parsed once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._tree, self._files = snapshot.tree, Files(snapshot)
+        self._tree, self._files = snapshot.tree, WorkflowFiles(snapshot)
         self._jobs: dict[tuple[JobFacts, str], list[WorkflowStep]] = {}
-        self._found: dict[tuple[object, ...], WorkflowStep | None] = {}
+        self._matches: dict[tuple[object, ...], WorkflowStep | None] = {}
 
     def find(
         self, job: JobFacts, step: LoggedStep, script: str, path: str, name: str = ""
     ) -> WorkflowStep | None:
-        """None if no step fits, or several.
+        """Return the written step that the log's `step` is, or None if no step fits or several do.
 
-        `path` is the workflow that ran and `name` is the finding's for the step, where known.
+        `path` is the workflow that ran, and `name` the finding's name for the step, where known.
         """
-        name = name if is_given(name, step) else ""
+        name = name if is_api_name(name, step) else ""
         key = (job, step, script, path, name)
-        if key not in self._found and step in job.steps and (step.title or step.failed):
+        if key not in self._matches and step in job.steps and (step.title or step.failed):
             jobs = self._jobs_of(job, path)
             if step.title:
                 search = StepSearch(self._files, job, job.steps.index(step), script, name)
-                found = search.among(jobs)
+                matched = search.among(jobs)
             else:
-                found = place_of_headless(jobs, step, name, self._files)
-            self._found[key] = found and completed(found, step, script)
-        return self._found.get(key)
+                matched = find_headless_step(jobs, step, name, self._files)
+            self._matches[key] = with_resolved_details(matched, step, script) if matched else None
+        return self._matches.get(key)
 
     def with_patches_from_root(self, diagnosis: Diagnosis, path: str) -> Diagnosis:
-        """Call it before the printed patches are checked against the files."""
+        """Make the paths in printed patches relative to the repository's root.
+
+        Call this before the patches are checked against the files.
+        """
 
         def moved(finding: Finding) -> Finding:
             if not finding.patch or not (logged := diagnosis.job.step_at(finding.log_line)):
@@ -70,16 +73,19 @@ class Workflows:
 
 
 def step_end_of(finding: Finding, diagnosis: Diagnosis) -> StepEnd:
-    """That of the finding's step, or an empty one. Steps can share a name, but not their lines."""
+    """Return the end of the finding's step, or an empty one.
+
+    Steps can share a name, so their line numbers decide between them.
+    """
     ends, job = diagnosis.steps, diagnosis.job
     named = [end for end in ends if end.name == finding.step or len(ends) == 1]
     logged = job.step_at(finding.log_line)
-    own = (end for end in named if end.tail and job.step_at(end.tail[-1].log_line) is logged)
-    return next(own, named[0] if named else StepEnd())
+    same_step = (end for end in named if end.tail and job.step_at(end.tail[-1].log_line) is logged)
+    return next(same_step, named[0] if named else StepEnd())
 
 
 def with_step(finding: Finding, step: WorkflowStep, diagnosis: Diagnosis, tree: Tree) -> Finding:
-    """With the step's place, name and folder, and the line of an error in its inline script."""
+    """Add the step's location, name and folder, and the line of an error in its inline script."""
     logged = diagnosis.job.step_at(finding.log_line)
     name = shown_name(step, finding.step or "", logged) if logged else step.name
     if logged and not step.only_calls:
@@ -91,10 +97,10 @@ def with_step(finding: Finding, step: WorkflowStep, diagnosis: Diagnosis, tree: 
 def _with_script_line(
     finding: Finding, step: WorkflowStep, end: StepEnd, logged: LoggedStep
 ) -> Finding:
-    """A place in the repository's code says more, and stays."""
-    if finding.location and not _NO_FILE.search(finding.location.path):
+    """Locate the finding in the step's inline script, unless it is located in a source file."""
+    if finding.location and not _INLINE_SCRIPT_PATH.search(finding.location.path):
         return finding
-    # An excerpt folds the frames that are not in the user's files, so the step's end is added.
+    # An excerpt folds the frames that are not in the user's files, so the step's end is read too.
     rows = {row.log_line: row.text for row in (*finding.excerpt, *end.around, *end.tail)}
     numbers = sorted(filter(None, rows))
     if finding.log_line not in numbers:
@@ -104,5 +110,5 @@ def _with_script_line(
     if not line:
         return finding
     place = Location(step.path, line)
-    others = (other for other in finding.places if not _NO_FILE.search(other.path))
+    others = (other for other in finding.places if not _INLINE_SCRIPT_PATH.search(other.path))
     return replace(finding, location=place, places=(place, *others))

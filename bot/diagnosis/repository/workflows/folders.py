@@ -1,19 +1,19 @@
-"""The repository's folder in which a step ran."""
+"""Work out in which folder of the repository a step ran."""
 
 from posixpath import normpath, relpath
 
-from bot.diagnosis.repository.workflows.expressions import known
+from bot.diagnosis.repository.workflows.expressions import fully_filled
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import CHECKOUT, action_of
 
 MAX_STEPS = 300
 
 _WORKSPACE = "/workspace"
-_PLACES = {"github.workspace": _WORKSPACE, "env.github_workspace": _WORKSPACE}
+_WORKSPACE_VALUES = {"github.workspace": _WORKSPACE, "env.github_workspace": _WORKSPACE}
 
 
 def working_directory_of(step: WorkflowStep) -> str:
-    """Empty for the root, for a folder outside the repository, and if it cannot be told."""
+    """Return the step's folder. It is empty for the root, outside the repository, or if unknown."""
     if not step.node["run"]:
         return ""
     written = step.node["working-directory"]
@@ -22,14 +22,18 @@ def working_directory_of(step: WorkflowStep) -> str:
         written = next(filter(None, defaults), written)
     if written.text.strip().startswith("${{ github.action_path }}") and step.in_job is not step:
         inside = written.text.partition("}}")[2]
-        folder = known(f"{step.path}/../{inside}", step.values)
-        return _below_root(normpath(folder)) or "" if folder else ""
-    folder = known(written.text, {**step.values, **_PLACES})
-    return "" if folder is None else in_repository(folder, step) or ""
+        folder = fully_filled(f"{step.path}/../{inside}", step.values)
+        if not folder:
+            return ""
+        return _below_root(normpath(folder)) or ""
+    folder = fully_filled(written.text, {**step.values, **_WORKSPACE_VALUES})
+    if folder is None:
+        return ""
+    return repository_folder(folder, step) or ""
 
 
-def in_repository(folder: str, step: WorkflowStep) -> str | None:
-    """From a folder of the workspace to the repository's. None if it lies outside."""
+def repository_folder(folder: str, step: WorkflowStep) -> str | None:
+    """Make a folder of the workspace relative to the repository. Return None if it is outside."""
     checkout = _checkout_path(step.in_job)
     if checkout is None:
         return None
@@ -43,14 +47,16 @@ def _absolute(folder: str) -> str:
 
 
 def _below_root(folder: str) -> str | None:
-    return None if folder.partition("/")[0] == ".." else "" if folder == "." else folder
+    if folder.partition("/")[0] == "..":
+        return None
+    return "" if folder == "." else folder
 
 
 def _checkout_path(step: WorkflowStep) -> str | None:
-    """Where the job has put this repository. None if that cannot be told."""
-    values = {**step.values, **_PLACES}
+    """Return the folder into which the job checks out this repository, or None if it is unknown."""
+    values = {**step.values, **_WORKSPACE_VALUES}
     paths = {
-        known(node["with"]["path"].text, values)
+        fully_filled(node["with"]["path"].text, values)
         for node in step.job["steps"].items[:MAX_STEPS]
         if action_of(node) == CHECKOUT
         if not (other := node["with"]["repository"].text) or "github." in other

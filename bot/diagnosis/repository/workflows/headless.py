@@ -1,4 +1,4 @@
-"""Place a failure in a step that has no header: the job's set-up, or an action's post step."""
+"""Locate a failure in a step that has no header: the job's set-up, or an action's post step."""
 
 from collections.abc import Iterator, Sequence
 from posixpath import normpath
@@ -6,10 +6,10 @@ from posixpath import normpath
 from bot.diagnosis.job_facts import LoggedStep
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.workflows.composites import steps_in
-from bot.diagnosis.repository.workflows.expressions import known
-from bot.diagnosis.repository.workflows.files import Files
+from bot.diagnosis.repository.workflows.expressions import fully_filled
+from bot.diagnosis.repository.workflows.files import WorkflowFiles
 from bot.diagnosis.repository.workflows.likeness import has_name
-from bot.diagnosis.repository.workflows.matching import sole_place
+from bot.diagnosis.repository.workflows.matching import unique_step
 from bot.diagnosis.repository.workflows.naming import POST, UNNAMED_POST
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
@@ -30,45 +30,45 @@ _UNHEALTHY = Pattern(r"^Failed to initialize container (\S+)")
 _STARTING = Pattern(r"^Starting (?:job|(\S+) service) container$")
 
 
-def place_of_headless(
-    jobs: Sequence[WorkflowStep], logged: LoggedStep, name: str, files: Files
+def find_headless_step(
+    jobs: Sequence[WorkflowStep], logged: LoggedStep, name: str, files: WorkflowFiles
 ) -> WorkflowStep | None:
-    """`name` is the step's in the API or the log."""
+    """Return the written step that failed. `name` is the step's name in the API or the log."""
     if len(jobs) > MAX_JOBS:
         return None
     steps = [step for job in jobs for step in steps_in(job, files)]
     if name.startswith(POST):
         return _post_step(steps, name)
-    found = list(_named(jobs, steps, logged.errors))
-    if not found and any(map(_ACTION.search, logged.errors)):
+    named = list(_steps_named_in(jobs, steps, logged.errors))
+    if not named and any(map(_ACTION.search, logged.errors)):
         used = {step.node["uses"].text for step in steps}
         inner = [step for job in jobs for step in steps_in(job, files, used)]
-        found = list(_named((), inner, logged.errors))
-    return sole_place(found or [job for job in jobs if job.only_calls and len(jobs) == 1])
+        named = list(_steps_named_in((), inner, logged.errors))
+    return unique_step(named or [job for job in jobs if job.only_calls and len(jobs) == 1])
 
 
 def _post_step(steps: Sequence[WorkflowStep], name: str) -> WorkflowStep | None:
-    """The log calls every post step `Post job cleanup`, so only the API tells whose it is."""
+    """Find a post step's action. The log calls them all `Post job cleanup`; the API names them."""
     actions = [step for step in steps if step.node["uses"]]
     if name != UNNAMED_POST:
         actions = [step for step in actions if has_name(step, name.removeprefix(POST))]
-    return sole_place(actions)
+    return unique_step(actions)
 
 
-def _named(
+def _steps_named_in(
     jobs: Sequence[WorkflowStep], steps: Sequence[WorkflowStep], errors: Sequence[str]
 ) -> Iterator[WorkflowStep]:
-    """By the first error that names anything."""
+    """Yield the steps and containers named by the first of `errors` that names any."""
     for error in errors:
-        if fault := _TEMPLATE.search(error):
-            own = (step for step in steps if fault[1].endswith(step.path))
-            found = [step for step in own if int(fault[2]) in step.node.lines]
+        if template_error := _TEMPLATE.search(error):
+            in_file = (step for step in steps if template_error[1].endswith(step.path))
+            named = [step for step in in_file if int(template_error[2]) in step.node.lines]
         else:
             used = (step for step in steps if _names_action(error, step.node["uses"].text))
-            found = [step._replace(named_at=step.node["uses"].line) for step in used]
-            found += [container for job in jobs for container in _containers(job, error)]
-        if found:
-            yield from found
+            named = [step._replace(named_at=step.node["uses"].line) for step in used]
+            named += [container for job in jobs for container in _containers(job, error)]
+        if named:
+            yield from named
             return
 
 
@@ -93,7 +93,7 @@ def _containers(job: WorkflowStep, error: str) -> Iterator[WorkflowStep]:
     services = list(job.job["services"].entries.items())[:MAX_SERVICES]
     for service, node in [(None, job.job["container"]), *services]:
         image = node["image"] or node
-        if unhealthy and known(image.text, job.values) == unhealthy[1]:
+        if unhealthy and fully_filled(image.text, job.values) == unhealthy[1]:
             yield job._replace(node=node, named_at=node.line)
         elif starting and node and starting[1] == service:
             yield job._replace(node=node, named_at=image.line)

@@ -1,4 +1,4 @@
-"""The jobs that can have written a log, through the repository's own reusable workflows."""
+"""Find the jobs that may have written a log, also in the repository's own reusable workflows."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,8 +7,8 @@ from posixpath import normpath
 from bot.diagnosis.job_facts import MAX_CHARS, JobFacts
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.workflows.document import Node
-from bot.diagnosis.repository.workflows.expressions import Values, filled, known
-from bot.diagnosis.repository.workflows.files import OWN, Files
+from bot.diagnosis.repository.workflows.expressions import Values, filled, fully_filled
+from bot.diagnosis.repository.workflows.files import LOCAL_PREFIXES, WorkflowFiles
 from bot.diagnosis.repository.workflows.matrix import may_be_named, name_of, size_of, values_in
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.templates import fits
@@ -16,63 +16,70 @@ from bot.diagnosis.repository.workflows.templates import fits
 MAX_JOBS_TRIED = 20_000
 """Each combination of a matrix counts as a job."""
 MAX_NESTING = 10
-"""GitHub's own limit, for workflows and for composite actions."""
+"""This is GitHub's own limit, for workflows and for composite actions."""
 MAX_INPUTS = 100
 SEPARATOR = " / "
 
-_UNSET = {"boolean": "false", "number": "0"}
+_DEFAULT_BY_TYPE = {"boolean": "false", "number": "0"}
 _RUNNER_OS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
 
 
 class JobSearch:
-    """Gives each job as a WorkflowStep whose `node` is the job."""
+    """Finds the jobs that have a log's name, each as a WorkflowStep whose `node` is the job."""
 
-    def __init__(self, files: Files, facts: JobFacts) -> None:
+    def __init__(self, files: WorkflowFiles, facts: JobFacts) -> None:
         self._files, self._facts = files, facts
         self._tries_left = MAX_JOBS_TRIED
         self._runner = {"runner.os": _RUNNER_OS[facts.system]} if facts.system in _RUNNER_OS else {}
 
     def jobs(self, path: str) -> list[WorkflowStep]:
-        """None at all if there were too many to try, since the right one may be among the rest."""
-        found = [
+        """Return the matching jobs, or none if the search was cut short and may have missed one."""
+        jobs = [
             job
             for workflow in self._files.workflows(path)
-            for job in self._named(workflow, self._facts.name, self._runner, None, 0)
+            for job in self._jobs_named(workflow, self._facts.name, self._runner, None, 0)
         ]
-        return found if self._tries_left >= 0 else []
+        return jobs if self._tries_left >= 0 else []
 
-    def _named(
+    def _jobs_named(
         self, path: str, name: str, outer: Values, caller: WorkflowStep | None, depth: int
     ) -> Iterator[WorkflowStep]:
         root = self._files.document(path)
         for key, job in root["jobs"].entries.items():
-            for own, rest in self._divisions(name) if job["uses"] else [(name, "")]:
+            for job_name, called_name in self._name_splits(name) if job["uses"] else [(name, "")]:
                 written, matrix = name_of(key, job, outer), job["strategy"]["matrix"]
-                is_possible = may_be_named(written, matrix, own)
+                is_possible = may_be_named(written, matrix, job_name)
                 self._tries_left -= 1 + (size_of(matrix) if is_possible else 0)
                 if self._tries_left < 0:
                     return
-                if not is_possible or (values := values_in(written, matrix, own, outer)) is None:
+                if not is_possible:
                     continue
-                found = WorkflowStep(path, root, job, job, caller=caller, values=values)
+                if (values := values_in(written, matrix, job_name, outer)) is None:
+                    continue
+                matched = WorkflowStep(path, root, job, job, caller=caller, values=values)
                 if not job["uses"]:
-                    yield found
+                    yield matched
                 elif depth < MAX_NESTING:
-                    yield from self._called(found, rest, depth + 1, is_named=bool(own))
+                    yield from self._called_jobs(
+                        matched, called_name, depth + 1, is_named=bool(job_name)
+                    )
 
-    def _divisions(self, name: str) -> list[tuple[str, str]]:
-        """Into the calling job's name and the called job's. Either may hold the separator."""
+    def _name_splits(self, name: str) -> list[tuple[str, str]]:
+        """Return each way to split a name into the calling job's and the called job's.
+
+        There can be several, because either name may contain the separator.
+        """
         parts = name.split(SEPARATOR)
         if len(parts) == 1:
             return [("", name)] if self._facts.called_workflow or not name else []
         ends = range(1, len(parts))
         return [(SEPARATOR.join(parts[:end]), SEPARATOR.join(parts[end:])) for end in ends]
 
-    def _called(
+    def _called_jobs(
         self, caller: WorkflowStep, name: str, depth: int, *, is_named: bool
     ) -> Iterator[WorkflowStep]:
         uses, logged = caller.job["uses"].text, self._facts.called_workflow
-        if not uses.startswith(OWN):
+        if not uses.startswith(LOCAL_PREFIXES):
             is_logged = bool(logged) and fits(uses.partition("@")[0].lower(), logged.lower())
             # Workflows can be nested, and the log names only one of them.
             if is_logged or (is_named and (not logged or SEPARATOR in name)):
@@ -85,17 +92,19 @@ class JobSearch:
             pairs = (line.partition(":") for line in self._facts.inputs if len(line) < MAX_CHARS)
             shown = {f"inputs.{key.lower()}": value.strip() for key, _, value in pairs}
             inputs |= {key: value for key, value in shown.items() if MASK not in value}
-        yield from self._named(path, name, {**self._runner, **inputs}, caller, depth)
+        yield from self._jobs_named(path, name, {**self._runner, **inputs}, caller, depth)
 
 
 def input_values(declared: Node, caller: WorkflowStep) -> dict[str, str]:
-    """Those that are known, of a reusable workflow or a composite action."""
+    """Return the known values of the inputs of a reusable workflow or a composite action."""
     written = {
-        name.lower(): known(node["default"].printed or _UNSET.get(node["type"].text, ""), {})
+        name.lower(): fully_filled(
+            node["default"].printed or _DEFAULT_BY_TYPE.get(node["type"].text, ""), {}
+        )
         for name, node in islice(declared.entries.items(), MAX_INPUTS)
     }
     for name, node in islice(caller.node["with"].entries.items(), MAX_INPUTS):
-        written[name.lower()] = known(node.printed, caller.values)
+        written[name.lower()] = fully_filled(node.printed, caller.values)
     return {f"inputs.{name}": value for name, value in written.items() if value is not None}
 
 

@@ -1,4 +1,4 @@
-"""How well one written step fits one step of the log."""
+"""Measure how well one written step fits one step of the log."""
 
 from itertools import islice
 
@@ -6,18 +6,23 @@ from bot.diagnosis.job_facts import MAX_CHARS, MAX_INPUTS, LoggedStep
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.workflows.expressions import filled
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
-from bot.diagnosis.repository.workflows.templates import OPENING, fits, is_open, template_lines
+from bot.diagnosis.repository.workflows.templates import (
+    OPENING,
+    fits,
+    is_only_expressions,
+    template_lines,
+)
 
 CUT_SCRIPT_CHARS = 1_990
 """A diagnosis keeps little more of a script than this."""
 TITLE_CHARS = 2_000
 MAX_LINES = 80
-ENOUGH = 0.6
-"""A pull request is tested merged, so the step that ran may differ a little from its head's."""
+MIN_LIKENESS = 0.6
+"""This is below 1 because a pull request is tested merged, so a step may differ from its head's."""
 
 
 def title_of(step: WorkflowStep) -> str:
-    """What the runner prints after `Run`, with the expressions whose values are not known."""
+    """Return what the runner prints after `Run`, keeping the expressions of unknown value."""
     written = (step.node["uses"].text or step.node["run"].text)[:TITLE_CHARS]
     return template_lines(filled(written, step.values).lstrip())[0].strip()
 
@@ -32,36 +37,42 @@ def has_title(title: str, logged: LoggedStep) -> bool:
 
 
 def likeness(step: WorkflowStep, logged: LoggedStep, script: str) -> float:
-    """Of a step whose title fits: 1 if the rest does too, and 0 if it is another step."""
+    """Rate a step whose title fits: 1 if the rest fits too, down to 0 if it is another step."""
     if step.node["uses"]:
         return 0 if script else _share_of_inputs(step, logged)
     if logged.inputs:
         return 0
     written = filled(step.node["run"].text, step.values)
-    if is_open(written):
-        return ENOUGH
+    if is_only_expressions(written):
+        return MIN_LIKENESS
     if not script:
         return 1
-    own, shown = without_comments(template_lines(written)), without_comments(script.split("\n"))
+    written_lines = without_comments(template_lines(written))
+    logged_lines = without_comments(script.split("\n"))
     is_cut = len(script) >= CUT_SCRIPT_CHARS
-    # One mask would let any two texts fit that have expressions, so those go line by line.
-    if (MASK not in script and not is_cut) and fits("\n".join(own), "\n".join(shown)):
+    # A single mask would let the script fit any text with expressions, so a script with a mask is
+    # only compared line by line.
+    is_complete = MASK not in script and not is_cut
+    if is_complete and fits("\n".join(written_lines), "\n".join(logged_lines)):
         return 1
-    shown = shown[: -1 if is_cut and len(shown) > 1 else None][:MAX_LINES]
-    own = own[: len(shown) if is_cut else MAX_LINES]
+    if is_cut and len(logged_lines) > 1:
+        logged_lines = logged_lines[:-1]
+    logged_lines = logged_lines[:MAX_LINES]
+    written_lines = written_lines[: len(logged_lines) if is_cut else MAX_LINES]
     pairs = [
-        (at, other)
-        for at, line in enumerate(own)
-        for other, text in enumerate(shown)
-        if line == text or ((OPENING in line or abs(at - other) < 3) and fits(line, text))
+        (i, j)
+        for i, line in enumerate(written_lines)
+        for j, text in enumerate(logged_lines)
+        if line == text or ((OPENING in line or abs(i - j) < 3) and fits(line, text))
     ]
-    of_own, of_shown = len({at for at, _ in pairs}), len({other for _, other in pairs})
-    share = min(of_own / max(len(own), 1), of_shown / max(len(shown), 1))
-    return share if share >= ENOUGH else 0
+    written_share = len({i for i, _ in pairs}) / max(len(written_lines), 1)
+    logged_share = len({j for _, j in pairs}) / max(len(logged_lines), 1)
+    share = min(written_share, logged_share)
+    return share if share >= MIN_LIKENESS else 0
 
 
 def has_name(step: WorkflowStep, name: str) -> bool:
-    """`name` is the API's, which knows only the job's own steps."""
+    """Whether the step has this name in the API, which knows only the job's own steps."""
     step = step.in_job
     written = filled(step.node["name"].text, step.values) or f"Run {title_of(step)}"
     return fits(written, name) or fits(f"Pre {written}", name)
@@ -83,10 +94,12 @@ def _share_of_inputs(step: WorkflowStep, logged: LoggedStep) -> float:
         written = template_lines(filled(node.printed[:TITLE_CHARS], step.values))[0]
         if values := shown.get(name.lower()):
             is_masked = any(value.strip() == MASK for value, _ in values)
-            verdicts.append(is_masked or any(fits(written, v, is_cut=cut) for v, cut in values))
-        elif 0 < len(logged.inputs) < MAX_INPUTS and not is_open(written):
+            verdicts.append(
+                is_masked or any(fits(written, value, is_cut=cut) for value, cut in values)
+            )
+        elif 0 < len(logged.inputs) < MAX_INPUTS and not is_only_expressions(written):
             verdicts.append(False)
-    # The action's own name counts as one that fits.
+    # The action's own name counts as one more input that fits.
     return (sum(verdicts) + 1) / (len(verdicts) + 1)
 
 

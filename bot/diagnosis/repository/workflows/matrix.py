@@ -1,4 +1,4 @@
-"""Whether a job of the workflow has the log's name, and what the name tells of its matrix."""
+"""Check whether a workflow's job has the log's name, and read its matrix values from the name."""
 
 from collections.abc import Iterator
 from itertools import islice, product
@@ -8,10 +8,10 @@ from typing import NamedTuple
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.expressions import Values, filled
-from bot.diagnosis.repository.workflows.templates import CLOSING, OPENING, captured, fits
+from bot.diagnosis.repository.workflows.templates import CLOSING, OPENING, captured_values, fits
 
 MAX_COMBINATIONS = 256
-"""GitHub's own limit."""
+"""This is GitHub's own limit."""
 MAX_VARIABLES = 30
 MAX_NAME_CHARS = 1_000
 CUT_NAME_CHARS = 97
@@ -24,7 +24,7 @@ _Variables = dict[str, str]
 class _Combination(NamedTuple):
     variables: _Variables
     listed: _Variables
-    """Those that GitHub lists after the name. What `include` adds to a combination is not."""
+    """The variables that GitHub lists after the job's name. It omits what `include` adds."""
 
 
 def name_of(key: str, job: Node, outer: Values) -> str:
@@ -32,35 +32,35 @@ def name_of(key: str, job: Node, outer: Values) -> str:
 
 
 def may_be_named(written: str, matrix: Node, name: str) -> bool:
-    """A quick look that leaves the matrix's values open. An empty name fits any job."""
+    """Check the name quickly, allowing any values for the matrix. An empty name fits any job."""
     return not name or _is_named(written, name, _UNKNOWN if matrix else "")
 
 
 def size_of(matrix: Node) -> int:
-    """A measure of the work that `values_in` has with it."""
+    """Estimate the work that `values_in` has with this matrix."""
     lengths = [len(node.items) for node in islice(matrix.entries.values(), MAX_VARIABLES)]
     return min(prod(filter(None, lengths)), 8 * MAX_COMBINATIONS) + sum(lengths)
 
 
 def values_in(written: str, matrix: Node, name: str, outer: Values) -> Values | None:
-    """None if no combination of the matrix gives the job this name."""
+    """Return the values known for the job with this name, or None if no combination has it."""
     combinations = _combinations(matrix)
     if combinations is None:
-        return {**outer, **captured(written, name), **_listed_in(name, written, matrix)}
+        return {**outer, **captured_values(written, name), **_listed_in(name, written, matrix)}
     if not name:
-        return {**outer, **_common(combinations, combinations)}
+        return {**outer, **_common_values(combinations, combinations)}
     fitting = [
         combination
         for combination in combinations
-        for own in [filled(written, _literal(combination.variables))]
-        if _is_named(own, name, _label(combination.listed))
-        or _is_named(own, name, _label(combination.variables))
+        for filled_name in [filled(written, _without_expressions(combination.variables))]
+        if _is_named(filled_name, name, _label(combination.listed))
+        or _is_named(filled_name, name, _label(combination.variables))
     ]
-    # The name may list its values in a way that is not foreseen here, which rules out nothing.
-    values = _common(fitting or combinations, combinations)
+    # The name may list its values in an unexpected way, so a failure to match rules out nothing.
+    values = _common_values(fitting or combinations, combinations)
     if not fitting and "matrix." in written:
         return None
-    return {**outer, **captured(written, name), **values}
+    return {**outer, **captured_values(written, name), **values}
 
 
 def _is_named(written: str, name: str, label: str) -> bool:
@@ -74,20 +74,22 @@ def _label(variables: _Variables) -> str:
     return ", ".join(filter(None, variables.values()))
 
 
-def _common(fitting: list[_Combination], combinations: list[_Combination]) -> _Variables:
-    """A variable that only other combinations have is empty."""
+def _common_values(fitting: list[_Combination], combinations: list[_Combination]) -> _Variables:
+    """Return the values that all of `fitting` share. A variable that they lack counts as empty."""
     names = {name for combination in combinations for name in combination.variables}
-    choices = {name: {own.variables.get(name, "") for own in fitting} for name in names}
+    choices = {
+        name: {combination.variables.get(name, "") for combination in fitting} for name in names
+    }
     agreed = {name: values.pop() for name, values in choices.items() if len(values) == 1}
-    return _literal(agreed)
+    return _without_expressions(agreed)
 
 
-def _literal(variables: _Variables) -> _Variables:
+def _without_expressions(variables: _Variables) -> _Variables:
     return {name: value for name, value in variables.items() if OPENING not in value}
 
 
 def _listed_in(name: str, written: str, matrix: Node) -> _Variables:
-    """Of a matrix that an expression computes, the name lists the values in the keys' order."""
+    """Read a computed matrix's values from the job's name, which lists them in the keys' order."""
     keys = [key for key in matrix.entries if key != "exclude"]
     listed = name.removeprefix(f"{written} (")
     values = listed.removesuffix(")").split(", ")
@@ -98,7 +100,7 @@ def _listed_in(name: str, written: str, matrix: Node) -> _Variables:
 
 
 def _combinations(matrix: Node) -> list[_Combination] | None:
-    """None if there is no matrix, or if it is computed or past the limits."""
+    """Expand the matrix. Return None if there is none, or it is computed or exceeds the limits."""
     axes = {key: node for key, node in matrix.entries.items() if key not in ("include", "exclude")}
     is_computed = any(node.text for node in matrix.entries.values())
     if not matrix.entries or is_computed or len(axes) > MAX_VARIABLES:

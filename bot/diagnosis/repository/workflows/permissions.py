@@ -1,4 +1,4 @@
-"""The permission that a refused call needs of the job's token, and those that a workflow grants."""
+"""Work out which permission a refused call needs, and which ones a workflow grants its token."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -15,11 +15,11 @@ from bot.diagnosis.repository.workflows.surroundings import (
 )
 
 Grants = Mapping[str, str]
-"""A level by its scope, as a workflow writes them. The scope `*` stands for all."""
+"""Maps a scope to its level, as a workflow writes them. The scope `*` stands for all scopes."""
 
 _LEVELS = {"read": 1, "write": 2}
 _THREAD = "thread"
-"""Issues and pull requests share their routes for comments and labels, but no permission."""
+"""This scope stands for `issues` or `pull-requests`, which share their comment and label routes."""
 
 REFUSED_PUSH = Pattern(
     r"Permission to (\S+?)(?:\.git)? denied to github-actions\[bot\]"
@@ -43,19 +43,20 @@ _REFUSED_CALL = Pattern(
 _ACCEPTED = Pattern(r"(?i)x-accepted-github-permissions\W+(\w+)=(read|write)['\"]")
 
 
-class Operation(NamedTuple):
-    """Something that needs a permission. Each pattern may be empty."""
+class GuardedOperation(NamedTuple):
+    """An operation that needs a permission, and how to recognise it. Each pattern may be empty."""
 
     needs: str
     answer: str = ""
-    """In GitHub's refusal: a route, a page of its docs, or a mutation."""
+    """A pattern for GitHub's refusal, which names a route, a page of its docs, or a mutation."""
     call: str = ""
-    """In a shell script, or in that of `actions/github-script`."""
+    """A pattern for the call in a shell script, or in the script of `actions/github-script`."""
     actions: str = ""
+    """The actions that perform the operation, separated by spaces."""
 
 
 _OPERATIONS = (
-    Operation(
+    GuardedOperation(
         "contents:write",
         r"#(?:create|update|delete|upload|generate)-(?:a-)?(?:release|reference|tag|blob|tree)"
         r"|#create-or-update-file|#create-a-(?:repository-dispatch|commit-comment)"
@@ -69,13 +70,13 @@ _OPERATIONS = (
         " endbug/add-and-commit ad-m/github-push-action goreleaser/goreleaser-action"
         " tauri-apps/tauri-action mathieudutour/github-tag-action",
     ),
-    Operation(
+    GuardedOperation(
         "contents:write pull-requests:write",
         r"\((?:mergePullRequest|enablePullRequestAutoMerge)\)",
         r"\bgh pr merge\b",
         "peter-evans/create-pull-request googleapis/release-please-action changesets/action",
     ),
-    Operation(
+    GuardedOperation(
         "pull-requests:write",
         r"#(?:create|update)-a-(?:pull-request|review)|#request-reviewers"
         r"|\((?:createPullRequest|updatePullRequest|addPullRequestReview)\)",
@@ -84,62 +85,64 @@ _OPERATIONS = (
         "actions/labeler marocchino/sticky-pull-request-comment mshick/add-pr-comment"
         " thollander/actions-comment-pull-request hmarr/auto-approve-action",
     ),
-    Operation(
+    GuardedOperation(
         "pull-requests:read",
         r"#list-pull-requests|#get-a-pull-request|#list-commits-on-a-pull-request",
         r"\bgh pr (?:view|list|diff)\b|\bpulls\.(?:get|list)",
         "dorny/paths-filter amannn/action-semantic-pull-request",
     ),
-    Operation(
+    GuardedOperation(
         "issues:write",
         r"#create-an-issue(?:[^-]|$)|#create-a-label|\(createIssue\)",
         r"\bgh (?:issue (?:create|comment|edit|close)|label create)\b|\bissues\.create(?:Label)?\(",
         "jasonetco/create-an-issue peter-evans/create-issue-from-file",
     ),
-    Operation(
+    GuardedOperation(
         f"{_THREAD}:write",
         r"#(?:create|update)-an-issue-comment|#(?:add|set)-labels|/issues/\d+/(?:comments|labels)",
         r"\bissues\.(?:(?:create|update|delete)Comment|(?:add|set|remove)Labels?|addAssignees)",
         "peter-evans/create-or-update-comment",
     ),
-    Operation(
+    GuardedOperation(
         "checks:write",
         r"#(?:create|update)-a-check-run",
         r"\bchecks\.(?:create|update)\b",
         "dorny/test-reporter mikepenz/action-junit-report actions-rs/clippy-check",
     ),
-    Operation("checks:write issues:write", actions="rustsec/audit-check"),
-    Operation(
+    GuardedOperation("checks:write issues:write", actions="rustsec/audit-check"),
+    GuardedOperation(
         "checks:write pull-requests:write", actions="enricomi/publish-unit-test-result-action"
     ),
-    Operation("statuses:write", r"#create-a-commit-status", r"\brepos\.createCommitStatus\b"),
-    Operation(
+    GuardedOperation(
+        "statuses:write", r"#create-a-commit-status", r"\brepos\.createCommitStatus\b"
+    ),
+    GuardedOperation(
         "deployments:write",
         r"#create-a-deployment(?:-status|[^-]|$)",
         r"\brepos\.createDeployment(?:Status)?\b",
     ),
-    Operation(
+    GuardedOperation(
         "security-events:write",
         r"#upload-an-analysis-as-sarif|/code-scanning/(?:sarifs|analysis)",
         actions="github/codeql-action/upload-sarif github/codeql-action/analyze",
     ),
-    Operation(
+    GuardedOperation(
         "actions:write",
         r"#create-a-workflow-dispatch|#(?:cancel|re-run|delete)-a-workflow|/workflows/\S+/dispatches",
         r"\bgh (?:workflow run|run (?:cancel|rerun|delete)|cache delete)\b"
         r"|\bactions\.(?:createWorkflowDispatch|cancelWorkflowRun|delete(?:Workflow|Artifact))",
     ),
-    Operation(
+    GuardedOperation(
         "actions:read",
         r"#(?:get-a-workflow-run|list-workflow-run|list-jobs-for)",
         r"\bgh run (?:list|view|download)\b"
         r"|\bactions\.(?:list|get|download)(?:Workflow|Job|Artifact)",
         "dawidd6/action-download-artifact",
     ),
-    Operation(
+    GuardedOperation(
         "pages:write id-token:write", r"#create-a-github-pages-dep", "", "actions/deploy-pages"
     ),
-    Operation(
+    GuardedOperation(
         "attestations:write id-token:write",
         r"#create-an-attestation",
         actions="actions/attest actions/attest-build-provenance actions/attest-sbom",
@@ -155,44 +158,46 @@ _ACTIONS = {
 
 
 def refusal_in(finding: Finding, step: WorkflowStep) -> str:
-    """The failure's text if GitHub refused a token, and otherwise nothing."""
+    """Return the failure's text if GitHub refused a token, and otherwise an empty string."""
     text = "\n".join([finding.message, *(row.text for row in finding.excerpt)])
-    said = text if "403" in finding.message or finding.kind == "permission" else finding.message
+    searched = text if "403" in finding.message or finding.kind == "permission" else finding.message
     refusals = (REFUSED_PUSH, _REFUSED_PACKAGE, _NO_ID_TOKEN, _REFUSED_CALL)
-    is_refused = not finding.test and any(pattern.search(said) for pattern in refusals)
+    is_refused = not finding.test and any(pattern.search(searched) for pattern in refusals)
     return text if is_refused or _lacks_web_identity(finding.message, step) else ""
 
 
 def _lacks_web_identity(message: str, step: WorkflowStep) -> bool:
-    """AWS's action asks for an ID token when it is given a role and no keys."""
-    given = step.node["with"]
-    has_keys = given["aws-access-key-id"] or "AWS_ACCESS_KEY_ID" in variables_of(step)
-    return _NO_AWS_CREDENTIALS in message and bool(given["role-to-assume"]) and not has_keys
+    """Whether AWS's action lacked the ID token that it asks for when given a role and no keys."""
+    inputs = step.node["with"]
+    has_keys = inputs["aws-access-key-id"] or "AWS_ACCESS_KEY_ID" in variables_of(step)
+    return _NO_AWS_CREDENTIALS in message and bool(inputs["role-to-assume"]) and not has_keys
 
 
 def needed_after(refusal: str, step: WorkflowStep) -> Grants:
-    """Empty if it cannot be told which call was refused."""
-    of_action = _grants(_ACTIONS.get(action_of(step.node), ""), step)
+    """Return the permissions that the refused call needs, or none if the call is unknown."""
+    action_needs = _grants(_ACTIONS.get(action_of(step.node), ""), step)
     if _NO_ID_TOKEN.search(refusal) or _lacks_web_identity(refusal, step):
-        return of_action if "id-token" in of_action else {"id-token": "write"}
+        return action_needs if "id-token" in action_needs else {"id-token": "write"}
     if _REFUSED_PACKAGE.search(refusal):
         return {"packages": "write"}
     if REFUSED_PUSH.search(refusal):
         # Git words a refused clone of a private repository like a refused push.
         if action_of(step.node) == CHECKOUT:
             return {"contents": "read"}
-        return {**of_action, "contents": "write"}
+        return {**action_needs, "contents": "write"}
     if accepted := _ACCEPTED.search(refusal):
         return {accepted[1].replace("_", "-"): accepted[2]}
     if answered := next((needs for pattern, needs in _ANSWERS if pattern.search(refusal)), ""):
         named = _grants(answered, step)
-        return of_action if all(allows(of_action, *need) for need in named.items()) else named
-    # A route that is not known is not that of a call which is.
-    return {} if "api.github.com/" in refusal and not of_action else used_by(step.node, step)
+        return action_needs if all(allows(action_needs, *need) for need in named.items()) else named
+    # The refusal names an unknown route, so it is not about any known call in the step's script.
+    if "api.github.com/" in refusal and not action_needs:
+        return {}
+    return used_by(step.node, step)
 
 
 def used_by(node: Node, step: WorkflowStep) -> Grants:
-    """What the known calls of one of the job's steps need."""
+    """Return the permissions that the known calls in `node`, one of the job's steps, need."""
     return _grants(" ".join(_needs_of(node)), step)
 
 
@@ -215,7 +220,9 @@ def _scopes_of_thread(step: WorkflowStep) -> list[str]:
     on_pull = any(event.startswith("pull_request") for event in events)
     if "issue_comment" in events or (on_pull and "issues" in events):
         return ["issues", "pull-requests"]
-    return ["pull-requests"] if on_pull else ["issues"] if "issues" in events else []
+    if on_pull:
+        return ["pull-requests"]
+    return ["issues"] if "issues" in events else []
 
 
 def allows(grants: Grants, scope: str, level: str) -> bool:
@@ -224,7 +231,7 @@ def allows(grants: Grants, scope: str, level: str) -> bool:
 
 
 def block_of(job: Node, root: Node) -> Node:
-    """A job's `permissions` replace the workflow's, and are not added to them."""
+    """Return the `permissions` that apply. A job's replace the workflow's entirely."""
     return job["permissions"] or root["permissions"]
 
 
@@ -235,7 +242,10 @@ def granted_by(block: Node) -> Grants:
 
 
 def deciding_block(step: WorkflowStep) -> tuple[WorkflowStep, Node]:
-    """The job whose `permissions` count, with them. A reusable workflow inherits its caller's."""
+    """Return the job whose `permissions` apply, and that block.
+
+    A reusable workflow without the block inherits its caller's.
+    """
     job = step.in_job
     while job.caller and not block_of(job.job, job.root):
         job = job.caller

@@ -1,4 +1,4 @@
-"""A log does not show `working-directory`. Make its commands and patches work from the root."""
+"""Make a log's commands and patches work from the root, since it omits `working-directory`."""
 
 import shlex
 from dataclasses import replace
@@ -13,7 +13,7 @@ from bot.diagnosis.steps.shell import tokens_in, unquoted
 
 
 def with_commands_from_root(finding: Finding, folder: str, tree: Tree) -> Finding:
-    """A command that may not be offered once it goes there is left out."""
+    """Make the finding's commands enter `folder` first, and drop those that are then disallowed."""
     if not folder:
         return finding
     reproduce, fix, hint = finding.reproduce, finding.fix, finding.hint
@@ -30,17 +30,18 @@ def _from_root(command: str, folder: str, tree: Tree) -> str:
     if words[0] != "cd":
         inside = (_from_folder(word, folder, tree) for word in words)
         return " ".join(["cd", _quoted(folder), "&&", *inside])
-    # It is the script's own `cd`, which starts in the folder, or one that the log gave whole.
+    # This is either the script's own `cd`, which starts in the folder, or one whose target the log
+    # gave from the root.
     target = normpath(unquoted(words[1]))
     below = normpath(join(folder, target))
-    is_whole = f"{target}/".startswith(f"{folder}/") or _exists(target, tree)
-    if is_whole and not _exists(below, tree):
+    is_from_root = f"{target}/".startswith(f"{folder}/") or _exists(target, tree)
+    if is_from_root and not _exists(below, tree):
         return command
     return " ".join(["cd", _quoted(below), *words[2:]])
 
 
 def _from_folder(word: str, folder: str, tree: Tree) -> str:
-    """A path that the log printed whole was written from the root."""
+    """Make a word relative to `folder` if it is a path that starts at the repository's root."""
     value = unquoted(word).removeprefix("./")
     path = value.partition(":")[0]
     if not value.startswith(f"{folder}/") or _exists(f"{folder}/{path}", tree):
@@ -57,11 +58,16 @@ def _exists(path: str, tree: Tree) -> bool:
 
 
 def patch_from_root(patch: str, folder: str, script: str, tree: Tree) -> str:
-    """git prints paths from the root, and other tools from the folder that they run in."""
-    for path in dict.fromkeys(file.path for file in files_of(patch)) if folder else ():
-        whole = f"{folder}/{path}"
-        if tree.has(whole) and not (tree.has(path) and "git diff" in script):
-            patch = f"\n{patch}".replace(_header(path), _header(whole))[1:]
+    """Prefix the patch's paths with `folder` where they are relative to it.
+
+    git prints paths from the root, but other tools print them from the folder that they run in.
+    """
+    if not folder:
+        return patch
+    for path in dict.fromkeys(file.path for file in files_of(patch)):
+        full_path = f"{folder}/{path}"
+        if tree.has(full_path) and not (tree.has(path) and "git diff" in script):
+            patch = f"\n{patch}".replace(_header(path), _header(full_path))[1:]
     return patch
 
 

@@ -1,4 +1,4 @@
-"""A step where it is written, with the job and the file around it."""
+"""A step as it is written in a workflow or an action, with the job and the file around it."""
 
 from types import MappingProxyType
 from typing import NamedTuple
@@ -9,30 +9,30 @@ from bot.diagnosis.repository.workflows.expressions import Values
 
 class WorkflowStep(NamedTuple):
     path: str
-    """Of a workflow, or of a composite action's `action.yml`."""
+    """The path of the workflow, or of a composite action's `action.yml`."""
     root: Node
     job: Node
-    """In a composite action, its `runs`. Either way it has `steps`."""
+    """The job, or a composite action's `runs`. Either way it has `steps`."""
     node: Node
-    """The step itself. Where the job failed outside its own steps, it is what the job has in their
-    place: the job, if it calls another repository's workflow, or its container or service."""
+    """The step itself. If the job failed outside its own steps, this is its container or service,
+    or the job itself when that calls another repository's workflow."""
     name: str = ""
-    """Its own name as GitHub shows it. Empty if it has none, or if that cannot be told."""
+    """The step's own name as GitHub shows it. It is empty if there is none, or if it is unknown."""
     working_directory: str = ""
-    """From the repository's root. Empty also if it cannot be told."""
+    """The folder relative to the repository's root. It is also empty if the folder is unknown."""
     caller: "WorkflowStep | None" = None
     """The step that uses this composite action. For a reusable workflow it is the job that calls
     it, which is then both `job` and `node`."""
     values: Values = MappingProxyType({})
-    """Of the expressions here, those that are known, such as `matrix.os` and `inputs.version`."""
+    """The known values of the expressions here, such as `matrix.os` and `inputs.version`."""
     only_calls: bool = False
-    """What failed is inside the action or workflow that `node` uses, which is not at hand."""
+    """Whether the failure is inside an action or workflow that `node` uses and that is not read."""
     named_at: int = 0
     """The line that names the action, image or service that the runner could not set up."""
 
     @property
     def line(self) -> int:
-        """Where to send the reader."""
+        """The line to show to the user."""
         return self.named_at or (self.node["uses"] if self.node is self.job else self.node).line
 
     @property

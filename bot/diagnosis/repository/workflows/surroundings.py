@@ -1,4 +1,4 @@
-"""What stands around a step: its callers, the steps before it, its variables and its events."""
+"""Look up what surrounds a step: its callers, the steps before it, its variables and its events."""
 
 from collections.abc import Iterator
 from itertools import islice, takewhile
@@ -20,7 +20,7 @@ class Setting(NamedTuple):
 
 
 def action_of(step: Node) -> str:
-    """Without its version, and in lower case. Empty for a script."""
+    """Return the step's action in lower case without its version. It is empty for a script."""
     return step["uses"].text.partition("@")[0].lower()
 
 
@@ -32,7 +32,7 @@ def with_callers(step: WorkflowStep) -> Iterator[WorkflowStep]:
 
 
 def with_composite_callers(step: WorkflowStep) -> Iterator[WorkflowStep]:
-    """The step, and then those that use the composite actions around it."""
+    """Yield the step, and then the steps that use the composite actions around it."""
     for level in with_callers(step):
         yield level
         if level.in_job is level:
@@ -44,7 +44,7 @@ def is_in_action(step: WorkflowStep) -> bool:
 
 
 def is_a_step(step: WorkflowStep) -> bool:
-    """It is not the job itself, its container or a service."""
+    """Whether this is one of the job's steps, and not the job, its container or a service."""
     return any(node.line == step.node.line for node in step.job["steps"].items)
 
 
@@ -66,7 +66,7 @@ def job_key(step: WorkflowStep) -> str:
 
 
 def events_of(step: WorkflowStep) -> set[str]:
-    """Those that start the outermost workflow that is known."""
+    """Return the events that start the outermost known workflow around the step."""
     *_, outermost = with_callers(step)
     events = outermost.root["on"]
     return {events.text, *events.entries, *(item.text for item in events.items)} - {""}
@@ -77,19 +77,22 @@ def step_inputs(step: WorkflowStep) -> list[Setting]:
 
 
 def variables_of(step: WorkflowStep) -> dict[str, Setting]:
-    """The nearest `env:` wins. A reusable workflow gets none of its caller's."""
-    found: dict[str, Setting] = {}
+    """Return the step's variables by name.
+
+    The nearest `env:` wins. A reusable workflow gets none of its caller's variables.
+    """
+    variables: dict[str, Setting] = {}
     for outer in with_callers(step):
         for holder in (outer.node, outer.job, outer.root):
             for name, node in holder["env"].entries.items():
-                found.setdefault(name, Setting(name, node, outer))
+                variables.setdefault(name, Setting(name, node, outer))
         if not is_in_action(outer):
             break
-    return found
+    return variables
 
 
 def texts_in(node: Node) -> list[str]:
-    """The values of a step, or of a job's own keys. Aliases could make them countless."""
+    """Return the texts in a step or a job's own keys, up to a limit, since aliases can loop."""
     nodes = [node]
     for holder in nodes:
         nodes += islice(holder.entries.values(), MAX_VALUES - len(nodes))

@@ -1,4 +1,4 @@
-"""A run that failed before any job started. GitHub's API gives no reason, but the file may."""
+"""Find the YAML error behind a run that failed before any job started. The API gives no reason."""
 
 from dataclasses import replace
 from itertools import islice
@@ -11,12 +11,15 @@ from bot.diagnosis.repository.workflows.document import LOADER, MAX_NODES
 
 
 def with_syntax_error(diagnosis: Diagnosis, snapshot: Snapshot, path: str) -> Diagnosis:
-    """Place its findings where the workflow stops being YAML, if it does. Raises NotLoaded."""
+    """Move the findings to the workflow's first YAML error, if it has one. Raises NotLoaded."""
     if (line := _first_bad_line(snapshot.text(path) or "")) is None:
         return diagnosis
-    at = Location(path, line)
+    location = Location(path, line)
     hint = "The workflow is not valid YAML. Look at the indentation and quotes here and just above."
-    findings = (replace(f, location=at, workflow=at, hint=hint) for f in diagnosis.findings)
+    findings = (
+        replace(finding, location=location, workflow=location, hint=hint)
+        for finding in diagnosis.findings
+    )
     return replace(diagnosis, findings=tuple(findings))
 
 

@@ -1,4 +1,4 @@
-"""Hold a workflow's text, which has `${{ }}` in it, against the log's, which has `***`."""
+"""Compare a workflow's text, which has `${{ }}` in it, with the log's, which has `***`."""
 
 from collections.abc import Sequence
 
@@ -11,38 +11,40 @@ MAX_TEMPLATE_CHARS = 21_000
 
 _MASKS = Pattern(r"\*{3,}")
 _GARBLED = Pattern(r"\*{3,}|(?:[^\x00-\x7f]|\?)+.?")
-"""A log that was saved in the wrong encoding has lost these characters, and often the next."""
+"""Matches masks, and what a log saved in the wrong encoding lost, often with the next character."""
 
 
 def split_template(text: str) -> tuple[list[str], list[str]]:
-    """The literal parts, and the expressions between them."""
-    literals, expressions, at = [], [], 0
+    """Return the literal parts of the text, and the expressions between them."""
+    literals, expressions, position = [], [], 0
     text = text[:MAX_TEMPLATE_CHARS]
-    while (start := text.find(OPENING, at)) >= 0 and (end := _closing(text, start)) >= 0:
-        literals.append(text[at:start])
+    while (start := text.find(OPENING, position)) >= 0:
+        if (end := _closing_index(text, start)) < 0:
+            break
+        literals.append(text[position:start])
         expressions.append(text[start + len(OPENING) : end].strip())
-        at = end + len(CLOSING)
-    return [*literals, text[at:]], expressions
+        position = end + len(CLOSING)
+    return [*literals, text[position:]], expressions
 
 
-def _closing(text: str, at: int) -> int:
-    """Braces within a string, as in `format('{{0}}')`, close nothing."""
+def _closing_index(text: str, position: int) -> int:
+    """Find the `}}` that closes an expression, skipping strings such as in `format('{{0}}')`."""
     quotes = 0
-    while (end := text.find(CLOSING, at)) >= 0:
-        quotes += text.count("'", at, end)
+    while (end := text.find(CLOSING, position)) >= 0:
+        quotes += text.count("'", position, end)
         if quotes % 2 == 0:
             break
-        at = end + 1
+        position = end + 1
     return end
 
 
 def template_lines(text: str) -> list[str]:
-    """Its lines once each expression is on one line, as a short value would be."""
+    """Return the text's lines with each expression on one line, as a short value would be."""
     return f"{OPENING}{CLOSING}".join(split_template(text)[0]).split("\n")
 
 
-def is_open(written: str) -> bool:
-    """It is nothing but expressions, so it would fit any text."""
+def is_only_expressions(written: str) -> bool:
+    """Whether the text is nothing but expressions, so that it would fit any text."""
     return not "".join(split_template(written)[0]).strip()
 
 
@@ -56,21 +58,20 @@ def fits(written: str, logged: str, *, is_cut: bool = False) -> bool:
     if MASK not in logged and not is_garbled:
         return False
     seen = (_GARBLED if is_garbled else _MASKS).sub(MASK, without_numbers(logged)).split(MASK)
-    seen += [""] * is_cut
+    if is_cut:
+        seen.append("")
     if not any(seen):
         return False
     if len(literals) == 1:
         return _gaps(seen, literals[0]) is not None
     # With unknown parts on both sides, only the two ends can be compared.
-    starts, ends = (
-        sorted((literals[0], seen[0]), key=len),
-        sorted((literals[-1], seen[-1]), key=len),
-    )
-    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
+    shorter_start, longer_start = sorted((literals[0], seen[0]), key=len)
+    shorter_end, longer_end = sorted((literals[-1], seen[-1]), key=len)
+    return longer_start.startswith(shorter_start) and longer_end.endswith(shorter_end)
 
 
-def captured(written: str, logged: str) -> dict[str, str]:
-    """What each expression stood for, where the text can be divided in one way only."""
+def captured_values(written: str, logged: str) -> dict[str, str]:
+    """Return what each expression stood for, where `logged` can be divided in one way only."""
     literals, expressions = split_template(written.strip())
     logged = logged.strip()
     gaps = _gaps(literals, logged)
@@ -85,7 +86,7 @@ def captured(written: str, logged: str) -> dict[str, str]:
 
 
 def _gaps(parts: Sequence[str], text: str, *, is_cut: bool = False) -> list[str] | None:
-    """What lies between the parts, if the text is made of them in order."""
+    """Return what lies between the parts, or None unless the text is made of them in order."""
     first, *others = parts
     if not text.startswith(first):
         return [] if is_cut and first.startswith(text) else None
@@ -96,10 +97,10 @@ def _gaps(parts: Sequence[str], text: str, *, is_cut: bool = False) -> list[str]
     end = len(text) - len(others[-1])
     if end < len(first) or not text.endswith(others[-1]):
         return None
-    gaps, at = [], len(first)
+    gaps, position = [], len(first)
     for part in others[:-1]:
-        if (start := text.find(part, at, end)) < 0:
+        if (start := text.find(part, position, end)) < 0:
             return None
-        gaps.append(text[at:start])
-        at = start + len(part)
-    return [*gaps, text[at:end]]
+        gaps.append(text[position:start])
+        position = start + len(part)
+    return [*gaps, text[position:end]]
