@@ -1,1 +1,1 @@
-"""What a pull request did that bears on a failure. Each is a fact that was checked."""
+"""Find the change in a pull request that relates to a failure. Only checked facts are reported."""

@@ -1,4 +1,7 @@
-"""The lines of a change that are shown. Whatever is cut says so, and keeps both sides in sight."""
+"""Choose the lines of a change to show.
+
+Every cut is marked, and both the removed and the added side stay visible.
+"""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,18 +13,18 @@ from bot.diagnosis.repository.diff import CONTEXT, Edit, Row
 MAX_HUNK_LINES = 12
 MAX_LINE_CHARS = 200
 LINES_OF_CUT_EDIT = 8
-"""That leaves room for a remark wherever lines are left out."""
+"""This is below MAX_HUNK_LINES to leave room for a marker wherever lines are left out."""
 LINES_AROUND_FOCUS = 3
-MIN_LIKENESS = 0.3
+MIN_SIMILARITY = 0.3
 REDACTED_AROUND = 100
-"""Lines read around those shown, since a secret's name or first line may stand there."""
+"""The redactor also reads this many lines around those shown, to see where a secret begins."""
 COUNTERPARTS_TRIED = 100
 CUT = "…"
-"""It opens a remark, which no line of a diff does, and it marks where a long line was cut."""
+"""This marks where a long line was cut. It also starts a marker line, as no line of a diff can."""
 
 
 def hunk_of(edit: Edit, focus: Row | None, redactor: Redactor) -> tuple[str, ...]:
-    """The redacted lines to show. Of a long edit, those around `focus`."""
+    """Return the redacted lines to show. A long edit is cut to the lines around `focus`."""
     if not (rows := edit.rows):
         return ()
     span = range(edit.start, edit.end)
@@ -32,69 +35,80 @@ def hunk_of(edit: Edit, focus: Row | None, redactor: Redactor) -> tuple[str, ...
         span = range(max(edit.start - context, 0), min(edit.end + context, len(rows)))
         kept = list(span)
     else:
-        kept = [edit.start + at for at in _kept(rows[edit.start : edit.end], focus)]
-    lines = _redacted(rows, kept, redactor)
-    return narrowed(_with_remarks(lines, span), MAX_LINE_CHARS)
+        kept = [
+            edit.start + offset for offset in _positions_to_keep(rows[edit.start : edit.end], focus)
+        ]
+    lines = _redacted_lines(rows, kept, redactor)
+    return narrowed(_with_gap_markers(lines, span), MAX_LINE_CHARS)
 
 
 def _stands_alone(focus: Row, edit: Edit) -> bool:
-    """In a long edit, a line that replaced none like it says more without the others."""
-    own, other = (edit.added, edit.removed) if focus.sign == "+" else (edit.removed, edit.added)
-    if (
-        focus not in own
-        or len(own) <= LINES_AROUND_FOCUS + 2
-        or 0 < len(other) <= LINES_AROUND_FOCUS
-    ):
+    """Return whether `focus` is clearest when it is shown without the other side of the edit.
+
+    That is the case for a line of a long edit that has no similar line on the other side.
+    """
+    if focus.sign == "+":
+        same_side, other_side = edit.added, edit.removed
+    else:
+        same_side, other_side = edit.removed, edit.added
+    if focus not in same_side or len(same_side) <= LINES_AROUND_FOCUS + 2:
+        return False
+    if 0 < len(other_side) <= LINES_AROUND_FOCUS:
         return False
     words = set(words_of(focus.text))
-    is_long = not other or len(own) + len(other) > MAX_HUNK_LINES
-    return is_long and all(_likeness(words, row) < MIN_LIKENESS for row in other)
+    is_long = not other_side or len(same_side) + len(other_side) > MAX_HUNK_LINES
+    return is_long and all(_word_similarity(words, row) < MIN_SIMILARITY for row in other_side)
 
 
 def shortened(hunk: Sequence[str]) -> Sequence[str]:
-    """For a hunk that was not made here, and may be of any length."""
-    if len(hunk) <= 2 * LINES_OF_CUT_EDIT + 1:  # The most that a cut edit takes, with its remarks.
+    """Cut a hunk that does not come from `hunk_of`, and so may be of any length."""
+    # This is the most lines that an edit has after it is cut, including the markers.
+    if len(hunk) <= 2 * LINES_OF_CUT_EDIT + 1:
         return hunk
-    kept = _kept([Row(line[:1], line[1:], 0) for line in hunk], None)
-    return _with_remarks({at: hunk[at] for at in kept}, range(len(hunk)))
+    kept = _positions_to_keep([Row(line[:1], line[1:], 0) for line in hunk], None)
+    return _with_gap_markers({position: hunk[position] for position in kept}, range(len(hunk)))
 
 
 def is_remark(line: str) -> bool:
+    """Return whether the line is a marker such as `… 10 lines left out`."""
     return line.startswith(CUT)
 
 
 def narrowed(hunk: Sequence[str], width: int) -> tuple[str, ...]:
-    """A line that is cut keeps the place where it begins to differ from the other side."""
+    """Cut the lines to `width`, keeping the place where each first differs from the other side."""
     lines = []
     for line in hunk:
         sign, text = line[:1], line[1:]
         other_sign = {"+": "-", "-": "+"}.get(sign)
         others = [other[1:] for other in hunk if other[:1] == other_sign]
-        shared = [
+        prefix_lengths = [
             shared_start(text, other) for other in others if max(len(text), len(other)) > width
         ]
-        if (same := max(shared, default=0)) > width * 2 // 3:
-            text = CUT + text[same - width // 3 :]
+        if (prefix_length := max(prefix_lengths, default=0)) > width * 2 // 3:
+            text = CUT + text[prefix_length - width // 3 :]
         lines.append(sign + (text if len(text) <= width else text[: width - 1] + CUT))
     return tuple(lines)
 
 
-def _kept(rows: Sequence[Row], focus: Row | None) -> list[int]:
-    """The positions of the rows around `focus`, and of those around its counterpart."""
-    removed, added = ([at for at, row in enumerate(rows) if row.sign == sign] for sign in "-+")
-    own, other = (
-        (removed, added) if not added or (focus and focus.sign == "-") else (added, removed)
-    )
-    centre = next((place for place, at in enumerate(own) if rows[at] is focus), 0)
-    own_room = min(len(own), max(LINES_OF_CUT_EDIT // 2, LINES_OF_CUT_EDIT - len(other)))
-    kept = _around(own, centre, own_room)
-    if other:
-        expected = centre * len(other) // len(own)
-        words = set(words_of(rows[own[centre]].text))
-        nearby = _around(range(len(other)), expected, COUNTERPARTS_TRIED)
-        nearby.sort(key=lambda place: abs(place - expected))
-        counterpart = max(nearby, key=lambda place: _likeness(words, rows[other[place]]))
-        kept += _around(other, counterpart, LINES_OF_CUT_EDIT - own_room)
+def _positions_to_keep(rows: Sequence[Row], focus: Row | None) -> list[int]:
+    """Return the positions of the rows around `focus` and around the most similar opposite row."""
+    removed = [position for position, row in enumerate(rows) if row.sign == "-"]
+    added = [position for position, row in enumerate(rows) if row.sign == "+"]
+    if not added or (focus and focus.sign == "-"):
+        focus_side, other_side = removed, added
+    else:
+        focus_side, other_side = added, removed
+    centre = next((i for i, position in enumerate(focus_side) if rows[position] is focus), 0)
+    focus_limit = max(LINES_OF_CUT_EDIT // 2, LINES_OF_CUT_EDIT - len(other_side))
+    focus_count = min(len(focus_side), focus_limit)
+    kept = _around(focus_side, centre, focus_count)
+    if other_side:
+        expected = centre * len(other_side) // len(focus_side)
+        words = set(words_of(rows[focus_side[centre]].text))
+        nearby = _around(range(len(other_side)), expected, COUNTERPARTS_TRIED)
+        nearby.sort(key=lambda i: abs(i - expected))
+        counterpart = max(nearby, key=lambda i: _word_similarity(words, rows[other_side[i]]))
+        kept += _around(other_side, counterpart, LINES_OF_CUT_EDIT - focus_count)
     return sorted(kept)
 
 
@@ -103,29 +117,35 @@ def _around(positions: Sequence[int], centre: int, count: int) -> list[int]:
     return list(positions[start : start + count])
 
 
-def _likeness(words: set[str], row: Row) -> float:
+def _word_similarity(words: set[str], row: Row) -> float:
     others = set(words_of(row.text))
     return len(words & others) / (len(words | others) or 1)
 
 
-def _redacted(rows: list[Row], kept: list[int], redactor: Redactor) -> dict[int, str]:
-    """By position. Lines are cut only afterwards, since no pattern knows half of a secret."""
-    read = {
+def _redacted_lines(rows: list[Row], kept: list[int], redactor: Redactor) -> dict[int, str]:
+    """Return the redacted lines by position.
+
+    Lines are cut only after this, because no pattern would recognise half of a secret.
+    """
+    with_context = {
         near
-        for at in kept
-        for near in range(max(at - REDACTED_AROUND, 0), min(at + REDACTED_AROUND + 1, len(rows)))
+        for position in kept
+        for near in range(
+            max(position - REDACTED_AROUND, 0), min(position + REDACTED_AROUND + 1, len(rows))
+        )
     }
-    positions = sorted(read)
-    redacted = redactor.redact("\n".join(rows[at].text for at in positions)).split("\n")
+    positions = sorted(with_context)
+    redacted = redactor.redact("\n".join(rows[position].text for position in positions)).split("\n")
     texts = dict(zip(positions, redacted, strict=True))
-    return {at: rows[at].sign + texts[at] for at in kept}
+    return {position: rows[position].sign + texts[position] for position in kept}
 
 
-def _with_remarks(lines: dict[int, str], span: range) -> list[str]:
+def _with_gap_markers(lines: dict[int, str], span: range) -> list[str]:
+    """Return the kept lines of `span`, with a marker in place of each run that is left out."""
     shown: list[str] = []
     for is_kept, positions in groupby(span, lines.__contains__):
         if is_kept:
-            shown += [lines[at] for at in positions]
+            shown += [lines[position] for position in positions]
         else:
             count = len(list(positions))
             shown.append(f"{CUT} {count:,} {'line' if count == 1 else 'lines'} left out")

@@ -1,4 +1,4 @@
-"""What is looked up in a diff. Each part is built on first use, once for all the jobs."""
+"""The lookups into a diff. Each is built on first use and shared by all the jobs of a commit."""
 
 from functools import cached_property
 
@@ -33,7 +33,7 @@ class DiffIndex:
         self._sources: dict[tuple[str, bool], SourceFile] = {}
 
     def source(self, path: str, *, whole: bool = True) -> SourceFile | None:
-        """A changed file. Unless it is wanted `whole`, only its hunks are known, at no cost."""
+        """Return a changed file. With `whole=False` it has only its hunks, and no file is read."""
         if path not in self.by_path:
             return None
         if (path, whole) not in self._sources:
@@ -47,7 +47,7 @@ class DiffIndex:
 
     @cached_property
     def changed_code(self) -> list[str]:
-        """The source files that have edits, and still exist."""
+        """The paths of the source files that have edits and still exist."""
         kept = (file for file in self.files if file.edits and file.gone != file.path)
         return [file.path for file in kept if language_of(file.path)]
 
@@ -59,8 +59,9 @@ class DiffIndex:
 
     @cached_property
     def changes_only_tests(self) -> bool:
-        paths = (file.path for file in self.files)
-        return not self.diff.partial and all(language_of(p) and is_test_file(p) for p in paths)
+        if self.diff.partial:
+            return False
+        return all(language_of(file.path) and is_test_file(file.path) for file in self.files)
 
     @cached_property
     def changes_code(self) -> bool:

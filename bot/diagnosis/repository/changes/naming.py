@@ -1,4 +1,4 @@
-"""The one change that is named for a failure, as it may be shown."""
+"""Choose the one change that is named for a failure, and prepare it for display."""
 
 from itertools import islice
 from posixpath import splitext
@@ -14,7 +14,7 @@ from bot.diagnosis.repository.changes.lines.reported import (
     tie_to_reported_line,
     tie_to_statement,
 )
-from bot.diagnosis.repository.changes.lines.stack import Stack
+from bot.diagnosis.repository.changes.lines.stack import FailureStack
 from bot.diagnosis.repository.changes.lines.words import (
     tie_to_last_use,
     tie_to_logged_name,
@@ -40,7 +40,10 @@ MAX_ROWS_CHECKED = 5
 
 
 class Changes:
-    """Make one for all the jobs of a commit: it goes through the diff and each file only once."""
+    """Relates failures to a pull request's diff.
+
+    Use one instance for all the jobs of a commit, so the diff and each file are read only once.
+    """
 
     def __init__(self, snapshot: Snapshot, redactor: Redactor) -> None:
         self._index, self._redactor = DiffIndex(snapshot), redactor
@@ -48,7 +51,7 @@ class Changes:
         self._hunks: dict[tuple[str, int, int, Row | None], tuple[str, ...]] = {}
 
     def tie(self, subject: Subject) -> Tie | None:
-        """The most telling kind of fact that holds."""
+        """Return the most informative tie between the failure and the diff, if there is any."""
         finding, index = subject.finding, self._index
         if not index.diff.files:
             return None
@@ -56,7 +59,7 @@ class Changes:
             return tie_to_step(subject, index)
         if is_from_outside(finding):
             return index.new_tests.tie(finding, subject.stack) or tie_to_step(subject, index)
-        # A manifest's failing line is best told as the package and its two versions.
+        # A failing line in a manifest is best reported as the package and its two versions.
         is_in_manifest = bool(subject.stack and format_of(subject.stack[0].path))
         return (
             (tie_to_package(subject, index) if is_in_manifest else None)
@@ -76,22 +79,29 @@ class Changes:
         )
 
     def leads(self, subject: Subject, tie: Tie | None) -> tuple[StackFrame, ...]:
-        """A new test may fail for what it tests, so it gets leads too."""
+        """Return the changed functions that the failure reaches, unless a change is named for it.
+
+        A new test may fail because of the code that it tests, so it gets leads too.
+        """
         finding = subject.finding
         if finding.confidence == "low" or is_from_outside(finding) or not has_a_stack(finding):
             return ()
         if finding.kind == "dependency" or (tie and tie.reason != "new-test"):
             return ()
         leads = self._leads.of(subject)
-        return tuple(lead for lead in leads if self._is_plain(lead.path, lead.function or ""))
+        return tuple(lead for lead in leads if self._has_no_secret(lead.path, lead.function or ""))
 
     def untouched(self, subject: Subject) -> str | None:
-        """Other code can break a file that did not change, though not in a linter's eyes."""
+        """Return what the diff leaves untouched: the failure's language, as `*.py`, or its file.
+
+        The file is returned only for a linter's finding. Any other failure in an unchanged file
+        may still be caused by a change to other code.
+        """
         finding, diff = subject.finding, self._index.diff
         path = finding.location.path if finding.location else ""
         if not diff.files or diff.partial or not subject.snapshot.tree.has(path):
             return None
-        if not (language := language_of(path)) or not self._is_plain(path):
+        if not (language := language_of(path)) or not self._has_no_secret(path):
             return None
         if language not in self._index.changed_languages:
             return f"*{splitext(path)[1]}"
@@ -102,38 +112,45 @@ class Changes:
         finding, index = subject.finding, self._index
         if not has_a_stack(finding):
             return tie_to_reported_line(subject, index)
-        stack = Stack(subject, index)
+        stack = FailureStack(subject, index)
         new_test = index.new_tests.tie(finding, subject.stack)
-        if tie := stack.tie_to_new_use() or (not new_test and index.replacements.tie(finding)):
+        if tie := stack.tie_to_new_use():
+            return tie
+        if not new_test and (tie := index.replacements.tie(finding)):
             return tie
         in_code = stack.tie_to_code()
-        if in_code and (in_code.reason, in_code.detail) == ("frame", None):
-            # An edit that only feeds the failing line is one lead among any others.
-            in_code = None if len(self._leads.of(subject)) > 1 else in_code
+        only_changes_input = in_code and (in_code.reason, in_code.detail) == ("frame", None)
+        if only_changes_input and len(self._leads.of(subject)) > 1:
+            # An edit that only changes an input of the failing line is no better than other leads.
+            in_code = None
         if in_code and not (new_test and in_code.edit.path == new_test.edit.path):
             return in_code
-        if new_test or not (in_test := stack.tie_to_test_line()):
+        if new_test:
             return new_test
-        # Where the test and the code that it reaches both changed, either may be wrong.
-        is_known = index.changes_only_tests or subject.snapshot.files_with("") is not None
-        return in_test if is_known and not self._leads.of(subject) else None
+        if not (in_test := stack.tie_to_test_line()):
+            return None
+        # If both the test and the code that it reaches changed, either may be wrong.
+        knows_all_leads = index.changes_only_tests or subject.snapshot.files_with("") is not None
+        return in_test if knows_all_leads and not self._leads.of(subject) else None
 
-    def _is_plain(self, *names: str) -> bool:
-        """None of them is a secret."""
+    def _has_no_secret(self, *names: str) -> bool:
         text = "\n".join(names)
         return self._redactor.redact(text) == text
 
     def _is_masked(self, value: str, edit: Edit, finding: Finding) -> bool:
-        """A value may be known for a secret only by the name beside it."""
+        """Return whether `value` is masked in the edit's lines.
+
+        Some values are recognised as secrets only by the name beside them.
+        """
         rows = (row for row in (*edit.removed, *edit.added) if value in row.text)
         lines = [f" {self._redactor.redact(row.text)}" for row in islice(rows, MAX_ROWS_CHECKED)]
         return not all(value in line for line in masked_like([finding], lines))
 
     def shown(self, tie: Tie, finding: Finding) -> Change | None:
-        """None if the very names in it are secrets."""
+        """Return the tie as a redacted `Change`, or None if one of its names is itself a secret."""
         edit, row = tie.edit, tie.row
         names = (edit.path, tie.subject, tie.before, tie.after)
-        if not self._is_plain(*names, *(use.path for use in tie.uses)):
+        if not self._has_no_secret(*names, *(use.path for use in tie.uses)):
             return None
         if any(self._is_masked(name, edit, finding) for name in names[1:] if name):
             return None

@@ -16,9 +16,9 @@ from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
 from bot.diagnosis.repository.sources import language_of, without_comment
 
 MAX_LINE_CHARS = 2_000
-"""A longer line is generated, and is compared as it stands."""
+"""A longer line is taken to be generated, and is compared without being normalised."""
 MAX_PAIRED_LINES = 20
-"""Of a longer edit, a line is not compared with each line that it may have replaced."""
+"""In a longer edit, a line is not compared with every line that it may have replaced."""
 
 _ANNOTATION = Pattern(r"^(\s*(?:(?:const|let|va[rl]|mut) +)*[\w.]+) ?: [^=]+ = ")
 _RETURN_TYPE = Pattern(r"\) -> [^:{]+(:| \{)$")
@@ -27,40 +27,45 @@ _ASSIGNED = Pattern(r"\s*(?:\w+ +)*(\w+)(?::[^=]+)? :?= ")
 
 
 class Restyling:
+    """Recognises the edits and lines of a diff that only reformat or move code."""
+
     def __init__(self, files: Sequence[ChangedFile]) -> None:
         self._files = {file.path: file for file in files}
-        self._edits: dict[Edit, bool] = {}
+        self._restyled_edits: dict[Edit, bool] = {}
         self._removed: dict[str, dict[str, list[Row]]] = {}
         self._assigned: dict[str, tuple[set[str], set[str]]] = {}
 
     def is_all_of(self, edit: Edit) -> bool:
-        """Only spaces, line breaks, quotes, comments and type annotations have changed."""
-        if edit not in self._edits:
-            old, new = map(_code_among, _sides(edit))
-            self._edits[edit] = (
+        """Return whether only whitespace, quotes, comments and type annotations changed."""
+        if edit not in self._restyled_edits:
+            old, new = _code_among(edit.removed), _code_among(edit.added)
+            self._restyled_edits[edit] = (
                 bool(old) == bool(new)
                 and _depths_agree(edit.path, old, new)
-                and _essence(edit.path, old) == _essence(edit.path, new)
+                and _normalised_text(edit.path, old) == _normalised_text(edit.path, new)
             )
-        return self._edits[edit]
+        return self._restyled_edits[edit]
 
     def is_only_restyled(self, edit: Edit, row: Row) -> bool:
-        """The file had this line before, though it may have stood elsewhere or had other names."""
+        """Return whether the old file had this line, maybe elsewhere or with a renamed variable."""
         if self.is_all_of(edit):
             return True
-        essence = _essence(edit.path, [row])
-        alike = self._removed_from(edit.path).get(_opening(edit.path, row), [])
-        if any(_essence(edit.path, [old]) == essence for old in alike[:MAX_PAIRED_LINES]):
+        normalised = _normalised_text(edit.path, [row])
+        alike = self._removed_from(edit.path).get(_first_words(edit.path, row), [])
+        if any(
+            _normalised_text(edit.path, [old]) == normalised for old in alike[:MAX_PAIRED_LINES]
+        ):
             return True
         if len(edit.removed) > MAX_PAIRED_LINES:
             return False
         return _is_rewrapped(edit, row) or any(
-            _essence(edit.path, [old]) == essence or self._only_renames(edit.path, old, row)
+            _normalised_text(edit.path, [old]) == normalised
+            or self._only_renames(edit.path, old, row)
             for old in edit.removed
         )
 
     def was_moved(self, row: Row) -> bool:
-        """Some file had this very line before."""
+        """Return whether the diff removed an identical line from any file."""
         return row.text.strip() in self._all_removed
 
     @cached_property
@@ -69,15 +74,15 @@ class Restyling:
         return {row.text.strip() for edit in edits for row in edit.removed}
 
     def _removed_from(self, path: str) -> dict[str, list[Row]]:
-        """By their openings, which are much cheaper to find than their essences."""
+        """Return the file's removed rows by their first words, which are cheap to compare."""
         if path not in self._removed:
             self._removed[path] = defaultdict(list)
             for row in (row for edit in self._files[path].edits for row in edit.removed):
-                self._removed[path][_opening(path, row)].append(row)
+                self._removed[path][_first_words(path, row)].append(row)
         return self._removed[path]
 
     def _only_renames(self, path: str, old: Row, new: Row) -> bool:
-        """The lines differ in one variable, whose assignment got the new name too."""
+        """Return whether the lines differ only in a variable whose assignment was renamed too."""
         before, after = words_of(old.text), words_of(new.text)
         pairs = {pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]}
         if len(before) != len(after) or len(pairs) != 1:
@@ -100,17 +105,17 @@ def _code_among(rows: list[Row]) -> list[Row]:
     return [row for row in rows if is_code(row.text)]
 
 
-def _opening(path: str, row: Row) -> str:
+def _first_words(path: str, row: Row) -> str:
     return " ".join(words_of(without_comment(row.text, path))[:5])
 
 
 def _names_assigned(sides: Iterable[list[Row]]) -> set[str]:
     matches = (_ASSIGNED.match(row.text) for rows in sides for row in rows)
-    return {found[1] for found in matches if found}
+    return {match[1] for match in matches if match}
 
 
 def _depths_agree(path: str, old: list[Row], new: list[Row]) -> bool:
-    """Indentation says in which block a line of Python or YAML stands."""
+    """Return whether the indentation is unchanged where it has a meaning, as in Python and YAML."""
     if language_of(path) not in ("py", None):
         return True
     count = len(old) if len(old) == len(new) else 1
@@ -119,27 +124,31 @@ def _depths_agree(path: str, old: list[Row], new: list[Row]) -> bool:
 
 
 def _is_rewrapped(edit: Edit, row: Row) -> bool:
-    """The line is a piece of an old line that was broken up, or old lines joined, unchanged."""
+    """Return whether the row only results from splitting an old line or from joining old lines."""
     if len(edit.added) > MAX_PAIRED_LINES:
         return False
-    own, old_lines = _essence(edit.path, [row]), _essence(edit.path, edit.removed)
+    line, old_text = _normalised_text(edit.path, [row]), _normalised_text(edit.path, edit.removed)
     if len(edit.added) < len(edit.removed):
-        ends = [_essence(edit.path, [old]) for old in edit.removed]
-        return own in old_lines and any(map(own.endswith, ends)) and any(map(own.startswith, ends))
-    new_lines = _essence(edit.path, edit.added)
-    wholes = (_essence(edit.path, [old]) for old in edit.removed)
-    return any(own in whole and whole in new_lines for whole in wholes)
+        pieces = [_normalised_text(edit.path, [old]) for old in edit.removed]
+        return (
+            line in old_text
+            and any(map(line.endswith, pieces))
+            and any(map(line.startswith, pieces))
+        )
+    new_text = _normalised_text(edit.path, edit.added)
+    old_lines = (_normalised_text(edit.path, [old]) for old in edit.removed)
+    return any(line in old_line and old_line in new_text for old_line in old_lines)
 
 
-def _essence(path: str, rows: Sequence[Row]) -> str:
-    """The lines as one text, without what a formatter or a type checker alone cares for."""
-    code = "".join(_essence_of_line(path, row.text) for row in rows)
+def _normalised_text(path: str, rows: Sequence[Row]) -> str:
+    """Return the rows as one text, without what matters only to a formatter or a type checker."""
+    code = "".join(_normalised_line(path, row.text) for row in rows)
     for closing in ")]}":
         code = code.replace(f",{closing}", closing)
     return code.rstrip(",")
 
 
-def _essence_of_line(path: str, text: str) -> str:
+def _normalised_line(path: str, text: str) -> str:
     if len(text) > MAX_LINE_CHARS:
         return text
     code = without_comment(without_strings(text), path).rstrip()

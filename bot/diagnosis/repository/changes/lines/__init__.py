@@ -1,1 +1,1 @@
-"""Edits of the failing line, of the stack and of the tests, and the leads."""
+"""Tie a failure to an edit of its line, its stack or its test, and list the leads."""

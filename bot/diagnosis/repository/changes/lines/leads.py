@@ -1,4 +1,4 @@
-"""The changed functions that a failure reaches. They are a list, and no blame."""
+"""List the changed functions that a failure reaches. These leads are not blamed for it."""
 
 from collections.abc import Iterable, Iterator
 from posixpath import basename
@@ -18,44 +18,49 @@ from bot.diagnosis.repository.subject import Subject
 
 MAX_LEADS = 3
 MAX_CHARACTERS = 3_000_000
-"""Of one language's files. The changed ones come first."""
+"""The limit for all files of one language together. Changed files are read first."""
 MAX_UNSEARCHED = 2
-"""Where the repository cannot be searched, this many changed files are read beside the stack's."""
+"""If the repository cannot be searched, this many changed files are read besides the stack's."""
 
 
-class Reached(NamedTuple):
+class ReachedDefinition(NamedTuple):
+    """A changed definition that the failure reaches, with its distance and its edits."""
+
     body: Body
     distance: int
     edits: list[Edit]
 
 
 class Leads:
-    """Make one for all the jobs of a commit."""
+    """Finds the leads of failures. Use one instance for all the jobs of a commit."""
 
     def __init__(self, snapshot: Snapshot, index: DiffIndex) -> None:
         self._snapshot, self._index = snapshot, index
         self._bodies: dict[str, Bodies | None] = {}
         self._programs: dict[tuple[str, ...], Program] = {}
         self._edits: dict[str, dict[Body, list[Edit]]] = {}
-        self._ways: dict[tuple[tuple[StackFrame, ...], str | None], list[Reached]] = {}
+        self._reached_cache: dict[
+            tuple[tuple[StackFrame, ...], str | None], list[ReachedDefinition]
+        ] = {}
         self._parts: dict[Edit, set[str]] = {}
 
     def of(self, subject: Subject) -> tuple[StackFrame, ...]:
+        """Return up to MAX_LEADS changed definitions that the failure reaches, nearest first."""
         words = _words_of_failure(subject.finding)
 
-        def remoteness(reached: Reached) -> float:
-            """A word of the failure in its name, or in its edits, brings a function nearer."""
+        def remoteness(reached: ReachedDefinition) -> float:
+            """Return the distance, reduced for each of the failure's words in the name or edits."""
             shared = len(words & set().union(*map(self._parts_in, reached.edits)))
             in_name = len(words & parts_of(reached.body.name))
             return reached.distance - 2 * in_name - min(shared, 4) / 2
 
-        # A value or a type that is only new changes nothing until a function uses it.
-        telling = [
+        # A newly added value or type has no effect until a function uses it.
+        relevant = [
             reached
             for reached in self._reached(subject)
             if reached.body.sort == "function" or not self._is_new(reached)
         ]
-        nearest = sorted(telling, key=remoteness)[:MAX_LEADS]
+        nearest = sorted(relevant, key=remoteness)[:MAX_LEADS]
         return tuple(
             StackFrame(body.path, max(edits[0].line, body.lines[0]), body.name)
             for body, _, edits in nearest
@@ -69,17 +74,17 @@ class Leads:
             self._parts[edit] = parts_of(" ".join(row.text for row in (*edit.added, *edit.removed)))
         return self._parts[edit]
 
-    def _is_new(self, reached: Reached) -> bool:
+    def _is_new(self, reached: ReachedDefinition) -> bool:
         first, edit = reached.body.lines[0], reached.edits[0]
         return not edit.removed and edit.line <= first < edit.line + len(edit.added)
 
-    def _reached(self, subject: Subject) -> list[Reached]:
-        if (key := (subject.stack, subject.finding.test)) not in self._ways:
-            self._ways[key] = self._follow(subject)
-        return self._ways[key]
+    def _reached(self, subject: Subject) -> list[ReachedDefinition]:
+        if (key := (subject.stack, subject.finding.test)) not in self._reached_cache:
+            self._reached_cache[key] = self._find_reached(subject)
+        return self._reached_cache[key]
 
-    def _follow(self, subject: Subject) -> list[Reached]:
-        """The changed definitions on the failure's way, and those that these name, and so on."""
+    def _find_reached(self, subject: Subject) -> list[ReachedDefinition]:
+        """Return the changed definitions that the stack or the test leads to, name by name."""
         stack = [frame for frame in subject.stack if self._snapshot.tree.has(frame.path)]
         test, changed = subject.finding.test or "", self._index.changed_code
         paths = [frame.path for frame in stack if language_of(frame.path)]
@@ -91,16 +96,19 @@ class Leads:
             return []
         program = self._program(paths)
         starts = [*_frames_in(program, stack), *_tests_in(program, paths, test, stack)]
-        own = {body for body, _ in starts if test and _is_test(body, test)}
+        test_bodies = {body for body, _ in starts if test and _is_test(body, test)}
         return [
-            Reached(body, distance, edits)
+            ReachedDefinition(body, distance, edits)
             for body, distance in program.reached(starts)
-            if body.name and body not in own and not _is_suite(body)
+            if body.name and body not in test_bodies and not _is_suite(body)
             if (edits := self._edits_in(body.path).get(body))
         ]
 
     def _files_of_test(self, test: str, in_stack: list[str]) -> list[str]:
-        """The failure's place may be in a helper that all tests share, or there may be none."""
+        """Return the one file that has the test, unless a file of the stack already has it.
+
+        The failure may be located in a helper that all tests share, or have no location at all.
+        """
         name, snapshot = name_of_test(test), self._snapshot
         if not name.isidentifier() or snapshot.files_with("") is None:
             return []
@@ -109,27 +117,27 @@ class Leads:
         files = [path for path in snapshot.files_with(name) or () if language_of(path)]
         return files if len(files) == 1 else []
 
-    def _program(self, own: list[str]) -> Program:
-        """`own` are the failure's files, whose language is the program's."""
-        language, snapshot = language_of(own[0]), self._snapshot
+    def _program(self, failure_paths: list[str]) -> Program:
+        """Return the program to search: the failure's files and others in the same language."""
+        language, snapshot = language_of(failure_paths[0]), self._snapshot
         changed = [path for path in self._index.changed_code if language_of(path) == language]
-        if (everything := snapshot.files_with("")) is None:
-            snapshot.need(own)
-            texts = " ".join(filter(None, map(snapshot.text, own)))
+        if (all_paths := snapshot.files_with("")) is None:
+            snapshot.need(failure_paths)
+            texts = " ".join(filter(None, map(snapshot.text, failure_paths)))
             named = (path for path in changed if basename(path).partition(".")[0] in texts)
-            others = [path for path in named if path not in own][:MAX_UNSEARCHED]
+            others = [path for path in named if path not in failure_paths][:MAX_UNSEARCHED]
             snapshot.need(others)
         else:
-            paths = (path for path in (*changed, *everything) if language_of(path) == language)
+            paths = (path for path in (*changed, *all_paths) if language_of(path) == language)
             others = list(self._within_limit(filter(_may_be_called, paths)))
-        if (key := tuple(dict.fromkeys([*others, *own]))) not in self._programs:
+        if (key := tuple(dict.fromkeys([*others, *failure_paths]))) not in self._programs:
             self._programs[key] = Program(filter(None, map(self._bodies_of, key)), snapshot.tree)
         return self._programs[key]
 
     def _within_limit(self, paths: Iterable[str]) -> Iterator[str]:
-        room = MAX_CHARACTERS
+        characters_left = MAX_CHARACTERS
         for path in dict.fromkeys(paths):
-            if (room := room - len(self._snapshot.content(path) or b"")) < 0:
+            if (characters_left := characters_left - len(self._snapshot.content(path) or b"")) < 0:
                 return
             yield path
 
@@ -140,25 +148,28 @@ class Leads:
         return self._bodies[path]
 
     def _edits_in(self, path: str) -> dict[Body, list[Edit]]:
-        """By the definition that each lies in, other than those that only restyle."""
+        """Return the file's edits by the definition that contains them, except pure restyling."""
         if path not in self._edits:
             source, bodies = self._index.source(path), self._bodies_of(path)
-            added = source.added.items() if source else ()
-            lines = {line: edit for line, (edit, row) in added if is_code(row.text)}
-            for line, edit in source.removed.items() if source else ():
-                if not edit.added:
-                    lines.setdefault(line - 1, edit)
-            found: dict[Body, dict[Edit, None]] = {}
+            lines: dict[int, Edit] = {}
+            if source:
+                lines = {
+                    line: edit for line, (edit, row) in source.added.items() if is_code(row.text)
+                }
+                for line, edit in source.removed.items():
+                    if not edit.added:
+                        lines.setdefault(line - 1, edit)
+            by_body: dict[Body, dict[Edit, None]] = {}
             for line, edit in sorted(lines.items(), key=lambda pair: pair[0]):
                 body = bodies.at(line) if bodies else None
                 if body and not self._index.restyling.is_all_of(edit):
-                    found.setdefault(body, {})[edit] = None
-            self._edits[path] = {body: list(edits) for body, edits in found.items()}
+                    by_body.setdefault(body, {})[edit] = None
+            self._edits[path] = {body: list(edits) for body, edits in by_body.items()}
         return self._edits[path]
 
 
 def _may_be_called(path: str) -> bool:
-    """Other tests are not, but their helpers and fixtures are."""
+    """Return whether a test may call code in this file: helpers count, but other tests do not."""
     name = basename(path)
     return not is_generated(path) and (name == "conftest.py" or not is_test_file(name))
 
@@ -172,7 +183,7 @@ def _is_suite(body: Body) -> bool:
 
 
 def _frames_in(program: Program, stack: list[StackFrame]) -> Iterator[Start]:
-    """Each function of the stack with the names on its lines, from the frame's line upwards."""
+    """Yield each function of the stack, with the names it uses from the frame's line upwards."""
     for frame in stack:
         bodies, line = program.files.get(frame.path), frame.line
         if bodies is None or not line or line > len(bodies.file.lines):
@@ -184,14 +195,14 @@ def _frames_in(program: Program, stack: list[StackFrame]) -> Iterator[Start]:
 def _tests_in(
     program: Program, paths: list[str], test: str, stack: list[StackFrame]
 ) -> Iterator[Start]:
-    """The test's function, unless the stack has it, and its class, which may have inherited it."""
+    """Yield the test's function, unless it is in the stack, and its class, which may inherit it."""
     names = {name_of_test(test), *words_of(test)}
     for bodies in filter(None, map(program.files.get, dict.fromkeys(paths))):
         lines = [frame.line for frame in stack if frame.path == bodies.file.path]
         for body in bodies.all:
-            is_meant = _is_test(body, test) or (_is_suite(body) and body.name in names)
+            is_test_or_suite = _is_test(body, test) or (_is_suite(body) and body.name in names)
             is_in_stack = body.sort != "type" and any(line in body.lines for line in lines)
-            if test and is_meant and not is_in_stack:
+            if test and is_test_or_suite and not is_in_stack:
                 yield Start(body, bodies.names_in(body))
 
 

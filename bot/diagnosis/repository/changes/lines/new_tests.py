@@ -1,4 +1,4 @@
-"""Failed tests that the pull request added."""
+"""Recognise failed tests that the pull request added."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
 from bot.diagnosis.repository.sources import language_of
 
 _FUNCTION = Pattern(r"^(Test\w*)/|^(\w+) \([\w.]+\)|(?:^|::|[.#]| [>›] )(\w+)(?:\[.*\]|\(.*\)|)$")
-"""Go's test before its subtests, unittest's before its class, or any other at the end."""
+"""The function in a test id: `TestAdd/negative` (Go), `test_add (tests.Cart)`, or the last name."""
 _FILE = Pattern(r"^([^\s:]+\.\w+)(?:::|:\d| [>›] )")
 _TITLED = Pattern(
     r"\s*(?:(?:await |t\.|Deno\.)?(?:it|test|specify|scenario|testWidgets|example)(?:\.\w+)*[( ]"
@@ -22,9 +22,9 @@ _TITLED = Pattern(
 
 
 def name_of_test(test: str) -> str:
-    """The name of the test's function, or else its whole title."""
-    found = _FUNCTION.search(test)
-    return next(filter(None, found.groups())) if found else test
+    """Return the name of the test's function, or its whole title if it has no function name."""
+    match = _FUNCTION.search(test)
+    return next(filter(None, match.groups())) if match else test
 
 
 class NewTests:
@@ -32,12 +32,12 @@ class NewTests:
         self._files = files
 
     def tie(self, finding: Finding, stack: Sequence[StackFrame]) -> Tie | None:
-        """Each of the finding's tests must be new."""
+        """Tie the finding to the definition of its test, provided that all of its tests are new."""
         tests = finding.tests or tuple(filter(None, [finding.test]))
         if not tests or finding.count > len(tests):
             return None
         if not all(next(self._definitions_of(test), None) for test in tests):
-            return self._around(stack[-1]) if len(tests) == 1 and stack else None
+            return self._tie_to_enclosing_test(stack[-1]) if len(tests) == 1 and stack else None
         # Another class, or another file, may have an old test of the same name.
         for edit, row in self._definitions_of(finding.test or tests[0]):
             in_file = [frame.line for frame in stack if frame.path == edit.path]
@@ -47,8 +47,12 @@ class NewTests:
                 return Tie("new-test", None, edit, row)
         return None
 
-    def _around(self, frame: StackFrame) -> Tie | None:
-        """Some runners name the check that failed, or a title that the code puts together."""
+    def _tie_to_enclosing_test(self, frame: StackFrame) -> Tie | None:
+        """Tie the failure to the new test that contains the frame's line.
+
+        This is needed when the runner names the failed check instead of the test, or when the
+        test's title is built at run time.
+        """
         for edit in self._edits_of(frame.path):
             above = [row for row in edit.added if row.line <= (frame.line or 0)]
             if above and above[-1].line == frame.line:
@@ -59,8 +63,11 @@ class NewTests:
         return None
 
     def _definitions_of(self, test: str) -> Iterator[tuple[Edit, Row]]:
-        """An id holds its title last, after any number of suites."""
-        endings = [test[at + 1 :] for at, char in enumerate(test) if char == " "]
+        """Yield the added lines that may define the test.
+
+        A test id ends with the title, after any number of suite names, so each ending is tried.
+        """
+        endings = [test[index + 1 :] for index, char in enumerate(test) if char == " "]
         file = _FILE.match(test)
         for name in dict.fromkeys((name_of_test(test), test, *endings)):
             for edit, row in self._added.get(name, ()):
@@ -72,8 +79,13 @@ class NewTests:
 
     @cached_property
     def _added(self) -> dict[str, list[tuple[Edit, Row]]]:
-        """By name or title. One that was removed anywhere has only been moved or reworded."""
-        files = (f for f in self._files if language_of(f.path) or f.path.endswith(".feature"))
+        """The added functions and tests by name or title.
+
+        A name that was also removed anywhere is left out, since that test was only moved or edited.
+        """
+        files = (
+            file for file in self._files if language_of(file.path) or file.path.endswith(".feature")
+        )
         edits = [edit for file in files for edit in file.edits]
         old = {_name_in(row) for edit in edits for row in edit.removed}
         added = defaultdict(list)
@@ -85,6 +97,7 @@ class NewTests:
 
 
 def _name_in(row: Row) -> str:
+    """Return the name of the function or the title of the test that the row defines, or ""."""
     text = row.text[:LOOKED_AT]
     if "(" not in text and not text.lstrip().startswith(("def ", "it ", "test ", "Scenario")):
         return ""

@@ -1,13 +1,13 @@
-"""The edit on a running failure's way. Where several are seen to lead there, none is named."""
+"""Find the edit on the stack of a run-time failure. If several edits fit, none is named."""
 
 from functools import cached_property
 
 from bot.diagnosis.model import StackFrame
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index import DiffIndex
-from bot.diagnosis.repository.changes.lines.inputs import Inputs, inputs_of
+from bot.diagnosis.repository.changes.lines.inputs import LineInputs, inputs_of
 from bot.diagnosis.repository.changes.lines.statement import edits_of_statement
-from bot.diagnosis.repository.changes.ties import Tie, tie_to_line, tie_to_neighbours
+from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits, tie_to_line
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.diff import Edit, Suspects
 from bot.diagnosis.repository.messages.absences import missed_by
@@ -17,73 +17,93 @@ from bot.diagnosis.repository.subject import Subject
 _CHECK = Pattern(r"\s*(?:raise|throw|assert\w*|panic|expect)\b")
 
 
-class Stack:
+class FailureStack:
+    """The stack of one failure, compared with the diff. Depth 0 is the frame that failed."""
+
     def __init__(self, subject: Subject, index: DiffIndex) -> None:
         self._finding, self._index, self._frames = subject.finding, index, subject.stack
         subject.snapshot.need(frame.path for frame in subject.stack if frame.path in index.by_path)
         self._missing = missed_by(subject.finding)
 
     def tie_to_new_use(self) -> Tie | None:
-        """The failing line asks for the missing name, and did not before."""
+        """Tie the failure to an edit that made the failing line start to use the missing name."""
         if not self._missing or not self._frames:
             return None
         name = "".join(words_of(self._missing.name)[-1:])
         if self._missing.sort != "name" and self._is_in_test(0):
             return None
-        for edit, row in self._on_lines[0].items():
-            # A function of the file's own may have become a member of something else.
-            is_member = row and self._missing.sort == "member" and f".{name}" in row.text
-            olds = (old.text for old in edit.removed if not is_member or f".{name}" in old.text)
-            if row and name in words_of(row.text) and name not in words_of(" ".join(olds)):
+        for edit, row in self._edits_on_lines[0].items():
+            if not row or name not in words_of(row.text):
+                continue
+            old_lines = [old.text for old in edit.removed]
+            if self._missing.sort == "member" and f".{name}" in row.text:
+                # A plain function may have become a member, so only old member accesses count.
+                old_lines = [text for text in old_lines if f".{name}" in text]
+            if name not in words_of(" ".join(old_lines)):
                 return tie_to_line({edit: row})
         return None
 
     def tie_to_test_line(self) -> Tie | None:
-        """The line at which the test failed, in the test itself."""
+        """Tie the failure to an edit of the line in the test itself at which the test failed."""
         depths = (depth for depth in range(len(self._frames)) if self._is_in_test(depth))
         if (depth := next(depths, None)) is None:
             return None
-        on_line = self._on_lines[depth]
-        if not depth and not on_line:
-            return tie_to_neighbours("line", "statement", self._in_statement)
-        return tie_to_neighbours("frame", "stack-line", on_line) if depth else tie_to_line(on_line)
+        on_line = self._edits_on_lines[depth]
+        if depth > 0:
+            return tie_to_adjacent_edits("frame", "stack-line", on_line)
+        if on_line:
+            return tie_to_line(on_line)
+        return tie_to_adjacent_edits("line", "statement", self._edits_in_statement)
 
     def tie_to_code(self) -> Tie | None:
-        """An edit on the way to the failure, provided that no other edit is seen to lead there."""
-        nameable: Suspects = {}
+        """Tie the failure to an edit on its stack, provided that no other edit may be the cause."""
+        candidates: Suspects = {}
         rivals: set[Edit] = set()
-        for depth, (on_line, inputs) in enumerate(zip(self._on_lines, self._inputs, strict=True)):
-            found = inputs.edits | (on_line if depth else on_line or self._in_statement)
+        for depth, (on_line, inputs) in enumerate(
+            zip(self._edits_on_lines, self._inputs, strict=True)
+        ):
+            if depth == 0 and not on_line:
+                in_frame = inputs.edits | self._edits_in_statement
+            else:
+                in_frame = inputs.edits | on_line
             if self._is_in_test(depth) and not self._index.changes_only_tests:
-                # A test fails for the faults of what it tests too.
-                rivals.update(edit for edit in found if edit.removed)
-            elif depth:
+                # A test also fails for bugs in the code that it tests, so its edits are not named.
+                rivals.update(edit for edit in in_frame if edit.removed)
+            elif depth > 0:
                 # In a caller, an edit above the call is too far from the failure to be named.
                 rivals.update(inputs.edits)
-                nameable = on_line | nameable
+                candidates = on_line | candidates
             else:
-                nameable = found
-        if not nameable:
+                candidates = in_frame
+        if not candidates:
             return None
-        failing = {edit: row for edit, row in self._on_lines[0].items() if edit in nameable}
+        failing = {edit: row for edit, row in self._edits_on_lines[0].items() if edit in candidates}
         is_check = any(row and _CHECK.match(row.text) for row in failing.values())
         if failing and not is_check and not any(edit.removed for edit in failing):
-            return tie_to_neighbours("line", None, failing)  # A new line has no rival.
-        used = self._changed_definitions_used()
-        if rivals - nameable.keys() or (used if is_check else used - nameable.keys()):
+            # A newly added line that fails is named whatever else changed.
+            return tie_to_adjacent_edits("line", None, failing)
+        used_edits = self._changed_definitions_used()
+        if not is_check:
+            used_edits -= candidates.keys()
+        if rivals - candidates.keys() or used_edits:
             return None
         if failing:
-            return tie_to_neighbours("line", None, nameable, failing)
-        if on_stack := next((rows for rows in self._on_lines if rows.keys() & nameable), None):
-            return tie_to_neighbours("frame", "stack-line", nameable, on_stack)
-        if in_statement := {e: row for e, row in self._in_statement.items() if e in nameable}:
-            return tie_to_neighbours("line", "statement", nameable, in_statement)
-        return tie_to_neighbours("frame", None, nameable)
+            return tie_to_adjacent_edits("line", None, candidates, failing)
+        if on_stack := next(
+            (rows for rows in self._edits_on_lines if rows.keys() & candidates), None
+        ):
+            return tie_to_adjacent_edits("frame", "stack-line", candidates, on_stack)
+        in_statement = {
+            edit: row for edit, row in self._edits_in_statement.items() if edit in candidates
+        }
+        if in_statement:
+            return tie_to_adjacent_edits("line", "statement", candidates, in_statement)
+        return tie_to_adjacent_edits("frame", None, candidates)
 
     def _changed_definitions_used(self) -> set[Edit]:
-        """Edits of what the stack's lines use, other than the stack's own functions."""
+        """Return the edits of definitions that the stack's lines use, except its own functions."""
         running = {inputs.function for inputs in self._inputs}
-        running.update(word for at in self._frames for word in words_of(at.function or ""))
+        running.update(word for frame in self._frames for word in words_of(frame.function or ""))
         names = {name for inputs in self._inputs for name in inputs.names} - running
         return {edit for name in names for edit in self._index.definitions.edits_of(name)}
 
@@ -93,24 +113,24 @@ class Stack:
         return bool(self._finding.test) and (is_assertion or in_file)
 
     @cached_property
-    def _on_lines(self) -> list[Suspects]:
-        """For each frame, the edit of its very line."""
+    def _edits_on_lines(self) -> list[Suspects]:
+        """For each frame, the edit of the frame's line, if there is one."""
         return [self._edit_at(frame) for frame in self._frames]
 
     def _edit_at(self, frame: StackFrame) -> Suspects:
-        """None that only restyled or moved the line."""
+        """Return the edit of the frame's line, unless it only restyled or moved the line."""
         file, restyling = self._index.source(frame.path), self._index.restyling
         if not file or frame.line not in file.added:
             return {}
         edit, row = file.added[frame.line]
-        # A line that was moved to another file may well lack a name there.
+        # A line that moved to another file may miss a name there, and then the move is the cause.
         was_moved = not self._missing and restyling.was_moved(row)
         return {} if was_moved or restyling.is_only_restyled(edit, row) else {edit: row}
 
     @cached_property
-    def _in_statement(self) -> Suspects:
+    def _edits_in_statement(self) -> Suspects:
         """The edits further down in the failing statement, if its first line is unchanged."""
-        if not self._frames or self._on_lines[0]:
+        if not self._frames or self._edits_on_lines[0]:
             return {}
         frame, index = self._frames[0], self._index
         return edits_of_statement(
@@ -118,6 +138,9 @@ class Stack:
         )
 
     @cached_property
-    def _inputs(self) -> list[Inputs]:
+    def _inputs(self) -> list[LineInputs]:
         index = self._index
-        return [inputs_of(index.source(at.path), at.line, index.restyling) for at in self._frames]
+        return [
+            inputs_of(index.source(frame.path), frame.line, index.restyling)
+            for frame in self._frames
+        ]

@@ -1,4 +1,4 @@
-"""The edits of a failing statement, where the line that is reported is itself unchanged."""
+"""Find the edits of a failing statement whose reported line is itself unchanged."""
 
 from bot.diagnosis.model import Finding
 from bot.diagnosis.repository.changes.restyling import Restyling
@@ -14,12 +14,16 @@ from bot.diagnosis.repository.sources import SourceFile, language_of
 def edits_of_statement(
     finding: Finding, file: SourceFile | None, line: int | None, restyling: Restyling
 ) -> Suspects:
-    """An item of a list fails by itself, unless the error is about the call or the syntax."""
+    """Return the edits in the statement that starts at `line`.
+
+    An item of a list counts as a statement of its own, unless the error is about the whole call or
+    about the syntax.
+    """
     if not file or not line or not language_of(file.path) or not (passage := file.passage_at(line)):
         return {}
-    is_about_all = wrong_call_in(finding.message) or is_about_layout(finding)
-    find = statement_around if is_about_all else statement_from
-    indexes = find(passage.lines, line - passage.first_line, file.path)
+    is_about_whole_statement = wrong_call_in(finding.message) or is_about_layout(finding)
+    find_statement = statement_around if is_about_whole_statement else statement_from
+    indexes = find_statement(passage.lines, line - passage.first_line, file.path)
     lines = [passage.first_line + index for index in indexes]
     edits: Suspects = {}
     for edit, row in (file.added[line] for line in lines if line in file.added):

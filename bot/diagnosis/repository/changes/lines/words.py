@@ -1,10 +1,10 @@
-"""An edit that has a word in common with the error, and lies elsewhere than the failure."""
+"""Find an edit that shares a word with the error, but is not at the failure's location."""
 
 from collections.abc import Callable
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index import DiffIndex
-from bot.diagnosis.repository.changes.ties import Tie, tie_to_neighbours
+from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.declarations import is_distinctive
 from bot.diagnosis.repository.code.outline import LOOKED_AT, code_in, is_code, words_of
@@ -23,6 +23,7 @@ from bot.diagnosis.repository.sources import is_test_file, language_of
 from bot.diagnosis.repository.subject import Subject
 
 _KEY = Pattern(r"""\s*(?:- |\w+: )?["'<]?([\w#@.-]+)(?:["']? *(?::(?:$| )|=|\{$)|>)""")
+"""Captures the key in a line of settings, as in `retries: 3`, `retries = 3` or `<retries>`."""
 _KEY_IS_REFUSED = Pattern(
     r"(?i)unknown|unrecogni[sz]ed|unexpected|deprecated|no longer|not allowed"
 )
@@ -37,57 +38,67 @@ _QUOTED_NAME = Pattern(
 
 
 def tie_to_word(subject: Subject, index: DiffIndex) -> Tie | None:
-    """The message refuses a word, and one edit of a file of settings brought that word in."""
+    """Tie a word that the message rejects to the only edit that added it, if it is not in code."""
     edits = [edit for file in index.files for edit in file.edits]
     for word in refused_words(subject.finding):
         if any(word in row.text for edit in edits for row in edit.removed):
             continue
-        bringing = [(edit, row) for edit in edits for row in edit.added if has_word(row.text, word)]
-        if len(bringing) == 1 and not language_of(bringing[0][0].path):
-            return Tie("line", "word", *bringing[0], subject=word)
+        additions = [
+            (edit, row) for edit in edits for row in edit.added if has_word(row.text, word)
+        ]
+        if len(additions) != 1:
+            continue
+        edit, row = additions[0]
+        if not language_of(edit.path):
+            return Tie("line", "word", edit, row, subject=word)
     return None
 
 
 def tie_to_setting(subject: Subject, index: DiffIndex) -> Tie | None:
-    """The message names a key or a node, and one change of a file of settings has its line."""
+    """Tie a key or node that the message names to the one change of it in a settings file."""
     finding, place = subject.finding, subject.place
     if finding.test or finding.kind == "lint" or (place and language_of(place.path)):
         return None
     if _KEY_IS_REFUSED.search(finding.message):
-        return None  # Its value is then innocent, and `tie_to_word` has seen whether it is new.
+        # The key itself is wrong, not its value, and `tie_to_word` has checked whether it is new.
+        return None
     words = {
         word
-        for word in (found[0] for found in _WORD.finditer(finding.message))
+        for word in (match[0] for match in _WORD.finditer(finding.message))
         if len(word) >= MIN_WORD_CHARS and not word.endswith("/")
         if is_distinctive(word) or _JOINED.search(word)
     }
+    if not words:
+        return None
     keys = {
         row: (edit, key[1])
-        for file in (index.files if words else ())
-        # Manifests and workflows are judged by what is known of their own forms.
+        for file in index.files
+        # Manifests and workflows have their own, more specific checks.
         if is_settings(file.path) and not (format_of(file.path) or file.path.startswith(".github/"))
         for edit in file.edits
         for row in (*edit.added, *edit.removed)
         if any(word in row.text for word in words) and not index.restyling.is_all_of(edit)
         if (key := _KEY.match(row.text[:LOOKED_AT].rstrip())) and key[1] in words
     }
-    # Another value for a key does not make it go missing.
-    kept = {key for row, (_, key) in keys.items() if row.sign == "+"}
-    innocent = kept if _KEY_IS_ABSENT.search(finding.message) else set()
+    # Changing the value of a key does not make the key go missing.
+    still_set = {key for row, (_, key) in keys.items() if row.sign == "+"}
+    ruled_out = still_set if _KEY_IS_ABSENT.search(finding.message) else set()
     suspects: Suspects = {}
     for row, (edit, name) in keys.items():
-        if name not in innocent:
+        if name not in ruled_out:
             suspects.setdefault(edit, row)
-    tie = tie_to_neighbours("line", "setting", suspects)
+    tie = tie_to_adjacent_edits("line", "setting", suspects)
     return tie._replace(subject=keys[tie.row][1]) if tie and tie.row else None
 
 
 def tie_to_unparsed_file(subject: Subject, index: DiffIndex) -> Tie | None:
-    """The message names a file that cannot be parsed, but no line, and the file has one edit."""
+    """Tie a parse error that names a file, but no line, to that file's only edit."""
     finding, tree = subject.finding, subject.snapshot.tree
     if subject.place or not is_about_layout(finding):
         return None
-    paths = {tree.resolve(at[0], subject.folder) for at in _FILE_NAME.finditer(finding.message)}
+    paths = {
+        tree.resolve(match[0], subject.folder) for match in _FILE_NAME.finditer(finding.message)
+    }
     edits = [edit for file in index.files if file.path in paths for edit in file.edits]
     return Tie("line", "whole-file", edits[0]) if len(edits) == 1 else None
 
@@ -95,7 +106,10 @@ def tie_to_unparsed_file(subject: Subject, index: DiffIndex) -> Tie | None:
 def tie_to_logged_name(
     subject: Subject, index: DiffIndex, reached: Callable[[], set[Edit]]
 ) -> Tie | None:
-    """An error that was caught and logged misses a name which a `reached` edit began to use."""
+    """Tie a missing name in a caught and logged error to the edit that began to use the name.
+
+    `reached` returns the edits that the failure reaches. It is called only when they are needed.
+    """
     finding = subject.finding
     if missed_by(finding) or not has_a_stack(finding):
         return None
@@ -110,7 +124,7 @@ def tie_to_logged_name(
             for row in edit.added
             if has_word(row.text, name)
         }
-        tie = tie_to_neighbours("line", "word", uses)
+        tie = tie_to_adjacent_edits("line", "word", uses)
         if tie and _is_only_in_new_lines(name, tie.edit.path, subject, index):
             return tie._replace(subject=name)
     return None
@@ -118,22 +132,22 @@ def tie_to_logged_name(
 
 def _is_only_in_new_lines(name: str, path: str, subject: Subject, index: DiffIndex) -> bool:
     source, lines = index.source(path), (subject.snapshot.text(path) or "").split("\n")
-    naming = (number for number, line in enumerate(lines, 1) if name in line)
-    return source is not None and all(number in source.added for number in naming)
+    line_numbers = (number for number, line in enumerate(lines, 1) if name in line)
+    return source is not None and all(number in source.added for number in line_numbers)
 
 
 def tie_to_last_use(subject: Subject, index: DiffIndex) -> Tie | None:
-    """An import or a variable is reported as unused, and an edit in its scope took its use out."""
+    """Tie an unused import or variable to the edit in its scope that removed its last use."""
     message, place = subject.finding.message, subject.place
-    found = _QUOTED_NAME.search(message) if _UNUSED.search(message) else None
-    if not found or not place or not place.line or place.path not in index.by_path:
+    match = _QUOTED_NAME.search(message) if _UNUSED.search(message) else None
+    if not match or not place or not place.line or place.path not in index.by_path:
         return None
-    name = (found[1] or found[2]).rpartition(".")[2]
+    name = (match[1] or match[2]).rpartition(".")[2]
 
     def uses_it(row: Row) -> bool:
-        is_there = name in row.text and is_code(row.text)
+        is_mentioned = name in row.text and is_code(row.text)
         is_in_template = f"{{{name}" in row.text
-        return is_there and (is_in_template or name in words_of(code_in(row.text, place.path)))
+        return is_mentioned and (is_in_template or name in words_of(code_in(row.text, place.path)))
 
     removals = [
         (edit, row)

@@ -1,1 +1,1 @@
-"""Changes to the versions of packages."""
+"""Tie a failure to a change in the version of a package."""

@@ -1,4 +1,4 @@
-"""What a failure says of packages: their names and their ecosystem."""
+"""Read from a failure which packages it names and which ecosystems it involves."""
 
 from dataclasses import replace
 
@@ -21,13 +21,13 @@ _IN_EVERY_MESSAGE = Pattern(
     r"(?:python|pip|uv|poetry|node|p?npm|yarn|go|toolchain|ruby|bundler|php|java|gradle|maven"
     r"|sdk|flutter|build|install|error|version|package|module)$"
 )
-"""Each is an entry in some manifest, and a word that tools print whatever went wrong."""
-_NAMES_OWN_THINGS = Pattern(
+"""Names that a manifest may list, but that tools also print whatever went wrong."""
+_ERROR_ABOUT_PROJECT_NAME = Pattern(
     r"\b(?:Key|Name|Reference|UnboundLocal|FileNotFound)Error\b|\bENOENT\b|Cannot find name"
 )
 _MEMBER = Pattern(r"(?:attribute|argument|[Pp]roperty|reading|method|field) ['`][\w$]+['`]")
 _PACKAGE_OF_TOOL = {"tsc": "typescript", "rustc": "rust", "clippy": "rust", "rustfmt": "rust"}
-_MORE_SIGNS = {
+_MORE_LANGUAGE_PATTERNS = {
     "js": r"\b(?:ERR_PNPM|YN0)",
     "py": r"\b(?:pip3?|pipenv|conda)\b",
     "go": r"\bgo(?::| mod\b)",
@@ -37,41 +37,46 @@ _MORE_SIGNS = {
     "c": r"\b(?:swift|xcodebuild|pod)\b",
     "ex": r"\bmix\b",
 }
-_OF_NO_LANGUAGE = {
+_NON_LANGUAGE_ECOSYSTEMS = {
     "docker": Pattern(r"\b(?:docker|podman|buildah|buildx)\b"),
     "pre-commit": Pattern(r"\b(?:pre[-_]commit|prek)\b"),
 }
 
 
 def keys_in_error(finding: Finding) -> list[str]:
-    """Of what may be a package, in the message and in an installer's reasons below it."""
-    if _NAMES_OWN_THINGS.search(finding.message):
+    """Return the keys of possible package names in the message and in an installer's reasons."""
+    if _ERROR_ABOUT_PROJECT_NAME.search(finding.message):
         return []
     message = _MEMBER.sub("", finding.message)
     keys = packages_named(replace(finding, message=message), in_frames=False)
     keys = [key for key in keys if not _IN_EVERY_MESSAGE.match(key)]
     if not finding.assertion:
-        lines = [message, *(reasons_of(finding) if finding.kind == "dependency" else ())]
-        keys += (key_of(found[1]) for line in lines for found in _WITH_VERSION.finditer(line))
+        lines = [message]
+        if finding.kind == "dependency":
+            lines += reasons_of(finding)
+        keys += (key_of(match[1]) for line in lines for match in _WITH_VERSION.finditer(line))
     return list(dict.fromkeys(keys))[:MAX_KEYS]
 
 
 def tool_keys(finding: Finding) -> list[str]:
-    """Of the package that holds the tool which reported the failure."""
+    """Return the key of the package that provides the tool which reported the failure, if any."""
     tool = key_of(finding.tool or "")
     return [] if _IN_EVERY_MESSAGE.match(tool) else [_PACKAGE_OF_TOOL.get(tool, tool)]
 
 
 def ecosystems_of(subject: Subject) -> set[str]:
-    """Those that the failed step is seen to use. With no language among them, it may be any."""
+    """Return the ecosystems that the failed step is seen to use.
+
+    If the result has no language in it, the step may use any language.
+    """
     finding, step = subject.finding, subject.logged_step
     text = "\n".join([subject.script, step.title if step else "", finding.tool or ""])
-    runners = {name for name, pattern in _OF_NO_LANGUAGE.items() if pattern.search(text)}
+    runners = {name for name, pattern in _NON_LANGUAGE_ECOSYSTEMS.items() if pattern.search(text)}
     languages = {language_of(frame.path) or "sh" for frame in subject.stack} - {"sh"}
     if languages and finding.kind != "dependency":
         return runners | languages
     text += f"\n{finding.message}"
     sources = [(name, any_pattern(parts)) for name, parts in sign_table("language").items()]
-    sources += _MORE_SIGNS.items()
+    sources += _MORE_LANGUAGE_PATTERNS.items()
     seen = (name for name, source in sources if pattern_of(source).search(text))
     return runners | languages | set(seen)

@@ -1,4 +1,4 @@
-"""Which package a name in code belongs to."""
+"""Match the names that code imports to the packages that provide them."""
 
 from functools import lru_cache
 
@@ -14,18 +14,18 @@ _AFFIX = Pattern(r"^(?:python-|@types/|types-)|-(?:python|binary|headless|cpu|st
 _HOOK_AFFIX = Pattern(r"^mirrors-|-pre-commit(?:-mirror)?$")
 
 
-def names_bound(taken: Import, language: str | None) -> set[str]:
-    """What a file calls the things that this import takes."""
-    names = {*taken.names.values(), taken.alias.partition(".")[0]}
+def names_bound(statement: Import, language: str | None) -> set[str]:
+    """Return the names that an import statement binds in the importing file."""
+    names = {*statement.names.values(), statement.alias.partition(".")[0]}
     if language == "rs":
-        names.add(taken.module)
-    if language == "go" and _MAJOR.match(taken.alias):  # The path ends in the major version.
-        names.update(taken.module.split("/")[-2:])
+        names.add(statement.module)
+    if language == "go" and _MAJOR.match(statement.alias):  # The path ends in the major version.
+        names.update(statement.module.split("/")[-2:])
     return names
 
 
 def provides(package: str, ecosystem: str, module: str) -> bool:
-    """Whether code gets this module, namespace or class from the package."""
+    """Return whether the package provides this module, namespace or class."""
     package, module = key_of(package), key_of(module)
     if ecosystem == "go":
         return f"{module}/".startswith(f"{package}/")
@@ -38,11 +38,11 @@ def provides(package: str, ecosystem: str, module: str) -> bool:
     keys = ["-".join(parts[:count]) for count in (1, 2, 3)] + ["/".join(parts[:2])]
     if ecosystem == "py":
         keys += sign_table("distribution").get(parts[0], ())
-    return is_called(package, ecosystem, keys)
+    return matches_any_key(package, ecosystem, keys)
 
 
-def is_called(package: str, ecosystem: str, keys: list[str]) -> bool:
-    """Whether any of these keys is the package's name, or a usual short form of it."""
+def matches_any_key(package: str, ecosystem: str, keys: list[str]) -> bool:
+    """Return whether any of the keys is the package's name or a common short form of it."""
     return _short_name(package, ecosystem) in keys or is_named(key_of(package), keys)
 
 
@@ -50,5 +50,6 @@ def is_called(package: str, ecosystem: str, keys: list[str]) -> bool:
 def _short_name(package: str, ecosystem: str) -> str:
     if ecosystem == "java":
         return key_of(_VERSION_SUFFIX.sub("", package.rpartition(":")[2]))
-    short = (_HOOK_AFFIX if ecosystem == "pre-commit" else _AFFIX).sub("", key_of(package))
+    affix = _HOOK_AFFIX if ecosystem == "pre-commit" else _AFFIX
+    short = affix.sub("", key_of(package))
     return short.replace(".", "-") if ecosystem == "py" else short

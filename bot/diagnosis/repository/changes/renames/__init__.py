@@ -1,1 +1,1 @@
-"""Names, keys, files and parameters that are gone, and where they are still used."""
+"""Find the names, keys, files and parameters that a diff removed, and their remaining uses."""

@@ -1,4 +1,4 @@
-"""Where a file or folder that is gone is still named: in imports, and as a path."""
+"""Find the imports and paths that still refer to a moved or removed file or folder."""
 
 from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname, join, normpath, splitext
@@ -6,7 +6,7 @@ from posixpath import basename, dirname, join, normpath, splitext
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.renames.mending import StaleUse
 from bot.diagnosis.repository.changes.renames.written_paths import (
-    Move,
+    FileMove,
     uses_as_folder,
     uses_as_path,
     written_like,
@@ -25,147 +25,172 @@ from bot.diagnosis.repository.sources import language_of
 from bot.diagnosis.repository.tree import Tree
 
 _QUOTED_MODULE = Pattern(r"""["']([\w.]+)[.:]\w+["']|-m +([\w.]+)""")
+"""Captures a Python module in `"app.cart.total"`, `"app.cli:main"` or `python -m app.cli`."""
 _REQUIRE = Pattern(r"""\brequire(_relative)?[ (]["']([\w./-]+)["']""")
 _JAVA_ROOT = Pattern(r"^(?:.*/)?(?:java|kotlin|scala)/|^src/")
 
 
 def uses_of_files(
-    whole: Move, moves: Sequence[Move], word: str, first: list[str], folder: str, codebase: Codebase
+    overall_move: FileMove,
+    moves: Sequence[FileMove],
+    word: str,
+    first_paths: list[str],
+    folder: str,
+    codebase: Codebase,
 ) -> list[StaleUse]:
-    """`whole` is the one file of `moves`, or their folder. Every use has `word` in it.
+    """Return the remaining uses of the old paths in `moves`.
 
-    `folder` is where the failed step ran.
+    `overall_move` is the move of the single file or of the folder that holds the files. Every use
+    contains `word`. `first_paths` are searched first, and `folder` is where the failed step ran.
     """
     uses: list[StaleUse] = []
-    tree, is_folder = codebase.tree, whole not in moves
-    for file in codebase.files_with(word, first, None):
+    tree, is_folder = codebase.tree, overall_move not in moves
+    for file in codebase.files_with(word, first_paths, None):
         imports = [
-            found for found in imports_in(file) if word in found.module or word in found.names
+            statement
+            for statement in imports_in(file)
+            if word in statement.module or word in statement.names
         ]
         if file.language == "go":
-            uses += [
-                use for found in imports for use in _in_go_import(file, found, whole, codebase)
-            ]
+            for statement in imports:
+                uses += _in_go_import(file, statement, overall_move, codebase)
         elif file.language == "rb":
-            uses += [use for move in moves for use in _in_ruby_requires(file, move)]
+            for move in moves:
+                uses += _in_ruby_requires(file, move)
         elif file.language == "java":
-            uses += _in_java_imports(file, whole)
+            uses += _in_java_imports(file, overall_move)
         else:
-            uses += [
-                use for s in imports for move in moves for use in _in_import(file, s, move, tree)
-            ]
-        written = [use for move in moves for use in _dotted(file, word, move, tree)]
-        written += (
-            uses_as_folder(file, whole) if is_folder else uses_as_path(file, whole, folder, tree)
-        )
-        taken = {row for found in imports for row in found.lines}
-        uses += [use for use in written if use.row not in taken]
+            for statement in imports:
+                for move in moves:
+                    uses += _in_import(file, statement, move, tree)
+        in_text = [use for move in moves for use in _in_dotted_names(file, word, move, tree)]
+        if is_folder:
+            in_text += uses_as_folder(file, overall_move)
+        else:
+            in_text += uses_as_path(file, overall_move, folder, tree)
+        import_rows = {row for statement in imports for row in statement.lines}
+        uses += [use for use in in_text if use.row not in import_rows]
     return uses
 
 
-def imports_left_behind(move: Move, codebase: Codebase) -> list[StaleUse]:
-    """The moved file's relative imports that find a file only from its old place."""
-    file, tree, uses = codebase.file(move.new or ""), codebase.tree, []
-    for found in imports_in(file) if file else ():
-        is_lost = file and found.module[0] == "." and not file_meant(file.path, found.module, tree)
-        if file and is_lost and (target := file_meant(move.old, found.module, tree)):
-            new = rewritten(file.path, found.module, target, target, tree)
-            uses.append(StaleUse(file.path, found.row, found.column, found.module, new))
+def imports_broken_by_move(move: FileMove, codebase: Codebase) -> list[StaleUse]:
+    """Return the moved file's relative imports that resolve only from its old location."""
+    file, tree = codebase.file(move.new or ""), codebase.tree
+    if file is None:
+        return []
+    uses = []
+    for statement in imports_in(file):
+        module = statement.module
+        is_broken = module[0] == "." and not file_meant(file.path, module, tree)
+        if is_broken and (target := file_meant(move.old, module, tree)):
+            new = rewritten(file.path, module, target, target, tree)
+            uses.append(StaleUse(file.path, statement.row, statement.column, module, new))
     return uses
 
 
 def _in_go_import(
-    file: CodeText, found: Import, move: Move, codebase: Codebase
+    file: CodeText, statement: Import, move: FileMove, codebase: Codebase
 ) -> Iterator[StaleUse]:
-    """The code calls a package by its folder's name, so a new name would need more than this."""
+    """Yield the old folder's place in a Go import path.
+
+    Go code refers to a package by its folder's name. If that name changed, fixing the import is
+    not enough, so the use gets no replacement.
+    """
     manifest = codebase.file("go.mod")
-    root, _, rest = f"{found.module}/".rpartition(f"/{move.old}/")
+    root, _, rest = f"{statement.module}/".rpartition(f"/{move.old}/")
     if manifest and f"module {root}" in manifest.lines:
         is_certain = move.new and (rest or basename(move.new) == basename(move.old))
         yield StaleUse(
             file.path,
-            found.row,
-            found.column + len(root) + 1,
+            statement.row,
+            statement.column + len(root) + 1,
             move.old,
             move.new if is_certain else None,
         )
 
 
-def _in_java_imports(file: CodeText, move: Move) -> Iterator[StaleUse]:
+def _in_java_imports(file: CodeText, move: FileMove) -> Iterator[StaleUse]:
     old, new = (_JAVA_ROOT.sub("", splitext(path or "")[0]).replace("/", ".") for path in move)
     for row, column in file.places_of(old):
         if file.bare[row].startswith("import ") and file.bare[row][column - 1] == " ":
             yield StaleUse(file.path, row, column, old, new or None)
 
 
-def _in_import(file: CodeText, found: Import, move: Move, tree: Tree) -> Iterator[StaleUse]:
-    if means(file.path, found.module, move.old, tree):
-        new = move.new and rewritten(file.path, found.module, move.old, move.new, tree)
-        is_whole = file.language == "py" and found.alias == found.module
-        yield StaleUse(file.path, found.row, found.column, found.module, new)
-        if is_whole:
-            yield from _qualifiers(file, found, found.module, new)
+def _in_import(file: CodeText, statement: Import, move: FileMove, tree: Tree) -> Iterator[StaleUse]:
+    if means(file.path, statement.module, move.old, tree):
+        new = move.new and rewritten(file.path, statement.module, move.old, move.new, tree)
+        binds_full_name = file.language == "py" and statement.alias == statement.module
+        yield StaleUse(file.path, statement.row, statement.column, statement.module, new)
+        if binds_full_name:
+            yield from _in_qualifiers(file, statement, statement.module, new)
         return
     stem = basename(module_path(move.old))
-    package = found.module if found.module.endswith(".") else f"{found.module}."
-    if stem in found.names and means(file.path, package + stem, move.old, tree):
-        yield from _from_package(file, found, package + stem, move, tree)
+    package = statement.module if statement.module.endswith(".") else f"{statement.module}."
+    if stem in statement.names and means(file.path, package + stem, move.old, tree):
+        yield from _in_import_from_package(file, statement, package + stem, move, tree)
 
 
-def _from_package(
-    file: CodeText, found: Import, module: str, move: Move, tree: Tree
+def _in_import_from_package(
+    file: CodeText, statement: Import, module: str, move: FileMove, tree: Tree
 ) -> Iterator[StaleUse]:
-    """Python's `from package import module`. Under another name, it keeps the old one here."""
+    """Yield the uses in Python's `from package import module`.
+
+    A renamed module is imported `as` its old name, so that the rest of the file needs no change.
+    """
     stem = module.rpartition(".")[2]
-    new = (move.new and rewritten(file.path, module, move.old, move.new, tree)) or ""
+    new = ""
+    if move.new:
+        new = rewritten(file.path, module, move.old, move.new, tree) or ""
     new_stem = new.rpartition(".")[2]
     package = new.removesuffix(new_stem)
-    package = package[:-1] if package.strip(".") else package
-    is_certain = bool(package and new_stem) and (package == found.module or len(found.names) == 1)
-    is_plain = found.names[stem] == stem and new_stem != stem
-    name = f"{new_stem} as {stem}" if is_plain else new_stem
-    places = [place for place in file.places_of(stem) if place[0] in found.lines]
+    if package.strip("."):
+        package = package[:-1]  # Drop the final dot, unless the package is only dots, as in `..`.
+    can_change_package = package == statement.module or len(statement.names) == 1
+    is_certain = bool(package and new_stem) and can_change_package
+    needs_alias = statement.names[stem] == stem and new_stem != stem
+    name = f"{new_stem} as {stem}" if needs_alias else new_stem
+    places = [place for place in file.places_of(stem) if place[0] in statement.lines]
     for row, column in places[-1:]:
         yield StaleUse(file.path, row, column, stem, name if is_certain else None)
-        if is_certain and package != found.module:
-            yield StaleUse(file.path, found.row, found.column, found.module, package)
+        if is_certain and package != statement.module:
+            yield StaleUse(file.path, statement.row, statement.column, statement.module, package)
 
 
-def _qualifiers(file: CodeText, found: Import, module: str, new: str | None) -> Iterator[StaleUse]:
-    """After Python's `import a.b`, the code says `a.b` too."""
+def _in_qualifiers(
+    file: CodeText, statement: Import, module: str, new: str | None
+) -> Iterator[StaleUse]:
+    """Yield the places where Python code writes `a.b` after `import a.b`."""
     shadowed = shadows_of(file, module)
     for row, column in file.places_of(module):
         is_free = row not in shadowed and qualifier_at(file, row, column) is None
         is_label = file.bare[row][column + len(module) :][:1] == "="
-        if (
-            is_free
-            and not is_label
-            and not file.bare[row].lstrip().startswith(("import ", "from "))
-        ):
+        if not is_free or is_label:
+            continue
+        if not file.bare[row].lstrip().startswith(("import ", "from ")):
             yield StaleUse(file.path, row, column, module, new)
 
 
-def _dotted(file: CodeText, word: str, move: Move, tree: Tree) -> Iterator[StaleUse]:
-    """A Python module in a string, as in `mock.patch` and entry points, or after `python -m`."""
+def _in_dotted_names(file: CodeText, word: str, move: FileMove, tree: Tree) -> Iterator[StaleUse]:
+    """Yield the uses of a Python module in strings (`mock.patch`, entry points) and `python -m`."""
     if language_of(move.old) != "py" or file.language not in ("py", "sh", None):
         return
     importer = f"{file.path}.py"
     for row in {row for row, _ in file.places_of(word, in_strings=True)}:
-        for found in _QUOTED_MODULE.finditer(file.uncommented[row]):
-            group = 1 if found[1] else 2
-            module = found[group]
+        for match in _QUOTED_MODULE.finditer(file.uncommented[row]):
+            group = 1 if match[1] else 2
+            module = match[group]
             if ("." in module or group == 2) and means(importer, module, move.old, tree):
                 new = move.new and rewritten(importer, module, move.old, move.new, tree)
-                yield StaleUse(file.path, row, found.start(group), module, new)
+                yield StaleUse(file.path, row, match.start(group), module, new)
 
 
-def _in_ruby_requires(file: CodeText, move: Move) -> Iterator[StaleUse]:
+def _in_ruby_requires(file: CodeText, move: FileMove) -> Iterator[StaleUse]:
     for row, _ in file.places_of(basename(splitext(move.old)[0]), in_strings=True):
-        if found := _REQUIRE.search(file.uncommented[row]):
-            base = dirname(file.path) if found[1] else f"{move.old.rpartition('lib/')[0]}lib"
-            if normpath(join(base, f"{found[2]}.rb")) == move.old:
-                new = move.new and written_like(found[2], splitext(move.new)[0], base)
-                is_certain = new and (found[1] or not new.startswith(".."))
-                yield StaleUse(
-                    file.path, row, found.start(2), found[2], new if is_certain else None
-                )
+        if not (match := _REQUIRE.search(file.uncommented[row])):
+            continue
+        is_relative, required = bool(match[1]), match[2]
+        base = dirname(file.path) if is_relative else f"{move.old.rpartition('lib/')[0]}lib"
+        if normpath(join(base, f"{required}.rb")) == move.old:
+            new = move.new and written_like(required, splitext(move.new)[0], base)
+            is_certain = new and (is_relative or not new.startswith(".."))
+            yield StaleUse(file.path, row, match.start(2), required, new if is_certain else None)

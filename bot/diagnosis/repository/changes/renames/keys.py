@@ -1,16 +1,16 @@
-"""The edit that renamed or removed a key of a table or of a data file."""
+"""Find the edit that renamed or removed a key of a dictionary or of a data file."""
 
 from bot.diagnosis.repository.changes.index import DiffIndex
 from bot.diagnosis.repository.changes.renames.mending import (
     StaleUse,
-    missing_the_same,
-    own_places,
+    locations_of_uses,
     patch_of,
-    still_used_in,
+    peers_missing,
+    reported_locations,
 )
-from bot.diagnosis.repository.changes.renames.removals import Giver
+from bot.diagnosis.repository.changes.renames.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.successors import successor_of
-from bot.diagnosis.repository.changes.ties import Tie, tie_to_neighbours
+from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits
 from bot.diagnosis.repository.code.code_text import Codebase, pattern_about
 from bot.diagnosis.repository.code.outline import head_of, words_of
 from bot.diagnosis.repository.diff import Suspects
@@ -18,40 +18,40 @@ from bot.diagnosis.repository.sources import language_of
 from bot.diagnosis.repository.subject import Subject
 
 _LOOKUP = r"""([\w$]*)(?:\[|\.(?:get|pop|fetch)\()["':](NAME)(?:["'\]]|\))"""
+"""Captures the dictionary and the key in a lookup like `PRICES["tea"]` or `prices.get("tea")`."""
 
 
 def tie_to_key(key: str, subject: Subject, index: DiffIndex) -> Tie | None:
     suspects = _removals_of(key, subject, index)
-    tie = tie_to_neighbours("symbol", None, suspects)
+    tie = tie_to_adjacent_edits("symbol", None, suspects)
     if not tie or not tie.row:
         return None
     edit = next(iter(suspects))
-    successor = successor_of(key, Giver(edit, tie.row, "member"), index.files)
+    successor = successor_of(key, NameBinding(edit, tie.row, "member"), index.files)
     heads = map(head_of, [*index.definitions.blocks[edit][-1:], tie.row.text])
     tables = {head.name for head in heads if head and head.sort == "value" and head.name.isupper()}
     new = successor.name if successor and successor.is_drop_in else None
-    alike = [s for s in missing_the_same(subject, key) if edit in _removals_of(key, s, index)]
-    own, codebase = own_places([subject, *alike]), Codebase(subject.snapshot)
-    paths = [place.path for place in own]
+    peers = [peer for peer in peers_missing(subject, key) if edit in _removals_of(key, peer, index)]
+    reported, codebase = reported_locations([subject, *peers]), Codebase(subject.snapshot)
+    paths = [place.path for place in reported]
+    reported_lines = {(place.path, place.line) for place in reported}
     uses = []
     for file in codebase.files_with(key, paths, language_of(paths[0]) if paths else None):
         lookups = [
-            (row, found)
+            (row, match)
             for row in sorted({row for row, _ in file.places_of(key, in_strings=True)})
-            for found in pattern_about(key, _LOOKUP).finditer(file.uncommented[row])
+            for match in pattern_about(key, _LOOKUP).finditer(file.uncommented[row])
         ]
-        failing = [
-            at for at in lookups if any((p.path, p.line) == (file.path, at[0] + 1) for p in own)
-        ]
-        # Only a constant's name says which table it is: a variable may hold any.
-        for row, found in lookups:
-            is_alone = [at for at in failing if at[0] == row] == [(row, found)]
-            is_certain = found[1] in tables or is_alone
-            if is_certain or any(found[1] == other[1] for _, other in failing):
+        failing = [(row, match) for row, match in lookups if (file.path, row + 1) in reported_lines]
+        for row, match in lookups:
+            failing_on_row = [other for other_row, other in failing if other_row == row]
+            # Only the name of a constant identifies a dictionary, since a variable may hold any.
+            is_certain = match[1] in tables or failing_on_row == [match]
+            if is_certain or any(match[1] == other[1] for _, other in failing):
                 uses.append(
-                    StaleUse(file.path, row, found.start(2), key, new if is_certain else None)
+                    StaleUse(file.path, row, match.start(2), key, new if is_certain else None)
                 )
-    tie = tie._replace(subject=key, uses=still_used_in(uses, key, own, codebase))
+    tie = tie._replace(subject=key, uses=locations_of_uses(uses, key, reported, codebase))
     if not successor:
         return tie
     patch = patch_of(uses, codebase)
@@ -61,6 +61,6 @@ def tie_to_key(key: str, subject: Subject, index: DiffIndex) -> Tie | None:
 
 
 def _removals_of(key: str, subject: Subject, index: DiffIndex) -> Suspects:
-    shown = words_of(" ".join(line.text for line in subject.finding.excerpt))
+    excerpt_words = words_of(" ".join(line.text for line in subject.finding.excerpt))
     paths = [frame.path for frame in subject.stack[:1]]
-    return index.removals.of_key(key, paths, {*shown, *map(str.lower, shown)})
+    return index.removals.of_key(key, paths, {*excerpt_words, *map(str.lower, excerpt_words)})

@@ -1,4 +1,4 @@
-"""Where a type's member that is gone is still used. Types are not inferred, only read."""
+"""Find the remaining uses of a removed member. Types are read from the source, never inferred."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,35 +16,39 @@ from bot.diagnosis.repository.code.scopes import (
     shadows_of,
 )
 
-_UNTYPED = (".py", ".rb", ".php", "js", ".jsx")
-_ITSELF = ("self", "this", "cls", "Self", "$this", "static")
+_UNTYPED_ENDINGS = (".py", ".rb", ".php", "js", ".jsx")
+_SELF_NAMES = ("self", "this", "cls", "Self", "$this", "static")
 _DECLARED_AS = (
     r"(?:^|[^\w$.])NAME(?:\??: *&?(?:mut )?| +\*?|(?:, (?:err|_))? *:?= *(?:new +|&)?)"
     r"(?:\w+\.)?(?:New)?"
     r"(?P<after>[A-Z]\w*)(?:::(?:new|default)\b|[^\w.:]|$)|(?P<before>[A-Z]\w*)[ *&]+NAME *[=;,)({]"
 )
+"""Captures the type of a variable, as in `cart: Cart`, `cart = new Cart(` or `Cart cart;`."""
 _ASSIGNED = r"(?:^|[^\w$.])NAME(?:, \w+)* *:?=[^=]|\bfor \(?(?:\w+,? )*NAME\b"
-_MADE_HERE = Pattern(r"(\w+)(?:::new)?(?:\([^()]*\)|\{[^{}]*\})\)?\.$")
+_CONSTRUCTOR_CALL = Pattern(r"(\w+)(?:::new)?(?:\([^()]*\)|\{[^{}]*\})\)?\.$")
 _TYPED_VALUE = Pattern(r": (\w+) = $")
 _FIELD = r"^\s*(?:(?:self|this)\.NAME *(?::[^=]+)?=[^=]|(?:\w+ )*NAME\??(?:: | +[\w*\[]))"
 
 
 def member_uses(
-    name: str, owner: str, new: str | None, files: Sequence[CodeText], own: Sequence[Location]
+    name: str, owner: str, new: str | None, files: Sequence[CodeText], reported: Sequence[Location]
 ) -> list[StaleUse]:
-    """A use on a value of unknown type is listed if nothing else has the name, but not mended."""
+    """Return the uses of the member `name` of the type `owner`.
+
+    A use on a value of unknown type is listed if no other member has that name, but is not fixed.
+    """
     has_namesake = any(_has_member(file, name) for file in files)
     is_unique = is_distinctive(name) and not has_namesake
     uses = []
     for file in files:
         places = list(_receivers(file, name, owner))
         for row, column, receiver in places:
-            on_line = [kind for other, _, kind in places if other == row]
-            is_reported = Location(file.path, row + 1) in own and owner not in on_line
-            # Without static types, the failing line may serve other types that have the name too.
-            is_shared = has_namesake and receiver is None and file.path.endswith(_UNTYPED)
-            is_alone = is_reported and len(on_line) == 1 and not is_shared
-            if (owner and receiver == owner) or is_alone:
+            types_on_line = [type_name for other_row, _, type_name in places if other_row == row]
+            is_reported = Location(file.path, row + 1) in reported and owner not in types_on_line
+            # Without static types, the failing line may also handle other types with this member.
+            is_shared = has_namesake and receiver is None and file.path.endswith(_UNTYPED_ENDINGS)
+            is_only_candidate = is_reported and len(types_on_line) == 1 and not is_shared
+            if (owner and receiver == owner) or is_only_candidate:
                 uses.append(StaleUse(file.path, row, column, name, new))
             elif is_reported or (receiver is None and is_unique):
                 uses.append(StaleUse(file.path, row, column, name, None))
@@ -52,29 +56,33 @@ def member_uses(
 
 
 def _receivers(file: CodeText, name: str, owner: str) -> Iterator[tuple[int, int, str | None]]:
-    """Each place where the name is a member, with the type that it is taken from, if it shows."""
+    """Yield the row and column of each use as a member, with the receiver's type if it is known."""
     shadowed = shadows_of(file, name) if file.language in (*TYPE_FIRST, "rb") else None
     for row, column in file.places_of(name):
         line, qualifier = file.bare[row], qualifier_at(file, row, column)
-        if qualifier in _ITSELF:
+        if qualifier in _SELF_NAMES:
             yield row, column, type_around(file.bare, row) or None
         elif qualifier:
             is_type = qualifier.rpartition(".")[2] == owner
             yield row, column, owner if is_type else _type_of(file, qualifier, row)
         elif qualifier is not None:
-            made = _MADE_HERE.search(line[:column])
-            yield row, column, made[1] if made and made[1][0].isupper() else None
+            constructor = _CONSTRUCTOR_CALL.search(line[:column])
+            yield (
+                row,
+                column,
+                constructor[1] if constructor and constructor[1][0].isupper() else None,
+            )
         elif line[column + len(name) :].lstrip()[:1] in (":", "=") and (
-            built := _type_built(file, row, column)
+            literal_type := _type_of_literal(file, row, column)
         ):
-            yield row, column, built
+            yield row, column, literal_type
         elif shadowed is not None and row not in shadowed:
-            inside = type_around(file.bare, row) or None
-            yield row, column, owner if inside == owner else None
+            enclosing_type = type_around(file.bare, row) or None
+            yield row, column, owner if enclosing_type == owner else None
 
 
-def _type_built(file: CodeText, row: int, column: int) -> str | None:
-    """The type whose literal has a field here."""
+def _type_of_literal(file: CodeText, row: int, column: int) -> str | None:
+    """Return the type of the literal or constructor call that sets a field at this place."""
     bracket, before = opening_of(file, row, column)
     if file.bare[row][:column].rstrip()[-1:] not in ("", "{", "(", ","):
         return None
@@ -89,11 +97,11 @@ def _type_built(file: CodeText, row: int, column: int) -> str | None:
 
 
 def _type_of(file: CodeText, variable: str, row: int) -> str | None:
-    """By its nearest declaration in the function above."""
+    """Return the variable's type from its nearest declaration above, within the same function."""
     for above in range(row, max(scope_of(file, row).start, row - 100) - 1, -1):
         if variable in (line := file.bare[above][:200]):
-            if found := pattern_about(variable, _DECLARED_AS).search(line):
-                return str(found["after"] or found["before"])
+            if match := pattern_about(variable, _DECLARED_AS).search(line):
+                return str(match["after"] or match["before"])
             if pattern_about(variable, _ASSIGNED).search(line):
                 return None
     return None

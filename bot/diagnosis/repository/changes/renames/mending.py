@@ -1,4 +1,4 @@
-"""The places that still use what is gone, and the patch that mends them."""
+"""The places that still use a removed name or path, and the patch that fixes them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,53 +14,66 @@ MAX_USES = 50
 
 
 class StaleUse(NamedTuple):
-    """A place that still has a name or a path which is gone."""
+    """A place that still uses a removed name or path."""
 
     path: str
     row: int
-    """The line's index."""
+    """The zero-based index of the line."""
     column: int
     old: str
     new: str | None
-    """What takes the place of `old`, where that is certain. It may have several lines."""
+    """The replacement for `old`, or None if it is not certain. It may span several lines."""
 
     @property
     def location(self) -> Location:
         return Location(self.path, self.row + 1)
 
 
-def own_places(subjects: Iterable[Subject]) -> list[Location]:
-    """Where these failures were reported, in files that the repository has."""
-    places = (p for s in subjects for p in s.places if not s.snapshot.tree.lacks(p.path))
+def reported_locations(subjects: Iterable[Subject]) -> list[Location]:
+    """Return the locations of these failures, except in files that the repository lacks."""
+    places = (
+        place
+        for subject in subjects
+        for place in subject.places
+        if not subject.snapshot.tree.lacks(place.path)
+    )
     return list(dict.fromkeys(places))
 
 
-def missing_the_same(subject: Subject, name: str) -> list[Subject]:
-    """The step's other failures that miss this name.
+def peers_missing(subject: Subject, name: str) -> list[Subject]:
+    """Return the step's other failures that miss the same name.
 
-    Each gets the patch that mends them all, since overlapping patches could not all be applied.
+    They all get one patch that fixes them all, since overlapping patches could not all be applied.
     """
-    alike = (peer for peer in subject.peers if (sought := missed_by(peer)) and sought.name == name)
+    alike = (
+        peer for peer in subject.peers if (missing := missed_by(peer)) and missing.name == name
+    )
     return [subject.about(peer) for peer in alike]
 
 
-def still_used_in(
-    uses: Iterable[StaleUse], name: str, own: Sequence[Location], codebase: Codebase
+def locations_of_uses(
+    uses: Iterable[StaleUse], name: str, reported: Sequence[Location], codebase: Codebase
 ) -> tuple[Location, ...]:
-    """The failure's own places come first, unless their lines are seen to lack the name."""
+    """Return the locations that still use the name.
 
-    def may_have_it(place: Location) -> bool:
+    The `reported` locations come first, except those whose line is known not to contain the name.
+    """
+
+    def may_have_name(place: Location) -> bool:
         if (file := codebase.file(place.path)) is None:
             return True
         return bool(place.line) and name in "".join(file.lines[(place.line or 0) - 1 : place.line])
 
-    found = dict.fromkeys(use.location for use in uses)
-    first = [place for place in own if place in found or may_have_it(place)]
-    return tuple(dict.fromkeys([*first, *found]))[:MAX_USES]
+    locations = dict.fromkeys(use.location for use in uses)
+    first = [place for place in reported if place in locations or may_have_name(place)]
+    return tuple(dict.fromkeys([*first, *locations]))[:MAX_USES]
 
 
 def patch_of(uses: Iterable[StaleUse], codebase: Codebase) -> str | None:
-    """None if there is nothing certain, or if a file that needs mending cannot be patched."""
+    """Return the patch for the uses whose replacement is certain.
+
+    Return None if there is no such use, or if one of their files cannot be patched.
+    """
     by_path: dict[str, list[StaleUse]] = defaultdict(list)
     for use in set(uses):
         if use.new is not None:

@@ -1,4 +1,4 @@
-"""The file or folder that the diff moved or removed, and that the error misses."""
+"""Find the file or folder that the error misses among those that the diff moved or removed."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -6,9 +6,13 @@ from posixpath import basename, dirname, join, normpath, splitext
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index import DiffIndex
-from bot.diagnosis.repository.changes.renames.file_uses import imports_left_behind, uses_of_files
-from bot.diagnosis.repository.changes.renames.mending import own_places, patch_of, still_used_in
-from bot.diagnosis.repository.changes.renames.written_paths import Move
+from bot.diagnosis.repository.changes.renames.file_uses import imports_broken_by_move, uses_of_files
+from bot.diagnosis.repository.changes.renames.mending import (
+    locations_of_uses,
+    patch_of,
+    reported_locations,
+)
+from bot.diagnosis.repository.changes.renames.written_paths import FileMove
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.imports import means, module_path
@@ -35,21 +39,23 @@ def tie_to_file(missing: Missing | None, subject: Subject, index: DiffIndex) -> 
     gone = [file for file in index.diff.files if file.gone and not tree.has(file.gone)]
     if not gone:
         return None
-    for name in _names_of(missing, gone, subject) if missing else _paths_in_message(subject):
-        files = [file for file in gone if _is_called(file.gone or "", name, missing, subject)]
-        if missing and (folder := _folder_called(name, files, gone, tree)):
+    names = _names_of(missing, gone, subject) if missing else _paths_in_message(subject)
+    for name in names:
+        files = [file for file in gone if _refers_to(file.gone or "", name, missing, subject)]
+        if missing and (folder := _folder_named(name, files, gone, tree)):
             files = [file for file in gone if (file.gone or "").startswith(f"{folder}/")]
-            return _tie(folder, files, subject, index)
+            return _tie_to_move(folder, files, subject, index)
         if len(files) == 1:
-            tie, own = _tie(None, files, subject, index), {at.path for at in own_places([subject])}
-            # A message may name a file for other reasons, so the code must still ask for it.
-            if missing or any(use.path in own or not own for use in tie.uses):
+            tie = _tie_to_move(None, files, subject, index)
+            failing_paths = {place.path for place in reported_locations([subject])}
+            # A message may name a file for other reasons, so the code must still refer to it.
+            if missing or any(use.path in failing_paths or not failing_paths for use in tie.uses):
                 return tie
     return _tie_to_importer(subject, index) if missing and missing.sort == "file" else None
 
 
 def _names_of(missing: Missing, gone: list[ChangedFile], subject: Subject) -> Iterator[str]:
-    """What the missing thing is called, if it is a file or a folder."""
+    """Yield the name that the missing thing has if it is a file or a folder."""
     place = subject.place
     if missing.sort == "file":
         yield missing.name.replace("\\\\", "/").replace("\\", "/")
@@ -65,11 +71,15 @@ def _names_of(missing: Missing, gone: list[ChangedFile], subject: Subject) -> It
 
 
 def _paths_in_message(subject: Subject) -> Iterator[str]:
-    """A test may say in any words that a file is absent, unless the name fits its new place too."""
+    """Yield the paths in the message that may be missing.
+
+    The message must say that something is absent. A test can say that in any words, so for a test
+    it is enough that no existing file, including the moved one, ends with the path.
+    """
     finding, tree = subject.finding, subject.snapshot.tree
     says_absent = _SAYS_ABSENT.search(finding.message)
-    for found in islice(_PATH.finditer(finding.message.replace("\\", "/")), MAX_PATHS_IN_MESSAGE):
-        path = found[0].rstrip(".")
+    for match in islice(_PATH.finditer(finding.message.replace("\\", "/")), MAX_PATHS_IN_MESSAGE):
+        path = match[0].rstrip(".")
         if says_absent or (finding.test and not _ending_with(path, tree)):
             yield path
 
@@ -78,8 +88,8 @@ def _ending_with(ending: str, tree: Tree) -> list[str]:
     return [path for path in tree.named(basename(ending)) if f"/{path}".endswith(f"/{ending}")]
 
 
-def _is_called(old: str, name: str, missing: Missing | None, subject: Subject) -> bool:
-    """Whether the name that the message gives means the path that is gone."""
+def _refers_to(old: str, name: str, missing: Missing | None, subject: Subject) -> bool:
+    """Return whether `name`, as the message gives it, refers to the removed path `old`."""
     tree, language = subject.snapshot.tree, language_of(old)
     importer = subject.place.path if subject.place else ""
     if missing and missing.sort == "file" and missing.owner:
@@ -93,24 +103,30 @@ def _is_called(old: str, name: str, missing: Missing | None, subject: Subject) -
     if name.startswith("/") or name[1:2] == ":":
         inside = Tree([old, *tree.named(basename(name))]).resolve(name)
         return inside == old or (language == "js" and name.endswith(f"/{module_path(old)}"))
-    if name.startswith("package:"):  # Dart's
+    if name.startswith("package:"):  # This is a Dart import.
         return f"/{old}".endswith(f"/lib/{name.partition('/')[2]}")
     if old in (normpath(join(base, name)) for base in (subject.folder, dirname(importer))):
         return True
     ending = name.lstrip("./")
-    # One namesake may be the moved file itself.
-    if len(_ending_with(ending, tree)) > ("/" not in ending):
+    # One existing file with the same bare name is allowed, since it may be the moved file itself.
+    allowed_matches = 0 if "/" in ending else 1
+    if len(_ending_with(ending, tree)) > allowed_matches:
         return False
-    is_module = language in ("rb", "rs") and language_of(importer) in (None, language)
-    is_module |= language == "js" and not importer and name.startswith(".")
+    if language == "js":
+        is_module = not importer and name.startswith(".")
+    else:
+        is_module = language in ("rb", "rs") and language_of(importer) in (None, language)
     names = (old, module_path(old)) if is_module else (old,)
     return any(f"/{known_as}".endswith(f"/{ending}") for known_as in names)
 
 
-def _folder_called(
+def _folder_named(
     name: str, files: list[ChangedFile], gone: Sequence[ChangedFile], tree: Tree
 ) -> str | None:
-    """The folder that the name means, if none of its files is left. `files` have that name."""
+    """Return the folder that `name` refers to, if none of its files is left.
+
+    `files` are the removed files that `name` refers to, and `gone` are all the removed files.
+    """
     if files:
         # A file such as `__init__.py` stands for its folder.
         folders = {module_path(file.gone or "") for file in files}
@@ -122,7 +138,10 @@ def _folder_called(
             for folder in {parent for file in gone for parent in _parents(file.gone or "")}
             if path.endswith(f"/{folder}") or (not is_word and f"/{folder}".endswith(path))
         }
-    if len(folders) != 1 or tree.below(f"{(folder := folders.pop())}/"):
+    if len(folders) != 1:
+        return None
+    folder = folders.pop()
+    if tree.below(f"{folder}/"):
         return None
     inside = [file for file in gone if (file.gone or "").startswith(f"{folder}/")]
     return folder if len(inside) > len(files) else None
@@ -133,54 +152,66 @@ def _parents(path: str) -> Iterator[str]:
         yield path
 
 
-def _tie(folder: str | None, files: list[ChangedFile], subject: Subject, index: DiffIndex) -> Tie:
-    moves = [Move(file.gone or "", _new_path(file, index)) for file in files[:MAX_FILES_OF_FOLDER]]
-    old, new = whole = _move_of_folder(folder, moves) if folder else moves[0]
-    own, codebase = own_places([subject]), Codebase(subject.snapshot)
+def _tie_to_move(
+    folder: str | None, files: list[ChangedFile], subject: Subject, index: DiffIndex
+) -> Tie:
+    moves = [
+        FileMove(file.gone or "", _new_path(file, index)) for file in files[:MAX_FILES_OF_FOLDER]
+    ]
+    old, new = overall_move = _move_of_folder(folder, moves) if folder else moves[0]
+    reported, codebase = reported_locations([subject]), Codebase(subject.snapshot)
     word = basename(old if folder else module_path(old) or splitext(old)[0])
-    # With the step's other failures, so that all of them get the same patch.
-    others = own_places(subject.about(peer) for peer in subject.peers if word in peer.message)
-    first = [place.path for place in (*own, *others, subject.finding.workflow) if place]
-    uses = uses_of_files(whole, moves, word, first, subject.folder, codebase)
-    places, file = still_used_in(uses, word, own, codebase), files[0]
+    # The step's other failures are included, so that all of them get the same patch.
+    peer_places = reported_locations(
+        subject.about(peer) for peer in subject.peers if word in peer.message
+    )
+    first_paths = [
+        place.path for place in (*reported, *peer_places, subject.finding.workflow) if place
+    ]
+    uses = uses_of_files(overall_move, moves, word, first_paths, subject.folder, codebase)
+    places, file = locations_of_uses(uses, word, reported, codebase), files[0]
     if not new:
         edit = file.edits[0] if file.edits and file.gone == file.path else Edit(file.path, [], 0, 0)
         return Tie("symbol", "file", edit, subject=old, uses=places)
-    # The edits of a file that was moved have nothing to do with its move, so none is shown.
+    # The edits inside a moved file are unrelated to the move, so none is shown.
     edit = Edit(moves[0].new or file.path, [], 0, 0)
     return Tie("rename", "file", edit, None, old, old, new, places, patch_of(uses, codebase))
 
 
-def _move_of_folder(folder: str, moves: list[Move]) -> Move:
-    """It was moved if all the files that remain have the same place in one other folder."""
+def _move_of_folder(folder: str, moves: list[FileMove]) -> FileMove:
+    """Return the folder's move. It has a new path only if its kept files all moved there alike."""
     kept = [(move.old.removeprefix(folder), move.new) for move in moves if move.new]
-    homes = {new.removesuffix(rest) if new.endswith(rest) else None for rest, new in kept}
-    return Move(folder, homes.pop() if len(homes) == 1 else None)
+    destinations = {new.removesuffix(rest) if new.endswith(rest) else None for rest, new in kept}
+    return FileMove(folder, destinations.pop() if len(destinations) == 1 else None)
 
 
 def _new_path(file: ChangedFile, index: DiffIndex) -> str | None:
-    """Git shows a file that was moved and much edited as a removed file and a new one."""
+    """Return the path that the file moved to, or None if it was removed.
+
+    Git shows a file that was moved and heavily edited as a removed file and a new one. So a new
+    file with the same name and more than a third of the old lines counts as the moved file.
+    """
     if file.gone != file.path:
         return file.path
     lines = {row.text for edit in file.edits for row in edit.removed if row.text.strip()}
-    twins = [
+    candidates = [
         other.path
         for other in index.diff.files
         if not other.gone and basename(other.path) == basename(file.path) and len(other.edits) == 1
         if len(other.edits[0].added) == len(other.edits[0].rows)
         and 3 * len(lines & {row.text for row in other.edits[0].added}) > len(lines)
     ]
-    return twins[0] if len(twins) == 1 else None
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def _tie_to_importer(subject: Subject, index: DiffIndex) -> Tie | None:
-    """The failing file itself was moved, and its relative imports now lead elsewhere."""
+    """Tie the failure to a move of the failing file itself, which broke its relative imports."""
     place = subject.place
     file = index.by_path.get(place.path) if place else None
     if not place or not file or not file.gone or file.gone == file.path:
         return None
     codebase = Codebase(subject.snapshot)
-    uses = imports_left_behind(Move(file.gone, file.path), codebase)
+    uses = imports_broken_by_move(FileMove(file.gone, file.path), codebase)
     if not any(place.line in (None, use.row + 1) for use in uses):
         return None
     edit, patch = Edit(file.path, [], 0, 0), patch_of(uses, codebase)

@@ -1,4 +1,4 @@
-"""The uses of a definition that kept its name and went to another file."""
+"""Find the uses of a definition that kept its name but moved to another file."""
 
 from collections.abc import Iterator
 
@@ -11,31 +11,39 @@ from bot.diagnosis.repository.code.outline import depth_of
 from bot.diagnosis.repository.code.scopes import qualifier_at
 
 
-def uses_of_old_home(
-    gone: RemovedName, home: Successor, uses: list[StaleUse], codebase: Codebase
+def uses_of_old_file(
+    removed: RemovedName, destination: Successor, uses: list[StaleUse], codebase: Codebase
 ) -> list[StaleUse]:
-    """Of all the uses of the name, those that look for it in the old file."""
-    found: list[StaleUse] = []
+    """Return those of the name's `uses` that still expect it in the old file."""
+    stale: list[StaleUse] = []
     for use in uses:
-        if (file := codebase.file(use.path)) is None or use.path == home.edit.path:
+        if (file := codebase.file(use.path)) is None or use.path == destination.edit.path:
             continue
-        statement = next((s for s in imports_in(file) if use.row in s.lines), None)
-        if statement and means(use.path, statement.module, gone.path, codebase.tree):
-            module = rewritten(use.path, statement.module, gone.path, home.edit.path, codebase.tree)
-            found += _in_import(file, statement, use, module if home.is_drop_in else None)
+        statement = next(
+            (candidate for candidate in imports_in(file) if use.row in candidate.lines), None
+        )
+        if statement and means(use.path, statement.module, removed.path, codebase.tree):
+            module = rewritten(
+                use.path, statement.module, removed.path, destination.edit.path, codebase.tree
+            )
+            stale += _in_import(file, statement, use, module if destination.is_drop_in else None)
         elif not statement and (
-            use.path == gone.path
+            use.path == removed.path
             or file.language not in ("py", "js")
             or qualifier_at(file, use.row, use.column)
         ):
-            found.append(use)
-    return found
+            stale.append(use)
+    return stale
 
 
 def _in_import(
     file: CodeText, statement: Import, use: StaleUse, module: str | None
 ) -> Iterator[StaleUse]:
-    """A statement that takes other names too is split in two."""
+    """Yield the edits that make the import take the name from `module`.
+
+    A statement that imports other names too is split in two. If it cannot be rewritten safely,
+    the use is yielded unchanged.
+    """
     lines, row = file.lines, statement.row
     is_renamed = statement.names.get(use.old) != use.old
     if not module or statement.alias or (is_renamed and len(statement.names) > 1):
@@ -58,9 +66,11 @@ def _in_import(
 
 
 def _without_name(line: str, use: StaleUse) -> StaleUse:
+    """Return the edit that deletes the name, with its comma, from a list of imported names."""
     left, right = line[: use.column], line[use.column + len(use.old) :]
     if right.startswith(","):
-        return use._replace(old=use.old + right[: 1 + right[1:2].isspace()], new="")
+        separator = right[:2] if right[1:2].isspace() else ","
+        return use._replace(old=use.old + separator, new="")
     if left.endswith(", "):
         return use._replace(column=use.column - 2, old=f", {use.old}", new="")
     return use._replace(new="")

@@ -1,4 +1,4 @@
-"""The lines of a diff that give a name or a key, and the names that are no longer given."""
+"""Index the changed lines that bind a name or set a key, to find those that the diff removed."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -24,10 +24,10 @@ from bot.diagnosis.repository.sources import language_of
 
 MAX_LINES_WITH_NAME = 200
 
-Reach = Literal["function", "import", "module", "member"]
+BindingScope = Literal["function", "import", "module", "member"]
 
 _IMPORT = Pattern(r"\s*(?:(?:pub )?use|import|from|using|export (?:type )?\{)[ {]|.*\brequire\(")
-_TAKEN = (
+_IMPORTED_NAME = (
     r"(?:\bimport|\bas|\btype|[{(,:.\\]|^|^\s*(?:const|let|var|use))\s*NAME\s*(?:$|[,;})=]|from\b)"
 )
 _EXPORTS = Pattern(r"\s*(?:module\.)?exports\b")
@@ -47,37 +47,42 @@ _QUOTED_KEY = Pattern(r"""["']([\w-]+)["'](?: ?:| =>|\] =[^=])""")
 _KEY = Pattern(r"""([\w-]+)["']?\]? ?(?::[^:]|:$|=>|=[^=])""")
 
 
-class Giver(NamedTuple):
+class NameBinding(NamedTuple):
     """A changed line that defines, declares or imports a name."""
 
     edit: Edit
     row: Row
-    reach: Reach
+    reach: BindingScope
     owner: str = ""
     """The type of a member, or the function of a local name, as far as the hunk shows it."""
 
 
 class Removals:
+    """Looks up the removed and added bindings of a name, and the removals of a key."""
+
     def __init__(self, files: Sequence[ChangedFile], definitions: Definitions) -> None:
         self._definitions = definitions
         self._files = [file for file in files if is_own_code(file.path)]
-        self._found: dict[tuple[str, str], list[Giver]] = {}
+        self._cache: dict[tuple[str, str], list[NameBinding]] = {}
 
-    def of_name(self, name: str) -> list[Giver]:
-        """A file that gives the name again in the same scope has not lost it."""
+    def of_name(self, name: str) -> list[NameBinding]:
+        """Return the name's removed bindings, except those that the same scope binds again."""
         kept = set(map(_scope_of, self.added_givers(name)))
-        return [giver for giver in self.removed_givers(name) if _scope_of(giver) not in kept]
+        return [binding for binding in self.removed_givers(name) if _scope_of(binding) not in kept]
 
-    def removed_givers(self, name: str) -> list[Giver]:
-        return self._givers("-", name)
+    def removed_givers(self, name: str) -> list[NameBinding]:
+        return self._bindings("-", name)
 
-    def added_givers(self, name: str) -> list[Giver]:
-        return self._givers("+", name)
+    def added_givers(self, name: str) -> list[NameBinding]:
+        return self._bindings("+", name)
 
     def of_key(self, key: str, paths: Sequence[str], tables: Iterable[str]) -> Suspects:
-        """Many tables have a key of one name, so it must be in these files or these tables."""
+        """Return the edits that removed the key in the files `paths` or the dictionaries `tables`.
+
+        Edits elsewhere are ignored, because many dictionaries have a key of the same name.
+        """
         removed, added = (
-            [(edit, row) for edit, row in self._lines(sign, key) if _has_key(edit, row, key)]
+            [(edit, row) for edit, row in self._lines_with(sign, key) if _has_key(edit, row, key)]
             for sign in "-+"
         )
         kept = {edit.path for edit, _ in added}
@@ -88,14 +93,14 @@ class Removals:
             if edit.path not in kept and (edit.path in paths or edit in used)
         }
 
-    def _givers(self, sign: str, name: str) -> list[Giver]:
-        if (sign, name) not in self._found:
-            givers = (_giver(edit, row, name) for edit, row in self._lines(sign, name))
-            self._found[sign, name] = list(filter(None, givers))
-        return self._found[sign, name]
+    def _bindings(self, sign: str, name: str) -> list[NameBinding]:
+        if (sign, name) not in self._cache:
+            bindings = (_binding_in(edit, row, name) for edit, row in self._lines_with(sign, name))
+            self._cache[sign, name] = list(filter(None, bindings))
+        return self._cache[sign, name]
 
-    def _lines(self, sign: str, name: str) -> list[tuple[Edit, Row]]:
-        """The removed or added lines of code that have the name's last word."""
+    def _lines_with(self, sign: str, name: str) -> list[tuple[Edit, Row]]:
+        """Return the removed or added lines of code that contain the last word of the name."""
         word = "".join(words_of(name.replace("$", " "))[-1:])
         lines = (
             (edit, row)
@@ -117,13 +122,14 @@ class Removals:
         }
 
 
-def _scope_of(giver: Giver) -> tuple[str, str, Edit | None]:
-    """Functions without a name are told apart by their edits."""
-    is_nameless = giver.reach == "function" and not giver.owner
-    return giver.edit.path, giver.owner, giver.edit if is_nameless else None
+def _scope_of(binding: NameBinding) -> tuple[str, str, Edit | None]:
+    """Return a key for the binding's scope. Unnamed functions are told apart by their edits."""
+    is_nameless = binding.reach == "function" and not binding.owner
+    return binding.edit.path, binding.owner, binding.edit if is_nameless else None
 
 
-def _giver(edit: Edit, row: Row, name: str) -> Giver | None:
+def _binding_in(edit: Edit, row: Row, name: str) -> NameBinding | None:
+    """Return the binding of `name` that the changed row makes, or None if it makes none."""
     if (language := language_of(edit.path)) is None:
         return None
     code = code_in(row.text, edit.path)
@@ -131,35 +137,37 @@ def _giver(edit: Edit, row: Row, name: str) -> Giver | None:
     around = (lines[above] for above in lines_around(lines, len(lines) - 1))
     opener = next((line for line in around if line.strip() != "{"), "")
     if _IMPORT.match(code) or (_IMPORT.match(opener) and not opener.rstrip().endswith((")", ";"))):
-        is_taken = pattern_about(name, _TAKEN).search(code) or (
+        is_imported = pattern_about(name, _IMPORTED_NAME).search(code) or (
             language == "go" and f'{name}"' in row.text
         )
-        return Giver(edit, row, "import") if is_taken else None
+        return NameBinding(edit, row, "import") if is_imported else None
     if _EXPORTS.match(code) or _EXPORTS.match(opener):
         is_exported = pattern_about(name, r"(?:^|[{,.])\s*NAME\s*(?:$|[,:}=(])").search(code)
-        return Giver(edit, row, "import") if is_exported else None
+        return NameBinding(edit, row, "import") if is_exported else None
     heads = heads_around(lines, len(lines) - 1)
     owner = next((head.name for head in heads if head.sort == "type"), "")
     if pattern_about(name, _ATTRIBUTE).match(code):
-        return Giver(edit, row, "member", owner)
+        return NameBinding(edit, row, "member", owner)
     head = declaration_in(code, name, language)
-    is_inside = bool(heads) and heads[0].sort == "function"
-    if not head and (own := head_of(code)) and own.sort == "function":
+    is_in_function = bool(heads) and heads[0].sort == "function"
+    if not head and (line_head := head_of(code)) and line_head.sort == "function":
         is_parameter = name in words_of(code.partition("(")[2].rpartition(")")[0])
-        return Giver(edit, row, "function", own.name) if is_parameter else None
+        return NameBinding(edit, row, "function", line_head.name) if is_parameter else None
     is_listed = _LIST_OF_NAMES.search(opener) and pattern_about(name, _LISTED).match(code)
-    if not (head or pattern_about(name, _BOUND).search(code) or (is_listed and not is_inside)):
+    if not (head or pattern_about(name, _BOUND).search(code) or (is_listed and not is_in_function)):
         return None
     is_variable = not head or head.sort == "value"
-    is_direct = not depth_of(code) or bool(_LIST_OF_NAMES.search(opener))
-    if is_inside or (is_variable and not is_direct and "public" not in code):
-        return Giver(edit, row, "function", heads[0].name if is_inside else "")
+    is_top_level_or_member = not depth_of(code) or bool(_LIST_OF_NAMES.search(opener))
+    if is_in_function or (is_variable and not is_top_level_or_member and "public" not in code):
+        return NameBinding(edit, row, "function", heads[0].name if is_in_function else "")
     is_member = owner and not (language == "rs" and owner.islower())
-    return Giver(edit, row, "member", owner) if is_member else Giver(edit, row, "module")
+    return (
+        NameBinding(edit, row, "member", owner) if is_member else NameBinding(edit, row, "module")
+    )
 
 
 def _side_down_to(edit: Edit, row: Row) -> list[str]:
-    """The hunk's heading and its lines on this row's side, of which the row is the last."""
+    """Return the hunk's heading and its lines on the row's side, down to and including the row."""
     end = edit.rows.index(row, edit.start) + 1
     above = edit.rows[max(end - 2 * MAX_FUNCTION_LINES, 0) : end]
     return [edit.heading, *(other.text for other in above if other.sign in (" ", row.sign))]
@@ -168,4 +176,4 @@ def _side_down_to(edit: Edit, row: Row) -> list[str]:
 def _has_key(edit: Edit, row: Row, key: str) -> bool:
     text = row.text[:LOOKED_AT]
     keys = (_QUOTED_KEY if language_of(edit.path) else _KEY).finditer(text)
-    return any(found[1] == key for found in keys) and not _CONDITION.match(text)
+    return any(match[1] == key for match in keys) and not _CONDITION.match(text)

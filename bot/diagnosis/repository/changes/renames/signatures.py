@@ -1,4 +1,4 @@
-"""The edit that changed the parameters of a function that was then called wrongly."""
+"""Find the edit that changed the parameters of a function which is then called wrongly."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.definitions import edits_by_hunk
 from bot.diagnosis.repository.changes.index import DiffIndex
-from bot.diagnosis.repository.changes.renames.namesakes import may_reach
+from bot.diagnosis.repository.changes.renames.namesakes import may_refer_to
 from bot.diagnosis.repository.changes.steps.sides import Side, Sides, sides_of
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText, is_own_code
@@ -49,12 +49,15 @@ class ChangedSignature(NamedTuple):
 
 
 def tie_to_signature(subject: Subject, index: DiffIndex) -> Tie | None:
-    """A compiler's error in any words counts too, if the call's arguments no longer fit."""
+    """Tie a wrong call to the change of the called function's parameters.
+
+    A compiler's error counts whatever its wording, if the call's arguments fit only the old ones.
+    """
     finding, place, codebase = subject.finding, subject.place, Codebase(subject.snapshot)
-    told = wrong_call_in(finding.message)
-    if not told and (not is_about_types(finding) or missed_by(finding) or not place):
+    reported_call = wrong_call_in(finding.message)
+    if not reported_call and (not is_about_types(finding) or missed_by(finding) or not place):
         return None
-    call = told or WrongCall("any", "", "", "")
+    call = reported_call or WrongCall("any", "", "", "")
     language = language_of(place.path) if place else None
     files = [
         file
@@ -69,58 +72,87 @@ def tie_to_signature(subject: Subject, index: DiffIndex) -> Tie | None:
     names = [call.function] if call.function else []
     if place and place.line and (not names or call.function in CONSTRUCTORS):
         names = _called_at(codebase.file(place.path), place.line - 1)
-    found = [
+    changes = [
         change
-        for file in _likeliest(files, names, call)
+        for file in _likeliest_files(files, names, call)
         for sides in _sides_of(file, subject, index)
         for name in names
         for change in _changes_in(file.path, sides, name)
-        if (told and _explains(change, told, finding.message)) or _no_longer_fits(change, subject)
+        if (reported_call and _can_cause(change, reported_call, finding.message))
+        or _no_longer_fits(change, subject)
         if _is_the_callee(change, call, [frame.path for frame in subject.stack[:3]], codebase)
     ]
-    # A declaration and its definitions change together, and are one change.
-    if len({(c.name, arity_of(c.before.parameters), len(c.after.parameters)) for c in found}) != 1:
+    # A declaration and its definitions change together, and count as one change.
+    distinct = {
+        (change.name, arity_of(change.before.parameters), len(change.after.parameters))
+        for change in changes
+    }
+    if len(distinct) != 1:
         return None
-    change = found[0]
+    change = changes[0]
     before, after = (f"({', '.join(side.parameters)})" for side in (change.before, change.after))
     return Tie("signature", None, change.edit, change.row, change.name, before, after)
 
 
 def _called_at(file: CodeText | None, row: int) -> list[str]:
-    """What the line calls, and the call that it is an argument of. Ruby reports the `def`."""
+    """Return the names that the line calls, and the call in which the line is an argument.
+
+    Ruby reports the line of the `def`, whose name is found in the same way.
+    """
     if not file or row >= len(file.lines):
         return []
     bracket, before = opening_of(file, row, 0)
     outer = words_of(before)[-1:] if bracket == "(" else []
     line = file.bare[row][:LOOKED_AT]
-    inner = [found[1] or found[2] for found in _CALLED.finditer(line)]
+    inner = [match[1] or match[2] for match in _CALLED.finditer(line)]
     return list(dict.fromkeys([*inner[:MAX_CALLS_IN_LINE], *outer]))
 
 
-def _likeliest(files: list[ChangedFile], names: list[str], call: WrongCall) -> list[ChangedFile]:
-    """A long list of parameters may begin above its hunk, so the name need not show."""
+def _likeliest_files(
+    files: list[ChangedFile], names: list[str], call: WrongCall
+) -> list[ChangedFile]:
+    """Return the files that most likely have the changed signature.
+
+    A long list of parameters may begin above its hunk, so the function's name need not be in it.
+    """
     wanted = {*names, call.owner} - {""}
 
     def rank(file: ChangedFile) -> int:
+        """Return 3 for a changed signature, or else 0 to 2 for signs of a changed parameter."""
         hunks = [(edits, _text_of(edits)) for edits in edits_by_hunk(file)]
-        naming = [edits for edits, text in hunks if any(name in text for name in wanted)]
-        for sides in map(_sides_of_hunk, naming[:MAX_HUNKS_COMPARED]):
+        hunks_with_name = [edits for edits, text in hunks if any(name in text for name in wanted)]
+        for sides in map(_sides_of_hunk, hunks_with_name[:MAX_HUNKS_COMPARED]):
             if any(any(_changes_in(file.path, sides, name)) for name in names):
                 return 3
-        changed = (row.text[:LOOKED_AT] for e in file.edits for row in (*e.added, *e.removed))
-        telling = (
-            text for text in changed if naming or (call.parameter and call.parameter in text)
+        changed = (
+            row.text[:LOOKED_AT] for edit in file.edits for row in (*edit.added, *edit.removed)
         )
-        listed = list(filter(_MAY_BE_PARAMETER.search, islice(telling, MAX_ROWS_COMPARED)))
-        has_parameter = bool(call.parameter) and any(call.parameter in text for text in listed)
-        return bool(listed) * (bool(naming) + has_parameter)
+        relevant = (
+            text
+            for text in changed
+            if hunks_with_name or (call.parameter and call.parameter in text)
+        )
+        parameter_lines = list(
+            filter(_MAY_BE_PARAMETER.search, islice(relevant, MAX_ROWS_COMPARED))
+        )
+        if not parameter_lines:
+            return 0
+        score = 1 if hunks_with_name else 0
+        if call.parameter and any(call.parameter in text for text in parameter_lines):
+            score += 1
+        return score
 
-    ranks = {file.path: rank(file) for file in files} if names else {}
+    if not names:
+        return []
+    ranks = {file.path: rank(file) for file in files}
     best = max(ranks.values(), default=0)
-    return [file for file in files if best and ranks[file.path] == best][:MAX_FILES_COMPARED]
+    if best == 0:
+        return []
+    return [file for file in files if ranks[file.path] == best][:MAX_FILES_COMPARED]
 
 
 def _sides_of(file: ChangedFile, subject: Subject, index: DiffIndex) -> list[Sides]:
+    """Return the sides of the whole file or, if it cannot be read, those of each hunk."""
     whole = sides_of(file.path, subject.snapshot, index)
     return [whole] if whole else list(map(_sides_of_hunk, edits_by_hunk(file)))
 
@@ -134,45 +166,63 @@ def _sides_of_hunk(edits: list[Edit]) -> Sides:
 
     def side(sign: str) -> Side:
         rows = [row for row in edits[0].rows if row.sign in (" ", sign)]
-        changed = {at: (edit_of[id(row)], row) for at, row in enumerate(rows, 2) if row.sign != " "}
+        # Line 1 is the hunk's heading.
+        changed = {
+            line: (edit_of[id(row)], row) for line, row in enumerate(rows, 2) if row.sign != " "
+        }
         return Side([edits[0].heading, *(row.text for row in rows)], changed)
 
     return Sides(side("-"), side("+"))
 
 
 def _changes_in(path: str, sides: Sides, name: str) -> Iterator[ChangedSignature]:
-    """An overload that both sides have is left out."""
+    """Yield the changed signatures of the function `name`, ignoring overloads on both sides."""
     before, after = (signatures_in(side.lines, name, path) for side in sides)
     for owner in dict.fromkeys(signature.owner for signature in before):
-        old, new = ([s for s in side if s.owner == owner] for side in (before, after))
-        gone = [s for s in old if all(s.parameters != other.parameters for other in new)]
-        come = [s for s in new if all(s.parameters != other.parameters for other in old)]
-        if len(gone) == len(come) == 1:
-            changed = [
-                found
-                for side, signature in ((sides.new, come[0]), (sides.old, gone[0]))
-                for line, found in side.changed.items()
-                if line > signature.start and is_code(found[1].text)
-            ]
-            if changed:
-                yield ChangedSignature(
-                    name, gone[0], come[0], *min(changed, key=lambda at: at[1].line)
-                )
+        old = [signature for signature in before if signature.owner == owner]
+        new = [signature for signature in after if signature.owner == owner]
+        removed, added = _signatures_not_in(old, new), _signatures_not_in(new, old)
+        if len(removed) != 1 or len(added) != 1:
+            continue
+        changed = [
+            (edit, row)
+            for side, signature in ((sides.new, added[0]), (sides.old, removed[0]))
+            for line, (edit, row) in side.changed.items()
+            if line > signature.start and is_code(row.text)
+        ]
+        if changed:
+            edit, row = min(changed, key=lambda pair: pair[1].line)
+            yield ChangedSignature(name, removed[0], added[0], edit, row)
 
 
-def _explains(change: ChangedSignature, call: WrongCall, message: str) -> bool:
-    """Whether a call that fitted the old parameters can fail in this way with the new ones."""
+def _signatures_not_in(signatures: list[Signature], others: list[Signature]) -> list[Signature]:
+    return [
+        signature
+        for signature in signatures
+        if all(signature.parameters != other.parameters for other in others)
+    ]
+
+
+def _can_cause(change: ChangedSignature, call: WrongCall, message: str) -> bool:
+    """Return whether a call that fitted the old parameters can fail this way with the new ones."""
     old, new = change.before.parameters, change.after.parameters
     if call.parameter and call.fault != "type":
-        had, has = ([p for p in side if call.parameter in words_of(p)] for side in (old, new))
+        named_in_old = [parameter for parameter in old if call.parameter in words_of(parameter)]
+        named_in_new = [parameter for parameter in new if call.parameter in words_of(parameter)]
         if call.fault == "too-many":
-            return not has and (bool(had) or any(p.startswith("**") for p in old))
-        if has and arity_of(has).least > arity_of(had).least:
+            if named_in_new:
+                return False
+            return bool(named_in_old) or any(parameter.startswith("**") for parameter in old)
+        if named_in_new and arity_of(named_in_new).least > arity_of(named_in_old).least:
             return True
-    was, now = arity_of(old), arity_of(new)
-    needs_more, takes_fewer = now.least > was.least, now.most < was.most
-    differing = [(a, b) for a, b in zip(old, new, strict=False) if a != b]
-    new_words = {word for a, b in differing for word in set(words_of(b)) - set(words_of(a))}
+    old_arity, new_arity = arity_of(old), arity_of(new)
+    needs_more, takes_fewer = new_arity.least > old_arity.least, new_arity.most < old_arity.most
+    differing = [
+        (before, after) for before, after in zip(old, new, strict=False) if before != after
+    ]
+    new_words = {
+        word for before, after in differing for word in set(words_of(after)) - set(words_of(before))
+    }
     return {
         "too-few": needs_more,
         "too-many": takes_fewer,
@@ -183,7 +233,7 @@ def _explains(change: ChangedSignature, call: WrongCall, message: str) -> bool:
 
 
 def _no_longer_fits(change: ChangedSignature, subject: Subject) -> bool:
-    """The failing line's call has a number of arguments that only the old parameters take."""
+    """Return whether the failing call has a number of arguments that only the old version takes."""
     place = subject.place
     if not place or not place.line or not is_about_types(subject.finding):
         return False
@@ -192,8 +242,8 @@ def _no_longer_fits(change: ChangedSignature, subject: Subject) -> bool:
         return False
     if (arguments := parameters_at(lines[:MAX_LIST_LINES], change.name)) is None:
         return False
-    was, now = arity_of(change.before.parameters), arity_of(change.after.parameters)
-    return was.least <= len(arguments) <= was.most and not now.least <= len(arguments) <= now.most
+    old, new = arity_of(change.before.parameters), arity_of(change.after.parameters)
+    return old.least <= len(arguments) <= old.most and not new.least <= len(arguments) <= new.most
 
 
 def _is_the_callee(
@@ -204,6 +254,8 @@ def _is_the_callee(
         return call.owner == owner
     if call.owner and language_of(change.edit.path) == "py":
         return False
-    # The deepest frame may be a decorator's, which knows nothing of the function.
+    # Several callers are tried, since the deepest frame may be a decorator from an unrelated file.
     path = change.edit.path
-    return not callers or any(may_reach(at, change.name, path, owner, codebase) for at in callers)
+    return not callers or any(
+        may_refer_to(caller, change.name, path, owner, codebase) for caller in callers
+    )

@@ -1,21 +1,25 @@
-"""The edit that renamed, moved or removed what the error misses."""
+"""Find the edit that renamed, moved or removed what the error reports as missing."""
 
 from posixpath import basename
 
 from bot.diagnosis.repository.changes.index import DiffIndex
 from bot.diagnosis.repository.changes.renames.keys import tie_to_key
 from bot.diagnosis.repository.changes.renames.mending import (
-    missing_the_same,
-    own_places,
+    locations_of_uses,
     patch_of,
-    still_used_in,
+    peers_missing,
+    reported_locations,
 )
 from bot.diagnosis.repository.changes.renames.moved_files import tie_to_file
-from bot.diagnosis.repository.changes.renames.namesakes import gave_it
-from bot.diagnosis.repository.changes.renames.rehoming import uses_of_old_home
-from bot.diagnosis.repository.changes.renames.removals import Giver
-from bot.diagnosis.repository.changes.renames.successors import Successor, new_home_of, successor_of
-from bot.diagnosis.repository.changes.renames.uses import RemovedName, uses_of
+from bot.diagnosis.repository.changes.renames.namesakes import provided_missing_name
+from bot.diagnosis.repository.changes.renames.rehoming import uses_of_old_file
+from bot.diagnosis.repository.changes.renames.removals import NameBinding
+from bot.diagnosis.repository.changes.renames.successors import (
+    Successor,
+    moved_definition_of,
+    successor_of,
+)
+from bot.diagnosis.repository.changes.renames.uses import RemovedName, RemovedNameScope, uses_of
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.imports import module_path
@@ -24,7 +28,7 @@ from bot.diagnosis.repository.messages.absences import Missing, missed_by
 from bot.diagnosis.repository.sources import is_test_file, language_of
 from bot.diagnosis.repository.subject import Subject
 
-MAX_GIVERS = 10
+MAX_BINDINGS = 10
 
 
 def tie_to_absence(subject: Subject, index: DiffIndex) -> Tie | None:
@@ -38,23 +42,32 @@ def tie_to_absence(subject: Subject, index: DiffIndex) -> Tie | None:
 
 def _tie_to_name(missing: Missing, subject: Subject, index: DiffIndex) -> Tie | None:
     name, codebase = missing.name, Codebase(subject.snapshot)
-    giver, successor = _cause_of(subject, index, codebase)
-    if not giver:
+    binding, successor = _cause_of(subject, index, codebase)
+    if not binding:
         return None
-    peers = missing_the_same(subject, name)
-    alike = [peer for peer in peers if _cause_of(peer, index, codebase)[0] == giver]
-    edit, row, own = giver.edit, giver.row, own_places([subject, *alike])
-    everywhere = index.removals.of_name(name)
-    doors = tuple(other.edit.path for other in everywhere if other.reach == "import")
+    peers = [
+        peer
+        for peer in peers_missing(subject, name)
+        if _cause_of(peer, index, codebase)[0] == binding
+    ]
+    edit, row, reported = binding.edit, binding.row, reported_locations([subject, *peers])
+    all_removed = index.removals.of_name(name)
+    importers = tuple(other.edit.path for other in all_removed if other.reach == "import")
     new = successor.name if successor and successor.is_drop_in else None
-    is_private = giver.reach == "import" and missing.sort == "name"
-    reach = "file" if is_private else "module" if giver.reach == "import" else giver.reach
-    gone = RemovedName(name, edit.path, row.line, row.text, reach, giver.owner, new, doors)
-    uses, before, after = uses_of(gone, own, codebase), name, successor.name if successor else ""
-    if not successor and (successor := new_home_of(name, edit, row, index.files)):
+    scope: RemovedNameScope
+    if binding.reach != "import":
+        scope = binding.reach
+    elif missing.sort == "name":
+        scope = "file"  # The file misses a name that it imported for its own use.
+    else:
+        scope = "module"  # Another file misses a name that this import re-exported.
+    removed = RemovedName(name, edit.path, row.line, row.text, scope, binding.owner, new, importers)
+    uses = uses_of(removed, reported, codebase)
+    before, after = name, successor.name if successor else ""
+    if not successor and (successor := moved_definition_of(name, edit, row, index.files)):
         before, after = edit.path, successor.edit.path
-        uses = uses_of_old_home(gone, successor, uses, codebase)
-    places = still_used_in(uses, name, own, codebase)
+        uses = uses_of_old_file(removed, successor, uses, codebase)
+    places = locations_of_uses(uses, name, reported, codebase)
     if not successor:
         return Tie("symbol", None, edit, row, name, uses=places)
     patch = patch_of(uses, codebase)
@@ -63,40 +76,61 @@ def _tie_to_name(missing: Missing, subject: Subject, index: DiffIndex) -> Tie | 
 
 def _cause_of(
     subject: Subject, index: DiffIndex, codebase: Codebase
-) -> tuple[Giver | None, Successor | None]:
-    """The removed line that gave the missing name, and what took its place."""
+) -> tuple[NameBinding | None, Successor | None]:
+    """Return the removed binding of the missing name, and the definition that replaces it."""
     if (missing := missed_by(subject.finding)) is None:
         return None, None
     path = subject.place.path if subject.place else ""
     removed = index.removals.of_name(missing.name)
-    everywhere = [g for g in removed if language_of(path) in (None, language_of(g.edit.path))]
-    everywhere.sort(key=lambda giver: (giver.edit.path != path, giver.reach == "import"))
-    everywhere = everywhere[:MAX_GIVERS]
-    givers = [giver for giver in everywhere if gave_it(giver, missing, subject.place, codebase)]
-    return _one_change(missing.name, givers, everywhere, index) if givers else (None, None)
+    candidates = [
+        binding
+        for binding in removed
+        if language_of(path) in (None, language_of(binding.edit.path))
+    ]
+    # Prefer bindings in the failing file, and definitions to imports.
+    candidates.sort(key=lambda binding: (binding.edit.path != path, binding.reach == "import"))
+    candidates = candidates[:MAX_BINDINGS]
+    bindings = [
+        binding
+        for binding in candidates
+        if provided_missing_name(binding, missing, subject.place, codebase)
+    ]
+    return _as_one_change(missing.name, bindings, candidates, index) if bindings else (None, None)
 
 
-def _one_change(
-    name: str, givers: list[Giver], everywhere: list[Giver], index: DiffIndex
-) -> tuple[Giver | None, Successor | None]:
-    """A definition, its declarations and its imports that change alike are one change."""
+def _as_one_change(
+    name: str, bindings: list[NameBinding], candidates: list[NameBinding], index: DiffIndex
+) -> tuple[NameBinding | None, Successor | None]:
+    """Return one binding and its successor to stand for all of `bindings`, if they changed alike.
 
-    def successor(giver: Giver) -> Successor | None:
-        return successor_of(name, giver, index.files)
+    A definition, its declarations and its imports count as one change. `candidates` also has the
+    name's removed bindings that the failing line does not use directly.
+    """
 
-    definitions = [giver for giver in givers if giver.reach != "import"]
+    def successor(binding: NameBinding) -> Successor | None:
+        return successor_of(name, binding, index.files)
+
+    definitions = [binding for binding in bindings if binding.reach != "import"]
     if not definitions:
-        # An import followed its definition, and left a use behind.
-        brought = {
-            word for giver in givers for row in giver.edit.added for word in words_of(row.text)
+        # The import may have been updated for a renamed definition, while a use was forgotten.
+        added_words = {
+            word
+            for binding in bindings
+            for row in binding.edit.added
+            for word in words_of(row.text)
         }
-        for other in (other for other in everywhere if other.reach == "module"):
-            if (found := successor(other)) and found.name in brought:
-                return other, found
-    chosen = sorted(definitions or givers, key=lambda giver: is_test_file(giver.edit.path))
-    successors = [successor(giver) for giver in chosen]
-    if len({found and found.name for found in successors}) > 1:
+        for other in (other for other in candidates if other.reach == "module"):
+            if (replacement := successor(other)) and replacement.name in added_words:
+                return other, replacement
+    chosen = sorted(definitions or bindings, key=lambda binding: is_test_file(binding.edit.path))
+    successors = [successor(binding) for binding in chosen]
+    if len({other.name if other else None for other in successors}) > 1:
         return None, None
-    modules = {basename(module_path(giver.edit.path)) for giver in chosen}
-    is_one = successors[0] or len(modules) == 1 or len({g.row.text.strip() for g in chosen}) == 1
-    return (chosen[0], successors[0]) if is_one else (None, None)
+    modules = {basename(module_path(binding.edit.path)) for binding in chosen}
+    if (
+        successors[0]
+        or len(modules) == 1
+        or len({binding.row.text.strip() for binding in chosen}) == 1
+    ):
+        return chosen[0], successors[0]
+    return None, None

@@ -1,4 +1,4 @@
-"""Where a name that is gone is still used: in code that reaches its definition, and no namesake."""
+"""Find the remaining uses of a removed name, leaving out other things that have the same name."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -33,6 +33,8 @@ _DOTTED = Pattern(r"""["']([\w.]+)[.:]$""")
 _PATCHED = Pattern(r"""(?:patch\.object|[gs]etattr)\(([\w.]+), *["']$""")
 _OWN_CRATE = ("crate", "super", "self")
 
+RemovedNameScope = Literal["function", "file", "module", "member"]
+
 
 class RemovedName(NamedTuple):
     """A definition that the diff removed."""
@@ -41,198 +43,251 @@ class RemovedName(NamedTuple):
     path: str
     line: int
     text: str
-    """Of the line that gave the name."""
-    reach: Literal["function", "file", "module", "member"]
+    """The text of the line that bound the name."""
+    reach: RemovedNameScope
     owner: str = ""
     """The type that a member belonged to."""
     new: str | None = None
-    """The name that can take its place in a use."""
+    """The name that can replace the removed one in a use."""
     doors: tuple[str, ...] = ()
-    """The files that imported it, and so passed it on, until the diff."""
+    """The files from which the diff removed an import of the name. They may have re-exported it."""
 
 
-_FOUND: WeakKeyDictionary[
+_USES_CACHE: WeakKeyDictionary[
     Snapshot, dict[tuple[RemovedName, frozenset[Location]], list[StaleUse]]
 ] = WeakKeyDictionary()
 
 
-def uses_of(gone: RemovedName, own: Sequence[Location], codebase: Codebase) -> list[StaleUse]:
-    """`own` are the reported places. The failures of one rename share the one search."""
-    known = _FOUND.setdefault(codebase.snapshot, {})
-    if (key := (gone, frozenset(own))) not in known:
-        known[key] = _UseFinder(gone, own, codebase).find()
-    return known[key]
+def uses_of(
+    removed: RemovedName, reported: Sequence[Location], codebase: Codebase
+) -> list[StaleUse]:
+    """Return the remaining uses of the name. `reported` are the locations of the failures.
+
+    The result is cached, so that all the failures of one rename share one search.
+    """
+    cache = _USES_CACHE.setdefault(codebase.snapshot, {})
+    if (key := (removed, frozenset(reported))) not in cache:
+        cache[key] = _UseFinder(removed, reported, codebase).find()
+    return cache[key]
 
 
 class _UseFinder:
-    def __init__(self, gone: RemovedName, own: Sequence[Location], codebase: Codebase) -> None:
-        self._gone, self._own, self._codebase = gone, own, codebase
-        self._language = language_of(gone.path)
-        self._taken: dict[str, set[int]] = {}
+    def __init__(
+        self, removed: RemovedName, reported: Sequence[Location], codebase: Codebase
+    ) -> None:
+        self._removed, self._reported, self._codebase = removed, reported, codebase
+        self._language = language_of(removed.path)
+        self._shadowed_rows: dict[str, set[int]] = {}
 
     def find(self) -> list[StaleUse]:
-        gone = self._gone
-        if gone.reach == "member":
-            return member_uses(gone.name, gone.owner, gone.new, self._files, self._own)
+        removed = self._removed
+        if removed.reach == "member":
+            return member_uses(
+                removed.name, removed.owner, removed.new, self._files, self._reported
+            )
         return [use for file in self._files for use in self._uses_in(file)]
 
-    def _imports_of_it(self, file: CodeText, depth: int = MAX_REEXPORTS) -> list[Import]:
-        """The file's imports of the definition's module, or of one that passes the name on."""
-        return [found for found in imports_in(file) if self._leads_to_it(file, found.module, depth)]
+    def _imports_of_definition(self, file: CodeText, depth: int = MAX_REEXPORTS) -> list[Import]:
+        """Return the file's imports of the defining module, or of one that re-exports the name."""
+        return [
+            statement
+            for statement in imports_in(file)
+            if self._provides_name(file, statement.module, depth)
+        ]
 
     @cached_property
     def _files(self) -> list[CodeText]:
-        gone = self._gone
-        if gone.reach in ("function", "file"):
-            return list(filter(None, [self._codebase.file(gone.path)]))
-        first = [*sorted(place.path for place in self._own), gone.path]
-        return self._codebase.files_with(gone.name, first, self._language)
+        removed = self._removed
+        if removed.reach in ("function", "file"):
+            return list(filter(None, [self._codebase.file(removed.path)]))
+        first = [*sorted(place.path for place in self._reported), removed.path]
+        return self._codebase.files_with(removed.name, first, self._language)
 
-    def _leads_to_it(self, file: CodeText, module: str, depth: int) -> bool:
-        gone, tree = self._gone, self._codebase.tree
-        if means(file.path, module, gone.path, tree):
+    def _provides_name(self, file: CodeText, module: str, depth: int) -> bool:
+        """Return whether `module` has the definition, through at most `depth` re-exports."""
+        removed, tree = self._removed, self._codebase.tree
+        if means(file.path, module, removed.path, tree):
             return True
-        for path in self._front_doors if depth else ():
+        if depth == 0:
+            return False
+        for path in self._possible_reexporters:
             if path != file.path and means(file.path, module, path, tree):
-                door = self._codebase.file(path)
+                if (reexporter := self._codebase.file(path)) is None:
+                    return False
                 return any(
-                    found.names.get(name) == name
-                    for found in (self._imports_of_it(door, depth - 1) if door else ())
-                    for name in ("*", gone.name, gone.new or gone.name)
+                    statement.names.get(name) == name
+                    for statement in self._imports_of_definition(reexporter, depth - 1)
+                    for name in ("*", removed.name, removed.new or removed.name)
                 )
         return False
 
     @cached_property
-    def _front_doors(self) -> list[str]:
-        """The files that stand for the folders around the definition."""
+    def _possible_reexporters(self) -> list[str]:
+        """The index files of the folders around the definition, and the name's former importers."""
         names = ("__init__.py", "index.ts", "index.js", "index.tsx", "index.mjs")
-        doors = (path for name in names for path in self._codebase.tree.named(name))
-        around = (path for path in doors if self._gone.path.startswith(dirname(path)))
-        return [*around, *self._gone.doors]
+        index_files = (path for name in names for path in self._codebase.tree.named(name))
+        enclosing = (path for path in index_files if self._removed.path.startswith(dirname(path)))
+        return [*enclosing, *self._removed.doors]
 
     def _uses_in(self, file: CodeText) -> list[StaleUse]:
-        """A file is mended wholly or not at all, since its uses depend on its import."""
-        name, new = self._gone.name, self._gone.new
+        """Return the uses in one file.
+
+        Either all of them get a replacement or none does, since they depend on the same import.
+        """
+        name, new = self._removed.name, self._removed.new
         bare_lines, import_lines = self._lines_in_reach(file)
         shadowed = shadows_of(file, name, skipped=import_lines)
-        uses, is_certain = list(self._in_strings(file)), True
+        uses, is_certain = list(self._uses_in_strings(file)), True
         for row, column in file.places_of(name):
             line, qualifier = file.bare[row], qualifier_at(file, row, column)
-            is_reported = Location(file.path, row + 1) in self._own
+            is_reported = Location(file.path, row + 1) in self._reported
             if row in import_lines:
-                is_use = (
-                    not line[:column].endswith(" as ") and line[column + len(name) :][:1] != "."
-                )
+                is_alias = line[:column].endswith(" as ")
+                is_use = not is_alias and line[column + len(name) :][:1] != "."
             elif qualifier is not None:
-                is_only = is_reported and len(list(columns_of(name, line))) == 1
-                is_use = is_only or self._names_its_module(file, qualifier)
+                is_only_candidate = is_reported and len(list(columns_of(name, line))) == 1
+                is_use = is_only_candidate or self._names_its_module(file, qualifier)
             else:
                 role = role_of(file, name, row, column)
                 is_in_reach = row in bare_lines and row not in shadowed
                 is_use = role != "label" and (is_in_reach or is_reported)
-                is_certain &= not is_use or (role == "value" and not self._is_taken(file, row))
+                if is_use and (role != "value" or self._is_new_name_taken(file, row)):
+                    is_certain = False
             if is_use:
                 uses.append(StaleUse(file.path, row, column, name, new))
         return uses if is_certain else [use._replace(new=None) for use in uses]
 
-    def _is_taken(self, file: CodeText, row: int) -> bool:
-        """Whether the new name would mean something else in this line."""
-        gone = self._gone
-        if not gone.new or gone.reach in ("function", "file"):
+    def _is_new_name_taken(self, file: CodeText, row: int) -> bool:
+        """Return whether the new name would refer to something else in this line."""
+        removed = self._removed
+        if not removed.new or removed.reach in ("function", "file"):
             return False
-        if file.path == gone.path:
+        if file.path == removed.path:
             scope = scope_of(file, row)
-            taken = self._shadows(file, gone.new, {gone.line - 1})
+            taken = self._shadows(file, removed.new, {removed.line - 1})
             return len(scope) < len(file.lines) and row in taken
-        imported = [found.names for found in imports_in(file)]
-        is_twice = all(
-            any(n in names.values() for names in imported) for n in (gone.name, gone.new)
+        imported = [statement.names for statement in imports_in(file)]
+        imports_both = all(
+            any(name in names.values() for names in imported)
+            for name in (removed.name, removed.new)
         )
-        importing = {at for found in self._imports_of_it(file) for at in found.lines}
-        return is_twice or row in self._shadows(file, gone.new, importing)
+        import_rows = {
+            i for statement in self._imports_of_definition(file) for i in statement.lines
+        }
+        return imports_both or row in self._shadows(file, removed.new, import_rows)
 
     def _shadows(self, file: CodeText, new: str, skipped: set[int]) -> set[int]:
-        if file.path not in self._taken:
-            self._taken[file.path] = shadows_of(file, new, skipped)
-        return self._taken[file.path]
+        if file.path not in self._shadowed_rows:
+            self._shadowed_rows[file.path] = shadows_of(file, new, skipped)
+        return self._shadowed_rows[file.path]
 
     def _lines_in_reach(self, file: CodeText) -> tuple[range, set[int]]:
-        """The lines in which the bare name means the definition, and those that import it."""
-        gone, whole = self._gone, range(len(file.lines))
-        if gone.reach == "function":
-            return local_scope(file, min(gone.line, len(whole)) - 1, gone.text), set()
-        if file.path == gone.path:
-            return whole, set()
+        """Return the lines where the bare name means the definition, and those that import it."""
+        removed, all_lines = self._removed, range(len(file.lines))
+        if removed.reach == "function":
+            return local_scope(file, min(removed.line, len(all_lines)) - 1, removed.text), set()
+        if file.path == removed.path:
+            return all_lines, set()
         if self._language == "go":
-            return whole if dirname(file.path) == dirname(gone.path) else range(0), set()
+            is_same_package = dirname(file.path) == dirname(removed.path)
+            return (all_lines if is_same_package else range(0)), set()
         if self._language in ("py", "js"):
-            imports = self._imports_of_it(file)
-            lines = {row for found in imports if gone.name in found.names for row in found.lines}
-            # The diff may have mended the import, and not the lines below it.
-            is_lost = not any(gone.name in (*f.names.values(), f.alias) for f in imports_in(file))
-            taken = (gone.name, "*", gone.new or "*") if is_lost else (gone.name,)
-            is_bare = any(found.names.get(name) == name for found in imports for name in taken)
-            return whole if is_bare else range(0), lines
-        return self._reach_by_words(file)
+            imports = self._imports_of_definition(file)
+            import_lines = {
+                row
+                for statement in imports
+                if removed.name in statement.names
+                for row in statement.lines
+            }
+            is_bound_by_import = any(
+                removed.name in (*statement.names.values(), statement.alias)
+                for statement in imports_in(file)
+            )
+            names = [removed.name]
+            if not is_bound_by_import:
+                # The name may come through `*`, or the diff fixed the import but not the uses.
+                names += ["*", removed.new or "*"]
+            is_bare = any(
+                statement.names.get(name) == name for statement in imports for name in names
+            )
+            return (all_lines if is_bare else range(0)), import_lines
+        return self._lines_in_reach_by_words(file)
 
-    def _reach_by_words(self, file: CodeText) -> tuple[range, set[int]]:
-        """For the languages whose imports are not resolved: by the words of the file's path."""
+    def _lines_in_reach_by_words(self, file: CodeText) -> tuple[range, set[int]]:
+        """Do the work of `_lines_in_reach` for a language whose imports are not resolved.
+
+        An import counts if it shares a word with the path of the defining file.
+        """
         lines = set()
-        for row, column in file.places_of(self._gone.name):
+        for row, column in file.places_of(self._removed.name):
             bracket, before = opening_of(file, row, column)
             statement = (before if bracket == "{" and "::" in before else "") + file.bare[row]
             if _IMPORT_LINE.match(statement):
-                if self._module_words.isdisjoint(set(words_of(statement)) - {self._gone.name}):
+                if self._module_words.isdisjoint(set(words_of(statement)) - {self._removed.name}):
                     return range(0), set()
                 lines.add(row)
-        is_seen = not self._has_namesake and (
+        is_visible = not self._has_namesake and (
             self._language != "rs" or any("::*" in line for line in file.bare)
         )
-        return range(len(file.lines)) if lines or is_seen else range(0), lines
+        if lines or is_visible:
+            return range(len(file.lines)), lines
+        return range(0), lines
 
     @cached_property
     def _module_words(self) -> set[str]:
-        path = self._gone.path
+        path = self._removed.path
         words = {basename(module_path(path)), basename(dirname(path))}
         if self._language == "rs" and not self._has_namesake:
             manifest = self._codebase.file(f"{path.rpartition('src/')[0]}Cargo.toml")
             crate = _CRATE.search("\n".join(manifest.lines)) if manifest else None
-            words.update(_OWN_CRATE, [crate[1].replace("-", "_")] if crate else [])
+            words.update(_OWN_CRATE)
+            if crate:
+                words.add(crate[1].replace("-", "_"))
         return words - {""}
 
     @cached_property
     def _has_namesake(self) -> bool:
-        name = self._gone.name
-        return any(declares(f, name, row) for f in self._files for row, _ in f.places_of(name))
+        name = self._removed.name
+        return any(
+            declares(file, name, row) for file in self._files for row, _ in file.places_of(name)
+        )
 
     def _names_its_module(self, file: CodeText, qualifier: str) -> bool:
-        gone = self._gone
-        if gone.reach != "module" or not qualifier:
+        """Return whether `qualifier`, as in `qualifier.name`, refers to the defining module."""
+        removed = self._removed
+        if removed.reach != "module" or not qualifier:
             return False
         if self._language not in ("py", "js", "go"):
             return self._language != "java" and qualifier in self._module_words
-        for found in imports_in(file):
-            modules = [found.module] if found.alias == qualifier else []
+        for statement in imports_in(file):
+            modules = [statement.module] if statement.alias == qualifier else []
             if self._language == "py":
-                start = found.module if found.module.endswith(".") else f"{found.module}."
-                modules += [start + name for name, here in found.names.items() if here == qualifier]
-                modules += [qualifier] if qualifier.split(".")[0] == found.alias else []
-            if any(self._leads_to_it(file, module, MAX_REEXPORTS) for module in modules):
+                prefix = (
+                    statement.module if statement.module.endswith(".") else f"{statement.module}."
+                )
+                modules += [
+                    prefix + name for name, alias in statement.names.items() if alias == qualifier
+                ]
+                if qualifier.split(".")[0] == statement.alias:
+                    modules.append(qualifier)
+            if any(self._provides_name(file, module, MAX_REEXPORTS) for module in modules):
                 return True
-            if self._language == "go" and modules and not dirname(gone.path):
+            if self._language == "go" and modules and not dirname(removed.path):
                 manifest = self._codebase.file("go.mod")
-                return bool(manifest and f"module {found.module}" in manifest.lines)
+                return bool(manifest and f"module {statement.module}" in manifest.lines)
         return False
 
-    def _in_strings(self, file: CodeText) -> Iterator[StaleUse]:
-        """Python names things in strings: in `__all__`, and for `mock.patch`."""
-        name = self._gone.name
-        for row, column in file.places_of(name, in_strings=True) if self._language == "py" else ():
+    def _uses_in_strings(self, file: CodeText) -> Iterator[StaleUse]:
+        """Yield the uses in Python strings, such as in `__all__` and in `mock.patch`."""
+        if self._language != "py":
+            return
+        name = self._removed.name
+        for row, column in file.places_of(name, in_strings=True):
             line = file.uncommented[row]
             if line[column + len(name) :][:1] not in ("'", '"'):
                 continue
             if dotted := _DOTTED.search(line[:column]):
-                is_use = self._leads_to_it(file, dotted[1], MAX_REEXPORTS) or self._is_passed_on(
+                is_use = self._provides_name(file, dotted[1], MAX_REEXPORTS) or self._imports_name(
                     file, dotted[1]
                 )
             elif target := _PATCHED.search(line[:column]):
@@ -241,10 +296,17 @@ class _UseFinder:
                 is_listed = opening_of(file, row, column)[1].startswith("__all__")
                 is_use = is_listed and bool(self._lines_in_reach(file)[0])
             if is_use:
-                yield StaleUse(file.path, row, column, name, self._gone.new)
+                yield StaleUse(file.path, row, column, name, self._removed.new)
 
-    def _is_passed_on(self, file: CodeText, module: str) -> bool:
-        """A name is patched in the module that imports it, and that import is mended too."""
-        name, tree = self._gone.name, self._codebase.tree
+    def _imports_name(self, file: CodeText, module: str) -> bool:
+        """Return whether `module` imports the name from its definition.
+
+        Tests patch a name in the module that imports it, and that import is being fixed too.
+        """
+        name, tree = self._removed.name, self._codebase.tree
         users = (other for other in self._files if means(file.path, module, other.path, tree))
-        return any(f.names.get(name) == name for user in users for f in self._imports_of_it(user))
+        return any(
+            statement.names.get(name) == name
+            for user in users
+            for statement in self._imports_of_definition(user)
+        )

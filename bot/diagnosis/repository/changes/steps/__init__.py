@@ -1,1 +1,1 @@
-"""Edits of the failed step, of what it ran, and of its job."""
+"""Tie a failure to an edit of the failed step, of what the step ran, or of its job."""

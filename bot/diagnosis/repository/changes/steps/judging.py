@@ -1,7 +1,7 @@
-"""Which difference of a step or a script, if any, can have brought an error about.
+"""Decide which difference in a step or a script, if any, may have caused an error.
 
 An edit is named unless there is a reason against it: it cannot make a step fail, it lies below
-the failed command, the trouble is on a server's side, or another changed file fits the error.
+the failed command, the problem is on a server's side, or another changed file fits the error.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from bot.diagnosis.repository.changes.steps.statements import (
     words_in,
 )
 from bot.diagnosis.repository.changes.steps.strictness import checks_more, stricter_among
-from bot.diagnosis.repository.changes.steps.symptoms import Symptoms, distinctive
+from bot.diagnosis.repository.changes.steps.symptoms import Symptoms, distinctive_words
 from bot.diagnosis.repository.sources import language_of
 from bot.diagnosis.steps.shell import calls_in
 
@@ -24,7 +24,7 @@ MAX_DIFFERENCES = 200
 MAX_VALUE_CHARS = 40
 MAX_ROWS_SEARCHED = 5_000
 
-_ONLY_SHOWS = Pattern(
+_ONLY_PRINTS = Pattern(
     r"(?:echo|printf|ls|pwd|cat|head|tail|tree|env|printenv|which|date|df|du|free|sleep|true|grep"
     r"|wc|sort|whoami|Write-(?:Host|Output)|docker (?:compose )?(?:logs|ps|images)|mkdir -p"
     r"|git (?:status|log)|set [-+]x|\S+ (?:--version|-version|version))(?: |$)"
@@ -49,57 +49,68 @@ _SHA = Pattern(r"@[0-9a-f]{40}$")
 
 
 def cause_among(
-    found: Sequence[Difference], now: Sequence[Statement], symptoms: Symptoms, index: DiffIndex
+    changes: Sequence[Difference],
+    new_statements: Sequence[Statement],
+    symptoms: Symptoms,
+    index: DiffIndex,
 ) -> Difference | None:
-    """`now` is all that the step or the script says after the change."""
-    if not found or symptoms.is_passing:
+    """Return the change that most likely caused the error, or None if none may have.
+
+    `new_statements` are all the statements of the step or script after the change.
+    """
+    if not changes or symptoms.is_passing:
         return None
-    if len(found) > MAX_DIFFERENCES:  # Each is held against the others.
-        found = sorted(found, key=lambda d: not shared_words(d, symptoms))[:MAX_DIFFERENCES]
-    last_line = _last_line_run(found, now, symptoms)
-    commands = (statement.text for statement in now if statement.is_command)
-    only_prepares = all(_PREPARES.match(text) or only_shows(text) for text in commands)
-    able = [
+    if len(changes) > MAX_DIFFERENCES:  # Each change is compared with all the others.
+        changes = sorted(changes, key=lambda change: not shared_words(change, symptoms))[
+            :MAX_DIFFERENCES
+        ]
+    last_line = _last_line_run(changes, new_statements, symptoms)
+    commands = (statement.text for statement in new_statements if statement.is_command)
+    only_prepares = all(_PREPARES.match(text) or only_prints(text) for text in commands)
+    candidates = [
         difference
-        for difference in found
+        for difference in changes
         if (difference.statement.key != "run" or difference.row.line <= last_line)
-        and _can_fail(difference, found, symptoms, only_prepares=only_prepares)
+        and _can_fail(difference, changes, symptoms, only_prepares=only_prepares)
     ]
-    if not able:
+    if not candidates:
         return None
-    telling = most_telling(able, symptoms)
-    is_named = bool(shared_words(telling, symptoms))
+    likeliest = most_relevant(candidates, symptoms)
+    is_named = bool(shared_words(likeliest, symptoms))
     if symptoms.is_the_codes:
-        if is_in_changed_file(symptoms, index, telling.edit.path):
+        if is_in_changed_file(symptoms, index, likeliest.edit.path):
             return None
-        if stricter := stricter_among(able):
+        if stricter := stricter_among(candidates):
             return stricter
-        if not is_named or _only_bumps(able):
-            wider = [difference for difference in able if checks_more(difference, found)]
-            is_sole = wider and not has_rival(symptoms, index, telling.edit.path)
-            return most_telling(wider, symptoms) if is_sole else None
+        if not is_named or _only_bumps(candidates):
+            stricter_checks = [change for change in candidates if checks_more(change, changes)]
+            if not stricter_checks or has_rival_change(symptoms, index, likeliest.edit.path):
+                return None
+            return most_relevant(stricter_checks, symptoms)
     if is_named:
-        return telling
+        return likeliest
     if symptoms.is_from_outside:
-        return _cause_of_refusal_or_timeout(able, now, symptoms)
-    return None if has_rival(symptoms, index, telling.edit.path) else telling
+        return _cause_of_refusal_or_timeout(candidates, new_statements, symptoms)
+    return None if has_rival_change(symptoms, index, likeliest.edit.path) else likeliest
 
 
 def _cause_of_refusal_or_timeout(
-    able: Sequence[Difference], now: Sequence[Statement], symptoms: Symptoms
+    candidates: Sequence[Difference], new_statements: Sequence[Statement], symptoms: Symptoms
 ) -> Difference | None:
     if symptoms.finding.kind == "timeout":
-        return next((d for d in able if d.statement.key == "timeout-minutes"), None)
+        return next(
+            (change for change in candidates if change.statement.key == "timeout-minutes"), None
+        )
     if symptoms.finding.kind != "permission":
         return None
-    if any(d.statement.key == "uses" and not d.is_added for d in able) and any(
-        line.is_command for line in now
-    ):
-        return None  # A script took an action's place, and the action may have been refused too.
-    # What is added above a refused command is usually meant to mend the refusal.
-    last = [line for line in now if line.is_command and not only_shows(line.text)][-1:]
-    old_starts = [d.statement.text.split()[:2] for d in able if not d.is_added]
-    for difference in able:
+    removed = [change.statement for change in candidates if not change.is_added]
+    commands = [statement for statement in new_statements if statement.is_command]
+    if commands and any(statement.key == "uses" for statement in removed):
+        return None  # A script replaced an action, and the action may have been refused too.
+    # A line added above a refused command is usually an attempted fix, so only the last one counts.
+    last = [command for command in commands if not only_prints(command.text)][-1:]
+    old_starts = [statement.text.split()[:2] for statement in removed]
+    for difference in candidates:
         statement = difference.statement
         is_new_command = statement in last and statement.text.split()[:2] not in old_starts
         if is_new_command or _CREDENTIAL.search(f"{statement.key} {statement.text}"):
@@ -107,57 +118,65 @@ def _cause_of_refusal_or_timeout(
     return None
 
 
-def most_telling(found: Sequence[Difference], symptoms: Symptoms) -> Difference:
-    """The one with most of the error's words. Otherwise the first command that was added."""
+def most_relevant(changes: Sequence[Difference], symptoms: Symptoms) -> Difference:
+    """Return the change that has most of the error's words, or else the first added command."""
 
     def weight(difference: Difference) -> tuple[int, ...]:
         statement = difference.statement
         return (
             difference.is_added and symptoms.is_left_open(statement.text),
             len(shared_words(difference, symptoms)),
-            len(distinctive(words_in(statement.text)) & symptoms.words),
+            len(distinctive_words(words_in(statement.text)) & symptoms.words),
             difference.is_added,
-            (statement.is_command or statement.key == "uses") and not only_shows(statement.text),
+            (statement.is_command or statement.key == "uses") and not only_prints(statement.text),
         )
 
-    return max(found, key=weight)
+    return max(changes, key=weight)
 
 
-def replaced_value(found: Sequence[Difference], chosen: Difference) -> tuple[str, str, str]:
-    """The key with its value before and after, if one short value is all that was replaced."""
+def replaced_value(changes: Sequence[Difference], chosen: Difference) -> tuple[str, str, str]:
+    """Return the name of the chosen change's key, with its old and its new value.
+
+    All three are empty unless exactly one short value of that key was replaced.
+    """
     key = chosen.statement.key
-    texts = [d.statement.text for d in found if d.statement.key == key]
-    signs = [d.is_added for d in found if d.statement.key == key]
-    if signs != [True, False] or key in ("run", "if") or key.endswith(".script"):
+    same_key = [change for change in changes if change.statement.key == key]
+    if not _is_one_replacement(same_key) or key in ("run", "if") or key.endswith(".script"):
         return "", "", ""
-    name, (after, before) = chosen.statement.name, texts
+    name = chosen.statement.name
+    after, before = (change.statement.text for change in same_key)
     if key == "uses" and after.partition("@")[0] == before.partition("@")[0]:
-        name, after, before = (
-            after.partition("@")[0],
-            after.partition("@")[2],
-            before.partition("@")[2],
-        )
-    # The redactor knows many a secret only by its name, which a bare value no longer has.
+        name, _, after = after.partition("@")
+        before = before.partition("@")[2]
+    if max(len(before), len(after)) > MAX_VALUE_CHARS:
+        return "", "", ""
+    # The redactor recognises many secrets only by their name, so check the values with the name.
     lines = f"{name}: {before}\n{name}: {after}"
-    is_short = max(len(before), len(after)) <= MAX_VALUE_CHARS
-    return (
-        (name, before, after) if is_short and Redactor(()).redact(lines) == lines else ("", "", "")
-    )
+    if Redactor(()).redact(lines) != lines:
+        return "", "", ""
+    return name, before, after
+
+
+def _is_one_replacement(changes: Sequence[Difference]) -> bool:
+    """Return whether the changes are one added statement followed by one removed statement."""
+    return len(changes) == 2 and changes[0].is_added and not changes[1].is_added
 
 
 def is_in_changed_file(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
-    """The failure lies in a changed file other than this one."""
+    """Return whether the failure is located in a changed file other than `path`."""
     place = symptoms.finding.location
     return bool(place and place.path != path and place.path in index.by_path)
 
 
-def has_rival(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
-    """Another changed file can have brought the error about just as well as this one."""
+def has_rival_change(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
+    """Return whether another changed file may have caused the error just as well as `path`."""
     others = [
         file for file in index.files if file.path != path and not file.path.startswith(".github/")
     ]
     if symptoms.is_the_codes:
-        rivals = [f for f in others if not (symptoms.is_of_one_file and language_of(f.path))]
+        rivals = [
+            file for file in others if not (symptoms.is_of_one_file and language_of(file.path))
+        ]
         return bool(rivals) or index.diff.partial or is_in_changed_file(symptoms, index, path)
     if any(file.path.rpartition("/")[2].lower() in symptoms.words for file in others):
         return True
@@ -168,53 +187,76 @@ def has_rival(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
 
 def shared_words(difference: Difference, symptoms: Symptoms) -> set[str]:
     programs = difference.words & symptoms.programs - {"error", "fatal", "warning"}
-    return distinctive(difference.words) & symptoms.words | programs
+    return distinctive_words(difference.words) & symptoms.words | programs
 
 
 def _last_line_run(
-    found: Sequence[Difference], now: Sequence[Statement], symptoms: Symptoms
+    changes: Sequence[Difference], new_statements: Sequence[Statement], symptoms: Symptoms
 ) -> float:
-    """A script stops at its failed line, so what was changed below that line never ran."""
-    place, path = symptoms.finding.location, found[0].edit.path
+    """Return the last line that may have run, or infinity if that is unknown.
+
+    A script stops at its failed line, so a change below that line cannot be the cause.
+    """
+    place, path = symptoms.finding.location, changes[0].edit.path
     if place and place.line and place.path == path and not _SHELL_ERROR.search(symptoms.message):
         return place.line
-    if any(shared_words(difference, symptoms) for difference in found):
+    if any(shared_words(difference, symptoms) for difference in changes):
         return float("inf")
-    commands = [statement for statement in now if statement.key == "run"]
-    named = [s.line for s in commands if s.text.partition(" ")[0].lower() in symptoms.programs]
-    later = (s.line - 1 for s in commands if named and s.line > named[-1] and s.text[0].isalpha())
-    return next(later, float("inf"))
+    commands = [statement for statement in new_statements if statement.key == "run"]
+    failed_lines = [
+        command.line
+        for command in commands
+        if command.text.partition(" ")[0].lower() in symptoms.programs
+    ]
+    if failed_lines:
+        for command in commands:
+            if command.line > failed_lines[-1] and command.text[0].isalpha():
+                return command.line - 1
+    return float("inf")
 
 
 def _can_fail(
-    difference: Difference, found: Sequence[Difference], symptoms: Symptoms, *, only_prepares: bool
+    difference: Difference,
+    changes: Sequence[Difference],
+    symptoms: Symptoms,
+    *,
+    only_prepares: bool,
 ) -> bool:
-    """`only_prepares` says that the step does nothing but install, so an install is what failed."""
+    """Return whether the difference is able to make the step fail with this error.
+
+    `only_prepares` says that the step does nothing but install, so that an install is what failed.
+    """
     statement = difference.statement
     if statement.key == "if":
-        return False  # It only lets the job reach the step.
+        return False  # A condition only decides whether the step runs.
     if statement.key == "continue-on-error":
-        return (statement.text == "false") == difference.is_added
-    if statement.key == "uses" and _only_bumps(found) and _is_pinning(found):
+        # The step gets stricter if `false` is added or another value is removed.
+        if difference.is_added:
+            return statement.text == "false"
+        return statement.text != "false"
+    if statement.key == "uses" and _only_bumps(changes) and _is_pinning(changes):
         return bool(shared_words(difference, symptoms))
-    if _waits_longer(difference, found) or _only_forgives(difference, found):
+    if _waits_longer(difference, changes) or _only_ignores_failure(difference, changes):
         return False
     if statement.key == "timeout-minutes":
         return symptoms.finding.kind == "timeout" and difference.is_added
-    changed = [d for d in found if d.statement.key == statement.key]
-    words = {word for other in changed for word in other.words}
+    words = {
+        word for other in changes if other.statement.key == statement.key for word in other.words
+    }
     if is_about_verbosity(statement.name) or (words and all(map(is_about_verbosity, words))):
         return bool(words & symptoms.words)
-    if statement.is_command and only_shows(statement.text):
-        is_its_error = bool(words_in(statement.text) & symptoms.programs - {"error"})
-        is_its_error = is_its_error or bool(_SHELL_ERROR.search(symptoms.message))
-        # A folder that is no longer made is missed later.
-        return is_its_error or (not difference.is_added and "mkdir" in statement.text)
+    if statement.is_command and only_prints(statement.text):
+        if words_in(statement.text) & (symptoms.programs - {"error"}):
+            return True
+        if _SHELL_ERROR.search(symptoms.message):
+            return True
+        # Without its `mkdir`, a folder is missing for later commands.
+        return not difference.is_added and "mkdir" in statement.text
     if statement.key == "run" and _PREPARES.match(statement.text):
-        # One more package or an executable bit harms only the command that sees to it.
+        # Installing one more package or setting an executable bit can fail only that command.
         is_lost = not difference.is_added and bool(difference.words)
-        is_of_installer = symptoms.finding.kind == "dependency" and not symptoms.is_about_absence
-        is_its_error = only_prepares or is_of_installer or symptoms.finding.exit_code_only
+        is_installer_error = symptoms.finding.kind == "dependency" and not symptoms.is_about_absence
+        is_its_error = only_prepares or is_installer_error or symptoms.finding.exit_code_only
         return is_lost or is_its_error or bool(shared_words(difference, symptoms))
     return True
 
@@ -223,40 +265,56 @@ def is_about_verbosity(word: str) -> bool:
     return bool(_VERBOSITY.match(word))
 
 
-def only_shows(line: str) -> bool:
-    """The line prints or waits, or is a condition or a keyword around lines that may do more."""
+def only_prints(line: str) -> bool:
+    """Return whether the line only prints or waits, or is only a condition or a shell keyword."""
     if _WRITES.search(_SILENCED.sub("", line)):
         return False
     calls = (call for call in calls_in(line) if not call.is_condition)
     is_folder_change = line.startswith(("cd ", "pushd ", "popd"))
-    return not is_folder_change and all(_ONLY_SHOWS.match(" ".join(call.words)) for call in calls)
+    return not is_folder_change and all(_ONLY_PRINTS.match(" ".join(call.words)) for call in calls)
 
 
-def _waits_longer(difference: Difference, found: Sequence[Difference]) -> bool:
-    own = difference.statement
-    if not _WAITS.search(f"{own.key} {own.text}"):
+def _waits_longer(difference: Difference, changes: Sequence[Difference]) -> bool:
+    """Return whether the difference only raises the numbers of a wait, a timeout or a retry."""
+    statement = difference.statement
+    if not _WAITS.search(f"{statement.key} {statement.text}"):
         return False
-    shape = own.key, _NUMBER.sub("", own.text)
-    alike = [d for d in found if d.statement.key == own.key and len(d.statement.text) < 200]
-    pair = [d for d in alike[:50] if (own.key, _NUMBER.sub("", d.statement.text)) == shape]
-    if [d.is_added for d in pair] != [True, False]:
+    without_numbers = _NUMBER.sub("", statement.text)
+    same_key = [
+        change
+        for change in changes
+        if change.statement.key == statement.key and len(change.statement.text) < 200
+    ]
+    pair = [
+        change
+        for change in same_key[:50]
+        if _NUMBER.sub("", change.statement.text) == without_numbers
+    ]
+    if not _is_one_replacement(pair):
         return False
-    after, before = ([int(n[0]) for n in _NUMBER.finditer(d.statement.text)] for d in pair)
+    after, before = (
+        [int(number[0]) for number in _NUMBER.finditer(change.statement.text)] for change in pair
+    )
     return all(new >= old for new, old in zip(after, before, strict=False))
 
 
-def _only_forgives(difference: Difference, found: Sequence[Difference]) -> bool:
-    """The line is the same, but for an `|| true` that it has gained."""
-    added = {d.statement.text for d in found if d.is_added}
-    removed = {d.statement.text for d in found if not d.is_added}
+def _only_ignores_failure(difference: Difference, changes: Sequence[Difference]) -> bool:
+    """Return whether the line's only change is that it gained an `|| true`."""
+    added = {change.statement.text for change in changes if change.is_added}
+    removed = {change.statement.text for change in changes if not change.is_added}
     bare = difference.statement.text.removesuffix(" || true")
     return bare in removed and f"{bare} || true" in added
 
 
-def _only_bumps(found: Sequence[Difference]) -> bool:
-    actions = {d.statement.text.partition("@")[0] for d in found}
-    return len(actions) == 1 and all(d.statement.key == "uses" for d in found)
+def _only_bumps(changes: Sequence[Difference]) -> bool:
+    """Return whether nothing changed but the version of one action."""
+    actions = {change.statement.text.partition("@")[0] for change in changes}
+    return len(actions) == 1 and all(change.statement.key == "uses" for change in changes)
 
 
-def _is_pinning(found: Sequence[Difference]) -> bool:
-    return [bool(_SHA.search(d.statement.text)) for d in found] == [True, False]
+def _is_pinning(changes: Sequence[Difference]) -> bool:
+    """Return whether a commit hash replaces an action's tag or branch."""
+    if len(changes) != 2:
+        return False
+    new, old = changes
+    return bool(_SHA.search(new.statement.text)) and not _SHA.search(old.statement.text)

@@ -1,11 +1,11 @@
-"""The job no longer fetches, installs or builds what the error misses."""
+"""Find the removed line of a job that fetched, installed or built what the error misses."""
 
 from collections.abc import Sequence
 from posixpath import join, normpath
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.packages.package_names import provides
-from bot.diagnosis.repository.changes.steps.judging import only_shows
+from bot.diagnosis.repository.changes.steps.judging import only_prints
 from bot.diagnosis.repository.changes.steps.statements import Difference, Statement, words_in
 from bot.diagnosis.repository.changes.steps.symptoms import Symptoms
 from bot.diagnosis.repository.changes.ties import Tie
@@ -27,48 +27,67 @@ _INSTALLS = (
     (Pattern(r"\b((?:poetry install|uv sync|pdm install)[^&|;]*)"), "pyproject.toml"),
     (Pattern(r"\b((?:npm|pnpm|yarn|bun) (?:ci|install|i))(?: -\S+)* *(?:$|&&)"), "package.json"),
 )
-"""What installs a manifest, and that manifest unless the pattern's group is its path."""
-_ALL = Pattern(r"--all-(?:extras|groups)")
+"""Commands that install a manifest, each with that manifest, or "" if the group is its path."""
+_ALL_EXTRAS = Pattern(r"--all-(?:extras|groups)")
 _WITHOUT_DEVELOPMENT = Pattern(r"--(?:omit[= ]dev|prod(?:uction)?|no-dev|without|only[= ]\w+)\b")
 
 
 def tie_to_lost_step(
-    subject: Subject, found: Sequence[Difference], now: Sequence[Statement], symptoms: Symptoms
+    subject: Subject,
+    changes: Sequence[Difference],
+    new_statements: Sequence[Statement],
+    symptoms: Symptoms,
 ) -> Tie | None:
-    """`now` is all that the job says before the failed step."""
-    removed = [difference for difference in found if not difference.is_added]
+    """Tie something missing to the removed line that provided it.
+
+    `new_statements` are all the job's statements before the failed step, after the change.
+    """
+    removed = [difference for difference in changes if not difference.is_added]
     if not (removed and symptoms.is_about_absence):
         return None
-    return _tie_to_install(subject, removed, now, symptoms) or _tie_to_files(subject, removed, now)
+    return _tie_to_install(subject, removed, new_statements, symptoms) or _tie_to_files(
+        subject, removed, new_statements
+    )
 
 
 def _tie_to_files(
-    subject: Subject, removed: Sequence[Difference], now: Sequence[Statement]
+    subject: Subject, removed: Sequence[Difference], new_statements: Sequence[Statement]
 ) -> Tie | None:
     missing = MissingFiles(subject.finding.message, subject.snapshot.tree)
 
-    def makes_it(statement: Statement) -> bool:
-        acts = statement.key == "uses" or statement.is_command
-        return acts and missing.may_come_from(statement.text) and not only_shows(statement.text)
+    def creates_file(statement: Statement) -> bool:
+        is_executed = statement.key == "uses" or statement.is_command
+        return (
+            is_executed
+            and missing.may_come_from(statement.text)
+            and not only_prints(statement.text)
+        )
 
     def checks_out(statement: Statement) -> bool:
         return statement.key == "uses" and statement.text.startswith(CHECKOUT)
 
-    for provides_it in (checks_out, makes_it):
-        lost = next((gone for gone in removed if provides_it(gone.statement)), None)
-        if lost and not any(map(provides_it, now)):
+    for provides_file in (checks_out, creates_file):
+        lost = next((change for change in removed if provides_file(change.statement)), None)
+        if lost and not any(map(provides_file, new_statements)):
             words = " ".join(lost.statement.text.partition("@")[0].split()[:MAX_WORDS])
             return Tie("workflow", "dropped", lost.edit, lost.row, words)
     return None
 
 
 def _tie_to_install(
-    subject: Subject, removed: Sequence[Difference], now: Sequence[Statement], symptoms: Symptoms
+    subject: Subject,
+    removed: Sequence[Difference],
+    new_statements: Sequence[Statement],
+    symptoms: Symptoms,
 ) -> Tie | None:
-    """It installed a manifest that lists the missing module or command."""
+    """Tie a missing module or command to the removed install of a manifest that lists it."""
     if not (missing := _MISSING.search(symptoms.message)):
         return None
-    kept = {manifest: (words, line.text) for line in now for words, manifest in _installs(line)}
+    kept = {
+        manifest: (words, statement.text)
+        for statement in new_statements
+        for words, manifest in _installs(statement)
+    }
     lost = [
         (difference, words, manifest)
         for difference in removed
@@ -76,17 +95,19 @@ def _tie_to_install(
         if manifest not in kept or _installs_less(difference.statement.text, kept[manifest][1])
     ]
     for difference, words, manifest in lost[:MAX_MANIFESTS]:
-        if _lists(subject, manifest, missing[1] or missing[2]):
+        if _manifest_lists(subject, manifest, missing[1] or missing[2]):
             return Tie("workflow", "dropped", difference.edit, difference.row, words.strip())
     return None
 
 
 def _installs(statement: Statement) -> list[tuple[str, str]]:
-    """Each manifest, after the words that install it."""
+    """Return the installing words and the manifest's path, for each manifest that is installed."""
+    if not statement.is_command:
+        return []
     return [
-        (found[1], manifest or normpath(found[1]))
-        for pattern, manifest in (_INSTALLS if statement.is_command else ())
-        for found in pattern.finditer(statement.text)
+        (match[1], manifest or normpath(match[1]))
+        for pattern, manifest in _INSTALLS
+        for match in pattern.finditer(statement.text)
     ]
 
 
@@ -94,10 +115,10 @@ def _installs_less(before: str, after: str) -> bool:
     if _WITHOUT_DEVELOPMENT.search(after):
         return not _WITHOUT_DEVELOPMENT.search(before)
     has_extras = ".[" in before or "extra" in before or "--group" in before or "--with" in before
-    return has_extras and not _ALL.search(after) and bool(words_in(before) - words_in(after))
+    return has_extras and not _ALL_EXTRAS.search(after) and bool(words_in(before) - words_in(after))
 
 
-def _lists(subject: Subject, manifest: str, name: str) -> bool:
+def _manifest_lists(subject: Subject, manifest: str, name: str) -> bool:
     paths = (join(subject.folder, manifest), manifest)
     if not (path := next(filter(subject.snapshot.tree.has, paths), "")):
         return False

@@ -1,4 +1,4 @@
-"""The job runs on another runtime or system than it did."""
+"""Find the edit that changed the runtime or the operating system of a job."""
 
 from collections.abc import Sequence
 
@@ -50,31 +50,37 @@ def runtimes_named_in(message: str) -> list[str]:
     return [name for name, pattern in _RUNTIMES.items() if pattern.search(message)]
 
 
-def runtimes_under(subject: Subject) -> list[str]:
-    """The system, and the runtime of the failing file's language."""
+def runtimes_used_by(subject: Subject) -> list[str]:
+    """Return `runs-on`, for the operating system, and the runtime of the failing file."""
     language = language_of(subject.stack[0].path) if subject.stack else None
     return ["runs-on", *filter(None, [_RUNTIME_OF.get(language)])]
 
 
 def tie_to_runtime(
-    subject: Subject, found: Sequence[Difference], old: Sequence[Statement], runtimes: Sequence[str]
+    subject: Subject,
+    changes: Sequence[Difference],
+    old: Sequence[Statement],
+    runtimes: Sequence[str],
 ) -> Tie | None:
-    """`old` is all that the job said before the change."""
+    """Tie the failure to a new version of one of the `runtimes`.
+
+    `old` are the job's statements before the change.
+    """
     old_values = {statement.text for statement in old}
-    for difference in found:
+    for difference in changes:
         statement = difference.statement
-        if not (
-            difference.is_added and any(_sets_version_of(name, statement) for name in runtimes)
-        ):
+        if not difference.is_added:
+            continue
+        if not any(_sets_version_of(name, statement) for name in runtimes):
             continue
         if "${{ matrix." in statement.text:
             continue
         # Of a matrix's values, only the one that this job ran with counts.
         is_in_matrix = statement.key.startswith("strategy.matrix")
-        is_own = statement.text.lower() in words_in(subject.job.name)
-        if is_in_matrix and (not is_own or statement.text in old_values):
+        is_this_jobs_value = statement.text.lower() in words_in(subject.job.name)
+        if is_in_matrix and (not is_this_jobs_value or statement.text in old_values):
             continue
-        name, before, after = replaced_value(found, difference)
+        name, before, after = replaced_value(changes, difference)
         edit, row = difference.edit, difference.row
         if is_in_matrix and not before:
             return Tie("workflow", "new-workflow", edit, row)

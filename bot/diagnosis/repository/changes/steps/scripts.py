@@ -1,4 +1,4 @@
-"""A change to what the failed step ran: a script file, a package script, a target, a Dockerfile."""
+"""Find a change to a script file, package script, target or Dockerfile that the failed step ran."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,9 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index import DiffIndex
 from bot.diagnosis.repository.changes.steps.judging import (
     cause_among,
-    has_rival,
-    most_telling,
-    only_shows,
+    has_rival_change,
+    most_relevant,
+    only_prints,
     shared_words,
 )
 from bot.diagnosis.repository.changes.steps.sides import Side, sides_of
@@ -22,7 +22,7 @@ from bot.diagnosis.repository.changes.steps.statements import (
     script_statements,
     words_in,
 )
-from bot.diagnosis.repository.changes.steps.symptoms import Symptoms, distinctive
+from bot.diagnosis.repository.changes.steps.symptoms import Symptoms, distinctive_words
 from bot.diagnosis.repository.changes.steps.targets import (
     FOLDER_OPTIONS,
     TARGET_FILES,
@@ -53,13 +53,16 @@ _INSTRUCTION = Pattern(r"[A-Z]{3,} ")
 
 
 class Scripts:
-    """Only a file that was changed is read, or one that may lead to a changed script."""
+    """Follows the failed step's commands into the scripts that they run.
+
+    A file is read only if it was changed, or if it may lead to a changed script.
+    """
 
     def __init__(self, subject: Subject, index: DiffIndex, symptoms: Symptoms) -> None:
         self._subject, self._index, self._symptoms = subject, index, symptoms
         self._snapshot = subject.snapshot
         self._calls_left = MAX_CALLS
-        self._proven: set[Row | None] = set()
+        self._rows_matching_error: set[Row | None] = set()
 
     def tie(self) -> Tie | None:
         subject = self._subject
@@ -67,72 +70,93 @@ class Scripts:
             return None
         step = subject.step
         if step and action_of(step.node) == "docker/build-push-action":
-            given = step.node["with"]
-            file = given["file"].text or posixpath.join(given["context"].text, "Dockerfile")
-            return self._dockerfile(posixpath.normpath(file))
+            inputs = step.node["with"]
+            file = inputs["file"].text or posixpath.join(inputs["context"].text, "Dockerfile")
+            return self._tie_to_dockerfile(posixpath.normpath(file))
         place = subject.finding.location
-        named = self._script_file(place.path) if place and place.path.endswith(".sh") else None
+        named = (
+            self._tie_to_script_file(place.path) if place and place.path.endswith(".sh") else None
+        )
         folder = step.working_directory if step else ""  # The script's own `cd` is followed below.
         return named or next(self._ties(subject.script, folder, 0), None)
 
     def _ties(self, script: str, folder: str, depth: int) -> Iterator[Tie]:
-        """Any command may have failed. The last is the likeliest, and the others need proof."""
-        calls = [call for call in calls_in(script) if not only_shows(" ".join(call.words))]
+        """Yield the ties to the changed scripts that `script` runs.
+
+        Any command may have failed. The last is the likeliest, so a tie for another command is
+        yielded only if the error points at it.
+        """
+        calls = [call for call in calls_in(script) if not only_prints(" ".join(call.words))]
         for call in calls[: self._calls_left]:
             self._calls_left = max(self._calls_left - 1, 0)
             words = [unquoted(word).strip('"') for word in dropwhile(is_variable, call.words)]
             words = list(dropwhile(_LAUNCHER.match, words))
-            inside = posixpath.join(folder, call.folder)
-            for tie in self._of_call(words, inside, depth) if words else ():
-                if call is calls[-1] or tie.row in self._proven or self._is_named(tie.subject):
+            if not words:
+                continue
+            call_folder = posixpath.join(folder, call.folder)
+            for tie in self._ties_of_call(words, call_folder, depth):
+                if (
+                    call is calls[-1]
+                    or tie.row in self._rows_matching_error
+                    or self._is_named(tie.subject)
+                ):
                     yield tie
 
-    def _of_call(self, words: list[str], folder: str, depth: int) -> Iterator[Tie]:
+    def _ties_of_call(self, words: list[str], folder: str, depth: int) -> Iterator[Tie]:
         if words[0] in TARGET_FILES:
-            yield from self._of_target(words, folder, depth)
+            yield from self._ties_of_target(words, folder, depth)
         elif words[0] in ("docker", "docker-compose", "podman"):
-            yield from filter(None, map(self._dockerfile, self._built(words, folder)))
+            yield from filter(
+                None, map(self._tie_to_dockerfile, self._dockerfiles_built_by(words, folder))
+            )
         elif words[0].rpartition("/")[2] not in _WRAPPERS:
-            yield from filter(None, [self._script_file(_joined(folder, words[0]))])
+            tie = self._tie_to_script_file(_path_from_root(folder, words[0]))
+            if tie:
+                yield tie
 
     def _is_named(self, subject: str) -> bool:
         name = subject.rpartition(" ")[2].rpartition("/")[2]
         return name.lower() in words_in(self._symptoms.message)
 
-    def _tie(self, chosen: Difference, subject: str, *, is_proven: bool = False) -> Tie:
-        if is_proven or shared_words(chosen, self._symptoms):
-            self._proven.add(chosen.row)
+    def _tie(self, chosen: Difference, subject: str, *, matches_error: bool = False) -> Tie:
+        if matches_error or shared_words(chosen, self._symptoms):
+            self._rows_matching_error.add(chosen.row)
         return Tie("workflow", "script", chosen.edit, chosen.row, subject)
 
-    def _script_file(self, path: str) -> Tie | None:
+    def _tie_to_script_file(self, path: str) -> Tie | None:
         symptoms, is_shell = self._symptoms, bool(_SHELL_FILE.search(path))
-        # A stack was held against the diff line by line already, and tells more than this can.
+        # A stack has already been compared with the diff line by line, which is more precise.
         if not is_shell and (self._subject.stack or is_test_file(path)):
             return None
         if not (sides := sides_of(path, self._snapshot, self._index)):
             return None
         old, new = (script_statements(enumerate(side.lines, 1)) for side in sides)
-        found = differences(sides, old, new)
+        changes = differences(sides, old, new)
         if not is_shell:
             restyling = self._index.restyling
-            found = [d for d in found if not restyling.is_all_of(d.edit)]
+            changes = [change for change in changes if not restyling.is_all_of(change.edit)]
             # A program's error has the words of the line that prints it, which is not its cause.
-            if symptoms.is_the_codes or symptoms.is_from_outside or len(self._index.files) > 1:
-                found = found if sides.is_added else []
-        chosen = cause_among(found, new, symptoms, self._index)
-        return chosen and self._tie(chosen, path)
+            # So if there may be another cause, only a newly added program is named.
+            may_have_other_cause = (
+                symptoms.is_the_codes or symptoms.is_from_outside or len(self._index.files) > 1
+            )
+            if may_have_other_cause and not sides.is_added:
+                return None
+        chosen = cause_among(changes, new, symptoms, self._index)
+        return self._tie(chosen, path) if chosen else None
 
-    def _of_target(self, words: list[str], folder: str, depth: int) -> Iterator[Tie]:
+    def _ties_of_target(self, words: list[str], folder: str, depth: int) -> Iterator[Tie]:
+        """Yield the ties for a command such as `make test` or `npm run build`."""
         program, file = words[0], TARGET_FILES[words[0]]
         if any(map(_OTHER_PACKAGES.match, words)):
             return
         folder, names = _folder_and_names(words[1:], folder)
-        paths = (_joined(folder, name) for name in file.names)
+        paths = (_path_from_root(folder, name) for name in file.names)
         path = next(filter(self._snapshot.tree.has, paths), "")
-        may_lead_on = depth < MAX_DEPTH and any(
-            _SCRIPT_PLACE.search(f.path) for f in self._index.files
+        may_run_changed_script = depth < MAX_DEPTH and any(
+            _SCRIPT_PLACE.search(changed.path) for changed in self._index.files
         )
-        if not path or not (path in self._index.by_path or may_lead_on):
+        if not path or not (path in self._index.by_path or may_run_changed_script):
             return
         sides = sides_of(path, self._snapshot, self._index)
         targets = file.read(
@@ -140,29 +164,34 @@ class Scripts:
         )
         old_targets = file.read(sides.old) if sides else {}
         if path.endswith(".json"):
-            has_run = names[:1] in (["run"], ["run-script"])
-            names = names[has_run : has_run + 1]
-            program = f"{program} run" if program in ("npm", "bun") else program
+            if names[:1] in (["run"], ["run-script"]):
+                names = names[1:]
+            names = names[:1]
+            if program in ("npm", "bun"):
+                program = f"{program} run"
         elif not names:
+            # Without a name, the first ordinary target is the default.
             names = [name for name in targets if name[0] not in "$."][:1]
         for name in names:
             for target in self._not_ruled_out(reached_from(name, targets)):
                 new = targets[target]
                 if sides:
                     old = old_targets.get(target, [])
-                    found = differences(sides, old, new)
-                    if chosen := cause_among(found, new, self._symptoms, self._index):
+                    changes = differences(sides, old, new)
+                    if chosen := cause_among(changes, new, self._symptoms, self._index):
                         edit = sides.part_of(chosen.edit, _lines_of(old), _lines_of(new))
                         called = name if target.startswith("$") else target
                         yield self._tie(chosen._replace(edit=edit), f"{program} {called}")
                 commands = [
-                    s.text for s in new if s.key == "run" and s.text.split()[:1] != words[:1]
+                    statement.text
+                    for statement in new
+                    if statement.key == "run" and statement.text.split()[:1] != words[:1]
                 ]
                 if depth < MAX_DEPTH:
                     yield from self._ties("\n".join(commands), folder, depth + 1)
 
     def _not_ruled_out(self, reached: list[str]) -> list[str]:
-        """Make says whose recipe failed."""
+        """Return only the failed target and the variables, if make says which target failed."""
         finding = self._subject.finding
         text = "\n".join([finding.message, *(row.text for row in finding.excerpt)])
         failed = _FAILED_TARGET.search(text)
@@ -170,54 +199,55 @@ class Scripts:
             return [name for name in reached if name == failed[1] or name.startswith("$")]
         return reached
 
-    def _built(self, words: list[str], folder: str) -> list[str]:
+    def _dockerfiles_built_by(self, words: list[str], folder: str) -> list[str]:
+        """Return the paths of the Dockerfiles that this command may build."""
         if words[0] == "docker-compose" or "compose" in words:
             changed = [path for path in self._index.by_path if "dockerfile" in path.lower()]
-            return (
-                changed if len(changed) == 1 and "failed to solve" in self._symptoms.message else []
-            )
+            if len(changed) == 1 and "failed to solve" in self._symptoms.message:
+                return changed
+            return []
         if "build" not in words:
             return []
         for option, value in pairwise(words):
             if option in ("-f", "--file") or value.startswith("--file="):
-                return [_joined(folder, value.removeprefix("--file="))]
-        return [_joined(folder, f"{word}/Dockerfile") for word in words[2:] if word[:1] != "-"][-3:]
+                return [_path_from_root(folder, value.removeprefix("--file="))]
+        return [
+            _path_from_root(folder, f"{word}/Dockerfile") for word in words[2:] if word[:1] != "-"
+        ][-3:]
 
-    def _dockerfile(self, path: str) -> Tie | None:
-        """Of the instructions that ran, the one that failed, or one with the error's words."""
+    def _tie_to_dockerfile(self, path: str) -> Tie | None:
+        """Tie the failure to the failed instruction, or to one above it with the error's words."""
         symptoms = self._symptoms
         if not (sides := sides_of(path, self._snapshot, self._index)):
             return None
         old, new = (script_statements(enumerate(side.lines, 1)) for side in sides)
         failed = self._failed_instruction(path, new)
-        found = [d for d in differences(sides, old, new) if not failed or d.row.line <= failed[-1]]
-        if chosen := cause_among(
-            [d for d in found if d.row.line in failed], new, symptoms, self._index
-        ):
-            return self._tie(chosen, path, is_proven=True)
-        named = [d for d in found if distinctive(d.words) & symptoms.names]
-        if not named or symptoms.is_the_codes or has_rival(symptoms, self._index, path):
+        changes = differences(sides, old, new)
+        if failed:
+            changes = [change for change in changes if change.row.line <= failed[-1]]
+        in_failed = [change for change in changes if change.row.line in failed]
+        if chosen := cause_among(in_failed, new, symptoms, self._index):
+            return self._tie(chosen, path, matches_error=True)
+        named = [change for change in changes if distinctive_words(change.words) & symptoms.names]
+        if not named or symptoms.is_the_codes or has_rival_change(symptoms, self._index, path):
             return None
-        return self._tie(most_telling(named, symptoms), path)
+        return self._tie(most_relevant(named, symptoms), path)
 
     def _failed_instruction(self, path: str, statements: Sequence[Statement]) -> range:
+        """Return the line numbers of the failed instruction, or an empty range if it is unknown."""
         finding = self._subject.finding
         marked = (_FAILED_LINE.match(row.text) for row in finding.excerpt)
-        lines = [int(found[1][:9]) for found in marked if found]
+        lines = [int(match[1][:9]) for match in marked if match]
         if finding.location and finding.location.path == path and finding.location.line:
             lines.append(finding.location.line)
-        starts = [s for s in statements if _INSTRUCTION.match(s.text)]
+        starts = [statement for statement in statements if _INSTRUCTION.match(statement.text)]
         text = " ".join([finding.message, *(row.text for row in finding.excerpt)])
-        lines += [s.line for s in starts if f"-c {s.text.removeprefix('RUN ')}" in text]
-        if not lines:
+        lines += [start.line for start in starts if f"-c {start.text.removeprefix('RUN ')}" in text]
+        if not lines or not statements:
             return range(0)
-        first = max((s.line for s in starts if s.line <= lines[0]), default=lines[0])
-        return range(
-            first,
-            next((s.line for s in starts if s.line > first), statements[-1].line + 1)
-            if statements
-            else first,
-        )
+        first = max((start.line for start in starts if start.line <= lines[0]), default=lines[0])
+        end = next((start.line for start in starts if start.line > first), statements[-1].line + 1)
+        return range(first, end)
 
 
 def _folder_and_names(arguments: list[str], folder: str) -> tuple[str, list[str]]:
@@ -231,7 +261,7 @@ def _folder_and_names(arguments: list[str], folder: str) -> tuple[str, list[str]
     return folder, names[:MAX_CALLS]
 
 
-def _joined(folder: str, word: str) -> str:
+def _path_from_root(folder: str, word: str) -> str:
     path = word.replace("\\", "/")
     from_root = _WORKSPACE.sub("", path)
     return posixpath.normpath(from_root if from_root != path else posixpath.join(folder, path))

@@ -1,4 +1,4 @@
-"""A changed file before and after the pull request, so that its parts can be compared whole."""
+"""The whole text of a changed file before and after the pull request, for comparing its parts."""
 
 from collections.abc import Container
 from functools import cached_property
@@ -15,7 +15,10 @@ MAX_LINES = 5_000
 
 
 class Side:
-    """`changed` has the diff's row for each line that only this side has."""
+    """One version of a file.
+
+    `changed` maps the number of each line that only this version has to its edit and row.
+    """
 
     def __init__(self, lines: list[str], changed: dict[int, tuple[Edit, Row]]) -> None:
         self.lines, self.changed = lines, changed
@@ -34,9 +37,9 @@ class Sides(NamedTuple):
         return not any(self.old.lines)
 
     def part_of(self, edit: Edit, old_lines: Container[int], new_lines: Container[int]) -> Edit:
-        """The edit's hunk without the rows that lie outside these lines."""
-        own = {id(row) for line, (_, row) in self.old.changed.items() if line in old_lines}
-        own.update(id(row) for line, (_, row) in self.new.changed.items() if line in new_lines)
+        """Return the edit's hunk without the rows that lie outside these lines."""
+        row_ids = {id(row) for line, (_, row) in self.old.changed.items() if line in old_lines}
+        row_ids.update(id(row) for line, (_, row) in self.new.changed.items() if line in new_lines)
         added = self.new.changed.items()
         drift = next(
             (line - row.line for line, (other, row) in added if other.rows is edit.rows), 0
@@ -44,29 +47,33 @@ class Sides(NamedTuple):
         rows = [
             row
             for row in edit.rows
-            if id(row) in own or (row.sign == " " and row.line + drift in new_lines)
+            if id(row) in row_ids or (row.sign == " " and row.line + drift in new_lines)
         ]
-        changed = [at for at, row in enumerate(rows) if row.sign != " "]
+        changed = [i for i, row in enumerate(rows) if row.sign != " "]
         return Edit(edit.path, rows, changed[0], changed[-1] + 1) if changed else edit
 
 
-_KNOWN: WeakKeyDictionary[DiffIndex, dict[str, Sides]] = WeakKeyDictionary()
+_SIDES_CACHE: WeakKeyDictionary[DiffIndex, dict[str, Sides]] = WeakKeyDictionary()
 
 
 def sides_of(path: str, snapshot: Snapshot, index: DiffIndex) -> Sides | None:
-    """None if the file is unchanged, unreadable or too long. It is worked out once for a commit."""
-    known = _KNOWN.setdefault(index, {})
-    if path not in known:
+    """Return both versions of a file, or None if it is unchanged, unreadable or too long.
+
+    The result is cached for the commit.
+    """
+    cache = _SIDES_CACHE.setdefault(index, {})
+    if path not in cache:
         source = index.source(path)
         if source is None or not (text := snapshot.text(path)):
             return None
         if len(lines := text.split("\n")) > MAX_LINES:
             return None
-        known[path] = Sides(_undone(lines, source), Side(lines, source.added))
-    return known[path]
+        cache[path] = Sides(_old_side(lines, source), Side(lines, source.added))
+    return cache[path]
 
 
-def _undone(lines: list[str], source: SourceFile) -> Side:
+def _old_side(lines: list[str], source: SourceFile) -> Side:
+    """Return the old version of a file, by reverting its edits in the new `lines`."""
     old: list[str] = []
     changed = {}
     for number, line in enumerate([*lines, ""], 1):

@@ -1,4 +1,4 @@
-"""What a step or a script says, without names, comments and layout, and how that has changed."""
+"""Reduce a step or a script to statements, without names, comments and layout, and compare them."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -20,12 +20,14 @@ _LABELS = ("name", "id", "description", "desc")
 
 
 class Statement(NamedTuple):
+    """One line of a script, or one setting of a step or a job."""
+
     key: str
-    """Such as `run` or `with.java-version`. Each line of a script file has `run`."""
+    """The setting's path, such as `with.java-version`. It is `run` for a line of a script file."""
     text: str
     line: int
     condition: str = ""
-    """The `if:` of its step, where several steps are compared."""
+    """The `if:` of the statement's step. It is set only where several steps are compared."""
 
     @property
     def name(self) -> str:
@@ -47,7 +49,7 @@ class Difference(NamedTuple):
     edit: Edit
     row: Row
     words: frozenset[str]
-    """Those of its words that the other side's differences lack."""
+    """The statement's words that no differing statement on the other side has."""
 
     @property
     def is_added(self) -> bool:
@@ -55,45 +57,44 @@ class Difference(NamedTuple):
 
 
 def words_in(text: str) -> set[str]:
-    """A path, an option or a version is one word."""
-    return {found[0] for found in _WORD.finditer(text[:MAX_CHARS].lower())}
+    """Return the words in lower case. A path, an option or a version counts as one word."""
+    return {match[0] for match in _WORD.finditer(text[:MAX_CHARS].lower())}
 
 
 def script_statements(lines: Iterable[tuple[int, str]], key: str = "run") -> list[Statement]:
-    bare = ((at, _COMMENT.sub("", line) if "#" in line else line) for at, line in lines)
-    texts = ((at, line.strip().removesuffix("\\").strip()) for at, line in bare)
-    return [Statement(key, text, at) for at, text in texts if text]
+    bare = ((number, _COMMENT.sub("", line) if "#" in line else line) for number, line in lines)
+    texts = ((number, line.strip().removesuffix("\\").strip()) for number, line in bare)
+    return [Statement(key, text, number) for number, text in texts if text]
 
 
 def statements_of(node: Node, skipped: Container[str] = ()) -> list[Statement]:
-    """Of a step or a job. The count is bounded, since aliases can multiply a small file."""
+    """Return the statements of a step or a job, in the order of their lines.
+
+    Their number is bounded, because YAML aliases can make a small file expand enormously.
+    """
     entries = node.entries.items()
-    waiting = [
-        (key, value, 1) for key, value in entries if key not in _LABELS and key not in skipped
-    ]
-    found: list[Statement] = []
-    for visited, (key, value, depth) in enumerate(waiting):
-        if max(visited, len(found)) > MAX_STATEMENTS:
+    queue = [(key, value, 1) for key, value in entries if key not in _LABELS and key not in skipped]
+    statements: list[Statement] = []
+    for visited, (key, value, depth) in enumerate(queue):
+        if max(visited, len(statements)) > MAX_STATEMENTS:
             break
-        if depth < MAX_DEPTH and len(waiting) < MAX_STATEMENTS:
-            waiting += [
-                (f"{key}.{name}", inner, depth + 1) for name, inner in value.entries.items()
-            ]
-            waiting += [(key, item, depth + 1) for item in value.items]
+        if depth < MAX_DEPTH and len(queue) < MAX_STATEMENTS:
+            queue += [(f"{key}.{name}", inner, depth + 1) for name, inner in value.entries.items()]
+            queue += [(key, item, depth + 1) for item in value.items]
         if value.keeps_lines:
             lines = value.text.split("\n", MAX_STATEMENTS)[:MAX_STATEMENTS]
-            found += script_statements(enumerate(lines, value.text_line), key)
+            statements += script_statements(enumerate(lines, value.text_line), key)
         elif value.text:
-            found += script_statements([(value.line, value.text.replace("\n", " "))], key)
-    return sorted(found, key=lambda statement: statement.line)
+            statements += script_statements([(value.line, value.text.replace("\n", " "))], key)
+    return sorted(statements, key=lambda statement: statement.line)
 
 
-def says_the_same(old: Sequence[Statement], new: Sequence[Statement]) -> bool:
-    return by_key(old) == by_key(new)
+def are_equivalent(old: Sequence[Statement], new: Sequence[Statement]) -> bool:
+    return texts_by_key(old) == texts_by_key(new)
 
 
-def by_key(statements: Sequence[Statement]) -> dict[str, str]:
-    """Lines that were only broken or joined come out alike."""
+def texts_by_key(statements: Sequence[Statement]) -> dict[str, str]:
+    """Return the text of each key without whitespace, so that rewrapped lines compare equal."""
     texts: dict[str, list[str]] = {}
     for statement in statements:
         texts.setdefault(statement.key, []).append(statement.meaning[1])
@@ -103,36 +104,45 @@ def by_key(statements: Sequence[Statement]) -> dict[str, str]:
 def differences(
     sides: Sides, old: Sequence[Statement], new: Sequence[Statement]
 ) -> list[Difference]:
-    """What was added comes first."""
-    if says_the_same(old, new) and {s.condition for s in old} == {s.condition for s in new}:
+    """Return the statements that only one side has, the added ones first."""
+    if are_equivalent(old, new) and _conditions_of(old) == _conditions_of(new):
         return []
     added, removed = list(_only_in(new, old, sides.new)), list(_only_in(old, new, sides.old))
-    return [*_with_rows(added, removed, sides.new), *_with_rows(removed, added, sides.old)]
+    return [
+        *_as_differences(added, removed, sides.new),
+        *_as_differences(removed, added, sides.old),
+    ]
+
+
+def _conditions_of(statements: Sequence[Statement]) -> set[str]:
+    return {statement.condition for statement in statements}
 
 
 def _only_in(
-    own: Sequence[Statement], other: Sequence[Statement], side: Side
+    statements: Sequence[Statement], others: Sequence[Statement], side: Side
 ) -> Iterator[Statement]:
-    twins = Counter(statement.meaning for statement in other)
+    unpaired = Counter(statement.meaning for statement in others)
     # Of equal statements, those that the diff leaves alone are paired off first.
-    for statement in sorted(own, key=lambda statement: statement.line in side.changed):
-        twins[statement.meaning] -= 1
-        if twins[statement.meaning] < 0:
+    for statement in sorted(statements, key=lambda statement: statement.line in side.changed):
+        unpaired[statement.meaning] -= 1
+        if unpaired[statement.meaning] < 0:
             yield statement
 
 
-def _with_rows(own: list[Statement], other: list[Statement], side: Side) -> Iterator[Difference]:
+def _as_differences(
+    statements: list[Statement], others: list[Statement], side: Side
+) -> Iterator[Difference]:
     known: dict[str, set[str]] = {}
-    for statement in other:
+    for statement in others:
         known.setdefault(statement.condition, set()).update(_words_of(statement))
-    for statement in own:
-        if found := _row_of(statement, side):
+    for statement in statements:
+        if edit_and_row := _row_of(statement, side):
             words = _words_of(statement) - known.get(statement.condition, set())
-            yield Difference(statement, *found, frozenset(words))
+            yield Difference(statement, *edit_and_row, frozenset(words))
 
 
 def _row_of(statement: Statement, side: Side) -> tuple[Edit, Row] | None:
-    """A folded value goes on below its key, and the changed line may be any of those."""
+    """Return the changed row of a statement. For a folded value, that may be below the key."""
     for line in range(statement.line, min(statement.line + MAX_STEPS, len(side.lines)) + 1):
         if line > statement.line and side.lines[line - 1].strip() not in statement.text:
             break

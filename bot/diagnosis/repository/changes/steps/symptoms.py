@@ -1,4 +1,4 @@
-"""What an error says that an edit of a step can be held against: its words, and whose it is."""
+"""The traits of an error that a step's edits are compared with: its words and its likely origin."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,7 +11,7 @@ from bot.diagnosis.signs import signs
 
 MIN_PART_CHARS = 4
 
-_PASSING = Pattern(
+_TRANSIENT = Pattern(
     r"(?i)(?:error|status|code|HTTP\S*|response)\W+(?:429|50[0234])\b|bad gateway|gateway time"
     r"|service unavailable|internal server error|rate.?limit|too ?many ?requests|ECONNRESET"
     r"|connection reset|EAI_AGAIN|temporary failure|handshake time|ETIMEDOUT|i/o timeout|quota"
@@ -37,7 +37,7 @@ _NAME_LIKE = Pattern(
     r"""['"`‘]([\w.@/+-]+)['"`’]|(\w+[\d._/@-][\w.@/+-]*)| ([A-Z]\w+)"""
     r"|(?:named|module|package|command|program|executable|for name):? ([\w-]+)"
 )
-_EVERYDAY = frozenset(
+_COMMON_WORDS = frozenset(
     """
     the and for not with from was are has have this that you your all any can cannot could does
     did but into out off use using used set get add new old one only when then else elif done
@@ -55,14 +55,14 @@ _EVERYDAY = frozenset(
 )
 
 
-def distinctive(words: Iterable[str]) -> set[str]:
-    """The words and their parts, without those that any error or script may have."""
+def distinctive_words(words: Iterable[str]) -> set[str]:
+    """Return the words and their parts, without those that any error or script may have."""
     whole = set(words)
     whole.update([word.rpartition("/")[2] for word in whole])
-    parts = {found[0] for word in whole if not word.isalnum() for found in _PART.finditer(word)}
+    parts = {match[0] for word in whole if not word.isalnum() for match in _PART.finditer(word)}
     parts = {part for part in parts if len(part) >= MIN_PART_CHARS}
     long = (word for word in whole | parts if len(word) >= (4 if word.isdecimal() else 3))
-    return set(long) - _EVERYDAY
+    return set(long) - _COMMON_WORDS
 
 
 class Symptoms:
@@ -74,38 +74,43 @@ class Symptoms:
 
     @cached_property
     def programs(self) -> set[str]:
-        """Those that may have printed it, as in `tar: …`, or that a shell says it lacks."""
-        return {found[1].lower() for found in _PROGRAM.finditer(self.message.replace(": ", ": : "))}
+        """The programs that may have printed the error, as in `tar: …`, or that were not found."""
+        return {match[1].lower() for match in _PROGRAM.finditer(self.message.replace(": ", ": : "))}
 
     @cached_property
     def words(self) -> set[str]:
-        return distinctive(words_in(self.message)) | self.file_names
+        return distinctive_words(words_in(self.message)) | self.file_names
 
     @cached_property
     def file_names(self) -> set[str]:
-        """The failing file's, with and without its folder."""
+        """The path and the base name of the failing file."""
         path = self.finding.location.path.lower() if self.finding.location else ""
         return {path, path.rpartition("/")[2]} - {""}
 
     @cached_property
     def names(self) -> set[str]:
-        """The words that name something, as their quotes, capitals or punctuation show."""
-        found = ("".join(filter(None, name.groups())) for name in _NAME_LIKE.finditer(self.message))
-        return distinctive(words_in(" ".join(found)) | self.programs)
+        """The words that look like names, judging by their quotes, capitals or punctuation."""
+        names = (
+            "".join(filter(None, match.groups())) for match in _NAME_LIKE.finditer(self.message)
+        )
+        return distinctive_words(words_in(" ".join(names)) | self.programs)
 
     def is_left_open(self, line: str) -> bool:
-        """A shell missed the end of a loop, a condition or a quote, and this line begins one."""
-        if not (missed := _UNCLOSED.search(self.message)):
+        """Return whether the line opens a loop, condition or quote whose end the shell missed."""
+        if not (match := _UNCLOSED.search(self.message)):
             return False
-        return line.startswith(_OPENERS[missed[1]]) if missed[1] else line.count(missed[2]) % 2 == 1
+        keyword, quote = match[1], match[2]
+        if keyword:
+            return line.startswith(_OPENERS[keyword])
+        return line.count(quote) % 2 == 1
 
     @cached_property
     def is_passing(self) -> bool:
-        """Another attempt may not meet it, whatever the step says."""
+        """Whether the error may go away on another attempt, whatever the step contains."""
         # A tool that names an address often gives the server's answer on a line of its own.
-        around = [row.text for row in self.finding.excerpt] if "://" in self.message else []
-        is_said = any(map(_PASSING.search, [self.message, *around]))
-        return is_said or self.finding.kind in ("resource", "cancelled")
+        excerpt = [row.text for row in self.finding.excerpt] if "://" in self.message else []
+        has_transient_wording = any(map(_TRANSIENT.search, [self.message, *excerpt]))
+        return has_transient_wording or self.finding.kind in ("resource", "cancelled")
 
     @cached_property
     def is_from_outside(self) -> bool:
@@ -117,14 +122,14 @@ class Symptoms:
 
     @cached_property
     def is_of_one_file(self) -> bool:
-        """Other code can break a test or a build, but a linter judges each file by itself."""
+        """Whether this is a linter's finding, which no change to another file can have caused."""
         finding = self.finding
         is_style = finding.kind == "lint" and finding.tool not in signs("type_checker")
         return is_style and finding.location is not None
 
     @cached_property
     def is_the_codes(self) -> bool:
-        """It is about the repository's files, which any step that ran the tool would have met."""
+        """Whether the fault is in the repository's files, so any step running the tool fails."""
         finding, place = self.finding, self.finding.location
         if finding.kind == "dependency":
             return bool(_OF_COMMITTED_FILES.search(self.message))

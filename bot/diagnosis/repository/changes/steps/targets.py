@@ -1,4 +1,4 @@
-"""The lines that run for a package script or a target, with those of what it calls."""
+"""Read package scripts and the targets of make, just and task, and follow what they call."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -27,12 +27,12 @@ Targets = dict[str, list[Statement]]
 
 class TargetFile(NamedTuple):
     names: tuple[str, ...]
-    """In the order in which its program tries them."""
+    """The file's possible names, in the order in which the program tries them."""
     read: Callable[[Side], Targets]
 
 
-def _package_scripts(side: Side) -> Targets:
-    """JSON is YAML too, whose reader knows each value's line."""
+def _read_package_scripts(side: Side) -> Targets:
+    """Read the scripts of a JSON manifest with the YAML reader, which knows each value's line."""
     scripts = side.root["scripts"].entries.items()
     return {
         name: [
@@ -42,8 +42,11 @@ def _package_scripts(side: Side) -> Targets:
     }
 
 
-def _recipes(side: Side, *, has_parameters: bool = False) -> Targets:
-    """A variable is a target of its own, named with a `$`, that runs for whatever uses it."""
+def _read_recipes(side: Side, *, has_parameters: bool = False) -> Targets:
+    """Read the targets of a Makefile or a justfile.
+
+    A variable becomes a target named `$NAME`, which counts as run by every target that uses it.
+    """
     targets: Targets = {}
     current: list[str] = []
     for number, line in enumerate(side.lines, 1):
@@ -59,28 +62,32 @@ def _recipes(side: Side, *, has_parameters: bool = False) -> Targets:
     return targets
 
 
-def _tasks(side: Side) -> Targets:
-    def keyed(statement: Statement) -> Statement:
+def _read_tasks(side: Side) -> Targets:
+    def with_common_key(statement: Statement) -> Statement:
         if statement.name in ("task", "deps"):
             return statement._replace(key="needs")
         return statement._replace(key="run") if statement.name in ("cmd", "cmds") else statement
 
     tasks = list(side.root["tasks"].entries.items())[: MAX_TARGETS * MAX_TARGETS]
-    return {name: list(map(keyed, statements_of(task, ("summary",)))) for name, task in tasks}
+    return {
+        name: list(map(with_common_key, statements_of(task, ("summary",)))) for name, task in tasks
+    }
 
 
-_PACKAGE = TargetFile(("package.json",), _package_scripts)
+_PACKAGE = TargetFile(("package.json",), _read_package_scripts)
 TARGET_FILES = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _PACKAGE),
-    "composer": TargetFile(("composer.json",), _package_scripts),
-    "make": TargetFile(("GNUmakefile", "makefile", "Makefile"), _recipes),
-    "just": TargetFile(("justfile", "Justfile"), lambda side: _recipes(side, has_parameters=True)),
-    "task": TargetFile(("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"), _tasks),
+    "composer": TargetFile(("composer.json",), _read_package_scripts),
+    "make": TargetFile(("GNUmakefile", "makefile", "Makefile"), _read_recipes),
+    "just": TargetFile(
+        ("justfile", "Justfile"), lambda side: _read_recipes(side, has_parameters=True)
+    ),
+    "task": TargetFile(("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"), _read_tasks),
 }
 
 
 def reached_from(name: str, targets: Targets) -> list[str]:
-    """The target, and then those that it runs."""
+    """Return the target, followed by those that it runs."""
     reached = [name] if name in targets else []
     for current in reached:
         for other in (f"pre{current}", f"post{current}", *_named_by(targets[current])):
@@ -91,9 +98,9 @@ def reached_from(name: str, targets: Targets) -> list[str]:
 
 def _named_by(statements: Iterable[Statement]) -> Iterator[str]:
     for statement in statements:
-        yield from (f"${found[1]}" for found in _VARIABLE.finditer(statement.text))
+        yield from (f"${match[1]}" for match in _VARIABLE.finditer(statement.text))
         if statement.key == "needs":
-            yield from (found[0] for found in _NAME.finditer(statement.text))
+            yield from (match[0] for match in _NAME.finditer(statement.text))
         for command in statement.text.split("&&"):
             if call := _CALLS_TARGETS.search(command):
-                yield from (found[0] for found in _NAME.finditer(command[call.end() :]))
+                yield from (match[0] for match in _NAME.finditer(command[call.end() :]))
