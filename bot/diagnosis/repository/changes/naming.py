@@ -7,7 +7,7 @@ from bot.diagnosis.describe.masking import masked_like
 from bot.diagnosis.model import Change, Finding, StackFrame
 from bot.diagnosis.redaction import Redactor
 from bot.diagnosis.repository.changes.hunks import hunk_of
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.lines.leads import Leads
 from bot.diagnosis.repository.changes.lines.reported import (
     tie_to_other_place,

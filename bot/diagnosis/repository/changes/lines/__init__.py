@@ -1,1 +1,1 @@
-"""Tie a failure to an edit of its line, its stack or its test, and list the leads."""
+"""Tie a failure to an edit of its line or its stack, and list the leads."""

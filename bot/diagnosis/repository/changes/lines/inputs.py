@@ -4,7 +4,7 @@ from keyword import iskeyword
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.restyling import Restyling
+from bot.diagnosis.repository.changes.index.restyling import Restyling
 from bot.diagnosis.repository.code.outline import (
     LOOKED_AT,
     function_around,

@@ -5,8 +5,8 @@ from posixpath import basename
 from typing import NamedTuple
 
 from bot.diagnosis.model import Finding, StackFrame
-from bot.diagnosis.repository.changes.index import DiffIndex
-from bot.diagnosis.repository.changes.lines.new_tests import name_of_test
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
+from bot.diagnosis.repository.changes.index.new_tests import name_of_test
 from bot.diagnosis.repository.code.bodies import Bodies, Body
 from bot.diagnosis.repository.code.code_text import code_text_of
 from bot.diagnosis.repository.code.outline import is_code, parts_of, words_of

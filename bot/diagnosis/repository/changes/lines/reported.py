@@ -2,7 +2,7 @@
 
 from bot.diagnosis.model import Finding, Location
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.lines.statement import edits_of_statement
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits, tie_to_line
 from bot.diagnosis.repository.code.statements import MAX_STATEMENT_LINES, balance_of

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from bot.diagnosis.model import StackFrame
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.lines.inputs import LineInputs, inputs_of
 from bot.diagnosis.repository.changes.lines.statement import edits_of_statement
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits, tie_to_line

@@ -1,7 +1,7 @@
 """Find the edits of a failing statement whose reported line is itself unchanged."""
 
 from bot.diagnosis.model import Finding
-from bot.diagnosis.repository.changes.restyling import Restyling
+from bot.diagnosis.repository.changes.index.restyling import Restyling
 from bot.diagnosis.repository.code.outline import is_code, words_of
 from bot.diagnosis.repository.code.statements import statement_around, statement_from
 from bot.diagnosis.repository.diff import Suspects

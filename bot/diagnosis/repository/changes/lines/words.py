@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.declarations import is_distinctive

@@ -6,7 +6,7 @@ from posixpath import basename, dirname
 
 from bot.diagnosis.describe.package_keys import key_of
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.packages.clues import ecosystems_of, keys_in_error, tool_keys
 from bot.diagnosis.repository.changes.packages.manifests import PackageChange
 from bot.diagnosis.repository.changes.packages.package_names import (

@@ -1,6 +1,7 @@
 """Find the edit that renamed or removed a key of a dictionary or of a data file."""
 
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
+from bot.diagnosis.repository.changes.index.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.mending import (
     StaleUse,
     locations_of_uses,
@@ -8,7 +9,6 @@ from bot.diagnosis.repository.changes.renames.mending import (
     peers_missing,
     reported_locations,
 )
-from bot.diagnosis.repository.changes.renames.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.successors import successor_of
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits
 from bot.diagnosis.repository.code.code_text import Codebase, pattern_about

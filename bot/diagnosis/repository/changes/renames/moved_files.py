@@ -5,7 +5,7 @@ from itertools import islice
 from posixpath import basename, dirname, join, normpath, splitext
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.renames.file_uses import imports_broken_by_move, uses_of_files
 from bot.diagnosis.repository.changes.renames.mending import (
     locations_of_uses,

@@ -4,7 +4,7 @@ from itertools import islice
 from posixpath import basename, dirname
 
 from bot.diagnosis.model import StackFrame
-from bot.diagnosis.repository.changes.renames.removals import NameBinding
+from bot.diagnosis.repository.changes.index.removals import NameBinding
 from bot.diagnosis.repository.code.code_text import Codebase, pattern_about
 from bot.diagnosis.repository.code.declarations import TYPE_FIRST, is_distinctive
 from bot.diagnosis.repository.code.imports import file_meant, imports_in, means, module_path

@@ -6,9 +6,9 @@ or a new method of an interface. The check does not depend on knowing each compi
 
 from bot.diagnosis.model import Finding, StackFrame
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
+from bot.diagnosis.repository.changes.index.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.namesakes import may_refer_to
-from bot.diagnosis.repository.changes.renames.removals import NameBinding
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.declarations import declaration_in

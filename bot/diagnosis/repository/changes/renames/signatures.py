@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.definitions import edits_by_hunk
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.definitions import edits_by_hunk
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.renames.namesakes import may_refer_to
 from bot.diagnosis.repository.changes.steps.sides import Side, Sides, sides_of
 from bot.diagnosis.repository.changes.ties import Tie

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.renames.removals import NameBinding
+from bot.diagnosis.repository.changes.index.removals import NameBinding
 from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, head_of, is_code, words_of
 from bot.diagnosis.repository.code.parameters import parameters_at
 from bot.diagnosis.repository.diff import ChangedFile, Edit, Row

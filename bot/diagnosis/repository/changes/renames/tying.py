@@ -2,7 +2,8 @@
 
 from posixpath import basename
 
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
+from bot.diagnosis.repository.changes.index.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.keys import tie_to_key
 from bot.diagnosis.repository.changes.renames.mending import (
     locations_of_uses,
@@ -13,7 +14,6 @@ from bot.diagnosis.repository.changes.renames.mending import (
 from bot.diagnosis.repository.changes.renames.moved_files import tie_to_file
 from bot.diagnosis.repository.changes.renames.namesakes import provided_missing_name
 from bot.diagnosis.repository.changes.renames.rehoming import uses_of_old_file
-from bot.diagnosis.repository.changes.renames.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.successors import (
     Successor,
     moved_definition_of,

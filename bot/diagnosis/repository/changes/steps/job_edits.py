@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.steps.judging import (
     has_rival_change,
     is_about_verbosity,

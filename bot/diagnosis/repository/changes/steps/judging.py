@@ -9,7 +9,7 @@ from itertools import islice
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import Redactor
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.steps.statements import (
     Difference,
     Statement,

@@ -6,7 +6,7 @@ from itertools import dropwhile, pairwise
 
 from bot.diagnosis.describe.commands.invocation import is_variable
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.steps.judging import (
     cause_among,
     has_rival_change,

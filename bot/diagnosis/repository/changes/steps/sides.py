@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.diff import Edit, Row
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.sources import SourceFile

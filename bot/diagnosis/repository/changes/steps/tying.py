@@ -3,7 +3,7 @@
 import posixpath
 
 from bot.diagnosis.model import ChangeDetail
-from bot.diagnosis.repository.changes.index import DiffIndex
+from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.steps.job_edits import tie_to_job
 from bot.diagnosis.repository.changes.steps.judging import (
     cause_among,

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.definitions import Definitions
+from bot.diagnosis.repository.changes.index.definitions import Definitions
 from bot.diagnosis.repository.code.code_text import is_own_code, pattern_about
 from bot.diagnosis.repository.code.declarations import declaration_in, heads_around
 from bot.diagnosis.repository.code.outline import (

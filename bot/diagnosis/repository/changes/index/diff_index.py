@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
-from bot.diagnosis.repository.changes.definitions import Definitions
-from bot.diagnosis.repository.changes.lines.new_tests import NewTests
-from bot.diagnosis.repository.changes.lines.replacements import Replacements
+from bot.diagnosis.repository.changes.index.definitions import Definitions
+from bot.diagnosis.repository.changes.index.new_tests import NewTests
+from bot.diagnosis.repository.changes.index.removals import Removals
+from bot.diagnosis.repository.changes.index.replacements import Replacements
+from bot.diagnosis.repository.changes.index.restyling import Restyling
 from bot.diagnosis.repository.changes.packages.manifests import Manifests
-from bot.diagnosis.repository.changes.renames.removals import Removals
-from bot.diagnosis.repository.changes.restyling import Restyling
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.sources import (
     SourceFile,

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby, islice
 from posixpath import basename
 
-from bot.diagnosis.repository.changes.restyling import Restyling
+from bot.diagnosis.repository.changes.index.restyling import Restyling
 from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, head_of, is_code, words_of
 from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
 from bot.diagnosis.repository.sources import language_of
