@@ -1,1 +1,1 @@
-"""Hints that looked at the repository."""
+"""Hints that are worked out from the repository's files and workflows."""

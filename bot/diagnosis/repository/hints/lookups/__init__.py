@@ -1,1 +1,1 @@
-"""A look for each kind of thing that can be missing, and what those looks share."""
+"""An advisor for each kind of thing that can be missing, and the code that they share."""

@@ -1,11 +1,11 @@
-"""A missing path, script, command or module, looked up in the repository."""
+"""Advise on a missing path, script, command or module by looking it up in the repository."""
 
 from bot.diagnosis.repository.hints.advice import Advice
 from bot.diagnosis.repository.hints.lookups.android import advice_on_sdk_level
 from bot.diagnosis.repository.hints.lookups.checkout import advice_on_unlisted_submodule
 from bot.diagnosis.repository.hints.lookups.commands import advice_on_command
 from bot.diagnosis.repository.hints.lookups.docker import advice_on_docker
-from bot.diagnosis.repository.hints.lookups.failure import Failure
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.imports import advice_on_file_import
 from bot.diagnosis.repository.hints.lookups.locks import advice_on_lock
 from bot.diagnosis.repository.hints.lookups.migrations import advice_on_migration
@@ -18,7 +18,7 @@ from bot.diagnosis.repository.hints.lookups.python_modules import advice_on_pyth
 from bot.diagnosis.repository.hints.lookups.tasks import advice_on_task
 from bot.diagnosis.repository.subject import Subject
 
-_LOOKS = (
+_ADVISORS = (
     advice_on_unlisted_submodule,
     advice_on_lock,
     advice_on_project,
@@ -34,11 +34,11 @@ _LOOKS = (
     advice_on_migration,
     advice_on_path,
 )
-"""The look at paths knows the most general wordings, so it comes last."""
+"""The first advice wins. `advice_on_path` matches the most general messages, so it comes last."""
 
 
 def advice_on_missing(subject: Subject) -> Advice | None:
     if not subject.snapshot.tree.complete or not subject.snapshot.tree.paths:
         return None
-    failure = Failure(subject)
-    return next(filter(None, (look(failure) for look in _LOOKS)), None)
+    failure = FailureContext(subject)
+    return next(filter(None, (advisor(failure) for advisor in _ADVISORS)), None)

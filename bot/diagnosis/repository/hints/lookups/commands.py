@@ -1,16 +1,16 @@
-"""A command that was not found: a dependency, a script of the repository, or a tool to set up."""
+"""Advise on a command that was not found: a dependency, a local script, or a tool to set up."""
 
 from itertools import islice
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.hints.lookups.dependency_commands import as_dependency
-from bot.diagnosis.repository.hints.lookups.failure import Failure
-from bot.diagnosis.repository.hints.lookups.folders import namesakes
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
+from bot.diagnosis.repository.hints.lookups.folders import files_named
 from bot.diagnosis.repository.hints.lookups.job import MAX_SCRIPT_CHARS, MAX_STEPS
 from bot.diagnosis.repository.hints.lookups.known import known_commands, well_known
 from bot.diagnosis.repository.hints.lookups.mentions import mention_of, written_in
-from bot.diagnosis.repository.hints.spelling import near_name
+from bot.diagnosis.repository.hints.spelling import typo_correction
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.surroundings import action_of
 
@@ -34,87 +34,99 @@ _CARGO = (r"no such (?:sub)?command: `([\w-]+)`",)
 _INSTALLING = Pattern(r"install|\b(?:i|add|get|curl|wget|enable|prepare|download|build)\b|PATH")
 
 
-def advice_on_command(failure: Failure) -> Advice | None:
+def advice_on_command(failure: FailureContext) -> Advice | None:
     if not (name := _missing_command(failure)) or failure.job.runs_elsewhere:
         return None
     if name in well_known()["installers"]:
-        return _tool(failure, name)
-    if advice := _own_script(failure, name):
+        return _advice_on_tool(failure, name)
+    if advice := _advice_on_local_script(failure, name):
         return advice
     if _is_installed_by_name(failure, name):
         return None
     if dependency := as_dependency(failure, name):
         return dependency.advice
-    return _misspelt(failure, name) or _tool(failure, name)
+    return _advice_on_typo(failure, name) or _advice_on_tool(failure, name)
 
 
-def _missing_command(failure: Failure) -> str | None:
-    if found := failure.match(_NOT_FOUND):
-        return str(found[1])
-    if found := failure.match(_CARGO):
-        return f"cargo-{found[1]}"
-    if found := failure.match((*_NOT_A_SCRIPT, *_SUBPROCESS)):
-        return str(found[1]) if found[1] in known_commands() else None
+def _missing_command(failure: FailureContext) -> str | None:
+    if match := failure.match(_NOT_FOUND):
+        return str(match[1])
+    if match := failure.match(_CARGO):
+        return f"cargo-{match[1]}"
+    if match := failure.match((*_NOT_A_SCRIPT, *_SUBPROCESS)):
+        return str(match[1]) if match[1] in known_commands() else None
     return None
 
 
-def _is_installed_by_name(failure: Failure, name: str) -> bool:
+def _is_installed_by_name(failure: FailureContext, name: str) -> bool:
     job = failure.job
-    calls = [run.text for run in job.runs if run.program != name and _INSTALLING.search(run.text)]
-    package = (
-        "corepack" if name in ("pnpm", "yarn") else well_known()["node_commands"].get(name, name)
-    )
+    calls = [
+        command.text
+        for command in job.runs
+        if command.program != name and _INSTALLING.search(command.text)
+    ]
+    if name in ("pnpm", "yarn"):
+        package = "corepack"
+    else:
+        package = well_known()["node_commands"].get(name, name)
     calls = [text for text in calls if f" {name} install" not in text]
     return any(word in text for text in calls for word in (name, package))
 
 
-def _own_script(failure: Failure, name: str) -> Advice | None:
-    files = namesakes(failure.tree, [name])
-    run = failure.job.run_with(name)
-    if len(files) != 1 or not run or run.words[0] != name or run.folder is None:
+def _advice_on_local_script(failure: FailureContext, name: str) -> Advice | None:
+    files = files_named(failure.tree, [name])
+    command = failure.job.run_with(name)
+    if len(files) != 1 or not command or command.words[0] != name or command.folder is None:
         return None
-    if not files[0].startswith(run.folder) or not name.endswith((".sh", ".py", "w")):
+    if not files[0].startswith(command.folder) or not name.endswith((".sh", ".py", "w")):
         return None
-    call = f"./{files[0].removeprefix(run.folder)}"
+    call = f"./{files[0].removeprefix(command.folder)}"
     return Advice(
         f"The repository has {code(files[0])}, and the shell looks for a bare name only on `PATH`. "
         f"Write {code(call)}{written_in(mention_of(failure, name))}."
     )
 
 
-def _misspelt(failure: Failure, name: str) -> Advice | None:
-    """Two letters that changed places, in a command that is well known."""
+def _advice_on_typo(failure: FailureContext, name: str) -> Advice | None:
+    """Suggest the well-known command that has the same letters as `name` in another order."""
     anagrams = (other for other in known_commands() if sorted(other) == sorted(name))
-    if not failure.job.run_with(name) or not (near := near_name(name, anagrams)):
+    if not failure.job.run_with(name) or not (similar := typo_correction(name, anagrams)):
         return None
-    return Advice(f"If {code(near)} is meant, write that{written_in(mention_of(failure, name))}.")
+    return Advice(
+        f"If {code(similar)} is meant, write that{written_in(mention_of(failure, name))}."
+    )
 
 
-def _tool(failure: Failure, name: str) -> Advice | None:
+def _advice_on_tool(failure: FailureContext, name: str) -> Advice | None:
+    """Advise to add a step that installs the tool `name`, if no earlier step does."""
     job, installer = failure.job, well_known()["installers"].get(name, "")
     if name in well_known()["python"]["commands"]:
         installer = f"pip install {name}"
     if not job.is_known or _is_installed_by_name(failure, name):
         return None
-    if any(_installs(node, name, installer) for node in job.steps):
+    if any(_may_install(node, name, installer) for node in job.steps):
         return None
-    other = _job_that_installs(failure, name, installer)
-    if not other and not (installer and (job.is_plain or name in well_known()["installers"])):
+    other_job = _job_that_installs(failure, name, installer)
+    is_surely_missing = installer and (job.is_plain or name in well_known()["installers"])
+    if not other_job and not is_surely_missing:
         return None
-    lacks = f"No earlier step of this job installs {code(name)}"
-    if other:
-        lacks += f". The job {code(other)} does, but each job starts on a fresh machine"
+    fact = f"No earlier step of this job installs {code(name)}"
+    if other_job:
+        fact += f". The job {code(other_job)} does, but each job starts on a fresh machine"
     step = f"a step with `{installer}`" if installer else "such a step"
-    return Advice(f"{lacks}. Add {step} before the one{failure.in_workflow()}.")
+    return Advice(f"{fact}. Add {step} before the one{failure.in_workflow()}.")
 
 
-def _installs(step: Node, name: str, installer: str) -> bool:
+def _may_install(step: Node, name: str, installer: str) -> bool:
+    """Return whether `step` may install the command `name`."""
     action = action_of(step)
     tool = name.removeprefix("cargo-")
     if action:
         inputs = (node.text for key, node in step["with"].entries.items() if "cache" not in key)
-        is_general = any(word in action for word in ("mise", "asdf", "nix", "devbox", "conda"))
-        return is_general or action == installer or tool in action or any(tool in t for t in inputs)
+        is_tool_manager = any(word in action for word in ("mise", "asdf", "nix", "devbox", "conda"))
+        if is_tool_manager or action == installer or tool in action:
+            return True
+        return any(tool in value for value in inputs)
     lines = (line.strip() for line in step["run"].text.split("\n"))
     return any(
         line == installer or (tool in line and "install" in line and f"{name} install" not in line)
@@ -122,12 +134,17 @@ def _installs(step: Node, name: str, installer: str) -> bool:
     )
 
 
-def _job_that_installs(failure: Failure, name: str, installer: str) -> str | None:
-    """It must say so in as many words, since the job is then named."""
+def _job_that_installs(failure: FailureContext, name: str, installer: str) -> str | None:
+    """Return the key of another job that installs `name`, or None.
+
+    The hint names that job, so this check is stricter than `_may_install`.
+    """
     if not (step := failure.step):
         return None
     for key, job in islice(step.root["jobs"].entries.items(), MAX_JOBS):
-        for node in job["steps"].items[:MAX_STEPS] if job.line != step.job.line else ():
+        if job.line == step.job.line:
+            continue
+        for node in job["steps"].items[:MAX_STEPS]:
             lines = (line.split() for line in node["run"].text[:MAX_SCRIPT_CHARS].split("\n"))
             if installer and action_of(node) == installer:
                 return key

@@ -1,4 +1,4 @@
-"""What a Docker build misses: its Dockerfile, its context, or the source of a `COPY`."""
+"""Advise on what a Docker build misses: its Dockerfile, its context or the source of a `COPY`."""
 
 from itertools import pairwise
 from posixpath import basename
@@ -7,20 +7,20 @@ from typing import NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
 from bot.diagnosis.repository.hints.lookups import checkout
-from bot.diagnosis.repository.hints.lookups.failure import Failure
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     exists,
     in_other_case,
-    is_own,
-    joined,
+    is_project_path,
     joined_folder,
+    joined_path,
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_docker
-from bot.diagnosis.repository.hints.lookups.job import Run
+from bot.diagnosis.repository.hints.lookups.job import ScriptCommand
 from bot.diagnosis.repository.hints.lookups.mentions import mention_of, written_in
 from bot.diagnosis.repository.hints.lookups.outputs import may_be_made
-from bot.diagnosis.repository.hints.lookups.whereabouts import Sought, advice_on_absent
+from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 
 _NO_DOCKERFILE = (
     r"failed to read dockerfile: open (?:\S*/)?(?P<name>\S+): no such file",
@@ -38,69 +38,86 @@ _SWITCHES = Pattern(r"^(?:--(?:push|load|pull|no-cache|quiet|rm|force-rm)|-q|-.*
 _KEPT_IN_SOURCE = ("public", "static", "assets", "uploads", "migrations", "templates")
 
 
-class Build(NamedTuple):
+class DockerBuild(NamedTuple):
+    """The context folder and the Dockerfile of a build, as paths from the repository's root."""
+
     context: str
     dockerfile: str
     written: str
-    """The Dockerfile as the step names it. Empty if it takes the default."""
+    """The Dockerfile as the step names it, or "" if the step uses the default."""
 
 
-def advice_on_docker(failure: Failure) -> Advice | None:
-    if found := failure.match(_NO_CONTEXT):
-        path = joined("" if "compose" in failure.script else failure.folder, found["path"])
+def advice_on_docker(failure: FailureContext) -> Advice | None:
+    if match := failure.match(_NO_CONTEXT):
+        path = joined_path("" if "compose" in failure.script else failure.folder, match["path"])
         if path and exists(failure.tree, path):
-            return checkout.not_checked_out(failure, path)
-        return advice_on_absent(failure, Sought(path, found["path"])) if path else None
-    if found := failure.match(_NO_DOCKERFILE):
-        return _no_dockerfile(failure, found["name"])
-    if found := failure.match(_NO_SOURCE):
+            return checkout.advice_on_not_checked_out(failure, path)
+        return advice_on_absent(failure, MissingPath(path, match["path"])) if path else None
+    if match := failure.match(_NO_DOCKERFILE):
+        return _advice_on_dockerfile(failure, match["name"])
+    if match := failure.match(_NO_SOURCE):
         builds = [build for build in _builds(failure) if failure.tree.has(build.dockerfile)]
-        return _no_source(failure, builds[0], found["path"]) if len(builds) == 1 else None
+        return (
+            _advice_on_copy_source(failure, builds[0], match["path"]) if len(builds) == 1 else None
+        )
     return None
 
 
-def _builds(failure: Failure) -> list[Build]:
+def _builds(failure: FailureContext) -> list[DockerBuild]:
     if failure.script:
-        runs = (run for run in failure.job.own_runs if _BUILD.match(run.text))
-        builds = [_build(r.folder, _context_of(r), *r.values("-f", "--file")[:1]) for r in runs]
+        commands = (command for command in failure.job.own_runs if _BUILD.match(command.text))
+        builds = [
+            _resolve_build(
+                command.folder, _context_of(command), *command.values("-f", "--file")[:1]
+            )
+            for command in commands
+        ]
     elif failure.input("context") or failure.input("file") or failure.input("tags"):
-        builds = [_build("", failure.input("context") or ".", failure.input("file"))]
+        builds = [_resolve_build("", failure.input("context") or ".", failure.input("file"))]
     else:
         return []
     return list(dict.fromkeys(filter(None, builds)))
 
 
-def _build(folder: str | None, context: str | None, file: str = "") -> Build | None:
+def _resolve_build(folder: str | None, context: str | None, file: str = "") -> DockerBuild | None:
     if folder is None or context is None or (root := joined_folder(folder, context)) is None:
         return None
-    dockerfile = joined(folder, file) if file else f"{root}Dockerfile"
-    return Build(root, dockerfile, file.removeprefix("./")) if dockerfile else None
+    dockerfile = joined_path(folder, file) if file else f"{root}Dockerfile"
+    return DockerBuild(root, dockerfile, file.removeprefix("./")) if dockerfile else None
 
 
-def _context_of(run: Run) -> str | None:
-    """The one word that is neither an option nor an option's value."""
-    words = run.words[run.words.index("build") :]
-    free = [
+def _context_of(command: ScriptCommand) -> str | None:
+    """Return the build context: the only word that is neither an option nor an option's value."""
+    words = command.words[command.words.index("build") :]
+    positional = [
         word
         for before, word in pairwise(words)
         if not word.startswith("-") and (not before.startswith("-") or _SWITCHES.match(before))
     ]
-    return free[0] if len(free) == 1 else "." if words[-1] == "." else None
+    if len(positional) == 1:
+        return positional[0]
+    return "." if words[-1] == "." else None
 
 
-def _no_dockerfile(failure: Failure, name: str) -> Advice | None:
+def _advice_on_dockerfile(failure: FailureContext, name: str) -> Advice | None:
     tree = failure.tree
     builds = [build for build in _builds(failure) if name in ("", basename(build.dockerfile))]
-    if not (build := next((b for b in builds if tree.lacks(b.dockerfile)), None)):
-        return checkout.not_checked_out(failure, builds[0].dockerfile) if builds else None
-    sought = Sought(build.dockerfile, build.written or "Dockerfile")
+    build = next((build for build in builds if tree.lacks(build.dockerfile)), None)
+    if not build:
+        return checkout.advice_on_not_checked_out(failure, builds[0].dockerfile) if builds else None
+    missing = MissingPath(build.dockerfile, build.written or "Dockerfile")
     others = [path for path in tree.paths if _is_dockerfile(path)]
-    if not others or in_other_case(tree, sought.path):
-        return advice_on_absent(failure, sought)
-    if not checkout.holds_the_tree(failure) or may_be_made(failure, sought.path):
+    if not others or in_other_case(tree, missing.path):
+        return advice_on_absent(failure, missing)
+    if not checkout.has_commit_at_root(failure) or may_be_made(failure, missing.path):
         return None
-    words = _words(build.dockerfile)
-    others.sort(key=lambda path: (-len(words & _words(path)), -len(_words(name) & _words(path))))
+    words = _path_words(build.dockerfile)
+    others.sort(
+        key=lambda path: (
+            -len(words & _path_words(path)),
+            -len(_path_words(name) & _path_words(path)),
+        )
+    )
     option = "`-f`" if failure.script else "`file`"
     place = written_in(mention_of(failure, build.written)) if build.written else ""
     return Advice(
@@ -112,25 +129,25 @@ def _no_dockerfile(failure: Failure, name: str) -> Advice | None:
 
 def _is_dockerfile(path: str) -> bool:
     words = basename(path).lower().split(".")
-    return "dockerfile" in words and "dockerignore" not in words and is_own(path)
+    return "dockerfile" in words and "dockerignore" not in words and is_project_path(path)
 
 
-def _words(path: str) -> set[str]:
+def _path_words(path: str) -> set[str]:
     return set(path.lower().replace(".", "/").split("/"))
 
 
-def _no_source(failure: Failure, build: Build, source: str) -> Advice | None:
+def _advice_on_copy_source(
+    failure: FailureContext, build: DockerBuild, source: str
+) -> Advice | None:
     tree = failure.tree
     if "--from" in failure.printed:
-        return _not_in_stage(failure, build, source)
-    if not (path := joined(build.context, source)):
+        return _advice_on_stage_source(failure, build, source)
+    if not (path := joined_path(build.context, source)):
         return None
     if exists(tree, path):
-        files = filter(
-            tree.has, (f"{build.dockerfile}.dockerignore", f"{build.context}.dockerignore")
-        )
-        file = next(files, None)
-        if ignored := file and ignored_by_docker(failure.snapshot, file, source):
+        ignore_files = (f"{build.dockerfile}.dockerignore", f"{build.context}.dockerignore")
+        file = next(filter(tree.has, ignore_files), None)
+        if file and (ignored := ignored_by_docker(failure.snapshot, file, source)):
             return Advice(
                 f"The repository has {code(path)}, but {ignored} keeps it out of the build "
                 f"context. Remove that line, or add {code(f'!{source}')} below it."
@@ -140,19 +157,24 @@ def _no_source(failure: Failure, build: Build, source: str) -> Advice | None:
     if not mention or "--from" in mention.text:
         return None
     for folder in (parent_of(build.dockerfile), ""):
-        if exists(tree, folder + source) and checkout.holds_the_tree(failure):
+        if exists(tree, folder + source) and checkout.has_commit_at_root(failure):
             return Advice(
                 f"The build context is {folder_name(build.context)}, which has no {code(source)}. "
                 f"The repository has {code(folder + source)}: make {folder_name(folder)} the "
                 f"context{failure.in_workflow()}, or correct the path{written_in(mention)}."
             )
-    return advice_on_absent(failure, Sought(path, source, file=build.dockerfile))
+    return advice_on_absent(failure, MissingPath(path, source, file=build.dockerfile))
 
 
-def _not_in_stage(failure: Failure, build: Build, source: str) -> Advice | None:
-    """A stage holds what it built too, so only a folder that builds do not write is looked up."""
+def _advice_on_stage_source(
+    failure: FailureContext, build: DockerBuild, source: str
+) -> Advice | None:
+    """Advise on a folder that `COPY --from` does not find in an earlier stage.
+
+    A stage also holds what it built, so only folders that builds do not write are looked up.
+    """
     inside = source.partition("/")[2]
-    if basename(inside) not in _KEPT_IN_SOURCE or not (path := joined(build.context, inside)):
+    if basename(inside) not in _KEPT_IN_SOURCE or not (path := joined_path(build.context, inside)):
         return None
     if exists(failure.tree, path) or not failure.tree.has(f"{parent_of(path)}package.json"):
         return None

@@ -1,4 +1,7 @@
-"""Folders, which a list of files only implies. A folder is empty for the root, or ends in `/`."""
+"""Helpers for folders, which the list of files only implies.
+
+A folder is written with a final `/`, and the repository's root as "".
+"""
 
 from collections.abc import Iterable
 from posixpath import basename, join, normpath
@@ -9,26 +12,32 @@ from bot.diagnosis.signs import sign_pattern
 
 MAX_PATH_CHARS = 300
 
-_NOT_PLAIN = Pattern(r"[$*?{}<>|%…:\n]|^~")
-_NOT_THE_PROJECTS = Pattern(
+_NOT_LITERAL = Pattern(r"[$*?{}<>|%…:\n]|^~")
+_THIRD_PARTY_FOLDER = Pattern(
     r"(?:^|/)(?:node_modules|vendor|third[_-]?party|_*fixtures?_*|testdata|\.?venv|site-packages)/"
 )
 
 
-def joined(folder: str, path: str) -> str | None:
-    """From the root, for which it is empty. None outside the repository, or if it is not plain."""
+def joined_path(folder: str, path: str) -> str | None:
+    """Return `path`, which is relative to `folder`, as a path from the repository's root.
+
+    The root itself is "". Return None for a path outside the repository, or one that is not literal
+    because it has a variable or a wildcard.
+    """
     path = path.replace("\\", "/")
     if workspace := sign_pattern("checkout").match(f"{path}/"):
         folder, path = "", path[workspace.end() :]
-    whole = normpath(join(folder, path))
-    if whole.startswith(("/", "../")) or whole == ".." or len(whole) > MAX_PATH_CHARS:
+    full_path = normpath(join(folder, path))
+    if full_path.startswith(("/", "../")) or full_path == ".." or len(full_path) > MAX_PATH_CHARS:
         return None
-    return None if _NOT_PLAIN.search(whole) else "" if whole == "." else whole
+    if _NOT_LITERAL.search(full_path):
+        return None
+    return "" if full_path == "." else full_path
 
 
 def joined_folder(folder: str, path: str) -> str | None:
-    whole = joined(folder, path)
-    return f"{whole}/" if whole else whole
+    full_path = joined_path(folder, path)
+    return f"{full_path}/" if full_path else full_path
 
 
 def parent_of(path: str) -> str:
@@ -36,8 +45,8 @@ def parent_of(path: str) -> str:
 
 
 def folders_above(path: str) -> list[str]:
-    """The nearest first. A folder is the first of its own."""
-    return [path[: at + 1] for at in range(len(path) - 1, -1, -1) if path[at] == "/"] + [""]
+    """Return the folders that contain `path`, nearest first. A folder counts as its own nearest."""
+    return [path[: i + 1] for i in range(len(path) - 1, -1, -1) if path[i] == "/"] + [""]
 
 
 def exists(tree: Tree, path: str) -> bool:
@@ -49,29 +58,36 @@ def children(tree: Tree, folder: str) -> list[str]:
 
 
 def in_other_case(tree: Tree, path: str) -> str | None:
-    """The file or folder whose path differs from this one only in letter case."""
+    """Return the file or folder whose path differs from `path` only in letter case, or None."""
     start = f"{path.lower()}/"
-    found = (file[: len(path)] for file in tree.paths if f"{file.lower()}/".startswith(start))
-    return next((other for other in found if other != path), None)
+    candidates = (file[: len(path)] for file in tree.paths if f"{file.lower()}/".startswith(start))
+    return next((other for other in candidates if other != path), None)
 
 
-def namesakes(tree: Tree, names: Iterable[str]) -> list[str]:
-    """The project's own files of exactly these names, the shallowest first."""
+def files_named(tree: Tree, names: Iterable[str]) -> list[str]:
+    """Return the project's own files with exactly these names, the least deeply nested first."""
     files = (file for name in names for file in tree.named(name) if basename(file) == name)
-    return sorted(filter(is_own, files), key=lambda file: (file.count("/"), file))
+    return sorted(filter(is_project_path, files), key=lambda file: (file.count("/"), file))
 
 
 def folders_named(tree: Tree, name: str) -> list[str]:
-    """Without their final slashes."""
-    ends = ((file, f"/{file}".find(f"/{name}/")) for file in tree.paths)
-    return sorted({file[: at + len(name)] for file, at in ends if at >= 0 and is_own(file)})
+    """Return the project's own folders with this name, without their final slashes."""
+    positions = ((file, f"/{file}".find(f"/{name}/")) for file in tree.paths)
+    return sorted(
+        {
+            file[: start + len(name)]
+            for file, start in positions
+            if start >= 0 and is_project_path(file)
+        }
+    )
 
 
-def nearest(tree: Tree, path: str, *names: str) -> list[str]:
-    """The files of these names in the folders above a path, the nearest first."""
+def nearest_files(tree: Tree, path: str, *names: str) -> list[str]:
+    """Return the files with these names in the folders above `path`, nearest first."""
     files = (folder + name for folder in folders_above(path) for name in names)
     return list(filter(tree.has, files))
 
 
-def is_own(path: str) -> bool:
-    return not _NOT_THE_PROJECTS.search(path)
+def is_project_path(path: str) -> bool:
+    """Return whether the path is outside vendored code, installed packages and test fixtures."""
+    return not _THIRD_PARTY_FOLDER.search(path)

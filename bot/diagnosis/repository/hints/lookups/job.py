@@ -1,4 +1,4 @@
-"""What the job did up to its failure, as far as the workflow and the log tell."""
+"""What the job did up to its failure, as far as the workflow and the log show it."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -30,31 +30,32 @@ MAX_SCRIPT_CHARS = 10_000
 _PREFIX = Pattern(r"^(?:\w+=|(?:sudo|time|env|exec|xvfb-run)$)")
 _EXPRESSION = Pattern(r"\$\{\{[^}]*\}\}")
 _LOGGED_ACTION = Pattern(r"^(?:[\w.-]+/[\w./-]+@\S+|\./\.github/\S+)$")
-_PLAIN_ACTION = Pattern(
+_SET_UP_ACTION = Pattern(
     r"^actions/(?:checkout|upload-)|/setup-[\w-]+@|/action-setup@|/login-action@|toolchain@"
     r"|/flutter-action@|/install-poetry@|/harden-runner@|/configure-"
 )
 _INSTALLING_INPUTS = ("run_install", "bundler-cache", "environment-file", "pip-install")
+# This matches a command that may hide an install, such as `./setup.sh` or `make deps`.
 _MAY_INSTALL = Pattern(
     r"^(?:\S*/|(?:ba|z)?sh |pwsh )|^(?:make|just|task|node|python[\d.]*|(?:npm|pnpm|yarn|bun) run)"
     r" (?:[^-]\S* )*[^ -]*(?:install|setup|bootstrap|dep|init|env|dev|\bci\b)|^make$"
 )
-_ELSEWHERE = Pattern(
+_RUNS_ELSEWHERE = Pattern(
     r"^(?:(?:docker|podman)(?: \S+)*? (?:build|run|exec|up|bake)|docker-compose|ssh|kubectl exec)\b"
     r"|ssh[\w-]*@|/build-push-action@|/bake-action@|^docker://|/run-on-arch|^vmactions/|cibuildwheel"
 )
 _BUILD_OUTPUT = Pattern(r"did not complete successfully|returned a non-zero code")
 
 
-class Run(NamedTuple):
-    """A call in a step's script."""
+class ScriptCommand(NamedTuple):
+    """A command in a step's script."""
 
     words: tuple[str, ...]
-    """Without quotes, and without what only stands before the program, such as `sudo`."""
+    """The program and its arguments, without quotes or prefixes such as `sudo` and `CI=1`."""
     folder: str | None
-    """None if it cannot be told."""
+    """The folder in which the command ran, or None if that is unknown."""
     line: int = 0
-    """In the failed step's file. It is 0 if the call is not known to be written there."""
+    """The line in the failed step's file, or 0 if the command is not known to be written there."""
 
     @property
     def text(self) -> str:
@@ -65,11 +66,11 @@ class Run(NamedTuple):
         return basename(self.words[0])
 
     def values(self, *options: str) -> list[str]:
-        pairs = pairwise(self.words)
-        attached = (word.partition("=") for word in self.words)
-        return [value for option, value in pairs if option in options] + [
-            value for option, _, value in attached if value and option in options
-        ]
+        """Return the values of these options, written as `--file a` or as `--file=a`."""
+        separate = [value for option, value in pairwise(self.words) if option in options]
+        parts = (word.partition("=") for word in self.words)
+        attached = [value for option, _, value in parts if value and option in options]
+        return separate + attached
 
 
 class ScriptLine(NamedTuple):
@@ -85,7 +86,7 @@ class ScriptLine(NamedTuple):
 
     @property
     def output_file(self) -> str:
-        """Where `>` or `>>` sends its output. Empty if it is not redirected."""
+        """The file to which `>` or `>>` sends the output, or "" if it is not redirected."""
         tokens = ["", *tokens_in(self.text.replace(">>", ">"))]
         for before, sign, target in zip(tokens, tokens[1:], tokens[2:], strict=False):
             if sign in (">", "&>") and before != "2":
@@ -97,11 +98,15 @@ class ScriptLine(NamedTuple):
         return code(f"{self.path}:{self.line}")
 
 
-class Job:
-    """Without the workflow, only the first line of each earlier script is known."""
+class JobActivity:
+    """The steps, actions and commands of a job, up to and including the failed step.
+
+    Without the workflow file, only the first line of each earlier script is known.
+    """
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
+        # These are the job's own step, then the steps of composite actions down to the failed one.
         self._levels = list(with_composite_callers(subject.step))[::-1] if subject.step else []
         self._earlier = [
             level._replace(node=node)
@@ -116,25 +121,25 @@ class Job:
         return written + list(filter(_LOGGED_ACTION.match, self._titles))
 
     @cached_property
-    def earlier_runs(self) -> list[Run]:
+    def earlier_runs(self) -> list[ScriptCommand]:
         if not self._levels:
             scripts = (title for title in self._titles if not _LOGGED_ACTION.match(title))
-            return [run for script in scripts for run in _runs_in(script, None)]
+            return [command for script in scripts for command in _commands_in(script, None)]
         return [
-            run._replace(line=run.line if step.path == self._levels[-1].path else 0)
+            command._replace(line=command.line if step.path == self._levels[-1].path else 0)
             for step in self._earlier
-            for run in _runs_of(step)
+            for command in _commands_of(step)
         ]
 
     @cached_property
-    def own_runs(self) -> list[Run]:
-        """Those of the failed step."""
+    def own_runs(self) -> list[ScriptCommand]:
+        """The commands of the failed step."""
         step = self._subject.step
         folder = step.working_directory if step else ""
-        return list(_runs_in(self._subject.script, folder, step.node["run"] if step else None))
+        return list(_commands_in(self._subject.script, folder, step.node["run"] if step else None))
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[ScriptCommand]:
         return self.earlier_runs + self.own_runs
 
     @cached_property
@@ -146,20 +151,25 @@ class Job:
         return list(_lines_of(self._subject.step)) if self._subject.step else []
 
     def ran(self, word: str) -> bool:
-        return any(word in run.words for run in self.runs)
+        """Return whether any command up to the failure has this word."""
+        return any(word in command.words for command in self.runs)
 
-    def run_with(self, word: str) -> Run | None:
-        """The failed step's first call that has this word, or a path that ends in it."""
-        ends = (f"/{word}", f"={word}")
-        return next(
-            (r for r in self.own_runs if any(w == word or w.endswith(ends) for w in r.words)), None
-        )
+    def run_with(self, word: str) -> ScriptCommand | None:
+        """Return the failed step's first command that has this word, or a path that ends in it."""
+        suffixes = (f"/{word}", f"={word}")
+        for command in self.own_runs:
+            if any(argument == word or argument.endswith(suffixes) for argument in command.words):
+                return command
+        return None
 
     def folder_for(self, *words: str) -> str | None:
-        """Where the call with one of these words ran, or else the step. None if that is unknown."""
-        if run := next(filter(None, map(self.run_with, words)), None):
-            return run.folder
-        folders = {run.folder for run in self.own_runs}
+        """Return the folder of the command with one of these words, or else that of the step.
+
+        Return None if the folder is unknown.
+        """
+        if command := next(filter(None, map(self.run_with, words)), None):
+            return command.folder
+        folders = {command.folder for command in self.own_runs}
         return None if None in folders else self._subject.folder
 
     @cached_property
@@ -168,38 +178,44 @@ class Job:
 
     @property
     def is_known(self) -> bool:
-        """All the steps before are in sight."""
-        outermost = self._levels[0] if self._levels else None
-        return bool(outermost and is_a_step(outermost) and not is_in_action(outermost)) and not any(
-            node["uses"].text.startswith("./") for node in self.steps
-        )
+        """Whether all earlier steps are known, so that none is hidden in a local action."""
+        if not self._levels:
+            return False
+        outermost = self._levels[0]
+        if not is_a_step(outermost) or is_in_action(outermost):
+            return False
+        return not any(node["uses"].text.startswith("./") for node in self.steps)
 
     @cached_property
     def is_plain(self) -> bool:
-        """No step before can have installed anything but what its own words say."""
+        """Whether the earlier steps can have installed only what their own commands show."""
         return (
             self.is_known
-            and all(_PLAIN_ACTION.search(node["uses"].text) for node in self.steps if node["uses"])
+            and all(_SET_UP_ACTION.search(node["uses"].text) for node in self.steps if node["uses"])
             and not any(node["with"][name] for node in self.steps for name in _INSTALLING_INPUTS)
-            and not any(_MAY_INSTALL.match(run.text) for run in self.earlier_runs)
+            and not any(_MAY_INSTALL.match(command.text) for command in self.earlier_runs)
         )
 
     @cached_property
     def runs_elsewhere(self) -> bool:
-        """The failed step works in a container or on another machine, with other files."""
+        """Whether the failed step works on other files, in a container or on another machine."""
         logged = self._subject.logged_step
-        commands = [run.text for run in self.own_runs] + ([logged.title] if logged else [])
-        printed = (row.text for row in self._subject.finding.excerpt)
-        return any(map(_ELSEWHERE.search, commands)) or any(map(_BUILD_OUTPUT.search, printed))
+        commands = [command.text for command in self.own_runs]
+        if logged:
+            commands.append(logged.title)
+        if any(map(_RUNS_ELSEWHERE.search, commands)):
+            return True
+        return any(_BUILD_OUTPUT.search(row.text) for row in self._subject.finding.excerpt)
 
     def variable(self, name: str) -> str:
-        """As the workflow gives it to the failed step."""
+        """Return the value that the workflow gives this variable in the failed step, or ""."""
         step = self._subject.step
         setting = variables_of(step).get(name) if step else None
         return setting.node.text if setting else ""
 
     @cached_property
     def _titles(self) -> list[str]:
+        """The titles in the log of the steps before the failed one."""
         failed = self._subject.logged_step
         steps = self._subject.job.steps
         return [step.title for step in steps if failed and step.log_line < failed.log_line]
@@ -209,27 +225,40 @@ def _lines_of(step: WorkflowStep) -> Iterator[ScriptLine]:
     script = step.node["run"]
     text = _EXPRESSION.sub("$EXPRESSION", filled(script.text[:MAX_SCRIPT_CHARS], step.values))
     parts: list[str] = []
-    for at, line in enumerate(text.split("\n")):
+    for index, line in enumerate(text.split("\n")):
         parts.append(line.strip().removesuffix("\\"))
         if not line.endswith("\\"):
-            first = at + 1 - len(parts) if script.keeps_lines else 0
+            first = index + 1 - len(parts) if script.keeps_lines else 0
             yield ScriptLine(" ".join(parts), step.path, script.text_line + first)
             parts = []
 
 
-def _runs_of(step: WorkflowStep) -> Iterator[Run]:
+def _commands_of(step: WorkflowStep) -> Iterator[ScriptCommand]:
     script = filled(step.node["run"].text[:MAX_SCRIPT_CHARS], step.values)
-    return _runs_in(script, working_directory_of(step), step.node["run"])
+    return _commands_in(script, working_directory_of(step), step.node["run"])
 
 
-def _runs_in(script: str, folder: str | None, written: Node | None = None) -> Iterator[Run]:
+def _commands_in(
+    script: str, folder: str | None, run_node: Node | None = None
+) -> Iterator[ScriptCommand]:
+    """Yield the commands of a script that starts in `folder`.
+
+    `run_node` is the script as the workflow has it, from which the line numbers are taken.
+    """
     script = _EXPRESSION.sub("$EXPRESSION", script[:MAX_SCRIPT_CHARS])
-    lines = written.text[:MAX_SCRIPT_CHARS].split("\n") if written else []
-    at = 0
+    lines = run_node.text[:MAX_SCRIPT_CHARS].split("\n") if run_node else []
+    index = 0
     for call in calls_in(script):
-        if words := tuple(dropwhile(_PREFIX.match, map(unquoted, call.words))):
-            start = " ".join(call.words[:4])
-            at = next((n for n in range(at, len(lines)) if start in lines[n]), at)
-            line = written.text_line + (at if written.keeps_lines else 0) if written else 0
-            inside = None if folder is None else joined_folder("", join(folder, call.folder))
-            yield Run(words, inside, line)
+        words = tuple(dropwhile(_PREFIX.match, map(unquoted, call.words)))
+        if not words:
+            continue
+        start = " ".join(call.words[:4])
+        index = next((i for i in range(index, len(lines)) if start in lines[i]), index)
+        if not run_node:
+            line = 0
+        elif run_node.keeps_lines:
+            line = run_node.text_line + index
+        else:
+            line = run_node.text_line
+        call_folder = None if folder is None else joined_folder("", join(folder, call.folder))
+        yield ScriptCommand(words, call_folder, line)

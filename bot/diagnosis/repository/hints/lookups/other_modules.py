@@ -1,20 +1,20 @@
-"""A package that Go, Rust, Dart, Ruby or Java misses, looked up in the nearest manifest."""
+"""Advise on a missing Go, Rust, Dart, Ruby or Java package, from the nearest manifest."""
 
 import re2
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.lookups.failure import Failure
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     exists,
+    files_named,
     folders_named,
-    joined,
-    namesakes,
-    nearest,
+    joined_path,
+    nearest_files,
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.known import well_known
-from bot.diagnosis.repository.hints.lookups.whereabouts import Sought, advice_on_absent
+from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 from bot.diagnosis.repository.manifests.formats import JAVA_BUILDS
 
 _GO = (
@@ -32,27 +32,36 @@ _RUBY = (r"cannot load such file -- ([\w./-]+)",)
 _JAVA = (r"package ([a-z][\w.]*) does not exist",)
 
 
-def advice_on_other_module(failure: Failure) -> Advice | None:
-    looks = ((_GO, _go), (_RUST, _rust), (_DART, _dart), (_RUBY, _ruby), (_JAVA, _java))
-    for complaints, look in looks:
-        if (found := failure.match(complaints)) and failure.file:
-            return look(failure, failure.file, found[1])
+def advice_on_other_module(failure: FailureContext) -> Advice | None:
+    advisors = (
+        (_GO, _advice_on_go),
+        (_RUST, _advice_on_rust),
+        (_DART, _advice_on_dart),
+        (_RUBY, _advice_on_ruby),
+        (_JAVA, _advice_on_java),
+    )
+    for patterns, advisor in advisors:
+        if (match := failure.match(patterns)) and failure.file:
+            return advisor(failure, failure.file, match[1])
     return None
 
 
-def _manifest(failure: Failure, file: str, *names: str) -> tuple[str, str]:
-    """The nearest one's path and text. The text is empty if there is none that can be read."""
-    path = next(iter(nearest(failure.tree, file, *names)), "")
-    return path, (path and failure.snapshot.text(path)) or ""
+def _nearest_manifest(failure: FailureContext, file: str, *names: str) -> tuple[str, str]:
+    """Return the nearest manifest's path and text. The text is "" if none can be read."""
+    paths = nearest_files(failure.tree, file, *names)
+    if not paths:
+        return "", ""
+    return paths[0], failure.snapshot.text(paths[0]) or ""
 
 
-def _lists(text: str, word: str) -> bool:
+def _mentions_word(text: str, word: str) -> bool:
+    """Return whether `text` has `word` outside a `#` comment, taking `-` and `_` as equal."""
     spelling = "[-_]".join(map(re2.escape, word.replace("-", "_").split("_")))
     return bool(Pattern(rf"(?m)^[^#\n]*?(?:^|[^\w#-]){spelling}(?:$|[^\w-])").search(text))
 
 
-def _go(failure: Failure, file: str, package: str) -> Advice | None:
-    path, text = _manifest(failure, file, "go.mod")
+def _advice_on_go(failure: FailureContext, file: str, package: str) -> Advice | None:
+    path, text = _nearest_manifest(failure, file, "go.mod")
     if not text:
         return None
     folder, module = parent_of(path), _GO_MODULE.search(text)
@@ -60,10 +69,11 @@ def _go(failure: Failure, file: str, package: str) -> Advice | None:
         inside = package.removeprefix(f"{module[1]}/")
         if exists(failure.tree, folder + inside):
             return None
-        sought = Sought(folder + inside, inside, file=file, is_imported=True)
-        return advice_on_absent(failure, sought)
+        missing = MissingPath(folder + inside, inside, file=file, is_imported=True)
+        return advice_on_absent(failure, missing)
     parts = package.split("/")
-    for inside in ("/".join(parts[at:]) for at in range(1, min(len(parts), 4))):
+    for start in range(1, min(len(parts), 4)):
+        inside = "/".join(parts[start:])
         if module and "/" in inside and exists(failure.tree, folder + inside):
             return Advice(
                 f"{code(path)} names the module {code(module[1])}. If its "
@@ -78,16 +88,19 @@ def _go(failure: Failure, file: str, package: str) -> Advice | None:
     return None
 
 
-def _rust(failure: Failure, file: str, crate: str) -> Advice | None:
-    """The same words are said of a module that is not in scope, so the crate must be well known."""
+def _advice_on_rust(failure: FailureContext, file: str, crate: str) -> Advice | None:
+    """Advise on a missing crate, but only on a well-known one.
+
+    rustc prints the same message for a module that is not in scope.
+    """
     known = {name.replace("-", "_"): name for name in well_known()["rust"]["names"]}
     if not (package := known.get(crate)):
         return None
-    path, text = _manifest(failure, file, "Cargo.toml")
+    path, text = _nearest_manifest(failure, file, "Cargo.toml")
     if not text:
         return None
-    sections = [section for section in f"\n{text}".split("\n[") if _lists(section, crate)]
-    if not sections and not namesakes(failure.tree, [f"{crate}.rs"]):
+    sections = [section for section in f"\n{text}".split("\n[") if _mentions_word(section, crate)]
+    if not sections and not files_named(failure.tree, [f"{crate}.rs"]):
         return Advice(f"{code(path)} does not list {code(package)}. Add it to the dependencies.")
     is_for_tests = sections and all(section.startswith("dev-dep") for section in sections)
     if is_for_tests and file.startswith(f"{parent_of(path)}src/"):
@@ -98,41 +111,46 @@ def _rust(failure: Failure, file: str, crate: str) -> Advice | None:
     return None
 
 
-def _dart(failure: Failure, file: str, package: str) -> Advice | None:
-    path, text = _manifest(failure, file, "pubspec.yaml")
+def _advice_on_dart(failure: FailureContext, file: str, package: str) -> Advice | None:
+    path, text = _nearest_manifest(failure, file, "pubspec.yaml")
     if not text:
         return None
-    if not _lists(text, package) and package != "flutter_gen":
+    if not _mentions_word(text, package) and package != "flutter_gen":
         return Advice(f"{code(path)} does not list {code(package)}. Add it to the dependencies.")
     return None
 
 
-def _ruby(failure: Failure, file: str, feature: str) -> Advice | None:
-    if "require_relative" in failure.printed and (path := joined("", feature.removesuffix(".rb"))):
-        sought = Sought(path, path.rpartition("/")[2], (".rb",), file, is_imported=True)
-        return None if failure.tree.has(f"{path}.rb") else advice_on_absent(failure, sought)
+def _advice_on_ruby(failure: FailureContext, file: str, feature: str) -> Advice | None:
+    is_relative = "require_relative" in failure.printed
+    if is_relative and (path := joined_path("", feature.removesuffix(".rb"))):
+        missing = MissingPath(path, path.rpartition("/")[2], (".rb",), file, is_imported=True)
+        return None if failure.tree.has(f"{path}.rb") else advice_on_absent(failure, missing)
     gem = feature.partition("/")[0]
     if "/" in feature or failure.tree.named(f"{gem}.rb") or folders_named(failure.tree, gem):
         return None
-    path, text = _manifest(failure, file, "Gemfile")
+    path, text = _nearest_manifest(failure, file, "Gemfile")
     if not text:
         return None
     locked = failure.snapshot.text(f"{path}.lock") or ""
-    if not _lists(text + locked, gem) and (locked or "gemspec" not in text):
+    if not _mentions_word(text + locked, gem) and (locked or "gemspec" not in text):
         return Advice(f"{code(path)} does not list {code(gem)}. Add the gem that provides it.")
     return None
 
 
-def _java(failure: Failure, file: str, package: str) -> Advice | None:
-    """Only for a package under one of the project's own, since no name leads to an artifact."""
+def _advice_on_java(failure: FailureContext, file: str, package: str) -> Advice | None:
+    """Advise on a missing subpackage of the project, or on a well-known library's package.
+
+    Other packages get no advice, since a package's name does not tell which artifact has it.
+    """
     root = file.partition("/java/")[0] + "/java/"
     path = root + package.replace(".", "/")
-    is_own = package.count(".") >= 3 and exists(failure.tree, parent_of(path)[:-1])
-    if is_own and not folders_named(failure.tree, package.replace(".", "/")):
-        return advice_on_absent(failure, Sought(path, package, file=file), is_sure=False)
+    is_project_package = package.count(".") >= 3 and exists(failure.tree, parent_of(path)[:-1])
+    if is_project_package and not folders_named(failure.tree, package.replace(".", "/")):
+        return advice_on_absent(failure, MissingPath(path, package, file=file), is_sure=False)
     artifacts = well_known()["artifacts"]
-    artifact = next((artifacts[p] for p in artifacts if f"{package}.".startswith(f"{p}.")), "")
-    build, text = _manifest(failure, file, *JAVA_BUILDS)
+    prefixes = (prefix for prefix in artifacts if f"{package}.".startswith(f"{prefix}."))
+    artifact = next((artifacts[prefix] for prefix in prefixes), "")
+    build, text = _nearest_manifest(failure, file, *JAVA_BUILDS)
     if not text:
         return None
     if artifact and artifact.partition(":")[2].partition("-")[0] not in text.lower():

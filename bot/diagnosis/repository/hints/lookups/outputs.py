@@ -1,9 +1,9 @@
-"""Files that nobody commits: what a job makes, and what holds secrets."""
+"""Recognise files that are not meant to be committed: build outputs and files with secrets."""
 
 from posixpath import basename
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.hints.lookups.failure import Failure
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import exists, folders_above
 
 _OUTPUT_FOLDER = Pattern(
@@ -40,14 +40,15 @@ _MAKES_NOTHING = Pattern(
 )
 
 
-def is_output(failure: Failure, path: str) -> bool:
-    """Its name says so, or that of a folder on its way in which nothing is committed."""
+def is_output(failure: FailureContext, path: str) -> bool:
+    """Return whether the name of the path, or of an uncommitted folder in it, suggests output."""
     folders = (folder[:-1] for folder in folders_above(f"{path}/") if folder)
     absent = (basename(folder) for folder in folders if not exists(failure.tree, folder))
     return any(map(_OUTPUT_FOLDER.match, absent)) or bool(_OUTPUT_FILE.search(basename(path)))
 
 
-def is_private(path: str) -> bool:
+def may_hold_secrets(path: str) -> bool:
+    """Return whether the file's name suggests that it holds secrets, as `.env` does."""
     return bool(_PRIVATE.search(basename(path))) and not _TEMPLATE.search(basename(path))
 
 
@@ -55,51 +56,64 @@ def is_template_of(name: str, other: str) -> bool:
     return other != name and _TEMPLATE.sub("", other) == name
 
 
-def may_be_made(failure: Failure, path: str) -> bool:
-    """Whether a step names the path, or an absent folder above it, as something that it writes."""
+def may_be_made(failure: FailureContext, path: str) -> bool:
+    """Return whether a step may write the path, or a missing folder above it, judging by name."""
     folders = (folder[:-1] for folder in folders_above(path) if folder)
-    names = {basename(path), *(basename(f) for f in folders if not exists(failure.tree, f))}
+    missing_folders = (folder for folder in folders if not exists(failure.tree, folder))
+    names = {basename(path), *map(basename, missing_folders)}
 
-    def names_it(words: tuple[str, ...] | list[str]) -> bool:
+    def mentions_path(words: tuple[str, ...] | list[str]) -> bool:
         parts = (part for word in words for part in word.replace("=", "/").split("/"))
         return not names.isdisjoint(parts)
 
     job = failure.job
-    inputs = (given.text for node in job.steps for given in node["with"].entries.values())
-    if any(names_it(text.split()) for text in inputs):
+    inputs = (value.text for node in job.steps for value in node["with"].entries.values())
+    if any(mentions_path(text.split()) for text in inputs):
         return True
-    if any(names_it(run.words) for run in job.earlier_runs if run.program not in _ONLY_READS):
+    if any(
+        mentions_path(command.words)
+        for command in job.earlier_runs
+        if command.program not in _ONLY_READS
+    ):
         return True
-    for run in job.runs:
-        written = [at for at, word in enumerate(run.words) if _WRITES.match(word.partition("=")[0])]
-        if written and names_it(run.words[written[0] :]):
+    for command in job.runs:
+        writes = [
+            i for i, word in enumerate(command.words) if _WRITES.match(word.partition("=")[0])
+        ]
+        if writes and mentions_path(command.words[writes[0] :]):
             return True
-        if run.program in _COPIES and names_it(run.words[-1:]) and not names_it(run.words[:-1]):
-            return True
+        if command.program in _COPIES:
+            sources, destination = command.words[:-1], command.words[-1:]
+            if mentions_path(destination) and not mentions_path(sources):
+                return True
     return False
 
 
-def is_being_written(failure: Failure, written: str) -> bool:
-    """The failure was in creating this file, and no step has made any folder."""
+def is_being_written(failure: FailureContext, written: str) -> bool:
+    """Return whether the failure was in creating the file `written`, with no `mkdir` in the job."""
     job = failure.job
-    if any(run.program == "mkdir" for run in job.runs):
+    if any(command.program == "mkdir" for command in job.runs):
         return False
-    is_redirected = any(written in run.values(">") for run in job.own_runs)
+    is_redirected = any(written in command.values(">") for command in job.own_runs)
     return is_redirected or bool(_CREATES.search(failure.printed))
 
 
-def brings_unknown_files(failure: Failure) -> bool:
+def brings_unknown_files(failure: FailureContext) -> bool:
+    """Return whether the job downloaded, cloned or unpacked files before its last command."""
     job = failure.job
-    return any("download" in action for action in job.actions) or any(
-        _UNPACKS.match(run.text) for run in job.earlier_runs + job.own_runs[:-1]
-    )
+    if any("download" in action for action in job.actions):
+        return True
+    return any(_UNPACKS.match(command.text) for command in job.earlier_runs + job.own_runs[:-1])
 
 
-def has_built_nothing(failure: Failure) -> bool:
-    """The job has only checked out, set up and installed before the failed step's one call."""
+def has_built_nothing(failure: FailureContext) -> bool:
+    """Return whether the job only checked out, set up and installed before its last command."""
     job = failure.job
     return (
         job.is_plain
         and len(job.own_runs) <= 1
-        and all(_MAKES_NOTHING.match(run.text) and ">" not in run.words for run in job.earlier_runs)
+        and all(
+            _MAKES_NOTHING.match(command.text) and ">" not in command.words
+            for command in job.earlier_runs
+        )
     )

@@ -1,4 +1,4 @@
-"""What a Node project declares, and whether the job installed it."""
+"""Read what a Node project declares, and check whether the job installed it."""
 
 import json
 from posixpath import basename
@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.steps.targets import FOLDER_OPTIONS
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name
-from bot.diagnosis.repository.hints.lookups.failure import Failure
-from bot.diagnosis.repository.hints.lookups.folders import nearest, parent_of
-from bot.diagnosis.repository.hints.lookups.job import Run
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
+from bot.diagnosis.repository.hints.lookups.folders import nearest_files, parent_of
+from bot.diagnosis.repository.hints.lookups.job import ScriptCommand
 from bot.diagnosis.repository.manifests.locks import LOCKS
 
 MAX_MANIFESTS = 3
@@ -34,7 +34,7 @@ class PackageJson(NamedTuple):
         return next((section for section in _SECTIONS if package in self.table(section)), None)
 
 
-def _read_package(failure: Failure, path: str) -> PackageJson | None:
+def _read_package(failure: FailureContext, path: str) -> PackageJson | None:
     try:
         fields = json.loads(failure.snapshot.text(path) or "")
     except (ValueError, RecursionError):
@@ -42,70 +42,90 @@ def _read_package(failure: Failure, path: str) -> PackageJson | None:
     return PackageJson(path, fields) if isinstance(fields, dict) else None
 
 
-def packages_above(failure: Failure, path: str) -> list[PackageJson]:
-    """The nearest first. Empty if one cannot be read, since it may list anything."""
-    paths = nearest(failure.tree, path, "package.json")[:MAX_MANIFESTS]
+def packages_above(failure: FailureContext, path: str) -> list[PackageJson]:
+    """Return the `package.json` files above `path`, nearest first.
+
+    Return none at all if one of them cannot be read, since that one may list anything.
+    """
+    paths = nearest_files(failure.tree, path, "package.json")[:MAX_MANIFESTS]
     failure.snapshot.need(paths)
     packages = [package for file in paths if (package := _read_package(failure, file))]
     return packages if len(packages) == len(paths) else []
 
 
-def node_installs(failure: Failure) -> list[Run]:
-    runs = (run for run in failure.job.runs if _INSTALLS.match(run.text))
-    return [run for run in runs if {"-g", "--global", "global"}.isdisjoint(run.words)]
+def node_installs(failure: FailureContext) -> list[ScriptCommand]:
+    commands = (command for command in failure.job.runs if _INSTALLS.match(command.text))
+    return [
+        command for command in commands if {"-g", "--global", "global"}.isdisjoint(command.words)
+    ]
 
 
-def advice_on_uninstalled(failure: Failure, manifest: PackageJson, package: str) -> Advice | None:
-    """For a package that the manifest lists. None unless the job is seen not to install it."""
+def advice_on_uninstalled(
+    failure: FailureContext, manifest: PackageJson, package: str
+) -> Advice | None:
+    """Say why `package`, which the manifest lists, was not installed. Return None if it may be."""
     job, folder, installs = failure.job, parent_of(manifest.path), node_installs(failure)
     if job.runs_elsewhere or not job.is_plain:
         return None
-    lists = f"{code(manifest.path)} lists {code(package)}"
-    command = _install_command(failure, folder)
+    fact = f"{code(manifest.path)} lists {code(package)}"
+    install_command = _install_command(failure, folder)
     if not installs:
         return Advice(
-            f"{lists}, but no step before installs the dependencies. "
-            f"Run `{command}` before the step{failure.in_workflow()}."
+            f"{fact}, but no step before installs the dependencies. "
+            f"Run `{install_command}` before the step{failure.in_workflow()}."
         )
-    reasons = [_why_without_dev(failure, run) for run in installs]
+    reasons = [_why_without_dev(failure, command) for command in installs]
     if manifest.section_of(package) == "devDependencies" and all(reasons):
         return Advice(
-            f"{lists} only in `devDependencies`, which {code(reasons[0])} leaves out. "
+            f"{fact} only in `devDependencies`, which {code(reasons[0])} leaves out. "
             f"Install them too{failure.in_workflow(installs[0])}."
         )
-    if _is_passed_over(failure, folder, installs):
+    if _is_skipped_by_installs(failure, folder, installs):
         return Advice(
-            f"{lists}, but the job installs only in {folder_name(installs[0].folder or '')}. "
-            f"Run `{command}` in {folder_name(folder)} before the step{failure.in_workflow()}."
+            f"{fact}, but the job installs only in {folder_name(installs[0].folder or '')}. "
+            f"Run `{install_command}` in {folder_name(folder)} before the "
+            f"step{failure.in_workflow()}."
         )
     return None
 
 
-def _install_command(failure: Failure, folder: str) -> str:
+def _install_command(failure: FailureContext, folder: str) -> str:
     updates = {lock.name: lock.update for lock in LOCKS if "package.json" in lock.manifests}
     commands = updates | {"package-lock.json": "npm ci"}
-    locks = nearest(failure.tree, folder, *commands)
+    locks = nearest_files(failure.tree, folder, *commands)
     return commands[basename(locks[0])] if locks else "npm install"
 
 
-def _why_without_dev(failure: Failure, run: Run) -> str:
-    if flag := _WITHOUT_DEV.search(run.text):
+def _why_without_dev(failure: FailureContext, command: ScriptCommand) -> str:
+    """Return the flag or setting that makes this install skip `devDependencies`, or ""."""
+    if flag := _WITHOUT_DEV.search(command.text):
         return str(flag[1])
     step = failure.step
     scopes = (step.job, step.root) if step else ()
     modes = (scope["env"]["NODE_ENV"].text for scope in scopes if scope["env"]["NODE_ENV"])
-    is_set_apart = any(node["env"]["NODE_ENV"] for node in failure.job.steps)
-    obeys = run.program == "npm" and not _WITH_DEV.search(run.text) and not is_set_apart
-    return "NODE_ENV: production" if obeys and next(modes, "") == "production" else ""
+    is_overridden = any(node["env"]["NODE_ENV"] for node in failure.job.steps)
+    obeys_node_env = (
+        command.program == "npm" and not _WITH_DEV.search(command.text) and not is_overridden
+    )
+    return "NODE_ENV: production" if obeys_node_env and next(modes, "") == "production" else ""
 
 
-def _is_passed_over(failure: Failure, folder: str, installs: list[Run]) -> bool:
-    """An install in a workspace's root, or in any of its packages, serves them all."""
-    if any(run.folder in (None, folder) or run.values(*FOLDER_OPTIONS) for run in installs):
+def _is_skipped_by_installs(
+    failure: FailureContext, folder: str, installs: list[ScriptCommand]
+) -> bool:
+    """Return whether none of the job's installs covers the package in `folder`.
+
+    An install in a workspace's root, or in any of its packages, covers all of them.
+    """
+    if any(
+        command.folder in (None, folder) or command.values(*FOLDER_OPTIONS) for command in installs
+    ):
         return False
     packages = packages_above(failure, folder)
-    reaches_on = any(
+    installs_other_packages = any(
         "workspaces" in package.fields or "postinstall" in package.table("scripts")
         for package in packages
     )
-    return not reaches_on and not nearest(failure.tree, folder, "pnpm-workspace.yaml", "lerna.json")
+    if installs_other_packages:
+        return False
+    return not nearest_files(failure.tree, folder, "pnpm-workspace.yaml", "lerna.json")

@@ -1,4 +1,4 @@
-"""The line of a manifest that asks for a version which does not fit, or does not exist."""
+"""Point at the manifest line that asks for a version which conflicts or does not exist."""
 
 import sys
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from bot.diagnosis.describe.package_keys import dotless_key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.packages.package_names import provides
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.lookups.checkout import holds_the_tree
-from bot.diagnosis.repository.hints.lookups.failure import Failure
-from bot.diagnosis.repository.hints.lookups.folders import folders_named, nearest
+from bot.diagnosis.repository.hints.lookups.checkout import has_commit_at_root
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
+from bot.diagnosis.repository.hints.lookups.folders import folders_named, nearest_files
 from bot.diagnosis.repository.hints.lookups.requirements import Requirements
 from bot.diagnosis.repository.manifests.entries import ANY, Entry
 from bot.diagnosis.repository.manifests.formats import JAVA_BUILDS, entries_in
@@ -18,6 +18,8 @@ from bot.diagnosis.repository.messages.context import raising_package
 
 
 class Pin(NamedTuple):
+    """A manifest's entry for a package, with the version or range that it asks for."""
+
     file: str
     entry: Entry
 
@@ -28,32 +30,34 @@ class Pin(NamedTuple):
         return f"{place} asks for {code(self.entry.name)} {code(self.entry.version)}"
 
     def is_quoted_in(self, text: str) -> bool:
-        """Installers print the parts of a range in an order of their own."""
+        """Return whether `text` has each part of the version range, which installers reorder."""
         return all(
             part in text for part in self.entry.version.replace(" ", "").strip(ANY).split(",")
         )
 
 
-class Conflict(NamedTuple):
+class ConflictPatterns(NamedTuple):
+    """The patterns for one ecosystem's messages about conflicting versions."""
+
     manifests: tuple[str, ...]
     asked: Pattern
-    """Finds a package that the project itself asks for."""
+    """A pattern that finds a package which the project itself asks for."""
     needed: Pattern
-    """Finds what another package needs of it."""
+    """A pattern that finds the versions of that package which another package needs."""
 
 
 _NODE = ("package.json",)
 _PYTHON: tuple[str, ...] = ()
-"""Its manifests have many names, and the job's installs tell which are meant."""
+"""Python's manifests have many names, so the job's install commands tell which are meant."""
 _NAME = r"(?P<name>@?[\w./-]+)"
 _RANGE = r"(?P<range>[<>=!~]+[\w.]*[\w*](?:(?:,| and )[<>=!~]+[\w.]*[\w*])*)"
 _CONFLICTS = (
-    Conflict(
+    ConflictPatterns(
         _PYTHON,
         Pattern(rf"(?:The user requested|you require|your project depends on) {_NAME}"),
         Pattern(rf"(?P<who>[\w.-]+(?:(?: |==)\d\S*)?) depends? on {_NAME}{_RANGE}"),
     ),
-    Conflict(
+    ConflictPatterns(
         _NODE,
         Pattern(rf"Found: {_NAME}@"),
         Pattern(
@@ -70,7 +74,7 @@ _NO_SUCH_RELEASE = (
     (("Cargo.toml",), rf"failed to select a version for the requirement `{_NAME} = "),
     (JAVA_BUILDS, r"Could not find (?:artifact )?(?P<name>[\w.-]+:[\w.-]+):"),
 )
-_LACKING = (
+_FAILED_IMPORT = (
     r"No module named '(?P<name>(?P<package>\w+)\.[\w.]+)'$",
     r"cannot import name '(?P<name>\w+)' from '(?P<package>\w+)[\w.]*' \(.*(?:-packages|…)",
 )
@@ -78,25 +82,31 @@ _NAMESPACES = ("google", "azure", "opentelemetry", "airflow", "llama_index", "zo
 """Many distributions each install a part of these, so a missing part says nothing of versions."""
 
 
-def advice_on_pin(failure: Failure) -> Advice | None:
+def advice_on_pin(failure: FailureContext) -> Advice | None:
     if failure.finding.assertion:
         return None
-    return _conflict(failure) or _no_such_release(failure) or _release_without_it(failure)
+    return (
+        _advice_on_conflict(failure)
+        or _advice_on_missing_release(failure)
+        or _advice_on_failed_import(failure)
+    )
 
 
-def _conflict(failure: Failure) -> Advice | None:
+def _advice_on_conflict(failure: FailureContext) -> Advice | None:
+    if failure.finding.kind != "dependency":
+        return None
     text = " ".join(failure.printed.split())
-    for conflict in _CONFLICTS if failure.finding.kind == "dependency" else ():
-        asked = {dotless_key_of(found["name"]) for found in conflict.asked.finditer(text)}
+    for conflict in _CONFLICTS:
+        asked = {dotless_key_of(match["name"]) for match in conflict.asked.finditer(text)}
         needs = [
-            found
-            for found in conflict.needed.finditer(text)
-            if dotless_key_of(found["name"]) in asked and found["who"] != "project"
+            match
+            for match in conflict.needed.finditer(text)
+            if dotless_key_of(match["name"]) in asked and match["who"] != "project"
         ]
-        # With several, the conflict may lie between them and not with the project's pin.
-        if len({found[0] for found in needs}) != 1:
+        # Several requirements may conflict with each other, and not with the project's pin.
+        if len({match[0] for match in needs}) != 1:
             continue
-        name, who, needed = (needs[0][part] for part in ("name", "who", "range"))
+        name, dependent, needed = (needs[0][part] for part in ("name", "who", "range"))
         pin = _only_pin(failure, conflict.manifests, name)
         if (
             pin
@@ -104,29 +114,33 @@ def _conflict(failure: Failure) -> Advice | None:
             and (conflict.manifests == _NODE or pin.is_quoted_in(text))
         ):
             return Advice(
-                f"{code(who)} needs {code(name)} {code(needed.replace(' and ', ','))}, but {pin}. "
+                f"{code(dependent)} needs {code(name)} {code(needed.replace(' and ', ','))}, "
+                f"but {pin}. "
                 "Change that line to fit, or use a release of the other package that accepts it."
             )
     return None
 
 
-def _no_such_release(failure: Failure) -> Advice | None:
-    """The general hint says what to check, and this adds where."""
+def _advice_on_missing_release(failure: FailureContext) -> Advice | None:
+    """Add the manifest's line to the general hint for a release that does not exist."""
     finding = failure.finding
     if finding.location or finding.hint_links:
         return None
     for manifests, source in _NO_SUCH_RELEASE:
-        found = failure.match([source], whole=True)
-        pin = _only_pin(failure, manifests, found["name"]) if found else None
+        match = failure.match([source], whole=True)
+        pin = _only_pin(failure, manifests, match["name"]) if match else None
         # A dependency may ask for another release of a package that the project lists too.
         if pin and pin.is_quoted_in(failure.whole_message):
             return Advice(f"{pin}. {finding.hint or 'Ask for a release that exists.'}")
     return None
 
 
-def _release_without_it(failure: Failure) -> Advice | None:
-    """Nothing tells whether the installed release is too old for the import, or too new."""
-    if not (found := failure.match(_LACKING)) or (package := found["package"]) in _NAMESPACES:
+def _advice_on_failed_import(failure: FailureContext) -> Advice | None:
+    """Advise on an import that the installed release of a Python package lacks.
+
+    Nothing shows whether that release is too old or too new, so the hint allows for both.
+    """
+    if not (match := failure.match(_FAILED_IMPORT)) or (package := match["package"]) in _NAMESPACES:
         return None
     if failure.tree.named(f"{package}.py") or folders_named(failure.tree, package):
         return None
@@ -134,37 +148,44 @@ def _release_without_it(failure: Failure) -> Advice | None:
     if importer == package or package in sys.stdlib_module_names:
         return None
     pins = list(_pins(failure, _PYTHON))
-    own, importers = (
+    package_pin, importer_pin = (
         next((pin for pin in pins if module and provides(pin.entry.name, "py", module)), None)
         for module in (package, importer)
     )
-    if not own and not importers:
+    if not package_pin and not importer_pin:
         return None
-    versions = (v.version for v in failure.finding.versions if provides(v.name, "py", package))
+    versions = (
+        package_version.version
+        for package_version in failure.finding.versions
+        if provides(package_version.name, "py", package)
+    )
     installed = f"the installed {code(' '.join([package, *versions]))}"
-    user = code(name) if (name := importer or failure.file) else "The code"
-    fact = f"{user} imports {code(found['name'])}, which {installed} lacks."
-    asked = ", and ".join(str(pin) for pin in (importers, own) if pin)
-    other = f"one of {code(importer)} that does without" if importer else "change the import"
+    importer_name = code(name) if (name := importer or failure.file) else "The code"
+    fact = f"{importer_name} imports {code(match['name'])}, which {installed} lacks."
+    asked = ", and ".join(str(pin) for pin in (importer_pin, package_pin) if pin)
+    alternative = f"one of {code(importer)} that does without" if importer else "change the import"
     return Advice(
-        f"{fact} {asked}. Pin a release of {code(package)} that has it, older or newer, or {other}."
+        f"{fact} {asked}. Pin a release of {code(package)} that has it, older or newer, "
+        f"or {alternative}."
     )
 
 
-def _only_pin(failure: Failure, manifests: tuple[str, ...], name: str) -> Pin | None:
+def _only_pin(failure: FailureContext, manifests: tuple[str, ...], name: str) -> Pin | None:
+    """Return the pin for `name`, or None if there is none or the manifests disagree."""
     key = dotless_key_of(name)
     pins = [pin for pin in _pins(failure, manifests) if dotless_key_of(pin.entry.name) == key]
     return pins[0] if len({pin.entry.version for pin in pins}) == 1 else None
 
 
-def _pins(failure: Failure, manifests: tuple[str, ...]) -> Iterator[Pin]:
-    """Those of the manifests that the job installs from, or else of the nearest."""
-    if failure.job.runs_elsewhere or not holds_the_tree(failure):
+def _pins(failure: FailureContext, manifests: tuple[str, ...]) -> Iterator[Pin]:
+    """Yield the pins of the manifests that the job installs from, or else of the nearest ones."""
+    if failure.job.runs_elsewhere or not has_commit_at_root(failure):
         return
     if manifests != _PYTHON:
-        files = nearest(failure.tree, failure.folder, *manifests)[:1]
+        files = nearest_files(failure.tree, failure.folder, *manifests)[:1]
     else:
         requirements = Requirements(failure)
         files = requirements.installed_manifests or requirements.files
     for file in files:
-        yield from (Pin(file, e) for e in entries_in(file, failure.snapshot.text(file) or ""))
+        for entry in entries_in(file, failure.snapshot.text(file) or ""):
+            yield Pin(file, entry)

@@ -1,21 +1,21 @@
-"""A tool that ran in a folder without its project's file."""
+"""Advise on a tool that ran in a folder without its project file, such as `package.json`."""
 
 from posixpath import basename
 
 from bot.diagnosis.repository.changes.steps.targets import FOLDER_OPTIONS
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
 from bot.diagnosis.repository.hints.lookups import checkout, outputs
-from bot.diagnosis.repository.hints.lookups.failure import Failure
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     exists,
+    files_named,
     in_other_case,
-    is_own,
+    is_project_path,
     joined_folder,
-    namesakes,
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_git
-from bot.diagnosis.repository.hints.lookups.whereabouts import Sought, advice_on_absent
+from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 
 _FOLDER = r"""["'`(]?(?P<folder>[^\s"'`()]+?)["'`)]?"""
 _PROJECTS: dict[tuple[str, ...], tuple[str, ...]] = {
@@ -51,41 +51,52 @@ _PROJECTS: dict[tuple[str, ...], tuple[str, ...]] = {
 }
 
 
-def advice_on_project(failure: Failure) -> Advice | None:
+def advice_on_project(failure: FailureContext) -> Advice | None:
     for names, sources in _PROJECTS.items():
-        if found := failure.match(sources, whole=failure.finding.tool == "cmake"):
-            printed = found.groupdict().get("folder")
-            if printed is None and any(r.values(*FOLDER_OPTIONS) for r in failure.job.own_runs):
+        if match := failure.match(sources, whole=failure.finding.tool == "cmake"):
+            printed_folder = match.groupdict().get("folder")
+            if printed_folder is None and any(
+                command.values(*FOLDER_OPTIONS) for command in failure.job.own_runs
+            ):
                 return None
-            start = failure.folder if printed is None or printed.startswith(".") else ""
-            folder = joined_folder(start, printed or "")
+            start = (
+                failure.folder if printed_folder is None or printed_folder.startswith(".") else ""
+            )
+            folder = joined_folder(start, printed_folder or "")
             return None if folder is None else advice_on_folder(failure, folder, names)
     return None
 
 
-def advice_on_folder(failure: Failure, folder: str, names: tuple[str, ...]) -> Advice | None:
-    """`names` are the files of which the tool wants one."""
+def advice_on_folder(failure: FailureContext, folder: str, names: tuple[str, ...]) -> Advice | None:
+    """Advise on `folder`, in which a tool found none of the project files `names`."""
     files = _project_files(failure, names)
     if here := [file for file in files if parent_of(file) == folder]:
-        return None if failure.job.runs_elsewhere else checkout.not_checked_out(failure, here[0])
-    if submodule := folder and checkout.submodule_at(failure, folder[:-1]):
-        return checkout.submodule_advice(failure, submodule)
-    if not checkout.holds_the_tree(failure) or checkout.is_behind_a_link(failure, folder):
+        return (
+            None
+            if failure.job.runs_elsewhere
+            else checkout.advice_on_not_checked_out(failure, here[0])
+        )
+    if folder and (submodule := checkout.submodule_at(failure, folder[:-1])):
+        return checkout.advice_to_fetch_submodule(failure, submodule)
+    if not checkout.has_commit_at_root(failure) or checkout.is_behind_a_link(failure, folder):
         return None
     if failure.job.runs_elsewhere and "compose.yaml" not in names:
         return None
-    if folder and (outputs.is_output(failure, folder[:-1]) or not is_own(folder)):
+    if folder and (outputs.is_output(failure, folder[:-1]) or not is_project_path(folder)):
         return None
     if not exists(failure.tree, folder[:-1]):
-        return advice_on_absent(failure, Sought(folder[:-1], basename(folder[:-1])))
-    if not _is_folder_sure(failure):
+        return advice_on_absent(failure, MissingPath(folder[:-1], basename(folder[:-1])))
+    if not _is_folder_known(failure):
         return None
     if not files:
-        return _no_project(failure, folder + names[0])
+        return _advice_on_missing_project(failure, folder + names[0])
     depth = files[0].count("/")
     files = [file for file in files if file.count("/") == depth]
-    homes = {parent_of(file)[:-1] or "." for file in files}
-    setting = code(f"working-directory: {min(homes)}") if len(homes) == 1 else "`working-directory`"
+    project_folders = {parent_of(file)[:-1] or "." for file in files}
+    if len(project_folders) == 1:
+        setting = code(f"working-directory: {min(project_folders)}")
+    else:
+        setting = "`working-directory`"
     remedy = f"Set {setting} for the step" if folder == failure.folder else "Correct the folder"
     return Advice(
         f"There is no {code(basename(files[0]))} in {folder_name(folder)}, but the repository has "
@@ -93,29 +104,34 @@ def advice_on_folder(failure: Failure, folder: str, names: tuple[str, ...]) -> A
     )
 
 
-def _is_folder_sure(failure: Failure) -> bool:
-    """The step called the tool itself, and no script of the repository did so in its own folder."""
+def _is_folder_known(failure: FailureContext) -> bool:
+    """Return whether the step called the tool itself, so that the tool's folder is known.
+
+    A script of the repository may have called the tool in another folder.
+    """
     in_script = failure.file and failure.file.endswith((".sh", ".py", ".js", ".txt"))
-    return not in_script and len({run.folder for run in failure.job.own_runs} - {""}) <= 1
+    return not in_script and len({command.folder for command in failure.job.own_runs} - {""}) <= 1
 
 
-def _no_project(failure: Failure, path: str) -> Advice | None:
+def _advice_on_missing_project(failure: FailureContext, path: str) -> Advice | None:
     name = basename(path)
     if "*" in name or outputs.brings_unknown_files(failure) or outputs.may_be_made(failure, path):
         return None
     if name == "Makefile" and not outputs.has_built_nothing(failure):
-        return None  # It may be what a step before was to generate.
+        return None  # An earlier step may have been meant to generate the Makefile.
     if in_other_case(failure.tree, path) or ignored_by_git(failure.snapshot, path):
-        return advice_on_absent(failure, Sought(path, name, is_input=True))
+        return advice_on_absent(failure, MissingPath(path, name, is_input=True))
     return Advice(
         f"The repository has no {code(name)} in any folder. "
         f"Add one, or change the step{failure.in_workflow()}."
     )
 
 
-def _project_files(failure: Failure, names: tuple[str, ...]) -> list[str]:
+def _project_files(failure: FailureContext, names: tuple[str, ...]) -> list[str]:
     if not names[0].startswith("*"):
-        return namesakes(failure.tree, names)
+        return files_named(failure.tree, names)
     endings = tuple(name[1:] for name in names)
-    files = (path for path in failure.tree.paths if path.endswith(endings) and is_own(path))
+    files = (
+        path for path in failure.tree.paths if path.endswith(endings) and is_project_path(path)
+    )
     return sorted(files, key=lambda file: file.count("/"))

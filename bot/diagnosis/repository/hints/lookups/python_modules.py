@@ -1,4 +1,4 @@
-"""A module that Python cannot import: the repository's own, or a distribution's."""
+"""Advise on a module that Python cannot import, from the repository or from a distribution."""
 
 import sys
 from posixpath import basename
@@ -7,48 +7,52 @@ from bot.diagnosis.describe.package_keys import dotless_key_of, key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
 from bot.diagnosis.repository.hints.lookups.checkout import (
-    holds_the_tree,
-    not_checked_out,
-    submodule_advice,
+    advice_on_not_checked_out,
+    advice_to_fetch_submodule,
+    has_commit_at_root,
     submodules,
 )
 from bot.diagnosis.repository.hints.lookups.environments import advice_on_environment
-from bot.diagnosis.repository.hints.lookups.failure import Failure
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     children,
     exists,
+    files_named,
     folders_above,
     folders_named,
     in_other_case,
-    namesakes,
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_git
 from bot.diagnosis.repository.hints.lookups.known import well_known
 from bot.diagnosis.repository.hints.lookups.outputs import is_output
 from bot.diagnosis.repository.hints.lookups.requirements import Requirements
-from bot.diagnosis.repository.hints.lookups.whereabouts import Sought, advice_on_absent
-from bot.diagnosis.repository.hints.spelling import near_name
+from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
+from bot.diagnosis.repository.hints.spelling import typo_correction
 from bot.diagnosis.signs import sign_table
 
 _NO_MODULE = (r"No module named '?([A-Za-z_][\w.]*\w)(?:'|$)(?:[^;]|$)",)
 _NOT_INSTALLABLE = ("distutils", "imp", "cgi", "tomllib", "zoneinfo", "pkg_resources", "pip")
-"""Their absence is a matter of versions."""
+"""When one of these is missing, the cause is a version and not an unlisted dependency."""
 _ENDINGS = (".py", "/__init__.py")
 
 
-def advice_on_python_module(failure: Failure) -> Advice | None:
-    if not (module := _module(failure)):
+def advice_on_python_module(failure: FailureContext) -> Advice | None:
+    if not (module := _missing_module(failure)):
         return None
-    top = module.partition(".")[0]
-    if top in sys.stdlib_module_names or top in _NOT_INSTALLABLE or top.startswith("_"):
+    top_package = module.partition(".")[0]
+    if (
+        top_package in sys.stdlib_module_names
+        or top_package in _NOT_INSTALLABLE
+        or top_package.startswith("_")
+    ):
         return None
-    if not holds_the_tree(failure) or "pip-build-env" in failure.printed:
+    if not has_commit_at_root(failure) or "pip-build-env" in failure.printed:
         return None
     distribution = _distribution_of(module)
-    homes = [] if distribution else _homes_of(failure, top)
+    local_paths = [] if distribution else _local_modules(failure, top_package)
     if "." in module and not distribution:
-        return _own_submodule(failure, module, homes)
+        return _advice_on_local_submodule(failure, module, local_paths)
     requirements = Requirements(failure)
     names = {dotless_key_of(module), distribution or key_of(module)}
     if (
@@ -56,82 +60,104 @@ def advice_on_python_module(failure: Failure) -> Advice | None:
         or (listings := requirements.listings(names)) is None
     ):
         return None
-    if listings and not homes:
+    if listings and not local_paths:
         advice = requirements.why_not_installed(listings)
         return advice or advice_on_environment(failure, requirements, listings[0])
-    if homes:
-        return None if listings else _not_on_path(failure, top, homes, requirements)
-    if not distribution and (advice := _own_but_absent(failure, top)):
+    if local_paths:
+        return (
+            None
+            if listings
+            else _advice_on_import_path(failure, top_package, local_paths, requirements)
+        )
+    if not distribution and (advice := _advice_on_absent_local_module(failure, top_package)):
         return advice
-    return _unlisted(failure, module, distribution, requirements)
+    return _advice_on_unlisted(failure, module, distribution, requirements)
 
 
 def _distribution_of(module: str) -> str | None:
-    """Only for those that are well known. Any other name may belong to a stranger's package."""
+    """Return the distribution that provides a well-known module, or None for any other module.
+
+    A guessed name may belong to a stranger's package.
+    """
     key = key_of(module)
     if renamed := sign_table("distribution").get(key):
         return renamed[0]
-    return well_known()["distributions"].get(key) or (
-        key if key in well_known()["python"]["names"] else None
-    )
+    if distribution := well_known()["distributions"].get(key):
+        return str(distribution)
+    return key if key in well_known()["python"]["names"] else None
 
 
-def _homes_of(failure: Failure, name: str) -> list[str]:
-    """The repository's modules and packages of this name that an import may mean."""
+def _local_modules(failure: FailureContext, name: str) -> list[str]:
+    """Return the repository's modules and packages that `import name` may mean, likeliest first."""
     tree, importer = failure.tree, failure.file or ""
     packages = (f"{folder}/" for folder in folders_named(tree, name))
     paths = [
         *(path for path in packages if _is_package(failure, path)),
-        *(path for path in namesakes(tree, [f"{name}.py"]) if path != importer),
+        *(path for path in files_named(tree, [f"{name}.py"]) if path != importer),
     ]
-    near = (*folders_above(importer), "src/")
+    nearby_folders = (*folders_above(importer), "src/")
     outermost = (
-        p for p in paths if parent_of(p) in near or not tree.has(f"{parent_of(p)}__init__.py")
+        path
+        for path in paths
+        if parent_of(path) in nearby_folders or not tree.has(f"{parent_of(path)}__init__.py")
     )
-    return sorted(outermost, key=lambda path: (parent_of(path) not in near, len(path)))
+    # Paths in a nearby folder come first, and within each group the shortest.
+    return sorted(outermost, key=lambda path: (parent_of(path) not in nearby_folders, len(path)))
 
 
-def _is_package(failure: Failure, folder: str) -> bool:
-    """Without `__init__.py` it may be any folder of scripts, so an import must name one of them."""
+def _is_package(failure: FailureContext, folder: str) -> bool:
+    """Return whether `folder` is a Python package.
+
+    Without `__init__.py` it may be any folder of scripts, so an import must name a module in it.
+    """
     if failure.tree.has(f"{folder}__init__.py"):
         return True
     sources = (file[len(folder) :] for file in failure.tree.below(folder) if file.endswith(".py"))
     names = {source.partition("/")[0].removesuffix(".py") for source in sources}
-    said = f"{failure.message} {failure.printed} {failure.script}"
-    used = Pattern(rf"\b{basename(folder[:-1])}(?:\.| import )(\w+)").finditer(said)
-    return any(found[1] in names for found in used) or (bool(names) and "." in _module(failure))
+    text = f"{failure.message} {failure.printed} {failure.script}"
+    references = Pattern(rf"\b{basename(folder[:-1])}(?:\.| import )(\w+)").finditer(text)
+    if any(match[1] in names for match in references):
+        return True
+    return bool(names) and "." in _missing_module(failure)
 
 
-def _module(failure: Failure) -> str:
-    found = failure.match(_NO_MODULE)
-    return found[1] if found else ""
+def _missing_module(failure: FailureContext) -> str:
+    match = failure.match(_NO_MODULE)
+    return match[1] if match else ""
 
 
-def _own_submodule(failure: Failure, module: str, homes: list[str]) -> Advice | None:
-    """Python found the package, and names the first part below it that it did not find."""
+def _advice_on_local_submodule(
+    failure: FailureContext, module: str, local_paths: list[str]
+) -> Advice | None:
+    """Advise on a missing submodule of one of the repository's packages.
+
+    Python found the package, and the message names the first part below it that is missing.
+    """
     inside = module.replace(".", "/")
-    paths = [parent_of(home) + inside for home in homes if home.endswith("/")]
+    paths = [
+        parent_of(local_path) + inside for local_path in local_paths if local_path.endswith("/")
+    ]
     paths = [path for path in paths if exists(failure.tree, parent_of(path)[:-1])]
     if len(paths) != 1 or any(exists(failure.tree, paths[0] + end) for end in ("", ".py", ".pyx")):
         return None
     if (name := basename(inside)).startswith("_"):
         return None  # Such a module is mostly compiled or generated.
     return advice_on_absent(
-        failure, Sought(paths[0], name, _ENDINGS, failure.file, is_imported=True)
+        failure, MissingPath(paths[0], name, _ENDINGS, failure.file, is_imported=True)
     )
 
 
-def _not_on_path(
-    failure: Failure, name: str, homes: list[str], requirements: Requirements
+def _advice_on_import_path(
+    failure: FailureContext, name: str, local_paths: list[str], requirements: Requirements
 ) -> Advice | None:
-    home, job = homes[0], failure.job
-    root = parent_of(home)
-    is_clear = len(homes) == 1 or root in (*folders_above(failure.file or ""), "src/")
-    if not is_clear or job.runs_elsewhere or requirements.has_own_environments:
+    local_path, job = local_paths[0], failure.job
+    root = parent_of(local_path)
+    is_unambiguous = len(local_paths) == 1 or root in (*folders_above(failure.file or ""), "src/")
+    if not is_unambiguous or job.runs_elsewhere or requirements.has_own_environments:
         return None
-    if advice := not_checked_out(failure, home):
+    if advice := advice_on_not_checked_out(failure, local_path):
         return advice
-    fact = f"{code(name)} is the repository's own {code(home)}"
+    fact = f"{code(name)} is the repository's own {code(local_path)}"
     if job.variable("PYTHONPATH") or "PYTHONPATH" in failure.script:
         remedy = f"Check that the `PYTHONPATH` of the step{failure.in_workflow()} has"
         return Advice(f"{fact}. {remedy} {folder_name(root)}.")
@@ -143,18 +169,20 @@ def _not_on_path(
     return Advice(f"{fact}, and {folder_name(root)} is not on the import path. {remedy}.")
 
 
-def _own_but_absent(failure: Failure, name: str) -> Advice | None:
-    """A module of the project's that is spelt otherwise, ignored, or in a submodule."""
-    if named := [path for path in submodules(failure) if key_of(basename(path)) == key_of(name)]:
-        return submodule_advice(failure, named[0])
+def _advice_on_absent_local_module(failure: FailureContext, name: str) -> Advice | None:
+    """Advise on a module of the project that is misspelt, ignored by Git or in a Git submodule."""
+    if matching_submodules := [
+        path for path in submodules(failure) if key_of(basename(path)) == key_of(name)
+    ]:
+        return advice_to_fetch_submodule(failure, matching_submodules[0])
     for folder in dict.fromkeys((parent_of(failure.file or ""), failure.folder, "")):
-        sought = Sought(folder + name, name, _ENDINGS, failure.file, is_imported=True)
-        siblings = (
-            c.removesuffix(".py") for c in children(failure.tree, folder) if c.endswith(".py")
-        )
-        is_slip = near_name(name, (s for s in siblings if name not in s and s not in name))
-        if is_slip or any(in_other_case(failure.tree, path) for path in sought.paths):
-            return advice_on_absent(failure, sought)
+        missing = MissingPath(folder + name, name, _ENDINGS, failure.file, is_imported=True)
+        files = (child for child in children(failure.tree, folder) if child.endswith(".py"))
+        siblings = (file.removesuffix(".py") for file in files)
+        candidates = (other for other in siblings if name not in other and other not in name)
+        is_typo = typo_correction(name, candidates)
+        if is_typo or any(in_other_case(failure.tree, path) for path in missing.paths):
+            return advice_on_absent(failure, missing)
     for path in (f"{name}.py", f"{name}/"):
         ignored = ignored_by_git(failure.snapshot, failure.folder + path)
         if ignored and name in ignored.pattern and name not in ("build", "dist", "coverage"):
@@ -165,8 +193,8 @@ def _own_but_absent(failure: Failure, name: str) -> Advice | None:
     return None
 
 
-def _may_be_built(failure: Failure, module: str, requirements: Requirements) -> bool:
-    """A generated or compiled module of the project's, or one in a place that was passed over."""
+def _may_be_built(failure: FailureContext, module: str, requirements: Requirements) -> bool:
+    """Return whether the module may be the project's: generated, compiled or in another folder."""
     tree = failure.tree
     texts = (failure.snapshot.text(file) or "" for file in requirements.files)
     return bool(
@@ -177,8 +205,8 @@ def _may_be_built(failure: Failure, module: str, requirements: Requirements) -> 
     )
 
 
-def _unlisted(
-    failure: Failure, module: str, distribution: str | None, requirements: Requirements
+def _advice_on_unlisted(
+    failure: FailureContext, module: str, distribution: str | None, requirements: Requirements
 ) -> Advice | None:
     if requirements.has_own_environments:
         return None
@@ -186,12 +214,12 @@ def _unlisted(
         return None
     installs, file = requirements.installs, requirements.main_file
     if failure.job.is_plain and not (requirements.installed_files or requirements.installs_project):
-        fact = "The job installs packages only by name" if installs else "The job installs nothing"
-        place = (
-            f"to the install{failure.in_workflow(installs[-1])}"
-            if installs
-            else f"in a step before the one{failure.in_workflow()}"
-        )
+        if installs:
+            fact = "The job installs packages only by name"
+            place = f"to the install{failure.in_workflow(installs[-1])}"
+        else:
+            fact = "The job installs nothing"
+            place = f"in a step before the one{failure.in_workflow()}"
     elif file:
         verb = "does" if len(requirements.files) == 1 else "do"
         fact = (

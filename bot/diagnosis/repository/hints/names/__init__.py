@@ -1,1 +1,1 @@
-"""An undefined name or member, looked up in the repository."""
+"""Hints for an undefined name or member, which is looked up in the repository."""

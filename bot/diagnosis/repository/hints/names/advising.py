@@ -1,4 +1,4 @@
-"""An undefined name or member, looked up in the repository."""
+"""Advise on an undefined name or member by looking it up in the repository."""
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText
@@ -21,7 +21,7 @@ def advice_on_name(subject: Subject) -> Advice | None:
         return None
     if not subject.snapshot.tree.complete or not subject.snapshot.tree.has(place.path):
         return None
-    # A general hint gives way to what is found here, but the tool's own suggestion does not.
+    # This advice may replace a general hint, but not the tool's own suggestion.
     if _TOOL_SUGGESTS.search(f"{finding.message} {finding.hint or ''}"):
         return None
     codebase = Codebase(subject.snapshot)
@@ -29,17 +29,23 @@ def advice_on_name(subject: Subject) -> Advice | None:
         return None
     if missing.sort == "member":
         return advice_on_member(missing, file, codebase)
-    uses = (at for at in file.places_of(missing.name) if at[0] + 1 == place.line)
+    uses = (position for position in file.places_of(missing.name) if position[0] + 1 == place.line)
     if (use := next(uses, None)) is None:
         return None
     advice = advice_on_import(missing.name, file, use, codebase)
-    is_in_doubt = advice and not advice.patch and _follows_another(subject, file, use[0])
+    is_in_doubt = advice and not advice.patch and _follows_from_another_error(subject, file, use[0])
     return None if is_in_doubt else advice
 
 
-def _follows_another(subject: Subject, file: CodeText, row: int) -> bool:
-    """An import of everything failed, or the call on whose receiver a Kotlin lambda would look."""
-    rows = {at for at, line in enumerate(file.bare) if line.rstrip("; ").endswith((".*", " *"))}
+def _follows_from_another_error(subject: Subject, file: CodeText, row: int) -> bool:
+    """Return whether the error on line `row` may only follow from another unresolved name.
+
+    That is so if a wildcard import failed. In Kotlin it is also so if an enclosing call failed,
+    since a lambda looks names up on the receiver that the call gives it.
+    """
+    rows = {
+        index for index, line in enumerate(file.bare) if line.rstrip("; ").endswith((".*", " *"))
+    }
     if file.path.endswith((".kt", ".kts")):
         rows.update(lines_around(file.bare, row))
     unresolved = (subject.about(peer) for peer in subject.peers if rows and missed_by(peer))

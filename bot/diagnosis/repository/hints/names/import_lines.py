@@ -1,4 +1,4 @@
-"""The line that would import a name into a file, and where it would go."""
+"""Build the line that would import a name into a file, and find where it belongs."""
 
 from collections.abc import Iterator
 from posixpath import basename
@@ -17,55 +17,73 @@ _IS_COMMONJS = Pattern(r"\brequire\(|\bmodule\.exports\b")
 def import_lines_like(
     name: str, other: CodeText, file: CodeText, codebase: Codebase
 ) -> Iterator[str]:
-    """The lines with which `file` would import the name as `other` does."""
-    for found in imports_in(other):
-        if name not in (found.alias, *found.names.values()):
+    """Yield the lines with which `file` would import `name` in the way that `other` does."""
+    for imported in imports_in(other):
+        if name not in (imported.alias, *imported.names.values()):
             continue
-        if other is not file and depth_of(other.lines[found.lines[0]]):
-            continue  # It may have been put off to break a cycle, or be meant for types only.
-        module: str | None = found.module
-        if found.module[0] == "." and other is not file:
-            target = file_meant(other.path, found.module, codebase.tree)
+        if other is not file and depth_of(other.lines[imported.lines[0]]):
+            continue  # An indented import may be deferred to break a cycle, or be for types only.
+        module: str | None = imported.module
+        if imported.module[0] == "." and other is not file:
+            target = file_meant(other.path, imported.module, codebase.tree)
             if target == file.path or not target:
                 continue
-            module = rewritten(file.path, found.module, target, target, codebase.tree)
-        if module and (line := _statement(name, found, module, other, file)):
+            module = rewritten(file.path, imported.module, target, target, codebase.tree)
+        if module and (line := _import_statement(name, imported, module, other, file)):
             yield line
-    for row, _ in other.places_of(name) if other.language in ("java", "rs", "php") else ():
+    if other.language not in ("java", "rs", "php"):
+        return
+    for row, _ in other.places_of(name):
         line = other.bare[row].rstrip()
         is_relative = line.startswith(("use super", "use self"))
         if pattern_about(name, _IMPORT_LINE).match(line) and not is_relative:
-            is_kotlin = file.path.endswith((".kt", ".kts", ".scala", ".groovy"))
             line = line.rstrip(";")
-            yield line.replace("import static ", "import ") if is_kotlin else f"{line};"
+            if file.path.endswith((".kt", ".kts", ".scala", ".groovy")):
+                yield line.replace("import static ", "import ")
+            else:
+                yield f"{line};"
 
 
-def _statement(
-    name: str, found: Import, module: str, other: CodeText, file: CodeText
+def _import_statement(
+    name: str, imported: Import, module: str, other: CodeText, file: CodeText
 ) -> str | None:
-    original = next((taken for taken, here in found.names.items() if here == name), None)
-    first = other.uncommented[found.lines[0]].strip()
+    """Rewrite `imported`, an import in `other`, as a statement that imports `name` into `file`.
+
+    `module` is the imported module as `file` must spell it.
+    """
+    original = next((exported for exported, local in imported.names.items() if local == name), None)
+    first_line = other.uncommented[imported.lines[0]].strip()
     if file.language == "go":
-        return f'import {"" if basename(module) == name else f"{name} "}"{module}"'
+        if basename(module) == name:
+            return f'import "{module}"'
+        return f'import {name} "{module}"'
     if file.language == "py":
         statement = f"from {module} import {original}" if original else f"import {module}"
         return statement if name == (original or module) else f"{statement} as {name}"
+
+    # What is left is JavaScript or TypeScript.
     is_commonjs = any(map(_IS_COMMONJS.search, file.bare))
-    if (
-        original not in (None, name)
-        or first.startswith("export")
-        or (other is not file and is_commonjs == first.startswith("import"))
-    ):
-        return first if other is file else None
-    style = next((file.lines[own.row] for own in imports_in(file)), other.lines[found.row]).rstrip()
-    quote, end = "'" if "'" in style else '"', ";" * style.endswith(";")
-    taken = f"{{ {name} }}" if original else f"* as {name}" if f"* as {name}" in first else name
+    is_renamed = original not in (None, name)
+    is_es_import = first_line.startswith("import")
+    mixes_module_systems = other is not file and is_commonjs == is_es_import
+    if is_renamed or first_line.startswith("export") or mixes_module_systems:
+        return first_line if other is file else None
+    existing_lines = (file.lines[existing.row] for existing in imports_in(file))
+    style_sample = next(existing_lines, other.lines[imported.row]).rstrip()
+    quote = "'" if "'" in style_sample else '"'
+    semicolon = ";" if style_sample.endswith(";") else ""
+    if original:
+        binding = f"{{ {name} }}"
+    elif f"* as {name}" in first_line:
+        binding = f"* as {name}"
+    else:
+        binding = name
     if is_commonjs:
-        return f"const {taken} = require({quote}{module}{quote}){end}"
-    is_type = first.startswith("import type ") or f"type {name}" in "".join(
-        other.bare[row] for row in found.lines
-    )
-    return f"import {'type ' * is_type}{taken} from {quote}{module}{quote}{end}"
+        return f"const {binding} = require({quote}{module}{quote}){semicolon}"
+    whole_import = "".join(other.bare[row] for row in imported.lines)
+    is_type = first_line.startswith("import type ") or f"type {name}" in whole_import
+    keyword = "import type" if is_type else "import"
+    return f"{keyword} {binding} from {quote}{module}{quote}{semicolon}"
 
 
 def is_listed_in_import(name: str, file: CodeText) -> bool:
@@ -79,9 +97,10 @@ def patch_adding(line: str, file: CodeText, codebase: Codebase) -> str | None:
 
 
 def _end_of_imports(file: CodeText) -> int | None:
-    """The index of the line that ends the first run of imports, after which one can be added."""
+    """Return the index of the last line of the first block of imports, or None to add none."""
     if file.language in ("py", "js"):
-        statements = sorted((s.lines for s in imports_in(file)), key=lambda lines: lines.start)
+        line_ranges = (imported.lines for imported in imports_in(file))
+        statements = sorted(line_ranges, key=lambda lines: lines.start)
         statements = [lines for lines in statements if not depth_of(file.lines[lines[0]])]
     elif file.language == "go":
         return None  # A name such as `errors` or `log` may mean another package here.

@@ -1,4 +1,4 @@
-"""What a module or type of the repository has in place of the member that it lacks."""
+"""Advise on a member that a module or type of the repository lacks, and suggest similar ones."""
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText
@@ -7,18 +7,20 @@ from bot.diagnosis.repository.code.imports import file_meant, imports_in
 from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, head_of
 from bot.diagnosis.repository.code.scopes import block_from
 from bot.diagnosis.repository.hints.advice import Advice, code, listed
-from bot.diagnosis.repository.hints.names.unimported import homes_of
+from bot.diagnosis.repository.hints.names.unimported import files_declaring
 from bot.diagnosis.repository.hints.spelling import similar_names
 from bot.diagnosis.repository.messages.absences import Missing, type_named
 
 MAX_NAMES_SHOWN = 3
 MAX_LINES_READ = 5_000
 
+# This matches a field, as in `self.total = 0`, `total?: number`, `TOTAL,` or Go's `Total int`.
 _MEMBER = Pattern(
     r"^\s*(?:(?:self|this)\.(\w+) *[:=]|(?:[a-z]+ +)*(\w+)\??(?::[^:]|,?$| +[\w*\[]+$))"
 )
 _CALLABLE = Pattern(r"(\w+)(?:<[^(]*>)?\(")
-_EXPORTS_UNSEEN = Pattern(r"\bexport \*|\bimport \*$|\bexports\b|\b__getattr__\b")
+_INDIRECT_EXPORT = Pattern(r"\bexport \*|\bimport \*$|\bexports\b|\b__getattr__\b")
+"""With any of these, a module may export names that its top-level declarations do not show."""
 
 
 def advice_on_member(missing: Missing, file: CodeText, codebase: Codebase) -> Advice | None:
@@ -28,64 +30,80 @@ def advice_on_member(missing: Missing, file: CodeText, codebase: Codebase) -> Ad
         tree = codebase.tree
         path = file_meant(file.path, missing.owner, tree)
         if file.language == "py" and file_meant(file.path, f"{missing.owner}.{missing.name}", tree):
-            return None  # It is a module of that package, which was not imported.
-        if path := path or (tree.resolve(missing.owner) if "/" in missing.owner else None):
-            module = codebase.file(path)
-            return _on_module(missing.name, module, file, codebase) if module else None
-    return _on_type(missing.name, type_named(missing.owner), file, codebase)
+            return None  # The member is a submodule of that package, which was not imported.
+        if not path and "/" in missing.owner:
+            path = tree.resolve(missing.owner)
+        if path:
+            if not (module := codebase.file(path)):
+                return None
+            return _advice_on_module_member(missing.name, module, file, codebase)
+    return _advice_on_type_member(missing.name, type_named(missing.owner), file, codebase)
 
 
-def _on_module(name: str, module: CodeText, user: CodeText, codebase: Codebase) -> Advice | None:
+def _advice_on_module_member(
+    name: str, module: CodeText, importer: CodeText, codebase: Codebase
+) -> Advice | None:
     lines = module.bare[:MAX_LINES_READ]
-    outermost = {
+    top_level = {
         head.name: line for line in lines if not depth_of(line) and (head := head_of(line))
     }
     if any(module.places_of(name)):
-        is_hidden = module.language == "js" and not outermost.get(name, "export").startswith(
-            "export"
+        is_unexported = (
+            module.language == "js"
+            and name in top_level
+            and not top_level[name].startswith("export")
         )
-        if not is_hidden or any(map(_EXPORTS_UNSEEN.search, lines)):
+        if not is_unexported or any(map(_INDIRECT_EXPORT.search, lines)):
             return None
         return Advice(
             f"{code(module.path)} declares {code(name)} but does not export it. Export it there."
         )
-    lacks = f"{code(module.path)} has no {code(name)}"
-    offered = [
-        n for n, line in outermost.items() if module.language == "py" or line.startswith("export")
+    fact = f"{code(module.path)} has no {code(name)}"
+    exported = [
+        declared
+        for declared, line in top_level.items()
+        if module.language == "py" or line.startswith("export")
     ]
-    offered += [
-        n for found in imports_in(module) if "__init__" in module.path for n in found.names.values()
-    ]
-    homes = homes_of(name, codebase.files_with(name, [], module.language))
-    paths = [home.path for home in homes if home.path != user.path]
+    if "__init__" in module.path:
+        for imported in imports_in(module):
+            exported.extend(imported.names.values())
+    declaring_files = files_declaring(name, codebase.files_with(name, [], module.language))
+    paths = [file.path for file in declaring_files if file.path != importer.path]
     if 0 < len(paths) <= MAX_NAMES_SHOWN:
         return Advice(
-            f"{lacks}, but there is one in {listed(paths)}."
-            f" Correct the import in {code(user.path)}."
+            f"{fact}, but there is one in {listed(paths)}."
+            f" Correct the import in {code(importer.path)}."
         )
-    if near := listed(similar_names(name, offered)[:MAX_NAMES_SHOWN]):
+    if similar := listed(similar_names(name, exported)[:MAX_NAMES_SHOWN]):
         return Advice(
-            f"{lacks}, but it has {near}. Correct the name in {code(user.path)}, or add it."
+            f"{fact}, but it has {similar}. Correct the name in {code(importer.path)}, or add it."
         )
-    if any(map(_EXPORTS_UNSEEN.search, lines)):
+    if any(map(_INDIRECT_EXPORT.search, lines)):
         return None
-    if homes or not codebase.saw_everything:
-        return Advice(f"{lacks}. Add it there, or correct the import in {code(user.path)}.")
+    if declaring_files or not codebase.saw_everything:
+        return Advice(f"{fact}. Add it there, or correct the import in {code(importer.path)}.")
     return Advice(
-        f"{lacks}, and no other file of the repository declares it."
-        f" Add it there, or stop using it in {code(user.path)}."
+        f"{fact}, and no other file of the repository declares it."
+        f" Add it there, or stop using it in {code(importer.path)}."
     )
 
 
-def _on_type(name: str, owner: str, user: CodeText, codebase: Codebase) -> Advice | None:
-    """The error itself says that the type lacks the name, so only near names are worth a hint."""
-    sources = [found.module for found in imports_in(user) if owner in found.names]
-    is_foreign = any(not file_meant(user.path, module, codebase.tree) for module in sources)
-    if not owner[:1].isupper() or is_foreign:
+def _advice_on_type_member(
+    name: str, owner: str, failing_file: CodeText, codebase: Codebase
+) -> Advice | None:
+    """Suggest members of the type `owner` that resemble `name`.
+
+    The error already says that the type lacks the name, so only a similar name is worth a hint.
+    """
+    sources = [imported.module for imported in imports_in(failing_file) if owner in imported.names]
+    is_from_library = any(
+        not file_meant(failing_file.path, module, codebase.tree) for module in sources
+    )
+    if not owner[:1].isupper() or is_from_library:
         return None
     blocks = [
         (file, row)
-        for file in codebase.files_with(owner, [user.path], user.language)
+        for file in codebase.files_with(owner, [failing_file.path], failing_file.language)
         for row in sorted({row for row, _ in file.places_of(owner)})
         if (head := declaration_in(file.bare[row], owner, file.language)) and head.sort == "type"
     ]
@@ -103,17 +121,17 @@ def _on_type(name: str, owner: str, user: CodeText, codebase: Codebase) -> Advic
         for line in lines
         if depth_of(line) <= depth or "self." in line
     ]
-    near = listed(similar_names(name, filter(None, members))[:MAX_NAMES_SHOWN])
-    if name in members or not near:
+    similar = listed(similar_names(name, filter(None, members))[:MAX_NAMES_SHOWN])
+    if name in members or not similar:
         return None
     return Advice(
-        f"{code(owner)} in {code(file.path)} has {near}."
-        f" If that is what {code(name)} means, correct the name in {code(user.path)}."
+        f"{code(owner)} in {code(file.path)} has {similar}."
+        f" If that is what {code(name)} means, correct the name in {code(failing_file.path)}."
     )
 
 
 def _member_in(line: str, language: str | None) -> str | None:
     if (called := _CALLABLE.search(line)) and declaration_in(line, called[1], language):
         return str(called[1])
-    found = _MEMBER.match(line)
-    return (found[1] or found[2]) if found else None
+    match = _MEMBER.match(line)
+    return (match[1] or match[2]) if match else None

@@ -1,4 +1,4 @@
-"""A name that a file uses without importing it: where it is declared, and how others import it."""
+"""Advise on a name that a file uses without importing it, from how other files get that name."""
 
 from collections.abc import Sequence
 from posixpath import basename, dirname
@@ -17,28 +17,29 @@ from bot.diagnosis.repository.hints.names.import_lines import (
 from bot.diagnosis.repository.hints.names.undeclared import advice_on_undeclared, may_declare
 from bot.diagnosis.repository.sources import is_test_file
 
-_WITH_IMPORTS = ("py", "js", "java", "rs", "php", "dart", "go")
+_LANGUAGES_WITH_IMPORTS = ("py", "js", "java", "rs", "php", "dart", "go")
 _HEADERS = (".h", ".hh", ".hpp")
 
 
 def advice_on_import(
     name: str, file: CodeText, use: tuple[int, int], codebase: Codebase
 ) -> Advice | None:
-    """`use` is the line's index and the column at which the name failed."""
-    if file.language not in (*_WITH_IMPORTS, "c") or shadows_of(file, name):
+    """Advise on the import of `name`, which failed at the line index and column `use` of `file`."""
+    if file.language not in (*_LANGUAGES_WITH_IMPORTS, "c") or shadows_of(file, name):
         return None
     if any(import_lines_like(name, file, file, codebase)) or is_listed_in_import(name, file):
         return None
-    others = [f for f in codebase.files_with(name, [], file.language) if f.path != file.path]
+    mentioning = codebase.files_with(name, [], file.language)
+    others = [other for other in mentioning if other.path != file.path]
     if qualifier_at(file, *use) is not None:
-        return _on_extension(name, file, use, others, codebase)
-    homes = homes_of(name, others)
+        return _advice_on_extension(name, file, use, others, codebase)
+    declaring_files = files_declaring(name, others)
     importers = _importers(name, file, others, codebase)
     if len(importers) == 1:
         line, importer = next(iter(importers.items()))
-        return _as_others_do(name, file, line, importer, homes, codebase)
-    if len(homes) == 1 and (is_distinctive(name) or name[0].isupper()):
-        return _from_its_home(name, file, homes[0])
+        return _advice_from_importer(name, file, line, importer, declaring_files, codebase)
+    if len(declaring_files) == 1 and (is_distinctive(name) or name[0].isupper()):
+        return _advice_from_declaration(name, file, declaring_files[0])
     if importers or any(is_listed_in_import(name, other) for other in others):
         return None
     return advice_on_undeclared(name, file, use, others, codebase)
@@ -47,7 +48,7 @@ def advice_on_import(
 def _importers(
     name: str, file: CodeText, others: Sequence[CodeText], codebase: Codebase
 ) -> dict[str, CodeText]:
-    """Each way to import the name into `file`, with the first other file that does it so."""
+    """Map each line that would import `name` into `file` to the first file that imports it so."""
     return {
         line: other
         for other in reversed(others)
@@ -55,31 +56,33 @@ def _importers(
     }
 
 
-def _on_extension(
+def _advice_on_extension(
     name: str, file: CodeText, use: tuple[int, int], others: list[CodeText], codebase: Codebase
 ) -> Advice | None:
-    """Kotlin imports an extension, which is then called as a member of its receiver."""
+    """Advise on a Kotlin extension, which must be imported although it is used like a member."""
     if not file.path.endswith(".kt"):
         return None
-    lacks = f"{code(file.path)} does not import {code(name)}"
-    following = file.bare[use[0]][use[1] + len(name) :].lstrip()[:1]
-    is_call = name[0].islower() and following in ("(", "{")
+    fact = f"{code(file.path)} does not import {code(name)}"
+    next_char = file.bare[use[0]][use[1] + len(name) :].lstrip()[:1]
+    is_call = name[0].islower() and next_char in ("(", "{")
     importers = _importers(name, file, others, codebase)
     if len(importers) != 1:
         is_known = any(may_declare(other, name) for other in (file, *others))
-        hint = f"{lacks} by name. If it is an extension function, add its import."
+        hint = f"{fact} by name. If it is an extension function, add its import."
         return Advice(hint) if is_call and not is_known else None
     [(line, importer)] = importers.items()
     receivers = _receivers_at(file, *use)
     for other in (other for other in others if is_listed_in_import(name, other)):
-        if any(receivers & _receivers_at(other, *at) for at in other.places_of(name)):
-            return _as_others_do(name, file, line, other, homes_of(name, others), codebase)
-    hint = f"{lacks}. If it is the one that {code(importer.path)} imports, add {code(line)}."
+        if any(receivers & _receivers_at(other, *position) for position in other.places_of(name)):
+            return _advice_from_importer(
+                name, file, line, other, files_declaring(name, others), codebase
+            )
+    hint = f"{fact}. If it is the one that {code(importer.path)} imports, add {code(line)}."
     return Advice(hint) if is_call else None
 
 
-def homes_of(name: str, files: Sequence[CodeText]) -> list[CodeText]:
-    """The files, other than tests, that declare the name for others to use."""
+def files_declaring(name: str, files: Sequence[CodeText]) -> list[CodeText]:
+    """Return the files, other than tests, that declare `name` for other files to use."""
     return [
         file
         for file in files
@@ -91,50 +94,58 @@ def homes_of(name: str, files: Sequence[CodeText]) -> list[CodeText]:
     ]
 
 
-def _as_others_do(
+def _advice_from_importer(
     name: str,
     file: CodeText,
     line: str,
     importer: CodeText,
-    homes: list[CodeText],
+    declaring_files: list[CodeText],
     codebase: Codebase,
 ) -> Advice:
-    home = (
-        homes[0]
-        if len(homes) == 1 and set(words_of(homes[0].path)[:-1]) & set(words_of(line))
-        else None
-    )
+    """Advise to add the import `line`, which follows the example of `importer`."""
+    declaring_file = None
+    if len(declaring_files) == 1:
+        # The import leads to that file only if it has a word of the path, the extension aside.
+        path_words = set(words_of(declaring_files[0].path)[:-1])
+        if path_words & set(words_of(line)):
+            declaring_file = declaring_files[0]
     lacks = f"{code(file.path)} does not import {code(name)}"
-    fact = f"{lacks}, which {code(home.path)} declares." if home else f"{lacks}."
+    if declaring_file:
+        fact = f"{lacks}, which {code(declaring_file.path)} declares."
+    else:
+        fact = f"{lacks}."
     # Two modules that import each other may fail to load.
-    is_circular = home and any(
-        means(home.path, s.module, file.path, codebase.tree) for s in imports_in(home)
+    is_circular = declaring_file and any(
+        means(declaring_file.path, imported.module, file.path, codebase.tree)
+        for imported in imports_in(declaring_file)
     )
     patch = None if is_circular else patch_adding(line, file, codebase)
     return Advice(f"{fact} Add {code(line)}, as in {code(importer.path)}.", patch)
 
 
-def _from_its_home(name: str, file: CodeText, home: CodeText) -> Advice | None:
-    if file.language == "go" or (
-        file.language in ("java", "php") and dirname(file.path) == dirname(home.path)
-    ):
+def _advice_from_declaration(name: str, file: CodeText, declaring_file: CodeText) -> Advice | None:
+    is_in_same_folder = dirname(file.path) == dirname(declaring_file.path)
+    if file.language == "go" or (file.language in ("java", "php") and is_in_same_folder):
         return None  # No import is needed within a package.
-    is_mentioned = any(basename(home.path) in line for line in file.uncommented)
+    is_mentioned = any(basename(declaring_file.path) in line for line in file.uncommented)
     if file.language in ("c", "dart") and (is_mentioned or name[0] == "_"):
         return None
     verb = "include" if file.language == "c" else "import"
-    is_hidden = home.language == "js" and not any(
-        "export" in home.bare[row] for row, _ in home.places_of(name)
+    is_unexported = declaring_file.language == "js" and not any(
+        "export" in declaring_file.bare[row] for row, _ in declaring_file.places_of(name)
     )
-    remedy = "Export it there, and import it." if is_hidden else f"Add the {verb}."
-    lacks = f"{code(file.path)} does not {verb} it"
-    return Advice(f"{code(name)} is declared in {code(home.path)}, and {lacks}. {remedy}")
+    remedy = "Export it there, and import it." if is_unexported else f"Add the {verb}."
+    fact = f"{code(file.path)} does not {verb} it"
+    return Advice(f"{code(name)} is declared in {code(declaring_file.path)}, and {fact}. {remedy}")
 
 
 def _receivers_at(file: CodeText, row: int, column: int) -> set[str]:
-    """What a member is taken from: the type that begins its chain, and the path just before it."""
+    """Return the capitalised names of what the member at this position is accessed on.
+
+    They are the type that begins the call chain, and the qualifier right before the member.
+    """
     lines = [*file.bare[max(row - 20, 0) : row], file.bare[row][:column]]
     start = next((line for line in reversed(lines) if not line.lstrip().startswith(".")), "")
-    first = "".join(words_of(start.rpartition("=")[2].partition(".")[0])[-1:])
-    path = ".".join((qualifier_at(file, row, column) or "").split(".")[-2:])
-    return {receiver for receiver in (first, path) if receiver[:1].isupper()}
+    chain_start = "".join(words_of(start.rpartition("=")[2].partition(".")[0])[-1:])
+    qualifier = ".".join((qualifier_at(file, row, column) or "").split(".")[-2:])
+    return {receiver for receiver in (chain_start, qualifier) if receiver[:1].isupper()}

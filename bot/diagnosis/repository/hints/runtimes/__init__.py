@@ -1,1 +1,1 @@
-"""Code or a package that needs another version of the runtime."""
+"""Hints for code or packages that need another version of the runtime, such as Python or Node."""

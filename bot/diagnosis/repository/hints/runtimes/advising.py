@@ -1,4 +1,4 @@
-"""Code or a package that needs another version of the runtime than the job has."""
+"""Advise on code or a package that needs another runtime version than the job has."""
 
 from functools import cache, partial
 from itertools import pairwise
@@ -6,9 +6,12 @@ from itertools import pairwise
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.repository.code.outline import LOOKED_AT
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.runtimes.demands import Demand, demands_in
-from bot.diagnosis.repository.hints.runtimes.features import Feature, features_in
-from bot.diagnosis.repository.hints.runtimes.language_levels import advice_on_level
+from bot.diagnosis.repository.hints.runtimes.demands import (
+    RuntimeRequirement,
+    runtime_requirements_in,
+)
+from bot.diagnosis.repository.hints.runtimes.features import RuntimeFeature, features_in
+from bot.diagnosis.repository.hints.runtimes.language_levels import advice_on_language_level
 from bot.diagnosis.repository.hints.runtimes.settings import (
     RUNTIMES,
     how_to_change,
@@ -22,8 +25,8 @@ from bot.diagnosis.repository.subject import Subject
 
 _PYTHON_FRAME = Pattern(r'\s*File ".*", line \d')
 _CARET = Pattern(r"\s*~*\^[~^]*\s*$")
-_BRINGS_ITS_OWN = Pattern(r"\b(?:docker|podman|tox|nox|hatch|conda|pixi|bun|deno)\b")
-"""What such a program runs need not use the runtime that the job set up."""
+_HAS_OWN_RUNTIME = Pattern(r"\b(?:docker|podman|tox|nox|hatch|conda|pixi|bun|deno)\b")
+"""These programs may run code with another runtime than the one that the job set up."""
 _BARE_VERSION = Pattern(r"[\d.]+$")
 
 
@@ -31,77 +34,92 @@ def advice_on_runtime(subject: Subject) -> Advice | None:
     finding = subject.finding
     if finding.assertion:
         return None
-    # An installer may give its reason above its last error.
-    above = [row.text for row in finding.excerpt] if finding.kind == "dependency" else []
-    text = "\n".join([finding.message, *(above or reasons_of(finding))])
-    for demand in demands_in(text):
-        if advice := _advice_on_demand(subject, demand):
+    if finding.kind == "dependency" and finding.excerpt:
+        # An installer may print the reason above its last error.
+        details = [row.text for row in finding.excerpt]
+    else:
+        details = reasons_of(finding)
+    text = "\n".join([finding.message, *details])
+    for requirement in runtime_requirements_in(text):
+        if advice := _advice_on_requirement(subject, requirement):
             return advice
-    return advice_on_level(subject) or _advice_on_code(subject, text)
+    return advice_on_language_level(subject) or _advice_on_feature(subject, text)
 
 
-def _advice_on_demand(subject: Subject, demand: Demand) -> Advice | None:
-    has = demand.has or _version_in_use(subject, demand.runtime)
-    is_too_old = is_older(has, least_of(demand.needs))
-    # Flutter brings its own Dart, whose version no step prints.
-    flutter = _set_up(subject, "flutter") if demand.runtime == "dart" and not has else ""
-    if not (is_too_old or demand.has or flutter):
+def _advice_on_requirement(subject: Subject, requirement: RuntimeRequirement) -> Advice | None:
+    version = requirement.has or _version_in_use(subject, requirement.runtime)
+    is_too_old = is_older(version, least_of(requirement.needs))
+    flutter_version = ""
+    if requirement.runtime == "dart" and not version:
+        # Flutter bundles its own Dart, whose version no step prints.
+        flutter_version = _set_up_version(subject, "flutter")
+    if not (is_too_old or requirement.has or flutter_version):
         return None
-    runs = f"the one of Flutter {flutter}" if flutter else has
-    title = RUNTIMES[demand.runtime].title
-    needs = demand.needs if _BARE_VERSION.match(demand.needs) else code(demand.needs)
-    change = how_to_change(subject, demand.runtime, has, "raise" if is_too_old else "change")
-    change = change or f"run it on {'a newer' if is_too_old else 'another'} {title}"
-    return Advice(
-        f"{demand.who} needs {title} {needs}, and this job runs {runs}. {_capital(change)}."
-    )
+    in_use = f"the one of Flutter {flutter_version}" if flutter_version else version
+    title = RUNTIMES[requirement.runtime].title
+    required = requirement.needs
+    if not _BARE_VERSION.match(required):
+        required = code(required)
+    verb = "raise" if is_too_old else "change"
+    change = how_to_change(subject, requirement.runtime, version, verb)
+    if not change:
+        change = f"run it on {'a newer' if is_too_old else 'another'} {title}"
+    fact = f"{requirement.who} needs {title} {required}, and this job runs {in_use}."
+    return Advice(f"{fact} {_capitalized(change)}.")
 
 
-def _advice_on_code(subject: Subject, text: str) -> Advice | None:
+def _advice_on_feature(subject: Subject, text: str) -> Advice | None:
+    """Advise on syntax or a standard library name that the job's runtime version lacks."""
     finding = subject.finding
     if finding.kind == "lint":  # A linter has a target version of its own.
         return None
     language = language_of(subject.stack[0].path) if subject.stack else None
-    line = cache(partial(_line_at_fault, subject))
+    get_failing_line = cache(partial(_line_at_fault, subject))
     for name, runtime in RUNTIMES.items():
-        if language in (None, runtime.language) and (has := _version_in_use(subject, name)):
-            message = text if name == "rust" else finding.message  # Cargo's reason comes below.
-            for feature in features_in(name, message, line):
-                is_gone = feature.until and not is_older(has, feature.until)
-                if is_gone or is_older(has, feature.since):
-                    return Advice(_words_on(subject, name, has, feature))
+        if language in (None, runtime.language) and (version := _version_in_use(subject, name)):
+            # Cargo prints the reason below its message.
+            message = text if name == "rust" else finding.message
+            for feature in features_in(name, message, get_failing_line):
+                is_removed = feature.until and not is_older(version, feature.until)
+                if is_removed or is_older(version, feature.since):
+                    return Advice(_feature_hint(subject, name, version, feature))
     return None
 
 
-def _words_on(subject: Subject, name: str, has: str, feature: Feature) -> str:
+def _feature_hint(subject: Subject, name: str, version: str, feature: RuntimeFeature) -> str:
     runtime = RUNTIMES[name]
     title, package = runtime.title, raising_package(subject.finding)
     instead = feature.instead or "do without it"
     if feature.until:
-        fact = f"{feature.name} was removed in {title} {feature.until}, and this job runs {has}."
+        fact = (
+            f"{feature.name} was removed in {title} {feature.until}, and this job runs {version}."
+        )
         if package:
             return f"{fact} {code(package)} uses it, so upgrade that package."
         remedy = feature.instead or "upgrade or rewrite what uses it"
-        return f"{fact} {_capital(remedy)}."
-    fact = f"{feature.name} needs {title} {feature.since}, and this job runs {has}."
-    change = how_to_change(subject, name, has, "raise") or f"run it on a newer {title}"
+        return f"{fact} {_capitalized(remedy)}."
+    fact = f"{feature.name} needs {title} {feature.since}, and this job runs {version}."
+    change = how_to_change(subject, name, version, "raise") or f"run it on a newer {title}"
     if package:
-        return (
-            f"{fact} {_capital(change)}, or use a release of {code(package)} that supports {has}."
-        )
+        alternative = f"use a release of {code(package)} that supports {version}"
+        return f"{fact} {_capitalized(change)}, or {alternative}."
     if supported := supported_by_project(subject, runtime):
         path, versions = map(code, supported)
         least = least_of(supported[1])
-        if not is_older(has, least):
+        if not is_older(version, least):
             supports = f"{path} still supports that version ({versions})"
-            return f"{fact} {supports}, so {_without_feature(subject, instead)}."
+            return f"{fact} {supports}, so {_remedy_for_old_version(subject, instead)}."
         if not is_older(least, feature.since):
             return f"{fact} {path} asks for {versions}, so {change}."
-    return f"{fact} {_capital(change)}, or {instead}."
+    return f"{fact} {_capitalized(change)}, or {instead}."
 
 
-def _without_feature(subject: Subject, instead: str) -> str:
-    """A test may exist to try that very feature, and no skip helps a file that does not parse."""
+def _remedy_for_old_version(subject: Subject, instead: str) -> str:
+    """Return the remedy for a project that still supports a version without the feature.
+
+    A test may exist to exercise that very feature, so it can be skipped. But a skip does not help
+    in a file that does not parse.
+    """
     if not subject.stack or not is_test_file(subject.stack[0].path):
         return instead
     if "SyntaxError" not in subject.finding.message:
@@ -113,27 +131,34 @@ def _without_feature(subject: Subject, instead: str) -> str:
 
 
 def _version_in_use(subject: Subject, name: str) -> str:
-    """The error's own paths know best. Empty if it cannot be told."""
+    """Return the version of the runtime that ran the failing code, or "" if it is unknown.
+
+    A version in the error's own text, usually in a path, is more reliable than the job's set-up.
+    """
     finding = subject.finding
     text = "\n".join([finding.message, *(row.text for row in finding.excerpt)])
-    if found := pattern_of(RUNTIMES[name].in_path).search(text):
-        return str(found[1])
+    if match := pattern_of(RUNTIMES[name].in_path).search(text):
+        return str(match[1])
     # .NET takes the newest SDK on the machine, which may not be the one that was set up.
-    if name == "dotnet" or _BRINGS_ITS_OWN.search(subject.script):
+    if name == "dotnet" or _HAS_OWN_RUNTIME.search(subject.script):
         return ""
     step = subject.logged_step
     if step and step.title.startswith("docker/"):
         return ""
-    return _set_up(subject, name)
+    return _set_up_version(subject, name)
 
 
-def _set_up(subject: Subject, name: str) -> str:
-    set_up = (runtime.partition(" ") for runtime in subject.job.runtimes)
-    return next((version for its_name, _, version in set_up if its_name == name), "")
+def _set_up_version(subject: Subject, name: str) -> str:
+    """Return the version of this runtime that the job set up, or "" if it set up none."""
+    runtimes = (runtime.partition(" ") for runtime in subject.job.runtimes)
+    return next((version for runtime_name, _, version in runtimes if runtime_name == name), "")
 
 
 def _line_at_fault(subject: Subject) -> str:
-    """A syntax error quotes its line, which may be an installed package's."""
+    """Return the failing line of source code.
+
+    The line that a syntax error quotes is preferred, since it may be in an installed package.
+    """
     rows = [row.text.removeprefix("E ") for row in subject.finding.excerpt]
     quoted = [
         below if _PYTHON_FRAME.match(line) else line
@@ -145,5 +170,5 @@ def _line_at_fault(subject: Subject) -> str:
     return failing_line(subject)
 
 
-def _capital(words: str) -> str:
+def _capitalized(words: str) -> str:
     return words[:1].upper() + words[1:]

@@ -1,4 +1,4 @@
-"""What a package, a tool or a compiler says that it needs of the runtime."""
+"""Read the runtime version that a package, a tool or a compiler says it requires."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,15 +7,17 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import code
 
 _FIRST_CLASS_FILE_VERSION = 44
-"""A class file's version is that of its Java, plus this."""
+"""A class file's version is its Java version plus this number."""
 _HAS = r"v?(?P<has>\d+(?:\.\d+)*)"
 _LEAST = r"v?(?P<needs>\d+(?:\.\d+)*)"
 _WHO = r"(?P<who>[@A-Za-z_][\w@./+-]*)"
 _PROJECT, _DEPENDENCY = "The project", "A dependency"
 
-_DEMANDS = [
-    (runtime, who, Pattern(source))
-    for runtime, who, source in (
+# Each entry has the runtime, the name of what requires the version, and the message's pattern.
+# Where that name is empty, the pattern's `who` group gives it.
+_REQUIREMENT_MESSAGES = [
+    (runtime, requirer, Pattern(source))
+    for runtime, requirer, source in (
         (
             "python",
             "",
@@ -137,28 +139,31 @@ _PINNED = Pattern(r"satisfies the requirement (?P<who>[\w.-]+(?:\[\S*\])?==(?P<v
 _IGNORED = Pattern(r"(?P<version>\d[\w.]*) Requires-Python (?P<needs>[^;\n…]*[\d*])(?:;|\n|$)")
 
 
-class Demand(NamedTuple):
+class RuntimeRequirement(NamedTuple):
+    """A requirement on the runtime's version, as an error message states it."""
+
     runtime: str
     who: str
-    """Markdown that can begin a sentence."""
+    """What has the requirement, as Markdown that can begin a sentence."""
     needs: str
-    """A version, or a range as the tool wrote it."""
+    """The required version, or a range as the tool wrote it."""
     has: str = ""
     """The version that the tool says it found."""
 
 
-def demands_in(text: str) -> Iterator[Demand]:
-    for runtime, who, pattern in _DEMANDS:
-        if found := pattern.search(text):
-            parts = found.groupdict()
-            needs, has = parts["needs"], parts.get("has") or ""
-            if "class file" in found[0]:
-                if not len(needs) == len(has) == 2:
+def runtime_requirements_in(text: str) -> Iterator[RuntimeRequirement]:
+    for runtime, requirer, pattern in _REQUIREMENT_MESSAGES:
+        if match := pattern.search(text):
+            groups = match.groupdict()
+            required, actual = groups["needs"], groups.get("has") or ""
+            if "class file" in match[0]:
+                if not len(required) == len(actual) == 2:
                     continue
-                needs, has = (str(int(text) - _FIRST_CLASS_FILE_VERSION) for text in (needs, has))
-            yield Demand(runtime, who or code(parts["who"]), needs, has)
-    # pip says in a line of its own which releases it passed over for their `Requires-Python`.
+                required = str(int(required) - _FIRST_CLASS_FILE_VERSION)
+                actual = str(int(actual) - _FIRST_CLASS_FILE_VERSION)
+            yield RuntimeRequirement(runtime, requirer or code(groups["who"]), required, actual)
+    # pip lists, on a separate line, the releases that it ignored because of `Requires-Python`.
     if pinned := _PINNED.search(text):
         for ignored in _IGNORED.finditer(text):
             if ignored["version"] == pinned["version"]:
-                yield Demand("python", code(pinned["who"]), ignored["needs"])
+                yield RuntimeRequirement("python", code(pinned["who"]), ignored["needs"])

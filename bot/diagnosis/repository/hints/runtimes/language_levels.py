@@ -1,4 +1,4 @@
-"""Code that the compiler knows, but that the project's own build file rules out."""
+"""Advise on code that the compiler supports, but the build file's language level rules out."""
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
@@ -27,28 +27,46 @@ _RUST = Pattern(r"only allowed in Rust (20\d\d) or later|is not permitted in Rus
 _RUST_LINE = Pattern(r'^edition *= *"(20\d\d)"')
 
 
-def advice_on_level(subject: Subject) -> Advice | None:
+def advice_on_language_level(subject: Subject) -> Advice | None:
     text = subject.finding.message
     if go := _GO.search(text):
-        return _advice(subject, "Go", go[1], go[2], ("go.mod",), _GO_LINE)
+        return _advice_to_raise_level(subject, "Go", go[1], go[2], ("go.mod",), _GO_LINE)
     if java := _JAVA.search(text):
-        return _advice(subject, "Java", _JAVA_FEATURES[java[1]], java[2], JAVA_BUILDS, _JAVA_LINE)
+        return _advice_to_raise_level(
+            subject, "Java", _JAVA_FEATURES[java[1]], java[2], JAVA_BUILDS, _JAVA_LINE
+        )
     if rust := _RUST.search(text):
-        return _advice(subject, "edition", rust[1] or "2018", "", ("Cargo.toml",), _RUST_LINE)
+        return _advice_to_raise_level(
+            subject, "edition", rust[1] or "2018", "", ("Cargo.toml",), _RUST_LINE
+        )
     return None
 
 
-def _advice(
-    subject: Subject, title: str, needs: str, has: str, builds: tuple[str, ...], setting: Pattern
+def _advice_to_raise_level(
+    subject: Subject,
+    title: str,
+    required: str,
+    reported: str,
+    build_files: tuple[str, ...],
+    setting: Pattern,
 ) -> Advice | None:
-    is_own = any(subject.snapshot.tree.has(frame.path) for frame in subject.stack[:1])
-    if not is_own or not (path := file_above(subject, builds)):
+    """Point at the line of the nearest build file that sets a level older than `required`.
+
+    `reported` is the level that the compiler says it used, or "" if it does not say.
+    """
+    is_in_repository = any(subject.snapshot.tree.has(frame.path) for frame in subject.stack[:1])
+    if not is_in_repository or not (path := file_above(subject, build_files)):
         return None
     for number, line in enumerate((subject.snapshot.text(path) or "").split("\n"), 1):
-        found = setting.search(line)
-        if found and is_older(found[1], needs) and is_same_version(found[1], has or found[1]):
+        match = setting.search(line)
+        if (
+            match
+            and is_older(match[1], required)
+            and is_same_version(match[1], reported or match[1])
+        ):
+            location = code(f"{path}:{number}")
             return Advice(
-                f"This code needs {title} {needs}, and {code(f'{path}:{number}')} sets {found[1]}."
+                f"This code needs {title} {required}, and {location} sets {match[1]}."
                 " Raise it there, or write the code without."
             )
     return None

@@ -1,1 +1,1 @@
-"""What the workflow lacks, such as a secret, an output or a permission."""
+"""Hints for what the workflow lacks, such as a secret, an output or a permission."""

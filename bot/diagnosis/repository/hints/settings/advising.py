@@ -1,4 +1,4 @@
-"""What the workflow lacks, such as a secret, an output or a permission."""
+"""Run the advisors that check the workflow's settings, and return the first advice."""
 
 from bot.diagnosis.repository.hints.advice import Advice
 from bot.diagnosis.repository.hints.settings.artifacts import advice_on_artifact
@@ -18,7 +18,7 @@ from bot.diagnosis.repository.hints.settings.survived import advice_on_survived_
 from bot.diagnosis.repository.hints.settings.tokens import advice_on_token
 from bot.diagnosis.repository.subject import Subject
 
-_LOOKS = (
+_ADVISORS = (
     advice_on_survived_step,
     advice_on_token,
     advice_on_unquoted_version,
@@ -26,19 +26,25 @@ _LOOKS = (
     advice_on_artifact,
     advice_on_emulator_script,
     advice_on_working_directory,
-    advice_on_checkout,  # Before the cache, which without a checkout finds no lock file either.
+    # The checkout comes before the cache, because a job without one finds no lock file either.
+    advice_on_checkout,
     advice_on_cache,
     advice_on_empty_value,
 )
-_POINTERS = (advice_on_refused_secret, advice_on_server, advice_on_hidden_output)
+_FALLBACK_ADVISORS = (advice_on_refused_secret, advice_on_server, advice_on_hidden_output)
 
 
 def advice_on_settings(subject: Subject) -> Advice | None:
-    step = subject.step
-    return step and next(filter(None, (look(subject, step) for look in _LOOKS)), None)
+    if not (step := subject.step):
+        return None
+    return next(filter(None, (advisor(subject, step) for advisor in _ADVISORS)), None)
 
 
 def advice_on_where_to_look(subject: Subject) -> Advice | None:
-    """It points at a secret or a log without knowing the fault, so every other look comes first."""
-    step = subject.step
-    return step and next(filter(None, (look(subject, step) for look in _POINTERS)), None)
+    """Point at a secret or a log in which the reason may be found.
+
+    These advisors do not know the fault itself, so they run after all the others.
+    """
+    if not (step := subject.step):
+        return None
+    return next(filter(None, (advisor(subject, step) for advisor in _FALLBACK_ADVISORS)), None)

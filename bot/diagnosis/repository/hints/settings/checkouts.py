@@ -1,13 +1,13 @@
-"""The job did not fetch what a step needs: the files, the history, submodules or large files."""
+"""Advise on what the job did not check out: the files, the history, submodules or LFS files."""
 
 import posixpath
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import WorkflowText, place
+from bot.diagnosis.repository.hints.amending import WorkflowText, location_of
 from bot.diagnosis.repository.hints.lookups.checkout import advice_on_submodule
-from bot.diagnosis.repository.hints.lookups.failure import Failure
-from bot.diagnosis.repository.hints.lookups.folders import namesakes
+from bot.diagnosis.repository.hints.lookups.failure import FailureContext
+from bot.diagnosis.repository.hints.lookups.folders import files_named
 from bot.diagnosis.repository.messages.missing_files import maybe_missing
 from bot.diagnosis.repository.subject import Subject
 from bot.diagnosis.repository.workflows.document import Node
@@ -49,56 +49,55 @@ def advice_on_checkout(subject: Subject, failed: WorkflowStep) -> Advice | None:
     if len(checkouts) > 1 or checkouts[0]["with"]["repository"]:
         return None
     checkout, message = checkouts[0], subject.finding.message
-    given = {name: node.text for name, node in checkout["with"].entries.items()}
-    failure = Failure(subject)
+    inputs = {name: node.text for name, node in checkout["with"].entries.items()}
+    failure = FailureContext(subject)
 
-    def advice(fact: str, name: str, value: str) -> Advice:
+    def advice_to_set(fact: str, name: str, value: str) -> Advice:
         patch = WorkflowText(subject.snapshot, step.path).with_entries(
             checkout, "with", {name: value}
         )
-        mend = f"Set `{name}: {value}` in its `with:`."
-        return Advice(f"The checkout at {place(step.path, checkout)} {fact}. {mend}", patch)
+        remedy = f"Set `{name}: {value}` in its `with:`."
+        return Advice(f"The checkout at {location_of(step.path, checkout)} {fact}. {remedy}", patch)
 
-    depth = given.get("fetch-depth", "1")
+    depth = inputs.get("fetch-depth", "1")
     needs_history = _NEEDS_HISTORY.search(message) and _NO_COMMIT not in message
     if needs_history and depth.isdecimal() and depth != "0" and not failure.job.ran("--unshallow"):
         commits = "one commit" if depth == "1" else f"{code(depth)} commits"
-        return advice(f"fetches only {commits}, not the history", "fetch-depth", "0")
-    skips_lfs = given.get("lfs", "false") == "false"
+        return advice_to_set(f"fetches only {commits}, not the history", "fetch-depth", "0")
+    skips_lfs = inputs.get("lfs", "false") == "false"
     if skips_lfs and _LFS_POINTER.search(message) and not failure.job.ran("lfs"):
-        return advice("fetches only the pointers of files in Git LFS", "lfs", "true")
+        return advice_to_set("fetches only the pointers of files in Git LFS", "lfs", "true")
     return advice_on_submodule(failure)
 
 
 def _advice_on_no_checkout(
     subject: Subject, step: WorkflowStep, earlier: list[Node]
 ) -> Advice | None:
-    ran = [node["uses"].text or node["run"].text for node in earlier]
-    ran += [step.node["run"].text, *(logged.title for logged in subject.job.steps)]
-    # A local action can only have run if the files were there.
-    if any(_GETS_FILES.search(text) for text in ran) or any(
-        node["uses"].text.startswith("./") for node in earlier
-    ):
+    commands = [node["uses"].text or node["run"].text for node in earlier]
+    commands += [step.node["run"].text, *(logged.title for logged in subject.job.steps)]
+    if any(_GETS_FILES.search(command) for command in commands):
         return None
+    if any(node["uses"].text.startswith("./") for node in earlier):
+        return None  # A local action can only have run if the files were there.
     if not (_NO_WORKSPACE.search(subject.finding.message) or _misses_committed_file(subject)):
         return None
-    steps, where = step.job["steps"].items, place(step.path, step.node)
+    steps, where = step.job["steps"].items, location_of(step.path, step.node)
     if later := next((node for node in steps if action_of(node) == CHECKOUT), None):
-        fact = f"The checkout at {place(step.path, later)} comes after the step at {where}"
+        fact = f"The checkout at {location_of(step.path, later)} comes after the step at {where}"
         return Advice(f"{fact}, which so finds none of the repository's files. Move it up.")
-    everywhere = (node for job in step.root["jobs"].entries.values() for node in job["steps"].items)
-    used = (node["uses"].text for node in everywhere if action_of(node) == CHECKOUT)
-    action = next(used, f"{CHECKOUT}@{_USUAL_VERSION}")
-    text = WorkflowText(subject.snapshot, step.path)
-    dash = text.line_of(steps[0])[: steps[0].column]
-    is_plain = dash.strip() == "-" and action.isprintable()
+    all_steps = (node for job in step.root["jobs"].entries.values() for node in job["steps"].items)
+    checkout_actions = (node["uses"].text for node in all_steps if action_of(node) == CHECKOUT)
+    action = next(checkout_actions, f"{CHECKOUT}@{_USUAL_VERSION}")
+    workflow = WorkflowText(subject.snapshot, step.path)
+    dash = workflow.line_of(steps[0])[: steps[0].column]
+    can_patch = dash.strip() == "-" and action.isprintable()
     return Advice(
         f"No step of this job checks the repository out, so the one at {where} finds none of its"
         f" files. Add {code(f'uses: {action}')} as the first step.",
-        text.with_lines_above(steps[0], [f"{dash}uses: {action}"]) if is_plain else None,
+        workflow.with_lines_above(steps[0], [f"{dash}uses: {action}"]) if can_patch else None,
     )
 
 
 def _misses_committed_file(subject: Subject) -> bool:
     names = map(posixpath.basename, maybe_missing(subject.finding.message))
-    return bool(namesakes(subject.snapshot.tree, names))
+    return bool(files_named(subject.snapshot.tree, names))

@@ -1,9 +1,9 @@
-"""The log gives no reason, since the script keeps a command's output out of it."""
+"""Advise on a log that gives no reason because the script hides a command's output."""
 
 from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.lookups.job import Job, ScriptLine
+from bot.diagnosis.repository.hints.lookups.job import JobActivity, ScriptLine
 from bot.diagnosis.repository.subject import Subject
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
@@ -23,32 +23,39 @@ def advice_on_hidden_output(subject: Subject, step: WorkflowStep) -> Advice | No
     finding = subject.finding
     if finding.hint or finding.location or finding.test:
         return None
-    if (echoed := _last_echoed(finding)) and (file := ScriptLine(echoed, "", 0).output_file):
-        return Advice(f"{code(echoed)} {_sends(file)}")
+    if (echoed := _last_silent_script(finding)) and (file := ScriptLine(echoed, "", 0).output_file):
+        return Advice(f"{code(echoed)} {_describe_redirection(file)}")
     if not finding.exit_code_only or "set +e" in subject.script:
         return None
-    lines = [line for line in Job(subject).own_lines if not _CANNOT_FAIL_THE_STEP.search(line.text)]
-    # With another command in the step, it cannot be told which of them failed.
-    is_alone = len(lines) == 1 or all(map(_how_hidden, lines))
-    if not (lines and is_alone and (how := _how_hidden(lines[0]))):
+    lines = [
+        line
+        for line in JobActivity(subject).own_lines
+        if not _CANNOT_FAIL_THE_STEP.search(line.text)
+    ]
+    # If the step also has a command that is not silenced, it is unknown which of them failed.
+    is_unambiguous = len(lines) == 1 or all(map(_describe_hiding, lines))
+    if not (lines and is_unambiguous and (description := _describe_hiding(lines[0]))):
         return None
     others = " The step's other commands are as silent." if len(lines) > 1 else ""
-    return Advice(f"The command at {lines[0].place} {how}{others}")
+    return Advice(f"The command at {lines[0].place} {description}{others}")
 
 
-def _last_echoed(finding: Finding) -> str:
-    """The script that ran last, if it printed nothing before its failure was reported."""
+def _last_silent_script(finding: Finding) -> str:
+    """Return the package script that ran last, if its failure is reported right below it."""
     rows = [row.text for row in finding.excerpt]
-    starts = [(at, found[1]) for at, row in enumerate(rows) if (found := _ECHOED.match(row))]
-    if not starts or (finding.confidence == "high" and not finding.exit_code_only):
+    echoed_scripts = [
+        (index, match[1]) for index, row in enumerate(rows) if (match := _ECHOED.match(row))
+    ]
+    if not echoed_scripts or (finding.confidence == "high" and not finding.exit_code_only):
         return ""
-    at, command = starts[-1]
-    return command if any(map(_FAILED.search, rows[at + 1 : at + 4])) else ""
+    index, command = echoed_scripts[-1]
+    return command if any(map(_FAILED.search, rows[index + 1 : index + 4])) else ""
 
 
-def _how_hidden(line: ScriptLine) -> str:
+def _describe_hiding(line: ScriptLine) -> str:
+    """Return the end of a sentence on how this line hides its output, or "" if it does not."""
     if file := line.output_file:
-        return _sends(file)
+        return _describe_redirection(file)
     if _QUIET.search(line.text) and not _SHOWS_ERRORS.search(line.text):
         return "runs `curl` with `-s`, which hides its errors. Add `-S` to see the reason."
     if captured := _CAPTURED.match(line.text):
@@ -59,6 +66,6 @@ def _how_hidden(line: ScriptLine) -> str:
     return ""
 
 
-def _sends(file: str) -> str:
+def _describe_redirection(file: str) -> str:
     remedy = "drop that redirection" if file == "/dev/null" else "print that file after a failure"
     return f"sends its output to {code(file)}, so the log lacks it. To see the reason, {remedy}."

@@ -1,10 +1,13 @@
-"""A fact from the workflow that leaves the remedy to the message's general hint."""
+"""Combine a fact from the workflow with the remedy that the finding's general hint gives."""
 
 from bot.diagnosis.model import Finding
 from bot.diagnosis.repository.hints.advice import Advice
 
 
-def with_general_hint(fact: str, finding: Finding, otherwise: str) -> Advice:
-    """A hint with links is left out, since advice cannot keep them."""
-    remedy = finding.hint if finding.hint and not finding.hint_links else otherwise
+def with_general_hint(fact: str, finding: Finding, fallback: str) -> Advice:
+    """Return `fact` followed by the finding's general hint, or else by `fallback`.
+
+    A general hint with links is not used, since advice cannot carry links.
+    """
+    remedy = finding.hint if finding.hint and not finding.hint_links else fallback
     return Advice(f"{fact} {remedy}")

@@ -1,8 +1,8 @@
-"""A credential was refused or could not be read: the secrets that the step takes it from."""
+"""Point at the secrets that a step uses when a credential was refused or could not be read."""
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, listed
-from bot.diagnosis.repository.hints.amending import place
+from bot.diagnosis.repository.hints.amending import location_of
 from bot.diagnosis.repository.hints.settings.empty_values import service_words
 from bot.diagnosis.repository.hints.settings.remedies import with_general_hint
 from bot.diagnosis.repository.subject import Subject
@@ -23,9 +23,13 @@ _REFUSED = Pattern(
 )
 _NOT_JSON = Pattern(r"(?i)not valid JSON|JSONDecodeError|in JSON at position|parse .{0,40}JSON")
 _HOLDS_JSON = Pattern(r"(?i)json|service.?account|credentials|\b(?:gcp_)?sa_key")
-_NO_CREDENTIAL = Pattern(r"(?i)^GITHUB_TOKEN$|(?:HOST|PORT|REGION|BUCKET|(?:ORG|PROJECT|APP)_ID)$")
-_OF_DATABASE = Pattern(r"(?i)for user|postgres|mysql|mongo|redis|database|(?:^|_)(?:DB|PG|SQL)")
-_OF_GITHUB = Pattern(r"(?i)ghcr\.io|github\.com|bad credentials")
+_NOT_A_CREDENTIAL = Pattern(
+    r"(?i)^GITHUB_TOKEN$|(?:HOST|PORT|REGION|BUCKET|(?:ORG|PROJECT|APP)_ID)$"
+)
+_MENTIONS_DATABASE = Pattern(
+    r"(?i)for user|postgres|mysql|mongo|redis|database|(?:^|_)(?:DB|PG|SQL)"
+)
+_MENTIONS_GITHUB = Pattern(r"(?i)ghcr\.io|github\.com|bad credentials")
 
 
 def advice_on_refused_secret(subject: Subject, step: WorkflowStep) -> Advice | None:
@@ -35,21 +39,21 @@ def advice_on_refused_secret(subject: Subject, step: WorkflowStep) -> Advice | N
     is_refused = bool(_REFUSED.search(finding.message))
     if not (is_refused or _NOT_JSON.search(finding.message)):
         return None
-    given = _secrets_of(subject, step)
-    if "GITHUB_TOKEN" in given and _OF_GITHUB.search(finding.message):
+    secrets = _secrets_of(subject, step)
+    if "GITHUB_TOKEN" in secrets and _MENTIONS_GITHUB.search(finding.message):
         return None
-    is_of_database = bool(_OF_DATABASE.search(finding.message))
+    is_of_database = bool(_MENTIONS_DATABASE.search(finding.message))
     suspects = {
         name: setting
-        for name, setting in given.items()
-        if not _NO_CREDENTIAL.search(name)
-        if not is_of_database or _OF_DATABASE.search(f"{setting.name}_{name}")
+        for name, setting in secrets.items()
+        if not _NOT_A_CREDENTIAL.search(name)
+        if not is_of_database or _MENTIONS_DATABASE.search(f"{setting.name}_{name}")
         if is_refused or _HOLDS_JSON.search(f"{setting.name} {name}")
     }
     if not suspects:
         return None
     (name, first), *others = suspects.items()
-    where = place(first.owner.path, first.node)
+    where = location_of(first.owner.path, first.node)
     if others or first.name in ("", name):
         fact = f"The step is given {listed(f'secrets.{name}' for name in suspects)}, at {where}."
     else:
@@ -59,14 +63,18 @@ def advice_on_refused_secret(subject: Subject, step: WorkflowStep) -> Advice | N
 
 
 def _secrets_of(subject: Subject, step: WorkflowStep) -> dict[str, Setting]:
-    """The step's own, and of those that the whole job is given, the ones for the same service."""
-    said = service_words(f"{subject.finding.message} {subject.script} {step.node['uses'].text}")
+    """Return the secrets that the step uses, each with the setting that refers to it.
+
+    A variable of the job or workflow counts only if its name has a word in common with the error or
+    the step, which suggests the same service.
+    """
+    services = service_words(f"{subject.finding.message} {subject.script} {step.node['uses'].text}")
     variables = [
         setting
         for name, setting in list(variables_of(step).items())[:MAX_SETTINGS]
-        if step.node["env"][name] or service_words(name) & said
+        if step.node["env"][name] or service_words(name) & services
     ]
     settings = [*step_inputs(step)[:MAX_SETTINGS], *variables, Setting("", step.node["run"], step)]
     return {
-        found[1]: setting for setting in settings for found in _SECRET.finditer(setting.node.text)
+        match[1]: setting for setting in settings for match in _SECRET.finditer(setting.node.text)
     }

@@ -1,11 +1,11 @@
-"""Something on the runner does not answer: what started it, and where its own output is."""
+"""Advise on a server on the runner that does not answer: what started it, and where it logs."""
 
 from posixpath import basename
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import place
-from bot.diagnosis.repository.hints.lookups.job import Job, ScriptLine
+from bot.diagnosis.repository.hints.amending import location_of
+from bot.diagnosis.repository.hints.lookups.job import JobActivity, ScriptLine
 from bot.diagnosis.repository.subject import Subject
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import action_of, steps_after, texts_in
@@ -31,7 +31,7 @@ _SERVICE_IMAGES = {
     "9200": ("elasticsearch", "opensearch"),
     "27017": ("mongo",),
 }
-"""By the port on which each listens."""
+"""The images of common services, by the port on which they listen."""
 _SERVES_NOTHING = Pattern(r"(?i)\b(?:xvfb|tail|logcat|sleep|logs|ffmpeg|install)\b")
 _CONTAINERS = Pattern(r"\bdocker(?:[ -]compose\b.* up| run)\b.* (?:-i?t?d|--detach|--wait)\b")
 _PRINTS_LOGS = Pattern(r"\bdocker(?:[ -]compose\b[^\n]*)? logs\b")
@@ -40,11 +40,14 @@ _AFTER_FAILURE = Pattern(r"failure\(\)|always\(\)|! ?cancelled\(\)")
 
 def advice_on_server(subject: Subject, step: WorkflowStep) -> Advice | None:
     message = subject.finding.message
-    local = _LOCAL.search(message)
-    is_down = _NOT_READY.search(message) or (local and _REFUSED.search(message))
-    if not is_down or subject.finding.assertion or (_ADDRESS.search(message) and not local):
+    local_address = _LOCAL.search(message)
+    is_unreachable = _NOT_READY.search(message) or (local_address and _REFUSED.search(message))
+    if not is_unreachable or subject.finding.assertion:
         return None
-    job, port = Job(subject), local[1] if local else ""
+    if _ADDRESS.search(message) and not local_address:
+        return None  # The server is on another machine.
+    job = JobActivity(subject)
+    port = local_address[1] if local_address else ""
     if advice := _advice_on_service(port, step.in_job):
         return advice
     lines = [*job.earlier_lines, *job.own_lines]
@@ -63,7 +66,10 @@ def advice_on_server(subject: Subject, step: WorkflowStep) -> Advice | None:
 
 
 def _advice_on_service(port: str, step: WorkflowStep) -> Advice | None:
-    """A service is on `localhost` only for a job on the runner itself, and at a published port."""
+    """Advise on the job's service container that should listen on `port`.
+
+    A service is on `localhost` only if it publishes the port and the job is not in a container.
+    """
     services = {
         name: service
         for name, service in step.job["services"].entries.items()
@@ -72,7 +78,7 @@ def _advice_on_service(port: str, step: WorkflowStep) -> Advice | None:
     if len(services) != 1:
         return None
     [(name, service)] = services.items()
-    fact = f"The service {code(name)} at {place(step.path, service)}"
+    fact = f"The service {code(name)} at {location_of(step.path, service)}"
     if step.job["container"]:
         return Advice(
             f"{fact} is not on `localhost`, since the job runs in a container. Connect to the host"
@@ -102,7 +108,7 @@ def _advice_on_containers(start: ScriptLine, step: WorkflowStep) -> Advice:
     fact = f"The job starts containers in the background at {start.place}"
     for node in steps_after(step):
         if _AFTER_FAILURE.search(node["if"].text) and _PRINTS_LOGS.search(node["run"].text):
-            where = place(step.path, node)
+            where = location_of(step.path, node)
             return Advice(
                 f"{fact}. Look for the reason in their logs, which the step at {where} prints."
             )
@@ -123,10 +129,12 @@ def _advice_on_process(start: ScriptLine, step: WorkflowStep) -> Advice:
             " up, drop its `&`. If not, wait until it is ready, and read what it printed."
         )
     fact += f", with its output in {code(file)}"
-    for node in steps_after(step) if file != "/dev/null" else ():
+    if file == "/dev/null":
+        remedy = "Keep that output, and print it"
+        return Advice(f"{fact}. {remedy} to see whether it exited or was still starting.")
+    for node in steps_after(step):
         if _AFTER_FAILURE.search(node["if"].text) and basename(file) in " ".join(texts_in(node)):
             verb = "uploads" if "upload" in action_of(node) else "reads"
-            where = place(step.path, node)
+            where = location_of(step.path, node)
             return Advice(f"{fact}. Look for the reason there: the step at {where} {verb} it.")
-    shown = "Keep that output, and print it" if file == "/dev/null" else "Print that file"
-    return Advice(f"{fact}. {shown} to see whether it exited or was still starting.")
+    return Advice(f"{fact}. Print that file to see whether it exited or was still starting.")

@@ -1,4 +1,4 @@
-"""Something is absent, and an earlier step that should have provided it failed and was let pass."""
+"""Advise on something that is missing because an earlier step failed and the job went on."""
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
@@ -29,6 +29,7 @@ def advice_on_survived_step(subject: Subject, step: WorkflowStep) -> Advice | No
 
 
 def _provides(command: str, subject: Subject) -> bool:
+    """Return whether `command` may have been meant to provide what the failure misses."""
     message = subject.finding.message
     is_install = bool(_NO_PACKAGE.search(message) and _INSTALLS.search(command))
     return is_install or MissingFiles(message, subject.snapshot.tree).may_come_from(command)

@@ -1,10 +1,10 @@
-"""GitHub refused the job's token: which permission it lacks, and where to grant it."""
+"""Advise on a refusal of the job's token: which permission it lacks, and where to grant it."""
 
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import WorkflowText, place
-from bot.diagnosis.repository.hints.settings.references import SKIP_FOR_FORKS, is_forks_run
+from bot.diagnosis.repository.hints.amending import WorkflowText, location_of
+from bot.diagnosis.repository.hints.settings.references import SKIP_FOR_FORKS, is_fork_run
 from bot.diagnosis.repository.subject import Subject
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.permissions import (
@@ -31,7 +31,7 @@ from bot.diagnosis.repository.workflows.surroundings import (
 )
 
 _MAY_NOT_OPEN_PULLS = Pattern(r"GitHub Actions is not permitted to (?:create or )?approve pull")
-_OWN_TOKEN = Pattern(r"(?i)secrets\.GITHUB_TOKEN\b|github\.token\b")
+_JOB_TOKEN = Pattern(r"(?i)secrets\.GITHUB_TOKEN\b|github\.token\b")
 _TOKEN_INPUT = Pattern(r"(?i)^(?:(?:github|gh|repo|personal|access)[-_]?)?token$")
 _TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
 _REPOSITORY_INPUT = Pattern(
@@ -60,16 +60,16 @@ def advice_on_token(subject: Subject, step: WorkflowStep) -> Advice | None:
     # A private repository can let forks' runs write.
     could_write = any(line.endswith(": write") for line in subject.job.permissions)
     only_reads = bool(needed) and "write" not in needed.values()
-    if is_forks_run(subject.job, step) and not (could_write or only_reads):
+    if is_fork_run(subject.job, step) and not (could_write or only_reads):
         return Advice(
             "This run is a fork's, so its token can only read, whatever `permissions:` says."
-            f" Skip the step at {place(step.path, step.node)} {SKIP_FOR_FORKS}."
+            f" Skip the step at {location_of(step.path, step.node)} {SKIP_FOR_FORKS}."
         )
     if not needed:
         return None
     job, block = deciding_block(step)
-    had = _had(subject.job, block)
-    lacking = {scope: level for scope, level in needed.items() if not allows(had, scope, level)}
+    granted = _granted_permissions(subject.job, block)
+    lacking = {scope: level for scope, level in needed.items() if not allows(granted, scope, level)}
     if "id-token" not in lacking:
         if token := _other_token(step, needed):
             return _advice_on_other_token(token, refusal, needed)
@@ -77,44 +77,50 @@ def advice_on_token(subject: Subject, step: WorkflowStep) -> Advice | None:
             return Advice(
                 f"The job names the repository {code(repository)}, and `GITHUB_TOKEN` has access"
                 " only to the one that it runs in. For another, give the step at"
-                f" {place(step.path, step.node)} a token from a secret; for this one, the job"
-                f" needs {_listed(needed)}."
+                f" {location_of(step.path, step.node)} a token from a secret; for this one, the job"
+                f" needs {_format_grants(needed)}."
             )
     if not lacking:
         return _advice_on_granted(subject.job, needed)
-    return _advice_to_grant(subject, job, block, had, lacking)
+    return _advice_to_grant(subject, job, block, granted, lacking)
 
 
-def _had(facts: JobFacts, block: Node) -> Grants:
-    """The runner lists every permission but `id-token`."""
-    written = granted_by(block)
+def _granted_permissions(facts: JobFacts, block: Node) -> Grants:
+    """Return the permissions that the job's token had, from the log or else from `block`.
+
+    The runner logs every permission except `id-token`, so that one always comes from `block`.
+    """
+    declared = granted_by(block)
     if not facts.permissions:
-        return written if block else _RESTRICTED_DEFAULT
+        return declared if block else _RESTRICTED_DEFAULT
     pairs = (line.partition(": ") for line in facts.permissions)
-    had = {_WORD_START.sub(r"\1-\2", scope).lower(): level for scope, _, level in pairs}
-    had.pop("metadata", None)
-    return {**had, "id-token": "write"} if allows(written, "id-token", "write") else had
+    granted = {_WORD_START.sub(r"\1-\2", scope).lower(): level for scope, _, level in pairs}
+    granted.pop("metadata", None)
+    return {**granted, "id-token": "write"} if allows(declared, "id-token", "write") else granted
 
 
 def _other_token(step: WorkflowStep, needed: Grants) -> Setting | None:
+    """Return the setting that gives the step a token other than `GITHUB_TOKEN`, or None."""
     if "packages" in needed:
         logins = (node for node in steps_before(step) if action_of(node) == "docker/login-action")
-        to_github = (
+        github_logins = (
             node for node in logins if node["with"]["registry"].text not in ("", "docker.io")
         )
-        tokens = [Setting("password", node["with"]["password"], step) for node in to_github]
+        tokens = [Setting("password", node["with"]["password"], step) for node in github_logins]
         tokens += filter(None, [variables_of(step).get("NODE_AUTH_TOKEN")])
-        if any(_OWN_TOKEN.search(token.node.text) for token in tokens):
+        if any(_JOB_TOKEN.search(token.node.text) for token in tokens):
             return None
     else:
         tokens = [setting for setting in step_inputs(step) if _TOKEN_INPUT.match(setting.name)]
         tokens += filter(None, map(variables_of(step).get, _TOKEN_VARIABLES))
-    # An input counts before a variable, and `gh` takes GH_TOKEN before GITHUB_TOKEN.
-    return next((token for token in tokens[:1] if not _OWN_TOKEN.search(token.node.text)), None)
+    # An input takes precedence over a variable, and `gh` prefers GH_TOKEN to GITHUB_TOKEN.
+    if tokens and not _JOB_TOKEN.search(tokens[0].node.text):
+        return tokens[0]
+    return None
 
 
 def _advice_on_other_token(token: Setting, refusal: str, needed: Grants) -> Advice | None:
-    value, where = token.node.text, place(token.owner.path, token.node)
+    value, where = token.node.text, location_of(token.owner.path, token.node)
     if "secrets." not in value and "steps." not in value:
         return None  # An input or a variable may hold the job's own token.
     if (pushed := REFUSED_PUSH.search(refusal)) and pushed[1]:
@@ -124,26 +130,30 @@ def _advice_on_other_token(token: Setting, refusal: str, needed: Grants) -> Advi
         )
     return Advice(
         f"The step uses the token {code(value)} from {where}, on which `permissions:` has no"
-        f" effect. That token itself needs {_listed(needed)}."
+        f" effect. That token itself needs {_format_grants(needed)}."
     )
 
 
 def _other_repository(step: WorkflowStep) -> str:
-    """One that is named outright. The log does not say which repository the job ran in."""
+    """Return the repository that the step or a checkout before it names explicitly, or "".
+
+    It may be the job's own, since the log does not say which repository the job ran in.
+    """
     names = [
         value.text
         for node in (step.node, *checkouts_before(step))
         for name, value in node["with"].entries.items()
         if _REPOSITORY_INPUT.match(name) and "github." not in value.text
     ]
-    names += [found[1] for found in _REPOSITORY_IN_SCRIPT.finditer(step.node["run"].text)]
+    names += [match[1] for match in _REPOSITORY_IN_SCRIPT.finditer(step.node["run"].text)]
     return names[0].removesuffix(".git") if names else ""
 
 
 def _advice_on_granted(facts: JobFacts, needed: Grants) -> Advice | None:
     if not facts.permissions or "id-token" in needed:
         return None
-    fact = f"The job's token already had {_listed(needed)}, so granting that again will not help."
+    grants = _format_grants(needed)
+    fact = f"The job's token already had {grants}, so granting that again will not help."
     if "packages" in needed:
         return Advice(
             f"{fact} Check the package's owner and name, and that its settings give this"
@@ -155,10 +165,10 @@ def _advice_on_granted(facts: JobFacts, needed: Grants) -> Advice | None:
 
 
 def _advice_to_grant(
-    subject: Subject, job: WorkflowStep, block: Node, had: Grants, lacking: Grants
+    subject: Subject, job: WorkflowStep, block: Node, granted: Grants, lacking: Grants
 ) -> Advice:
-    fact = f"The job's token lacks {_listed(lacking)}."
-    where = f"the job {code(job_key(job))} at {place(job.path, job.job)}"
+    fact = f"The job's token lacks {_format_grants(lacking)}."
+    where = f"the job {code(job_key(job))} at {location_of(job.path, job.job)}"
     events = events_of(job)
     if "pull_request_target" in events:
         return Advice(
@@ -170,50 +180,55 @@ def _advice_to_grant(
         also = "and of each job that calls this workflow"
         return Advice(f"{fact} Add that to the `permissions:` of {where}, {also}.")
     if block and not job.job["permissions"] and len(job.root["jobs"].entries) == 1:
-        holder, where = job.root, f"at {place(job.path, block)}"
+        parent, where = job.root, f"at {location_of(job.path, block)}"
     else:
-        holder, where = job.job, f"of {where}"
-    is_extended = bool(holder["permissions"]) and not block.text
-    kept = {} if is_extended else _kept(job, block, had)
-    text = WorkflowText(subject.snapshot, job.path)
-    patch = None if kept is None else text.with_entries(holder, "permissions", {**kept, **lacking})
-    if is_extended or patch:
+        parent, where = job.job, f"of {where}"
+    extends_block = bool(parent["permissions"]) and not block.text
+    kept = {} if extends_block else _permissions_to_keep(job, block, granted)
+    workflow = WorkflowText(subject.snapshot, job.path)
+    patch = (
+        None if kept is None else workflow.with_entries(parent, "permissions", {**kept, **lacking})
+    )
+    if extends_block or patch:
         return Advice(f"{fact} Add that to the `permissions:` {where}.", patch)
     rest = "with whatever else the job uses, since a permission that is not named is taken away"
     return Advice(f"{fact} Set that in the `permissions:` {where}, {rest}.", patch)
 
 
-def _kept(job: WorkflowStep, block: Node, had: Grants) -> Grants | None:
-    """What a new block must repeat. None if the job may rely on more than can be told."""
+def _permissions_to_keep(job: WorkflowStep, block: Node, granted: Grants) -> Grants | None:
+    """Return the permissions that a new `permissions:` block must repeat so that none is lost.
+
+    Return None if the job may rely on permissions that cannot be worked out.
+    """
     if block and not block.text:
         return granted_by(block)
     steps = job.job["steps"].items
-    is_restricted = had.keys() <= _RESTRICTED_DEFAULT.keys()
-    if not steps:  # It calls a workflow, which may ask for all that it gets today.
-        return had if is_restricted else None
+    is_restricted = granted.keys() <= _RESTRICTED_DEFAULT.keys()
+    if not steps:  # The job calls a workflow, which may use every permission that it is granted.
+        return granted if is_restricted else None
     kept = {"contents": "read"}
     shared = [*texts_in(job.root["env"]), *texts_in(job.job)]
-    if not is_restricted and any(map(_OWN_TOKEN.search, shared)):
+    if not is_restricted and any(map(_JOB_TOKEN.search, shared)):
         return None
     for node in steps:
         used = used_by(node, job)
-        if not (is_restricted or used) and any(map(_OWN_TOKEN.search, texts_in(node))):
+        if not (is_restricted or used) and any(map(_JOB_TOKEN.search, texts_in(node))):
             return None
         for scope, level in used.items():
-            if allows(had, scope, level) and not allows(kept, scope, level):
+            if allows(granted, scope, level) and not allows(kept, scope, level):
                 kept[scope] = level
     texts = [*shared, *(text for node in steps for text in texts_in(node))]
     # A package manager's own settings may name GitHub's registry, and then it is given the token.
     reads_packages = any(map(_PACKAGES.search, texts)) or any(
-        _OWN_TOKEN.search(text)
+        _JOB_TOKEN.search(text)
         for node in steps
         if not used_by(node, job)
         for text in texts_in(node)
     )
-    if reads_packages and allows(had, "packages", "read"):
-        kept["packages"] = had.get("packages", "read")
+    if reads_packages and allows(granted, "packages", "read"):
+        kept["packages"] = granted.get("packages", "read")
     return kept
 
 
-def _listed(grants: Grants) -> str:
+def _format_grants(grants: Grants) -> str:
     return " and ".join(code(f"{scope}: {level}") for scope, level in grants.items())
