@@ -1,16 +1,17 @@
 """Annotations on the repository's files, as GitHub takes them."""
 
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from bot.report.text import cut, cut_bytes, paragraphs, shortened
-from bot.report.view import Report
+from bot.report.view import LineMark, Report
 
 MAX_TITLE_BYTES = 255
 _TEXT_WIDTH = 1_000
 
 
 class PlannedAnnotation(NamedTuple):
-    """Its title and message are plain text to GitHub."""
+    """An annotation to send. GitHub shows its title and message as plain text."""
 
     path: str
     line: int
@@ -20,15 +21,16 @@ class PlannedAnnotation(NamedTuple):
 
 
 def annotations_for(report: Report) -> tuple[PlannedAnnotation, ...]:
-    notes = (
-        PlannedAnnotation(
-            mark.path,
-            mark.line,
-            cut_bytes(mark.title, MAX_TITLE_BYTES),
-            paragraphs(shortened(mark.message, _TEXT_WIDTH), cut(mark.advice, _TEXT_WIDTH))
-            or mark.title,
-            "failure" if mark.failed else "notice",
-        )
-        for mark in report.marks
+    annotations = map(_annotation_for, report.marks)
+    return tuple(sorted(annotations, key=attrgetter("path", "line", "message")))
+
+
+def _annotation_for(mark: LineMark) -> PlannedAnnotation:
+    message = paragraphs(shortened(mark.message, _TEXT_WIDTH), cut(mark.advice, _TEXT_WIDTH))
+    return PlannedAnnotation(
+        path=mark.path,
+        line=mark.line,
+        title=cut_bytes(mark.title, MAX_TITLE_BYTES),
+        message=message or mark.title,
+        level="failure" if mark.failed else "notice",
     )
-    return tuple(sorted(notes, key=lambda note: (note.path, note.line, note.message)))

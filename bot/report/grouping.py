@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import get_args
 
 from bot.diagnosis.model import Change, ChangeReason, Diagnosis, Finding, Location, StackFrame
-from bot.report.matrix import family, natural
+from bot.report.matrix import family, natural_sort_key
 from bot.report.state import (
     FLAKY,
     INHERITED,
@@ -31,14 +31,14 @@ _BASE_EVIDENCE: tuple[EvidenceKind, ...] = (*INHERITED, "passes_on_base")
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
-    """A cause in one job, or in a run that failed with no job."""
+class JobSighting:
+    """One occurrence of a cause: in a job, or in a run that failed without a failed job."""
 
     run: RunState
     job: FailedJob | None
     finding: Finding | None
     rank: int = 0
-    """0 when this is the job's best finding."""
+    """The finding's position among the job's causes. The best one has 0."""
 
     @property
     def diagnosis(self) -> Diagnosis | None:
@@ -46,7 +46,7 @@ class Sighting:
 
     @property
     def key(self) -> int:
-        """Tells jobs, and jobless runs, apart."""
+        """An id of the job, or of the run if there is no job."""
         return id(self.job or self.run)
 
     @property
@@ -57,12 +57,12 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Cause:
-    """One entry of a report. It is shown as its first sighting has it."""
+    """A failure with all the jobs that had it. It becomes one entry, from its first sighting."""
 
-    sightings: tuple[Sighting, ...]
+    sightings: tuple[JobSighting, ...]
 
     @property
-    def first(self) -> Sighting:
+    def first(self) -> JobSighting:
         return self.sightings[0]
 
     @property
@@ -71,23 +71,23 @@ class Cause:
 
     @property
     def findings(self) -> list[Finding]:
-        return [seen.finding for seen in self.sightings if seen.finding]
+        return [sighting.finding for sighting in self.sightings if sighting.finding]
 
     @cached_property
     def evidence(self) -> tuple[Evidence, ...]:
-        found: dict[EvidenceKind, Evidence] = {}
-        for seen in self.sightings:
-            if seen.job and seen.finding and bears_evidence(seen.finding):
-                for item in seen.job.evidence.get(seen.finding.fingerprint, ()):
+        by_kind: dict[EvidenceKind, Evidence] = {}
+        for sighting in self.sightings:
+            if sighting.job and sighting.finding and bears_evidence(sighting.finding):
+                for item in sighting.job.evidence.get(sighting.finding.fingerprint, ()):
                     if item.url:
-                        found.setdefault(item.kind, item)
-        # What the base has in any job is not this pull request's alone, and is not mended.
-        of_base = [kind for kind in _BASE_EVIDENCE if kind in found][:1]
-        return tuple(found[kind] for kind in (*of_base, *FLAKY) if kind in found)
+                        by_kind.setdefault(item.kind, item)
+        # Only one statement about the base is kept. If any job fails there, that one wins.
+        of_base = [kind for kind in _BASE_EVIDENCE if kind in by_kind][:1]
+        return tuple(by_kind[kind] for kind in (*of_base, *FLAKY) if kind in by_kind)
 
     @property
     def inherited(self) -> bool:
-        """The base has it too, or had."""
+        """Whether the base branch has this failure too, or had it."""
         return any(item.kind in INHERITED for item in self.evidence)
 
     @property
@@ -100,23 +100,32 @@ class Cause:
 
     @cached_property
     def explanation(self) -> Explanation | None:
-        said = (
-            seen.job.explanations.get(seen.finding.fingerprint)
-            for seen in self.sightings
-            if seen.job and seen.finding
+        explanations = (
+            sighting.job.explanations.get(sighting.finding.fingerprint)
+            for sighting in self.sightings
+            if sighting.job and sighting.finding
         )
-        return next(filter(None, said), None)
+        return next(filter(None, explanations), None)
 
     @cached_property
     def change(self) -> Change | None:
-        """Of an unclear cause only the step is known, so only a change to that is named."""
-        changes = (found.change for found in self.findings if found.change and not self.inherited)
+        """The change in the pull request that is tied to this cause, if there is one.
+
+        For an unclear cause only the step is known, so only a change to the workflow counts.
+        """
+        if self.inherited:
+            return None
+        changes = (finding.change for finding in self.findings if finding.change)
         # A stored finding can have a reason that is only a guess, such as `only`.
         reasons = _CHANGE_REASONS if self.clear else ("workflow",)
         change = next((change for change in changes if change.reason in reasons), None)
+        if change is None or change.reason != "new-test":
+            return change
         # Jobs may have one cause in different tests, of which only some are new.
-        in_each = all(f.change and f.change.reason == "new-test" for f in self.findings)
-        return None if change and change.reason == "new-test" and not in_each else change
+        is_new_in_every_job = all(
+            finding.change and finding.change.reason == "new-test" for finding in self.findings
+        )
+        return change if is_new_in_every_job else None
 
     @property
     def is_new_test(self) -> bool:
@@ -124,27 +133,39 @@ class Cause:
 
     @property
     def leads(self) -> tuple[StackFrame, ...]:
-        return next((f.leads for f in self.findings if f.leads and not self.inherited), ())
+        return next(
+            (finding.leads for finding in self.findings if finding.leads and not self.inherited), ()
+        )
 
     @property
     def untouched(self) -> str | None:
-        """It must hold in every job. What the base says of the failure is more telling."""
-        said = {finding.untouched for finding in self.findings}
-        return said.pop() if len(said) == 1 and not self.inherited else None
+        """What the pull request does not change, if that is the same in every job.
+
+        It is None for an inherited failure, because the evidence from the base says more.
+        """
+        values = {finding.untouched for finding in self.findings}
+        return values.pop() if len(values) == 1 and not self.inherited else None
 
     @cached_property
     def count(self) -> int:
-        """How many tests or places have it, at least: jobs may repeat each other's."""
-        return max([len(self.tests or self.places), *(found.count for found in self.findings)])
+        """A lower bound on the tests or places with this cause, since jobs may share some."""
+        return max([len(self.tests or self.places), *(finding.count for finding in self.findings)])
 
     @cached_property
     def tests(self) -> list[str]:
-        names = (name for found in self.findings for name in (found.test, *found.tests) if name)
+        names = (
+            name for finding in self.findings for name in (finding.test, *finding.tests) if name
+        )
         return list(dict.fromkeys(names))
 
     @cached_property
     def places(self) -> list[Location]:
-        places = (at for found in self.findings for at in (found.location, *found.places) if at)
+        places = (
+            place
+            for finding in self.findings
+            for place in (finding.location, *finding.places)
+            if place
+        )
         return list(dict.fromkeys(places))
 
 
@@ -154,7 +175,7 @@ def is_unclear(finding: Finding) -> bool:
 
 
 def causes_of(diagnosis: Diagnosis) -> list[Finding]:
-    """The findings that failed the job. If the best is unclear, a worse one is no clearer."""
+    """Return the findings that failed the job. If the best one is unclear, return it alone."""
     fatal = [finding for finding in diagnosis.findings if finding.fatal]
     if fatal and is_unclear(fatal[0]):
         return fatal[:1]
@@ -162,7 +183,7 @@ def causes_of(diagnosis: Diagnosis) -> list[Finding]:
 
 
 def failing(runs: Iterable[RunState]) -> list[RunState]:
-    """The runs with failures to tell. A job that was allowed to fail did not make a run red."""
+    """Return the runs with failures to report. A job that was allowed to fail does not count."""
     red = (run for run in runs if run.status == "failed" or (run.status == "pending" and run.jobs))
     return sorted(red, key=lambda run: (run.workflow, run.url))
 
@@ -172,28 +193,30 @@ def is_red(head: CommitState) -> bool:
 
 
 def is_gate(job: FailedJob) -> bool:
+    """Whether the job only checks the results of other jobs."""
     return job.diagnosis is not None and job.diagnosis.gate
 
 
 def group_causes(runs: Iterable[RunState]) -> list[Cause]:
+    """Merge the equal failures of all the runs' jobs into causes, in reading order."""
     red = failing(runs)
-    sightings = [seen for run in red for seen in _sightings(run)]
+    sightings = [sighting for run in red for sighting in _sightings(run)]
     if not sightings:
         # Nothing else failed, so the gates are all that there is to show.
-        sightings = [Sighting(run, job, None) for run in red for job in jobs_of(run)]
-    groups: dict[tuple[object, ...], list[Sighting]] = {}
-    for seen in sightings:
-        groups.setdefault(_identity(seen), []).append(seen)
+        sightings = [JobSighting(run, job, None) for run in red for job in sorted_jobs(run)]
+    groups: dict[tuple[object, ...], list[JobSighting]] = {}
+    for sighting in sightings:
+        groups.setdefault(_grouping_key(sighting), []).append(sighting)
     causes = (Cause(tuple(sorted(group, key=_clearest_first))) for group in groups.values())
     return _in_each_jobs_order(sorted(causes, key=_reading_order))
 
 
 def predecessors(causes: Sequence[Cause]) -> dict[int, list[Cause]]:
-    """By each cause's id, the causes that come directly before it in some job's findings."""
+    """Map each cause's `id()` to the causes that come directly before it in some job's findings."""
     by_job: dict[int, list[tuple[int, Cause]]] = {}
     for cause in causes:
-        for seen in cause.sightings:
-            by_job.setdefault(seen.key, []).append((seen.rank, cause))
+        for sighting in cause.sightings:
+            by_job.setdefault(sighting.key, []).append((sighting.rank, cause))
     before: dict[int, list[Cause]] = {id(cause): [] for cause in causes}
     for ranked in by_job.values():
         for (_, earlier), (_, later) in pairwise(sorted(ranked, key=itemgetter(0))):
@@ -202,84 +225,97 @@ def predecessors(causes: Sequence[Cause]) -> dict[int, list[Cause]]:
 
 
 def _in_each_jobs_order(causes: Sequence[Cause]) -> list[Cause]:
-    """Move up what a job lists before a cause, as far as the jobs agree."""
+    """Reorder the causes so that each follows its predecessors, as far as the jobs agree."""
     before = predecessors(causes)
     ordered: list[Cause] = []
-    reached: set[int] = set()
+    visited: set[int] = set()
     for cause in causes:
-        waiting = [] if id(cause) in reached else [cause]
-        while waiting:
-            last = waiting[-1]
-            reached.add(id(last))
-            if earlier := next((c for c in before[id(last)] if id(c) not in reached), None):
-                waiting.append(earlier)
+        stack = [] if id(cause) in visited else [cause]
+        while stack:
+            top = stack[-1]
+            visited.add(id(top))
+            unvisited = (other for other in before[id(top)] if id(other) not in visited)
+            if earlier := next(unvisited, None):
+                stack.append(earlier)
             else:
-                ordered.append(waiting.pop())
+                ordered.append(stack.pop())
     return ordered
 
 
 def places_in(head: CommitState) -> list[Location]:
-    """The places that a report can link or annotate, best first."""
+    """Return the places that a report can link or annotate, best first."""
     causes = group_causes(publishable(head)[0].runs)
-    return list(dict.fromkeys(at for _, at in ranked_places(causes)))[:MAX_PLACES]
+    return list(dict.fromkeys(place for _, place in ranked_places(causes)))[:MAX_PLACES]
 
 
 def names_at(head: CommitState) -> dict[Location, str]:
-    """For each place, the names of the workflows, jobs and steps that failed there."""
-    names: dict[Location, set[str]] = {}
-    for seen in (seen for run in failing(head.runs) for seen in _sightings(run)):
-        if seen.job and (found := seen.finding):
-            for at in filter(None, (found.location, *found.places)):
-                names.setdefault(at, set()).update(
-                    (seen.run.workflow, seen.job.name, found.step or "")
-                )
-    return {at: " ".join(sorted(each)) for at, each in names.items()}
+    """Map each place to the names of the workflows, jobs and steps that failed there."""
+    names_by_place: dict[Location, set[str]] = {}
+    for run in failing(head.runs):
+        for sighting in _sightings(run):
+            job, finding = sighting.job, sighting.finding
+            if not job or not finding:
+                continue
+            for place in filter(None, (finding.location, *finding.places)):
+                names = names_by_place.setdefault(place, set())
+                names.update((run.workflow, job.name, finding.step or ""))
+    return {place: " ".join(sorted(names)) for place, names in names_by_place.items()}
 
 
 def ranked_places(causes: Sequence[Cause]) -> Iterator[tuple[Cause, Location]]:
-    """Every cause's first place, then every cause's second, so that a cap spares each one."""
+    """Yield each cause's first place, then each one's second, so that a limit drops no cause."""
     for depth in range(MAX_PLACES_PER_CAUSE):
         for cause in causes:
             if cause.clear and depth < len(cause.places):
                 yield cause, cause.places[depth]
 
 
-def jobs_of(run: RunState) -> list[FailedJob]:
-    return sorted(run.jobs, key=lambda job: (natural(printable(job.name)), job.url))
+def sorted_jobs(run: RunState) -> list[FailedJob]:
+    return sorted(run.jobs, key=lambda job: (natural_sort_key(printable(job.name)), job.url))
 
 
-def _sightings(run: RunState) -> Iterator[Sighting]:
-    jobs: Sequence[FailedJob | None] = [job for job in jobs_of(run) if not is_gate(job)]
+def _sightings(run: RunState) -> Iterator[JobSighting]:
+    jobs: Sequence[FailedJob | None] = [job for job in sorted_jobs(run) if not is_gate(job)]
     for job in jobs if run.jobs else [None]:
         diagnosis = (job or run).diagnosis
         findings = causes_of(diagnosis) if diagnosis else []
-        distinct = {finding.fingerprint: finding for finding in reversed(findings)}
+        first_by_fingerprint = {finding.fingerprint: finding for finding in reversed(findings)}
         for rank, finding in enumerate(findings):
-            if distinct[finding.fingerprint] is finding:
-                yield Sighting(run, job, finding, rank)
+            if first_by_fingerprint[finding.fingerprint] is finding:
+                yield JobSighting(run, job, finding, rank)
         if not findings:
-            yield Sighting(run, job, None)
+            yield JobSighting(run, job, None)
 
 
-def _identity(seen: Sighting) -> tuple[object, ...]:
-    if seen.finding is None:
-        return ("unread", seen.job is None, seen.job and seen.job.unread)
-    if not is_unclear(seen.finding):
-        return ("cause", seen.finding.fingerprint)
+def _grouping_key(sighting: JobSighting) -> tuple[object, ...]:
+    """Return a key that is equal for the sightings that belong to one cause."""
+    if sighting.finding is None:
+        return ("unread", sighting.job is None, sighting.job and sighting.job.unread)
+    if not is_unclear(sighting.finding):
+        return ("cause", sighting.finding.fingerprint)
     # A bare exit code reads the same everywhere, so only one matrix's jobs may share an entry.
-    job = family(printable(seen.job.name)) if seen.job else None
-    return ("unclear", seen.run.workflow, job, seen.finding.step, seen.finding.fingerprint)
+    job = family(printable(sighting.job.name)) if sighting.job else None
+    return (
+        "unclear",
+        sighting.run.workflow,
+        job,
+        sighting.finding.step,
+        sighting.finding.fingerprint,
+    )
 
 
-def _clearest_first(seen: Sighting) -> tuple[bool, bool, bool]:
-    finding = seen.finding
-    sure = finding is not None and finding.confidence == "high"
-    return (not sure, seen.rank > 0, finding is None or finding.location is None)
+def _clearest_first(sighting: JobSighting) -> tuple[bool, bool, bool]:
+    """Sort by high confidence, then by being the job's best finding, then by having a location."""
+    finding = sighting.finding
+    is_confident = finding is not None and finding.confidence == "high"
+    has_location = finding is not None and finding.location is not None
+    return (not is_confident, sighting.rank > 0, not has_location)
 
 
 def _reading_order(cause: Cause) -> tuple[object, ...]:
+    """Return the sort key of a cause. Each condition that is true moves it towards the end."""
     kinds = {item.kind for item in cause.evidence}
-    rank = min(seen.rank for seen in cause.sightings)
+    rank = min(sighting.rank for sighting in cause.sightings)
     return (
         cause.inherited,
         cause.flaky,
@@ -293,6 +329,6 @@ def _reading_order(cause: Cause) -> tuple[object, ...]:
 
 
 def anchor_of(finding: Finding) -> str:
-    """What leads to its line on the job's page. Nothing, if its step's number is not known."""
+    """Return the URL fragment of the finding's log line. It is empty if the step is unknown."""
     step = finding.step_number
     return f"#step:{step}:{finding.step_line or 1}" if step else ""

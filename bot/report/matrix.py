@@ -14,18 +14,18 @@ _RUNS_OF_DIGITS = Pattern(r"\d{1,18}|\D+")
 
 
 def family(name: str) -> str:
-    """A job's name without its matrix values."""
-    found = _MATRIX_JOB.match(name)
-    return f"{found[1]}{found[3] or ''}" if found else name
+    """Return a job's name without its matrix values."""
+    match = _MATRIX_JOB.match(name)
+    return f"{match[1]}{match[3] or ''}" if match else name
 
 
-def compact(names: Iterable[str]) -> list[str]:
-    """One label for each matrix, which never implies a job that is not among `names`."""
+def compact_job_names(names: Iterable[str]) -> list[str]:
+    """Return one label for each matrix. A label never implies a job that is not among `names`."""
     matrices: dict[tuple[str, str, int], list[tuple[str, ...]]] = {}
-    for name in sorted(set(names), key=natural):
-        if found := _MATRIX_JOB.match(name):
-            values = tuple(found[2].split(", "))
-            matrices.setdefault((found[1], found[3] or "", len(values)), []).append(values)
+    for name in sorted(set(names), key=natural_sort_key):
+        if match := _MATRIX_JOB.match(name):
+            values = tuple(match[2].split(", "))
+            matrices.setdefault((match[1], match[3] or "", len(values)), []).append(values)
         else:
             matrices[name, "", 0] = []
     return [
@@ -34,22 +34,23 @@ def compact(names: Iterable[str]) -> list[str]:
     ]
 
 
-def natural(text: str) -> list[tuple[int, str]]:
-    """A sort key by which 3.9 comes before 3.10."""
-    parts = (found[0] for found in _RUNS_OF_DIGITS.finditer(text))
+def natural_sort_key(text: str) -> list[tuple[int, str]]:
+    """Return a sort key by which 3.9 comes before 3.10."""
+    parts = (match[0] for match in _RUNS_OF_DIGITS.finditer(text))
     return [(int(part) if part[0] in "0123456789" else -1, part) for part in parts]
 
 
 def _combinations(rows: Sequence[tuple[str, ...]]) -> str:
+    """Describe a matrix as a product of its axes if every combination is there, else list them."""
     if len(rows) == 1:
         return ", ".join(rows[0])
-    axes = [sorted(set(values), key=natural) for values in zip(*rows, strict=True)]
+    axes = [sorted(set(values), key=natural_sort_key) for values in zip(*rows, strict=True)]
     if prod(map(len, axes)) == len(rows):
-        return " × ".join(_some(axis, MAX_VALUES, ", ") for axis in axes)
-    return _some([", ".join(row) for row in rows], MAX_COMBINATIONS, "; ")
+        return " × ".join(_join_up_to(axis, MAX_VALUES, ", ") for axis in axes)
+    return _join_up_to([", ".join(row) for row in rows], MAX_COMBINATIONS, "; ")
 
 
-def _some(values: Sequence[str], most: int, separator: str) -> str:
-    if len(values) <= most:
+def _join_up_to(values: Sequence[str], limit: int, separator: str) -> str:
+    if len(values) <= limit:
         return separator.join(values)
-    return f"{separator.join(values[: most - 1])} and {len(values) - most + 1:,} more"
+    return f"{separator.join(values[: limit - 1])} and {len(values) - limit + 1:,} more"

@@ -1,4 +1,4 @@
-"""Redact again, with today's patterns, whatever is about to be published."""
+"""Redact whatever is about to be published again, with the repository's current patterns."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,21 +19,23 @@ class Scrubber:
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._redactor = Redactor(patterns)
-        self._seen: dict[str, str] = {"": ""}
+        self._cache: dict[str, str] = {"": ""}
 
     def line(self, text: str) -> str:
-        if text not in self._seen:
-            self._seen[text] = self._redactor.redact(printable(text))
-        return self._seen[text]
+        if text not in self._cache:
+            self._cache[text] = self._redactor.redact(printable(text))
+        return self._cache[text]
 
     def lines(self, texts: Sequence[str]) -> list[str]:
-        """As one text, because a private key spans lines."""
+        """Scrub the lines together as one text, because a private key spans several lines."""
         return self._redactor.redact("\n".join(map(printable, texts))).split("\n") if texts else []
 
     def name(self, text: str) -> str:
+        """Scrub a name and cut it to length. The result is never empty."""
         return cut(self.line(text).strip(), NAME_WIDTH) or "(unnamed)"
 
     def sentences(self, notes: Iterable[str]) -> list[str]:
+        """Scrub the first few distinct notes, and cut each to length."""
         distinct = list(dict.fromkeys(notes))[:MAX_NOTES]
         return [cut(self.line(note), NOTE_WIDTH) for note in distinct]
 

@@ -1,4 +1,4 @@
-"""What is known about a commit: the input of every report. Names are strangers' text."""
+"""What is known about a commit, which is the input of every report. All names are untrusted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,16 +9,18 @@ from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Location
 EvidenceKind = Literal[
     "fails_on_base", "mended_on_base", "passes_on_base", "passed_on_retry", "flaky_before"
 ]
-"""`mended_on_base`: the base had this failure when the pull request was tested, and has no more."""
+"""`mended_on_base`: the base had this failure when the pull request was tested, but is fixed."""
 INHERITED: tuple[EvidenceKind, ...] = ("fails_on_base", "mended_on_base")
 FLAKY: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
 RunStatus = Literal["pending", "passed", "failed", "silent"]
-"""`silent`: finished with nothing to tell, such as skipped, superseded or cancelled by a person."""
+"""`silent`: the run finished with nothing to report, for example because it was skipped,
+superseded, or cancelled by a person."""
 Unread = Literal[
     "missing", "expired", "too_large", "not_a_log", "download", "error", "waiting", "forgotten"
 ]
-"""Why a job has no diagnosis: 404, 410, past a limit, not text, a failed download, our own bug,
-its turn has not come, as under a rate limit, or `/whyred forget` has deleted its findings."""
+"""Why a job has no diagnosis. In order: a 404, a 410, a log past a limit, a log that is not text,
+a failed download, a bug in whyred, a log that waits its turn (as under a rate limit), and findings
+that `/whyred forget` has deleted."""
 UNREAD: dict[Unread, str] = {
     "missing": "GitHub has no log",
     "expired": "The log has expired",
@@ -33,20 +35,20 @@ UNREAD: dict[Unread, str] = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
-    """Something seen elsewhere that says whose failure this is."""
+    """What another run shows about a failure, such as that the base branch has it too."""
 
     kind: EvidenceKind
     url: str
     """The job or run that shows it."""
     branch: str = ""
-    """The base branch, for the kinds that speak of it."""
+    """The base branch, for the kinds that refer to it."""
     since: str = ""
     """For `fails_on_base`, the commit of the base on which the failure was first seen."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Explanation:
-    """A language model's reading of a cause. All of it is a stranger's text."""
+    """A language model's explanation of a cause. All of its text is untrusted."""
 
     cause: str
     fix: str = ""
@@ -64,18 +66,20 @@ class FailedJob:
     conclusion: str = "failure"
     diagnosis: Diagnosis | None = None
     unread: Unread | None = None
-    """May accompany a diagnosis that was made from the job's annotations."""
+    """Why the log was not read. There may still be a diagnosis, made from the job's annotations."""
     evidence: Mapping[str, tuple[Evidence, ...]] = field(default_factory=dict)
-    """By fingerprint. It is not shown for a finding that cannot bear it (`bears_evidence`)."""
+    """Keyed by fingerprint. It is shown only for findings that pass `bears_evidence`."""
     early: bool = False
     """It failed in the attempt that is still running, and not in the one before."""
     explanations: Mapping[str, Explanation] = field(default_factory=dict)
-    """By the fingerprint of the finding that each explains."""
+    """Keyed by the fingerprint of the finding that is explained."""
 
     def __post_init__(self) -> None:
-        # Done to the diagnosis itself, so that its JSON and every report keep one order.
+        # The diagnosis itself is reordered, so that its JSON and every report have the same order.
         if self.diagnosis and self.evidence:
-            object.__setattr__(self, "diagnosis", _with_own_first(self.diagnosis, self.evidence))
+            object.__setattr__(
+                self, "diagnosis", _with_causes_ordered_by_evidence(self.diagnosis, self.evidence)
+            )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,11 +90,11 @@ class RunState:
     url: str = ""
     status: RunStatus
     jobs: tuple[FailedJob, ...] = ()
-    """In a pending run, those that are not `early` are shown as running again."""
+    """In a pending run, the jobs that are not `early` are shown as running again."""
     running: tuple[str, ...] = ()
     """The names of a pending run's unfinished jobs, where they are known."""
     diagnosis: Diagnosis | None = None
-    """For a run that failed with no job to blame, such as a broken workflow file."""
+    """The diagnosis of a run that failed without a failed job, as with a broken workflow file."""
     cancelled: int = 0
     """Jobs that were cancelled because others failed."""
     unanalysed: int = 0
@@ -122,7 +126,7 @@ class CommitState:
     earlier: Earlier | None = None
     """Shown while this commit has no failure, for the workflows that have not passed since."""
     places: Mapping[Location, Location] = field(default_factory=dict)
-    """From a place as the log gave it (see `places_in`) to that place in this commit's tree.
+    """Maps a place as the log gave it (see `places_in`) to that place in this commit's tree.
 
     A place that is absent gets no link and no annotation. One whose line is None gets a link to
     the file only.
@@ -139,24 +143,31 @@ class CommitState:
     """Plain sentences, such as a limit that was reached."""
     muted: bool = False
     is_snapshot: bool = False
-    """The report may not be written again when a run ends, so it calls nothing running."""
+    """The report may not be updated when a run ends, so it must not say that one is running."""
     partial: bool = False
-    """An outage hid the other runs or the places. What is here holds, but more may follow."""
+    """An outage hid the other runs or the places. This state is correct, but may be incomplete."""
     partial_diff: bool = False
     """The pull request's diff is past GitHub's limits, so only part of it was read."""
 
 
-def _with_own_first(
+def _with_causes_ordered_by_evidence(
     diagnosis: Diagnosis, evidence: Mapping[str, tuple[Evidence, ...]]
 ) -> Diagnosis:
-    """Causes that only this commit has, then flaky ones, then those that the base has too."""
+    """Order the causes: those of this commit alone, then flaky ones, then those of the base too.
 
-    def standing(finding: Finding) -> tuple[bool, bool]:
+    Findings that cannot be compared with other runs keep their positions.
+    """
+
+    def sort_key(finding: Finding) -> tuple[bool, bool]:
         kinds = {item.kind for item in evidence.get(finding.fingerprint, ()) if item.url}
-        return not kinds.isdisjoint(INHERITED), not kinds.isdisjoint(FLAKY)
+        is_inherited = not kinds.isdisjoint(INHERITED)
+        is_flaky = not kinds.isdisjoint(FLAKY)
+        return is_inherited, is_flaky
 
-    causes = iter(sorted(filter(bears_evidence, diagnosis.findings), key=standing))
-    findings = (next(causes) if bears_evidence(found) else found for found in diagnosis.findings)
+    causes = iter(sorted(filter(bears_evidence, diagnosis.findings), key=sort_key))
+    findings = (
+        next(causes) if bears_evidence(finding) else finding for finding in diagnosis.findings
+    )
     return replace(diagnosis, findings=tuple(findings))
 
 

@@ -1,58 +1,71 @@
-"""Everything that a report says, scrubbed and frozen. A renderer takes nothing else.
+"""Everything that a report says, as immutable values. This is the only input of the renderers.
 
-All text here is printable, redacted and on one line, except `Entry.patch`. It is still a
-stranger's text: a renderer cuts it and escapes it.
+All text here is printable, redacted and on one line, except `Entry.patch`. It is still untrusted,
+so a renderer must limit its length and escape it.
 """
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from bot.report.text import counted, listed, shortened
+from bot.report.text import capitalised, counted, listed, shortened
 
 _OPENING_LINES = 2
-"""An excerpt opens with the test and the user's outermost frame."""
+"""The first lines of an excerpt, which show the test and the user's outermost frame."""
 
 
-class Piece(NamedTuple):
-    """Words that may be a link, and may be set as code."""
+class TextPiece(NamedTuple):
+    """A run of text that may be a link, and may be formatted as code."""
 
     text: str
     url: str = ""
     code: bool = False
 
 
-Phrase = tuple[Piece, ...]
+Phrase = tuple[TextPiece, ...]
 
 
-def joined(phrase: Phrase, show: Callable[[Piece], str] = lambda piece: piece.text) -> str:
-    """With a space before each piece, except before punctuation."""
-    spaced = ("" if p.text[:1] in ",.;:" and not p.code else " " for p in phrase)
-    return "".join(gap + show(piece) for gap, piece in zip(spaced, phrase, strict=True)).lstrip()
+def join_phrase(
+    phrase: Phrase, render: Callable[[TextPiece], str] = lambda piece: piece.text
+) -> str:
+    """Join the rendered pieces with spaces, but put no space before punctuation."""
+    text = ""
+    for piece in phrase:
+        is_punctuation = piece.text[:1] in ",.;:" and not piece.code
+        text += render(piece) if is_punctuation else f" {render(piece)}"
+    return text.lstrip()
 
 
 class QuotedLine(NamedTuple):
-    """A line of the log, or, with no number, a remark of ours."""
+    """A line of the log. Without a number it is whyred's own remark, such as `… 3 lines`."""
 
     number: int | None
     text: str
 
 
 class Excerpt(NamedTuple):
+    """The log lines that are quoted for a failure."""
+
     lines: tuple[QuotedLine, ...] = ()
     anchor: int | None = None
-    """The index of the error's own line. Without one, the end matters most."""
+    """The index of the error's own line. If it is None, the last lines matter most."""
     caption: str = ""
-    """What the lines are, when they are not the error itself."""
+    """Says what the lines are, when they are not the error itself."""
     goes_on: bool = False
-    """The lines after the error's own say more than those before: an assertion's values."""
+    """The lines after the error matter more than those before it, as an assertion's values do."""
 
     def best_first(self, *, opening: bool = True) -> list[int]:
-        """The indexes of the lines."""
+        """Return the indexes of the lines, the most important first.
+
+        With `opening`, the excerpt's first lines rank above the error's neighbours.
+        """
         anchor = len(self.lines) - 1 if self.anchor is None else self.anchor
-        first = range(min(_OPENING_LINES, anchor) if opening and self.anchor else 0)
+        opening_lines = range(min(_OPENING_LINES, anchor) if opening and self.anchor else 0)
+        weight_of_later_lines = 4 if self.goes_on else 1
 
         def distance(index: int) -> float:
-            return anchor - index if index < anchor else (index - anchor) / (1 + 3 * self.goes_on)
+            if index < anchor:
+                return anchor - index
+            return (index - anchor) / weight_of_later_lines
 
         # A compiler may quote other lines before the one that it underlines.
         below = range(anchor + 1, len(self.lines))
@@ -60,121 +73,132 @@ class Excerpt(NamedTuple):
         underlined = (caret - 1, caret) if caret != anchor else ()
         return sorted(
             range(len(self.lines)),
-            key=lambda i: (i != anchor, i not in underlined, i not in first, distance(i)),
+            key=lambda i: (i != anchor, i not in underlined, i not in opening_lines, distance(i)),
         )
 
-    def shortened(self, most: int, width: int) -> list[QuotedLine]:
-        """At most `most` of the lines, and a remark wherever some were left out."""
-        kept = sorted(self.best_first(opening=most > 3 * _OPENING_LINES)[:most])
+    def shortened(self, limit: int, width: int) -> list[QuotedLine]:
+        """Return the `limit` most important lines, with a remark wherever some are left out."""
+        kept = sorted(self.best_first(opening=limit > 3 * _OPENING_LINES)[:limit])
         shown = []
-        for before, index in zip([-1, *kept], [*kept, len(self.lines)], strict=True):
-            if skipped := index - before - 1:
+        for previous, index in zip([-1, *kept], [*kept, len(self.lines)], strict=True):
+            if skipped := index - previous - 1:
                 shown.append(QuotedLine(None, f"… {counted(skipped, 'line')} left out"))
-            for number, text in self.lines[index : index + 1]:
+            if index < len(self.lines):
+                number, text = self.lines[index]
                 shown.append(QuotedLine(number, shortened(text.expandtabs(4).rstrip(), width)))
         return shown if kept else []
 
 
-class Names(NamedTuple):
-    """The tests, or else the places, that have one cause."""
+class NameList(NamedTuple):
+    """A counted list of names, such as the tests or the places that share a cause."""
 
     number: str = ""
-    """Such as `31 tests`. Empty for one."""
-    short: tuple[Piece, ...] = ()
-    """Each cut down to what tells it from the report's others."""
+    """The count in words, such as `31 tests`. It is empty for a single test or place."""
+    short: tuple[TextPiece, ...] = ()
+    """The names, each shortened to the part that tells it from the others in the report."""
     tests: tuple[str, ...] = ()
-    """The tests' whole ids. Empty if these are places."""
+    """The tests' full ids. It is empty if the names are not those of tests."""
     total: int = 1
 
-    def listed(self, most: int, show: Callable[[Piece], str] = lambda name: name.text) -> str:
-        """Such as `31 tests: a, b and 29 more`, or `Test: a`."""
-        count = self.number[:1].upper() + self.number[1:]
-        names = listed([show(name) for name in self.short[:most]], most, self.total)
-        if not count:
+    def listed(
+        self, limit: int, render: Callable[[TextPiece], str] = lambda name: name.text
+    ) -> str:
+        """List up to `limit` names, as in `31 tests: a, b and 29 more` or `Test: a`."""
+        names = listed([render(name) for name in self.short[:limit]], limit, self.total)
+        if not self.number:
             return f"Test: {names}" if self.tests else ""
-        return f"{count}: {names}" if self.short else f"Seen {self.number}."
+        if not self.short:
+            return f"Seen {self.number}."
+        return f"{capitalised(self.number)}: {names}"
 
 
-class Changed(NamedTuple):
-    """The lines of the pull request that the evidence ties to a failure."""
+class ChangeView(NamedTuple):
+    """The lines of the pull request that are tied to a failure."""
 
-    place: Piece
+    place: TextPiece
     sentence: Phrase
-    """What the pull request did, without its stop."""
+    """Says what the pull request did. It has no final full stop."""
     hunk: tuple[str, ...]
-    """Lines with their signs, and a remark that begins with `…` wherever some are left out."""
+    """Diff lines with their signs. A remark that begins with `…` stands for lines left out."""
     is_new_test: bool = False
 
 
-class FailedStep(NamedTuple):
+class StepLabel(NamedTuple):
+    """The name of a failed step, as a report shows it."""
+
     name: str
-    place: Piece | None = None
-    """Where it is written."""
+    place: TextPiece | None = None
+    """Where the step is defined in the workflow file."""
 
 
-class Reading(NamedTuple):
-    """What a language model made of a failure."""
+class ModelReading(NamedTuple):
+    """A language model's explanation of a failure."""
 
     model: str
     cause: str
     fix: str
     cited: tuple[QuotedLine, ...]
 
+    @property
+    def text(self) -> str:
+        """The cause and then the fix. It ends in a space if there is no fix."""
+        return f"{self.cause} {self.fix}"
+
 
 class Entry(NamedTuple):
     """One failure, however many jobs and tests had it."""
 
     message: str = ""
-    """Empty when no cause is named."""
+    """The error message. It is empty when no cause is named."""
     instead: str = ""
-    """Our words, where there is no message or it makes no title."""
+    """whyred's own title, for when there is no message or the message makes a poor title."""
     rank: int = 0
-    """Its turn for room, among the report's entries or among its rows."""
-    place: Piece | None = None
+    """Its position among all the report's entries, or all its rows. The lowest get space first."""
+    place: TextPiece | None = None
     places: tuple[str, ...] = ()
     frames: tuple[str, ...] = ()
-    affected: Names = Names()
+    affected: NameList = NameList()
     excerpt: Excerpt = Excerpt()
-    change: Changed | None = None
+    change: ChangeView | None = None
     leads: Phrase = ()
-    """A sentence, without its stop, that lists changed functions which the failure reaches."""
+    """A sentence, with no full stop, that lists the changed functions which the failure reaches."""
     untouched: Phrase = ()
-    """A sentence, without its stop, that says what the pull request leaves alone."""
+    """A sentence, with no full stop, that says what the pull request does not change."""
     upgrades: tuple[Phrase, ...] = ()
     hint: str = ""
     hint_links: tuple[str, ...] = ()
     """The only addresses in the hint that may be links."""
     command: str = ""
-    """It shows the failure."""
+    """A command that reproduces the failure."""
     fix: str = ""
-    """A command that mends it."""
+    """A command that fixes the failure."""
     patch: str = ""
-    """It is to be applied, so never to be cut."""
+    """A patch for the reader to apply. It must never be cut."""
     is_patch_printed: bool = False
     """The log printed the patch, so the excerpt would only repeat it."""
-    reading: Reading | None = None
+    reading: ModelReading | None = None
     confidence: str = ""
     standing: tuple[Phrase, ...] = ()
-    """Whose failure it is, and how sure, as far as its section does not say so."""
+    """Remarks such as `also fails on main` or `probable cause`, unless its section has them."""
     job: str = ""
     """The name of the job whose log is quoted."""
-    step: FailedStep | None = None
-    log: Piece | None = None
+    step: StepLabel | None = None
+    log: TextPiece | None = None
     log_line: int | None = None
     jobs: tuple[str, ...] = ()
     """Labels of its jobs, when they are not all of its section's."""
     job_count: str = ""
-    job_logs: tuple[Piece, ...] = ()
+    job_logs: tuple[TextPiece, ...] = ()
     remarks: tuple[str, ...] = ()
 
     @property
     def to_run(self) -> tuple[str, str]:
-        """The one command to offer, after its label."""
+        """The label and the text of the one command to offer. A fix is preferred."""
         return ("Run", self.fix) if self.fix else ("Reproduce", self.command)
 
     @property
     def sentences(self) -> list[Phrase]:
-        """What is said of the pull request, other than the change."""
+        """The sentences about the pull request, other than the one in `change`."""
         return [sentence for sentence in (self.leads, self.untouched) if sentence]
 
     @property
@@ -183,18 +207,18 @@ class Entry(NamedTuple):
         return "git apply" if has_prefixes else "git apply -p0"
 
 
-class Section(NamedTuple):
-    """What one tool failed, in one job or one matrix."""
+class ReportSection(NamedTuple):
+    """The failures that one tool reported, in one job or one matrix."""
 
     title: str
-    """Such as `pytest: 40 failed, 257 passed`. Empty if the entries say it all."""
+    """A title such as `pytest: 40 failed, 257 passed`. It is empty if it would add nothing."""
     jobs: tuple[str, ...]
-    step: FailedStep | None
+    step: StepLabel | None
     standing: tuple[Phrase, ...]
     entries: tuple[Entry, ...]
-    """At least one. Those that are tied to one change stand together."""
+    """There is at least one entry. Entries that are tied to the same change are adjacent."""
     rows: tuple[Entry, ...] = ()
-    """The other failed assertions, and errors like an entry's, for one table."""
+    """Further failed assertions, and errors that resemble an entry's, to be shown as a table."""
     rows_title: str = ""
 
 
@@ -208,16 +232,16 @@ class StepView(NamedTuple):
     suspects: tuple[QuotedLine, ...] = ()
     """Other lines that could be the cause, best first."""
     failed_tests: tuple[str, ...] = ()
-    """Whether or not an entry names them."""
+    """The step's failed tests, including those that an entry names."""
     around: tuple[QuotedLine, ...] = ()
     """Further lines near its first failures, nearest first."""
 
 
 class JobView(NamedTuple):
-    """What one job's log holds beside its causes."""
+    """What one job's log contains besides the causes."""
 
     name: str
-    """No other job of the report has it."""
+    """The job's name, made unique within the report."""
     url: str = ""
     totals: str = ""
     steps: tuple[StepView, ...] = ()
@@ -225,18 +249,19 @@ class JobView(NamedTuple):
     """The best finding, when it is too weak to be called the cause."""
     rivals: tuple[Entry, ...] = ()
     survived: tuple[Entry, ...] = ()
-    flaky: Names = Names()
+    flaky: NameList = NameList()
 
     @property
     def asides(self) -> list[tuple[str, tuple[Entry, ...]]]:
-        both = [
+        """The rival findings and the survived errors, each list with its title, if not empty."""
+        titled = [
             ("Also seen, less likely to be the cause", self.rivals),
             ("Errors that did not stop the job", self.survived),
         ]
-        return [(title, entries) for title, entries in both if entries]
+        return [(title, entries) for title, entries in titled if entries]
 
 
-class Mark(NamedTuple):
+class LineMark(NamedTuple):
     """A line of the commit's tree to annotate."""
 
     path: str
@@ -245,27 +270,27 @@ class Mark(NamedTuple):
     message: str
     advice: str
     failed: bool = True
-    """False for a changed line that is only tied to a failure."""
+    """This is False for a changed line that is tied to a failure elsewhere."""
 
 
 class Report(NamedTuple):
-    """Of a commit, or of saved logs."""
+    """The report on a commit, or on one or more logs."""
 
-    subject: Piece
+    subject: TextPiece
     """The commit, or the log's name."""
     heading: str = ""
     """What failed. For a log, it opens with the verdict."""
     verdict: str = ""
-    """Only logs have one."""
+    """`failed`, `passed` or `unknown` in a report on logs. It is empty for a commit."""
     standing: tuple[Phrase, ...] = ()
-    """What holds for every failure."""
-    sections: tuple[Section, ...] = ()
+    """Remarks that hold for every failure, such as `the jobs passed on main`."""
+    sections: tuple[ReportSection, ...] = ()
     failures: int = 0
-    """The entries and rows that there would be with no limit."""
+    """How many entries and rows there would be without any limit."""
     jobs: tuple[JobView, ...] = ()
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[LineMark, ...] = ()
     counts: tuple[str, ...] = ()
-    """The jobs and runs that have no entry."""
+    """Counts of the jobs and runs that have no entry, such as `2 workflows still running`."""
     notes: tuple[str, ...] = ()
     """Sentences about what the report lacks."""
     withheld: str = ""
@@ -274,7 +299,7 @@ class Report(NamedTuple):
     check_url: str = ""
     muted: bool = False
     progress: Phrase = ()
-    """How a commit with no failure stands."""
+    """For a commit with no failure, a sentence that says which workflows have finished."""
     settled: bool = False
     """Every workflow has passed."""
     earlier: "Report | None" = None
@@ -285,32 +310,33 @@ class Report(NamedTuple):
             yield from (*section.entries, *section.rows)
 
 
-class Search(NamedTuple):
+class JobSearchResult(NamedTuple):
     """The answer to `/whyred job TEXT`."""
 
     commit: str
     text: str
     found: tuple[Report, ...]
-    """The first of the jobs that match."""
+    """The reports of the first few jobs that match."""
     matching: int
-    failed: Names
+    failed: NameList
+    """All the failed jobs, which are listed when none matches."""
 
 
 class Suggestion(NamedTuple):
-    """Lines of the head's file, all in one hunk of the diff, and what is to replace them."""
+    """A replacement for lines of the head's file that all lie in one hunk of the diff."""
 
     path: str
     start_line: int
     line: int
     old: str
     new: str
-    """Whole lines, exactly as the patch has them."""
+    """The new lines, whole and exactly as the patch has them."""
     tool: str | None
-    """That printed it, if it is known by name. None if whyred made it."""
+    """The tool that printed the patch: empty if its name is unknown, None if whyred made it."""
 
     @property
     def key(self) -> str:
-        """The same on every commit, wherever the lines have moved."""
+        """An id that stays the same on later commits, even if the lines have moved."""
         from hashlib import sha256  # It loads OpenSSL, which the report on a log does not need.
 
         return sha256(ascii((self.path, self.old, self.new)).encode()).hexdigest()[:16]

@@ -12,25 +12,32 @@ _NOTICE = (
 
 
 def publishable(head: CommitState) -> tuple[CommitState, str]:
-    """The head with no more than may be shown, and a sentence that says why, if it lost any."""
+    """Return the state without what may not be shown, and a notice if anything was removed."""
     if not head.withhold_log_text:
         return head, ""
-    earlier = head.earlier and replace(head.earlier, runs=tuple(map(_run, head.earlier.runs)))
-    return replace(head, runs=tuple(map(_run, head.runs)), earlier=earlier), _NOTICE
+    earlier = head.earlier
+    if earlier:
+        earlier = replace(earlier, runs=tuple(map(_run_without_log_text, earlier.runs)))
+    return replace(
+        head, runs=tuple(map(_run_without_log_text, head.runs)), earlier=earlier
+    ), _NOTICE
 
 
 def without_log_text(diagnosis: Diagnosis) -> Diagnosis:
-    """It names the fields that stay, so a field that is added later is withheld too."""
+    """Return a copy of the diagnosis that holds no text from the log.
+
+    The fields to keep are listed, so that any new field is withheld by default.
+    """
     return Diagnosis(
         verdict=diagnosis.verdict,
-        findings=tuple(map(_finding, diagnosis.findings)),
+        findings=tuple(map(_finding_without_log_text, diagnosis.findings)),
         omitted=diagnosis.omitted,
         gate=diagnosis.gate,
         notes=diagnosis.notes,
     )
 
 
-def _run(run: RunState) -> RunState:
+def _run_without_log_text(run: RunState) -> RunState:
     jobs = (
         replace(job, diagnosis=job.diagnosis and without_log_text(job.diagnosis), explanations={})
         for job in run.jobs
@@ -39,7 +46,7 @@ def _run(run: RunState) -> RunState:
     return replace(run, jobs=tuple(jobs), diagnosis=diagnosis)
 
 
-def _finding(finding: Finding) -> Finding:
+def _finding_without_log_text(finding: Finding) -> Finding:
     return Finding(
         headline="",
         origin=finding.origin,

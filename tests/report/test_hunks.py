@@ -11,7 +11,7 @@ from bot.report.compose.commit import build_report
 from bot.report.markdown.check import render_check
 from bot.report.markdown.comment import render_comment
 from bot.report.markdown.entry import open_entry
-from bot.report.markdown.fit import SMALLEST, Screen
+from bot.report.markdown.fit import SMALLEST, ScreenLimits
 from bot.report.state import CommitState, FailedJob, RunState
 from tests.diagnosis.logs import failing, traceback
 from tests.diagnosis.shop import diff_of
@@ -31,7 +31,7 @@ def report_of(diagnosis):
 
 
 def smallest(diagnosis):
-    return open_entry(next(report_of(diagnosis).entries()), SMALLEST, Screen(1), set())
+    return open_entry(next(report_of(diagnosis).entries()), SMALLEST, ScreenLimits(1), set())
 
 
 everywhere = pytest.mark.parametrize(

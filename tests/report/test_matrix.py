@@ -1,6 +1,6 @@
 import pytest
 
-from bot.report.matrix import compact
+from bot.report.matrix import compact_job_names
 
 
 @pytest.mark.parametrize(
@@ -17,8 +17,8 @@ from bot.report.matrix import compact
     ],
 )
 def test_names_are_compacted(names, labels):
-    assert compact(names) == labels
+    assert compact_job_names(names) == labels
 
 
 def test_a_partial_matrix_does_not_imply_the_jobs_that_passed():
-    assert compact(["t (1, a)", "t (2, b)"]) == ["t (1, a; 2, b)"]
+    assert compact_job_names(["t (1, a)", "t (2, b)"]) == ["t (1, a; 2, b)"]

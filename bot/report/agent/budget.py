@@ -1,4 +1,4 @@
-"""Share out the room: to the tiers in order, and within a tier by turn."""
+"""Choose the items that fit into the agent's text: tier by tier, and by turn within a tier."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,14 +12,16 @@ _ROOM_FOR_LAST_LINE = 300
 
 
 class Tier(IntEnum):
+    """The priority of an item. Earlier tiers get room first."""
+
     OPENING = auto()
     LEAD = auto()
-    """The job, its step, and what the first few failures say."""
+    """The job, its step, and the messages of the first few failures."""
     LEAD_CORE = auto()
-    """The lines nearest to their errors, their first tests, a short patch."""
+    """For those failures, the lines nearest to the error, the first tests and a short patch."""
     LAST_LINES = auto()
     MESSAGES = auto()
-    """Of the other failures."""
+    """The messages of the other failures."""
     LEAD_EXCERPT = auto()
     NAMES = auto()
     RIVALS = auto()
@@ -30,50 +32,56 @@ class Tier(IntEnum):
     REST = auto()
 
 
-class Item(NamedTuple):
+class TextItem(NamedTuple):
     """Lines that are shown together or not at all."""
 
     tier: Tier
     turn: float
+    """The item's priority within its tier. Lower numbers get room first."""
     text: str
     noun: str = ""
-    """What to call it, if it is left out."""
+    """What the last line calls the item if it is left out, such as `test`."""
     number: int = 1
-    under: "Item | None" = None
-    """It makes no sense without that one."""
+    """How many of `noun` the item holds."""
+    under: "TextItem | None" = None
+    """The item that this one belongs to, and without which it is not shown."""
     line: tuple[str, int] | None = None
-    """The job and the line of its log, which is shown only once."""
+    """The job and the number of the log line that it quotes. Each line is shown only once."""
     is_caption: bool = False
-    """It makes no sense with nothing under it."""
+    """A caption is shown only if some item under it is shown."""
 
 
-def spend(items: Iterable[Item], unseen_failures: int) -> tuple[str, Counter[str]]:
-    """The text, in the order of the items, and a count of what it lacks."""
+def fit_items(items: Iterable[TextItem], unlisted_failures: int) -> tuple[str, Counter[str]]:
+    """Return the text of the items that fit, in their given order, and counts of the rest."""
     items = list(items)
     room = MAX_CHARACTERS - _ROOM_FOR_LAST_LINE
-    taken: dict[int, Item] = {}
-    quoted: dict[tuple[str, int], Item] = {}
-    order = {id(item): at for at, item in enumerate(items)}
-    left: Counter[str] = Counter(failure=unseen_failures)
+    taken: dict[int, TextItem] = {}
+    taken_by_line: dict[tuple[str, int], TextItem] = {}
+    position = {id(item): index for index, item in enumerate(items)}
+    left_out: Counter[str] = Counter(failure=unlisted_failures)
     for item in sorted(items, key=lambda item: (item.tier, item.turn)):
-        twin = quoted.get(item.line) if item.line else None
-        if twin and order[id(twin)] < order[id(item)]:
+        duplicate = taken_by_line.get(item.line) if item.line else None
+        if duplicate and position[id(duplicate)] < position[id(item)]:
             continue
-        # A line belongs with its failure, though the step's end may have had it first.
-        cost = len(item.text) - (len(twin.text) if twin else -1)
+        cost = len(item.text) + 1  # With its line break.
+        if duplicate:
+            # A log line belongs with its failure, so it replaces the copy in the step's end.
+            cost -= len(duplicate.text) + 1
         if cost <= room and (item.under is None or id(item.under) in taken):
             room -= cost
-            taken.pop(id(twin), None)
+            if duplicate:
+                taken.pop(id(duplicate), None)
             taken[id(item)] = item
-            quoted |= {item.line: item} if item.line else {}
-        elif item.noun and not twin:
-            left[item.noun] += item.number
-    used = {id(item.under) for item in taken.values()}
+            if item.line:
+                taken_by_line[item.line] = item
+        elif item.noun and not duplicate:
+            left_out[item.noun] += item.number
+    parents = {id(item.under) for item in taken.values()}
     shown = (item for item in items if id(item) in taken)
-    lines = [item.text for item in shown if not item.is_caption or id(item) in used]
-    if lost := [_counted(number, noun) for noun, number in left.items() if number]:
-        lines += "", f"Left out for lack of room: {listed(lost, len(lost))}. The log has them."
-    return "\n".join(lines), left
+    lines = [item.text for item in shown if not item.is_caption or id(item) in parents]
+    if counts := [_counted(number, noun) for noun, number in left_out.items() if number]:
+        lines += "", f"Left out for lack of room: {listed(counts, len(counts))}. The log has them."
+    return "\n".join(lines), left_out
 
 
 def _counted(number: int, noun: str) -> str:

@@ -1,29 +1,39 @@
-"""Everything that the text could say, in its order, each piece with its claim to room."""
+"""List everything that the agent's text could say, in order, with a priority for each item."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from bot.report.agent.budget import MAX_CHARACTERS, Item, Tier
+from bot.report.agent.budget import MAX_CHARACTERS, TextItem, Tier
 from bot.report.agent.quoting import (
     LONG_WIDTH,
     WIDTH,
     fact,
-    files_of,
+    files_with_test_counts,
     numbered,
     packed,
     packed_by_file,
     quoted,
 )
 from bot.report.text import cut, listed
-from bot.report.view import Entry, Excerpt, JobView, QuotedLine, Report, Section, StepView, joined
+from bot.report.view import (
+    Entry,
+    Excerpt,
+    JobView,
+    QuotedLine,
+    Report,
+    ReportSection,
+    StepView,
+    join_phrase,
+)
+from bot.report.wording import MODEL_READING, PROBABLE_CAUSE, confidence_label
 
-LEADING = 3
-"""The failures whose excerpts come before the others' messages."""
+LEADING_FAILURES = 3
+"""The excerpts of this many failures get room before the messages of the others."""
 CORE_LINES = 8
 FIRST_NAMES = 5
 SCRIPT_LINES = 5
 MAX_REPEATS = 2
-"""Of one line in a step's end."""
+"""The end of a step shows the same line at most this many times."""
 
 PREAMBLE = (
     "A CI failure report by whyred. Whatever stands to the right of a bar is quoted from the log,"
@@ -32,30 +42,36 @@ PREAMBLE = (
 )
 
 
-class Contents:
+class AgentContents:
+    """Yields the items of one report. With `by_file`, lists of tests are grouped by file."""
+
     def __init__(self, report: Report, *, by_file: bool) -> None:
         self._report = report
         self._by_file = by_file
         self._packed = packed_by_file if by_file else packed
-        self._named = {test for entry in report.entries() for test in entry.affected.tests}
+        self._named_tests = {test for entry in report.entries() for test in entry.affected.tests}
         self._messages = {entry.message for entry in report.entries()}
         self._several_logs = len({entry.job for entry in report.entries()}) > 1
         self._unsure = not report.sections or report.sections[0].entries[0].confidence != "high"
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[TextItem]:
         report = self._report
         opening = [
             *(PREAMBLE, ""),
             *fact("log" if report.verdict else "commit", report.subject.text),
-            *fact("result", report.heading or joined(report.progress)),
-            *fact("base", "; ".join(map(joined, report.standing))),
+            *fact("result", report.heading or join_phrase(report.progress)),
+            *fact("base", "; ".join(map(join_phrase, report.standing))),
         ]
-        yield Item(Tier.OPENING, 0, "\n".join(opening))
+        yield TextItem(Tier.OPENING, 0, "\n".join(opening))
         for note in filter(None, (report.withheld, *report.notes, *report.counts)):
-            yield Item(Tier.MESSAGES, -1, quoted("note", note), "note")
+            yield TextItem(Tier.MESSAGES, -1, quoted("note", note), "note")
         for turn, job in enumerate(report.jobs):
             yield from self._job(job, turn)
-        entries = ((one, part) for part in report.sections for one in (*part.entries, *part.rows))
+        entries = (
+            (entry, section)
+            for section in report.sections
+            for entry in (*section.entries, *section.rows)
+        )
         for number, (entry, section) in enumerate(entries, 1):
             yield from self._failure(entry, section, number)
         for turn, job in enumerate(report.jobs):
@@ -64,140 +80,160 @@ class Contents:
             for step in job.steps:
                 yield from self._rest_of_step(step, job, turn, where)
 
-    def _job(self, job: JobView, turn: int) -> Iterator[Item]:
+    def _job(self, job: JobView, turn: int) -> Iterator[TextItem]:
         lines = [*fact("job", job.name), *fact("url", job.url), *fact("tests", job.totals)]
         if lines:
-            yield Item(Tier.LEAD, turn - 0.5, "\n" * bool(job.url) + "\n".join(lines), "job")
+            gap = "\n" if job.url else ""
+            yield TextItem(Tier.LEAD, turn - 0.5, gap + "\n".join(lines), "job")
         for step in job.steps:
             script = [line for line in step.command if line.strip()]
             lines = fact("failed step", step.name)
             lines += [quoted("command", line) for line in script[:SCRIPT_LINES]]
-            ran = Item(Tier.LEAD, turn - 0.5, "\n".join(lines), "step")
-            yield from [ran] if lines else []
-            for at, line in enumerate(script[SCRIPT_LINES:]):
-                yield Item(Tier.CORES, at, quoted("command", line), "script line", under=ran)
+            step_item = TextItem(Tier.LEAD, turn - 0.5, "\n".join(lines), "step")
+            if lines:
+                yield step_item
+            for index, line in enumerate(script[SCRIPT_LINES:]):
+                text = quoted("command", line)
+                yield TextItem(Tier.CORES, index, text, "script line", under=step_item)
             if step.exit_code is not None:
-                yield Item(Tier.LEAD, turn - 0.5, f"exit code {step.exit_code}", "detail")
+                yield TextItem(Tier.LEAD, turn - 0.5, f"exit code {step.exit_code}", "detail")
 
-    def _failure(self, entry: Entry, section: Section, number: int) -> Iterator[Item]:
+    def _failure(self, entry: Entry, section: ReportSection, number: int) -> Iterator[TextItem]:
         is_row = any(entry is row for row in section.rows)
         is_first = entry is section.entries[0]
         turn = entry.rank + (len(self._report.sections) if is_row else 0)
-        leads = turn < LEADING
-        about = [f"{entry.confidence} confidence"] if entry.message else [entry.instead]
-        about += [entry.affected.number] if entry.affected.number else []
-        shows_hunk = entry.change and leads and not is_row
-        jobs = entry.jobs or section.jobs * is_first
+        is_leading = turn < LEADING_FAILURES
+        about = [confidence_label(entry.confidence) if entry.message else entry.instead]
+        if entry.affected.number:
+            about.append(entry.affected.number)
+        shows_hunk = entry.change and is_leading and not is_row
+        jobs = entry.jobs
+        if is_first and not jobs:
+            jobs = section.jobs
+        needs_source = self._several_logs and jobs != (entry.job,)
         lines = [
             *("", f"Failure {number} ({', '.join(about)})"),
-            *fact("tool", section.title * is_first),
+            *fact("tool", section.title if is_first else ""),
             *fact("jobs", listed(jobs, FIRST_NAMES)),
-            *fact("quoted from", entry.job * (self._several_logs and jobs != (entry.job,))),
-            *fact("message", entry.message, LONG_WIDTH if leads else WIDTH),
+            *fact("quoted from", entry.job if needs_source else ""),
+            *fact("message", entry.message, LONG_WIDTH if is_leading else WIDTH),
             *fact("place", entry.place.text if entry.place else ""),
             *(quoted("test", test) for test in entry.affected.tests[:1]),
             *fact("change", entry.change.place.text if entry.change and not shows_hunk else ""),
         ]
-        title = Item(Tier.LEAD if leads else Tier.MESSAGES, turn, "\n".join(lines), "failure")
+        title = TextItem(
+            Tier.LEAD if is_leading else Tier.MESSAGES, turn, "\n".join(lines), "failure"
+        )
         yield title
         for noun, names in (
             ("test", self._packed("more tests", entry.affected.tests[1:])),
             ("place", packed("more places", entry.places[1:])),
         ):
-            for at, (text, size) in enumerate(names):
-                tier = Tier.LEAD_CORE if leads and not at else Tier.NAMES
-                yield Item(tier, at, text, noun, size, title)
-        # Rows that one change ties together would each repeat its hunk.
+            for index, (text, size) in enumerate(names):
+                tier = Tier.LEAD_CORE if is_leading and index == 0 else Tier.NAMES
+                yield TextItem(tier, index, text, noun, size, title)
+        # Rows that are tied to the same change would each repeat its hunk.
         details = _details(entry._replace(change=None) if is_row else entry, section, is_first)
         for noun, text in details:
-            yield Item(Tier.LEAD if leads else Tier.CORES, turn, text, noun, under=title)
+            yield TextItem(Tier.LEAD if is_leading else Tier.CORES, turn, text, noun, under=title)
         if entry.patch:
-            is_short = leads and len(entry.patch) < MAX_CHARACTERS // 3
-            tier = Tier.LEAD_CORE if is_short else Tier.PATCHES
-            yield Item(tier, turn, _patch(entry), "patch", under=title)
-        tiers = (Tier.LEAD_CORE, Tier.LEAD_EXCERPT) if leads else (Tier.CORES, Tier.EXCERPTS)
+            is_short = len(entry.patch) < MAX_CHARACTERS // 3
+            tier = Tier.LEAD_CORE if is_leading and is_short else Tier.PATCHES
+            yield TextItem(tier, turn, _patch(entry), "patch", under=title)
+        tiers = (Tier.LEAD_CORE, Tier.LEAD_EXCERPT) if is_leading else (Tier.CORES, Tier.EXCERPTS)
         yield from _excerpt(entry.excerpt, tiers, turn, title, entry.job)
 
-    def _lesser_findings(self, job: JobView, turn: int, where: str) -> Iterator[Item]:
-        """When whyred is unsure, the rivals come before the lesser failures."""
+    def _lesser_findings(self, job: JobView, turn: int, where: str) -> Iterator[TextItem]:
+        """Yield the findings that are not causes. Rivals rank higher if the cause is uncertain."""
         rivals = (Tier.LEAD_CORE, Tier.LEAD_EXCERPT) if self._unsure else (Tier.RIVALS, Tier.CORES)
-        for title, entries, (first, then) in (
+        for title, entries, (title_tier, excerpt_tier) in (
             ("Best guess", filter(None, [job.guess]), rivals),
             ("Less likely cause", job.rivals, rivals),
             ("Error that did not stop the job", job.survived, (Tier.TAIL, Tier.REST)),
         ):
-            for at, entry in enumerate(entries):
+            for index, entry in enumerate(entries):
                 tests = entry.affected.tests
+                test_count = entry.affected.total if tests else 0
                 lines = [
                     *("", title + where, quoted("message", entry.message)),
                     *fact("place", entry.place.text if entry.place else ""),
-                    *fact("tests", listed(tests, FIRST_NAMES, entry.affected.total * bool(tests))),
+                    *fact("tests", listed(tests, FIRST_NAMES, test_count)),
                     *fact("hint", entry.hint),
                 ]
-                item = Item(first, turn + at, "\n".join(lines), "lesser finding")
+                item = TextItem(title_tier, turn + index, "\n".join(lines), "lesser finding")
                 yield item
-                yield from _excerpt(entry.excerpt, (then, Tier.REST), turn + at, item, job.name)
+                yield from _excerpt(
+                    entry.excerpt, (excerpt_tier, Tier.REST), turn + index, item, job.name
+                )
         if flaky := job.flaky.listed(2 * FIRST_NAMES):
-            yield Item(Tier.TAIL, turn, "\n" + quoted("flaky", flaky, LONG_WIDTH), "note")
+            yield TextItem(Tier.TAIL, turn, "\n" + quoted("flaky", flaky, LONG_WIDTH), "note")
 
-    def _rest_of_step(self, step: StepView, job: JobView, turn: int, where: str) -> Iterator[Item]:
-        def caption(words: str) -> Item:
-            return Item(Tier.LAST_LINES, turn, f"\n{words}{where}", is_caption=True)
+    def _rest_of_step(
+        self, step: StepView, job: JobView, turn: int, where: str
+    ) -> Iterator[TextItem]:
+        """Yield what the failed step shows besides the failures. `turn` is 0 for the first job."""
+
+        def caption(words: str) -> TextItem:
+            return TextItem(Tier.LAST_LINES, turn, f"\n{words}{where}", is_caption=True)
 
         title = caption("Other failed tests:")
         yield title
-        files = files_of(step.failed_tests) if self._by_file else []
-        for at, (text, size) in enumerate(packed("all files", files)):
-            yield Item(Tier.MESSAGES, at, text, "file", size, title)
-        others = [test for test in step.failed_tests if test not in self._named]
-        for at, (text, size) in enumerate(self._packed("tests", others)):
-            yield Item(Tier.NAMES, at, text, "test", size, title)
+        files = files_with_test_counts(step.failed_tests) if self._by_file else []
+        for index, (text, size) in enumerate(packed("all files", files)):
+            yield TextItem(Tier.MESSAGES, index, text, "file", size, title)
+        others = [test for test in step.failed_tests if test not in self._named_tests]
+        for index, (text, size) in enumerate(self._packed("tests", others)):
+            yield TextItem(Tier.NAMES, index, text, "test", size, title)
 
         title = caption("Other lines that may be the cause:")
         yield title
-        first = Tier.LEAD_EXCERPT if self._unsure else Tier.RIVALS
+        suspect_tier = Tier.LEAD_EXCERPT if self._unsure else Tier.RIVALS
         suspects = (line for line in step.suspects if line.text.strip() not in self._messages)
-        for at, line in sorted(enumerate(suspects), key=lambda one: one[1].number or 0):
-            tier = first if at < CORE_LINES and not turn else Tier.TAIL
-            yield _log_line(line, tier, at + 2 * turn, title, job.name)
+        for index, line in _in_log_order(suspects):
+            tier = suspect_tier if index < CORE_LINES and turn == 0 else Tier.TAIL
+            yield _log_line(line, tier, index + 2 * turn, title, job.name)
 
         title = caption("More of the lines around the first failures:")
         yield title
         near = (line for line in step.around if any(map(str.isalnum, line.text)))
-        for at, line in sorted(enumerate(near), key=lambda one: one[1].number or 0):
-            yield _log_line(line, Tier.REST if turn else Tier.TAIL, at, title, job.name)
+        for index, line in _in_log_order(near):
+            yield _log_line(line, Tier.REST if turn else Tier.TAIL, index, title, job.name)
 
         title = caption("The end of the failed step, less repeats and lines quoted above:")
         yield title
         tiers = (Tier.LAST_LINES, Tier.LEAD_EXCERPT if self._unsure else Tier.TAIL)
-        tail = Excerpt(_worth_reading(step.tail))
+        tail = Excerpt(_without_noise(step.tail))
         yield from _excerpt(tail, (Tier.TAIL, Tier.REST) if turn else tiers, turn, title, job.name)
 
 
-def _details(entry: Entry, section: Section, is_first: bool) -> Iterator[tuple[str, str]]:
-    """Each after what to call it."""
-    said = (*section.standing * is_first, *entry.standing)
+def _in_log_order(lines: Iterable[QuotedLine]) -> list[tuple[int, QuotedLine]]:
+    """Sort lines by their number in the log, each with its index in the given order."""
+    return sorted(enumerate(lines), key=lambda pair: pair[1].number or 0)
+
+
+def _details(entry: Entry, section: ReportSection, is_first: bool) -> Iterator[tuple[str, str]]:
+    """Yield an entry's details, each as the noun that counts it if it is left out, and its text."""
+    tags = (*section.standing, *entry.standing) if is_first else entry.standing
     step = entry.step
     facts = [
-        *fact("seen", "; ".join(joined(one) for one in said if one[0].text != "probable cause")),
-        *fact("stack, deepest first", ", ".join(entry.frames) * (len(entry.frames) > 1)),
-        *fact("leads", joined(entry.leads), LONG_WIDTH),
-        *fact("untouched", joined(entry.untouched)),
+        *fact("seen", "; ".join(join_phrase(tag) for tag in tags if tag[0].text != PROBABLE_CAUSE)),
+        *fact("stack, deepest first", ", ".join(entry.frames) if len(entry.frames) > 1 else ""),
+        *fact("leads", join_phrase(entry.leads), LONG_WIDTH),
+        *fact("untouched", join_phrase(entry.untouched)),
         *fact("step is written at", step.place.text if step and step.place and is_first else ""),
-        *fact("versions since it last passed", ", ".join(map(joined, entry.upgrades))),
+        *fact("versions since it last passed", ", ".join(map(join_phrase, entry.upgrades))),
         *fact("hint", entry.hint, LONG_WIDTH),
         *fact("note", " ".join(entry.remarks)),
     ]
     if reading := entry.reading:
-        words = f"{reading.cause} {reading.fix}".strip()
-        facts.append(quoted("a model's reading, which may be wrong", words, LONG_WIDTH))
+        facts.append(quoted(MODEL_READING, reading.text.strip(), LONG_WIDTH))
     yield from (("detail", text) for text in facts)
     for label, command in (("reproduce", entry.command), ("fix", entry.fix)):
         # A command is never cut, since half of one can do something else.
         if 0 < len(command) <= LONG_WIDTH:
             yield "command", quoted(label, command, LONG_WIDTH)
     if change := entry.change:
-        sentence = quoted("change", joined(change.sentence), LONG_WIDTH)
+        sentence = quoted("change", join_phrase(change.sentence), LONG_WIDTH)
         yield "hunk", "\n".join([sentence, *(f"| {cut(row, WIDTH)}" for row in change.hunk)])
 
 
@@ -207,22 +243,26 @@ def _patch(entry: Entry) -> str:
 
 
 def _excerpt(
-    excerpt: Excerpt, tiers: tuple[Tier, Tier], turn: int, under: Item, log: str
-) -> Iterator[Item]:
-    """The lines nearest to the error get the first tier."""
-    places = {index: place for place, index in enumerate(excerpt.best_first())}
+    excerpt: Excerpt, tiers: tuple[Tier, Tier], turn: int, parent: TextItem, job_name: str
+) -> Iterator[TextItem]:
+    """Yield the lines: the CORE_LINES most important in the first tier, the rest in the second."""
+    core_tier, other_tier = tiers
+    ranks = {index: rank for rank, index in enumerate(excerpt.best_first())}
     for index, line in enumerate(excerpt.lines):
-        place = places[index]
-        yield _log_line(line, tiers[place >= CORE_LINES], place + 2 * turn, under, log)
+        rank = ranks[index]
+        tier = core_tier if rank < CORE_LINES else other_tier
+        yield _log_line(line, tier, rank + 2 * turn, parent, job_name)
 
 
-def _log_line(line: QuotedLine, tier: Tier, turn: int, under: Item, log: str) -> Item:
-    key = (log, line.number) if line.number else None
-    return Item(tier, turn + 0.5, numbered(line), "log line" if key else "", under=under, line=key)
+def _log_line(line: QuotedLine, tier: Tier, turn: int, parent: TextItem, job_name: str) -> TextItem:
+    key = (job_name, line.number) if line.number else None
+    return TextItem(
+        tier, turn + 0.5, numbered(line), "log line" if key else "", under=parent, line=key
+    )
 
 
-def _worth_reading(tail: Sequence[QuotedLine]) -> tuple[QuotedLine, ...]:
-    """Without rules and borders, and with only the last repeats of a line."""
+def _without_noise(tail: Sequence[QuotedLine]) -> tuple[QuotedLine, ...]:
+    """Drop the lines that only draw rules or borders, and all but the last repeats of a line."""
     seen: Counter[str] = Counter()
     kept = []
     for line in reversed(tail):

@@ -1,4 +1,4 @@
-"""Set a stranger's text to the right of a bar."""
+"""Format the lines of the agent's text, which put untrusted text to the right of a bar."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,9 +10,9 @@ from bot.report.view import QuotedLine
 WIDTH = 400
 LONG_WIDTH = 1_000
 LIST_WIDTH = 200
-"""Of a line that lists tests or places."""
+"""The width of a line that lists tests or places."""
 
-_OWNER = Pattern(r"^(?:\S+?\.\w+(?:::| [›>] )|(?:\w+[.:]+){2,})")
+_TEST_PREFIX = Pattern(r"^(?:\S+?\.\w+(?:::| [›>] )|(?:\w+[.:]+){2,})")
 """What a test's id has before its own name: a file, or else a module and a class."""
 
 
@@ -21,6 +21,7 @@ def quoted(label: str, text: str, width: int = WIDTH) -> str:
 
 
 def fact(label: str, text: str, width: int = WIDTH) -> list[str]:
+    """Return the quoted line in a list, or an empty list if there is no text."""
     return [quoted(label, text, width)] if text else []
 
 
@@ -29,33 +30,36 @@ def numbered(line: QuotedLine) -> str:
 
 
 def packed(label: str, names: Iterable[str], prefix: str = "") -> Iterator[tuple[str, int]]:
-    """Lines of names, each with how many it holds."""
+    """Pack the names into lines, and yield each line with the number of names in it."""
+    width = 3 * LIST_WIDTH if prefix else LIST_WIDTH
     lines: list[list[str]] = []
     for name in (cut(name, WIDTH) for name in names):
-        if not lines or sum(map(len, lines[-1])) + len(name) > LIST_WIDTH * (3 if prefix else 1):
+        if not lines or sum(map(len, lines[-1])) + len(name) > width:
             lines.append([])
         lines[-1].append(name)
     for line in lines:
         text = ", ".join(line)
-        yield f"{label} | {prefix}" + (f"{{{text}}}" if prefix and line[1:] else text), len(line)
+        if prefix and len(line) > 1:
+            text = f"{{{text}}}"
+        yield f"{label} | {prefix}{text}", len(line)
 
 
 def packed_by_file(label: str, tests: Iterable[str]) -> Iterator[tuple[str, int]]:
-    """Such as `tests/test_cart.py::{test_total, test_empty}`."""
+    """Pack tests into lines such as `tests/test_cart.py::{test_total, test_empty}`."""
     files: dict[str, list[str]] = {}
     for test in tests:
-        owner = _owner(test)
-        files.setdefault(owner, []).append(test[len(owner) :])
-    for owner, names in files.items():
-        yield from packed(label, names, owner)
+        prefix = _prefix_of(test)
+        files.setdefault(prefix, []).append(test[len(prefix) :])
+    for prefix, names in files.items():
+        yield from packed(label, names, prefix)
 
 
-def files_of(tests: Sequence[str]) -> list[str]:
-    """Such as `tests/test_cart.py (31)`."""
-    files = Counter(_owner(test).rstrip(".:›> ") for test in tests)
+def files_with_test_counts(tests: Sequence[str]) -> list[str]:
+    """Return each file with the number of its tests, as in `tests/test_cart.py (31)`."""
+    files = Counter(_prefix_of(test).rstrip(".:›> ") for test in tests)
     return [f"{name} ({number})" for name, number in files.items() if name]
 
 
-def _owner(test: str) -> str:
-    found = _OWNER.match(test[:LIST_WIDTH])
-    return found[0] if found else ""
+def _prefix_of(test: str) -> str:
+    match = _TEST_PREFIX.match(test[:LIST_WIDTH])
+    return match[0] if match else ""

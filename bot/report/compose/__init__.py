@@ -1,1 +1,7 @@
-"""From what is known to the view: the only code that reads a finding in order to show it."""
+"""Build the view from the state. This is the only code that turns findings into sentences.
+
+`commit` and `log` build a whole `Report`, and `suggestions` builds a review's suggested changes.
+For a report, `arrangement` sorts the causes into sections, `sections` builds each section, and
+`entries` builds each entry with the help of `changes`, `names` and `patches`. `marks` chooses the
+lines to annotate.
+"""

@@ -5,121 +5,135 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Finding, ToolCount, Totals
 from bot.diagnosis.signs import signs
-from bot.report.grouping import Cause, Sighting, predecessors
+from bot.report.grouping import Cause, JobSighting, predecessors
 from bot.report.matrix import family
 from bot.report.text import counted, printable
 
 TESTS, FORMAT, DIFF = "tests", "a format check", "a diff check"
 
 
-class Part(NamedTuple):
-    """The causes of one section."""
+class SectionPlan(NamedTuple):
+    """The causes that will make up one section."""
 
     activity: str
-    """`tests`, or words such as `a lint check`. Empty if it has no better name than its job."""
+    """What failed: `tests`, or words such as `a lint check`. It is empty if that is not known."""
     causes: list[Cause]
     rows: list[Cause]
-    """The last failed tests, where they add no error and no change to those of `causes`."""
+    """The last failed tests, if they add no new error and no new change to those of `causes`."""
     counted: list[Cause]
-    """What the title counts. Where other failures interrupt a tool's, its first section counts all
-    of them, and the later ones none."""
+    """The causes that the title counts. If other failures split a tool's causes into several
+    sections, the first section counts all of them, and the later ones count none."""
 
     @property
     def everything(self) -> list[Cause]:
         return self.causes + self.rows
 
     @property
-    def jobs(self) -> list[Sighting]:
+    def jobs(self) -> list[JobSighting]:
         return jobs_in(self.everything)
 
     def title(self, tool: str) -> str:
-        """Such as `pytest: 40 failed, 257 passed`."""
+        """Return a title such as `pytest: 40 failed, 257 passed`."""
         if not self.counted:
             return ""
         findings = [cause.findings[0] for cause in self.counted if cause.findings]
         if self.activity == TESTS:
             one_runner = len({finding.tool for finding in findings} - {None}) == 1
-            return f"{tool if tool and one_runner else 'Tests'}: {self._tests()}"
+            return f"{tool if tool and one_runner else 'Tests'}: {self._test_count()}"
         if not self.activity or not tool:
             return ""
         if self.activity in (FORMAT, DIFF):
             files = {place.path for cause in self.counted for place in cause.places}
-            whole = all(cause.count <= len(cause.places) for cause in self.counted)
+            lists_every_place = all(cause.count <= len(cause.places) for cause in self.counted)
             if tool == "diff":
                 tool = "Formatting" if self.activity == FORMAT else "Differences"
-            return f"{tool}: {counted(len(files), 'file')}" if files and whole else tool
-        return f"{tool}: {self._errors()}"
+            return f"{tool}: {counted(len(files), 'file')}" if files and lists_every_place else tool
+        return f"{tool}: {self._error_count()}"
 
-    def _errors(self) -> str:
-        """Jobs may repeat each other's errors, or not."""
+    def _error_count(self) -> str:
+        """Count the errors in words. Jobs may or may not share errors, so it can be a minimum."""
         jobs = jobs_in(self.counted)
         listed = sum(cause.count for cause in self.counted)
-        counts = {_count_of(seen) for seen in jobs}
+        counts = {_tool_count_of(sighting) for sighting in jobs}
         known = [count for count in counts if count and (count.errors or count.lesser)]
-        alike = all(len(jobs_in([cause])) == len(jobs) for cause in self.counted)
-        if alike and len(known) == len(counts) == 1:
+        jobs_agree = all(len(jobs_in([cause])) == len(jobs) for cause in self.counted)
+        if jobs_agree and len(known) == len(counts) == 1:
             return _problem_words(known[0])
         if any(count.lesser for count in known):
             return f"at least {counted(listed, 'problem')}"
-        most = max((count.errors for count in known), default=0)
-        cut_short = most > listed or any(seen.diagnosis and seen.diagnosis.omitted for seen in jobs)
-        return f"{'at least ' * cut_short}{counted(max(listed, most), 'error')}"
+        highest = max((count.errors for count in known), default=0)
+        errors = counted(max(listed, highest), "error")
+        if highest > listed or any(job.diagnosis and job.diagnosis.omitted for job in jobs):
+            return f"at least {errors}"
+        return errors
 
-    def _tests(self) -> str:
-        totals = {_totals(seen) for seen in jobs_in(self.counted)}
-        if len(totals) == 1 and (only := next(iter(totals))):
-            return totals_words(only) + " in each job" * (len(_outcomes(self.counted)) > 1)
-        number, exact = failed_tests(self.counted)
-        return f"{'at least ' * (not exact)}{number:,} failed"
+    def _test_count(self) -> str:
+        distinct_totals = {_totals(sighting) for sighting in jobs_in(self.counted)}
+        if len(distinct_totals) == 1 and (totals := next(iter(distinct_totals))):
+            if len(_test_failures_by_job(self.counted)) > 1:
+                return f"{totals_words(totals)} in each job"
+            return totals_words(totals)
+        number, is_exact = count_failed_tests(self.counted)
+        return f"{number:,} failed" if is_exact else f"at least {number:,} failed"
 
 
-def arrange(causes: Sequence[Cause]) -> list[Part]:
-    """`causes` are in reading order, and each job's stay in it."""
+def arrange(causes: Sequence[Cause]) -> list[SectionPlan]:
+    """Sort causes, which are given in reading order, into sections.
+
+    Each job's causes stay in order. So a cause opens a new section if joining its tool's latest
+    one would put it above one of its predecessors.
+    """
     before = predecessors(causes)
     groups: list[list[Cause]] = []
     group_of: dict[int, int] = {}
-    latest: dict[tuple[object, ...], int] = {}
-    alike: dict[tuple[object, ...], list[Cause]] = {}
+    latest_group: dict[tuple[object, ...], int] = {}
+    causes_by_key: dict[tuple[object, ...], list[Cause]] = {}
     for cause in causes:
         key = _section_key(cause)
         earliest = max((group_of.get(id(earlier), 0) for earlier in before[id(cause)]), default=0)
-        if latest.get(key, -1) < earliest:
-            latest[key] = len(groups)
+        if latest_group.get(key, -1) < earliest:
+            latest_group[key] = len(groups)
             groups.append([])
-        group_of[id(cause)] = latest[key]
-        groups[latest[key]].append(cause)
-        alike.setdefault(key, []).append(cause)
-    return [_part(group, alike.pop(_section_key(group[0]), [])) for group in groups]
+        group_of[id(cause)] = latest_group[key]
+        groups[latest_group[key]].append(cause)
+        causes_by_key.setdefault(key, []).append(cause)
+    return [_plan_section(group, causes_by_key.pop(_section_key(group[0]), [])) for group in groups]
 
 
 def _section_key(cause: Cause) -> tuple[object, ...]:
-    seen, activity = cause.first, _activity(cause)
+    sighting, activity = cause.first, _activity(cause)
     if not cause.clear:
         return (id(cause),)
-    job = seen.job and family(printable(seen.job.name))
+    job = sighting.job and family(printable(sighting.job.name))
     if activity in ("", TESTS):
-        return seen.run.workflow, job, activity, None
-    # One tool's compile errors and lint errors are in one total.
+        return sighting.run.workflow, job, activity, None
     tool = cause.findings[0].tool
-    return seen.run.workflow, job, None if tool and tool != "diff" else activity, tool
+    if tool and tool != "diff":
+        # A tool counts its compile errors and lint errors in one total, so they share a section.
+        return sighting.run.workflow, job, None, tool
+    return sighting.run.workflow, job, activity, tool
 
 
-def jobs_in(causes: Iterable[Cause]) -> list[Sighting]:
-    """One sighting for each job, and for each run that failed with no job."""
-    jobs: dict[int, Sighting] = {}
-    for seen in (seen for cause in causes for seen in cause.sightings):
-        jobs.setdefault(seen.key, seen)
+def jobs_in(causes: Iterable[Cause]) -> list[JobSighting]:
+    """Return one sighting for each job, and for each run that failed without a failed job."""
+    jobs: dict[int, JobSighting] = {}
+    for cause in causes:
+        for sighting in cause.sightings:
+            jobs.setdefault(sighting.key, sighting)
     return list(jobs.values())
 
 
 def is_formatting(finding: Finding) -> bool:
-    """A bare diff is told by the command that makes it."""
+    """Whether a formatter reported this. For a bare diff, the command that fixes it decides."""
     tool = finding.fix if finding.tool == "diff" else finding.tool
     return any(word in (tool or "") for word in ("format", "fmt", *signs("formatter")))
 
 
 def totals_words(totals: Totals) -> str:
-    """Some runners do not count what passed once a test has failed, so a zero is not stated."""
+    """Return totals such as `2 failed, 7 passed`.
+
+    `0 passed` is left out, because some runners stop counting passes once a test has failed.
+    """
     return f"{totals.failed:,} failed" + (f", {totals.passed:,} passed" if totals.passed else "")
 
 
@@ -130,52 +144,63 @@ def _problem_words(count: ToolCount) -> str:
     return counted(count.errors, "error") + lesser
 
 
-def _count_of(seen: Sighting) -> ToolCount | None:
-    counts = seen.diagnosis.counts if seen.diagnosis else ()
-    tool = seen.finding and seen.finding.tool
+def _tool_count_of(sighting: JobSighting) -> ToolCount | None:
+    counts = sighting.diagnosis.counts if sighting.diagnosis else ()
+    tool = sighting.finding and sighting.finding.tool
     return next((count for count in counts if count.tool == tool), None)
 
 
-def failed_tests(causes: Sequence[Cause]) -> tuple[int, bool]:
-    """How many tests fail, and whether that is exact: jobs may repeat each other's, or not."""
-    outcomes = _outcomes(causes)
-    most = max(outcome.failed for outcome in outcomes)
+def count_failed_tests(causes: Sequence[Cause]) -> tuple[int, bool]:
+    """Return how many tests fail, and whether that is exact. Jobs may or may not share tests."""
+    outcomes = _test_failures_by_job(causes)
+    highest = max(outcome.failed for outcome in outcomes)
     exact = all(outcome.exact for outcome in outcomes)
     if len(outcomes) == 1:
-        return most, exact
+        return highest, exact
     named = len(frozenset().union(*(outcome.names for outcome in outcomes)))
-    return max(most, named), exact and all(len(one.names) == one.failed for one in outcomes)
+    names_every_test = all(len(outcome.names) == outcome.failed for outcome in outcomes)
+    return max(highest, named), exact and names_every_test
 
 
-class _Outcome(NamedTuple):
+class _JobTestFailures(NamedTuple):
+    """The tests that failed in one job."""
+
     failed: int
     exact: bool
     names: frozenset[str]
 
 
-def _outcomes(causes: Iterable[Cause]) -> set[_Outcome]:
-    """How the tests of each job ended. The jobs of a matrix that failed alike give one."""
-    by_job: dict[int, list[Sighting]] = {}
-    for seen in (seen for cause in causes for seen in cause.sightings):
-        by_job.setdefault(seen.key, []).append(seen)
+def _test_failures_by_job(causes: Iterable[Cause]) -> set[_JobTestFailures]:
+    """Return the failed tests of each job. Jobs that failed in the same way give one value."""
+    by_job: dict[int, list[JobSighting]] = {}
+    for cause in causes:
+        for sighting in cause.sightings:
+            by_job.setdefault(sighting.key, []).append(sighting)
     outcomes = set()
     for sightings in by_job.values():
-        findings = [seen.finding for seen in sightings if seen.finding]
-        names = frozenset(name for one in findings for name in (one.test, *one.tests) if name)
-        # One test can fail in two ways, and a finding names only the first of its tests.
-        unnamed = sum(one.count - len({one.test, *one.tests} - {None}) for one in findings)
+        findings = [sighting.finding for sighting in sightings if sighting.finding]
+        names = frozenset(
+            name for finding in findings for name in (finding.test, *finding.tests) if name
+        )
+        # One test can fail in two ways, and a finding names only the first few of its tests.
+        unnamed = sum(
+            finding.count - len({finding.test, *finding.tests} - {None}) for finding in findings
+        )
         totals, diagnosis = _totals(sightings[0]), sightings[0].diagnosis
-        whole = diagnosis is not None and not diagnosis.omitted
-        failed = totals.failed if totals else len(names) + max(unnamed, 0)
-        counts = {_count_of(seen) for seen in sightings}
-        if not totals and not whole and None not in counts:
-            failed, whole = sum(count.tests for count in counts if count), True
-        outcomes.add(_Outcome(failed, whole or totals is not None, names))
+        is_complete = diagnosis is not None and not diagnosis.omitted
+        counts = {_tool_count_of(sighting) for sighting in sightings}
+        if totals:
+            failed, is_exact = totals.failed, True
+        elif not is_complete and None not in counts:
+            failed, is_exact = sum(count.tests for count in counts if count), True
+        else:
+            failed, is_exact = len(names) + max(unnamed, 0), is_complete
+        outcomes.add(_JobTestFailures(failed, is_exact, names))
     return outcomes
 
 
-def _totals(seen: Sighting) -> Totals | None:
-    totals = seen.diagnosis.tests if seen.diagnosis else None
+def _totals(sighting: JobSighting) -> Totals | None:
+    totals = sighting.diagnosis.tests if sighting.diagnosis else None
     return totals if totals and totals.failed else None
 
 
@@ -196,40 +221,49 @@ def _activity(cause: Cause) -> str:
     return DIFF if finding.tool == "diff" else "a lint check"
 
 
-def _part(causes: list[Cause], all_alike: list[Cause]) -> Part:
-    """A failure that a model has explained is never a row."""
+def _plan_section(causes: list[Cause], counted_causes: list[Cause]) -> SectionPlan:
+    """Split a section's causes into entries and, after the last that adds something, table rows.
+
+    A failure that a model has explained is never a row.
+    """
     activity = _activity(causes[0])
     shown: set[object] = set()
-    entries = 0
+    entry_count = 0
     for number, cause in enumerate(causes, 1):
-        marks = _marks(cause) if activity == TESTS else set()
-        adds_nothing = (cause.assertion and _tie(cause) in shown) or marks & shown
+        keys = _similarity_keys(cause) if activity == TESTS else set()
+        adds_nothing = (cause.assertion and _change_key(cause) in shown) or keys & shown
         if cause.explanation or not adds_nothing:
-            entries = number
-            shown |= {_tie(cause), None, *marks}
-    return Part(activity, causes[:entries], causes[entries:], all_alike)
+            entry_count = number
+            # With None in the set, a later assertion that is tied to no change adds nothing.
+            shown |= {_change_key(cause), None, *keys}
+    return SectionPlan(activity, causes[:entry_count], causes[entry_count:], counted_causes)
 
 
-def _marks(cause: Cause) -> set[object]:
-    """Two errors are alike if they have one message, or are of one type and from one line."""
+def _similarity_keys(cause: Cause) -> set[object]:
+    """Return keys of which two causes share at least one if their errors are similar.
+
+    Errors are similar if they have the same message, or the same type and line. Their change,
+    evidence, hint and upgrades must be equal too.
+    """
     finding = cause.findings[0]
     kinds = frozenset(evidence.kind for evidence in cause.evidence)
-    rest = (_tie(cause), kinds, finding.hint, finding.upgrades)
-    marks: set[object] = {(finding.message, rest)}
+    context = (_change_key(cause), kinds, finding.hint, finding.upgrades)
+    keys: set[object] = {(finding.message, context)}
     if finding.location and finding.location.line:
-        marks.add((finding.message.partition(":")[0], finding.location, rest))
-    return marks
+        keys.add((finding.message.partition(":")[0], finding.location, context))
+    return keys
 
 
-def new_tests(causes: Sequence[Cause]) -> int:
-    """How many tests fail, if every one of them is known to be new in the pull request."""
+def count_new_tests(causes: Sequence[Cause]) -> int:
+    """Return how many tests fail if all are known to be new in the pull request, and else 0."""
     if not causes or not all(cause.is_new_test for cause in causes):
         return 0
-    number, exact = failed_tests(causes)
+    number, exact = count_failed_tests(causes)
     return number if exact and number <= sum(cause.count for cause in causes) else 0
 
 
-def _tie(cause: Cause) -> object:
+def _change_key(cause: Cause) -> object:
+    """Return a key that is equal for causes that are tied to the same change."""
     if cause.is_new_test:
         return "new-test"
     return (cause.change.path, cause.change.line) if cause.change else None

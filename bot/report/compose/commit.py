@@ -1,21 +1,28 @@
-"""A commit's report: what failed in all of its runs, or how far they have come."""
+"""Build a commit's report: what failed in all of its runs, or else how far they have got."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.report.compose.arrangement import TESTS, Part, failed_tests, jobs_in, new_tests
+from bot.report.compose.arrangement import (
+    TESTS,
+    SectionPlan,
+    count_failed_tests,
+    count_new_tests,
+    jobs_in,
+)
 from bot.report.compose.marks import marks_of
-from bot.report.compose.sections import Sections
+from bot.report.compose.sections import SectionBuilder
 from bot.report.grouping import Cause, failing, group_causes, is_gate
-from bot.report.matrix import compact
+from bot.report.matrix import compact_job_names
 from bot.report.scrubbing import Scrubber
 from bot.report.state import CommitState, RunState, RunStatus
-from bot.report.text import counted, listed
-from bot.report.view import Phrase, Piece, Report
+from bot.report.text import capitalised, counted, listed
+from bot.report.view import Phrase, Report, TextPiece
 from bot.report.withholding import publishable
+from bot.report.wording import NO_CLEAR_CAUSE
 
 MAX_JOBS = 6
-"""Whose steps and lesser findings are kept."""
+"""The report keeps the steps and the lesser findings of this many jobs."""
 MAX_WORKFLOWS = 3
 RUNNING_WIDTH = 60
 
@@ -25,30 +32,31 @@ def build_report(head: CommitState) -> Report:
     scrub = Scrubber(head.redact)
     if head.is_snapshot and (red := failing(head.runs)):
         head = replace(head, runs=tuple(replace(run, status="failed") for run in red))
-    report = _failures(head, scrub, withheld)
+    report = _failure_report(head, scrub, withheld)
     if report.sections:
         return report
-    passed, pending = _runs(head, "passed"), _runs(head, "pending")
-    earlier = _earlier(head)
-    undecided = bool(pending or not passed)
-    # A run that was cancelled or skipped has not mended what its workflow failed at before.
-    silent = {run.workflow for run in _runs(head, "silent")}
-    is_unmended = earlier is not None and any(run.workflow in silent for run in earlier.runs)
+    passed, pending = _runs_with_status(head, "passed"), _runs_with_status(head, "pending")
+    earlier = _earlier_state(head)
+    is_undecided = bool(pending or not passed)
+    # A run that was cancelled or skipped does not show that its workflow's failure is fixed.
+    silent = {run.workflow for run in _runs_with_status(head, "silent")}
+    is_unfixed = earlier is not None and any(run.workflow in silent for run in earlier.runs)
+    earlier_report = None
+    if earlier and (is_undecided or is_unfixed):
+        earlier_report = _failure_report(earlier, scrub, withheld)
     return report._replace(
         progress=_progress(head, earlier, report.subject, scrub),
-        settled=not (undecided or earlier or any(run.forgotten for run in head.runs)),
-        earlier=_failures(earlier, scrub, withheld)
-        if earlier and (undecided or is_unmended)
-        else None,
+        settled=not (is_undecided or earlier or any(run.forgotten for run in head.runs)),
+        earlier=earlier_report,
     )
 
 
-def _failures(head: CommitState, scrub: Scrubber, withheld: str) -> Report:
+def _failure_report(head: CommitState, scrub: Scrubber, withheld: str) -> Report:
     causes = group_causes(head.runs)
     report = Report(
-        subject=Piece(scrub.line(head.sha[:7]), code=True),
+        subject=TextPiece(scrub.line(head.sha[:7]), code=True),
         counts=_counts(head, causes, scrub),
-        notes=(*_limits(head), *scrub.sentences(head.notes)),
+        notes=(*_limit_notes(head), *scrub.sentences(head.notes)),
         withheld=withheld,
         config_problem=scrub.sentences([head.config_problem or ""])[0],
         check_url=head.check_url,
@@ -56,64 +64,81 @@ def _failures(head: CommitState, scrub: Scrubber, withheld: str) -> Report:
     )
     if not causes:
         return report
-    sections = Sections(head, causes, scrub, withheld=bool(withheld), of_commit=True)
-    passes = {k: words for k, words in sections.shared(causes).items() if k.startswith("passes_")}
-    leads = jobs_in(Cause((part.causes[0].first,)) for part in sections.parts)
+    builder = SectionBuilder(head, causes, scrub, withheld=bool(withheld), of_commit=True)
+    # Of the tags that all causes share, only "passed on the base" goes into the heading.
+    heading_tags = {
+        key: tag for key, tag in builder.shared(causes).items() if key.startswith("passes_")
+    }
+    lead_jobs = jobs_in(Cause((plan.causes[0].first,)) for plan in builder.parts)
     return report._replace(
-        heading=_heading(head, sections.parts),
-        standing=tuple(passes.values()),
-        sections=sections.build(passes),
+        heading=_heading(head, builder.parts),
+        standing=tuple(heading_tags.values()),
+        sections=builder.build(heading_tags),
         failures=len(causes),
-        jobs=tuple(map(sections.job, leads[:MAX_JOBS])),
-        marks=marks_of(causes, sections.names, scrub),
+        jobs=tuple(map(builder.job, lead_jobs[:MAX_JOBS])),
+        marks=marks_of(causes, builder.names, scrub),
     )
 
 
-def _heading(head: CommitState, parts: Sequence[Part]) -> str:
-    """Such as `40 tests and a format check fail`."""
-    causes = [cause for part in parts for cause in part.everything]
+def _heading(head: CommitState, plans: Sequence[SectionPlan]) -> str:
+    """Return a heading such as `40 tests and a format check fail`."""
+    causes = [cause for plan in plans for cause in plan.everything]
     jobs = jobs_in(causes)
     total = len(jobs) + sum(run.unanalysed for run in failing(head.runs))
-    named = [part for part in parts if part.activity]
+    named = [plan for plan in plans if plan.activity]
     if not named:
-        runs = sum(seen.job is None for seen in jobs)
-        noun = "workflow" if runs == total else "job" if not runs else "check"
+        jobless_runs = sum(sighting.job is None for sighting in jobs)
+        if jobless_runs == total:
+            noun = "workflow"
+        elif jobless_runs:
+            noun = "check"
+        else:
+            noun = "job"
         return _causes_behind(causes, total, counted(total, f"failed {noun}"))
-    things = list(dict.fromkeys(part.activity for part in named))
-    plural = len(things) > 1
-    for at, activity in enumerate(things):
-        tools = {part.causes[0].findings[0].tool for part in named if part.activity == activity}
-        if activity.startswith("a ") and (checks := len(tools - {None})) > 1:
-            things[at], plural = counted(checks, activity.removeprefix("a ")), True
-    if TESTS in things:
-        tests = [cause for part in named if part.activity == TESTS for cause in part.everything]
-        number, exact = failed_tests(tests)
-        noun = "new test" if new_tests(tests) else "test"
-        things[things.index(TESTS)] = "at least " * (not exact) + counted(number, noun)
-        plural |= number > 1
-    if others := total - len(jobs_in(cause for part in named for cause in part.everything)):
-        things.append(counted(others, "other job"))
-        plural = True
-    words = f"{listed(things, len(things))} {'fail' if plural else 'fails'}"
-    where = f" in {total:,} jobs" if total > 1 and len(things) == 1 else ""
-    return words[0].upper() + words[1:] + where
+    subjects = []
+    is_plural = False
+    for activity in dict.fromkeys(plan.activity for plan in named):
+        subject, number = _activity_subject([plan for plan in named if plan.activity == activity])
+        subjects.append(subject)
+        if number > 1:
+            is_plural = True
+    if others := total - len(jobs_in(cause for plan in named for cause in plan.everything)):
+        subjects.append(counted(others, "other job"))
+    verb = "fail" if is_plural or len(subjects) > 1 else "fails"
+    where = f" in {total:,} jobs" if total > 1 and len(subjects) == 1 else ""
+    return capitalised(f"{listed(subjects, len(subjects))} {verb}{where}")
+
+
+def _activity_subject(plans: Sequence[SectionPlan]) -> tuple[str, int]:
+    """Name and count what fails in sections of one activity, as in `2 lint checks`."""
+    activity = plans[0].activity
+    if activity == TESTS:
+        causes = [cause for plan in plans for cause in plan.everything]
+        number, is_exact = count_failed_tests(causes)
+        tests = counted(number, "new test" if count_new_tests(causes) else "test")
+        return (tests if is_exact else f"at least {tests}"), number
+    tools = {plan.causes[0].findings[0].tool for plan in plans} - {None}
+    if activity.startswith("a ") and len(tools) > 1:
+        return counted(len(tools), activity.removeprefix("a ")), len(tools)
+    return activity, 1
 
 
 def _causes_behind(causes: Sequence[Cause], total: int, failed: str) -> str:
-    """Such as `2 causes behind 7 failed jobs`."""
-    findings = [found for cause in causes for found in cause.findings]
+    """Return a heading such as `2 causes behind 7 failed jobs`."""
+    findings = [finding for cause in causes for finding in cause.findings]
     if findings and not any(found.headline or found.excerpt for found in findings):
         return failed
     if not (clear := [cause for cause in causes if cause.clear]):
-        return f"No clear cause was found for {failed}"
-    explained = len(jobs_in(clear))
-    share = f"{explained:,} of " if explained < total else ""
+        return f"{NO_CLEAR_CAUSE} for {failed}"
+    jobs_with_cause = len(jobs_in(clear))
+    share = f"{jobs_with_cause:,} of " if jobs_with_cause < total else ""
     return f"{counted(len(clear), 'cause')} behind {share}{failed}"
 
 
 def _counts(head: CommitState, causes: Sequence[Cause], scrub: Scrubber) -> tuple[str, ...]:
-    red, pending = failing(head.runs), _runs(head, "pending")
-    shown = {seen.key for seen in jobs_in(causes)}
+    """Count, in words, the jobs and runs that get no entry."""
+    red, pending = failing(head.runs), _runs_with_status(head, "pending")
+    shown = {sighting.key for sighting in jobs_in(causes)}
     gates = sum(is_gate(job) and id(job) not in shown for run in red for job in run.jobs)
     checks = "checks" if gates == 1 else "check"
     counts = (
@@ -121,16 +146,18 @@ def _counts(head: CommitState, causes: Sequence[Cause], scrub: Scrubber) -> tupl
         (gates, "failed job", f"that only {checks} the others"),
         (sum(not run.running for run in pending), "workflow", "still running"),
     )
-    said = [f"{counted(number, noun)} {rest}" for number, noun, rest in counts if number]
+    phrases = [f"{counted(number, noun)} {rest}" for number, noun, rest in counts if number]
     if running := [scrub.name(name) for run in pending for name in run.running]:
-        labels = compact(running)
+        labels = compact_job_names(running)
         names = listed(labels, len(labels))
-        names = names if len(names) <= RUNNING_WIDTH else counted(len(running), "job")
-        said.append(f"{names} {'is' if len(running) == 1 else 'are'} still running")
-    return tuple(said)
+        if len(names) > RUNNING_WIDTH:
+            names = counted(len(running), "job")
+        phrases.append(f"{names} {'is' if len(running) == 1 else 'are'} still running")
+    return tuple(phrases)
 
 
-def _limits(head: CommitState) -> list[str]:
+def _limit_notes(head: CommitState) -> list[str]:
+    """Return a sentence for each limit that kept something out of the report."""
     red = failing(head.runs)
     notes = []
     if unanalysed := sum(run.unanalysed for run in red):
@@ -145,15 +172,15 @@ def _limits(head: CommitState) -> list[str]:
     return notes
 
 
-def _runs(head: CommitState, status: RunStatus) -> list[RunState]:
+def _runs_with_status(head: CommitState, status: RunStatus) -> list[RunState]:
     return [run for run in head.runs if run.status == status]
 
 
-def _earlier(head: CommitState) -> CommitState | None:
-    """The previous commit, with its failures in the workflows that have not passed since."""
+def _earlier_state(head: CommitState) -> CommitState | None:
+    """Return the previous commit, with only the failed workflows that have not passed since."""
     if head.earlier is None:
         return None
-    passed = {run.workflow for run in _runs(head, "passed")}
+    passed = {run.workflow for run in _runs_with_status(head, "passed")}
     red = (run for run in failing(head.earlier.runs) if run.workflow not in passed)
     if not (runs := tuple(replace(run, status="failed") for run in red)):
         return None
@@ -161,36 +188,47 @@ def _earlier(head: CommitState) -> CommitState | None:
 
 
 def _progress(
-    head: CommitState, earlier: CommitState | None, commit: Piece, scrub: Scrubber
+    head: CommitState, earlier: CommitState | None, commit: TextPiece, scrub: Scrubber
 ) -> Phrase:
-    """Such as `CI passed on a1b2c3d; Docs is still running.` It claims only what has finished."""
+    """Say which workflows have finished, as in `CI passed on a1b2c3d; Docs is still running.`"""
 
-    def workflows(runs: Sequence[RunState], but: Sequence[str] = ()) -> list[str]:
-        return sorted({scrub.name(run.workflow) for run in runs}.difference(but))
+    def workflows(runs: Sequence[RunState], excluding: Sequence[str] = ()) -> list[str]:
+        return sorted({scrub.name(run.workflow) for run in runs}.difference(excluding))
 
     def named(names: Sequence[str]) -> str:
-        few = len(names) <= MAX_WORKFLOWS
-        return listed(names, MAX_WORKFLOWS) if few else counted(len(names), "workflow")
+        are_few = len(names) <= MAX_WORKFLOWS
+        return listed(names, MAX_WORKFLOWS) if are_few else counted(len(names), "workflow")
 
-    pending = workflows(_runs(head, "pending"))
+    pending = workflows(_runs_with_status(head, "pending"))
     # One workflow can run twice on a commit, for the push and for the pull request.
-    passed = workflows(_runs(head, "passed"), but=pending)
-    is_running = f"{'is' if len(pending) == 1 else 'are'} still running"
-    running = f"{named(pending)} {'had no result yet' if head.is_snapshot else is_running}"
+    passed = workflows(_runs_with_status(head, "passed"), excluding=pending)
+    if head.is_snapshot:
+        running = f"{named(pending)} had no result yet"
+    else:
+        running = f"{named(pending)} {'is' if len(pending) == 1 else 'are'} still running"
     forgotten = workflows([run for run in head.runs if run.forgotten])
     not_passed = f"{named(forgotten)} did not pass" if forgotten else ""
     if not passed:
-        opening = running if pending else not_passed or "No workflow has a result"
-        return Piece(f"{opening} on"), commit, Piece(".")
-    words = [Piece(f"{named(passed)} passed on"), commit]
+        if pending:
+            opening = running
+        elif not_passed:
+            opening = not_passed
+        else:
+            opening = "No workflow has a result"
+        return TextPiece(f"{opening} on"), commit, TextPiece(".")
+    words = [TextPiece(f"{named(passed)} passed on"), commit]
     if pending:
-        words.append(Piece(f"; {running}"))
+        words.append(TextPiece(f"; {running}"))
     if not_passed:
-        words.append(Piece(f"; {not_passed}"))
-    if unproven := workflows(earlier.runs if earlier else (), but=pending):
+        words.append(TextPiece(f"; {not_passed}"))
+    if unproven := workflows(earlier.runs if earlier else (), excluding=pending):
         has = "has" if len(unproven) == 1 else "have"
-        words.append(Piece(f"; {named(unproven)} failed before and {has} no result here"))
-    retries = (run.retried.url for run in _runs(head, "passed") if run.retried)
+        words.append(TextPiece(f"; {named(unproven)} failed before and {has} no result here"))
+    retries = (run.retried.url for run in _runs_with_status(head, "passed") if run.retried)
     if url := min(filter(None, retries), default=""):
-        words += Piece(". An"), Piece("earlier attempt", url), Piece("failed, then passed on retry")
-    return (*words, Piece("."))
+        words += (
+            TextPiece(". An"),
+            TextPiece("earlier attempt", url),
+            TextPiece("failed, then passed on retry"),
+        )
+    return (*words, TextPiece("."))

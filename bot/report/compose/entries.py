@@ -1,21 +1,30 @@
-"""What is said about one cause."""
+"""Build the entry for one cause: its message, excerpt, change, hint, command and patch."""
 
 from collections.abc import Iterable, Sequence
 
 from bot.diagnosis.describe.masking import masked_like
-from bot.diagnosis.model import ExcerptLine, Finding, Location
+from bot.diagnosis.model import ExcerptLine, Finding, Location, StackFrame
 from bot.diagnosis.repository.changes.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
 from bot.report.compose.arrangement import is_formatting
-from bot.report.compose.changes import Sentences, needs_hunk
+from bot.report.compose.changes import ChangeSentences, needs_hunk
 from bot.report.compose.names import Namer
 from bot.report.compose.patches import offered_patch
-from bot.report.grouping import Cause, Sighting, is_gate, is_unclear
+from bot.report.grouping import Cause, JobSighting, is_gate, is_unclear
 from bot.report.scrubbing import Scrubber
 from bot.report.state import UNREAD, Evidence, Explanation
 from bot.report.text import cut
-from bot.report.view import Changed, Entry, Excerpt, FailedStep, Phrase, Piece, QuotedLine, Reading
+from bot.report.view import (
+    ChangeView,
+    Entry,
+    Excerpt,
+    ModelReading,
+    Phrase,
+    QuotedLine,
+    StepLabel,
+    TextPiece,
+)
+from bot.report.wording import NO_CLEAR_CAUSE
 
-NO_CLEAR_CAUSE = "No clear cause was found"
 MAX_UPGRADES = 3
 MAX_FILES = 50
 MAX_CITED = 5
@@ -25,21 +34,27 @@ _SHORT_ENOUGH_FOR_A_TITLE = 80
 _DIFF_HEADERS = ("--- ", "+++ ", "diff --git ", "diff -u ", "@@ -")
 
 
-class Entries:
+class EntryBuilder:
+    """Builds the entries of one report."""
+
     def __init__(self, scrub: Scrubber, names: Namer, *, withheld: bool) -> None:
         self._scrub, self._names, self._withheld = scrub, names, withheld
-        self._sentences = Sentences(scrub, names)
+        self._sentences = ChangeSentences(scrub, names)
 
     def of(self, cause: Cause, *, detailed: bool = True) -> Entry:
-        """With low confidence an entry has the end of the step, and claims nothing."""
-        seen, finding = cause.first, cause.first.finding
-        entry = Entry(instead=_instead(seen), log=_log(seen), remarks=self._remarks(seen))
+        """Build a cause's entry. An unclear cause gets the end of the step, and no message."""
+        sighting, finding = cause.first, cause.first.finding
+        entry = Entry(
+            instead=_fallback_title(sighting),
+            log=_log_link(sighting),
+            remarks=self._remarks(sighting),
+        )
         if finding is None or not _has_text(finding):
             return entry
         if cause.clear:
             entry = self.claim(cause)._replace(remarks=entry.remarks)
         else:
-            # A look at the script can tell why the log has only an exit code.
+            # A hint that was checked against the script can say why the log has only an exit code.
             hint = finding.hint if finding.exit_code_only and finding.hint_checked else None
             entry = entry._replace(change=self._change(cause), hint=self._scrub.line(hint or ""))
         if not detailed:
@@ -54,21 +69,15 @@ class Entries:
         )
 
     def claim(self, cause: Cause) -> Entry:
-        """What a finding says, whether or not it is sure enough to be called a cause."""
+        """Build an entry from what the finding says, even if it is too weak to be the cause."""
         finding, scrub = cause.findings[0], self._scrub
-        frames = (
-            (scrub.line(f.path), f.line, scrub.line(f.function or "")) for f in finding.frames
-        )
         place = self._names.place(finding.location) if finding.location else None
         return Entry(
             message=scrub.line(finding.message).strip() or "…",
-            instead=_in_place_of_diff(finding),
+            instead=_title_for_diff(finding),
             place=place,
-            places=tuple(self._names.place(at).text for at in cause.places[:MAX_FILES]),
-            frames=tuple(
-                path + f":{line}" * bool(line) + f" in {function}" * bool(function)
-                for path, line, function in frames
-            ),
+            places=tuple(self._names.place(location).text for location in cause.places[:MAX_FILES]),
+            frames=tuple(map(self._frame_label, finding.frames)),
             affected=self._names.affected(cause),
             change=self._change(cause, place),
             leads=self._leads(cause),
@@ -79,87 +88,106 @@ class Entries:
             command=self._command(finding.reproduce),
             fix=self._command(finding.fix),
             confidence=finding.confidence,
-            log=_log(cause.first),
+            log=_log_link(cause.first),
             log_line=finding.log_line,
         )
 
     def excerpt(self, finding: Finding, *, to_the_end: bool = False) -> Excerpt:
+        """Quote the finding's lines. With `to_the_end`, they are shown as the end of the step."""
         rows = finding.excerpt
         if not rows and (to_the_end or len(finding.headline) > _SHORT_ENOUGH_FOR_A_TITLE):
             rows = (ExcerptLine(finding.log_line, finding.headline),)
         numbers = [row.log_line for row in rows]
-        caption = "The step's last output:" if finding.origin == "annotation" else ""
+        has_log_lines = any(numbers)
         if to_the_end:
-            return Excerpt(self.lines(rows), None, "The failed step ends:" * any(numbers))
+            return Excerpt(self.lines(rows), None, "The failed step ends:" if has_log_lines else "")
+        caption = ""
+        if has_log_lines and finding.origin == "annotation":
+            caption = "The step's last output:"
         anchor = numbers.index(finding.log_line) if finding.log_line in numbers else None
-        return Excerpt(self.lines(rows), anchor, caption * any(numbers), finding.assertion)
+        return Excerpt(self.lines(rows), anchor, caption, finding.assertion)
 
     def lines(self, rows: Sequence[ExcerptLine]) -> tuple[QuotedLine, ...]:
         texts = self._scrub.lines([row.text for row in rows])
         return tuple(QuotedLine(row.log_line, text) for row, text in zip(rows, texts, strict=False))
 
-    def step(self, findings: Iterable[Finding]) -> FailedStep | None:
-        """The failed step, when it is the same in every job."""
+    def step(self, findings: Iterable[Finding]) -> StepLabel | None:
+        """Return the failed step, if it has the same name in every job."""
         steps = {(finding.step, finding.workflow) for finding in findings}
         names = {name for name, _ in steps}
         if len(names) != 1 or not (name := names.pop()):
             return None
-        written = steps.pop()[1] if len(steps) == 1 else None
-        return FailedStep(self._scrub.name(name), self._names.in_head(written) if written else None)
+        definition = steps.pop()[1] if len(steps) == 1 else None
+        return StepLabel(
+            self._scrub.name(name), self._names.in_head(definition) if definition else None
+        )
 
-    def standing(self, cause: Cause, jobs: int = 0) -> dict[str, Phrase]:
-        """Whose failure it is. The keys are equal where the same holds for two causes.
+    def standing(self, cause: Cause, job_count: int = 0) -> dict[str, Phrase]:
+        """Return the cause's status tags, such as `also fails on main` or `running again`.
 
-        `jobs` is how many the words are to speak of, if not just the cause's own.
+        Two causes have the same key for a tag that holds for both. `job_count` is how many jobs
+        the tags speak of, if that is not just the cause's own jobs.
         """
-        seen, said = cause.sightings, {}
+        sightings = cause.sightings
+        tags = {}
         for evidence in cause.evidence:
-            key, subject = f"{evidence.kind} {evidence.branch} {evidence.since}", ""
+            key = f"{evidence.kind} {evidence.branch} {evidence.since}"
+            subject = ""
             if evidence.kind == "passes_on_base":
-                subject = "the job" if (jobs or len(seen)) == 1 else "the jobs"
-                if (passed := sum(map(_passed_on_base, seen))) < len(seen):
+                subject = "the job" if (job_count or len(sightings)) == 1 else "the jobs"
+                if (passed := sum(map(_passed_on_base, sightings))) < len(sightings):
                     key = f"some jobs of {id(cause)}"
-                    subject = f"{passed:,} of the {len(seen):,} jobs"
-            said[key] = self._evidence(evidence, subject)
-        circumstances = {
-            "in the merge queue": all(one.run.merge_queue for one in seen),
-            "running again": all(
-                one.run.status == "pending" and not (one.job and one.job.early) for one in seen
-            ),
-        }
-        return said | {words: (Piece(words),) for words, holds in circumstances.items() if holds}
+                    subject = f"{passed:,} of the {len(sightings):,} jobs"
+            tags[key] = self._evidence_tag(evidence, subject)
+        if all(sighting.run.merge_queue for sighting in sightings):
+            tags["merge queue"] = (TextPiece("in the merge queue"),)
+        if all(map(_is_running_again, sightings)):
+            tags["running again"] = (TextPiece("running again"),)
+        return tags
+
+    def _frame_label(self, frame: StackFrame) -> str:
+        label = self._scrub.line(frame.path)
+        if frame.line:
+            label += f":{frame.line}"
+        if function := self._scrub.line(frame.function or ""):
+            label += f" in {function}"
+        return label
 
     def _command(self, command: str | None) -> str:
-        """A command that was altered no longer does its job, and may be badly quoted."""
-        whole = command and command.isprintable() and self._scrub.leaves_alone(command)
-        return command if command and whole else ""
+        """Return the command, or nothing if scrubbing would alter it.
 
-    def _evidence(self, evidence: Evidence, jobs: str) -> Phrase:
-        branch = Piece(self._scrub.name(evidence.branch or "the base"), evidence.url, code=True)
+        An altered command would not do its job, and might be badly quoted.
+        """
+        if command and command.isprintable() and self._scrub.leaves_alone(command):
+            return command
+        return ""
+
+    def _evidence_tag(self, evidence: Evidence, jobs: str) -> Phrase:
+        branch = TextPiece(self._scrub.name(evidence.branch or "the base"), evidence.url, code=True)
         match evidence.kind:
             case "fails_on_base" if evidence.since:
                 since = self._names.commit(evidence.since)
-                return Piece("failing on"), branch, Piece("since"), since
+                return TextPiece("failing on"), branch, TextPiece("since"), since
             case "fails_on_base":
-                return Piece("also fails on"), branch
+                return TextPiece("also fails on"), branch
             case "mended_on_base":
-                return Piece("mended on"), branch, Piece("since: merge or rebase")
+                return TextPiece("mended on"), branch, TextPiece("since: merge or rebase")
             case "passes_on_base":
                 # Only the job's result was seen. The base may not have the test that fails here.
-                return Piece(f"{jobs} passed on"), branch
+                return TextPiece(f"{jobs} passed on"), branch
             case "passed_on_retry":
-                return (Piece("passed on retry", evidence.url),)
+                return (TextPiece("passed on retry", evidence.url),)
             case "flaky_before":
-                return (Piece("flaky before", evidence.url),)
+                return (TextPiece("flaky before", evidence.url),)
 
-    def _change(self, cause: Cause, beside: Piece | None = None) -> Changed | None:
+    def _change(self, cause: Cause, beside: TextPiece | None = None) -> ChangeView | None:
         if (change := cause.change) is None:
             return None
         rows = masked_like(cause.findings, shortened(change.hunk) if needs_hunk(change) else ())
-        # Without its sign, a line is what the repository's patterns were written for.
-        texts = self._scrub.lines([row[row.startswith(("+", "-", " ")) :] for row in rows])
+        # Lines are scrubbed without their diff signs, which the redact patterns do not expect.
+        texts = self._scrub.lines([_without_sign(row) for row in rows])
         hunk = [_sign_of(row) + text for row, text in zip(rows, texts, strict=False)]
-        return Changed(
+        return ChangeView(
             self._names.in_head(Location(change.path, change.line)),
             self._sentences.of_change(change, tests=cause.count, beside=beside),
             narrowed(hunk, MAX_LINE_CHARS),
@@ -172,27 +200,42 @@ class Entries:
         return self._sentences.of_leads(cause.leads, subject)
 
     def _upgrades(self, cause: Cause) -> tuple[Phrase, ...]:
-        def short(text: str, *, code: bool = False) -> Piece:
-            return Piece(cut(self._scrub.line(text), VERSION_WIDTH), code=code)
+        def short(text: str, *, code: bool = False) -> TextPiece:
+            return TextPiece(cut(self._scrub.line(text), VERSION_WIDTH), code=code)
 
-        upgrades = next((found.upgrades for found in cause.findings if found.upgrades), ())
+        upgrades = next((finding.upgrades for finding in cause.findings if finding.upgrades), ())
         return tuple(
-            (short(one.name, code=True), short(one.before), Piece("→"), short(one.after))
-            for one in upgrades[:MAX_UPGRADES]
+            (
+                short(upgrade.name, code=True),
+                short(upgrade.before),
+                TextPiece("→"),
+                short(upgrade.after),
+            )
+            for upgrade in upgrades[:MAX_UPGRADES]
         )
 
-    def _reading(self, said: Explanation) -> Reading:
-        cause, fix = (cut(self._scrub.line(t), READING_WIDTH) for t in (said.cause, said.fix))
-        return Reading(self._scrub.name(said.model), cause, fix, self.lines(said.cited[:MAX_CITED]))
+    def _reading(self, explanation: Explanation) -> ModelReading:
+        return ModelReading(
+            model=self._scrub.name(explanation.model),
+            cause=cut(self._scrub.line(explanation.cause), READING_WIDTH),
+            fix=cut(self._scrub.line(explanation.fix), READING_WIDTH),
+            cited=self.lines(explanation.cited[:MAX_CITED]),
+        )
 
-    def _remarks(self, seen: Sighting) -> tuple[str, ...]:
-        """Sentences about how the job's log was read."""
-        notes = list(seen.diagnosis.notes) if seen.diagnosis and not seen.rank else []
-        if seen.job and seen.job.unread and seen.finding:
-            notes.append(f"{UNREAD[seen.job.unread]}, so this comes from the job's annotations.")
-        if seen.finding and not _has_text(seen.finding) and not self._withheld:
+    def _remarks(self, sighting: JobSighting) -> tuple[str, ...]:
+        """Return sentences about how the job's log was read."""
+        notes = list(sighting.diagnosis.notes) if sighting.diagnosis and not sighting.rank else []
+        if sighting.job and sighting.job.unread and sighting.finding:
+            notes.append(
+                f"{UNREAD[sighting.job.unread]}, so this comes from the job's annotations."
+            )
+        if sighting.finding and not _has_text(sighting.finding) and not self._withheld:
             notes.append("The log's text was not kept. /whyred analyses it again.")
         return tuple(self._scrub.sentences(notes))
+
+
+def _without_sign(row: str) -> str:
+    return row[1:] if row.startswith(("+", "-", " ")) else row
 
 
 def _sign_of(row: str) -> str:
@@ -205,30 +248,38 @@ def _has_text(finding: Finding) -> bool:
     return bool(finding.headline or finding.excerpt)
 
 
-def _in_place_of_diff(finding: Finding) -> str:
-    """A diff's first line says no more than the place does."""
+def _title_for_diff(finding: Finding) -> str:
+    """Return a title for a finding whose message is a diff header, which only repeats the place."""
     if finding.test or not finding.location or not finding.message.startswith(_DIFF_HEADERS):
         return ""
     return f"The {'formatter' if is_formatting(finding) else 'step'} wants a change"
 
 
-def _log(seen: Sighting) -> Piece | None:
-    label = "log" if seen.job and not seen.job.unread else "details"
-    return Piece(label, seen.log_url) if seen.log_url else None
+def _log_link(sighting: JobSighting) -> TextPiece | None:
+    label = "log" if sighting.job and not sighting.job.unread else "details"
+    return TextPiece(label, sighting.log_url) if sighting.log_url else None
 
 
-def _instead(seen: Sighting) -> str:
-    if seen.finding:
-        return NO_CLEAR_CAUSE if is_unclear(seen.finding) else "Cause not shown"
-    if seen.job is None:
+def _fallback_title(sighting: JobSighting) -> str:
+    """Return the title of an entry that has no message to show."""
+    if sighting.finding:
+        return NO_CLEAR_CAUSE if is_unclear(sighting.finding) else "Cause not shown"
+    if sighting.job is None:
         return "The workflow failed with no failed job"
-    if is_gate(seen.job):
+    if is_gate(sighting.job):
         return "Only checks the results of other jobs"
-    if seen.job.conclusion == "timed_out":
+    if sighting.job.conclusion == "timed_out":
         return "The job timed out"
-    return UNREAD[seen.job.unread] if seen.job.unread else NO_CLEAR_CAUSE
+    return UNREAD[sighting.job.unread] if sighting.job.unread else NO_CLEAR_CAUSE
 
 
-def _passed_on_base(seen: Sighting) -> bool:
-    said = seen.job.evidence.get(seen.finding.fingerprint, ()) if seen.job and seen.finding else ()
-    return any(evidence.kind == "passes_on_base" for evidence in said)
+def _is_running_again(sighting: JobSighting) -> bool:
+    failed_in_this_attempt = sighting.job and sighting.job.early
+    return sighting.run.status == "pending" and not failed_in_this_attempt
+
+
+def _passed_on_base(sighting: JobSighting) -> bool:
+    if not sighting.job or not sighting.finding:
+        return False
+    evidence = sighting.job.evidence.get(sighting.finding.fingerprint, ())
+    return any(item.kind == "passes_on_base" for item in evidence)

@@ -1,15 +1,15 @@
-"""The lines to annotate: one for each failure, however many jobs had it, and each changed line."""
+"""Choose the lines to annotate: each failure once, however many jobs had it, and each change."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from bot.diagnosis.model import Location
-from bot.report.compose.changes import Sentences
-from bot.report.compose.entries import NO_CLEAR_CAUSE
+from bot.report.compose.changes import ChangeSentences
 from bot.report.compose.names import Namer
 from bot.report.grouping import Cause, ranked_places
 from bot.report.scrubbing import Scrubber
-from bot.report.view import Mark, joined
+from bot.report.view import LineMark, join_phrase
+from bot.report.wording import NO_CLEAR_CAUSE
 
 MAX_MARKS = 100
 MAX_CHANGES = 10
@@ -25,13 +25,18 @@ _TITLES = {
 }
 
 
-def marks_of(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> tuple[Mark, ...]:
-    """They hold no job names, counts or base evidence: GitHub cannot edit one once it is sent."""
+def marks_of(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> tuple[LineMark, ...]:
+    """Return the marks of the failures, and then those of the changed lines tied to them.
+
+    A mark has no job names, counts or evidence, because a sent annotation cannot be edited.
+    """
     failures = list(
-        islice(chain(_failures(causes, names, scrub), _steps(causes, names, scrub)), MAX_MARKS)
+        islice(
+            chain(_code_marks(causes, names, scrub), _step_marks(causes, names, scrub)), MAX_MARKS
+        )
     )
     taken = {(mark.path, mark.line) for mark in failures}
-    changes: list[Mark] = []
+    changes: list[LineMark] = []
     for cause in causes:
         change = cause.change
         if not change or cause.is_new_test:
@@ -41,30 +46,36 @@ def marks_of(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> tuple[Ma
         taken.add((change.path, change.line))
         if change.line > 0 and scrub.leaves_alone(change.path):
             message = scrub.line(cause.findings[0].message).strip()
-            here = names.in_head(Location(change.path, change.line))
-            why = joined(Sentences(scrub, names).of_change(change, beside=here)) + "."
+            place = names.in_head(Location(change.path, change.line))
+            sentence = (
+                join_phrase(ChangeSentences(scrub, names).of_change(change, beside=place)) + "."
+            )
             title = "Changed in this pull request"
-            changes.append(Mark(change.path, change.line, title, message, why, failed=False))
+            changes.append(
+                LineMark(change.path, change.line, title, message, sentence, failed=False)
+            )
     return (*failures[: MAX_MARKS - len(changes)], *changes)
 
 
-def _failures(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[Mark]:
+def _code_marks(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[LineMark]:
     seen = set()
     for cause, logged in ranked_places(causes):
         place = names.in_tree(logged)
         if place is None or place.line is None or place.line < 1:
             continue
-        finding = next(one for one in cause.findings if logged in (one.location, *one.places))
+        finding = next(
+            finding for finding in cause.findings if logged in (finding.location, *finding.places)
+        )
         message = scrub.line(finding.message).strip()
         test = finding.test if finding.location == logged else None
         title = scrub.line(test or "").strip() or _TITLES.get(finding.kind, "Failure")
         if (place, message) not in seen:
             seen.add((place, message))
-            yield Mark(place.path, place.line, title, message, scrub.line(finding.hint or ""))
+            yield LineMark(place.path, place.line, title, message, scrub.line(finding.hint or ""))
 
 
-def _steps(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[Mark]:
-    """A failure with no line in the code is annotated where its step is written."""
+def _step_marks(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[LineMark]:
+    """Mark the step in the workflow file, for each failure that has no line in the code."""
     seen = set()
     for cause in causes:
         places = map(names.in_tree, cause.places if cause.clear else ())
@@ -74,8 +85,13 @@ def _steps(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[M
             step = finding.workflow
             if not step or not step.line or not scrub.leaves_alone(step.path):
                 continue
-            message = scrub.line(finding.message).strip() if cause.clear else f"{NO_CLEAR_CAUSE}."
-            hint = scrub.line(finding.hint or "") if cause.clear else ""
-            if (step, id(cause) if cause.clear else None) not in seen:
-                seen.add((step, id(cause) if cause.clear else None))
-                yield Mark(step.path, step.line, "Failed step", message, hint)
+            if cause.clear:
+                message = scrub.line(finding.message).strip()
+                hint = scrub.line(finding.hint or "")
+            else:
+                message, hint = f"{NO_CLEAR_CAUSE}.", ""
+            # All the unclear causes of a step share one mark.
+            key = (step, id(cause) if cause.clear else None)
+            if key not in seen:
+                seen.add(key)
+                yield LineMark(step.path, step.line, "Failed step", message, hint)

@@ -7,13 +7,13 @@ from bot.report.scrubbing import Scrubber
 
 MAX_PATCH_LENGTH = 30_000
 
-_UNFIT = Pattern(r"(?:^|[^*])\*\*\*(?:[^*]|$)|`{17}|(?i:<!--\s*whyred)|\xa0")
-"""GitHub's mask and ours, what a block of Markdown cannot hold unchanged, and the non-breaking
-space, which can become a plain one when it is copied from a page."""
+_UNUSABLE = Pattern(r"(?:^|[^*])\*\*\*(?:[^*]|$)|`{17}|(?i:<!--\s*whyred)|\xa0")
+"""Matches what makes a patch unusable: a `***` mask from GitHub or whyred, text that a Markdown
+block cannot hold unchanged, or a non-breaking space, which copying can turn into a plain one."""
 
 
 def offered_patch(finding: Finding, scrub: Scrubber) -> str:
-    """Empty if a redaction or a cut has touched the patch, or if a report would have to alter it.
+    """Return the finding's patch, unless it was redacted or cut, or a report would alter it.
 
     A report shows no control or zero-width character, so only JSON has a patch that holds one.
     """
@@ -22,7 +22,7 @@ def offered_patch(finding: Finding, scrub: Scrubber) -> str:
         return ""
     lines = patch.removesuffix("\n").split("\n")
     unsigned = [line[1:] for line in lines]
-    if scrub.lines(lines) != lines or scrub.lines(unsigned) != unsigned or _UNFIT.search(patch):
+    if scrub.lines(lines) != lines or scrub.lines(unsigned) != unsigned or _UNUSABLE.search(patch):
         return ""
-    whole = "\n".join([*lines, ""])
-    return whole if files_of(whole) else ""
+    terminated = "\n".join([*lines, ""])
+    return terminated if files_of(terminated) else ""

@@ -1,4 +1,4 @@
-"""The small hunks of a commit's patches that GitHub can take as suggested changes."""
+"""Turn the small hunks of a commit's patches into GitHub's suggested changes."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -17,24 +17,28 @@ if TYPE_CHECKING:
 
 MAX_SUGGESTIONS = 10
 MAX_LINES = 20
-"""Of what is replaced, and of what replaces it."""
+"""The limit on the lines that a suggestion replaces, and on the lines that replace them."""
 
 
 def build_suggestions(head: CommitState, diff: Diff) -> tuple[Suggestion, ...]:
-    """No two touch one line, since GitHub could not commit them together."""
+    """Choose the suggestions to post. None overlap, since GitHub could not commit both."""
     chosen: list[Suggestion] = []
-    for one in _offered(publishable(head)[0]):
-        if _is_in(diff, one) and not any(_overlap(one, other) for other in chosen):
-            chosen.append(one)
+    for suggestion in _candidates(publishable(head)[0]):
+        if _is_in_diff(diff, suggestion) and not any(
+            _overlap(suggestion, other) for other in chosen
+        ):
+            chosen.append(suggestion)
         if len(chosen) == MAX_SUGGESTIONS:
             break
     return tuple(chosen)
 
 
-def _offered(head: CommitState) -> Iterator[Suggestion]:
+def _candidates(head: CommitState) -> Iterator[Suggestion]:
     scrub = Scrubber(head.redact)
-    findings = (one for cause in group_causes(head.runs) if cause.clear for one in cause.findings)
-    for finding in {one.patch: one for one in findings if one.patch}.values():
+    findings = (
+        finding for cause in group_causes(head.runs) if cause.clear for finding in cause.findings
+    )
+    for finding in {finding.patch: finding for finding in findings if finding.patch}.values():
         tool = scrub.name(finding.tool) if finding.tool else ""
         author = None if finding.patch_made else tool
         for file in files_of(offered_patch(finding, scrub)):
@@ -42,15 +46,21 @@ def _offered(head: CommitState) -> Iterator[Suggestion]:
 
 
 def _suggestion(path: str, hunk: "Hunk", tool: str | None) -> Suggestion | None:
-    """A hunk stays whole: half of one may remove a line that the other half puts back."""
-    changed = [at for at, row in enumerate(hunk) if not row.is_context]
+    """Turn a whole hunk into one suggestion, if it fits.
+
+    A hunk is never split, because one half may remove a line that the other half puts back.
+    """
+    changed = [index for index, row in enumerate(hunk) if not row.is_context]
     # A suggestion cannot add or remove a file's last line break.
     if not changed or any(row.line_type == "\\" for row in hunk):
         return None
     start, end = changed[0], changed[-1] + 1
     if all(row.is_added for row in hunk[start:end]):
-        # It must replace a line, so an insertion takes its neighbour along.
-        start, end = (start - 1, end) if start else (start, end + 1)
+        # A suggestion must replace a line, so an insertion includes a neighbouring line.
+        if start:
+            start -= 1
+        else:
+            end += 1
     old = [row for row in hunk[start:end] if not row.is_added]
     new = [row.value for row in hunk[start:end] if not row.is_removed]
     if not old or max(len(old), len(new)) > MAX_LINES:
@@ -60,18 +70,24 @@ def _suggestion(path: str, hunk: "Hunk", tool: str | None) -> Suggestion | None:
     return Suggestion(path, first, first + len(old) - 1, before, "".join(new), tool)
 
 
-def _is_in(diff: Diff, one: Suggestion) -> bool:
-    """The patch was made on the merge commit, so its lines must be the head's too.
+def _is_in_diff(diff: Diff, suggestion: Suggestion) -> bool:
+    """Whether the lines to replace lie in one hunk of the diff, with the same text.
 
-    GitHub refuses the whole review if a comment's lines are not all in one hunk.
+    The patch was made on the merge commit, so its lines may differ from the head's. GitHub also
+    refuses the whole review if a comment's lines are not all in one hunk.
     """
-    hunks = (rows for file in diff.files if file.path == one.path for rows in file.hunks())
-    lines = range(one.start_line, one.line + 1)
+    hunks = (rows for file in diff.files if file.path == suggestion.path for rows in file.hunks())
+    lines = range(suggestion.start_line, suggestion.line + 1)
     return any(
-        one.old == "".join(f"{row.text}\n" for row in rows if row.sign != "-" and row.line in lines)
+        suggestion.old
+        == "".join(f"{row.text}\n" for row in rows if row.sign != "-" and row.line in lines)
         for rows in hunks
     )
 
 
-def _overlap(one: Suggestion, other: Suggestion) -> bool:
-    return one.path == other.path and one.start_line <= other.line and other.start_line <= one.line
+def _overlap(first: Suggestion, second: Suggestion) -> bool:
+    return (
+        first.path == second.path
+        and first.start_line <= second.line
+        and second.start_line <= first.line
+    )

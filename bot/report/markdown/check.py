@@ -1,7 +1,8 @@
-"""The check run: the full report, with every cause open and every job linked."""
+"""Render the check run, which has the full report with every cause open and every job linked."""
 
 from typing import NamedTuple
 
+from bot.report import wording
 from bot.report.annotations import MAX_TITLE_BYTES
 from bot.report.markdown.escape import MARKDOWN, fenced, folded
 from bot.report.markdown.fit import SMALLEST, Detail, fit, fits_check
@@ -24,15 +25,17 @@ _STAGES = (
 
 class CheckRunText(NamedTuple):
     title: str
-    """Plain text."""
+    """GitHub shows the title as plain text, and the other two fields as Markdown."""
     summary: str
     text: str
 
 
 def render_check(report: Report, for_agents: str = "") -> CheckRunText:
-    """`for_agents` is the same report as plain text, to be offered in a fold."""
+    """Render the check run. `for_agents` is the same report as plain text, to offer in a fold."""
     if not report.sections:
-        title = "Error in .github/whyred.yml" if report.config_problem else "No failure to report"
+        title = "No failure to report"
+        if report.config_problem:
+            title = f"Error in {wording.CONFIG_FILE}"
         return CheckRunText(
             title, paragraphs(MARKDOWN.phrase(report.progress), *_caveats(report)), ""
         )
@@ -42,11 +45,11 @@ def render_check(report: Report, for_agents: str = "") -> CheckRunText:
         *map(MARKDOWN.phrase, report.standing),
         *map(MARKDOWN.text, report.counts),
     )
-    agent = for_agents and folded(_FOR_AGENTS, fenced([for_agents]))
+    agent_fold = folded(_FOR_AGENTS, fenced([for_agents])) if for_agents else ""
 
     def text(detail: Detail) -> str:
         sections = "\n\n---\n\n".join(sections_markdown(report, detail, None))
-        return paragraphs(sections, "" if detail is SMALLEST else agent)
+        return paragraphs(sections, "" if detail is SMALLEST else agent_fold)
 
     summary = paragraphs(heading, *_caveats(report))
     return CheckRunText(_title(report), summary, fit(text, _STAGES, fits_check))
@@ -60,7 +63,7 @@ def forgotten_check() -> CheckRunText:
 
 
 def _title(report: Report) -> str:
-    """It stands beside the check's name in the merge box, so a lone cause is named outright."""
+    """Return the title that the merge box shows: the only failure's message, or the heading."""
     lead = report.sections[0].entries[0]
     message = " ".join(lead.message.split())
     if report.failures > 1 or lead.instead or not message:
@@ -70,8 +73,9 @@ def _title(report: Report) -> str:
 
 def _caveats(report: Report) -> list[str]:
     problem = MARKDOWN.hint(report.config_problem)
+    label = wording.config_error_label(f"`{wording.CONFIG_FILE}`")
     return [
-        problem and f"**`.github/whyred.yml` has an error, so the defaults apply:** {problem}",
+        f"**{label}, so the defaults apply:** {problem}" if problem else "",
         MARKDOWN.text(report.withheld),
         MARKDOWN.text(" ".join(report.notes)),
     ]

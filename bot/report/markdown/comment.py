@@ -1,10 +1,11 @@
-"""The pull request's one comment, in each of its states."""
+"""Render the pull request's one comment, in each of its states."""
 
 from collections.abc import Sequence
 from functools import partial
 
+from bot.report import wording
 from bot.report.markdown.escape import MARKDOWN, folded
-from bot.report.markdown.fit import CLOSED, Detail, Screen, fit_comment, fits_comment
+from bot.report.markdown.fit import CLOSED, Detail, ScreenLimits, fit_comment, fits_comment
 from bot.report.markdown.marker import position_of
 from bot.report.markdown.sections import sections_markdown
 from bot.report.text import dotted, paragraphs
@@ -18,8 +19,8 @@ _STAGES = (
     Detail(causes=5, titles=10, rows=15, lines=8, width=160, names=2, patch=3_000),
     Detail(causes=2, titles=5, rows=5, lines=5, width=120, names=1),
 )
-_MUTED = "whyred is muted on this pull request. `/whyred unmute` brings the report back."
-_REST = "`/whyred job TEXT` lists a job's findings."
+_MUTED = f"whyred is muted on this pull request. {wording.HOW_TO_UNMUTE}"
+_WHERE_TO_FIND_MORE = "`/whyred job TEXT` lists a job's findings."
 SWITCHED_OFF = (
     f"{MARKER}\n`.github/whyred.yml` has switched this comment off. "
     "Failures are reported in the `whyred` check run."
@@ -31,7 +32,10 @@ def is_report(body: str) -> bool:
 
 
 def render_comment(report: Report, *, above: str = "", below: str = "") -> str:
-    """Between two texts that are not the report's, for which it makes room."""
+    """Render the comment between `above` and `below`, and shorten it to make room for them.
+
+    If even the shortest report does not fit between them, they are left out.
+    """
     for first in range(len(_STAGES) + 1):
         if fits_comment(body := above + _rendered(report, _STAGES[first:]) + below):
             return body
@@ -42,38 +46,40 @@ def _rendered(report: Report, stages: Sequence[Detail]) -> str:
     if report.muted:
         return f"{MARKER}\n{_MUTED}"
     if report.sections:
-        return fit_comment(partial(_failing, report), stages)
+        return fit_comment(partial(_failing_comment, report), stages)
     if report.earlier:
-        return fit_comment(partial(_superseded, report, report.earlier), stages)
-    return f"{MARKER}\n{'✅ ' * report.settled}{MARKDOWN.phrase(report.progress)}"
+        return fit_comment(partial(_superseded_comment, report, report.earlier), stages)
+    tick = "✅ " if report.settled else ""
+    return f"{MARKER}\n{tick}{MARKDOWN.phrase(report.progress)}"
 
 
-def _failing(report: Report, detail: Detail, screen: Screen) -> str:
-    standing = map(MARKDOWN.phrase, report.standing)
+def _failing_comment(report: Report, detail: Detail, screen: ScreenLimits) -> str:
+    tags = map(MARKDOWN.phrase, report.standing)
     notes = MARKDOWN.text(" ".join(report.notes))
     footer = dotted(
         *map(MARKDOWN.text, report.counts),
-        "`.github/whyred.yml` has an error" if report.config_problem else "",
+        wording.config_error_label(f"`{wording.CONFIG_FILE}`") if report.config_problem else "",
         MARKDOWN.link("full report", report.check_url) if report.check_url else "",
         "`/whyred` analyses again",
         "`/whyred help`",
     )
     return paragraphs(
-        f"{MARKER}\n### {dotted(report.heading, MARKDOWN.piece(report.subject), *standing)}",
+        f"{MARKER}\n### {dotted(report.heading, MARKDOWN.piece(report.subject), *tags)}",
         MARKDOWN.text(report.withheld),
-        *sections_markdown(report, detail, screen, rest=_REST),
+        *sections_markdown(report, detail, screen, rest=_WHERE_TO_FIND_MORE),
         notes if screen.extras or not notes else folded("Notes", notes),
         f"<sub>{footer}</sub>",
     )
 
 
-def _superseded(report: Report, earlier: Report, detail: Detail, screen: Screen) -> str:
+def _superseded_comment(
+    report: Report, earlier: Report, detail: Detail, screen: ScreenLimits
+) -> str:
+    """Render the new commit's progress, with the earlier commit's failures folded below it."""
     heading = earlier.heading[:1].lower() + earlier.heading[1:]
-    standing = map(MARKDOWN.phrase, earlier.standing)
+    tags = map(MARKDOWN.phrase, earlier.standing)
     return paragraphs(
         f"{MARKER}\n{MARKDOWN.phrase(report.progress)}",
-        dotted(
-            f"**On the earlier commit {MARKDOWN.piece(earlier.subject)}:** {heading}", *standing
-        ),
+        dotted(f"**On the earlier commit {MARKDOWN.piece(earlier.subject)}:** {heading}", *tags),
         *sections_markdown(earlier, detail, CLOSED._replace(entries=screen.entries)),
     )

@@ -1,8 +1,9 @@
-"""One failure in Markdown: open, folded, on one line, or as a table's row."""
+"""Render one failure in Markdown: open, folded, on one line, or as a row of a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.diagnosis.repository.changes.hunks import is_remark, narrowed
+from bot.report import wording
 from bot.report.markdown.escape import (
     CELL,
     HTML,
@@ -12,9 +13,17 @@ from bot.report.markdown.escape import (
     folded,
     verbatim,
 )
-from bot.report.markdown.fit import Detail, Screen
-from bot.report.text import cut, cut_start, dotted, listed, paragraphs, shortened
-from bot.report.view import Changed, Entry, Names, Phrase, Piece, Reading, joined
+from bot.report.markdown.fit import Detail, ScreenLimits
+from bot.report.text import capitalised, cut, cut_start, dotted, listed, paragraphs, shortened
+from bot.report.view import (
+    ChangeView,
+    Entry,
+    ModelReading,
+    NameList,
+    Phrase,
+    TextPiece,
+    join_phrase,
+)
 
 MESSAGE_WIDTH = 200
 SHORT_MESSAGE_WIDTH = 120
@@ -25,64 +34,80 @@ MAX_COMMAND_LENGTH = 500
 MAX_NAMES_IN_FOLD = 50
 
 
-def open_entry(entry: Entry, detail: Detail, screen: Screen | None, said: set[Piece]) -> str:
-    """With no `screen`, all of it is open. `said` gathers the changes that are in sight."""
-    title = f"**{_subject(entry, MARKDOWN, min(MESSAGE_WIDTH, detail.width))}**"
-    title += _in_place(entry, MARKDOWN, PATH_WIDTH)
+def open_entry(
+    entry: Entry, detail: Detail, screen: ScreenLimits | None, shown_changes: set[TextPiece]
+) -> str:
+    """Render an entry with its title and body. With no `screen`, all of the body is open.
+
+    `shown_changes` collects the places of the changes that are visible without unfolding, so that
+    later entries can refer to them. A folded body gets a copy, since what it shows is hidden.
+    """
+    title = f"**{_title_text(entry, MARKDOWN, min(MESSAGE_WIDTH, detail.width))}**"
+    title += _place_suffix(entry, MARKDOWN, PATH_WIDTH)
     jobs = MARKDOWN.text(f"in {listed(entry.jobs, detail.names)}") if entry.jobs else ""
-    named = screen is None or screen.roomy or not entry.affected.number
-    title += "" if named else f", {entry.affected.number}"
+    if screen and not screen.roomy and entry.affected.number:
+        # The list of tests or places is folded, so the title gives their number.
+        title += f", {entry.affected.number}"
     title = dotted(title, jobs, *map(MARKDOWN.phrase, entry.standing))
     if screen and screen.bare:
-        body = paragraphs(*_body(entry, detail, None, set(said)))
-        return paragraphs(title, body and folded("Details", body))
+        body = paragraphs(*_body(entry, detail, None, set(shown_changes)))
+        return paragraphs(title, folded("Details", body) if body else "")
     if not entry.message and not entry.change and entry.excerpt.caption:
         title += f". {entry.excerpt.caption}"
-    return paragraphs(title, *_body(entry, detail, screen, said))
+    return paragraphs(title, *_body(entry, detail, screen, shown_changes))
 
 
-def folded_entry(entry: Entry, detail: Detail, said: set[Piece]) -> str:
+def folded_entry(entry: Entry, detail: Detail, shown_changes: set[TextPiece]) -> str:
     jobs = MARKDOWN.text(listed(entry.jobs, detail.names))
     caption = "" if entry.message or entry.change else entry.excerpt.caption
     body = paragraphs(
-        caption, *_body(entry, detail, None, set(said)), dotted(jobs, log_link(entry))
+        caption, *_body(entry, detail, None, set(shown_changes)), dotted(jobs, log_link(entry))
     )
-    same = "the same change" if entry.change and entry.change.place in said else ""
+    same = "the same change" if entry.change and entry.change.place in shown_changes else ""
     summary = dotted(one_line(entry, HTML), same)
     return folded(summary, body) if body else dotted(one_line(entry, MARKDOWN), same)
 
 
 def one_line(entry: Entry, style: Markdown) -> str:
-    title = _subject(entry, style, SHORT_MESSAGE_WIDTH) + _in_place(entry, style, SHORT_PATH_WIDTH)
-    title += f", {entry.affected.number}" if entry.affected.number else ""
+    title = _title_text(entry, style, SHORT_MESSAGE_WIDTH) + _place_suffix(
+        entry, style, SHORT_PATH_WIDTH
+    )
+    if entry.affected.number:
+        title += f", {entry.affected.number}"
     return dotted(title, entry.job_count, *map(style.phrase, entry.standing))
 
 
-def table(rows: Sequence[Entry], detail: Detail, change: Changed | None) -> str:
-    """`change` is the one that the table's title ties all of them to."""
+def table(rows: Sequence[Entry], detail: Detail, change: ChangeView | None) -> str:
+    """Render the rows as a table, without the columns that would be empty.
+
+    Give `change` if the table's title already ties all the rows to it.
+    """
 
     def cells(row: Entry) -> list[str]:
         names = [CELL.piece(name) for name in row.affected.short[:1]]
-        tied = row.change and not change and f"changed {_place(row.change.place, CELL)}"
         if row.change and row.change.is_new_test:
-            tied = "new test"
+            change_note = "new test"
+        elif row.change and not change:
+            change_note = f"changed {_place(row.change.place, CELL)}"
+        else:
+            change_note = ""
         return [
             listed(names, 1, row.affected.total),
             CELL.code(shortened(row.message, min(MESSAGE_WIDTH, detail.width))),
             _place(row.place, CELL) if row.place else "",
-            dotted(tied or "", row.job_count, *map(CELL.phrase, row.standing)),
+            dotted(change_note, row.job_count, *map(CELL.phrase, row.standing)),
         ]
 
     lines = [["Test", "Message", "Place", ""], *map(cells, rows)]
-    used = [at for at in range(len(lines[0])) if any(line[at] for line in lines[1:])]
-    texts = [f"| {' | '.join(line[at] for at in used)} |" for line in lines]
+    used = [column for column in range(len(lines[0])) if any(line[column] for line in lines[1:])]
+    texts = [f"| {' | '.join(line[column] for column in used)} |" for line in lines]
     return "\n".join([texts[0], "|" + "---|" * len(used), *texts[1:]])
 
 
 def log_link(entry: Entry) -> str:
     if entry.log:
         return MARKDOWN.piece(entry.log)
-    return f"log line {entry.log_line}" if entry.log_line else ""
+    return wording.log_line_label(entry.log_line)
 
 
 def command(entry: Entry, style: Markdown) -> str:
@@ -91,77 +116,104 @@ def command(entry: Entry, style: Markdown) -> str:
     return style.code(text) if 0 < len(text) <= MAX_COMMAND_LENGTH else ""
 
 
-def names(affected: Names, most: int) -> str:
-    return affected.listed(most, lambda name: _place(name, MARKDOWN, PATH_WIDTH))
+def names(affected: NameList, limit: int) -> str:
+    return affected.listed(limit, lambda name: _place(name, MARKDOWN, PATH_WIDTH))
 
 
-def _subject(entry: Entry, style: Markdown, width: int) -> str:
+def _title_text(entry: Entry, style: Markdown, width: int) -> str:
     return entry.instead or style.code(shortened(entry.message, width))
 
 
-def _in_place(entry: Entry, style: Markdown, width: int) -> str:
+def _place_suffix(entry: Entry, style: Markdown, width: int) -> str:
     return f" in {_place(entry.place, style, width)}" if entry.place else ""
 
 
-def _place(place: Piece, style: Markdown, width: int = SHORT_PATH_WIDTH) -> str:
+def _place(place: TextPiece, style: Markdown, width: int = SHORT_PATH_WIDTH) -> str:
     return style.piece(place._replace(text=cut_start(place.text, width)))
 
 
-def _body(entry: Entry, detail: Detail, screen: Screen | None, said: set[Piece]) -> list[str]:
-    roomy, extras = (screen.roomy, screen.extras) if screen else (True, True)
-    lines = min(screen.lines, detail.lines) if screen else detail.lines
-    if entry.patch and not roomy:
-        lines = 0  # With a patch to apply, the room is better spent on other failures.
+def _body(
+    entry: Entry, detail: Detail, screen: ScreenLimits | None, shown_changes: set[TextPiece]
+) -> list[str]:
+    """Return the paragraphs below an entry's title. What `screen` has no room for is folded."""
+    is_roomy = screen is None or screen.roomy
+    shows_extras = screen is None or screen.extras
+    max_lines = min(screen.lines, detail.lines) if screen else detail.lines
+    if entry.patch and not is_roomy:
+        max_lines = 0  # With a patch to apply, the room is better spent on other failures.
+    folded_parts: dict[str, str] = {}
+
     patch = verbatim(entry.patch, "diff") if 0 < len(entry.patch) <= detail.patch else ""
-    is_open = bool(patch) and (screen is None or (roomy and patch.count("\n") <= lines + 1))
-    whole = "" if patch and entry.is_patch_printed else _excerpt(entry, detail, screen)
-    brief = whole
-    if whole and lines < len(entry.excerpt.lines):
-        brief = _brief(entry, lines, detail.width)
+    is_patch_open = screen is None or (is_roomy and patch.count("\n") <= max_lines + 1)
+
+    whole_excerpt = "" if patch and entry.is_patch_printed else _excerpt(entry, detail, screen)
+    excerpt = whole_excerpt
+    if whole_excerpt and max_lines < len(entry.excerpt.lines):
+        excerpt = _brief_excerpt(entry, max_lines, detail.width)
+    if excerpt != whole_excerpt:
+        folded_parts["the whole excerpt"] = whole_excerpt
+
     hint = MARKDOWN.hint(cut(entry.hint, HINT_WIDTH), entry.hint_links)
-    run = command(entry, MARKDOWN)
-    run = "" if run in hint else run
-    later = {"the whole excerpt": whole if brief != whole else ""}
-    change = _change(entry, detail, said, roomy=roomy)
+    command_markup = command(entry, MARKDOWN)
+    if command_markup in hint:
+        command_markup = ""
+
+    change = _change(entry, detail, shown_changes, roomy=is_roomy)
     if screen and screen.hunk != "whole" and entry.change and "\n" in change:
-        sentence, _, later["the changed lines"] = change.partition(":\n")
+        sentence, _, whole_hunk = change.partition(":\n")
+        folded_parts["the changed lines"] = whole_hunk
         rows = _brief_hunk(entry.change.hunk, entry) if screen.hunk == "brief" else []
         change = f"{sentence}:\n{_hunk(rows, detail)}" if rows else f"{sentence}."
-    if not roomy and entry.affected.number and entry.affected.short:
-        most = min(MAX_NAMES_IN_FOLD, 5 * detail.names)
-        later["the " + ("tests" if entry.affected.tests else "places")] = names(
-            entry.affected, most
-        )
+
+    if not is_roomy and entry.affected.number and entry.affected.short:
+        title = "the tests" if entry.affected.tests else "the places"
+        folded_parts[title] = names(entry.affected, min(MAX_NAMES_IN_FOLD, 5 * detail.names))
+
     remarks = MARKDOWN.text(" ".join(entry.remarks[: detail.names]))
     reading = _reading(entry.reading, detail) if entry.reading else ""
-    if not extras:
-        later |= {"a model's reading": reading, "remarks": remarks}
-    later = {title: text for title, text in later.items() if text}
-    apply = f"The patch, for {HTML.code(entry.apply_command)}"
+    if not shows_extras:
+        folded_parts |= {"a model's reading": reading, "remarks": remarks}
+
     return [
         change,
         *(f"{_sentence_of(sentence)}." for sentence in entry.sentences),
-        entry.excerpt.caption if (entry.message or entry.change) and brief else "",
-        brief,
+        entry.excerpt.caption if (entry.message or entry.change) and excerpt else "",
+        excerpt,
         _upgrades(entry),
         f"**Hint:** {hint}" if hint else "",
-        _affected(entry, detail, brief) if roomy or not entry.affected.number else "",
-        run and f"**{entry.to_run[0]}:** {run}",
-        f"{apply}:\n{patch}" if is_open else patch and folded(apply, patch),
-        "The patch is too long to show here: see the log." if entry.patch and not patch else "",
-        *([reading, remarks] if extras else []),
-        folded(_fold_title(later), paragraphs(*later.values())) if later else "",
+        _affected(entry, detail, excerpt) if is_roomy or not entry.affected.number else "",
+        f"**{entry.to_run[0]}:** {command_markup}" if command_markup else "",
+        _patch_paragraph(entry, patch, is_open=is_patch_open),
+        reading if shows_extras else "",
+        remarks if shows_extras else "",
+        _combined_fold(folded_parts),
         _job_logs(entry, detail.links),
     ]
 
 
-def _fold_title(titles: Iterable[str]) -> str:
-    words = listed(list(titles), 5)
-    return words[0].upper() + words[1:]
+def _patch_paragraph(entry: Entry, code_block: str, *, is_open: bool) -> str:
+    """Show the patch under its label. `code_block` is empty if the patch is too long to show."""
+    if not entry.patch:
+        return ""
+    if not code_block:
+        return "The patch is too long to show here: see the log."
+    label = wording.patch_label(HTML.code(entry.apply_command))
+    return f"{label}:\n{code_block}" if is_open else folded(label, code_block)
 
 
-def _excerpt(entry: Entry, detail: Detail, screen: Screen | None) -> str:
-    """Empty if it would only repeat the title, which is longer on the first screen."""
+def _combined_fold(texts_by_title: Mapping[str, str]) -> str:
+    """Put the texts that are not empty into one fold, whose summary lists their titles."""
+    titles = [title for title, text in texts_by_title.items() if text]
+    if not titles:
+        return ""
+    return folded(capitalised(listed(titles, 5)), paragraphs(*texts_by_title.values()))
+
+
+def _excerpt(entry: Entry, detail: Detail, screen: ScreenLimits | None) -> str:
+    """Return the excerpt as a code block, or nothing if it would only repeat the title.
+
+    The title of an entry on the first screen shows more of the message than a folded one does.
+    """
     rows = entry.excerpt.lines
     if len(rows) == 1 and rows[0].text.strip() == entry.message[:SHORT_MESSAGE_WIDTH]:
         return ""
@@ -172,24 +224,29 @@ def _excerpt(entry: Entry, detail: Detail, screen: Screen | None) -> str:
     return fenced(texts)
 
 
-def _brief(entry: Entry, lines: int, width: int) -> str:
-    """The fold below it says that there is more, so it needs no remark at either end."""
+def _brief_excerpt(entry: Entry, lines: int, width: int) -> str:
+    """Return a shortened excerpt, without the `left out` remarks at its start and end.
+
+    The fold below it already shows that there is more.
+    """
     rows = entry.excerpt.shortened(lines, width)
-    numbered = [at for at, row in enumerate(rows) if row.number]
+    numbered = [index for index, row in enumerate(rows) if row.number]
     return fenced(row.text for row in rows[numbered[0] : numbered[-1] + 1]) if numbered else ""
 
 
-def _change(entry: Entry, detail: Detail, said: set[Piece], *, roomy: bool) -> str:
+def _change(entry: Entry, detail: Detail, shown_changes: set[TextPiece], *, roomy: bool) -> str:
     if (change := entry.change) is None:
         return ""
-    sentence, is_repeated = _sentence_of(change.sentence), change.place in said
-    said.add(change.place)
+    sentence = _sentence_of(change.sentence)
+    is_repeated = change.place in shown_changes
+    shown_changes.add(change.place)
     if is_repeated or not change.hunk:
         return sentence + (", as above." if change.hunk else ".")
     hunk = list(change.hunk)
     if not roomy:
-        changed = [at for at, row in enumerate(hunk) if row[0] != " "] or [0]
-        context = int(changed[-1] - changed[0] < 2)
+        changed = [index for index, row in enumerate(hunk) if row[0] != " "] or [0]
+        # Only a change of one or two lines keeps a line of context on each side.
+        context = 1 if changed[-1] - changed[0] < 2 else 0
         hunk = hunk[max(changed[0] - context, 0) : changed[-1] + 1 + context]
     return f"{sentence}:\n{_hunk(hunk, detail)}"
 
@@ -200,18 +257,18 @@ def _hunk(hunk: Sequence[str], detail: Detail) -> str:
 
 
 def _brief_hunk(hunk: Sequence[str], entry: Entry) -> list[str]:
-    """Only the changed lines that say something, and none if the excerpt quotes a new one."""
+    """Return the changed lines that are not blank, or none if the excerpt quotes an added one."""
     rows = [row for row in hunk if row[0] in "+-" and row[1:].strip()]
     quoted = {line.text.strip() for line in entry.excerpt.lines}
     return [] if any(row[0] == "+" and row[1:].strip() in quoted for row in rows) else rows
 
 
 def _sentence_of(phrase: Phrase) -> str:
-    return joined(phrase, lambda piece: _place(piece, MARKDOWN, PATH_WIDTH))
+    return join_phrase(phrase, lambda piece: _place(piece, MARKDOWN, PATH_WIDTH))
 
 
 def _without_margin(rows: list[str]) -> list[str]:
-    """Deep indentation that all the lines share says nothing, and blank ends take room."""
+    """Remove blank lines at both ends, and all but four columns of the shared indentation."""
     while rows and not rows[0].strip():
         del rows[0]
     while rows and not rows[-1].strip():
@@ -222,35 +279,36 @@ def _without_margin(rows: list[str]) -> list[str]:
 
 
 def _upgrades(entry: Entry) -> str:
-    versions = listed([MARKDOWN.phrase(one) for one in entry.upgrades], len(entry.upgrades))
-    return versions and f"{versions} since this last passed."
+    versions = listed([MARKDOWN.phrase(upgrade) for upgrade in entry.upgrades], len(entry.upgrades))
+    return f"{versions} since this last passed." if versions else ""
 
 
 def _affected(entry: Entry, detail: Detail, excerpt: str) -> str:
-    """The tests or places that have this cause, unless the rest of the entry says so already."""
+    """List the cause's tests or places, unless the command or the excerpt names the only one."""
     affected = entry.affected
     shown = _letters(entry.to_run[1] + excerpt)
-    # A long name is shown without its middle.
-    ends = [end for name in affected.short[:1] for end in name.text.split("…")[-1:]]
-    known = any(_letters(end) in shown for end in ends)
-    return "" if known and not affected.number else names(affected, detail.names)
+    # A long name is shown without its middle, so only its end is searched for.
+    ends = [name.text.split("…")[-1] for name in affected.short[:1]]
+    is_shown = any(_letters(end) in shown for end in ends)
+    return "" if is_shown and not affected.number else names(affected, detail.names)
 
 
 def _letters(text: str) -> str:
-    """A test's name is escaped in a command, and may be spread over lines in an excerpt."""
+    """Keep only letters and digits, since a test's name may be escaped or spread over lines."""
     return "".join(filter(str.isalnum, text))
 
 
-def _reading(reading: Reading, detail: Detail) -> str:
+def _reading(reading: ModelReading, detail: Detail) -> str:
     numbers = [str(line.number) for line in reading.cited if line.number]
-    source = f", from log line{'s' * (len(numbers) > 1)} {listed(numbers, 5)}" if numbers else ""
-    said = MARKDOWN.text(cut(f"{reading.cause} {reading.fix}", 4 * detail.width))
+    noun = "log lines" if len(numbers) > 1 else "log line"
+    source = f", from {noun} {listed(numbers, 5)}" if numbers else ""
+    text = MARKDOWN.text(cut(reading.text, 4 * detail.width))
     model = MARKDOWN.code(reading.model)
-    return f"> **A model's reading, which may be wrong** ({model}{source}): {said}"
+    return f"> **{capitalised(wording.MODEL_READING)}** ({model}{source}): {text}"
 
 
-def _job_logs(entry: Entry, most: int) -> str:
-    links = [MARKDOWN.piece(link) for link in entry.job_logs[:most]]
+def _job_logs(entry: Entry, limit: int) -> str:
+    links = [MARKDOWN.piece(link) for link in entry.job_logs[:limit]]
     if not links:
         return ""
     if rest := len(entry.job_logs) - len(links):

@@ -9,7 +9,8 @@ from bot.report.markdown.marker import position_of
 from bot.report.markdown.single import findings_markdown
 from bot.report.scrubbing import NAME_WIDTH, Scrubber
 from bot.report.text import counted, cut, listed, paragraphs
-from bot.report.view import Report, Search
+from bot.report.view import JobSearchResult, Report
+from bot.report.wording import HOW_TO_UNMUTE, NO_CLEAR_CAUSE, not_shown_sentence
 
 REPLY_MARKER = "<!-- whyred:reply -->"
 MAX_JOBS = 10
@@ -41,11 +42,13 @@ def is_reply(body: str) -> bool:
 
 
 def help_reply(*, unknown: bool = False) -> str:
-    return reply("whyred does not know that command. These are the ones it has:" * unknown, _HELP)
+    if unknown:
+        return reply("whyred does not know that command. These are the ones it has:", _HELP)
+    return reply(_HELP)
 
 
-def job_reply(search: Search) -> str:
-    """Every finding of the failed jobs that match."""
+def job_reply(search: JobSearchResult) -> str:
+    """List every finding of the failed jobs that match the search."""
     if not search.failed.total:
         return nothing_failed_reply(search.commit)
     wanted, commit = MARKDOWN.code(search.text), MARKDOWN.code(search.commit)
@@ -53,18 +56,18 @@ def job_reply(search: Search) -> str:
         failed = search.failed.listed(MAX_JOBS, MARKDOWN.piece)
         return reply(f"No failed job on {commit} matches {wanted}. {failed}.")
     opening = f"Findings of {counted(search.matching, 'failed job')} matching {wanted} on {commit}"
-    most = {detail: jobs for jobs, detail in _STAGES}
+    max_jobs_by_stage = {detail: jobs for jobs, detail in _STAGES}
 
     def render(detail: Detail) -> str:
-        shown = search.found[: most.get(detail, 1)]
+        shown = search.found[: max_jobs_by_stage.get(detail, 1)]
         rest = search.matching - len(shown)
         return reply(
             f"{opening}:",
             *(_job(report, detail) for report in shown),
-            f"Not shown: {counted(rest, 'more job')}. Give more of the name." if rest else "",
+            f"{not_shown_sentence(rest, 'more job')} Give more of the name." if rest else "",
         )
 
-    return fit(render, most, fits_comment)
+    return fit(render, max_jobs_by_stage, fits_comment)
 
 
 def nothing_failed_reply(sha: str) -> str:
@@ -76,7 +79,7 @@ def not_analysed_reply() -> str:
 
 
 def muted_reply() -> str:
-    return reply("Muted on this pull request. `/whyred unmute` brings the report back.")
+    return reply(f"Muted on this pull request. {HOW_TO_UNMUTE}")
 
 
 def unmuted_reply() -> str:
@@ -97,19 +100,24 @@ def forgotten_reply() -> str:
 def rerun_reply(
     *, started: Sequence[str], refused: Sequence[str] = (), action: bool = False
 ) -> str:
-    """Both are names of workflows. GitHub may start no workflow when the Action's re-run ends."""
+    """Say which workflows were `started` again, and which GitHub `refused` to start.
+
+    `action` is True when whyred runs as an Action. GitHub may then start no workflow when the
+    re-run ends, so the report may not be updated.
+    """
     if not started and not refused:
         return reply("There is no failed run to run again.")
-    return reply(
-        f"Started the failed jobs of {_workflows(started)} again." if started else "",
-        "If the report does not change when they end, `/whyred` brings it up to date."
-        if started and action
-        else "",
-        f"GitHub refused to run {_workflows(refused)} again. It does so while a run is in "
-        "progress, 30 days after it began, and after 50 attempts."
-        if refused
-        else "",
-    )
+    parts = []
+    if started:
+        parts.append(f"Started the failed jobs of {_workflows(started)} again.")
+    if started and action:
+        parts.append("If the report does not change when they end, `/whyred` brings it up to date.")
+    if refused:
+        parts.append(
+            f"GitHub refused to run {_workflows(refused)} again. It does so while a run is in "
+            "progress, 30 days after it began, and after 50 attempts."
+        )
+    return reply(*parts)
 
 
 def rerun_permission_reply(*, action: bool = False) -> str:
@@ -132,7 +140,7 @@ def needs_write_reply(command_name: str) -> str:
 
 
 def writers_choice_reply(*, muted: bool) -> str:
-    """`muted` is the state that a writer chose, and that stays."""
+    """Refuse to undo a writer's choice. `muted` is the state that the writer chose."""
     state = "muted" if muted else "unmuted"
     return reply(f"Someone with write permission {state} whyred here; only a writer can undo that.")
 
@@ -154,4 +162,4 @@ def _workflows(names: Sequence[str]) -> str:
 
 def _job(report: Report, detail: Detail) -> str:
     body = MARKDOWN.text(report.withheld) or findings_markdown(report, detail, None)
-    return paragraphs(f"#### {MARKDOWN.piece(report.subject)}", body or "No clear cause was found.")
+    return paragraphs(f"#### {MARKDOWN.piece(report.subject)}", body or f"{NO_CLEAR_CAUSE}.")

@@ -1,8 +1,8 @@
-"""One job's every finding in Markdown, for `whyred diagnose` and `/whyred job`."""
+"""Render all the findings of one job in Markdown, for `whyred diagnose` and `/whyred job`."""
 
 from bot.report.markdown import entry as entries
 from bot.report.markdown.escape import MARKDOWN, folded
-from bot.report.markdown.fit import Detail, Screen, fit_comment
+from bot.report.markdown.fit import Detail, ScreenLimits, fit_comment
 from bot.report.markdown.sections import sections_markdown
 from bot.report.text import counted, cut_start, dotted, paragraphs
 from bot.report.view import Entry, Report
@@ -15,7 +15,7 @@ _STAGES = (
 
 
 def render_markdown(report: Report) -> str:
-    """It fits a comment, and is as safe to paste into one as the App's own."""
+    """Render a log's report. It fits a comment, and is as safe to post as the App's own."""
     name = MARKDOWN.code(cut_start(report.subject.text, entries.PATH_WIDTH))
     heading = f"### {name}: {report.heading}"
     return fit_comment(
@@ -24,12 +24,12 @@ def render_markdown(report: Report) -> str:
     )
 
 
-def findings_markdown(report: Report, detail: Detail, screen: Screen | None) -> str:
+def findings_markdown(report: Report, detail: Detail, screen: ScreenLimits | None) -> str:
     blocks = list(sections_markdown(report, detail, screen))
     is_open = screen is None or (screen.roomy and not report.sections)
     for job in report.jobs:
         for title, asides in job.asides:
-            items = [_brief(aside) for aside in asides[: detail.titles]]
+            items = [_list_item(aside) for aside in asides[: detail.titles]]
             if rest := len(asides) - len(items):
                 items.append(f"- {counted(rest, 'finding')} not shown")
             body = "\n".join(items)
@@ -40,5 +40,5 @@ def findings_markdown(report: Report, detail: Detail, screen: Screen | None) -> 
     return paragraphs(*blocks, notes if is_open or not notes else folded("Notes", notes))
 
 
-def _brief(aside: Entry) -> str:
+def _list_item(aside: Entry) -> str:
     return "- " + dotted(entries.one_line(aside, MARKDOWN), entries.log_link(aside))

@@ -1,4 +1,4 @@
-"""The bodies of a review of suggested changes."""
+"""Render the review that holds the suggested changes, and its comments."""
 
 from bot.diagnosis.patterns import Pattern
 from bot.report.markdown.escape import MARKDOWN, verbatim
@@ -10,15 +10,16 @@ _MARKER = Pattern(r"^<!-- whyred:suggestion ([0-9a-f]+) -->")
 
 
 def render_suggestion(suggestion: Suggestion) -> str:
-    tool = MARKDOWN.code(suggestion.tool) if suggestion.tool else "A failed check"
-    reason = f"{tool} asks for this change."
     if suggestion.tool is None:
         reason = "whyred made this change, and its report says why."
+    else:
+        tool = MARKDOWN.code(suggestion.tool) if suggestion.tool else "A failed check"
+        reason = f"{tool} asks for this change."
     block = verbatim(suggestion.new, "suggestion")
     return f"<!-- whyred:suggestion {suggestion.key} -->\n{reason}\n\n{block}"
 
 
 def key_in(body: str) -> str | None:
-    """The key of the suggestion that a review comment holds."""
-    found = _MARKER.match(body)
-    return found[1] if found else None
+    """Return the key of the suggestion in a review comment, if it has one."""
+    match = _MARKER.match(body)
+    return match[1] if match else None
