@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from bot.config.model import Config, OwnRule, Skip
-from bot.config.reading import ConfigError, Document, KeyPath, decode, read_document
+from bot.config.reading import ConfigDocument, ConfigError, KeyPath, decode, read_document
 
 CONFIG_PATH = ".github/whyred.yml"
 CONFIG_PATHS = (CONFIG_PATH, ".github/whyred.yaml")
@@ -31,35 +31,40 @@ _MEANS_REDACT = ("redact", "secret", "mask", "censor", "scrub")
 
 @dataclass(frozen=True, slots=True)
 class LoadedConfig:
+    """The config to use, and what is wrong with the file, if anything is."""
+
     config: Config
     problem: str | None = None
     withhold_log_text: bool = False
     """The file may ask for redactions that cannot be read, so no log text may be posted."""
     blobs: tuple[str, ...] = ()
-    """Git's ids of the files, where they came from GitHub."""
+    """Git's blob ids of the files, if they came from GitHub."""
 
 
 def parse_config(data: bytes) -> Config:
-    """Raises ConfigError for the first thing that is wrong."""
+    """Parse one config file. Raises ConfigError for the first thing that is wrong."""
     return _validated(read_document(decode(data)))
 
 
 def load_config(data: bytes | None, other: bytes | None = None) -> LoadedConfig:
-    """The files at CONFIG_PATHS, or None for one that is missing.
+    """Load the config from the two files at CONFIG_PATHS. Give None for one that is missing.
 
-    A missing or broken file gives the defaults, with the redact patterns if they are sound.
+    A missing or broken file gives the defaults, with its redact patterns if they are valid.
     """
-    first, *rest = [_loaded(one) for one in (data, other) if one is not None] or [_loaded(b"")]
-    if not rest:
-        return first
+    files = [_load_file(content) for content in (data, other) if content is not None]
+    if not files:
+        return _load_file(b"")
+    if len(files) == 1:
+        return files[0]
+    first, second = files
     return LoadedConfig(
-        first.config.model_copy(update={"redact": first.config.redact + rest[0].config.redact}),
+        first.config.model_copy(update={"redact": first.config.redact + second.config.redact}),
         first.problem or "`whyred.yaml` exists too, and only its `redact` is used; keep one file",
-        first.withhold_log_text or rest[0].withhold_log_text,
+        first.withhold_log_text or second.withhold_log_text,
     )
 
 
-def _loaded(data: bytes) -> LoadedConfig:
+def _load_file(data: bytes) -> LoadedConfig:
     try:
         text = decode(data)
     except ConfigError as error:
@@ -67,8 +72,10 @@ def _loaded(data: bytes) -> LoadedConfig:
     try:
         document = read_document(text)
     except ConfigError as error:
-        # Without a structure, any word like `redact` may be the key.
-        words = set("".join(c if c.isalpha() else " " for c in text.replace("\0", "")).split())
+        # The file cannot be parsed, so any word in it that resembles `redact` may be that key.
+        words = set(
+            "".join(char if char.isalpha() else " " for char in text.replace("\0", "")).split()
+        )
         return LoadedConfig(Config(), str(error), any(map(_suggests_redaction, words)))
     try:
         return LoadedConfig(_validated(document))
@@ -81,29 +88,29 @@ def _loaded(data: bytes) -> LoadedConfig:
     return LoadedConfig(fallback, problem, withhold_log_text=_has_stray_redactions(document))
 
 
-def _validated(document: Document) -> Config:
+def _validated(document: ConfigDocument) -> Config:
     errors = list(document.repeated)
     try:
         config = Config.model_validate(document.values)
     except ValidationError as invalid:
-        errors += (_described(error, document) for error in invalid.errors())
+        errors += (_config_error_for(error, document) for error in invalid.errors())
     else:
         # An unknown key with nothing after it has no value for the model to refuse.
         errors += (
-            ConfigError(_unknown(key), key=key, line=line)
+            ConfigError(_unknown_key_reason(key), key=key, line=line)
             for key, line in document.lines.items()
             if len(key) == 1 and key[0] not in Config.model_fields
         )
         if not errors:
             return config
-    # A misspelt key is also a missing one, and the misspelling is the more useful to hear of.
+    # A misspelt key is also reported as missing, and the misspelling is the more useful error.
     raise min(errors, key=lambda error: (_REASONS["missing"] in str(error), error.line or 0))
 
 
-def _described(error: ErrorDetails, document: Document) -> ConfigError:
+def _config_error_for(error: ErrorDetails, document: ConfigDocument) -> ConfigError:
     key = error["loc"]
     if error["type"] == "extra_forbidden":
-        reason = _unknown(key)
+        reason = _unknown_key_reason(key)
     else:
         reason = _REASONS.get(error["type"], "is not valid").format(**error.get("ctx", {}))
     if error["type"] == "literal_error":
@@ -111,14 +118,14 @@ def _described(error: ErrorDetails, document: Document) -> ConfigError:
     return ConfigError(reason, key=key, line=document.line_of(key))
 
 
-def _unknown(key: KeyPath) -> str:
+def _unknown_key_reason(key: KeyPath) -> str:
     known = list(_SECTIONS[key[:-1][:1]].model_fields)
     if close := get_close_matches(str(key[-1])[:50].lower(), known, n=1):
         return f"unknown key; did you mean `{close[0]}`?"
     return f"unknown key; the keys here are {', '.join(known)}"
 
 
-def _has_stray_redactions(document: Document) -> bool:
+def _has_stray_redactions(document: ConfigDocument) -> bool:
     """Whether a redact key is repeated, misspelt, or indented under something else."""
     if any(error.key == "redact" for error in document.repeated):
         return True

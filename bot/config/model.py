@@ -26,12 +26,13 @@ from bot.diagnosis.project import MAX_PATTERN_LENGTH, ProjectRules, Rule, check_
 MAX_ITEMS = 50
 MAX_EXAMPLES = 10
 
+# Ways to mistype a pattern: within extra quotes, as JavaScript's `/token-\d+/i`, or as `\\d`.
 _QUOTED = Pattern(r"""r?['"‘’‚“”„«»´`](.+)['"‘’“”«»´`],?$""")
 _SLASHED = Pattern(r"/(.+)/([gimsu]{0,5})$")
 _DOUBLED = Pattern(r"\\(\\[bdswDSW.])")
 
 
-def _fit_to_run(pattern: str) -> str:
+def _checked_pattern(pattern: str) -> str:
     try:
         check_pattern(pattern)
     except PatternError as error:
@@ -39,21 +40,21 @@ def _fit_to_run(pattern: str) -> str:
     return pattern
 
 
-def _as_meant(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    """Add what was probably meant: a `redact` pattern that never matches would leak in silence."""
+def _with_probable_meanings(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Add each pattern's probable meaning, since one that never matches would silently leak."""
     meant = []
     for pattern in patterns:
         if "${{" in pattern:
             raise ValueError("`${{ }}` is not filled in here; write a pattern for the value")
-        # Double quotes make `\b` a backspace, and a block ends in a line break.
+        # In YAML, double quotes turn `\b` into a backspace, and a block ends in a line break.
         text = pattern.replace("\b", r"\b").strip()
         if "\n" in text:
             raise ValueError("a pattern is searched for in one line, and cannot hold a line break")
         if quoted := _QUOTED.match(text):
             text = quoted[1]
         if slashed := _SLASHED.match(text):
-            text = "(?i)" * ("i" in slashed[2]) + slashed[1]
-        for reading in (text, _DOUBLED.sub(lambda found: found[1], text)):
+            text = f"(?i){slashed[1]}" if "i" in slashed[2] else slashed[1]
+        for reading in (text, _DOUBLED.sub(lambda match: match[1], text)):
             with suppress(PatternError):
                 check_pattern(reading)
                 meant.append(reading)
@@ -61,7 +62,7 @@ def _as_meant(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Regex = Annotated[
-    str, Field(min_length=1, max_length=MAX_PATTERN_LENGTH), AfterValidator(_fit_to_run)
+    str, Field(min_length=1, max_length=MAX_PATTERN_LENGTH), AfterValidator(_checked_pattern)
 ]
 # A list stops at its first bad pattern, because one that is too complex is slow to compile.
 Regexes = Annotated[tuple[Regex, ...], Field(max_length=MAX_ITEMS), FailFast()]
@@ -76,14 +77,17 @@ Explain = Literal["off", "command", "unclear", "always"]
 
 
 def _switch_as_word(value: object) -> object:
-    return ("command" if value else "off") if isinstance(value, bool) else value
+    """Read `explain: true` as `command`, and `explain: false` as `off`."""
+    if isinstance(value, bool):
+        return "command" if value else "off"
+    return value
 
 
-class _Section(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
-class Skip(_Section):
+class Skip(_StrictModel):
     """What whyred does not report. `*` stands for any text, and letter case does not matter."""
 
     workflows: Names = Field(default=(), description="Workflows, by name or by file name.")
@@ -92,7 +96,7 @@ class Skip(_Section):
     )
 
 
-class OwnRule(_Section):
+class OwnRule(_StrictModel):
     """A message that the repository's own tools print when they fail."""
 
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
@@ -128,7 +132,7 @@ class OwnRule(_Section):
         return examples
 
 
-class Config(_Section):
+class Config(_StrictModel):
     """Settings for whyred in one repository, read from .github/whyred.yml on its default branch."""
 
     model_config = ConfigDict(title="whyred")
@@ -152,7 +156,7 @@ class Config(_Section):
     ignore: Regexes = Field(
         default=(), description="RE2 patterns for lines that are never the cause."
     )
-    redact: Annotated[Regexes, AfterValidator(_as_meant)] = Field(
+    redact: Annotated[Regexes, AfterValidator(_with_probable_meanings)] = Field(
         default=(), description="RE2 patterns for text that is never shown or stored."
     )
 
@@ -173,7 +177,10 @@ class Config(_Section):
         return _any_matches(self.skip.jobs, (name, caller, name.partition(" (")[0]))
 
     def project_rules(self) -> ProjectRules:
-        rules = (Rule(id=r.id, pattern=r.pattern, kind=r.kind, hint=r.hint) for r in self.rules)
+        rules = (
+            Rule(id=rule.id, pattern=rule.pattern, kind=rule.kind, hint=rule.hint)
+            for rule in self.rules
+        )
         return ProjectRules(rules=tuple(rules), ignore=self.ignore, redact=self.redact)
 
 
@@ -182,16 +189,21 @@ def json_schema() -> dict[str, Any]:
 
 
 def _any_matches(globs: Iterable[str], names: tuple[str, ...]) -> bool:
-    return any(_matches(_folded(glob), _folded(name)) for glob in globs for name in names if name)
+    return any(
+        _matches_glob(_normalised(glob), _normalised(name))
+        for glob in globs
+        for name in names
+        if name
+    )
 
 
-def _folded(name: str) -> str:
-    """The same for names that look alike, however their accents and spaces were typed."""
+def _normalised(name: str) -> str:
+    """Normalise a name, so that letter case and the typing of accents and spaces do not matter."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def _matches(glob: str, name: str) -> bool:
-    """Only `*` is special, because brackets and question marks are common in job names."""
+def _matches_glob(glob: str, name: str) -> bool:
+    """Match a glob in which only `*` is special, since job names often have `[` or `?`."""
     first, *parts = glob.split("*")
     if not parts or not name.startswith(first):
         return glob == name

@@ -1,4 +1,4 @@
-"""Read a stranger's YAML into plain values, remembering the line of each key."""
+"""Read untrusted YAML into plain values, remembering the line of each key."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from bot.diagnosis.read.text import CODE_PAGES, encoding_of, text_of
 
 MAX_CONFIG_BYTES = 64 * 1024
 MAX_VALUES = 5_000
-"""With aliases expanded: a few lines of them can stand for billions of values."""
+"""The limit on values once aliases are expanded, since a few aliases can stand for billions."""
 MAX_DEPTH = 10
 
 KeyPath = tuple[str | int, ...]
@@ -29,14 +29,16 @@ class ConfigError(ValueError):
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class ConfigDocument:
+    """The values of a YAML file, with the line of each key."""
+
     values: dict[str, Any]
     lines: dict[KeyPath, int]
     repeated: list[ConfigError]
-    """Keys that were given twice. YAML would let the second win in silence."""
+    """An error for each key that is given twice. YAML would silently let the second one win."""
 
     def line_of(self, key: KeyPath) -> int | None:
-        """The key's line or, for a missing key, that of the nearest one around it."""
+        """Return the key's line or, for a missing key, that of the nearest enclosing key."""
         enclosing = (key[:length] for length in range(len(key), 0, -1))
         return next((self.lines[path] for path in enclosing if path in self.lines), None)
 
@@ -45,17 +47,17 @@ def decode(data: bytes) -> str:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"the file is larger than {MAX_CONFIG_BYTES // 1024} KiB")
     if encoding_of(data) in CODE_PAGES:
-        # YAML allows none, and a `redact` pattern that was read in the wrong one would not match.
+        # YAML allows no code page, and a `redact` pattern read in the wrong one would not match.
         lines = enumerate(data.split(b"\n"), 1)
         line = next(number for number, text in lines if encoding_of(text) != "utf_8")
         raise ConfigError("the file is not UTF-8 or UTF-16 text", line=line)
-    # Text copied from a web page has no-break spaces. A log's are read as spaces too.
+    # Text copied from a web page has no-break spaces. In a log they are read as spaces too.
     return text_of(data).replace("\xa0", " ")
 
 
-def read_document(text: str) -> Document:
+def read_document(text: str) -> ConfigDocument:
     root = _compose(text)
-    document = Document({}, {}, [])
+    document = ConfigDocument({}, {}, [])
     if root is None or root.tag == f"{_TAG}null":
         return document
     if not isinstance(root, yaml.MappingNode):
@@ -65,20 +67,25 @@ def read_document(text: str) -> Document:
 
 
 def _compose(text: str) -> yaml.Node | None:
+    """Parse the text into YAML nodes, after checking its size and depth as a stream of events."""
     try:
         depth = 0
         for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
             line = event.start_mark.line + 1 if event.start_mark else None
             if count > 3 * MAX_VALUES:
                 raise ConfigError(f"the file holds more than {MAX_VALUES:,} values", line=line)
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if depth > MAX_DEPTH:
                 raise ConfigError("the file is nested too deeply", line=line)
         root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise ConfigError(_explain(error), line=mark.line + 1 if mark else None) from None
+        raise ConfigError(
+            _syntax_error_reason(error), line=mark.line + 1 if mark else None
+        ) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise ConfigError("not valid YAML: a control character", line=line) from None
@@ -90,8 +97,8 @@ def _compose(text: str) -> yaml.Node | None:
     return root
 
 
-def _explain(error: yaml.MarkedYAMLError) -> str:
-    """PyYAML quotes pieces of the file in its messages, so only their opening words are kept."""
+def _syntax_error_reason(error: yaml.MarkedYAMLError) -> str:
+    """Describe a syntax error without PyYAML's full message, which quotes pieces of the file."""
     problem = error.problem or ""
     if "escape" in problem:
         return "not valid YAML: a backslash within double quotes; put patterns in single quotes"
@@ -104,13 +111,14 @@ def _explain(error: yaml.MarkedYAMLError) -> str:
     if "mapping values" in problem:
         return "not valid YAML: a colon is out of place; check the indentation, or quote the text"
     context = (error.context or "").partition("'")[0].strip()
-    began = error.context_mark
-    if began and context.startswith("while"):
-        return f"not valid YAML, {context} that starts on line {began.line + 1}"
+    start_mark = error.context_mark
+    if start_mark and context.startswith("while"):
+        return f"not valid YAML, {context} that starts on line {start_mark.line + 1}"
     return "not valid YAML"
 
 
-def _value(node: yaml.Node, key: KeyPath, document: Document, budget: list[int]) -> Any:
+def _value(node: yaml.Node, key: KeyPath, document: ConfigDocument, budget: list[int]) -> Any:
+    """Convert a node to a plain value. `budget[0]` is how many more values are allowed."""
     line = document.lines.setdefault(key, node.start_mark.line + 1)
     budget[0] -= 1
     if budget[0] < 0 or len(key) > MAX_DEPTH:
@@ -126,12 +134,12 @@ def _value(node: yaml.Node, key: KeyPath, document: Document, budget: list[int])
         return None
     if node.tag == f"{_TAG}bool" and key[-1] in _SWITCHES:
         return node.value.lower() in ("true", "yes", "on")
-    # Anything else is text as it was written: a job called 3.10 or `no` stays that.
+    # Anything else stays text as it was written, so that a job can be called 3.10 or `no`.
     return _text(node, key, line)
 
 
 def _mapping(
-    node: yaml.MappingNode, key: KeyPath, document: Document, budget: list[int]
+    node: yaml.MappingNode, key: KeyPath, document: ConfigDocument, budget: list[int]
 ) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name_node, value_node in node.value:
@@ -146,14 +154,17 @@ def _mapping(
             continue
         document.lines[path] = line
         value = _value(value_node, path, document, budget)
-        # A key with nothing after it, as when all of its items are commented out, is not given.
+        # A key with no value, as when all of its items are commented out, counts as absent.
         if value is not None:
             values[name] = value
     return values
 
 
 def _key_part(part: str | int) -> str:
-    """A key that is no word is hidden: an unquoted pattern with a colon in it reads as a key."""
+    """Format one part of a key's path for an error message.
+
+    A key that is not a word is hidden, because an unquoted pattern with a colon reads as a key.
+    """
     if isinstance(part, int):
         return f"[{part}]"
     is_word = part.isascii() and part.replace("_", "").replace("-", "").isalpha()
