@@ -5,14 +5,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 CONTEXT = 2
-"""Unchanged lines that are shown around an edit. Edits that no more lines part are one change."""
+"""The unchanged lines shown around an edit. Edits at most this far apart count as one change."""
 
 
 class Row(NamedTuple):
+    """One line of a hunk. Its `sign` is `+`, `-` or a space."""
+
     sign: str
     text: str
     line: int
-    """In the new file. For a removed line, that of the line which took its place."""
+    """The line's number in the new file. A removed line has that of the line in its place."""
 
 
 class Edit:
@@ -29,7 +31,7 @@ class Edit:
 
 
 Suspects = dict[Edit, Row | None]
-"""Edits, each with the very line that the evidence points at, if it points at one."""
+"""Edits that may have caused a failure, each with the exact line that is suspected, if any is."""
 
 
 class ChangedFile(NamedTuple):
@@ -47,12 +49,12 @@ class Diff(NamedTuple):
 
     files: tuple[ChangedFile, ...] = ()
     partial: bool = False
-    """Files, or their lines, are missing."""
+    """Some files, or some of their lines, are missing from the diff."""
     damaged: tuple[str, ...] = ()
     """The paths of the files whose lines were given, but could not be read."""
 
     def kept_paths(self) -> list[str]:
-        """Those of the changed files that still exist."""
+        """Return the paths of the changed files that still exist."""
         return [file.path for file in self.files if file.gone != file.path]
 
     def shows(self, path: str, line: int) -> bool:
@@ -65,6 +67,7 @@ class Diff(NamedTuple):
 
 
 def edits_in(path: str, hunk: list[Row], heading: str = "") -> Iterator[Edit]:
+    """Yield an edit for each run of changed lines in the hunk."""
     start = 0
     for changed, run in groupby(hunk, lambda row: row.sign != " "):
         end = start + len(list(run))

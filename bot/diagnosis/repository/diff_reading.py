@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from unidiff.patch import PatchedFile
 
 MAX_FILES = 3_000
-"""GitHub lists no more of a pull request."""
+"""GitHub lists at most this many files of a pull request."""
 SPACES_TRIED = 20
-"""Of the spaces in a `diff --git` line, those nearest its middle may part its two names."""
+"""This many spaces near the middle of a `diff --git` line are tried as the gap between names."""
 
 _DAMAGED = "the diff is damaged or cut short"
 _GIT_HEADER = "diff --git "
 _MERGE_HEADERS = ("diff --cc ", "diff --combined ")
 _SECTION_STARTS = (_GIT_HEADER, *_MERGE_HEADERS, "From ", "commit ", "Submodule ")
-"""No line of a hunk begins so. What follows the last three is not a file's diff."""
+"""No line of a hunk begins with one of these. What follows the last three is not a file's diff."""
 _HEADER_FIELDS = ("rename from ", "rename to ", "copy to ", "deleted file mode ", "index ")
 _USUAL_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/")
 _END_OF_PREFIX = Pattern(r"[/:]")
@@ -64,9 +64,12 @@ def diff_of_files(entries: Iterable[Mapping[str, Any]], *, partial: bool = False
         if edits is None:
             damaged.append(path)
         # A binary file, or one that was only renamed, has no patch and no changed lines.
-        partial |= not edits and bool(patch or entry.get("changes"))
-        gone = {"removed": path, "renamed": entry.get("previous_filename")}
-        files.append(ChangedFile(path, gone.get(entry.get("status", "")), edits or []))
+        if not edits and (patch or entry.get("changes")):
+            partial = True
+        removed_path_by_status = {"removed": path, "renamed": entry.get("previous_filename")}
+        files.append(
+            ChangedFile(path, removed_path_by_status.get(entry.get("status", "")), edits or [])
+        )
     return Diff(tuple(files), partial or len(files) >= MAX_FILES, tuple(damaged))
 
 
@@ -86,14 +89,16 @@ def _plain_lines(text: str) -> list[str]:
 
 
 def _git_sections(lines: list[str]) -> Iterator[list[str]]:
-    starts = [at for at, line in enumerate(lines) if line.startswith(_SECTION_STARTS)]
+    starts = [index for index, line in enumerate(lines) if line.startswith(_SECTION_STARTS)]
     for start, end in pairwise([*starts, len(lines)]):
         if lines[start].startswith(_GIT_HEADER):
             yield lines[start:end]
 
 
 def _git_patch(section: list[str]) -> FilePatch:
-    hunks_start = next((at for at, line in enumerate(section) if line[:2] == "@@"), len(section))
+    hunks_start = next(
+        (index for index, line in enumerate(section) if line[:2] == "@@"), len(section)
+    )
     header, hunks = [line.rstrip() for line in section[:hunks_start]], section[hunks_start:]
     fields = {
         name.strip(): line.removeprefix(name)
@@ -103,11 +108,13 @@ def _git_patch(section: list[str]) -> FilePatch:
     }
     new_name = fields.get("rename to") or fields.get("copy to")
     path = unquoted(new_name) if new_name else _path_in(header[0].removeprefix(_GIT_HEADER))
-    gone = path if "deleted file mode" in fields else unquoted(fields.get("rename from", ""))
+    removed_path = (
+        path if "deleted file mode" in fields else unquoted(fields.get("rename from", ""))
+    )
     has_lines = hunks or any(line.startswith("--- ") for line in header)
     edits = _edits_of_hunks(path, hunks) if has_lines else []
     old_blob, _, new_blob = fields.get("index", "").partition(" ")[0].partition("..")
-    file = ChangedFile(path, gone or None, edits or [])
+    file = ChangedFile(path, removed_path or None, edits or [])
     return FilePatch(file, damaged=edits is None, old_blob=old_blob, new_blob=new_blob)
 
 
@@ -121,10 +128,12 @@ def _plain_patch(file: "PatchedFile") -> FilePatch:
 
 
 def _path_in(names: str) -> str:
-    """The file that a `diff --git` line names twice. git does not quote a name for its spaces."""
-    spaces = [at for at, char in enumerate(names) if char == " "]
-    spaces.sort(key=lambda at: abs(2 * at - len(names)))
-    pairs = [(unquoted(names[:at]), unquoted(names[at + 1 :])) for at in spaces[:SPACES_TRIED]]
+    """Return the path that a `diff --git` line names twice. git does not quote it for spaces."""
+    spaces = [index for index, char in enumerate(names) if char == " "]
+    spaces.sort(key=lambda index: abs(2 * index - len(names)))
+    pairs = [
+        (unquoted(names[:index]), unquoted(names[index + 1 :])) for index in spaces[:SPACES_TRIED]
+    ]
     if path := max((_without_prefix(*pair) for pair in pairs), key=len, default=""):
         return path
     # `git diff --no-index` compares files of different names.
@@ -132,7 +141,7 @@ def _path_in(names: str) -> str:
 
 
 def _without_prefix(old: str, new: str) -> str:
-    """The path that both names end in, whatever their prefixes are. Empty if there is none."""
+    """Return the path that both names end in, whatever their prefixes are, or else nothing."""
     if old == new:
         return new
     shorter, longer = sorted((old, new), key=len)
@@ -144,7 +153,7 @@ def _without_prefix(old: str, new: str) -> str:
 
 
 def _edits_of_hunks(path: str, lines: list[str]) -> list[Edit] | None:
-    """None if they cannot be read."""
+    """Return the edits in a file's hunks, or None if the hunks cannot be read."""
     try:
         return _edits(path, _parsed(["--- a", "+++ b", *lines])[0]) or None
     except DiffError:
@@ -166,11 +175,13 @@ def _parsed(lines: list[str]) -> list["PatchedFile"]:
 def _edits(path: str, file: "PatchedFile") -> list[Edit]:
     edits: list[Edit] = []
     for hunk in file:
-        # With no new lines, the header counts the line above.
-        rows, number = [], hunk.target_start + (hunk.target_length == 0)
+        rows, number = [], hunk.target_start
+        if hunk.target_length == 0:
+            number += 1  # The header of a hunk with no new lines gives the line above it.
         for line in hunk:
             if line.line_type in ("+", "-", " "):
                 rows.append(Row(line.line_type, line.value.rstrip("\n"), number))
-                number += line.line_type != "-"
+                if line.line_type != "-":
+                    number += 1
         edits += edits_in(path, rows, hunk.section_header)
     return edits

@@ -1,4 +1,4 @@
-"""A diagnosis and the repository give places, the step's line, the change and checked hints."""
+"""Add what the repository shows to a diagnosis: places, the step's line, the change and hints."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,9 +23,9 @@ from bot.diagnosis.repository.snapshot import NotLoaded, Snapshot
 from bot.diagnosis.repository.subject import Subject
 from bot.diagnosis.repository.workflows.finding import Workflows, step_end_of, with_step
 
-_EXPLAINS_ITSELF = ("rename", "symbol", "signature")
-"""Beside such a fact, any hint would be a worse account of the same thing."""
-_LOOKS = (
+_REASONS_THAT_REPLACE_HINTS = ("rename", "symbol", "signature")
+"""A change with one of these reasons says what went wrong better than any hint would."""
+_ADVICE_FINDERS = (
     advice_on_settings,
     advice_on_runtime,
     advice_on_missing,
@@ -45,7 +45,7 @@ class RunFacts(NamedTuple):
 
 
 class Inspector:
-    """Make one for all the jobs of a commit."""
+    """Compares diagnoses with one snapshot. Make one for all the jobs of a commit."""
 
     def __init__(self, snapshot: Snapshot, project: ProjectRules | None = None) -> None:
         self._snapshot = snapshot
@@ -55,27 +55,35 @@ class Inspector:
         self._changes = Changes(snapshot, self._redactor)
 
     def inspect(self, diagnosis: Diagnosis, run: RunFacts) -> Diagnosis:
-        """Raises NotLoaded, with what all the findings want next, until the snapshot has it."""
-        findings, wants = [], []
+        """Return the diagnosis with what the repository shows about each fatal finding.
+
+        Raises NotLoaded, with the files that all the findings need next, until the snapshot has
+        them.
+        """
+        findings, requests = [], []
         for finding in diagnosis.findings:
             try:
                 findings.append(self._inspect(finding, diagnosis, run))
-            except NotLoaded as want:
-                wants.append(want)
-            except Exception as error:  # The diagnosis is worth more than what is added to it.
+            except NotLoaded as request:
+                requests.append(request)
+            except Exception as error:  # A bug in the inspection must not lose the diagnosis.
                 findings.append(finding)
                 diagnosis = with_note(diagnosis, fault_note(error))
-        if wants:
-            raise NotLoaded.of_all(wants)
+        if requests:
+            raise NotLoaded.of_all(requests)
         note = damage_note(self._snapshot.diff, self._redactor)
         return with_note(replace(diagnosis, findings=tuple(findings)), note)
 
     def with_patches_that_apply(self, diagnosis: Diagnosis, workflow_path: str) -> Diagnosis:
-        """For the patches that the log printed. Raises NotLoaded too."""
+        """Keep only those patches from the log that apply to the files. May raise NotLoaded."""
         diagnosis = self.workflows.with_patches_from_root(diagnosis, workflow_path)
         snapshot = self._snapshot
         snapshot.need(paths := files_to_check(diagnosis))
-        known = (p for p in paths if snapshot.content(p) is not None or not snapshot.tree.has(p))
+        known = (
+            path
+            for path in paths
+            if snapshot.content(path) is not None or not snapshot.tree.has(path)
+        )
         return with_checked_patches(diagnosis, {path: snapshot.content(path) for path in known})
 
     def _inspect(self, finding: Finding, diagnosis: Diagnosis, run: RunFacts) -> Finding:
@@ -91,10 +99,12 @@ class Inspector:
             finding = replace(finding, untouched=self._changes.untouched(subject))
         if tie and (change := self._changes.shown(tie, finding)):
             finding = replace(finding, change=change)
-            if tie.reason in _EXPLAINS_ITSELF or tie.detail == "brackets":
-                return self._advised(finding, Advice("", tie.patch))
-        if advice := next(filter(None, (look(subject) for look in _LOOKS)), None):
-            return self._advised(finding, advice)
+            if tie.reason in _REASONS_THAT_REPLACE_HINTS or tie.detail == "brackets":
+                return self._with_advice(finding, Advice("", tie.patch))
+        if advice := next(
+            filter(None, (find_advice(subject) for find_advice in _ADVICE_FINDERS)), None
+        ):
+            return self._with_advice(finding, advice)
         if finding.location is None and finding.confidence != "low":
             return replace(finding, location=place_of_refused(finding, self._snapshot))
         return finding
@@ -126,8 +136,8 @@ class Inspector:
             run.line_in_head,
         )
 
-    def _advised(self, finding: Finding, advice: Advice) -> Finding:
-        """The hint of a repository's own rule stays, since its authors know best."""
+    def _with_advice(self, finding: Finding, advice: Advice) -> Finding:
+        """Set the hint and patch. A repository's own rule keeps its hint: its authors know best."""
         if not (finding.hint and finding.rule in self._own_rules):
             hint = self._redactor.redact(advice.hint) or None
             finding = replace(finding, hint=hint, hint_links=(), hint_checked=bool(hint))

@@ -1,4 +1,4 @@
-"""The inspection for a Python program that has a diff, and can read the files that it asks for."""
+"""The public Python functions that compare a diagnosis with a diff and files the caller reads."""
 
 from collections.abc import Container, Mapping
 from posixpath import normpath
@@ -14,7 +14,7 @@ from bot.diagnosis.repository.tree import Tree
 
 
 def files_wanted(diagnosis: Diagnosis, diff: Diff) -> list[str]:
-    """The paths to read for `with_changes`, the most useful first. Some may not exist."""
+    """Return the paths to read for `with_changes`, the most useful first. Some may not exist."""
     changed = Snapshot(None, diff).tree
     frames = (
         frame for finding in diagnosis.findings if finding.fatal for frame in stack_of(finding)
@@ -23,7 +23,7 @@ def files_wanted(diagnosis: Diagnosis, diff: Diff) -> list[str]:
     for printed in dict.fromkeys(normpath(frame.path) for frame in frames):
         if language_of(printed) and (path := changed.resolve(printed)):
             wanted[path] = None
-            # A file at the very path that was printed comes before one that only ends alike.
+            # A file at exactly the printed path is preferred to one whose path only ends with it.
             if not printed.startswith(("/", "..")) and ":" not in printed:
                 wanted[printed] = None
     return list(wanted)[:MAX_FILES_READ]
@@ -45,5 +45,7 @@ def with_changes(
     sources = sources or {}
     snapshot = Snapshot(Tree([*diff.kept_paths(), *sources], complete=False), diff, room=0)
     snapshot.add({path: text.encode(errors="replace") for path, text in sources.items()})
-    shared = frozenset(f.fingerprint for f in diagnosis.findings if f.fingerprint in on_base)
+    shared = frozenset(
+        finding.fingerprint for finding in diagnosis.findings if finding.fingerprint in on_base
+    )
     return Inspector(snapshot, project).inspect(diagnosis, RunFacts(on_base=shared))

@@ -10,8 +10,10 @@ MAX_DAMAGED_NAMED = 3
 
 
 def with_note(diagnosis: Diagnosis, note: str | None) -> Diagnosis:
-    """A log with no failure misses nothing without the repository, and gets no note about it."""
-    if not note or note in diagnosis.notes or not any(f.fatal for f in diagnosis.findings):
+    """Add the note, unless the log has no failure, for which the repository would not matter."""
+    if not note or note in diagnosis.notes:
+        return diagnosis
+    if not any(finding.fatal for finding in diagnosis.findings):
         return diagnosis
     return replace(diagnosis, notes=(*diagnosis.notes, note))
 
@@ -21,7 +23,7 @@ def unread_diff_note(cause: str) -> str:
 
 
 def fault_in(error: Exception) -> str:
-    """For a bug of ours. The error's own message may quote the diff."""
+    """Describe a bug in whyred. The error's own message is left out, as it may quote the diff."""
     return f"whyred failed with {type(error).__name__}; please report this"
 
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 MAX_CHECKED_FILES = 20
 
-_REMEMBERED = 64
-"""Patches, and results for files. The jobs of a matrix print the same patch."""
+_CACHE_SIZE = 64
+"""How many patches, and results for files, are cached. A matrix's jobs print the same patch."""
 
 
 class _OldLines(NamedTuple):
@@ -28,10 +28,12 @@ class _OldLines(NamedTuple):
     start: int
     data: bytes
     at_end: bool
-    """git holds a hunk with no context after it to the end of the file."""
+    """git applies a hunk that has no context after it only at the end of the file."""
 
 
-class _FilePatch(NamedTuple):
+class _PatchExpectation(NamedTuple):
+    """What a patch expects of one file."""
+
     path: str
     expected: tuple[_OldLines, ...]
     creates: bool
@@ -39,15 +41,17 @@ class _FilePatch(NamedTuple):
 
 
 def files_to_check(diagnosis: Diagnosis, limit: int = MAX_CHECKED_FILES) -> list[str]:
-    """The paths to read for `with_checked_patches`, the best finding's first.
+    """Return the paths to read for `with_checked_patches`, those of the best finding first.
 
     A patch whose files do not all fit within the limit asks for none.
     """
     paths: dict[str, None] = {}
     for finding in diagnosis.findings:
-        more = paths | dict.fromkeys(file.path for file in _file_patches(finding.patch or ""))
-        if len(more) <= limit:
-            paths = more
+        with_these = paths | dict.fromkeys(
+            file.path for file in _expectations_of(finding.patch or "")
+        )
+        if len(with_these) <= limit:
+            paths = with_these
     return list(paths)
 
 
@@ -67,9 +71,9 @@ def with_checked_patches(diagnosis: Diagnosis, files: Mapping[str, bytes | None]
 
 
 def files_of(patch: str) -> "list[PatchedFile]":
-    """None at all if a hunk is shorter than its header says."""
+    """Parse a patch into its files. Return none at all if a hunk is shorter than it claims."""
     if not patch:
-        return []  # Most findings have none, and the library takes time to load.
+        return []  # Most findings have no patch, and unidiff takes time to load.
     from unidiff.errors import UnidiffParseError
     from unidiff.patch import PatchSet
 
@@ -80,18 +84,18 @@ def files_of(patch: str) -> "list[PatchedFile]":
 
 
 def _applies(patch: str, files: Mapping[str, bytes | None]) -> bool:
-    parts = _file_patches(patch)
+    parts = _expectations_of(patch)
     if not parts or len({part.path for part in parts}) < len(parts):
         return False
     return all(part.path in files and _fits(part, files[part.path]) for part in parts)
 
 
-@lru_cache(_REMEMBERED)
-def _file_patches(patch: str) -> tuple[_FilePatch, ...]:
-    return tuple(map(_file_patch, files_of(patch)))
+@lru_cache(_CACHE_SIZE)
+def _expectations_of(patch: str) -> tuple[_PatchExpectation, ...]:
+    return tuple(map(_expectation_of, files_of(patch)))
 
 
-def _file_patch(file: "PatchedFile") -> _FilePatch:
+def _expectation_of(file: "PatchedFile") -> _PatchExpectation:
     expected = []
     for parsed in file:
         rows = [str(row).removesuffix("\n") for row in parsed if row.line_type]
@@ -99,11 +103,12 @@ def _file_patch(file: "PatchedFile") -> _FilePatch:
         data = "".join(hunk.old).encode(errors="replace")
         expected.append(_OldLines(hunk.start, data, at_end=not hunk.trailing_context))
     creates, deletes = file.source_file == NOTHING, file.target_file == NOTHING
-    return _FilePatch(file.path, tuple(expected), creates, deletes)
+    return _PatchExpectation(file.path, tuple(expected), creates, deletes)
 
 
-@lru_cache(_REMEMBERED)
-def _fits(patch: _FilePatch, content: bytes | None) -> bool:
+@lru_cache(_CACHE_SIZE)
+def _fits(patch: _PatchExpectation, content: bytes | None) -> bool:
+    """Whether the patch applies to the file's `content`, which is None if the file is absent."""
     old = b"".join(lines.data for lines in patch.expected)
     if content is None:
         return not old
@@ -113,25 +118,25 @@ def _fits(patch: _FilePatch, content: bytes | None) -> bool:
     if b"\r" in content and b"\r" not in old:
         return False
     # With a line break before it, the first line is found like any other.
-    content, done = b"\n" + content, 0
+    content, previous_end = b"\n" + content, 0
     for lines in patch.expected:
-        if (at := _place_of(lines, content)) < done:
+        if (offset := _offset_of(lines, content)) < previous_end:
             return False
-        done = at + len(lines.data)
+        previous_end = offset + len(lines.data)
     return True
 
 
-def _place_of(lines: _OldLines, content: bytes) -> int:
-    """The offset of the line break before the lines, or -1.
+def _offset_of(lines: _OldLines, content: bytes) -> int:
+    """Return the offset of the line break before the lines, or -1 if they cannot be placed.
 
     git takes the match nearest to the stated line. That is the right one for certain only if it is
     on that line, or the only one.
     """
     wanted = b"\n" + lines.data
     if lines.at_end or not wanted.endswith(b"\n"):
-        at = len(content) - len(wanted) if content.endswith(wanted) else -1
-    elif (at := content.find(wanted)) != content.rfind(wanted):
-        stated = len(content) - len(content.split(b"\n", lines.start)[-1]) - 1
-        at = stated if content.startswith(wanted, stated) else -1
-    # git holds a hunk that begins on the first line to the beginning of the file.
-    return -1 if lines.start == 1 and at else at
+        offset = len(content) - len(wanted) if content.endswith(wanted) else -1
+    elif (offset := content.find(wanted)) != content.rfind(wanted):
+        stated_offset = len(content) - len(content.split(b"\n", lines.start)[-1]) - 1
+        offset = stated_offset if content.startswith(wanted, stated_offset) else -1
+    # git applies a hunk that begins on the first line only at the beginning of the file.
+    return -1 if lines.start == 1 and offset else offset

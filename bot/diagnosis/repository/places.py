@@ -1,4 +1,4 @@
-"""From the paths that a log prints to the repository's own."""
+"""Translate the paths that a log prints into the repository's paths."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,22 +11,23 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.tree import Tree
 
 LineInHead = Callable[[str, int], int | None]
-"""From a path and a line of the merge that was tested to the line of the pull request's head."""
+"""Maps a path and a line of the merge that was tested to the line of the pull request's head."""
 Place = TypeVar("Place", Location, StackFrame)
 
+# A file with a line number, as in `app.yml:12` or `'app.yml' at line 12`.
 _FILE_AND_LINE = Pattern(r"""([\w./-]+\.\w+)['"`]?(?::|,? \(?(?:at |on )?line )([1-9]\d{0,5})\b""")
 _CD = Pattern(r"(?m)^\s*\(?cd +([\w./-]+)")
 
 
 def folder_of(working_directory: str, script: str) -> str:
-    """Where the failed step ran, with a final slash. Empty for the repository's root."""
-    move = _CD.search(script)
-    folder = normpath(join(working_directory, move[1] if move else ""))
+    """Return the folder where the step ran, with a final slash. It is empty for the root."""
+    cd_command = _CD.search(script)
+    folder = normpath(join(working_directory, cd_command[1] if cd_command else ""))
     return "" if folder.startswith(("/", "..")) or folder == "." else f"{folder}/"
 
 
 def with_repository_paths(finding: Finding, tree: Tree, folder: str) -> Finding:
-    """A path that fits no file, or several, stays as the log gave it."""
+    """Resolve the finding's paths. One that fits no file, or several, stays as the log gave it."""
     resolve = cache(lambda path: tree.resolve(path, folder) or path)
 
     def placed(place: Place) -> Place:
@@ -42,18 +43,23 @@ def with_repository_paths(finding: Finding, tree: Tree, folder: str) -> Finding:
 
 
 def _named_in(finding: Finding, tree: Tree, folder: str) -> Location | None:
-    """A line that the message gives in a form of its own is known by its file's being there."""
-    for found in _FILE_AND_LINE.finditer(finding.message):
-        if path := next(filter(tree.has, (normpath(folder + found[1]), normpath(found[1]))), None):
-            return Location(path, int(found[2]))
+    """Return the first file and line in the message for which the repository has the file."""
+    for match in _FILE_AND_LINE.finditer(finding.message):
+        if path := next(filter(tree.has, (normpath(folder + match[1]), normpath(match[1]))), None):
+            return Location(path, int(match[2]))
     return None
 
 
 def stack_of(finding: Finding, line_in_head: LineInHead | None = None) -> tuple[StackFrame, ...]:
-    """Where it failed, and then the way there."""
+    """Return the failing line, and then its callers."""
     frames = list(finding.frames)
-    if (at := finding.location) and all((at.path, at.line) != (f.path, f.line) for f in frames):
-        frames.insert(0, StackFrame(at.path, at.line))
+    location = finding.location
+    if location and all(
+        (frame.path, frame.line) != (location.path, location.line) for frame in frames
+    ):
+        frames.insert(0, StackFrame(location.path, location.line))
     if line_in_head is None:
         return tuple(frames)
-    return tuple(replace(f, line=f.line and line_in_head(f.path, f.line)) for f in frames)
+    return tuple(
+        replace(frame, line=frame.line and line_in_head(frame.path, frame.line)) for frame in frames
+    )

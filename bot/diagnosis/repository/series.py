@@ -1,4 +1,4 @@
-"""Fold the patches of several commits, as `git format-patch` prints them, into what they come to.
+"""Combine the patches of several commits, as `git format-patch` prints them, into one diff.
 
 An earlier patch's line numbers are wrong once a later one has changed the file above them.
 """
@@ -20,16 +20,19 @@ class FilePatch(NamedTuple):
 
 
 def net_changes(patches: Sequence[FilePatch]) -> list[FilePatch]:
-    """One patch for each file."""
+    """Combine the patches into one for each file."""
     by_path: dict[str, FilePatch] = {}
     for patch in reversed(patches) if _is_newest_first(patches) else patches:
         earlier = by_path.pop(patch.file.gone or patch.file.path, None)
-        by_path[patch.file.path] = _folded(earlier, patch) if earlier else patch
+        by_path[patch.file.path] = _combined(earlier, patch) if earlier else patch
     return list(by_path.values())
 
 
 def _is_newest_first(patches: Sequence[FilePatch]) -> bool:
-    """As `git log -p` prints them. The blobs of the first file that comes twice tell."""
+    """Whether the newest commit comes first, as in `git log -p`.
+
+    The blob ids of the first file that appears twice show the order.
+    """
     seen: dict[str, FilePatch] = {}
     for patch in patches:
         if (above := seen.get(patch.file.path)) and above.new_blob and patch.new_blob:
@@ -38,20 +41,28 @@ def _is_newest_first(patches: Sequence[FilePatch]) -> bool:
     return False
 
 
-def _folded(earlier: FilePatch, later: FilePatch) -> FilePatch:
+def _combined(earlier: FilePatch, later: FilePatch) -> FilePatch:
     path, damaged = later.file.path, earlier.damaged or later.damaged
-    gone = later.file.gone or (earlier.file.gone if earlier.file.gone != path else None)
+    removed_path = later.file.gone
+    if not removed_path:
+        # A path that the earlier patch removed may be back after the later one.
+        removed_path = earlier.file.gone if earlier.file.gone != path else None
     edits: list[Edit] = []
     if not damaged:
-        both = (*earlier.file.edits, *later.file.edits)
-        headings = {edit.rows[0].text: edit.heading for edit in both}
-        for rows in _folded_hunks(earlier.file, later.file):
+        all_edits = (*earlier.file.edits, *later.file.edits)
+        headings = {edit.rows[0].text: edit.heading for edit in all_edits}
+        for rows in _combined_hunks(earlier.file, later.file):
             edits += edits_in(path, rows, headings.get(rows[0].text, ""))
-    return FilePatch(ChangedFile(path, gone, edits), damaged)
+    return FilePatch(ChangedFile(path, removed_path, edits), damaged)
 
 
-def _folded_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[Row]]:
-    """Both patches show parts of the version between them, so they are joined on its lines."""
+def _combined_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[Row]]:
+    """Yield the hunks of two consecutive patches of a file, combined.
+
+    Both show parts of the version between them, so they are joined on its line numbers. `between`
+    holds the known lines of that version. `above` holds, for each line, what the earlier patch
+    removed and what the later patch added just above it.
+    """
     between: dict[int, Row] = {}
     above: dict[int, list[Row]] = defaultdict(list)
     for row in (row for hunk in earlier.hunks() for row in hunk):
@@ -79,7 +90,8 @@ def _folded_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[Row
             hunk = []
         for row in above.get(number, ()):
             hunk.append(row._replace(line=number + growth))
-            growth += row.sign == "+"
+            if row.sign == "+":
+                growth += 1
         if number in removed:
             if between[number].sign != "+":
                 hunk.append(Row("-", between[number].text, number + growth))

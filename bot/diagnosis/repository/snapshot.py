@@ -13,24 +13,27 @@ MAX_SEARCHED_BYTES = 20_000_000
 
 
 class NotLoaded(Exception):
-    """The snapshot lacks what was asked of it. Its owner adds that, and the asking begins again.
+    """The snapshot lacks some files. Its owner loads them, and starts the inspection again.
 
-    So what looks at the repository makes no call itself, and nothing is read that is not needed.
+    This way the inspection does no I/O itself, and no file is read that is not needed.
     """
 
     def __init__(self, paths: Iterable[str] = (), *, everything: bool = False) -> None:
         self.paths = tuple(dict.fromkeys(paths))
         self.everything = everything
-        """The repository is to be searched."""
+        """The whole repository is needed, for a search."""
 
     @classmethod
-    def of_all(cls, wants: "list[NotLoaded]") -> "NotLoaded":
-        paths = (path for want in wants for path in want.paths)
-        return cls(paths, everything=any(want.everything for want in wants))
+    def of_all(cls, requests: "list[NotLoaded]") -> "NotLoaded":
+        paths = (path for request in requests for path in request.paths)
+        return cls(paths, everything=any(request.everything for request in requests))
 
 
 class Snapshot:
-    """Without a `tree`, only the diff tells of files. `room` is how many files may be read."""
+    """The files of a commit, as far as they are loaded.
+
+    Without a `tree`, only the files in the diff are known. `room` is how many files may be read.
+    """
 
     def __init__(self, tree: Tree | None, diff: Diff | None, *, room: int = MAX_FILES_READ) -> None:
         self.diff = diff or Diff()
@@ -43,50 +46,55 @@ class Snapshot:
 
     @property
     def awaits_everything(self) -> bool:
-        """It is not yet known whether the repository can be searched."""
+        """Whether it is still unknown if the repository can be searched."""
         return self._is_searchable is None
 
     def add(self, contents: Mapping[str, bytes | None]) -> None:
-        """None stands for a file that is absent, too large, or refused."""
+        """Add files that were read. None stands for one that is absent, too large or refused."""
         self._room -= len(contents.keys() - self._contents.keys())
         self._contents.update(contents)
 
     def add_everything(
         self, contents: Mapping[str, bytes] | None, *, altered: Container[str] = ()
     ) -> None:
-        """Every file of up to MAX_SOURCE_BYTES, or None if the repository cannot be searched.
+        """Add every file of up to MAX_SOURCE_BYTES. Give None if the repository cannot be searched.
 
-        The `altered` ones will do for a search, but are read anew when their bytes are asked for.
+        The `altered` files are good enough for a search, but are read again if their bytes are
+        needed.
         """
         self._is_searchable = contents is not None
-        self._searched = {p: data for p, data in (contents or {}).items() if self.tree.has(p)}
-        self._contents |= {p: data for p, data in self._searched.items() if p not in altered}
+        self._searched = {
+            path: data for path, data in (contents or {}).items() if self.tree.has(path)
+        }
+        self._contents |= {
+            path: data for path, data in self._searched.items() if path not in altered
+        }
 
     def within_room(self, paths: Iterable[str]) -> list[str]:
-        """The first of these that are yet to be read, as far as the limit allows."""
+        """Return the paths that may exist and are not yet read, as many as the limit allows."""
         unread = (path for path in dict.fromkeys(paths) if path not in self._contents)
         existing = [path for path in unread if not self.tree.lacks(path)]
         return existing[: max(self._room, 0)]
 
     def need(self, paths: Iterable[str]) -> None:
-        """Have several files read in one go."""
+        """Raise NotLoaded for all the unread paths at once, so that they are read together."""
         if unread := self.within_room(paths):
             raise NotLoaded(unread)
 
     def content(self, path: str) -> bytes | None:
-        """None if the file is absent or cannot be read. Only the tree can tell which."""
+        """Return the file's bytes, or None if it is absent or unreadable. The tree tells which."""
         self.need([path])
         return self._contents.get(path)
 
     def text(self, path: str) -> str | None:
-        """With LF as its line end. None also for a file that is empty or binary."""
+        """Return the text with LF line ends, or None if the file is unreadable, empty or binary."""
         if path not in self._texts:
             text = text_of(content) if (content := self.content(path)) else None
             self._texts[path] = text.replace("\r\n", "\n") if text and "\0" not in text else None
         return self._texts[path]
 
     def files_with(self, word: str) -> list[str] | None:
-        """The files that hold this text, or None if the repository cannot be searched.
+        """Return the files that contain this text, or None if the repository cannot be searched.
 
         It costs a download of the whole repository, so ask only when the answer will be shown.
         """

@@ -10,7 +10,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.diff import CONTEXT, ChangedFile, Edit, Row
 
 MAX_DRIFT = 300
-"""The lines by which the merge with the base may have moved an edit."""
+"""The merge with the base may have moved an edit by up to this many lines."""
 ANCHOR_LINES = 8
 
 _FAMILIES = (
@@ -37,12 +37,12 @@ _TESTS = Pattern(
 
 @lru_cache(maxsize=1024)
 def language_of(path: str) -> str | None:
-    """One name for the languages that can call each other, such as `js` for TypeScript too."""
+    """Return a file's language. Those that call each other share a name: TypeScript is `js`."""
     return _LANGUAGES.get(splitext(path)[1].lower())
 
 
 def without_comment(code: str, path: str) -> str:
-    """Without the comment at the line's end."""
+    """Remove the comment at the end of a line of code."""
     return code.partition(" #" if language_of(path) in _HASH_COMMENTS else " //")[0]
 
 
@@ -51,7 +51,7 @@ def is_prose(path: str) -> bool:
 
 
 def is_generated(path: str) -> bool:
-    """It was built from the sources, or copied from elsewhere, and committed."""
+    """Whether the file was built from the sources, or copied from elsewhere, and committed."""
     return bool(_GENERATED.search(path))
 
 
@@ -83,11 +83,11 @@ class SourceFile:
         self._lines = None if text is None else text.split("\n")
         self.added: dict[int, tuple[Edit, Row]] = {}
         self.removed: dict[int, Edit] = {}
-        """By the line that follows what an edit took out."""
+        """The edits that removed lines, keyed by the line that follows the removed ones."""
         drift = 0
         for edit in file.edits:
-            if (found := self._drift_of(edit, drift)) is not None:
-                drift = found
+            if (edit_drift := self._drift_of(edit, drift)) is not None:
+                drift = edit_drift
                 self.added.update((row.line + drift, (edit, row)) for row in edit.added)
                 if edit.removed:
                     self.removed[edit.line + drift] = edit
@@ -101,29 +101,31 @@ class SourceFile:
 
     @cached_property
     def _hunks(self) -> list[Passage]:
-        return [passage_of(edit) for edit in {id(e.rows): e for e in self._edits}.values()]
+        edit_of_each_hunk = {id(edit.rows): edit for edit in self._edits}
+        return [passage_of(edit) for edit in edit_of_each_hunk.values()]
 
     def _drift_of(self, edit: Edit, previous: int) -> int | None:
-        """How far the edit has moved. None if the text does not hold it."""
+        """Return by how many lines the edit has moved, or None if the text does not contain it."""
         if self._lines is None:
             return 0
         around = edit.rows[max(edit.start - CONTEXT, 0) : edit.end + CONTEXT]
         # The base may have changed the lines beside the edit too.
         for rows in ([row for row in around if row.sign != "-"], edit.added):
-            if rows and (drift := self._find(rows[:ANCHOR_LINES], previous)) is not None:
+            if rows and (drift := self._find_rows(rows[:ANCHOR_LINES], previous)) is not None:
                 return drift
         return None if edit.added or len(around) > len(edit.removed) else previous
 
-    def _find(self, rows: list[Row], previous: int) -> int | None:
-        texts, start = [_bare(row.text) for row in rows], rows[0].line - 1
+    def _find_rows(self, rows: list[Row], previous: int) -> int | None:
+        """Return the drift, nearest to the `previous` one, at which the text has these rows."""
+        texts, start = [_comparable(row.text) for row in rows], rows[0].line - 1
 
         def is_at(drift: int) -> bool:
             first = start + drift
-            return first >= 0 and self._bare_lines[first : first + len(texts)] == texts
+            return first >= 0 and self._comparable_lines[first : first + len(texts)] == texts
 
         if is_at(previous):
             return previous
-        rarest = min(range(len(texts)), key=lambda at: len(self._indexes.get(texts[at], ())))
+        rarest = min(range(len(texts)), key=lambda index: len(self._indexes.get(texts[index], ())))
         indexes, expected = self._indexes.get(texts[rarest], []), start + rarest
         first = bisect_left(indexes, expected - MAX_DRIFT)
         last = bisect_right(indexes, expected + MAX_DRIFT)
@@ -131,17 +133,17 @@ class SourceFile:
         return min(filter(is_at, drifts), key=lambda drift: abs(drift - previous), default=None)
 
     @cached_property
-    def _bare_lines(self) -> list[str]:
-        return [_bare(line) for line in self._lines or ()]
+    def _comparable_lines(self) -> list[str]:
+        return [_comparable(line) for line in self._lines or ()]
 
     @cached_property
     def _indexes(self) -> dict[str, list[int]]:
         indexes = defaultdict(list)
-        for index, line in enumerate(self._bare_lines):
+        for index, line in enumerate(self._comparable_lines):
             indexes[line].append(index)
         return indexes
 
 
-def _bare(line: str) -> str:
-    """As a diff and a file still agree on it, after `git diff -w` or a shell's recoding."""
+def _comparable(line: str) -> str:
+    """Keep what a diff and a file still agree on after `git diff -w` or a shell's recoding."""
     return line.encode("ascii", "ignore").decode().strip()

@@ -1,4 +1,4 @@
-"""One failure with all that is known around it: what each look at the repository starts from."""
+"""One failure with its context, which is the input of every search of the repository."""
 
 from typing import NamedTuple
 
@@ -10,17 +10,19 @@ from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
 
 class Subject(NamedTuple):
+    """A fatal finding, with its job, its step and the repository's files."""
+
     finding: Finding
-    """Its paths are the repository's, where they could be told."""
+    """The finding, with its paths resolved to the repository's wherever that was possible."""
     snapshot: Snapshot
     job: JobFacts
     script: str
-    """Of the failed step as it ran, without comments. Empty for an action."""
+    """The failed step's script as it ran, without comments. It is empty for an action."""
     step: WorkflowStep | None
     folder: str
     """Where the step ran, with a final slash. Empty for the repository's root."""
     stack: tuple[StackFrame, ...]
-    """Where it failed, and then the way there. Lines are counted as in the snapshot's files."""
+    """The failing line, and then its callers. Lines are numbered as in the snapshot's files."""
     survived: tuple[Finding, ...] = ()
     """The failures that did not fail the job."""
     peers: tuple[Finding, ...] = ()
@@ -28,21 +30,24 @@ class Subject(NamedTuple):
     line_in_head: LineInHead | None = None
 
     def about(self, peer: Finding) -> "Subject":
-        """The subject of another failure of the same step."""
+        """Return the same context for another failure of the same step."""
         finding = with_repository_paths(peer, self.snapshot.tree, self.folder)
         return self._replace(finding=finding, stack=stack_of(finding, self.line_in_head), peers=())
 
     @property
     def place(self) -> StackFrame | None:
-        """Where it failed."""
+        """The failing line, if it is known."""
         return self.stack[0] if self.stack else None
 
     @property
     def places(self) -> list[Location]:
-        """Where it failed, and its other places. Lines are counted as in `stack`."""
+        """The failing line and the finding's other places. Lines are numbered as in `stack`."""
         in_head = self.line_in_head or (lambda _, line: line)
         first = [Location(frame.path, frame.line) for frame in self.stack[:1]]
-        others = (Location(p.path, p.line and in_head(p.path, p.line)) for p in self.finding.places)
+        others = (
+            Location(place.path, place.line and in_head(place.path, place.line))
+            for place in self.finding.places
+        )
         return list(dict.fromkeys([*first, *others]))
 
     @property

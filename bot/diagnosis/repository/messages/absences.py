@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import PatternSet, pattern_of
 
-Sort = Literal["name", "member", "parameter", "key", "file"]
+MissingKind = Literal["name", "member", "parameter", "key", "file"]
 
 OPEN, CLOSE = "['\"`‘]", "['\"`’]"
 _WORD = r"(?P<name>[\w$]+)"
@@ -18,7 +18,7 @@ _KIND_OF_NAME = (
     "local|variable|or|method|names?|identifier|function|type|value|struct|variant|union|macro"
     "|trait|tuple|constant|class|namespace|reference|module or|crate|unlinked|external"
 )
-_MESSAGES: tuple[tuple[Sort, str], ...] = (
+_MESSAGES: tuple[tuple[MissingKind, str], ...] = (
     # Python, mypy, pyright and pylint.
     (
         "key",
@@ -131,7 +131,9 @@ _BUILT_IN_TYPES = frozenset(
 
 
 class Missing(NamedTuple):
-    sort: Sort
+    """Something that an error message says does not exist."""
+
+    sort: MissingKind
     name: str
     owner: str = ""
     """The type or module that lacks it. For a file, the one that imports it."""
@@ -139,24 +141,27 @@ class Missing(NamedTuple):
 
 @lru_cache(maxsize=64)
 def sought_in(message: str) -> Missing | None:
-    """Also what was sought on a value of the wrong type."""
-    for position in _ANY.matching(message):
-        sort, source = _MESSAGES[position]
-        if found := pattern_of(source).search(message):
-            parts = found.groupdict()
+    """Return what the message says was not found, even if it was looked up on a built-in type."""
+    for index in _ANY.matching(message):
+        kind, source = _MESSAGES[index]
+        if match := pattern_of(source).search(message):
+            parts = match.groupdict()
             owner, name = parts.get("owner") or "", parts["name"] or parts["quoted"]
-            return Missing(sort, name, owner)
+            return Missing(kind, name, owner)
     return None
 
 
 def missing_in(message: str) -> Missing | None:
-    """A built-in type has lost no member: the value is of the wrong type."""
+    """Return what the message says is missing.
+
+    A member of a built-in type does not count, because there the value has the wrong type.
+    """
     sought = sought_in(message)
     return None if sought and sought.owner in _BUILT_IN_TYPES else sought
 
 
 def missed_by(finding: Finding) -> Missing | None:
-    """javac names the symbol only in the lines below its message."""
+    """Return what a finding says is missing. javac names it only in the lines below its message."""
     message = finding.message
     if "cannot find symbol" in message and "symbol:" not in message:
         start = finding.log_line or 0
@@ -166,7 +171,7 @@ def missed_by(finding: Finding) -> Missing | None:
 
 
 def type_named(owner: str) -> str:
-    """The last name of `&mut shop::Order<T>`, `struct Order`, `type[Order]` or `shop.Order`."""
+    """Return `Order` for `&mut shop::Order<T>`, `struct Order`, `type[Order]` or `shop.Order`."""
     plain = owner.removeprefix("type[").partition("<")[0].partition("[")[0]
-    found = pattern_of(r"([\w$]+)\W*$").search(plain)
-    return found[1] if found else ""
+    match = pattern_of(r"([\w$]+)\W*$").search(plain)
+    return match[1] if match else ""

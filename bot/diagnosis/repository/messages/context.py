@@ -1,4 +1,4 @@
-"""What stands around a failure's message: its reasons, its line of code and who raised it."""
+"""The context of a failure's message: its reasons, its line of code and where it was raised."""
 
 from itertools import takewhile
 
@@ -14,14 +14,14 @@ _INSTALLED = Pattern(r"node_modules|-packages|…")
 
 
 def reasons_of(finding: Finding) -> list[str]:
-    """The excerpt's lines from the headline to the first that is left out."""
+    """Return the excerpt's lines from the headline up to the first gap."""
     lines = finding.excerpt
-    start = next((at for at, row in enumerate(lines) if row.log_line == finding.log_line), 0)
+    start = next((index for index, row in enumerate(lines) if row.log_line == finding.log_line), 0)
     return [row.text for row in takewhile(lambda row: row.log_line is not None, lines[start:])]
 
 
 def failing_line(subject: Subject) -> str:
-    """As the repository has it. Empty if that cannot be told."""
+    """Return the text of the failing line in the repository, or nothing if it is unknown."""
     place = subject.place
     if not place or not place.line:
         return ""
@@ -30,23 +30,26 @@ def failing_line(subject: Subject) -> str:
 
 
 def own_place(subject: Subject) -> str:
-    """The repository's file in which it failed, or else the folder where the step ran."""
+    """Return the first file of the stack that the repository has, or else the step's folder."""
     paths = (frame.path for frame in subject.stack)
     return next(filter(subject.snapshot.tree.has, paths), subject.folder)
 
 
 def raising_package(finding: Finding) -> str | None:
-    """The installed package in which the error was raised, if that was not the project's code."""
+    """Return the installed package that raised the error, unless the project's code raised it."""
     package = next(iter(finding.libraries), None)
     if not package or runs_tests(package):
         return None
     # The deepest frame that the excerpt shows is the last in Python, and the first elsewhere.
     places = [row.text for row in finding.excerpt if _PLACE.search(row.text)]
-    deepest = places[-1 if any(".py" in place for place in places) else 0] if places else ""
+    if not places:
+        return None
+    is_python = any(".py" in place for place in places)
+    deepest = places[-1] if is_python else places[0]
     is_named = f"/{package}" in deepest.replace("\\", "/")
     return package if is_named and _INSTALLED.search(deepest) else None
 
 
 def runs_tests(package: str) -> bool:
-    """Every failed test passes through such a package."""
+    """Whether the package is a test runner, which is in the stack of every failed test."""
     return key_of(package).startswith(signs("runner_package"))

@@ -1,4 +1,4 @@
-"""What kind of failure a finding is, which decides the evidence that can bear on it."""
+"""What kind of failure a finding is, which decides the kinds of change that can have caused it."""
 
 from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern
@@ -25,7 +25,7 @@ _ABOUT_LAYOUT = Pattern(
 
 
 def is_from_outside(finding: Finding) -> bool:
-    """A refused request, a network error, a time-out or the like: no line of code explains it."""
+    """Whether no code is at fault, as with a refused request, a network error or a time-out."""
     if finding.kind in ("compile", "lint"):
         return False
     message = finding.message
@@ -35,24 +35,25 @@ def is_from_outside(finding: Finding) -> bool:
 
 
 def is_about_layout(finding: Finding) -> bool:
-    """The code could not be parsed."""
+    """Whether the failure is a syntax or indentation error."""
     return bool(_ABOUT_LAYOUT.search(finding.message))
 
 
 def is_about_style(finding: Finding) -> bool:
-    """A linter judges each file by itself. A type checker reads the others too."""
+    """Whether a linter reported it. Unlike a type checker, a linter judges each file by itself."""
     return finding.kind == "lint" and finding.tool not in signs("type_checker")
 
 
 def is_about_types(finding: Finding) -> bool:
-    """A compiler or a type checker could parse the code, and refuses its meaning."""
+    """Whether a compiler or a type checker could parse the code, but rejects its meaning."""
     is_checked = finding.kind in ("compile", "lint") or "error TS" in finding.message
     return is_checked and not is_about_style(finding) and not is_about_layout(finding)
 
 
 def has_a_stack(finding: Finding) -> bool:
-    """The code was running. A compiler's or a linter's place is no frame."""
-    runs = finding.kind in ("test", "exception") or (
-        finding.kind == "dependency" and finding.frames
-    )
-    return bool(runs) and not _NOT_RUN.search(finding.message)
+    """Whether the code was running when it failed. A compiler's or a linter's place is no frame."""
+    if finding.kind == "dependency":
+        was_running = bool(finding.frames)
+    else:
+        was_running = finding.kind in ("test", "exception")
+    return was_running and not _NOT_RUN.search(finding.message)

@@ -1,4 +1,4 @@
-"""A message that misses a file, and the commands that may have been meant to make it."""
+"""The files that a message says are missing, and the commands that might have made them."""
 
 from posixpath import dirname
 
@@ -7,7 +7,7 @@ from bot.diagnosis.repository.tree import Tree
 
 MAX_MESSAGE_CHARS = 2_000
 
-_MISSES = Pattern(
+_SAYS_MISSING = Pattern(
     r"(?i)no such file|ENOENT|not found|(?:can't|cannot|could not|couldn't|unable to) (?:find|open)"
     r"|does(?: not|n't) (?:exist|contain)|failed to read|No \S+ (?:were )?found|no POM|no makefile"
     r"|No rule to make target|did not match any file"
@@ -18,13 +18,13 @@ _OUTPUT = Pattern(r"(?:^|/)(?:dist|build|out|target|public)/")
 
 
 def maybe_missing(message: str) -> list[str]:
-    """If the message says that something is absent, each of its words that could be a path."""
-    words = _PATH.finditer(message[:MAX_MESSAGE_CHARS]) if _MISSES.search(message) else ()
+    """Return the words that could be paths, if the message says that something is missing."""
+    words = _PATH.finditer(message[:MAX_MESSAGE_CHARS]) if _SAYS_MISSING.search(message) else ()
     return [word[0].rstrip(".") for word in words]
 
 
 class MissingFiles:
-    """The paths that a message may miss, and that the repository does not have."""
+    """The paths that a message may report as missing, and that the repository does not have."""
 
     def __init__(self, message: str, tree: Tree) -> None:
         paths = [word for word in maybe_missing(message) if "/" in word or "." in word]
@@ -33,6 +33,6 @@ class MissingFiles:
         self._has_output = any(map(_OUTPUT.search, paths))
 
     def may_come_from(self, command: str) -> bool:
-        """It names one of them or its folder, or it is a build and one is a build's output."""
+        """Whether the command names a missing path or its folder, or may build missing output."""
         is_named = not self._names.isdisjoint(command.split())
         return is_named or (self._has_output and bool(_BUILDS.search(command)))

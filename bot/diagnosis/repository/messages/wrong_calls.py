@@ -97,7 +97,7 @@ _ANY = PatternSet([source for _, source in _MESSAGES])
 
 
 class WrongCall(NamedTuple):
-    """Each name is empty where the message does not give it."""
+    """A call that does not fit its function. A name is empty if the message does not give it."""
 
     fault: Fault
     function: str
@@ -107,9 +107,9 @@ class WrongCall(NamedTuple):
 
 
 def wrong_call_in(message: str) -> WrongCall | None:
-    for position in _ANY.matching(message):
-        fault, source = _MESSAGES[position]
-        if found := pattern_of(source).search(message):
-            parts = found.groupdict()
+    for index in _ANY.matching(message):
+        fault, source = _MESSAGES[index]
+        if match := pattern_of(source).search(message):
+            parts = match.groupdict()
             return WrongCall(fault, *(parts.get(name) or "" for name in WrongCall._fields[1:]))
     return None
