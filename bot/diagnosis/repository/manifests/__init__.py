@@ -1,1 +1,1 @@
-"""Manifests and lock files: which there are, and what they say of packages."""
+"""Recognise manifests and lock files, and read what they say about packages."""

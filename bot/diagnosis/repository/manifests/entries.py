@@ -1,7 +1,7 @@
 """Read packages and their versions from a few adjacent lines of a manifest or a lock file.
 
-Often only a diff's hunks are at hand, so no parser of whole files will do. Each reader takes
-adjacent rows, and the heading of the hunk that they are from.
+Often only a diff's hunks are available, so a parser of whole files cannot be used. Each reader
+takes adjacent rows, and the heading of the hunk that they come from.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,24 +14,27 @@ MAX_LINE_CHARS = 1_000
 OWN = ""
 """The name under which a project's own version is read."""
 ANY = "*"
-"""The version of an entry that asks for none."""
+"""The version of an entry that does not ask for a particular one."""
 
 
 class Entry(NamedTuple):
+    """A package and its version, as a manifest or a lock file lists them."""
+
     name: str
     version: str
     row: Row
-    """That of the version."""
+    """The row that holds the version."""
     indirect: bool = False
 
 
-Reader = Callable[[Sequence[Row], str], Iterator[Entry]]
+EntryReader = Callable[[Sequence[Row], str], Iterator[Entry]]
 
 _COMPARISON = r"(?:[<>]=?|[=!~]=|===?) *[\w.*+!-]+"
 _REQUIREMENT = Pattern(
     r"(?P<name>[A-Za-z][\w.-]*) *(?:\[[\w, .-]*\])? *\(?"
     rf"(?P<version>{_COMPARISON}(?: *, *{_COMPARISON})*|@ *\S+)?(?:=\w+)?\)? *(?:[;#\\]|--|$)"
 )
+"""Matches a Python requirement such as `requests[socks]>=2,<3 ; python_version > "3.8"`."""
 _CONDA_PIN = Pattern(r"^([\w.-]+) ?=+")
 _STRING = Pattern(r""""((?:[^"\\]|\\.)*)"|'([^']*)\'""")
 _SECTION = Pattern(r"\[+([^\]]+)\]+\s*(?:#|$)")
@@ -43,69 +46,81 @@ _IS_VERSION = Pattern(r"(?:[=<>!~^]+ *)?v?\d|\*$")
 _SETTING = Pattern(r"(?:^|[_-]|min)version$|^(?:edition|resolver)$|[_-](?:python|requires)$")
 _INLINE_VERSION = Pattern(r"""\b(?:version|rev|tag) *= *["']([^"']+)""")
 _XML_TAG = Pattern(r"<(/?[\w.-]+)>([^<]*)")
-_MAVEN_USES = ("dependency", "plugin", "parent", "extension", "path")
+_MAVEN_ARTIFACT_TAGS = ("dependency", "plugin", "parent", "extension", "path")
 
 
-def on_one_line(*sources: str, name: str = OWN) -> Reader:
-    """The groups are `name`, `version` and `indirect`. The first pattern that fits reads a line."""
+def on_one_line(*sources: str, name: str = OWN) -> EntryReader:
+    """Return a reader for entries that take one line. The first pattern that matches reads a line.
+
+    The patterns may capture `name`, `version` and `indirect`. The argument `name` is used for a
+    pattern without that group.
+    """
     patterns = [Pattern(source) for source in sources]
 
     def read(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
         for row in rows:
-            if found := next(filter(None, (form.match(row.text) for form in patterns)), None):
-                parts = found.groupdict()
+            if match := next(filter(None, (pattern.match(row.text) for pattern in patterns)), None):
+                parts = match.groupdict()
                 version = _STRING.sub(lambda string: string[0][1:-1], parts["version"] or ANY)
                 yield Entry(parts.get("name", name), version, row, bool(parts.get("indirect")))
 
     return read
 
 
-def below_its_name(name: str, version: str) -> Reader:
-    """A version belongs to the last name above it. `name` may match and capture nothing, which
-    says that the version is no package's."""
+def below_its_name(name: str, version: str) -> EntryReader:
+    """Return a reader for files in which a version belongs to the last name above it.
+
+    If the pattern `name` matches but captures nothing, the next version is not a package's.
+    """
     name_line, version_line = Pattern(name), Pattern(version)
 
     def read(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
         package = ""
         for row in rows:
-            if package and (found := version_line.match(row.text)):
-                yield Entry(package, found[1], row)
+            if package and (match := version_line.match(row.text)):
+                yield Entry(package, match[1], row)
                 package = ""
-            elif found := name_line.match(row.text):
-                package = next(filter(None, found.groups()), "")
+            elif match := name_line.match(row.text):
+                package = next(filter(None, match.groups()), "")
 
     return read
 
 
-def together(*readers: Reader) -> Reader:
+def combined(*readers: EntryReader) -> EntryReader:
     return lambda rows, heading: (entry for read in readers for entry in read(rows, heading))
 
 
 def requirements(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
-    """One of Python's requirements on each line, or conda's in a list."""
+    """Read a Python requirement from each line, or a conda requirement from each list item."""
     for row in rows:
         text = row.text.strip()
         if text.startswith("- "):
             text = _CONDA_PIN.sub(r"\1==", text[2:].rpartition("::")[2])
-        yield from _requirement(text, row)
+        yield from _requirement_entry(text, row)
 
 
 def indented_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
-    """In `setup.cfg` and `tox.ini`, a bare word is a package only below a key that says so."""
+    """Read the requirements in `setup.cfg` or `tox.ini`.
+
+    A word without a version counts as a package only under a key that lists packages.
+    """
     key = heading
     for row in rows:
         text = row.text.strip()
         if row.text[:1].strip():
             key, _, text = text.partition("=")
         is_listed = _HOLDS_PACKAGES.search(key.partition("=")[0].strip())
-        for entry in _requirement(text.strip(), row):
+        for entry in _requirement_entry(text.strip(), row):
             if is_listed or entry.version != ANY:
                 yield entry
 
 
 def quoted_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
-    """In the lists of `pyproject.toml` and `setup.py`, which also hold keywords and the like."""
-    for row, section, key in _in_context(rows, heading):
+    """Read the requirements in the lists of `pyproject.toml` or `setup.py`.
+
+    Other lists hold keywords and the like, so a string there counts only if it has a version.
+    """
+    for row, section, key in _with_section_and_key(rows, heading):
         is_listed = _HOLDS_PACKAGES.search(key) or _HOLDS_PACKAGES.search(section)
         assigned = _KEY.match(row.text)
         if assigned and assigned[2].startswith("["):
@@ -115,19 +130,19 @@ def quoted_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
         else:
             continue
         for string in _STRING.finditer(text.partition(" #")[0]):
-            for entry in _requirement(string[1] or string[2] or "", row):
+            for entry in _requirement_entry(string[1] or string[2] or "", row):
                 if is_listed or _IS_VERSION.match(entry.version.replace(ANY, "")):
                     yield entry
 
 
 def toml_keys(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
-    """`name = "1.0"` and `name = { version = "1.0" }`, as Cargo, Poetry and Pipenv have them."""
-    for row, section, _ in _in_context(rows, heading):
+    """Read `name = "1.0"` and `name = { version = "1.0" }`, as in Cargo, Poetry and Pipenv."""
+    for row, section, _ in _with_section_and_key(rows, heading):
         if not (assigned := _KEY.match(row.text)):
             continue
         name, value = assigned.groups()
-        found = _INLINE_VERSION.search(value) if value.startswith("{") else _STRING.match(value)
-        if not found or not (version := found[1]):
+        match = _INLINE_VERSION.search(value) if value.startswith("{") else _STRING.match(value)
+        if not match or not (version := match[1]):
             continue
         table, _, last = section.rpartition(".")
         is_listed = _HOLDS_PACKAGES.search(section) if section else not _SETTING.search(name)
@@ -138,7 +153,10 @@ def toml_keys(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
 
 
 def toml_lock(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
-    """The project itself is listed too: by uv with a local source, and by Cargo with none."""
+    """Read the `name` and `version` pairs of a TOML lock file.
+
+    The project itself is listed too: by uv with a local source, and by Cargo without a source.
+    """
     for above, row, below in zip(rows, rows[1:], [*rows[2:], None], strict=False):
         if above.text.startswith('name = "') and row.text.startswith('version = "'):
             source = below.text if below else "source"
@@ -150,12 +168,13 @@ def toml_lock(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
 def pom(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
     parts: dict[str, str] | None = None
     for row in rows:
-        for found in _XML_TAG.finditer(row.text):
-            tag, text = found[1], found[2].strip()
-            if tag.removeprefix("/") in _MAVEN_USES:
+        for match in _XML_TAG.finditer(row.text):
+            tag, text = match[1], match[2].strip()
+            if tag.removeprefix("/") in _MAVEN_ARTIFACT_TAGS:
                 parts = None if tag.startswith("/") else {}
             elif tag == "version" and text:
-                name = ":".join(filter(None, map((parts or {}).get, ("groupId", "artifactId"))))
+                coordinates = parts or {}
+                name = ":".join(filter(None, map(coordinates.get, ("groupId", "artifactId"))))
                 yield Entry(name, text, row)
             elif tag.endswith((".version", "-version", "Version")) and _IS_VERSION.match(text):
                 yield Entry(tag, text, row)
@@ -164,18 +183,18 @@ def pom(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
 
 
 def requirement_in(text: str) -> tuple[str, str] | None:
-    """The name and the version of one of Python's requirements."""
-    found = _REQUIREMENT.match(text)
-    return (found["name"], (found["version"] or ANY).lstrip("=@ ")) if found else None
+    """Return the name and the version of a Python requirement, or None if the text is not one."""
+    match = _REQUIREMENT.match(text)
+    return (match["name"], (match["version"] or ANY).lstrip("=@ ")) if match else None
 
 
-def _requirement(text: str, row: Row) -> Iterator[Entry]:
-    if found := requirement_in(text):
-        yield Entry(*found, row)
+def _requirement_entry(text: str, row: Row) -> Iterator[Entry]:
+    if requirement := requirement_in(text):
+        yield Entry(*requirement, row)
 
 
-def _in_context(rows: Sequence[Row], heading: str) -> Iterator[tuple[Row, str, str]]:
-    """Each row with its table and the last key, as far as the hunk shows them."""
+def _with_section_and_key(rows: Sequence[Row], heading: str) -> Iterator[tuple[Row, str, str]]:
+    """Yield each row with its table and the last key, as far as the hunk shows them."""
     section, key = "", heading.partition("=")[0].strip()
     for row in rows:
         if opened := _SECTION.match(row.text):

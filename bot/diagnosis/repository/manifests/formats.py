@@ -1,4 +1,4 @@
-"""Which files give the versions of packages, and how each writes them."""
+"""List the files that give the versions of packages, each with the reader for its format."""
 
 from functools import cache
 from typing import NamedTuple
@@ -8,14 +8,14 @@ from bot.diagnosis.repository.diff import Row
 from bot.diagnosis.repository.manifests.entries import (
     MAX_LINE_CHARS,
     Entry,
-    Reader,
+    EntryReader,
     below_its_name,
+    combined,
     indented_requirements,
     on_one_line,
     pom,
     quoted_requirements,
     requirements,
-    together,
     toml_keys,
     toml_lock,
 )
@@ -29,7 +29,7 @@ class Format(NamedTuple):
     """A pattern for the last parts of the file's path."""
     ecosystem: str
     """A language as `language_of` names it, or `action`, `docker` or `pre-commit`."""
-    read: Reader
+    read: EntryReader
     is_lock: bool = False
 
 
@@ -82,7 +82,7 @@ _GRADLE_CATALOG = on_one_line(
 _GRADLE_WRAPPER = on_one_line(r"distributionUrl=.*/(?P<name>gradle)-(?P<version>.+)-(?:bin|all)")
 _GRADLE_LOCK = on_one_line(r"(?P<name>[\w.-]+:[\w.-]+):(?P<version>[^=]+)=")
 _MAVEN_WRAPPER = on_one_line(r"distributionUrl=.*/apache-(?P<name>maven)-(?P<version>.+)-bin")
-_NUGET = together(
+_NUGET = combined(
     on_one_line(
         r'(?i)\s*<\w*package\w* +(?:include|update|id)="(?P<name>[^"]+)".*?'
         r' version(?:override)?="(?P<version>[^"]+)"'
@@ -113,36 +113,36 @@ _ACTIONS = on_one_line(
     rf"{_USES}[0-9a-f]{{40}}{_QUOTE}? +# *(?P<version>v?\d[\w.-]*)",
     rf"{_USES}(?P<version>[\w./-]+)",
 )
-_ALONE = r"(?P<version>(?:v?\d|lts/|stable|beta|nightly|pypy)\S*)\s*$"
-_TOOLCHAIN = on_one_line(_ALONE, r'channel *= *"(?P<version>[^"]+)"', name="rust")
-_NOTHING = on_one_line()
+_VERSION_ALONE = r"(?P<version>(?:v?\d|lts/|stable|beta|nightly|pypy)\S*)\s*$"
+_TOOLCHAIN = on_one_line(_VERSION_ALONE, r'channel *= *"(?P<version>[^"]+)"', name="rust")
+_NO_ENTRIES = on_one_line()
 
 _FORMATS = (
     Format(
         r"[\w.-]*(?:requirements|constraints)[\w.-]*(?:/[\w.-]+)?\.(?:txt|in)", "py", requirements
     ),
     Format(r"(?:environment|conda)[\w.-]*\.ya?ml", "py", requirements),
-    Format(r"pyproject\.toml|Pipfile|pixi\.toml", "py", together(quoted_requirements, toml_keys)),
+    Format(r"pyproject\.toml|Pipfile|pixi\.toml", "py", combined(quoted_requirements, toml_keys)),
     Format(r"setup\.py", "py", quoted_requirements),
     Format(r"setup\.cfg|tox\.ini", "py", indented_requirements),
     Format(r"(?:uv|poetry|pdm)\.lock", "py", toml_lock, is_lock=True),
     Format(r"Pipfile\.lock", "py", _JSON_LOCK, is_lock=True),
-    Format(r"\.python-version", "py", on_one_line(_ALONE, name="python")),
+    Format(r"\.python-version", "py", on_one_line(_VERSION_ALONE, name="python")),
     Format(r"package\.json", "js", _JSON),
     Format(r"pnpm-workspace\.yaml", "js", _PNPM_CATALOG),
     Format(r"package-lock\.json|npm-shrinkwrap\.json", "js", _NPM_LOCK, is_lock=True),
     Format(r"pnpm-lock\.yaml", "js", _PNPM_LOCK, is_lock=True),
     Format(r"yarn\.lock", "js", _YARN_LOCK, is_lock=True),
     Format(r"bun\.lockb?", "js", _BUN_LOCK, is_lock=True),
-    Format(r"\.nvmrc|\.node-version", "js", on_one_line(_ALONE, name="node")),
+    Format(r"\.nvmrc|\.node-version", "js", on_one_line(_VERSION_ALONE, name="node")),
     Format(r"Cargo\.toml", "rs", toml_keys),
     Format(r"Cargo\.lock", "rs", toml_lock, is_lock=True),
     Format(r"rust-toolchain(?:\.toml)?", "rs", _TOOLCHAIN),
     Format(r"go\.mod", "go", _GO_MOD),
-    Format(r"go(?:\.work)?\.sum", "go", _NOTHING, is_lock=True),
+    Format(r"go(?:\.work)?\.sum", "go", _NO_ENTRIES, is_lock=True),
     Format(r"Gemfile|[\w.-]+\.gem(?:spec|file)", "rb", _GEMS),
     Format(r"Gemfile\.lock", "rb", _GEMS_LOCK, is_lock=True),
-    Format(r"\.ruby-version", "rb", on_one_line(f"(?:ruby-)?{_ALONE}", name="ruby")),
+    Format(r"\.ruby-version", "rb", on_one_line(f"(?:ruby-)?{_VERSION_ALONE}", name="ruby")),
     Format(r"composer\.json", "php", _JSON),
     Format(r"composer\.lock", "php", _COMPOSER_LOCK, is_lock=True),
     Format(r"pom\.xml", "java", pom),
@@ -151,8 +151,8 @@ _FORMATS = (
     Format(r"[\w.-]+\.versions\.toml", "java", _GRADLE_CATALOG),
     Format(r"gradle-wrapper\.properties", "java", _GRADLE_WRAPPER),
     Format(r"[\w.-]+\.lockfile", "java", _GRADLE_LOCK, is_lock=True),
-    # Gradle writes these anew with each of its versions.
-    Format(r"gradlew(?:\.bat)?|gradle-wrapper\.jar", "java", _NOTHING, is_lock=True),
+    # Gradle regenerates these files with each of its versions.
+    Format(r"gradlew(?:\.bat)?|gradle-wrapper\.jar", "java", _NO_ENTRIES, is_lock=True),
     Format(r"[\w. -]+\.(?:(?:cs|fs|vb)proj|props|targets)|packages\.config", "cs", _NUGET),
     Format(r"packages\.lock\.json", "cs", _JSON_LOCK, is_lock=True),
     Format(r"pubspec\.yaml", "dart", _PUBSPEC),
@@ -170,17 +170,17 @@ _FORMATS = (
 
 
 def format_of(path: str) -> Format | None:
-    found = _endings().matching(path)
-    return _FORMATS[found[0]] if found else None
+    indexes = _path_patterns().matching(path)
+    return _FORMATS[indexes[0]] if indexes else None
 
 
 def entries_in(path: str, text: str) -> list[Entry]:
-    """Those of a whole file."""
+    """Return the entries of a whole file, or none if its format is unknown."""
     lines = enumerate(text.split("\n", MAX_LINES)[:MAX_LINES], 1)
     rows = [Row(" ", line, number) for number, line in lines if len(line) <= MAX_LINE_CHARS]
-    return list(known.read(rows, "")) if (known := format_of(path)) else []
+    return list(file_format.read(rows, "")) if (file_format := format_of(path)) else []
 
 
 @cache
-def _endings() -> PatternSet:
+def _path_patterns() -> PatternSet:
     return PatternSet([f"(?:^|/)(?:{format.ending})$" for format in _FORMATS])

@@ -1,4 +1,4 @@
-"""Each package manager's lock file, and what it says when that is stale or absent."""
+"""List each package manager's lock file, and its messages for a stale or missing one."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from bot.diagnosis.repository.messages.context import reasons_of
 class Lock(NamedTuple):
     name: str
     manifests: tuple[str, ...]
-    """The endings of the files that it is made from. The first is the project's own."""
+    """The endings of the files that it is generated from. The first is the project's manifest."""
     update: str
-    """The command that brings it in step."""
+    """The command that brings the lock file up to date."""
     stale: str
+    """A pattern for the message that the lock file is out of date."""
     absent: str = ""
+    """A pattern for the message that the lock file is missing."""
 
     @property
     def program(self) -> str:

@@ -1,4 +1,4 @@
-"""What the whole of a Python manifest lists, and in which extra or group."""
+"""Read the dependencies that a whole Python manifest lists, with their extra or group."""
 
 import tomllib
 from collections.abc import Iterator
@@ -18,41 +18,46 @@ class Listing(NamedTuple):
     file: str
     name: str
     kind: str = ""
-    """`extra` or `group`, if the package is not among those that are always installed."""
+    """This is `extra` or `group`, or empty for a package that is always installed."""
     part: str = ""
     """The name of that extra or group."""
 
 
 def files_included(text: str) -> Iterator[str]:
-    """The files of requirements that a manifest takes in, as it writes them."""
-    return (found[1] or found[2] for found in _INCLUDED.finditer(text))
+    """Return the requirements files that a manifest includes, with their paths as written."""
+    return (match[1] or match[2] for match in _INCLUDED.finditer(text))
 
 
 def listings_in(file: str, text: str) -> list[Listing] | None:
-    """None if the file is malformed."""
+    """Return the dependencies that a manifest lists, or None if the file is malformed."""
     if not file.endswith("pyproject.toml"):
-        # pip takes a file of any name for a list of requirements.
+        # pip accepts a requirements file of any name.
         entries = entries_in(file if format_of(file) else "requirements.txt", text)
         return [Listing(file, entry.name) for entry in entries]
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError):
         return None
-    parts = list(_parts_of(document))
-    implied = _implied_parts(document, parts)
-    return [
-        Listing(file, found[0], *(() if implied & {part, "all"} else (kind, part)))
-        for kind, part, entries in parts
-        for entry in entries
-        if isinstance(entry, str) and (found := requirement_in(entry))
-    ]
+    lists = list(_dependency_lists(document))
+    implied = _implied_list_names(document, lists)
+    listings: list[Listing] = []
+    for kind, list_name, entries in lists:
+        for entry in entries:
+            if not isinstance(entry, str) or not (requirement := requirement_in(entry)):
+                continue
+            name, _ = requirement
+            if list_name in implied or "all" in implied:
+                listings.append(Listing(file, name))
+            else:
+                listings.append(Listing(file, name, kind, list_name))
+    return listings
 
 
-def _parts_of(document: dict[str, Any]) -> Iterator[tuple[str, str, list[Any]]]:
-    """Each list of dependencies, with its kind and its name."""
+def _dependency_lists(document: dict[str, Any]) -> Iterator[tuple[str, str, list[Any]]]:
+    """Yield the kind, the name and the entries of each list of dependencies."""
     project, poetry = _table(document, "project"), _table(document, "tool", "poetry")
     groups = _table(poetry, "group").items()
-    for kind, part, entries in (
+    for kind, list_name, entries in (
         ("", "", project.get("dependencies")),
         ("", "", poetry.get("dependencies")),
         ("group", "dev", poetry.get("dev-dependencies")),
@@ -63,15 +68,21 @@ def _parts_of(document: dict[str, Any]) -> Iterator[tuple[str, str, list[Any]]]:
         *(("group", name, _table(group, "dependencies")) for name, group in groups),
     ):
         if isinstance(entries, list | dict):
-            yield kind, part, list(entries)
+            yield kind, list_name, list(entries)
 
 
-def _implied_parts(document: dict[str, Any], parts: list[tuple[str, str, list[Any]]]) -> set[str]:
-    """A part that another one takes in, or that uv installs by default, may be there unasked."""
+def _implied_list_names(
+    document: dict[str, Any], lists: list[tuple[str, str, list[Any]]]
+) -> set[str]:
+    """Return the names of the extras and groups that may be installed without being asked for.
+
+    They are those that another one includes, and those that uv installs by default.
+    """
     own_extras = f"{_table(document, 'project').get('name')}["
-    texts = [str(_table(document, "tool", "uv").get("default-groups", ""))] + [
+    texts = [str(_table(document, "tool", "uv").get("default-groups", ""))]
+    texts += [
         str(entry)
-        for _, _, entries in parts
+        for _, _, entries in lists
         for entry in entries
         if isinstance(entry, dict) or str(entry).startswith(own_extras)
     ]
