@@ -1,1 +1,1 @@
-"""Causes to findings: grouping, message, excerpt, fingerprint, hint, command, patch."""
+"""Turn ranked causes into findings: their message, excerpt, fingerprint, hint, command, patch."""

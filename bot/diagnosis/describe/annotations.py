@@ -1,4 +1,4 @@
-"""Failures that GitHub reports beside the log: in a job's annotations, or on the run itself.
+"""Diagnose failures that GitHub reports outside the log: in a job's annotations, or on the run.
 
 The server's wording changes now and then, so each message is recognised by a short phrase.
 """
@@ -28,7 +28,7 @@ class JobAnnotation:
 
 
 @dataclass(frozen=True, slots=True)
-class _Stop:
+class _StopReason:
     """A way for a job to be stopped from outside."""
 
     id: str
@@ -36,44 +36,44 @@ class _Stop:
     kind: Kind
     hint: str
     survivable: bool = False
-    """A step that may fail leaves this annotation too, and the job goes on."""
+    """A step that is allowed to fail also leaves this annotation, and the job then continues."""
     per_job: bool = False
-    """Two jobs that say this have not thereby the same cause: each may hang for its own reason."""
+    """Two jobs with this message need not share a cause, since each may hang for its own reason."""
 
 
 _NO_RUNNER = Pattern(r"(?i)job was not acquired by runner|while awaiting a runner")
 _JOB_TIMEOUT = Pattern(r"(?i)exceeded the maximum execution time")
 
-# Most telling first: a full disk also loses the runner.
-_STOPS = (
-    _Stop(
+# The most specific reason comes first. For example, a full disk also makes GitHub lose the runner.
+_STOP_REASONS = (
+    _StopReason(
         "actions-billing",
         Pattern(r"(?i)job was not started because.*(?:payment|spending limit|billing|budget)"),
         "policy",
         "GitHub did not start the job. An owner of the account has to check its billing settings.",
     ),
-    _Stop(
+    _StopReason(
         "actions-disk-full",
         Pattern(r"(?i)no space left on device|not enough space on the disk"),
         "resource",
         "The runner's disk is full. Free space early in the job, or use a larger runner.",
         survivable=True,
     ),
-    _Stop(
+    _StopReason(
         "actions-runner-unavailable",
         _NO_RUNNER,
         "resource",
         "No runner took the job, so none of it ran. Check that a runner with its `runs-on` labels "
         "exists and is online, then run it again.",
     ),
-    _Stop(
+    _StopReason(
         "actions-job-timeout",
         _JOB_TIMEOUT,
         "timeout",
         "The job ran past its `timeout-minutes`. Look for a step that hangs, or raise the limit.",
         per_job=True,
     ),
-    _Stop(
+    _StopReason(
         "actions-step-timeout",
         Pattern(r"(?i)has timed out after \d+ minutes|the action has timed out"),
         "timeout",
@@ -81,13 +81,13 @@ _STOPS = (
         survivable=True,
         per_job=True,
     ),
-    _Stop(
+    _StopReason(
         "actions-runner-lost",
         Pattern(r"(?i)lost communication with the server"),
         "resource",
         "The runner stopped answering: it was shut down, cut off, or starved of memory or CPU.",
     ),
-    _Stop(
+    _StopReason(
         "actions-runner-shutdown",
         Pattern(r"(?i)received a shutdown signal"),
         "resource",
@@ -109,7 +109,7 @@ _CANCELLATIONS: tuple[tuple[Cancellation, Pattern], ...] = (
 
 
 def why_cancelled(annotations: Sequence[JobAnnotation]) -> Cancellation:
-    """Why a job concluded `cancelled`. One that runs past `timeout-minutes` concludes so too."""
+    """Return why a job concluded `cancelled`, which includes running past `timeout-minutes`."""
     for reason, pattern in _CANCELLATIONS:
         if any(pattern.search(annotation.message) for annotation in annotations):
             return reason
@@ -117,10 +117,13 @@ def why_cancelled(annotations: Sequence[JobAnnotation]) -> Cancellation:
 
 
 def needs_annotations(job: Job, from_log: Diagnosis | None) -> bool:
-    """Not when a step failed and the log says why. A runner that was lost fails no step."""
+    """Return whether the job's annotations are worth fetching.
+
+    They are not if a step failed and the log says why. A lost runner leaves no failed step.
+    """
     if from_log is None or not any(step.conclusion == "failure" for step in job.steps):
         return True
-    return not (from_log.gate or any(map(_is_own_cause, from_log.findings[:1])))
+    return not (from_log.gate or any(map(_is_certain_cause, from_log.findings[:1])))
 
 
 def with_annotations(
@@ -130,21 +133,33 @@ def with_annotations(
     redact: Sequence[str] = (),
     declared: DeclaredSecrets | None = None,
 ) -> Diagnosis | None:
-    """Add what stopped the job from outside. Any other error only fills a silence."""
-    clean = Redactor(redact, declared=declared).redact
-    errors = [clean(each.message) for each in annotations if each.level == "failure"]
-    warnings = [clean(each.message) for each in annotations if _LOW_DISK.search(each.message)]
+    """Add what stopped the job from outside to the log's diagnosis.
+
+    Any other error annotation is used only if the log gave no finding.
+    """
+    redacted = Redactor(redact, declared=declared).redact
+    errors = [
+        redacted(annotation.message) for annotation in annotations if annotation.level == "failure"
+    ]
+    warnings = [
+        redacted(annotation.message)
+        for annotation in annotations
+        if _LOW_DISK.search(annotation.message)
+    ]
     logged = from_log.findings if from_log else ()
-    if stop := _stop(errors, warnings, job.name or "", logged):
-        if step := next((s for s in job.steps if s.conclusion not in ("success", "skipped")), None):
-            stop = replace(stop, step=clean(step.name), step_number=step.number)
-        return Diagnosis(verdict="failed", findings=_beside(stop, logged))
-    error = None if logged or (from_log and from_log.gate) else _reported_error(errors)
+    if stop := _stop_finding(errors, warnings, job.name or "", logged):
+        unsuccessful = (step for step in job.steps if step.conclusion not in ("success", "skipped"))
+        if stopped_step := next(unsuccessful, None):
+            stop = replace(stop, step=redacted(stopped_step.name), step_number=stopped_step.number)
+        return Diagnosis(verdict="failed", findings=_merged_with_log(stop, logged))
+    if logged or (from_log and from_log.gate):
+        return from_log
+    error = _reported_error(errors)
     return Diagnosis(verdict="failed", findings=(error,)) if error else from_log
 
 
 def diagnose_broken_workflow(path: str) -> Diagnosis:
-    """For a run that failed before any job started. The API does not give GitHub's reason."""
+    """Diagnose a run that failed before any job started. The API does not give GitHub's reason."""
     finding = Finding(
         headline=f"{path or 'The workflow'} failed before any job started",
         origin="run",
@@ -159,7 +174,7 @@ def diagnose_broken_workflow(path: str) -> Diagnosis:
     return Diagnosis(verdict="failed", findings=(finding,))
 
 
-def _is_own_cause(finding: Finding) -> bool:
+def _is_certain_cause(finding: Finding) -> bool:
     return finding.fatal and finding.confidence == "high" and finding.kind != "cancelled"
 
 
@@ -167,49 +182,55 @@ def _is_failed_test(finding: Finding) -> bool:
     return finding.fatal and finding.kind == "test" and finding.confidence != "low"
 
 
-def _beside(stop: Finding, logged: Sequence[Finding]) -> tuple[Finding, ...]:
-    """The log adds what the job was doing when it was stopped, and what had failed before."""
-    failed = (each for each in logged if _is_own_cause(each) or _is_failed_test(each))
-    others = [each for each in failed if each.kind != stop.kind]
-    if ending := next((each for each in logged if each.fatal and each not in others), None):
+def _merged_with_log(stop: Finding, logged: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Return `stop` with the log's excerpt of what was running, and what had failed before it."""
+    others = [
+        finding
+        for finding in logged
+        if (_is_certain_cause(finding) or _is_failed_test(finding)) and finding.kind != stop.kind
+    ]
+    remaining = (finding for finding in logged if finding.fatal and finding not in others)
+    if ending := next(remaining, None):
         line = ending.step_line if ending.step_number == stop.step_number else None
         stop = replace(stop, excerpt=ending.excerpt or stop.excerpt, step_line=line)
-    # A full disk or a lost runner can make tests fail, but a time limit cannot have.
+    # A full disk or a lost runner can make tests fail, but a time limit cannot, so the tests lead.
     if stop.kind == "timeout" and any(map(_is_failed_test, others)):
         return *others, stop
     return stop, *others
 
 
-def _stop(
+def _stop_finding(
     errors: list[str], warnings: list[str], job_name: str, logged: Sequence[Finding]
 ) -> Finding | None:
-    # A step that is cut off has no exit code, so one that has an exit code ran after it.
-    went_on = any("completed with exit code" in message for message in errors)
-    fatal = {finding.kind for finding in logged if finding.fatal}
-    for stop in _STOPS:
-        if stop.survivable and went_on and fatal and stop.kind not in fatal:
+    """Return a finding for the first of `_STOP_REASONS` that the error annotations give."""
+    # A step that is cut off has no exit code, so an exit code shows that a later step ran.
+    job_continued = any("completed with exit code" in message for message in errors)
+    fatal_kinds = {finding.kind for finding in logged if finding.fatal}
+    for reason in _STOP_REASONS:
+        if reason.survivable and job_continued and fatal_kinds and reason.kind not in fatal_kinds:
             continue
-        for line in _lines(errors):
-            if stop.pattern.search(line):
-                # A matrix's jobs differ only in what follows the bracket.
-                scope = job_name.partition(" (")[0] if stop.per_job else ""
+        for line in _nonblank_lines(errors):
+            if reason.pattern.search(line):
+                # The names of a matrix's jobs differ only in their parentheses.
+                scope = job_name.partition(" (")[0] if reason.per_job else ""
                 return Finding(
-                    headline=_headline(line, stop.pattern),
+                    headline=_headline(line, reason.pattern),
                     origin="annotation",
-                    kind=stop.kind,
+                    kind=reason.kind,
                     tool="actions",
                     confidence="high",
-                    hint=stop.hint,
-                    fingerprint=fingerprint(stop.id, scope),
-                    excerpt=_excerpt([*_lines(warnings), line]),
-                    rule=stop.id,
+                    hint=reason.hint,
+                    fingerprint=fingerprint(reason.id, scope),
+                    excerpt=_excerpt([*_nonblank_lines(warnings), line]),
+                    rule=reason.id,
                 )
     return None
 
 
 def _reported_error(errors: list[str]) -> Finding | None:
+    """Return a finding for the first error, preferring one that gives more than an exit code."""
     for message in sorted(errors, key=lambda text: _EXIT_CODE.search(text) is not None):
-        if lines := _lines([message]):
+        if lines := _nonblank_lines([message]):
             return Finding(
                 headline=lines[0][:MAX_HEADLINE],
                 origin="annotation",
@@ -221,13 +242,13 @@ def _reported_error(errors: list[str]) -> Finding | None:
 
 
 def _headline(line: str, pattern: Pattern) -> str:
-    """The sentence that says it: GitHub follows some of these with a paragraph of advice."""
-    found = pattern.search(line)
-    end = line.find(". ", found.end() if found else 0)
+    """Return the line up to the end of the sentence that matches. GitHub may append long advice."""
+    match = pattern.search(line)
+    end = line.find(". ", match.end() if match else 0)
     return (line if end < 0 else line[: end + 1])[:MAX_HEADLINE]
 
 
-def _lines(messages: Iterable[str]) -> list[str]:
+def _nonblank_lines(messages: Iterable[str]) -> list[str]:
     return [line.strip() for message in messages for line in message.split("\n") if line.strip()]
 
 

@@ -1,7 +1,8 @@
-"""How many tests and problems failed a job: each run's last total, and no run twice.
+"""Count the tests and problems that failed a job, using each run's last total and no run twice.
 
-A total speaks of the failures reported beside it. If an earlier total spoke of the same failures,
-it is a retry, a repeated summary or the same suite on another platform, and adds nothing.
+A total covers the failures that are reported next to it. If an earlier total covered the same
+failures, the later one is a retry, a repeated summary or the same suite on another platform, and
+it adds nothing.
 """
 
 from bisect import bisect_left
@@ -19,7 +20,7 @@ from bot.diagnosis.read.lines import Line
 from bot.diagnosis.signs import sign_pattern
 
 TOTAL_WITHIN = 30
-"""So many unexplained lines may stand between a checker's last complaint and its total."""
+"""This many unexplained lines may stand between a checker's last complaint and its total."""
 
 _SEVERITY = Pattern(
     r"(?i)(?:^|[\s\[(])(error|fatal|warning|warn|info|information|hint|note)"
@@ -39,42 +40,46 @@ class CountedStep(NamedTuple):
 
 
 class ProblemCount(NamedTuple):
-    """What one checker or compiler reported."""
+    """The number of problems that one checker or compiler reported."""
 
     errors: int = 0
     lesser: int = 0
-    """The warnings and infos that were read."""
+    """The number of warnings and infos that were read."""
     read: int = 0
-    """The reports of errors. The tool's total may count more than the log shows."""
+    """The number of errors that were read. The tool's total may be higher than the log shows."""
     has_total: bool = False
 
 
 class TestCount(NamedTuple):
     totals: Totals | None
     recovered: list[Candidate]
-    """Failures of tests that passed when the failed ones were run again."""
+    """The failures of tests that passed when the failed tests were run again."""
 
 
-class _Run:
-    """A total, and the reports that it counts."""
+class _CountedRun:
+    """One run of a tool: its total, and the reports that the total counts."""
 
     def __init__(
         self, count: Count, origin: tuple[int, int], reports: dict[Identity, Candidate]
     ) -> None:
-        """`origin` is the step, and its stream: each package or container has its own."""
+        """`origin` identifies the step and the stream. Each package or container has a stream."""
         self.count, self.origin, self.reports = count, origin, reports
 
-    def may_repeat(self, earlier: "_Run") -> bool:
-        """Packages may name their tests and files alike."""
-        return self.origin == earlier.origin or self.origin[0] != earlier.origin[0]
+    def may_repeat(self, earlier: "_CountedRun") -> bool:
+        """Return whether this run can be a repeat of `earlier`.
+
+        Two streams of one step cannot, since their packages may have tests and files of one name.
+        """
+        in_other_step = self.origin[0] != earlier.origin[0]
+        return in_other_step or self.origin == earlier.origin
 
 
 def _is_problem(report: Candidate) -> bool:
     return report.block.kind in ("lint", "compile") and not report.block.test
 
 
-def is_lesser(report: Candidate) -> bool:
-    """Whether its tool calls it a warning or an info."""
+def is_warning_or_info(report: Candidate) -> bool:
+    """Return whether a checker or compiler labels the report as a warning or an info."""
     if not _is_problem(report):
         return False
     label = _SEVERITY.search(report.block.headline.text[:400])
@@ -82,95 +87,108 @@ def is_lesser(report: Candidate) -> bool:
 
 
 def count_tests(steps: Sequence[CountedStep]) -> TestCount:
-    runs: list[_Run] = []
+    """Add up the test runners' totals, counting a suite that ran several times only once."""
+    runs: list[_CountedRun] = []
     recovered: list[Candidate] = []
-    first_run: dict[Identity, _Run] = {}
+    first_run_of: dict[Identity, _CountedRun] = {}
     for step, place_of in steps:
-        counts = _without_parts([count for count in step.counts if count.problems is None])
+        counts = _without_subtotals([count for count in step.counts if count.problems is None])
         reports = [
-            found for found in step.gathered.candidates if found.reported and found.block.test
+            candidate
+            for candidate in step.gathered.candidates
+            if candidate.reported and candidate.block.test
         ]
-        own = list(_runs(step, counts, reports, place_of))
-        new = []
-        for run in own:
-            earlier = next(filter(None, map(first_run.get, run.reports)), None)
+        step_runs = list(_runs_of(step, counts, reports, place_of))
+        new_runs = []
+        for run in step_runs:
+            earlier = next(filter(None, map(first_run_of.get, run.reports)), None)
             if earlier and run.may_repeat(earlier) and _is_same_suite(earlier, run):
-                recovered += _merge(earlier, run)
-                first_run |= dict.fromkeys(run.reports, earlier)
+                recovered += _merge_rerun(earlier, run)
+                first_run_of |= dict.fromkeys(run.reports, earlier)
             else:
-                new.append(run)
-                first_run |= dict.fromkeys(run.reports, run)
-        # A step that only failed as another did has repeated its passing runs too.
-        if any(run.count.failed for run in new) or not any(run.count.failed for run in own):
-            runs += new
+                new_runs.append(run)
+                first_run_of |= dict.fromkeys(run.reports, run)
+        # If all of a step's failures repeat another step's, its passing runs are repeats too.
+        has_failures = any(run.count.failed for run in step_runs)
+        if has_failures and not any(run.count.failed for run in new_runs):
+            known = {_failed_and_passed(run.count) for run in runs}
+            runs += [run for run in new_runs if _failed_and_passed(run.count) not in known]
         else:
-            known = {_figures(run.count) for run in runs}
-            runs += [run for run in new if _figures(run.count) not in known]
+            runs += new_runs
     failed, passed = sum(run.count.failed for run in runs), sum(run.count.passed for run in runs)
     return TestCount(Totals(failed, passed) if failed or passed else None, recovered)
 
 
 def count_problems(steps: Sequence[CountedStep], tool: str) -> ProblemCount:
-    """By the tool's totals, and by its distinct reports where no total speaks of them."""
+    """Count a tool's problems by its totals, and by its distinct reports where none covers them."""
     read: dict[Identity, Candidate] = {}
     covered: set[Identity] = set()
-    unread = shown = 0
+    unread = printed_errors = 0
     for step, place_of in steps:
         members = (member for failure in step.failures for member in failure.members)
-        reports = [found for found in members if found.block.tool == tool and _is_problem(found)]
+        reports = [
+            member for member in members if member.block.tool == tool and _is_problem(member)
+        ]
         read |= {_identity(report, place_of): report for report in reports}
-        shown += sum(not is_lesser(report) for report in reports)
+        printed_errors += sum(not is_warning_or_info(report) for report in reports)
         counts = [count for count in step.counts if count.problems is not None]
-        for run in _runs(step, counts, sorted(reports, key=_number), place_of):
-            if run.reports.keys() <= covered or not _is_theirs(run, step):
+        for run in _runs_of(step, counts, sorted(reports, key=_number), place_of):
+            if run.reports.keys() <= covered or not _total_belongs_to_reports(run, step):
                 continue
-            errors = sum(not is_lesser(report) for report in run.reports.values())
-            # A total of all severities says nothing of the errors, once a lesser problem is seen.
-            if errors and (run.count.only_errors or not _has_lesser(run)):
+            errors = sum(not is_warning_or_info(report) for report in run.reports.values())
+            # If the run has warnings too, a total of all severities does not count the errors.
+            if errors and (run.count.only_errors or not _has_warning_or_info(run)):
                 unread += (run.count.problems or errors) - errors
             covered |= run.reports.keys()
-    lesser = sum(map(is_lesser, read.values()))
+    lesser = sum(map(is_warning_or_info, read.values()))
     errors = len(read) - lesser
     total = max(errors + unread, min(errors, 1))
-    # A tool may count each time that it printed an error. If it counted more, repeats are no news.
-    return ProblemCount(total, lesser, shown if shown >= total else errors, bool(covered))
+    # A tool's total may count an error once for each time that it was printed. If the total is
+    # higher even than that, only the distinct errors count as read.
+    errors_read = printed_errors if printed_errors >= total else errors
+    return ProblemCount(total, lesser, errors_read, has_total=bool(covered))
 
 
-def _without_parts(counts: Sequence[Count]) -> Sequence[Count]:
+def _without_subtotals(counts: Sequence[Count]) -> Sequence[Count]:
+    """Return the counts without the totals of single suites that a later grand total includes."""
     if len(counts) < 2:
         return counts
-    wholes = (count.number for count in counts if sign_pattern("totals_of_all").search(count.text))
-    last = max(wholes, default=0)
-    is_part = sign_pattern("totals_of_part").search
-    return [count for count in counts if count.number >= last or not is_part(count.text)]
+    grand_total_lines = (
+        count.number for count in counts if sign_pattern("totals_of_all").search(count.text)
+    )
+    last_grand_total = max(grand_total_lines, default=0)
+    is_subtotal = sign_pattern("totals_of_part").search
+    return [
+        count for count in counts if count.number >= last_grand_total or not is_subtotal(count.text)
+    ]
 
 
-def _runs(
+def _runs_of(
     step: StepFailures, counts: Sequence[Count], reports: Sequence[Candidate], place_of: PlaceOf
-) -> Iterator[_Run]:
-    """Each total with its reports, without the totals that restate or add up earlier ones."""
-    streams: dict[int, list[Candidate]] = {}
+) -> Iterator[_CountedRun]:
+    """Yield a run for each total. One that restates or adds up earlier totals replaces them."""
+    reports_by_stream: dict[int, list[Candidate]] = {}
     for report in reports:
-        streams.setdefault(id(report.stream), []).append(report)
-    totals: dict[int, list[Count]] = {}
+        reports_by_stream.setdefault(id(report.stream), []).append(report)
+    counts_by_stream: dict[int, list[Count]] = {}
     for count in counts:
-        totals.setdefault(count.stream, []).append(count)
-    stream_of = _streams_of(counts, [own[0] for own in streams.values()])
-    for own in totals.values():
-        stream = stream_of.get(own[0].number, 0)
-        runs: list[_Run] = []
-        for count, beside in _with_reports(own, streams.get(stream, [])):
-            distinct = {_identity(report, place_of): report for report in beside}
-            settled = _without_retries(count, beside, len(step.gathered.flaky))
-            run = _Run(settled, (id(step), stream), distinct)
-            for _ in range(_restated(runs, run)):
+        counts_by_stream.setdefault(count.stream, []).append(count)
+    stream_ids = _stream_id_by_line(counts, [group[0] for group in reports_by_stream.values()])
+    for stream_counts in counts_by_stream.values():
+        stream_id = stream_ids.get(stream_counts[0].number, 0)
+        runs: list[_CountedRun] = []
+        for count, covered in _with_reports(stream_counts, reports_by_stream.get(stream_id, [])):
+            distinct = {_identity(report, place_of): report for report in covered}
+            corrected = _without_retries(count, covered, len(step.gathered.flaky))
+            run = _CountedRun(corrected, (id(step), stream_id), distinct)
+            for _ in range(_number_restated(runs, run)):
                 run.reports |= runs.pop().reports
             runs.append(run)
         yield from runs
 
 
-def _streams_of(counts: Sequence[Count], samples: Iterable[Candidate]) -> dict[int, int]:
-    """By a total's line number, the id of its stream, if one of `samples` is from it."""
+def _stream_id_by_line(counts: Sequence[Count], samples: Iterable[Candidate]) -> dict[int, int]:
+    """Map each total's line number to its stream's id, if one of `samples` is in that stream."""
     numbers = {count.number for count in counts}
     if not numbers:
         return {}
@@ -181,20 +199,23 @@ def _streams_of(counts: Sequence[Count], samples: Iterable[Candidate]) -> dict[i
 def _with_reports(
     counts: Sequence[Count], reports: Sequence[Candidate]
 ) -> Iterator[tuple[Count, Sequence[Candidate]]]:
-    """A total follows its reports, or else it heads them."""
+    """Yield each total with its reports: those above it, or else those below if it heads them."""
     edges = [*(bisect_left(reports, count.number, key=_number) for count in counts), len(reports)]
-    taken = 0
-    for at, count in enumerate(counts):
-        start, taken = taken, edges[at]
-        below = reports[taken].number - count.number if taken < len(reports) else 0
-        heads = count.failed or _is_heading(count) or below in (1, 2)
-        if start >= taken and heads:
-            taken = edges[at + 1]
-        yield count, reports[start:taken] if count.failed or count.problems else ()
+    end = 0
+    for index, count in enumerate(counts):
+        start, end = end, edges[index]
+        lines_to_next_report = reports[end].number - count.number if end < len(reports) else 0
+        may_head_reports = count.failed or _is_heading(count) or lines_to_next_report in (1, 2)
+        if start >= end and may_head_reports:
+            end = edges[index + 1]
+        if count.failed or count.problems:
+            yield count, reports[start:end]
+        else:
+            yield count, ()
 
 
 def _without_retries(count: Count, reports: Sequence[Candidate], flaky: int) -> Count:
-    """A runner may count a test's every attempt, subtest or assertion as a failure."""
+    """Correct a total that counts each attempt, subtest or assertion of a test as a failure."""
     tests = len({report.block.test for report in reports})
     if not 0 < tests < count.failed:
         return count
@@ -206,8 +227,8 @@ def _without_retries(count: Count, reports: Sequence[Candidate], flaky: int) -> 
     return count
 
 
-def _restated(runs: Sequence[_Run], run: _Run) -> int:
-    """How many of the last runs a total only restates, or adds up."""
+def _number_restated(runs: Sequence[_CountedRun], run: _CountedRun) -> int:
+    """Return how many of the last `runs` the total of `run` only restates or adds up."""
     count = run.count
     if not runs or not count.failed:
         return 0
@@ -215,61 +236,65 @@ def _restated(runs: Sequence[_Run], run: _Run) -> int:
     if last.count.failed == count.failed:
         if _is_heading(last.count) and not _is_heading(count) and not last.count.passed:
             return 1
-        # With no reports to go by, equal figures may be a coincidence.
+        # Without any reports to compare, equal figures may be a coincidence.
         same = last.count.text == count.text or (last.reports and last.count.passed == count.passed)
         if same and run.reports.keys() <= last.reports.keys():
             return 1
     failed = passed = 0
     unseen = set(run.reports)
-    for back, earlier in enumerate(reversed(runs[-200:]), 1):
+    for how_many, earlier in enumerate(reversed(runs[-200:]), 1):
         failed, passed = failed + earlier.count.failed, passed + earlier.count.passed
         unseen -= earlier.reports.keys()
-        if back > 1 and (failed, passed) == _figures(count) and not unseen:
-            return back
+        if how_many > 1 and (failed, passed) == _failed_and_passed(count) and not unseen:
+            return how_many
     return 0
 
 
-def _is_same_suite(earlier: _Run, run: _Run) -> bool:
-    same_size = sum(_figures(earlier.count)) == sum(_figures(run.count))
+def _is_same_suite(earlier: _CountedRun, run: _CountedRun) -> bool:
+    same_size = sum(_failed_and_passed(earlier.count)) == sum(_failed_and_passed(run.count))
     return same_size or run.reports.keys() <= earlier.reports.keys()
 
 
-def _merge(earlier: _Run, run: _Run) -> list[Candidate]:
-    """Count a suite's further run into its first. Gives the failures that it made good."""
-    before, now = earlier.count, run.count
-    size = max(sum(_figures(before)), sum(_figures(now)))
-    only_the_failed = sum(_figures(now)) == before.failed < size
+def _merge_rerun(earlier: _CountedRun, run: _CountedRun) -> list[Candidate]:
+    """Merge a suite's later run into its first, and return the failures that passed this time."""
+    before, after = earlier.count, run.count
+    size = max(sum(_failed_and_passed(before)), sum(_failed_and_passed(after)))
+    reran_only_failed = sum(_failed_and_passed(after)) == before.failed < size
     recovered = []
-    if only_the_failed and len(run.reports) == now.failed:
+    if reran_only_failed and len(run.reports) == after.failed:
         gone = earlier.reports.keys() - run.reports.keys()
         recovered = [earlier.reports.pop(identity) for identity in sorted(gone, key=str)]
-        failed = now.failed
+        failed = after.failed
     else:
-        new = len(run.reports.keys() - earlier.reports.keys())
-        failed = max(before.failed + new, now.failed)
+        new_failures = len(run.reports.keys() - earlier.reports.keys())
+        failed = max(before.failed + new_failures, after.failed)
     earlier.reports |= run.reports
     earlier.count = before._replace(failed=failed, passed=max(size - failed, 0))
     return recovered
 
 
-def _is_theirs(run: _Run, step: StepFailures) -> bool:
-    """Whether a checker's total stands by its reports, with no other tool's in between."""
+def _total_belongs_to_reports(run: _CountedRun, step: StepFailures) -> bool:
+    """Return whether a checker's total is near its reports, with no other tool's in between."""
     gathered, total = step.gathered, run.count.number
     nearest = min(run.reports.values(), key=lambda report: abs(report.number - total))
     start, stop = sorted((nearest.number, total))
-    # A total above its reports may rather close the report of the tool before.
+    # A total above the reports may instead be the end of the previous tool's output.
     is_above = total == start and not _is_heading(run.count)
-    for other in _between(gathered.candidates, start - TOTAL_WITHIN if is_above else start, stop):
-        foreign = other.block.tool not in (None, nearest.block.tool) and not other.wraps
-        if foreign and other.parsed and other.stream is nearest.stream:
+    search_from = start - TOTAL_WITHIN if is_above else start
+    for other in _between(gathered.candidates, search_from, stop):
+        is_other_tool = other.block.tool not in (None, nearest.block.tool) and not other.wraps
+        if is_other_tool and other.parsed and other.stream is nearest.stream:
             return False
     lines = _between(nearest.stream, start, stop)
-    plain = sum(bool(line.text) and line.number not in gathered.explained for line in lines)
-    return plain <= TOTAL_WITHIN
+    unexplained = sum(bool(line.text) and line.number not in gathered.explained for line in lines)
+    return unexplained <= TOTAL_WITHIN
 
 
-def _has_lesser(run: _Run) -> bool:
-    """A warning or an info need not be among the failures, and may be read by no parser."""
+def _has_warning_or_info(run: _CountedRun) -> bool:
+    """Return whether the run's lines hold a warning or an info.
+
+    The lines are searched because a warning need not be among the failures, or be parsed at all.
+    """
     stream = next(iter(run.reports.values())).stream
     numbers = [run.count.number, *map(_number, run.reports.values())]
     lines = _between(stream, min(numbers) - 3, max(numbers) + 1)
@@ -278,23 +303,28 @@ def _has_lesser(run: _Run) -> bool:
 
 
 def _between(items: Sequence[T], start: int, stop: int) -> Sequence[T]:
+    """Return the items whose line numbers lie strictly between `start` and `stop`."""
     return items[bisect_left(items, start + 1, key=_number) : bisect_left(items, stop, key=_number)]
 
 
 def _identity(report: Candidate, place_of: PlaceOf) -> Identity:
-    """A test's message may differ from one attempt to the next. A checker's does not."""
+    """Return a key that is equal for two reports of the same failure.
+
+    It includes a checker's message, but not a test's, which may differ between attempts.
+    """
     block, frame = report.block, place_of(report)
     if block.test:
-        return block.test, frame and frame.path
+        return block.test, frame.path if frame else None
     if not (place := frame or next(iter(block.frames), None)):
         return (block.headline.text,)
-    column = _COLUMN.search(block.headline.text[:400])
-    return block.message or block.headline.text, place.path, place.line, column and column[1]
+    match = _COLUMN.search(block.headline.text[:400])
+    column = match[1] if match else None
+    return block.message or block.headline.text, place.path, place.line, column
 
 
 def _is_heading(count: Count) -> bool:
     return count.text.endswith(":")
 
 
-def _figures(count: Count) -> tuple[int, int]:
+def _failed_and_passed(count: Count) -> tuple[int, int]:
     return count.failed, count.passed

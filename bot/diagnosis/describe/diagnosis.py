@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from bot.diagnosis.describe.causes import Cause, is_assertion
+from bot.diagnosis.describe.causes import GroupedCause, is_assertion
 from bot.diagnosis.describe.counting import (
     CountedStep,
     ProblemCount,
     count_problems,
     count_tests,
-    is_lesser,
+    is_warning_or_info,
 )
-from bot.diagnosis.describe.findings import Findings
+from bot.diagnosis.describe.findings import FindingWriter
 from bot.diagnosis.describe.job_facts import job_facts_of
 from bot.diagnosis.describe.masking import with_numbered_masks
 from bot.diagnosis.job_facts import JobFacts
@@ -42,55 +42,61 @@ def describe(
     *,
     gate: bool,
 ) -> Diagnosis:
+    """Return the diagnosis of a log, given the steps that failed the job and those it survived."""
     masks = Masks()
     redactor = Redactor(log.project.redact, log.budget, declared=log.declared, masks=masks)
     writers = [
-        (Findings(step.gathered, step.source, steps, rules, redactor), step)
+        (FindingWriter(step.gathered, step.source, steps, rules, redactor), step)
         for step in (*fatal, *survived)
         if step.failures or step.gathered.flaky or step in fatal
     ]
-    of_fatal, of_survived = writers[: len(fatal)], writers[len(fatal) :]
-    counted = [CountedStep(step, writer.causes.users_frame) for writer, step in of_fatal]
+    fatal_writers, survived_writers = writers[: len(fatal)], writers[len(fatal) :]
+    counted = [CountedStep(step, writer.causes.users_frame) for writer, step in fatal_writers]
     totals, recovered = count_tests(counted)
     failures = [
         (writer, failure._replace(members=members))
-        for writer, step in of_fatal
+        for writer, step in fatal_writers
         for failure in step.failures
-        if (members := _without(failure.members, recovered))
+        if (members := _without_recovered(failure.members, recovered))
     ]
-    causes, omitted = _fatal(failures)
-    findings = {finding.fingerprint: finding for finding in causes}
-    for finding in (*_survived(of_survived), *_flaky(writers)):
+    fatal_findings, omitted = _fatal_findings(failures)
+    findings = {finding.fingerprint: finding for finding in fatal_findings}
+    for finding in (*_survived_findings(survived_writers), *_flaky_findings(writers)):
         findings.setdefault(finding.fingerprint, finding)
-    flaky = {
+    writer_by_flaky_test = {
         test.block.test or "": writer for writer, step in writers for test in step.gathered.flaky
     }
-    flaky |= {test.block.test or "": of_fatal[0][0] for test in recovered}
-    problems = _problems(counted, causes)
+    writer_by_flaky_test |= {test.block.test or "": fatal_writers[0][0] for test in recovered}
+    flaky_tests = islice(writer_by_flaky_test.items(), MAX_FLAKY_TESTS)
+    problems = _problem_counts(counted, fatal_findings)
     merge = merge_tested(steps)
     diagnosis = Diagnosis(
         verdict=verdict,
-        findings=tuple(findings.values())[: len(causes) + 2 * MAX_SURVIVED],
-        flaky_tests=tuple(flaky[test].name(test) for test in islice(flaky, MAX_FLAKY_TESTS)),
+        findings=tuple(findings.values())[: len(fatal_findings) + 2 * MAX_SURVIVED],
+        flaky_tests=tuple(writer.name(test) for test, writer in flaky_tests),
         omitted=omitted,
         gate=verdict == "failed" and gate,
         notes=(
-            *_unread_tests(fatal, totals),
-            *_unread_problems(problems),
-            *_limits(fatal, survived),
+            *_notes_on_unread_tests(fatal, totals),
+            *_notes_on_unread_problems(problems),
+            *_notes_on_limits(fatal, survived),
             *log.budget.notes(),
         ),
         tests=totals,
         counts=tuple(_tool_counts([failure for _, failure in failures], problems, fatal)),
-        steps=tuple(writer.step_end(step.ranked, causes) for writer, step in of_fatal if causes),
+        steps=tuple(
+            writer.step_end(step.ranked, fatal_findings)
+            for writer, step in fatal_writers
+            if fatal_findings
+        ),
         merged_head=merge.head if merge else None,
         merged_into=merge.base if merge else None,
-        job=job_facts_of(steps, redactor) if causes else JobFacts(),
+        job=job_facts_of(steps, redactor) if fatal_findings else JobFacts(),
     )
     return with_numbered_masks(diagnosis, masks)
 
 
-def _without(members: list[Candidate], recovered: Sequence[Candidate]) -> list[Candidate]:
+def _without_recovered(members: list[Candidate], recovered: Sequence[Candidate]) -> list[Candidate]:
     def test_in_file(report: Candidate) -> tuple[str | None, ...]:
         return report.block.test, *(frame.path for frame in report.block.frames[:1])
 
@@ -98,58 +104,80 @@ def _without(members: list[Candidate], recovered: Sequence[Candidate]) -> list[C
     return [member for member in members if test_in_file(member) not in tests]
 
 
-def _fatal(failures: Sequence[tuple[Findings, Failure]]) -> tuple[list[Finding], int]:
-    """Take findings from each tool in turn, up to MAX_FINDINGS. Also gives how many are left."""
-    grouped = [_in_order(writer.causes.group(failure.members)) for writer, failure in failures]
-    turns = sorted((turn, at) for at, causes in enumerate(grouped) for turn in range(len(causes)))
+def _fatal_findings(failures: Sequence[tuple[FindingWriter, Failure]]) -> tuple[list[Finding], int]:
+    """Take findings from each tool in turn, up to MAX_FINDINGS.
+
+    Return them, and the number of causes that were left out.
+    """
+    causes_by_tool = [
+        _most_informative_first(writer.causes.group(failure.members))
+        for writer, failure in failures
+    ]
+    turns = sorted(
+        (rank, tool_index)
+        for tool_index, causes in enumerate(causes_by_tool)
+        for rank in range(len(causes))
+    )
+    taken = sorted((tool_index, rank) for rank, tool_index in turns[:MAX_FINDINGS])
     findings: dict[str, Finding] = {}
-    for turn, at in sorted(turns[:MAX_FINDINGS], key=lambda pair: pair[::-1]):
-        writer, failure = failures[at]
-        rivals = () if turn else failure.rivals
-        finding = writer.of(grouped[at][turn], failure.confidence, rivals, fatal=True)
+    for tool_index, rank in taken:
+        writer, failure = failures[tool_index]
+        rivals = failure.rivals if rank == 0 else ()
+        finding = writer.of(
+            causes_by_tool[tool_index][rank], failure.confidence, rivals, fatal=True
+        )
         if not any(_repeats(finding, earlier) for earlier in findings.values()):
             findings.setdefault(finding.fingerprint, finding)
     ordered = list(findings.values())
-    if any(not found.exit_code_only and found.confidence != "low" for found in ordered):
-        ordered.sort(key=lambda found: found.confidence == "low")
-    omitted = sum(at == 0 or failures[at][1].confidence != "low" for _, at in turns[MAX_FINDINGS:])
+    if any(not finding.exit_code_only and finding.confidence != "low" for finding in ordered):
+        # Move the findings of low confidence to the end.
+        ordered.sort(key=lambda finding: finding.confidence == "low")
+    omitted = sum(
+        tool_index == 0 or failures[tool_index][1].confidence != "low"
+        for _, tool_index in turns[MAX_FINDINGS:]
+    )
     return ordered, omitted
 
 
 def _repeats(finding: Finding, earlier: Finding) -> bool:
-    """A tool's closing words may give its error again, with no test or place of their own."""
+    """Return whether `finding` only repeats `earlier`, with no test or place of its own.
+
+    A tool's closing lines often give its error a second time.
+    """
     is_elsewhere = finding.location not in (None, earlier.location) or finding.step != earlier.step
-    is_own = finding.test or is_elsewhere or finding.kind in ("compile", "lint")
+    is_distinct = finding.test or is_elsewhere or finding.kind in ("compile", "lint")
     adds_hint = finding.hint and not earlier.hint
-    return not (is_own or adds_hint) and adds_nothing_to(finding.headline, earlier.headline)
+    return not (is_distinct or adds_hint) and adds_nothing_to(finding.headline, earlier.headline)
 
 
-def _in_order(causes: list[Cause]) -> list[Cause]:
-    """After the best come the distinct errors, then what only repeats, asserts or warns."""
-    said: set[str] = set()
-    telling, others = [], []
+def _most_informative_first(causes: list[GroupedCause]) -> list[GroupedCause]:
+    """Order causes: the best, then distinct errors, then repeats, assertions and warnings."""
+    seen_messages: set[str] = set()
+    informative, others = [], []
     for cause in causes:
         report = cause.members[0]
         message = report.block.message or report.block.headline.text
-        adds_little = report.block.test and (message in said or is_assertion(message))
-        if said and (adds_little or is_lesser(report)):
+        adds_little = report.block.test and (message in seen_messages or is_assertion(message))
+        if seen_messages and (adds_little or is_warning_or_info(report)):
             others.append(cause)
         else:
-            telling.append(cause)
-        said.add(message)
-    return telling + others
+            informative.append(cause)
+        seen_messages.add(message)
+    return informative + others
 
 
-def _unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Iterator[str]:
-    """Where a tool counted more than was found, a failure is hidden, and the reader must know."""
-    candidates = (found for step in fatal for found in step.gathered.candidates)
-    reports = [found.block for found in candidates if found.block.test and found.reported]
+def _notes_on_unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Iterator[str]:
+    """Yield a note if a runner counted more failed tests than were read, since some are hidden."""
+    candidates = (candidate for step in fatal for candidate in step.gathered.candidates)
+    reports = [
+        candidate.block for candidate in candidates if candidate.block.test and candidate.reported
+    ]
     tests = {block.test or "" for block in reports}
     # Runners count a subtest's parents too, or each of a test's failed checks.
     paths = (test.split("/")[:10] for test in tests if "." not in test)
     parents = {"/".join(path[:depth]) for path in paths for depth in range(1, len(path))}
-    found = max(len(tests | parents), sum(block.role is Role.FAILURE for block in reports))
-    if not totals or not 0 < found < totals.failed:
+    read_count = max(len(tests | parents), sum(block.role is Role.FAILURE for block in reports))
+    if not totals or not 0 < read_count < totals.failed:
         return
     if any("subtest" in line.text.lower() for step in fatal for line in step.gathered.lines):
         return
@@ -159,13 +187,17 @@ def _unread_tests(fatal: Sequence[StepFailures], totals: Totals | None) -> Itera
     )
 
 
-def _problems(steps: Sequence[CountedStep], causes: Sequence[Finding]) -> dict[str, ProblemCount]:
-    complaints = (cause for cause in causes if cause.kind in ("lint", "compile") and not cause.test)
-    tools = dict.fromkeys(cause.tool for cause in complaints if cause.tool)
+def _problem_counts(
+    steps: Sequence[CountedStep], findings: Sequence[Finding]
+) -> dict[str, ProblemCount]:
+    complaints = (
+        finding for finding in findings if finding.kind in ("lint", "compile") and not finding.test
+    )
+    tools = dict.fromkeys(finding.tool for finding in complaints if finding.tool)
     return {tool: count_problems(steps, tool) for tool in tools}
 
 
-def _unread_problems(problems: Mapping[str, ProblemCount]) -> Iterator[str]:
+def _notes_on_unread_problems(problems: Mapping[str, ProblemCount]) -> Iterator[str]:
     for tool, count in problems.items():
         if 0 < count.read < count.errors:
             yield (
@@ -182,27 +214,31 @@ def _tool_counts(
     for block in (member.block for failure in failures for member in failure.members):
         if block.tool and block.test and not skimmed:
             tests.setdefault(block.tool, set()).add(block.test)
-    whole = {tool: count for tool, count in problems.items() if count.has_total or not skimmed}
-    for tool in dict.fromkeys([*tests, *whole]):
-        count = whole.get(tool, ProblemCount())
+    complete_counts = {
+        tool: count for tool, count in problems.items() if count.has_total or not skimmed
+    }
+    for tool in dict.fromkeys([*tests, *complete_counts]):
+        count = complete_counts.get(tool, ProblemCount())
         yield ToolCount(tool, len(tests.get(tool, ())), count.errors, count.lesser)
 
 
-def _survived(steps: Iterable[tuple[Findings, StepFailures]]) -> Iterator[Finding]:
+def _survived_findings(steps: Iterable[tuple[FindingWriter, StepFailures]]) -> Iterator[Finding]:
     for writer, step in steps:
         for failure in step.failures:
             for cause in writer.causes.group(failure.members)[:MAX_SURVIVED]:
                 yield writer.of(cause, failure.confidence, fatal=False)
 
 
-def _flaky(steps: Iterable[tuple[Findings, StepFailures]]) -> Iterator[Finding]:
+def _flaky_findings(steps: Iterable[tuple[FindingWriter, StepFailures]]) -> Iterator[Finding]:
     for writer, step in steps:
         detailed = [attempt for attempt in step.gathered.flaky if len(attempt.lines) > 1]
         for cause in writer.causes.group(detailed)[:MAX_SURVIVED]:
             yield writer.of(cause, "high", fatal=False)
 
 
-def _limits(fatal: Sequence[StepFailures], survived: Sequence[StepFailures]) -> Iterator[str]:
+def _notes_on_limits(
+    fatal: Sequence[StepFailures], survived: Sequence[StepFailures]
+) -> Iterator[str]:
     for step in fatal:
         if (unread := step.gathered.step.skipped_lines + step.gathered.unread) > 0:
             yield (

@@ -1,26 +1,26 @@
-"""Make findings out of ranked candidates. Whatever leaves the package is redacted here."""
+"""Make findings out of ranked candidates. All text that leaves the package is redacted here."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from operator import attrgetter
 
-from bot.diagnosis.describe.causes import Cause, Causes, is_assertion
+from bot.diagnosis.describe.causes import CauseGrouper, GroupedCause, is_assertion
 from bot.diagnosis.describe.context import (
-    earlier_telling,
-    servers_error,
-    telling_lines,
+    earlier_full_error,
+    related_lines,
+    server_error_above,
     with_coverage_table,
 )
-from bot.diagnosis.describe.dependencies import Dependencies
-from bot.diagnosis.describe.excerpt import LOOK_BACK, Excerpts
+from bot.diagnosis.describe.dependencies import DependencyBuilds
+from bot.diagnosis.describe.excerpt import LOOK_BACK, ExcerptBuilder
 from bot.diagnosis.describe.fingerprint import fingerprint, stable
-from bot.diagnosis.describe.folders import Folders
-from bot.diagnosis.describe.message import Rest, rest_of
+from bot.diagnosis.describe.folders import WorkingFolders
+from bot.diagnosis.describe.message import MessageParts, message_parts_of
 from bot.diagnosis.describe.noise import without_noise
 from bot.diagnosis.describe.paths import Workspace, is_absolute, libraries_in
 from bot.diagnosis.describe.places import frames_in_prose
-from bot.diagnosis.describe.remedy import Remedies
+from bot.diagnosis.describe.remedy import RemedyFinder
 from bot.diagnosis.describe.reports import Quote, without_escapes, without_gutter, without_padding
 from bot.diagnosis.describe.shortening import shortened
 from bot.diagnosis.model import (
@@ -49,26 +49,29 @@ MAX_MESSAGE_CHARS = 600
 MAX_NAME_CHARS = 300
 MAX_SCRIPT_CHARS = 2_000
 MAX_LISTED = 50
-"""Of the tests and places that share a cause."""
+"""A finding lists at most this many of the tests and places that share its cause."""
 MAX_FRAMES = 12
 MAX_SUSPECTS = 40
 MAX_FAILED_TESTS = 300
 TAIL_LINES = 60
 LINES_AROUND = (25, 8, 8)
-"""On each side of a step's first findings."""
+"""How many lines are kept on each side of a step's first, second and third finding."""
 STEP_END_LINES = 14
 UNSURE_LINES = 11
-"""Of an unsure finding's own. With the step's end, they leave room for its rivals."""
+"""A low-confidence finding shows this many of its own lines.
+
+Together with the step's last lines, that leaves room in the excerpt for its rivals.
+"""
 CHECKOUT_WITHIN = 8
 SEARCHED_STEPS = 6
-"""The steps nearest to the failed one are searched for the whole of a partial path."""
+"""This many steps around the failed one are searched for the complete form of a partial path."""
 
-_FAILED = (Role.FAILURE, Role.SUMMARY)
-_QUOTES_CODE = ("test", "compile", "lint")
+_FAILURE_ROLES = (Role.FAILURE, Role.SUMMARY)
+_KINDS_THAT_QUOTE_CODE = ("test", "compile", "lint")
 _EXIT_CODE = Pattern(r"(?:completed|failed|exited) with (?:exit )?(?:code )?(-?\d{1,10})\b")
 
 
-class Findings:
+class FindingWriter:
     """Writes the findings of one step."""
 
     def __init__(
@@ -79,75 +82,87 @@ class Findings:
         rules: Rulebook,
         redactor: Redactor,
     ) -> None:
-        self._gathered, self._blamed, self._rules, self._redactor = (
-            gathered,
-            blamed,
-            rules,
-            redactor,
-        )
+        self._gathered = gathered
+        self._blamed = blamed
+        self._rules = rules
+        self._redactor = redactor
         sample = (*gathered.candidates[:200], *gathered.flaky[:20])
-        frames = (frame for one in sample for frame in one.block.frames[:100])
-        top = b"".join(piece.data for step in steps[:CHECKOUT_WITHIN] for piece in step.pieces[:1])
+        frames = (frame for candidate in sample for frame in candidate.block.frames[:100])
+        log_start = b"".join(
+            piece.data for step in steps[:CHECKOUT_WITHIN] for piece in step.pieces[:1]
+        )
         nearest = sorted(steps, key=lambda step: abs(step.first_line - gathered.step.first_line))
         pieces = [piece for step in nearest[:SEARCHED_STEPS] for piece in step.pieces]
-        self._workspace = Workspace(top, pieces, frames)
-        self._excerpts = Excerpts(self._workspace, redactor)
-        self._folders = folders = Folders(self._workspace)
-        self._dependencies = Dependencies(gathered.lines)
-        self._remedies = Remedies(gathered, steps, self._workspace, folders, rules, redactor)
-        self.causes = Causes(self._workspace, folders, redactor)
+        self._workspace = Workspace(log_start, pieces, frames)
+        self._excerpts = ExcerptBuilder(self._workspace, redactor)
+        self._folders = folders = WorkingFolders(self._workspace)
+        self._dependencies = DependencyBuilds(gathered.lines)
+        self._remedies = RemedyFinder(gathered, steps, self._workspace, folders, rules, redactor)
+        self.causes = CauseGrouper(self._workspace, folders, redactor)
 
     def of(
-        self, cause: Cause, confidence: Confidence, rivals: Sequence[Candidate] = (), *, fatal: bool
+        self,
+        cause: GroupedCause,
+        confidence: Confidence,
+        rivals: Sequence[Candidate] = (),
+        *,
+        fatal: bool,
     ) -> Finding:
-        one, blamed = cause.members[0], self._blamed
-        block, line = one.block, one.block.headline
-        rest = rest_of(one)
-        table = with_coverage_table(one)
-        lines = table or one.context
+        """Return the finding for a cause. The headlines of `rivals` are added to its excerpt."""
+        failure, blamed = cause.members[0], self._blamed
+        block, line = failure.block, failure.block.headline
+        parts = message_parts_of(failure)
+        coverage_lines = with_coverage_table(failure)
+        lines = coverage_lines or failure.context
         remedy = self._remedies.of(cause.members)
         rule = remedy.rule
         if confidence == "low" and fatal:
             lines = [*lines[:UNSURE_LINES], *self._gathered.lines[-STEP_END_LINES:]]
         candidates = self._gathered.candidates
-        needed = lines
-        if confidence != "low" and not table:
-            needed = without_noise(one, lines, rest.shown, candidates)
-            needed = [*needed, *telling_lines(one, candidates), *remedy.grounds]
-        tests = list(dict.fromkeys(one.block.test for one in cause.members if one.block.test))
-        places = list(dict.fromkeys(filter(None, map(self._place, cause.members[:MAX_LISTED]))))
-        name = blamed.api.name if blamed.api else blamed.step.name
-        kind = _kind(one, rule.kind if rule else None)
+        excerpt_lines = lines
+        if confidence != "low" and not coverage_lines:
+            excerpt_lines = without_noise(failure, lines, parts.shown, candidates)
+            excerpt_lines = [*excerpt_lines, *related_lines(failure, candidates), *remedy.grounds]
+        tests = list(
+            dict.fromkeys(member.block.test for member in cause.members if member.block.test)
+        )
+        places = list(dict.fromkeys(filter(None, map(self._location, cause.members[:MAX_LISTED]))))
+        step_name = blamed.api.name if blamed.api else blamed.step.name
+        kind = _kind_of(failure, rule.kind if rule else None)
         stopped = kind in ("timeout", "cancelled")
-        exit_code_only = one.wraps and not one.parsed
-        # With no message to tell causes apart, only the same command counts as the same.
-        recipe = cause.recipe
+        exit_code_only = failure.wraps and not failure.parsed
+        fingerprint_parts = cause.recipe
+        # Without a message to tell causes apart, only failures of the same step count as equal.
         if confidence == "low":
-            recipe += (stable(without_numbers(self._redactor.redact(name or ""))),)
-        said = self._said(line, block.message, lines)
-        test = block.test or (running_test(one.stream, block.span.start) if stopped else None)
-        rows = self._excerpts.of(line, needed, block.frames, deciding=rest.shown, stream=one.stream)
+            fingerprint_parts += (stable(without_numbers(self._redactor.redact(step_name or ""))),)
+        headline = self._redacted_headline(line, block.message, lines)
+        test = block.test or None
+        if not test and stopped:
+            test = running_test(failure.stream, block.span.start)
+        rows = self._excerpts.of(
+            line, excerpt_lines, block.frames, deciding=parts.shown, stream=failure.stream
+        )
         others = [
-            *earlier_telling(one, candidates),
-            *servers_error(one, candidates),
+            *earlier_full_error(failure, candidates),
+            *server_error_above(failure, candidates),
             *(rival.block.headline for rival in rivals),
         ]
         return Finding(
-            headline=shortened(said, MAX_HEADLINE_CHARS),
-            message=self._message(said, rest, one),
+            headline=shortened(headline, MAX_HEADLINE_CHARS),
+            message=self._full_message(headline, parts, failure),
             log_line=line.number,
             kind=kind,
             tool=block.tool or (rule.tool if rule else None),
             confidence=confidence,
             fatal=fatal,
-            step=self.name(name) if name else None,
+            step=self.name(step_name) if step_name else None,
             test=self.name(test) if test else None,
-            location=self._place(one),
+            location=self._location(failure),
             hint=remedy.hint,
             hint_links=links_in(rule.hint) if rule and rule.hint else (),
-            fingerprint=fingerprint(*recipe),
+            fingerprint=fingerprint(*fingerprint_parts),
             excerpt=self._excerpts.with_others(rows, others, self._gathered.lines),
-            count=len(tests) or self._distinct_places(cause.members),
+            count=len(tests) or self._count_distinct_places(cause.members),
             tests=tuple(map(self.name, tests[:MAX_LISTED])),
             places=tuple(places),
             reproduce=remedy.reproduce,
@@ -158,40 +173,43 @@ class Findings:
             step_line=blamed.line_within(line.number),
             exit_code_only=exit_code_only,
             assertion=bool(block.test) and is_assertion(block.message or line.text),
-            frames=self._frames(one),
+            frames=self._stack_frames(failure),
             libraries=tuple(map(self.name, libraries_in(block.frames))),
         )
 
     def step_end(self, ranked: Sequence[Candidate], findings: Sequence[Finding]) -> StepEnd:
+        """Return what the step ran and how it ended, with useful lines that `findings` lack."""
         step, tail = self._blamed.step, self._gathered.lines[-TAIL_LINES:]
         name = self._blamed.api.name if self._blamed.api else step.name
         script = self._redactor.redact(step.command) if step.runs_script else ""
         codes = (_EXIT_CODE.search(line.text) for line in reversed(tail))
-        shown = {row.log_line for one in findings for row in one.excerpt}
+        shown = {row.log_line for finding in findings for row in finding.excerpt}
         shown.update(line.number for line in tail)
-        failures = (one.block for one in self._gathered.candidates if one.block.role in _FAILED)
+        blocks = (candidate.block for candidate in self._gathered.candidates)
+        failures = (block for block in blocks if block.role in _FAILURE_ROLES)
         tests = dict.fromkeys(block.test for block in failures if block.test)
         return StepEnd(
             self.name(name) if name else None,
             script.strip()[:MAX_SCRIPT_CHARS] or None,
             next((int(code[1]) for code in codes if code), None),
             self._excerpts.of(tail[-1], tail, (), TAIL_LINES) if tail else (),
-            self._suspects(one for one in ranked if one.number not in shown),
+            self._suspects(candidate for candidate in ranked if candidate.number not in shown),
             tuple(map(self.name, islice(tests, MAX_FAILED_TESTS))),
-            tuple(row for row in self._around(findings) if row.log_line not in shown),
+            tuple(row for row in self._lines_around(findings) if row.log_line not in shown),
         )
 
-    def _around(self, findings: Sequence[Finding]) -> list[ExcerptLine]:
+    def _lines_around(self, findings: Sequence[Finding]) -> list[ExcerptLine]:
+        """Return the lines near the first findings that are in this step, nearest first."""
         lines, number = self._gathered.lines, attrgetter("number")
-        places = (bisect_left(lines, one.log_line or 0, key=number) for one in findings)
-        ours = (
-            at
-            for at, one in zip(places, findings, strict=True)
-            if at < len(lines) and lines[at].number == one.log_line
+        indexes = (bisect_left(lines, finding.log_line or 0, key=number) for finding in findings)
+        in_this_step = (
+            index
+            for index, finding in zip(indexes, findings, strict=True)
+            if index < len(lines) and lines[index].number == finding.log_line
         )
         nearest: dict[int, ExcerptLine] = {}
-        for at, reach in zip(ours, LINES_AROUND, strict=False):
-            window, middle = lines[max(at - reach, 0) : at + reach + 1], lines[at]
+        for index, reach in zip(in_this_step, LINES_AROUND, strict=False):
+            window, middle = lines[max(index - reach, 0) : index + reach + 1], lines[index]
             rows = self._excerpts.of(middle, window, (), len(window))
             for row in sorted(rows, key=lambda row: abs((row.log_line or 0) - middle.number)):
                 if row.log_line:
@@ -199,85 +217,102 @@ class Findings:
         return list(nearest.values())
 
     def _suspects(self, ranked: Iterable[Candidate]) -> tuple[ExcerptLine, ...]:
+        """Return the headlines of the best candidates, leaving out those that look alike."""
         distinct: dict[str, Candidate] = {}
-        for one in ranked:
+        for candidate in ranked:
             if len(distinct) == MAX_SUSPECTS:
                 break
-            distinct.setdefault(likeness_of(one.block.headline.text), one)
-        lines = ((one.block.headline, one.context) for one in distinct.values())
-        return tuple(
-            ExcerptLine(
-                line.number,
-                self._workspace.shorten(
-                    shortened(self._said(line, None, near), MAX_HEADLINE_CHARS)
-                ),
-            )
-            for line, near in lines
-        )
+            distinct.setdefault(likeness_of(candidate.block.headline.text), candidate)
+        suspects = []
+        for candidate in distinct.values():
+            line = candidate.block.headline
+            headline = self._redacted_headline(line, None, candidate.context)
+            text = self._workspace.shorten(shortened(headline, MAX_HEADLINE_CHARS))
+            suspects.append(ExcerptLine(line.number, text))
+        return tuple(suspects)
 
     def name(self, text: str) -> str:
         return shortened(self._redactor.redact(text), MAX_NAME_CHARS)
 
-    def _said(self, line: Line, message: str | None, lines: Lines) -> str:
+    def _redacted_headline(self, line: Line, message: str | None, lines: Lines) -> str:
+        """Return the redacted `message` or `line`. The lines above may name a secret in it."""
         before = [other.text for other in lines if 0 < line.number - other.number <= LOOK_BACK]
         whole = self._redactor.redact("\n".join([*before, line.text])).rpartition("\n")[2]
-        return self._part(message or "", whole)
+        return self._redacted_part(message or "", whole)
 
-    def _part(self, text: str, whole: str) -> str:
-        """A part of a line is quoted only if it holds nothing that the whole line had to hide."""
+    def _redacted_part(self, text: str, whole: str) -> str:
+        """Return `text` redacted, if that is a part of the redacted line `whole`, or else `whole`.
+
+        A part of a line may hold a secret that is only recognised with the rest of the line.
+        """
         part = self._redactor.redact(text)
         return (part if part and part in whole else whole).strip()
 
-    def _message(self, said: str, rest: Rest, failure: Candidate) -> str:
-        lines = rest.shown
-        whole = self._excerpts.redacted(lines, failure.context, failure.stream) if lines else {}
+    def _full_message(self, headline: str, parts: MessageParts, failure: Candidate) -> str:
+        """Return the headline joined with the other parts of its message, on one line."""
+        lines = parts.shown
+        redacted = self._excerpts.redacted(lines, failure.context, failure.stream) if lines else {}
 
-        def parts(quotes: Iterable[Quote]) -> list[str]:
-            return [self._part(text, without_gutter(whole[line])) for line, text in quotes]
+        def texts_of(quotes: Iterable[Quote]) -> list[str]:
+            return [
+                self._redacted_part(text, without_gutter(redacted[line])) for line, text in quotes
+            ]
 
-        own = " ".join([*parts(rest.heading), without_padding(said), *parts(rest.said)])
-        reason = " ".join(parts(rest.reason))
-        words = " → ".join([f"{own} … {reason}" if reason else own, *parts(rest.raised)])
-        words = without_escapes(words) if failure.block.kind not in _QUOTES_CODE else words
-        words = self._redactor.redact(words) if lines or "\\" in said else words
-        return shortened(self._workspace.shorten(words), MAX_MESSAGE_CHARS)
+        message = " ".join(
+            [*texts_of(parts.heading), without_padding(headline), *texts_of(parts.said)]
+        )
+        if reason := " ".join(texts_of(parts.reason)):
+            message = f"{message} … {reason}"
+        message = " → ".join([message, *texts_of(parts.raised)])
+        if failure.block.kind not in _KINDS_THAT_QUOTE_CODE:
+            message = without_escapes(message)
+        # Joining lines or removing escapes can put together a secret that no single part showed.
+        if lines or "\\" in headline:
+            message = self._redactor.redact(message)
+        return shortened(self._workspace.shorten(message), MAX_MESSAGE_CHARS)
 
-    def _place(self, one: Candidate) -> Location | None:
-        frame = self.causes.place_of(one) or self._origin(one)
-        if not frame or not self._is_users(frame, one):
+    def _location(self, failure: Candidate) -> Location | None:
+        frame = self.causes.place_of(failure) or self._frame_named_in_prose(failure)
+        if not frame or not self._is_user_frame(frame, failure):
             return None
         place = self._workspace.location(frame)
         return place if self._redactor.redact(place.path) == place.path else None
 
-    def _origin(self, failure: Candidate) -> Frame | None:
-        """The user's file that the report names in words, where no frame is the user's."""
+    def _frame_named_in_prose(self, failure: Candidate) -> Frame | None:
+        """Return the user's file that the report names in prose. This is the last resort."""
         named = frames_in_prose(failure.block.headline, failure.stream, failure.block.span)
         return self.causes.first_of_users(named, failure)
 
-    def _is_users(self, frame: Frame, failure: Candidate) -> bool:
-        """A dependency's build prints paths from its own folder, which look like the user's."""
+    def _is_user_frame(self, frame: Frame, failure: Candidate) -> bool:
+        """Return whether a frame is in the user's code, and not in a dependency that was built.
+
+        A dependency's build prints paths relative to its own folder, which look like the user's.
+        """
         if not self._workspace.is_users(frame):
             return False
-        return is_absolute(frame.path.replace("\\", "/")) or not (
-            self._folders.is_dependencys(frame.path, failure.block.headline, failure.stream)
-            or self._dependencies.were_building(failure)
-        )
+        if is_absolute(frame.path.replace("\\", "/")):
+            return True
+        if self._folders.is_dependencys(frame.path, failure.block.headline, failure.stream):
+            return False
+        return not self._dependencies.were_building(failure)
 
-    def _frames(self, one: Candidate) -> tuple[StackFrame, ...]:
-        frames = islice(self.causes.users_frames(one), MAX_FRAMES)
-        users = (frame for frame in frames if self._is_users(frame, one))
-        places = ((self._workspace.location(frame), frame.function) for frame in users)
+    def _stack_frames(self, failure: Candidate) -> tuple[StackFrame, ...]:
+        frames = islice(self.causes.users_frames(failure), MAX_FRAMES)
+        user_frames = (frame for frame in frames if self._is_user_frame(frame, failure))
+        places = ((self._workspace.location(frame), frame.function) for frame in user_frames)
         return tuple(
             StackFrame(place.path, place.line, self.name(function) if function else None)
             for place, function in places
             if self._redactor.redact(place.path) == place.path
         )
 
-    def _distinct_places(self, members: Sequence[Candidate]) -> int:
+    def _count_distinct_places(self, members: Sequence[Candidate]) -> int:
         frames = map(self.causes.users_frame, members)
-        return len({frame and (frame.path, frame.line) for frame in frames})
+        return len({(frame.path, frame.line) if frame else None for frame in frames})
 
 
-def _kind(one: Candidate, known: Kind | None) -> Kind:
-    """A rule knows what a bare exception is about. A failed test stays a failed test."""
-    return known if known and one.block.kind in ("other", "exception") else one.block.kind
+def _kind_of(failure: Candidate, rule_kind: Kind | None) -> Kind:
+    """Return the rule's kind for a plain exception or error. A failed test stays a failed test."""
+    if rule_kind and failure.block.kind in ("other", "exception"):
+        return rule_kind
+    return failure.block.kind

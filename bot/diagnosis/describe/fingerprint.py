@@ -1,14 +1,14 @@
-"""A name for a cause that stays the same across machines, shards, timings and addresses."""
+"""Compute an id for a cause that stays the same across machines, shards, timings and addresses."""
 
-from _blake2 import blake2b  # What hashlib gives, without the time and memory of loading OpenSSL.
+from _blake2 import blake2b  # Importing it from hashlib would spend time and memory on OpenSSL.
 from unicodedata import normalize
 
 from bot.diagnosis.patterns import Pattern
 
 FINGERPRINT_VERSION = 2
-"""Raise it whenever the recipe changes: fingerprints of different versions are not comparable."""
+"""Raise this whenever the hashed parts change. Different versions cannot be compared."""
 
-_READ_CHARS = 600
+_MAX_CHARS_READ = 600
 _TEMPORARY = r"(?:(?:/private)?/var/folders|/tmp|[^\s'\"]*/(?:_temp|Temp))/[^\s'\":,)]*"
 _VARYING = Pattern(
     rf"{_TEMPORARY}"
@@ -19,7 +19,9 @@ _VARYING = Pattern(
     r"|(?i:\b(?:pid|tid|port|process|thread|goroutine|shard|worker|attempt|rank|seed|gpu|device)"
     r"[ =:#_-]*\d+(?:/\d+)?)|==\d+==|\bgw\d+\b|\b\d{9,}\b|python3\.\d+|' \(\d+\) panicked"
 )
+"""Matches what changes between runs: temporary paths, addresses, ids, times, sizes and ports."""
 _PLACE = Pattern(r"(\.[A-Za-z]\w*)(?::\d+(?::\d+)?|\(\d+(?:,\d+)*\)|:\[\d+,\d+\]|:? line \d+)")
+"""Matches a file's extension with a position after it, as in `.py:12:5` or `.cs(12,5)`."""
 _FOLDERS = Pattern(
     r"(^|[\s'\"(=])(?:[A-Za-z]:)?"
     r"/(?:home|Users|opt|usr|__w|a|builds|var)/[^\s'\":]*/"
@@ -28,14 +30,18 @@ _QUANTITY = Pattern(r"\d[\d.,]*")
 
 
 def fingerprint(*parts: str) -> str:
-    # macOS spells accents in file names decomposed.
+    """Return the hash of the parts, as 16 hexadecimal digits."""
+    # The text is normalised because macOS writes accents in file names in decomposed form.
     text = normalize("NFC", "\0".join(parts))
     return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def stable(text: str, *, quantities: bool = True) -> str:
-    """The text without what differs from run to run. Other numbers stay: 404 is not 500."""
-    text = text[:_READ_CHARS].replace("\\", "/")
+    """Return the text without the parts that differ from run to run.
+
+    Other numbers are kept, since status 404 is not status 500, unless `quantities` is false.
+    """
+    text = text[:_MAX_CHARS_READ].replace("\\", "/")
     text = _PLACE.sub(lambda place: place[1], _VARYING.sub("#", text))
     if "/" in text:
         text = _FOLDERS.sub(lambda folders: folders[1], text)

@@ -1,4 +1,4 @@
-"""One log's secrets in a whole diagnosis: the numbers of their masks, and the diff's rows."""
+"""Mask one log's secrets consistently in a whole diagnosis, including the rows of its diffs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,11 +15,13 @@ def with_numbered_masks(diagnosis: Diagnosis, masks: Masks) -> Diagnosis:
     if not masks:
         return diagnosis
     data = diagnosis.to_json()
-    return Diagnosis.from_json(_rewritten(data, masks.numbering("\n".join(_texts(data)))))
+    return Diagnosis.from_json(
+        _with_strings_rewritten(data, masks.numbering("\n".join(_strings_in(data))))
+    )
 
 
 def masked_like(findings: Iterable[Finding], hunk: Sequence[str]) -> tuple[str, ...]:
-    """A diff's rows, without the values that may be what is masked in the findings."""
+    """Return a diff's rows with every value masked that may be one of the findings' secrets."""
     quoted = [
         text
         for finding in findings
@@ -29,7 +31,10 @@ def masked_like(findings: Iterable[Finding], hunk: Sequence[str]) -> tuple[str, 
 
 
 def without_declared_secrets(diagnosis: Diagnosis, log: Log) -> Diagnosis:
-    """For what the repository added. With the log at hand, its secrets need not be inferred."""
+    """Remove the log's declared secrets from what the repository added to the diagnosis.
+
+    The log itself is available here, so its secrets need not be inferred from the findings.
+    """
 
     def has_secret(*texts: str | None) -> bool:
         return any(log.declared.secrets_in("\n".join(filter(None, texts))))
@@ -40,7 +45,7 @@ def without_declared_secrets(diagnosis: Diagnosis, log: Log) -> Diagnosis:
             change = None
         return replace(
             finding,
-            change=change and replace(change, hunk=masked_hunk(change.hunk, log.declared)),
+            change=replace(change, hunk=masked_hunk(change.hunk, log.declared)) if change else None,
             hint=None if has_secret(finding.hint) else finding.hint,
             patch=None if has_secret(finding.patch) else finding.patch,
         )
@@ -49,7 +54,7 @@ def without_declared_secrets(diagnosis: Diagnosis, log: Log) -> Diagnosis:
 
 
 def masked_hunk(hunk: Sequence[str], secrets: DeclaredSecrets) -> tuple[str, ...]:
-    """Each row keeps its first character, which is its sign."""
+    """Return the rows with the secrets masked. Each keeps its first character, the diff's sign."""
     text = "\n".join(row[1:] for row in hunk)
     if not any(secrets.secrets_in(text)):
         return tuple(hunk)
@@ -57,17 +62,17 @@ def masked_hunk(hunk: Sequence[str], secrets: DeclaredSecrets) -> tuple[str, ...
     return tuple(row[:1] + text for row, text in zip(hunk, texts, strict=True))
 
 
-def _texts(data: Any) -> Iterator[str]:
+def _strings_in(data: Any) -> Iterator[str]:
     if isinstance(data, str):
         yield data
     elif isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
-            yield from _texts(item)
+            yield from _strings_in(item)
 
 
-def _rewritten(data: Any, rewrite: Callable[[str], str]) -> Any:
+def _with_strings_rewritten(data: Any, rewrite: Callable[[str], str]) -> Any:
     if isinstance(data, dict):
-        return {name: _rewritten(item, rewrite) for name, item in data.items()}
+        return {name: _with_strings_rewritten(item, rewrite) for name, item in data.items()}
     if isinstance(data, list):
-        return [_rewritten(item, rewrite) for item in data]
+        return [_with_strings_rewritten(item, rewrite) for item in data]
     return rewrite(data) if isinstance(data, str) else data

@@ -1,17 +1,17 @@
-"""One spelling for a package's name, under which a log, a manifest and an import can be compared.
+"""Normalise package names, so that those in a log, a manifest and an import can be compared.
 
-A key is for comparing. What is shown to the reader is the name as its author wrote it.
+A key is only for comparing. The reader is shown the name as its author wrote it.
 """
 
 
 def key_of(name: str) -> str:
-    """Registries take `Foo_bar` and `foo-bar` for one name.
+    """Return a package's key. Registries treat `Foo_bar` and `foo-bar` as the same name.
 
-    Dots are kept, since they part the names of Go's modules and of Java's and .NET's packages.
+    Dots are kept, because they separate the parts of Go, Java and .NET package names.
     """
     return name.lower().replace("_", "-").strip("-")
 
 
 def dotless_key_of(name: str) -> str:
-    """Python's index also takes `foo.bar` for that name, as PEP 503 says."""
+    """Return a Python package's key. Under PEP 503, `foo.bar` is also the same as `foo-bar`."""
     return key_of(name).replace(".", "-")

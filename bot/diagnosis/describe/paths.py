@@ -1,4 +1,4 @@
-"""From a path as a log prints it to a place in the repository."""
+"""Convert the paths that a log prints to places in the repository."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -13,148 +13,174 @@ from bot.diagnosis.signs import any_word, sign_pattern, signs
 _WINDOWS_CHECKOUT = Pattern(
     r"""(^|[\s'"(\[=,`])([A-Za-z]:\\(?:a|[\w-]+\\_work)\\[^_\\\s][^\\\s]*\\[^\\\s]+\\)([\w.@])"""
 )
-_CONTAINER = Pattern(
+r"""Matches a Windows checkout such as `D:\a\shop\shop\`, with the character on each side."""
+_CONTAINER_ROOT = Pattern(
     r"^(?:(?:/root|/home/\w+)?/go/src/[^/]+/[^/]+/[^/]+|/usr/src/(?:app|myapp)|/opt/app|/var/www/html"
     r"|/home/\w+/app|/app|/src|/code|/build|/project|/repo|/source|/workspaces/[^/]+|/workspace"
     r"|/workdir|/work|/io|/_\d?)/"
 )
-_ELSEWHERE = (
+_NOT_USER_CODE = (
     r"(?:^|/)(?:_?vendor|third[_-]?party|\.cache)/"
     r"|^(?:[A-Za-z]:)?/(?:(?:home|Users)/[^/]+|root)/(?:\.\w|AppData/|Library/|sdk/|runners/)"
     r"|^(?:/snap|/System)/|^[A-Za-z]:/(?:[^/]+/)*Lib/"
     r"|^(?:<|\[|/usr/(?:lib|include|local|share)"
     r"|/Applications/|/Library/|[A-Za-z]:/Program Files|https?:)"
 )
-"""Not the user's, whichever tool prints it. The tools' folders add their `dependency_path`."""
-_MODULE = Pattern(r"^[\w-]+\.[a-z]+/[\w.-]+/([\w.-]+)/(?:v\d+/)?")
-"""Go's `-trimpath` puts the module's name in the place of the workspace."""
-_INSTALLED = Pattern(r"/(?:site|dist)-packages/(([^/]+)/.+)")
-_ANNOUNCED = BytesPattern(rb"Working directory is '[^']+'")
-_ROOTED = Pattern(r"""(?:^|[\s('"])(/[^\s()\[\]:]+):1$""")
+"""Matches paths that are never the user's. The tools' folders add their `dependency_path`."""
+_GO_MODULE = Pattern(r"^[\w-]+\.[a-z]+/[\w.-]+/([\w.-]+)/(?:v\d+/)?")
+"""Matches a module path, which Go's `-trimpath` prints in place of the workspace folder."""
+_INSTALLED_PACKAGE = Pattern(r"/(?:site|dist)-packages/(([^/]+)/.+)")
+_WORKING_DIRECTORY = BytesPattern(rb"Working directory is '[^']+'")
+_ABSOLUTE_PATH_AT_END = Pattern(r"""(?:^|[\s('"])(/[^\s()\[\]:]+):1$""")
 _PATH_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.@/\\")
-_PRINTED_BARE = (".go", ".java", ".kt", ".scala", ".groovy", ".clj", ".swift", ".cs")
-_BUILT = frozenset(("build", "_build", "target", "dist", "out", "obj"))
+_PRINTED_WITHOUT_FOLDER = (".go", ".java", ".kt", ".scala", ".groovy", ".clj", ".swift", ".cs")
+_BUILD_FOLDERS = frozenset(("build", "_build", "target", "dist", "out", "obj"))
 _AFTER_URL_COLON = ("//", *"0123456789")
 MAX_LIBRARIES = 8
-MAX_PATH = 400
-LOOKED_AT = 200
+MAX_PATH_CHARS = 400
+MAX_EXAMINED = 200
 
 
 class Workspace:
     """Knows where the repository was checked out, from convention and from the log itself."""
 
-    def __init__(self, top: bytes, pieces: Sequence[Piece], frames: Iterable[Frame]) -> None:
+    def __init__(self, log_start: bytes, pieces: Sequence[Piece], frames: Iterable[Frame]) -> None:
+        """`log_start` is searched for the checkout's folder, and `pieces` for complete paths."""
         self._pieces = pieces
-        announced = _ANNOUNCED.search(top)
-        roots = [_slashes(announced[0].decode(errors="replace")[22:-1]) + "/"] if announced else []
-        # A project's environment is usually made in its root.
-        paths = {_slashes(frame.path) for frame in frames}
-        homes = {found[1] for path in paths if (found := _environment().match(path))}
-        self._announced = roots
-        self._homes = sorted((home for home in homes if home.count("/") > 1), key=len)
-        checkouts = [*roots, *(found[0] for path in paths if (found := _checkout().match(path)))]
+        roots: list[str] = []
+        if announcement := _WORKING_DIRECTORY.search(log_start):
+            folder = announcement[0].decode(errors="replace")[len("Working directory is '") : -1]
+            roots.append(_with_forward_slashes(folder) + "/")
+        self._announced_roots = roots
+        paths = {_with_forward_slashes(frame.path) for frame in frames}
+        # A project's environment, such as `.venv`, is usually created in the project's root.
+        parents = {match[1] for path in paths if (match := _environment_pattern().match(path))}
+        self._environment_roots = sorted((root for root in parents if root.count("/") > 1), key=len)
+        checkout_matches = (_checkout_pattern().match(path) for path in paths)
+        checkouts = [*roots, *(match[0] for match in checkout_matches if match)]
         self._repositories = sorted({root.split("/")[-2] for root in checkouts} - {"", "workspace"})
-        self._names = {name for one in self._repositories for name in _package_names(one)}
-        # With `path:`, the checkout is a folder in the workspace, which tools may print too.
-        inner = (_checkout().match(root) for root in roots)
-        self._folder = next((roots[0][found.end() :] for found in inner if found), "")
-        self._relative: dict[str, str | None] = {}
-        self._completed: dict[str, str] = {}
+        self._own_packages = {
+            name for repository in self._repositories for name in _package_names(repository)
+        }
+        # With its `path:` input, actions/checkout uses a subfolder of the workspace, which tools
+        # may print as part of their paths.
+        self._checkout_subfolder = ""
+        if roots and (workspace := _checkout_pattern().match(roots[0])):
+            self._checkout_subfolder = roots[0][workspace.end() :]
+        self._relative_paths: dict[str, str | None] = {}
+        self._completed_paths: dict[str, str] = {}
 
     def is_users(self, frame: Frame) -> bool:
         return not frame.library and self.relative(frame.path) is not None
 
     def surely_holds(self, path: str) -> bool:
-        """Whether a whole path is in the runner's checkout. `relative` also accepts likely ones."""
-        root = _checkout().match(f"{path}/")
+        """Return whether an absolute path is certainly in the runner's checkout.
+
+        This is stricter than `relative`, which also accepts folders that are only likely roots.
+        """
+        root = _checkout_pattern().match(f"{path}/")
         # The runner repeats the repository's name: `/home/runner/work/shop/shop/`.
         names = root[0].split("/")[-3:-1] if root else []
         return len(set(names)) == 1 and ".." not in path.split("/")
 
     def relative(self, printed: str) -> str | None:
-        """The path within the repository, or None where the file is not the user's."""
-        if printed not in self._relative:
-            self._relative[printed] = self._within(_slashes(printed))
-        return self._relative[printed]
+        """Return the path within the repository, or None if the file is not the user's."""
+        if printed not in self._relative_paths:
+            self._relative_paths[printed] = self._find_relative(_with_forward_slashes(printed))
+        return self._relative_paths[printed]
 
     def location(self, frame: Frame) -> Location:
+        """Return a frame's location. A partial path is completed from the rest of the log."""
         path = self.relative(frame.path) or frame.path
-        # A bare `README.md` is likely the root's own, but Go and the JVM never print folders.
-        partial = "/" in path or path.endswith(_PRINTED_BARE)
-        if partial and not is_absolute(_slashes(frame.path)):
-            if path not in self._completed:
-                self._completed[path] = self._completed_from_log(path)
-            path = self._completed[path]
+        # A bare `README.md` is probably in the root, but Go and the JVM never print folders.
+        may_be_partial = "/" in path or path.endswith(_PRINTED_WITHOUT_FOLDER)
+        if may_be_partial and not is_absolute(_with_forward_slashes(frame.path)):
+            if path not in self._completed_paths:
+                self._completed_paths[path] = self._completed_from_log(path)
+            path = self._completed_paths[path]
         return Location(path, frame.line or None)
 
     def shorten(self, text: str) -> str:
-        """The text without the workspace's own folders, which are the same on every line."""
+        """Return the text without the workspace's folders, which are the same on every line."""
         if ":\\" in text:
-            text = _WINDOWS_CHECKOUT.sub(lambda found: _without_checkout(found, "\\"), text)
+            text = _WINDOWS_CHECKOUT.sub(lambda match: _without_checkout(match, "\\"), text)
         if text.count("/") < 3:
             return text
-        for root in self._announced:
+        for root in self._announced_roots:
             if root in text and root + "'" not in text and not text.endswith(root):
                 text = text.replace(f"file://{root}", "").replace(root, "")
-        return _checkout_in_text().sub(_without_checkout, text)
+        return _checkout_in_text_pattern().sub(_without_checkout, text)
 
     def is_dependency(self, folder: str) -> bool:
-        """Whether a folder is one in which a package manager keeps other people's code."""
-        path = _slashes(f"{folder}/")
+        """Return whether a package manager keeps other people's code in this folder."""
+        path = _with_forward_slashes(f"{folder}/")
         return bool(sign_pattern("dependency_path").search(path[len(self._root_of(path)) :]))
 
-    def _within(self, path: str) -> str | None:
-        if not path or len(path) > MAX_PATH or not path.isprintable():
+    def _find_relative(self, path: str) -> str | None:
+        if not path or len(path) > MAX_PATH_CHARS or not path.isprintable():
             return None
-        if (installed := _INSTALLED.search(path)) and installed[2].lower() in self._names:
+        installed = _INSTALLED_PACKAGE.search(path)
+        if installed and installed[2].lower() in self._own_packages:
             return str(installed[1])
         root = self._root_of(path)
-        path = _resolved(path[len(root) :])
-        if not root and "/" in self._folder.rstrip("/"):
-            path = path.removeprefix(self._folder)
-        if _library().search(path) or path.startswith("/tmp/"):
+        path = _without_dot_segments(path[len(root) :])
+        if not root and "/" in self._checkout_subfolder.rstrip("/"):
+            path = path.removeprefix(self._checkout_subfolder)
+        if _library_pattern().search(path) or path.startswith("/tmp/"):
             return None
         if is_absolute(path):
             return None if path.startswith(("/usr/", "/opt/", "/lib", "/bin/")) else path
         return path or None
 
     def _root_of(self, path: str) -> str:
-        if found := sign_pattern("sandbox").match(path):
-            return str(found[0])
+        """Return the prefix of the path that stands for the repository's root, or an empty text."""
+        if match := sign_pattern("sandbox").match(path):
+            return str(match[0])
         if not is_absolute(path):
-            module = _MODULE.match(path)
+            module = _GO_MODULE.match(path)
             return module[0] if module and module[1] in self._repositories else ""
-        roots = [root for root in self._announced if path.lower().startswith(root.lower())]
-        if found := _checkout().match(path):
-            roots.append(found[0])
-        roots += (home for home in self._homes if path.startswith(home))
-        if found := _CONTAINER.match(path):
-            roots.append(found[0])
-        # A copy of the checkout, as a container or a packager makes one, tends to keep its name.
-        copies = (path.partition(f"/{name}/") for name in self._repositories)
-        roots += (up + name for up, name, _ in copies if name and not _library().search(up + name))
+        roots = [root for root in self._announced_roots if path.lower().startswith(root.lower())]
+        if match := _checkout_pattern().match(path):
+            roots.append(match[0])
+        roots += (root for root in self._environment_roots if path.startswith(root))
+        if match := _CONTAINER_ROOT.match(path):
+            roots.append(match[0])
+        # A container or a packager that copies the checkout usually keeps the folder's name.
+        for repository in self._repositories:
+            parent, folder, _ = path.partition(f"/{repository}/")
+            if folder and not _library_pattern().search(parent + folder):
+                roots.append(parent + folder)
         return roots[0] if roots else ""
 
     def _completed_from_log(self, tail: str) -> str:
-        """A tool prints paths from its own folder. The log may give the whole path elsewhere."""
-        longer = {self.relative(path) for path in self._paths_ending_in(tail)}
-        whole = {path for path in longer if path and not is_absolute(path)}
-        whole = {path for path in whole if f"/{path}".endswith(f"/{tail}") and _is_source(path)}
-        longest = max(whole, key=len, default=tail)
-        return longest if all(longest.endswith(path) for path in whole) else tail
+        """Return the complete path that ends in `tail`, if the log gives exactly one elsewhere.
+
+        A tool prints paths relative to its working folder, so they may lack their first folders.
+        """
+        in_log = {self.relative(path) for path in self._paths_ending_in(tail)}
+        inside = {path for path in in_log if path and not is_absolute(path)}
+        sources = {path for path in inside if f"/{path}".endswith(f"/{tail}") and _is_source(path)}
+        longest = max(sources, key=len, default=tail)
+        return longest if all(longest.endswith(path) for path in sources) else tail
 
     def _paths_ending_in(self, tail: str) -> Iterator[str]:
-        left = LOOKED_AT if len(self._completed) < LOOKED_AT // 4 else 0
+        """Yield the paths in the log that end in `tail`.
+
+        To bound the cost, the log is searched only for the first partial paths of a step.
+        """
+        remaining = MAX_EXAMINED if len(self._completed_paths) < MAX_EXAMINED // 4 else 0
         for ending in (f"/{tail}".encode(), f"/{tail}".replace("/", "\\").encode()):
             for piece in self._pieces:
-                data, at = piece.data, 0
-                while left and (at := data.find(ending, at + 1)) > 0:
-                    left -= 1
-                    start, end = at, at + len(ending)
-                    while start > max(at - MAX_PATH, 0) and data[start - 1] in _PATH_BYTES:
+                data, offset = piece.data, 0
+                while remaining and (offset := data.find(ending, offset + 1)) > 0:
+                    remaining -= 1
+                    start, end = offset, offset + len(ending)
+                    earliest = max(offset - MAX_PATH_CHARS, 0)
+                    while start > earliest and data[start - 1] in _PATH_BYTES:
                         start -= 1
                     path = data[start:end].decode(errors="replace")
-                    if data[start - 2 : start] == b"\x1b[":  # The end of a colour code.
+                    if data[start - 2 : start] == b"\x1b[":
+                        # The path begins with the rest of a colour code, such as `31m`.
                         path = path.partition("m")[2]
                     elif data[start - 1 : start] in (b" ", b"]", b")"):
                         path = _odd_path_before(data, end) or path
@@ -165,55 +191,65 @@ class Workspace:
 
 
 def libraries_in(frames: Sequence[Frame]) -> list[str]:
-    """The installed packages whose folders the frames are in, each once."""
-    found = (
-        sign_pattern("package_path").search(_slashes(frame.path)) for frame in frames[:LOOKED_AT]
+    """Return the names of the installed packages that the frames are in, without duplicates."""
+    matches = (
+        sign_pattern("package_path").search(_with_forward_slashes(frame.path))
+        for frame in frames[:MAX_EXAMINED]
     )
-    names = (next(filter(None, package.groups())) for package in found if package)
+    names = (next(filter(None, match.groups())) for match in matches if match)
     return list(dict.fromkeys(names))[:MAX_LIBRARIES]
 
 
 @cache
-def _checkout() -> Pattern:
+def _checkout_pattern() -> Pattern:
     return Pattern(f"^(?:{sign_pattern('checkout').source})")
 
 
 @cache
-def _checkout_in_text() -> Pattern:
-    """With the character before it, and the first of the path that follows."""
+def _checkout_in_text_pattern() -> Pattern:
+    """Return a pattern for the checkout's folder in a text, with the character on each side."""
     return Pattern(rf"""(^|[\s'"(\[=,:`])(?:file://)?({sign_pattern("checkout").source})([\w.@])""")
 
 
 @cache
-def _environment() -> Pattern:
+def _environment_pattern() -> Pattern:
     return Pattern(f"^(/.+/){any_word('environment_folder')}/")
 
 
 @cache
-def _library() -> Pattern:
-    return Pattern(f"{_ELSEWHERE}|{sign_pattern('dependency_path').source}")
+def _library_pattern() -> Pattern:
+    return Pattern(f"{_NOT_USER_CODE}|{sign_pattern('dependency_path').source}")
 
 
 def _odd_path_before(data: bytes, end: int) -> str | None:
-    """The path with spaces or brackets that ends at an offset, if it begins at a root."""
-    text = data[max(end - MAX_PATH, 0) : end].decode(errors="replace").rpartition("\n")[2]
-    found = _ROOTED.search(with_plain_path(f"{text}:1"))
-    return as_printed(found[1]) if found else None
+    """Return the absolute path with spaces or brackets that ends at offset `end`, if any."""
+    text = data[max(end - MAX_PATH_CHARS, 0) : end].decode(errors="replace").rpartition("\n")[2]
+    match = _ABSOLUTE_PATH_AT_END.search(with_plain_path(f"{text}:1"))
+    return as_printed(match[1]) if match else None
 
 
-def _without_checkout(found: Match, slash: str = "/") -> str:
-    """Actions checks out into `work/NAME/NAME`. Another folder there is something else."""
-    *_, work, outer, inner, _ = f"{slash * 2}{found[2]}".split(slash)
-    beside = work in ("work", "_work", "__w", "a") and outer != inner and not outer.isdigit()
-    return str(found[0] if beside else found[1] + found[3])
+def _without_checkout(match: Match, slash: str = "/") -> str:
+    """Return the matched text without the checkout's folder.
+
+    Actions checks out into `work/NAME/NAME`. Any other folder under `work/NAME` is not the
+    checkout, so it is kept.
+    """
+    *_, work, outer, inner, _ = f"{slash * 2}{match[2]}".split(slash)
+    if work in ("work", "_work", "__w", "a") and outer != inner and not outer.isdigit():
+        return str(match[0])
+    return str(match[1] + match[3])
 
 
-def _slashes(path: str) -> str:
+def _with_forward_slashes(path: str) -> str:
+    """Return the path with `/` as its separator, and without a scheme such as `file://`."""
     for scheme in ("file:///", "file://", *signs("path_scheme")):
         if path.startswith(scheme):
             from urllib.parse import unquote  # It loads slowly, and few logs need it.
 
-            path = unquote(path[len(scheme) - scheme.endswith("e:///") :])
+            start = len(scheme)
+            if scheme.endswith("e:///"):
+                start -= 1  # The third slash of `file:///` belongs to the path.
+            path = unquote(path[start:])
             break
     path = path.replace("\\\\", "/").replace("\\", "/").removeprefix("//?/")
     return path[1:] if path[:1] == "/" and path[2:4] == ":/" else path
@@ -224,24 +260,28 @@ def is_absolute(path: str) -> bool:
 
 
 def _is_source(path: str) -> bool:
-    """Not an import path that begins with a host, nor a copy that a build made."""
+    """Return false for an import path that begins with a host, and for a copy made by a build."""
     folders = path.split("/")[:-1]
-    return not any("." in name for name in folders[:1]) and _BUILT.isdisjoint(folders[:3])
+    return not any("." in name for name in folders[:1]) and _BUILD_FOLDERS.isdisjoint(folders[:3])
 
 
-def _resolved(path: str) -> str:
-    """Without `.` and `..`. A leading `..` climbs out of a build folder, towards the root."""
+def _without_dot_segments(path: str) -> str:
+    """Return the path with `.` and `..` resolved.
+
+    A leading `..` is dropped, because it usually leads from a build folder to the root.
+    """
     parts: list[str] = []
     for part in path.split("/"):
         if part == "..":
             del parts[-1:]
         elif part not in ("", "."):
             parts.append(part)
-    return "/" * path.startswith("/") + "/".join(parts)
+    joined = "/".join(parts)
+    return f"/{joined}" if path.startswith("/") else joined
 
 
 def _package_names(repository: str) -> set[str]:
-    """What the Python package in a repository of this name is usually called."""
+    """Return the usual names of the Python package in a repository with this name."""
     name = repository.lower().replace("-", "_").replace(".", "_")
     bare = name.removeprefix("python_").removesuffix("_python").removesuffix("_py")
     return {name, bare, name.removeprefix("py")}

@@ -1,14 +1,14 @@
-"""What to do about a cause: a hint, a command that shows the failure, a patch that mends it."""
+"""Find a cause's remedy: a hint, a command that reproduces it, and a patch that fixes it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from bot.diagnosis.describe.advice import Advice
-from bot.diagnosis.describe.command import Commands
+from bot.diagnosis.describe.advice import ToolAdvice
+from bot.diagnosis.describe.command import CommandBuilder
 from bot.diagnosis.describe.commands.allowed import may_fix, may_reproduce
-from bot.diagnosis.describe.folders import Folders
-from bot.diagnosis.describe.hints import Hints, lines_near
+from bot.diagnosis.describe.folders import WorkingFolders
+from bot.diagnosis.describe.hints import RuleHints, lines_near
 from bot.diagnosis.describe.patch import PrintedDiff, diffs_in
 from bot.diagnosis.describe.paths import Workspace
 from bot.diagnosis.model import Finding
@@ -25,10 +25,10 @@ HINT_LINES = 25
 MAX_PATCH_CHARS = 60_000
 _WANTS_CHANGE = "The step wants the change that it printed."
 _ADVISES_COMMAND = Pattern(rf"{_WANTS_CHANGE} Run `([^`]*)`")
-_DIFFERS = (
+_APPLY_DIFF_HINT = (
     "If the printed change is right, apply it and commit it. If it is not, mend what produced it."
 )
-_DIFFERS_FROM_EXPECTED = (
+_EXPECTED_OUTPUT_HINT = (
     "The output differs from a file that records what is expected. Mend the code, and update that"
     " file only if the new output is right."
 )
@@ -49,11 +49,11 @@ class Remedy(NamedTuple):
     patch: str | None
     fix: str | None
     grounds: Lines
-    """The lines that the hint rests on."""
+    """The log lines that justify the hint."""
 
 
 def with_allowed_commands(finding: Finding) -> Finding:
-    """A stored finding without the commands that may not be offered, in its hint too."""
+    """Return a stored finding without any command that may not be offered, even in its hint."""
     reproduce, fix, hint = finding.reproduce, finding.fix, finding.hint
     if hint and (advised := _ADVISES_COMMAND.match(hint)) and not may_fix(advised[1]):
         hint = _hint_for_diff(None)
@@ -68,85 +68,121 @@ def with_allowed_commands(finding: Finding) -> Finding:
 def _hint_for_diff(fix: str | None) -> str:
     if fix and "`" not in fix:
         return f"{_WANTS_CHANGE} Run `{fix}`, with CI's versions, and commit the result."
-    return _DIFFERS
+    return _APPLY_DIFF_HINT
 
 
-class Remedies:
-    """For the causes of one step."""
+class RemedyFinder:
+    """Finds the remedies for the causes of one step."""
 
     def __init__(
         self,
         gathered: GatheredStep,
         steps: Sequence[Step],
         workspace: Workspace,
-        folders: Folders,
+        folders: WorkingFolders,
         rules: Rulebook,
         redactor: Redactor,
     ) -> None:
-        self._step, self._commands = gathered.step, Commands(gathered, workspace, folders)
+        self._step = gathered.step
+        self._commands = CommandBuilder(gathered, workspace, folders)
         self._diffs = list(diffs_in(self._step, workspace, self._commands.folder("")))
-        self._runnable = {one.block.test: one for one in gathered.candidates if one.block.reproduce}
+        self._reproducible_by_test = {
+            candidate.block.test: candidate
+            for candidate in gathered.candidates
+            if candidate.block.reproduce
+        }
         self._rules, self._redactor = rules, redactor
-        self._hints, self._advice = (
-            Hints(self._step, steps, redactor),
-            Advice(gathered, redactor),
-        )
+        self._hints = RuleHints(self._step, steps, redactor)
+        self._advice = ToolAdvice(gathered, redactor)
 
     def of(self, members: Sequence[Candidate]) -> Remedy:
-        """`members` are the failures that have the cause, the one that is shown first."""
-        one, block, commands = members[0], members[0].block, self._commands
-        rule = next(self._rules_for(one), one.rule)
-        hint = self._hint(rule, one)
-        told = self._runnable.get(block.test, one) if block.test and not block.reproduce else one
-        whole = (words := told.block.reproduce) and self._is_whole(" ".join(words))
-        command = self._fit(commands.of_tool(words, told)) if whole else None
-        if self._step.failed and not (rule and rule.kind in ("cancelled", "network", "permission")):
-            command = command or self._fit(commands.of_step(one))
-        diffs = self._diffs_of(members) if self._diffs and not block.test else []
+        """Return the remedy for the failures of one cause. The first of them is the one shown."""
+        failure = members[0]
+        rule = next(self._rules_for(failure), failure.rule)
+        hint = self._hint(rule, failure)
+        command = self._reproducing_command(rule, failure)
+        diffs = self._diffs_of(members) if self._diffs and not failure.block.test else []
+        # The mask stands in for an incomplete diff, and keeps the whole patch from being offered.
         patch = "".join(diff.text or MASK for diff in diffs)
-        fix = self._fit(commands.of_patch(one)) if diffs else None
+        fix = self._unless_secret(self._commands.of_patch(failure)) if diffs else None
         if not fix and any(_EXPECTED_OUTPUT.search(diff.name) for diff in diffs):
-            # Applying this diff would make the check pass whatever the program now prints.
-            hint, patch = hint or _DIFFERS_FROM_EXPECTED, ""
+            # Applying this diff would make the check pass, whatever the program prints.
+            hint, patch = hint or _EXPECTED_OUTPUT_HINT, ""
         elif diffs and not hint:
             hint = _hint_for_diff(fix)
-        offered = 0 < len(patch) <= MAX_PATCH_CHARS and self._is_whole(patch)
-        grounds = self._hints.grounds(rule, one) if rule else ()
-        return Remedy(rule, hint, command, patch if offered else None, fix, grounds)
+        offers_patch = 0 < len(patch) <= MAX_PATCH_CHARS and self._has_no_secret(patch)
+        supporting_lines = self._hints.grounds(rule, failure) if rule else ()
+        return Remedy(rule, hint, command, patch if offers_patch else None, fix, supporting_lines)
+
+    def _reproducing_command(self, rule: KnownMessage | None, failure: Candidate) -> str | None:
+        """Return the tool's command for this one test or file, or else the step's failed call."""
+        report = failure
+        if failure.block.test and not failure.block.reproduce:
+            # Another report of the same test may have the command.
+            report = self._reproducible_by_test.get(failure.block.test, failure)
+        words = report.block.reproduce
+        if words and self._has_no_secret(" ".join(words)):
+            command = self._unless_secret(self._commands.of_tool(words, report))
+            if command:
+                return command
+        if not self._step.failed or (rule and rule.kind in ("cancelled", "network", "permission")):
+            return None
+        return self._unless_secret(self._commands.of_step(failure))
 
     def _hint(self, rule: KnownMessage | None, failure: Candidate) -> str | None:
-        """A rule's hint is checked and a tool's advice is not, so the rule's comes first."""
+        """Return the rule's hint, which is checked, or else the tool's advice, which is not."""
         hint = self._hints.of(rule, failure) if rule and rule.hint else None
         return hint or self._advice.of(failure)
 
-    def _rules_for(self, one: Candidate) -> Iterator[KnownMessage]:
-        """By the message in its surroundings, by its details, by the error that it explains."""
-        block, context = one.block, [Line(0, self._step.name or ""), *lines_near(one)]
-        source = {line.number for frame in block.frames for line in frame.lines}
-        details = [x for x in one.lines if x.number > one.number and x.number not in source]
-        above = [line for line in one.lines[:6] if line.number < one.number and not block.test]
-        for line in (block.headline, *([*details[:HINT_LINES], *above] if one.parsed else ())):
+    def _rules_for(self, failure: Candidate) -> Iterator[KnownMessage]:
+        """Yield the rules with a hint that match the headline, then its details or lines above."""
+        block = failure.block
+        context = [Line(0, self._step.name or ""), *lines_near(failure)]
+        in_frames = {line.number for frame in block.frames for line in frame.lines}
+        lines = [block.headline]
+        if failure.parsed:
+            details = [
+                line
+                for line in failure.lines
+                if line.number > failure.number and line.number not in in_frames
+            ]
+            lines += details[:HINT_LINES]
+            if not block.test:
+                # The headline may only explain an error that the block's first lines state.
+                lines += (line for line in failure.lines[:6] if line.number < failure.number)
+        for line in lines:
             if (rule := self._rules.rule_for(line, context)) and rule.hint:
-                detail = line.number > one.number and rule.role is not Role.WRAPPER
-                if line is block.headline or detail or rule.role is Role.FAILURE:
+                is_detail = line.number > failure.number and rule.role is not Role.WRAPPER
+                if line is block.headline or is_detail or rule.role is Role.FAILURE:
                     yield rule
 
     def _diffs_of(self, members: Sequence[Candidate]) -> list[PrintedDiff]:
-        """A cause takes the diffs that it is or names. A bare complaint takes those of its step."""
-        first, own = members[0], list[PrintedDiff]()
-        complains = _UNFORMATTED.search(first.block.headline.text)
-        for one in members[:200]:
-            words = one.block.headline.text.split() if complains else ()
-            named = (x for x in self._diffs if one.number in x.numbers or x.name in words)
-            own += sorted(named, key=lambda diff: abs(diff.numbers[0] - one.number))[:1]
-        bare = complains or (first.wraps and 0 < first.number - self._diffs[-1].numbers[-1] < 5)
-        if (bare and not own) or (own and (not first.parsed or own[0].from_git)):
-            own = [] if self._step.skipped_lines else self._diffs
-        # Two tools' diffs of one file do not apply one after the other.
-        return list({diff.name: diff for diff in reversed(own)}.values())[::-1]
+        """Return the diffs that a cause's failures lie in or name.
 
-    def _is_whole(self, text: str) -> bool:
+        A general complaint, such as that files are not formatted, takes all diffs of its step.
+        """
+        first = members[0]
+        is_unformatted = _UNFORMATTED.search(first.block.headline.text)
+        diffs: list[PrintedDiff] = []
+        for member in members[:200]:
+            words = member.block.headline.text.split() if is_unformatted else ()
+            related = [
+                diff for diff in self._diffs if member.number in diff.numbers or diff.name in words
+            ]
+            if related:
+                diffs.append(min(related, key=lambda diff: abs(diff.numbers[0] - member.number)))
+        if diffs:
+            takes_all = not first.parsed or diffs[0].from_git
+        else:
+            follows_last_diff = first.wraps and 0 < first.number - self._diffs[-1].numbers[-1] < 5
+            takes_all = bool(is_unformatted) or follows_last_diff
+        if takes_all:
+            diffs = [] if self._step.skipped_lines else self._diffs
+        # Keep only the first diff of each file. Two tools' diffs do not apply one after the other.
+        return list({diff.name: diff for diff in reversed(diffs)}.values())[::-1]
+
+    def _has_no_secret(self, text: str) -> bool:
         return MASK not in text and self._redactor.redact(text) == text
 
-    def _fit(self, command: str | None) -> str | None:
-        return command if command and self._is_whole(command) else None
+    def _unless_secret(self, command: str | None) -> str | None:
+        return command if command and self._has_no_secret(command) else None

@@ -1,4 +1,4 @@
-"""The versions of the languages that a job set up."""
+"""Read the versions of the language runtimes that a job set up."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,35 +22,42 @@ _SET_UPS = (
     ("rustup ", "rust", (b" rustc ",)),
     ("setup-dart@", "dart", (b"Dart SDK version: ",)),
 )
-"""A part of a step's title, and the words that stand before the version in what it prints."""
+"""Each row holds a part of a step's title, the runtime, and the texts that precede its version."""
 _VARIABLES = {"pythonLocation": "python", "JAVA_HOME": "java", "FLUTTER_ROOT": "flutter"}
-"""Each is a folder in the runner's tool cache, with the version in its path."""
-_SAID_WHILE_RUNNING = (("python", b" -- Python "), ("node", b"Z Node.js v"))
-"""pytest's first line, and the last of a Node.js that crashed."""
+"""Each of these variables holds a folder in the runner's tool cache, with a version in its path."""
+_PRINTED_WHILE_RUNNING = (("python", b" -- Python "), ("node", b"Z Node.js v"))
+"""These precede the version in pytest's first line, and in the last line of a Node.js crash."""
 
 
 def runtimes_in(steps: Sequence[Step]) -> tuple[str, ...]:
-    """Those in use at the first failed step, each as `python 3.9.23`."""
+    """Return the runtimes in use at the first failed step, each in the form `python 3.9.23`."""
     versions: dict[str, str] = {}
     for step in steps:
         if step.title.startswith(RUN) and step.pieces:
-            set_up = dict(_set_up_by(step))
+            set_up = dict(_versions_set_up_by(step))
             if step.failed:
-                versions = dict(_in_environment(step)) | versions | set_up | dict(_said_by(step))
+                versions = (
+                    dict(_versions_in_environment(step))
+                    | versions
+                    | set_up
+                    | dict(_versions_printed_by(step))
+                )
                 break
             versions |= set_up
     return tuple(f"{name} {version}" for name, version in versions.items())
 
 
-def _set_up_by(step: Step) -> Iterator[tuple[str, str]]:
+def _versions_set_up_by(step: Step) -> Iterator[tuple[str, str]]:
     for title, name, markers in _SET_UPS:
         if title in step.title:
             data = step.pieces[0].data[:SEARCHED_BYTES].partition(b"##[endgroup]")[2]
-            if version := next(filter(None, (_last_after(mark, data) for mark in markers)), ""):
+            if version := next(
+                filter(None, (_last_version_after(mark, data) for mark in markers)), ""
+            ):
                 yield name, version
 
 
-def _in_environment(step: Step) -> Iterator[tuple[str, str]]:
+def _versions_in_environment(step: Step) -> Iterator[tuple[str, str]]:
     for line in step.header:
         variable, _, folder = line.strip().partition(": ")
         if variable in _VARIABLES:
@@ -59,15 +66,18 @@ def _in_environment(step: Step) -> Iterator[tuple[str, str]]:
                 yield _VARIABLES[variable], version
 
 
-def _said_by(step: Step) -> Iterator[tuple[str, str]]:
+def _versions_printed_by(step: Step) -> Iterator[tuple[str, str]]:
     ends = step.pieces[0].data[:SEARCHED_BYTES] + step.pieces[-1].data[-SEARCHED_BYTES:]
-    for name, marker in _SAID_WHILE_RUNNING:
-        if version := _last_after(marker, ends):
+    for name, marker in _PRINTED_WHILE_RUNNING:
+        if version := _last_version_after(marker, ends):
             yield name, version
 
 
-def _last_after(marker: bytes, data: bytes) -> str:
-    """An action that installs several versions leaves the last one in use."""
+def _last_version_after(marker: bytes, data: bytes) -> str:
+    """Return the last version that follows `marker`.
+
+    An action that installs several versions leaves the last one in use.
+    """
     end = len(data)
     for _ in range(MAX_TRIES):
         if (end := data.rfind(marker, 0, end)) < 0:

@@ -1,67 +1,72 @@
-"""The one way to shorten a message or a line of a log: paths go first, and the reason last.
+"""Shorten a message or a log line. Paths are shortened first, and the reason is kept the longest.
 
-The text must already be redacted, since no pattern knows half of a secret.
+All shortening goes through this module. The text must already be redacted, because no redaction
+pattern recognises half of a secret.
 """
 
 from collections.abc import Callable
 from functools import partial
 from itertools import islice, pairwise, zip_longest
 
-from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.patterns import Match, Pattern
 
-_READ_CHARS = 2_000
-"""Of each end of a very long line."""
-_LONG_WORD = 48
+_CHARS_READ_PER_END = 2_000
+"""Of a very long line, only this many characters at each end are read."""
+_LONG_WORD_CHARS = 48
 _DIGEST_SHOWN = 10
-_FILL_SHOWN = 4
+_FILLER_SHOWN = 4
 _EQUAL_SHOWN = 16
-_FEWEST_TO_SHARE = 60
+_MIN_WIDTH_FOR_TWO_PARTS = 60
 
 _WORD = Pattern(r"""[^\s"'`‘’()<>\[\]{},;=]{24,}""")
 _DIGEST = Pattern(r"[0-9a-f]{32,}")
-_FILL = Pattern(r"  {3,}|\.{9,}|-{9,}|={9,}|_{9,}|─{9,}|\^{9,}|~{9,}")
-_SIDE = Pattern(
+_FILLER = Pattern(r"  {3,}|\.{9,}|-{9,}|={9,}|_{9,}|─{9,}|\^{9,}|~{9,}")
+_VALUE_LABEL = Pattern(
     r"""(?i)\b(?:expected|received|actual|got|want|left|right|but was) *[:=] *[<"'`]*"""
 )
 _LOG_PREFIX = Pattern(
     r"^(?:\[[^\]]*\]:? +|\d{4}-\d\d-\d\d[ T][\d:.,]+Z? +|(?:ERROR|FATAL|WARN(?:ING)?):? +){3,}"
 )
-"""Fewer such parts may be a rule's code or a test's name."""
+"""Matches three or more log prefixes. One or two may be a rule's code or a test's name."""
 _ADDRESS = Pattern(r"[a-z+]+://[^/]+")
-_PACKAGE_HOMES = ("node_modules", "site-packages")
+_PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _VERSIONED = Pattern(r"[A-Za-z][\w.-]*[-@]v?\d+\.\d+\.\d")
-_QUALIFIED = Pattern(r"(?:[a-z]\w*\.){2,}([A-Z][\w.#$]*:?)$")
+_QUALIFIED_NAME = Pattern(r"(?:[a-z]\w*\.){2,}([A-Z][\w.#$]*:?)$")
 _LIST = Pattern(r"((?:[^\s,]+(?: [^\s,]+)?, ){2})(?:[^\s,]+(?: [^\s,]+){0,3}, ){3,}")
+"""Matches a list of at least five items, and captures the first two."""
 _SENTENCE_END = Pattern(r"[^\s.][.!?] +[A-Z(`]")
 _ADVICE = Pattern(
     r"[.!] +\(?(?:See|Please|Learn|Read|Visit|Refer|Try|Consider|For (?:more|further|details|help)"
     r"|If (?:you|this)|You (?:can|may))\b"
 )
-_ROOT_WORDS = (
+_ROOT_CAUSE_WORDS = (
     r"because|due to|caused by|reason:|root cause|nested exception|not found|no such|no space"
     r"|denied|refused|forbidden|unauthorized|timed out|exceeded|but (?:was|got|wanted|found)"
     r"|(?:status(?:_?code)?|code|http)\W{1,3}[45]\d\d"
     r"|[45]\d\d (?:bad|internal|service|too many|gateway)"
 )
-_ROOT = Pattern(rf"(?i)\b(?:{_ROOT_WORDS})\b")
-"""A reason that may be what an earlier one follows from."""
+_ROOT_CAUSE = Pattern(rf"(?i)\b(?:{_ROOT_CAUSE_WORDS})\b")
+"""Matches a reason that may be the cause of a reason earlier in the message."""
 _REASON = Pattern(
-    rf"(?i)\b(?:{_ROOT_WORDS}|cannot|can't|could not|unable to|(?:does|is|are|was|were) not"
+    rf"(?i)\b(?:{_ROOT_CAUSE_WORDS}|cannot|can't|could not|unable to|(?:does|is|are|was|were) not"
     r"|(?:un)?expected|incompatible|invalid|missing|unknown|undefined|undeclared|unsupported)\b"
 )
 _ALARM = Pattern(r"(?i)error|fail|fatal")
 
 
 def shortened(text: str, width: int) -> str:
-    """At most `width` characters. Each step is taken only if those before it were not enough."""
-    if len(text) <= width or width < _FEWEST_TO_SHARE // 2:
+    """Return the text in at most `width` characters.
+
+    Each step loses more than the one before, so it is taken only if the text is still too long.
+    """
+    if len(text) <= width or width < _MIN_WIDTH_FOR_TWO_PARTS // 2:
         return cut(text, width)
-    if len(text) > 2 * _READ_CHARS:
+    if len(text) > 2 * _CHARS_READ_PER_END:
         text = _readable_part(text)
     with_package = partial(_without_folders, kept=2, with_package=True)
     steps: tuple[Callable[[str], str], ...] = (
-        _without_what_is_equal,
-        _without_fill,
+        _without_common_prefix,
+        _with_shorter_filler,
         _without_log_prefix,
         partial(_with_shorter_words, width=width, shorten=with_package),
         partial(_with_shorter_words, width=width, shorten=partial(_without_folders, kept=2)),
@@ -78,27 +83,33 @@ def shortened(text: str, width: int) -> str:
 
 
 def cut(text: str, width: int) -> str:
-    """At most `width` characters from the beginning, ending at a word where one is near."""
+    """Return the text's start in at most `width` characters, cut at a space if one is near."""
     if len(text) <= width:
         return text
     space = text.rfind(" ", width * 4 // 5, width)
-    return text[: space if space > 0 else width - 1].rstrip() + "…"
+    end = space if space > 0 else width - 1
+    return text[:end].rstrip() + "…"
 
 
 def around_difference(left: str, right: str, width: int) -> tuple[str, str] | None:
-    """Both from just before their first difference, if a long opening is the same in both."""
+    """Return both texts from just before their first difference.
+
+    Return None unless they share a long prefix.
+    """
     pairs = enumerate(zip_longest(left, right))
-    same = next((at for at, (ours, theirs) in pairs if ours != theirs), 0)
-    if same <= 2 * _EQUAL_SHOWN:
+    common_length = next(
+        (index for index, (left_char, right_char) in pairs if left_char != right_char), 0
+    )
+    if common_length <= 2 * _EQUAL_SHOWN:
         return None
-    start = same - _EQUAL_SHOWN
+    start = common_length - _EQUAL_SHOWN
     return f"…{cut(left[start:], width - 1)}", f"…{cut(right[start:], width - 1)}"
 
 
 def _readable_part(text: str) -> str:
-    """Both ends of a very long line, and the first reason between them."""
-    middle = text[_READ_CHARS:-_READ_CHARS][: 10 * _READ_CHARS]
-    parts = [text[:_READ_CHARS], text[-_READ_CHARS:]]
+    """Return both ends of a very long line, and the first reason between them."""
+    middle = text[_CHARS_READ_PER_END:-_CHARS_READ_PER_END][: 10 * _CHARS_READ_PER_END]
+    parts = [text[:_CHARS_READ_PER_END], text[-_CHARS_READ_PER_END:]]
     if reason := _REASON.search(middle):
         parts.insert(1, middle[max(reason.start() - 100, 0) : reason.end() + 300])
     return "…".join(part.strip() for part in parts)
@@ -108,74 +119,95 @@ def _without_log_prefix(text: str) -> str:
     return _LOG_PREFIX.sub("… ", text)
 
 
-def _without_what_is_equal(text: str) -> str:
-    """Of two long values that are compared, the parts around their difference."""
-    for first, second in pairwise(islice(_SIDE.finditer(text), 4)):
+def _without_common_prefix(text: str) -> str:
+    """Where the text compares two long values, keep only the parts around their difference."""
+    for first, second in pairwise(islice(_VALUE_LABEL.finditer(text), 4)):
         values = text[first.end() : second.start()].rstrip(), text[second.end() :]
         if parts := around_difference(*values, 3 * _EQUAL_SHOWN):
             return f"{text[: first.end()]}{parts[0]} {second[0]}{parts[1]}"
     return text
 
 
-def _without_fill(text: str) -> str:
-    return _FILL.sub(lambda fill: fill[0][: 2 if fill[0][0] == " " else _FILL_SHOWN], text)
+def _with_shorter_filler(text: str) -> str:
+    """Shorten long runs of spaces, dots, dashes and similar characters."""
+
+    def shorten(run: Match) -> str:
+        length = 2 if run[0][0] == " " else _FILLER_SHOWN
+        return str(run[0][:length])
+
+    return _FILLER.sub(shorten, text)
 
 
 def _with_shorter_words(text: str, width: int, shorten: Callable[[str], str]) -> str:
-    """The longest first. Words that would then look alike stay, as the message may compare them."""
-    short = {found[0]: shorten(found[0]) for found in _WORD.finditer(text)}
-    forms = list(short.values())
-    for word in sorted(short, key=lambda word: len(short[word]) - len(word)):
-        if len(text) > width and len(short[word]) < len(word) and forms.count(short[word]) == 1:
-            text = text.replace(word, short[word])
+    """Apply `shorten` to long words until the text fits, the biggest saving first.
+
+    Words that would then look the same are left alone, because the message may compare them.
+    """
+    short_form_of = {match[0]: shorten(match[0]) for match in _WORD.finditer(text)}
+    short_forms = list(short_form_of.values())
+    for word in sorted(short_form_of, key=lambda word: len(short_form_of[word]) - len(word)):
+        short_form = short_form_of[word]
+        if len(text) > width and len(short_form) < len(word) and short_forms.count(short_form) == 1:
+            text = text.replace(word, short_form)
     return text
 
 
 def _without_folders(word: str, kept: int, *, with_package: bool = False) -> str:
-    """A path's last parts, after the host if it is an address."""
+    """Return the last `kept` parts of a path. A URL also keeps its host."""
     word = _DIGEST.sub(lambda digest: digest[0][:_DIGEST_SHOWN] + "…", word)
     slash = "\\" if word.count("\\") > word.count("/") else "/"
     host = address[0] + "/" if (address := _ADDRESS.match(word)) else ""
     parts = word[len(host) :].split(slash)
-    # A closing slash or full stop is no part of its own.
-    kept += len(parts[-1]) < 2
-    if len(parts) <= kept + (not host):
+    # What follows the last slash does not count as a part if it is empty or only a full stop.
+    if len(parts[-1]) < 2:
+        kept += 1
+    # A path without a host is left whole if it would lose only one part.
+    max_whole_parts = kept if host else kept + 1
+    if len(parts) <= max_whole_parts:
         return word
     package = _package_among(parts[:-kept]) if with_package else []
     return host + slash.join(["…", *package, *parts[-kept:]])
 
 
 def _package_among(folders: list[str]) -> list[str]:
-    """The installed package that a path lies in, which tells more than its file's name."""
-    inside = (at + 1 for at, folder in enumerate(folders) if folder in _PACKAGE_HOMES)
-    versioned = (at for at, folder in enumerate(folders) if _VERSIONED.match(folder))
-    start = max([*inside, *versioned], default=len(folders))
-    end = start + 1 + "".join(folders[start : start + 1]).startswith("@")
-    return folders[start:end] + ["…"] * (end < len(folders))
+    """Return the folders that name the installed package which a path lies in.
+
+    The package tells the reader more than the file's name does.
+    """
+    below_packages = (i + 1 for i, folder in enumerate(folders) if folder in _PACKAGE_FOLDERS)
+    versioned = (i for i, folder in enumerate(folders) if _VERSIONED.match(folder))
+    start = max([*below_packages, *versioned], default=len(folders))
+    is_scoped = start < len(folders) and folders[start].startswith("@")
+    end = start + 2 if is_scoped else start + 1
+    package = folders[start:end]
+    if end < len(folders):
+        package.append("…")
+    return package
 
 
 def _without_middle(word: str) -> str:
-    half = _LONG_WORD // 2
-    # Some scripts put no spaces between words, so such a run may be a whole sentence.
-    if len(word) <= _LONG_WORD or not word.replace("…", "").isascii():
+    half = _LONG_WORD_CHARS // 2
+    # Some writing systems put no spaces between words, so a non-ASCII word may be a sentence.
+    if len(word) <= _LONG_WORD_CHARS or not word.replace("…", "").isascii():
         return word
-    if name := _QUALIFIED.match(word):
+    if name := _QUALIFIED_NAME.match(word):
         return f"…{name[1]}"
     return f"{word[:half].rstrip('…')}…{word[-half:].lstrip('…')}"
 
 
 def _with_shorter_parts(text: str, width: int) -> str:
-    """A message that was put together from two, or cut before, keeps some of each."""
-    for joint in (" → ", " … "):
-        first, found, last = text.partition(joint)
-        if found and width >= _FEWEST_TO_SHARE and not first.endswith(","):
-            room = width - len(joint)
+    """Shorten both halves of a message that was joined from two parts, or that was cut before."""
+    for separator in (" → ", " … "):
+        first, has_separator, last = text.partition(separator)
+        if has_separator and width >= _MIN_WIDTH_FOR_TWO_PARTS and not first.endswith(","):
+            room = width - len(separator)
             first = shortened(first, max(room // 2, room - len(last)))
-            return first.removesuffix(" …") + joint + shortened(last, room - len(first))
+            return first.removesuffix(" …") + separator + shortened(last, room - len(first))
     return text
 
 
 def _without_advice(text: str) -> str:
+    """Drop closing advice such as "See the docs", if the text before it gives a reason."""
     advice = _ADVICE.search(text)
     if not advice or not _REASON.search(text[: advice.start()]):
         return text
@@ -187,29 +219,39 @@ def _with_shorter_lists(text: str) -> str:
 
 
 def _opening_and_reason(text: str, width: int) -> str:
-    """The opening alone if it holds the reason. Otherwise less of it, and the reason or the end."""
-    ends = [found.start() + 2 for found in _SENTENCE_END.finditer(text[: width - 1])]
+    """Return the text's opening if that holds the reason.
+
+    Otherwise return a shorter opening, followed by the reason or by the end of the text.
+    """
+    ends = [match.start() + 2 for match in _SENTENCE_END.finditer(text[: width - 1])]
     sentences = text[: ends[-1]] if ends and ends[-1] >= width // 3 else ""
     opening = sentences or cut(text, width)
-    if _REASON.search(opening):
-        later = [] if sentences else list(_ROOT.finditer(text))
+    opening_has_reason = _REASON.search(opening)
+    if opening_has_reason:
+        reasons = [] if sentences else list(_ROOT_CAUSE.finditer(text))
     else:
-        later = list(_REASON.finditer(text)) or list(_ALARM.finditer(text))[:1]
-    # Of a chain of reasons the last is the root, and the words before it name its subject.
-    reason = later[-1].start() if later else 0
-    if reason > len(opening) - (0 if sentences else width // 3):
-        return _joined(text, width, width * 2 // 5, reason)
+        reasons = list(_REASON.finditer(text)) or list(_ALARM.finditer(text))[:1]
+    # In a chain of reasons the last is the root cause, and the words before it name its subject.
+    reason_start = reasons[-1].start() if reasons else 0
+    # An opening that is cut mid-sentence would also cut off a reason that begins near its end.
+    last_safe_start = len(opening) if sentences else len(opening) - width // 3
+    if reason_start > last_safe_start:
+        return _opening_and_later_part(text, width, width * 2 // 5, reason_start)
     if sentences:
         return f"{sentences} …"
-    return opening if _REASON.search(opening) else _joined(text, width, width * 3 // 5, len(text))
+    if opening_has_reason:
+        return opening
+    return _opening_and_later_part(text, width, width * 3 // 5, len(text))
 
 
-def _joined(text: str, width: int, opening: int, around: int) -> str:
-    """So many characters of the opening, and the words around a later position."""
-    head = cut(text, opening).removesuffix("…")
+def _opening_and_later_part(text: str, width: int, opening_chars: int, position: int) -> str:
+    """Return the text's first `opening_chars` characters, and the words around `position`."""
+    head = cut(text, opening_chars).removesuffix("…")
     room = width - len(head) - len(" … ")
-    start = len(text) - room if len(text) - room <= around else around - room // 3
+    start = len(text) - room if len(text) - room <= position else position - room // 3
     if start <= len(head) + len(" … "):
         return cut(text, width)
-    space = text.find(" ", start - 1, min(start + room // 4, around))
-    return f"{head} … {cut(text[space + 1 if space > 0 else start :].lstrip('… /'), room)}"
+    space = text.find(" ", start - 1, min(start + room // 4, position))
+    if space > 0:
+        start = space + 1
+    return f"{head} … {cut(text[start:].lstrip('… /'), room)}"

@@ -1,4 +1,4 @@
-"""The lines of a step in which a list of signs is seen."""
+"""Find the lines of a step that match one of the pattern lists in `signs.py`."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -10,24 +10,27 @@ from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import PatternList, sign_pattern, sign_patterns
 
 
-class Sighting(NamedTuple):
+class SignMatch(NamedTuple):
     line: Line
     groups: dict[str, str]
     """The named groups that took part in the match."""
 
 
-class _AcrossLines(BytesPattern):
+class _MultilineTextPattern(BytesPattern):
+    """A pattern that searches many lines at once, and reads their bytes as UTF-8."""
+
     _text = True
 
 
-def sightings(name: PatternList, lines: Lines) -> Iterator[Sighting]:
-    for at in positions_of(_any_of(name), [line.text for line in lines], chars=None):
-        matches = (pattern.search(lines[at].text) for pattern in sign_patterns(name))
+def sign_matches(name: PatternList, lines: Lines) -> Iterator[SignMatch]:
+    """Yield each line that matches the list `name`, with the groups of its first such pattern."""
+    for index in positions_of(_multiline_pattern(name), [line.text for line in lines], chars=None):
+        matches = (pattern.search(lines[index].text) for pattern in sign_patterns(name))
         if match := next(filter(None, matches), None):
             groups = match.groupdict().items()
-            yield Sighting(lines[at], {key: text for key, text in groups if text is not None})
+            yield SignMatch(lines[index], {key: text for key, text in groups if text is not None})
 
 
 @cache
-def _any_of(name: PatternList) -> BytesPattern:
-    return _AcrossLines(f"(?m){sign_pattern(name).source}".encode())
+def _multiline_pattern(name: PatternList) -> BytesPattern:
+    return _MultilineTextPattern(f"(?m){sign_pattern(name).source}".encode())

@@ -1,1 +1,1 @@
-"""The commands that a finding offers. Only what is known to be harmless is offered."""
+"""Choose the commands that a finding offers. Only commands known to be harmless are offered."""

@@ -1,8 +1,8 @@
-"""Which call of a step's script failed, where the script and the output leave no doubt."""
+"""Find the call of a step's script that failed, if the script and the output leave no doubt."""
 
 from collections.abc import Sequence
 
-from bot.diagnosis.describe.commands.echoes import Echoes
+from bot.diagnosis.describe.commands.echoes import TaskEchoes
 from bot.diagnosis.describe.commands.invocation import SCRIPT, Invocation, invocations, is_variable
 from bot.diagnosis.describe.commands.names import effect_of_name
 from bot.diagnosis.patterns import Pattern
@@ -14,11 +14,12 @@ _PREPARES = Pattern(
     r"(?:echo|printf|set|pwd|ls|cat|tee|true|:|export|unset|mkdir|chmod|ulimit|sleep|which|date)"
     r"(?: |$)|(?:source|\.) \S+/activate$|\S+ --version$"
 )
-_SHELLS_ERROR = Pattern(r"\S*sh: (?:line )?\d+: (?:cd: |(\S+): )?")
+_SHELL_ERROR = Pattern(r"\S*sh: (?:line )?\d+: (?:cd: |(\S+): )?")
+"""Matches a shell's own error, such as `bash: line 3: tool: `, and captures the program."""
 
 
 def working_calls(calls: Sequence[Call]) -> list[Call]:
-    """Without those that only print or prepare, and those that react to another's failure."""
+    """Return the calls without those that only print, prepare, or react to another's failure."""
     return [call for call in calls if call.after != "||" and not _prepares(call)]
 
 
@@ -35,17 +36,17 @@ def _sets_up(words: Sequence[str]) -> bool:
     return bool(sign_pattern("sets_up").match(" ".join(words)))
 
 
-def failed_call(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> Call | None:
+def failed_call(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -> Call | None:
     working = list(dict.fromkeys(working_calls(calls)))
     fallbacks = [call for call in calls if call.after == "||" and not _prepares(call)]
-    # In `a || b` either may have printed the failure.
+    # In `a || b`, either call may have printed the failure.
     tried = {call.words for call in working}
     working += [call for call in fallbacks if call.words[0] != "exit" and call.words not in tried]
     if not working or _blames_preparation(failure.block.headline.text, calls, working):
         return None
     if len(working) > 1:
         working = (
-            [call for call in working if _is_named(call, failure, echoes)]
+            [call for call in working if _failure_points_to(call, failure, echoes)]
             or _last_announced(working, failure, echoes)
             or _after_setting_up(working, failure, echoes)
         )
@@ -55,18 +56,21 @@ def failed_call(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> Ca
 
 
 def _blames_preparation(headline: str, calls: Sequence[Call], working: Sequence[Call]) -> bool:
-    if shells := _SHELLS_ERROR.match(headline):
-        return not any(shells[1] in call.words for call in working)
-    speaker = headline.partition(": ")[0]
-    return any(call.words[0] == speaker for call in calls if call not in working)
+    """Return whether the headline is an error of some call other than the `working` ones."""
+    if shell_error := _SHELL_ERROR.match(headline):
+        return not any(shell_error[1] in call.words for call in working)
+    program = headline.partition(": ")[0]
+    return any(call.words[0] == program for call in calls if call not in working)
 
 
-def _is_named(call: Call, failure: Candidate, echoes: Echoes) -> bool:
-    """Whether the failure is in the words of the call's tool, or in its script, or its target."""
-    return any(_names(found, failure, echoes) for found in invocations(call.words))
+def _failure_points_to(call: Call, failure: Candidate, echoes: TaskEchoes) -> bool:
+    """Return whether the failure comes from the call's tool, its script or its target."""
+    return any(
+        _failure_matches(invocation, failure, echoes) for invocation in invocations(call.words)
+    )
 
 
-def _names(call: Invocation, failure: Candidate, echoes: Echoes) -> bool:
+def _failure_matches(call: Invocation, failure: Candidate, echoes: TaskEchoes) -> bool:
     if call.command is SCRIPT:
         path = "/" + unquoted(call.program).removeprefix("./")
         return any(f"/{frame.path}".endswith(path) for frame in failure.block.frames[-50:])
@@ -80,18 +84,21 @@ def _names(call: Invocation, failure: Candidate, echoes: Echoes) -> bool:
     return failure.block.tool in (call.name, *call.command.reports_as)
 
 
-def _after_setting_up(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> list[Call]:
-    """The one call after `./configure` or the like, if the output shows that it was reached."""
+def _after_setting_up(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -> list[Call]:
+    """Return the only call after `./configure` or the like, if the output shows it was reached."""
     *before, last = calls
-    is_alone = all(_sets_up(call.words) for call in before)
-    # A configurer quotes the builds that it tries.
+    others_set_up = all(_sets_up(call.words) for call in before)
+    # A configure tool quotes the builds that it tries, which look like the call's own output.
     is_configuring = failure.block.tool in signs("configurer")
     is_reached = not is_configuring and bool(echoes.task_lines(last.words[0]))
-    return [last] if is_alone and is_reached and not _sets_up(last.words) else []
+    return [last] if others_set_up and is_reached and not _sets_up(last.words) else []
 
 
-def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -> list[Call]:
-    """Some runners announce each task. One that is not announced was not reached."""
+def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -> list[Call]:
+    """Return the last call whose task was announced, if that was before the failure.
+
+    Some runners announce each task, so a task that is not announced was never reached.
+    """
     for call in reversed(calls):
         task = _announcing_task(call)
         if task is None:
@@ -102,11 +109,14 @@ def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: Echoes) -
 
 
 def _announcing_task(call: Call) -> str | None:
-    for found in invocations(call.words):
+    """Return the task that the call runs, if its runner would announce it."""
+    for invocation in invocations(call.words):
         is_silent = not {"-s", "--silent"}.isdisjoint(call.words)
-        announces = found.name in signs("announces_tasks") and found.command.does == "task"
+        announces = (
+            invocation.name in signs("announces_tasks") and invocation.command.does == "task"
+        )
         if announces and not is_silent:
-            task = next(iter((*found.command.default, *found.operands)), None)
-            # `pnpm publish` is no script, and announces nothing.
-            return task if found.subcommand or (task and effect_of_name(task)) else None
+            task = next(iter((*invocation.command.default, *invocation.operands)), None)
+            # A built-in command such as `pnpm publish` is not a script, and announces nothing.
+            return task if invocation.subcommand or (task and effect_of_name(task)) else None
     return None

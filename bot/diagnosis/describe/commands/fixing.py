@@ -1,4 +1,4 @@
-"""The calls that make the change which a step printed as a diff."""
+"""Find the calls that make the change which a step printed as a diff."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -11,20 +11,23 @@ from bot.diagnosis.steps.shell import Call
 
 
 def fixing_calls(calls: Sequence[Call]) -> list[Call]:
-    """What wrote the files that `git diff` shows, or else the step's formatter, told to write."""
+    """Return the calls that wrote what `git diff` shows, or else the formatters in write mode."""
     before = list(takewhile(lambda call: not _is_git_diff(call), calls))
     if len(before) < len(calls):
-        return _writers(working_calls(before))
-    told = [(call, _told_to_write(call)) for call in calls if call.after not in ("|", "|&")]
-    return [call._replace(words=words) for call, words in told if words]
+        return _writing_calls(working_calls(before))
+    rewritten = [(call, _in_write_mode(call)) for call in calls if call.after not in ("|", "|&")]
+    return [call._replace(words=words) for call, words in rewritten if words]
 
 
 def _is_git_diff(call: Call) -> bool:
     return call.words[0] == "git" and "diff" in call.words[1:3]
 
 
-def _writers(calls: Sequence[Call]) -> list[Call]:
-    """None, if an unknown call ran beside them: the change may be that call's."""
+def _writing_calls(calls: Sequence[Call]) -> list[Call]:
+    """Return the calls that write files.
+
+    Return none if an unknown or conditional call ran too, since it may have made the change.
+    """
     leaves_sources = sign_pattern("leaves_sources")
     suspects = [call for call in calls if not leaves_sources.match(" ".join(call.words))]
     effects = [effect_of(call.words, call.folder) for call in suspects]
@@ -33,11 +36,12 @@ def _writers(calls: Sequence[Call]) -> list[Call]:
     return [call for call, effect in zip(suspects, effects, strict=True) if effect == "write"]
 
 
-def _told_to_write(call: Call) -> tuple[str, ...]:
-    for found in invocations(call.words):
-        # A linter that can fix, but was not asked for a diff, did not print this one.
-        if any(is_listed(argument, found.command.checks) for argument in found.arguments):
-            return _writing_words(found)
+def _in_write_mode(call: Call) -> tuple[str, ...]:
+    """Return the words of a formatter's check, changed so that it writes. Other calls give none."""
+    for invocation in invocations(call.words):
+        # A linter that can fix but was not asked for a diff did not print this one.
+        if any(is_listed(argument, invocation.command.checks) for argument in invocation.arguments):
+            return _writing_words(invocation)
     return ()
 
 

@@ -1,4 +1,4 @@
-"""A call read by the tools' folders: its launchers, its program, its options and its operands."""
+"""Parse a call into launchers, program, options and operands, using the tools' folders."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from bot.diagnosis.steps.shell import unquoted
 
 MAX_LAUNCHERS = 4
 SCRIPT = KnownCommand("", (), "script")
-"""Stands for a file of the repository that is run."""
+"""This stands for any script of the repository that is run as a program."""
 _VARIABLE = Pattern(r"[A-Za-z_]\w*=")
 _PROGRAM = Pattern(
     r"(?:\./)?(?:(?:\.?v?env/|vendor/)?bin/|node_modules/\.bin/|node_modules/[\w-]+/bin/)?"
@@ -23,20 +23,22 @@ class Argument(NamedTuple):
     """An operand, or an option with its value."""
 
     words: tuple[str, ...]
-    """As written."""
+    """The words as they are written, with their quotes."""
     option: str = ""
     value: str = ""
-    """Without quotes. An operand has only this."""
+    """The value without quotes. An operand has a value and no option."""
     forwarded: bool = False
-    """It stands after `--`."""
+    """Whether the argument stands after `--`."""
 
 
 class Invocation(NamedTuple):
+    """One way to read a call as a known command."""
+
     command: KnownCommand
     launcher: tuple[str, ...]
-    """All that stands before the program, as written."""
+    """All the words before the program, as they are written."""
     program: str
-    """As written."""
+    """The program as it is written, with any folder or version."""
     subcommand: tuple[str, ...]
     arguments: tuple[Argument, ...]
     settings: tuple[Argument, ...]
@@ -54,10 +56,16 @@ class Invocation(NamedTuple):
     def words(self) -> tuple[str, ...]:
         # Cargo takes its toolchain only before the subcommand.
         toolchain = [argument for argument in self.arguments if argument.option.startswith("+")]
-        own = [x for x in self.arguments if not x.forwarded and x not in toolchain]
+        direct = [
+            argument
+            for argument in self.arguments
+            if not argument.forwarded and argument not in toolchain
+        ]
         forwarded = words_of([argument for argument in self.arguments if argument.forwarded])
         start = (*self.launcher, self.program, *words_of(toolchain), *self.subcommand)
-        return (*start, *words_of(own), *(("--", *forwarded) if forwarded else ()))
+        if forwarded:
+            return (*start, *words_of(direct), "--", *forwarded)
+        return (*start, *words_of(direct))
 
 
 def words_of(arguments: Sequence[Argument]) -> tuple[str, ...]:
@@ -65,10 +73,13 @@ def words_of(arguments: Sequence[Argument]) -> tuple[str, ...]:
 
 
 def program_name(word: str) -> str:
-    """Without a version or an environment's folder. In any other folder it is another program."""
+    """Return a program's name without its version or its environment's folder.
+
+    A program in any other folder is not the known one, so its name is empty.
+    """
     path = unquoted(word)
-    found = _PROGRAM.match(path.removesuffix(".js") if "node_modules/" in path else path)
-    name: str = found[1] if found else ""
+    match = _PROGRAM.match(path.removesuffix(".js") if "node_modules/" in path else path)
+    name: str = match[1] if match else ""
     if name[-1:].isdigit():
         for pattern in sign_patterns("versioned_program"):
             if versioned := pattern.match(name):
@@ -81,50 +92,62 @@ def is_variable(text: str) -> bool:
 
 
 def is_listed(argument: Argument, options: Sequence[str]) -> bool:
-    """An entry is an option, or an option with `=` and its value. In it, `*` is any text."""
-    forms = (argument.option, f"{argument.option}={argument.value}")
-    return bool(argument.option) and any(
-        _fits(forms["=" in entry], entry) if "*" in entry else entry in forms for entry in options
-    )
+    """Return whether an argument matches an entry of `options`.
+
+    An entry is an option, or an option with `=` and a value. A `*` in it matches any text.
+    """
+    if not argument.option:
+        return False
+    option, with_value = argument.option, f"{argument.option}={argument.value}"
+    for entry in options:
+        if "*" in entry:
+            if _matches_wildcard(with_value if "=" in entry else option, entry):
+                return True
+        elif entry in (option, with_value):
+            return True
+    return False
 
 
-def _fits(text: str, entry: str) -> bool:
-    """Much quicker than `fnmatch`, for the two forms in use: `-q*` and `-P=*release*`."""
+def _matches_wildcard(text: str, entry: str) -> bool:
+    """Match the two forms in use, `-q*` and `-P=*release*`. This is much faster than `fnmatch`."""
     start, _, middle = entry.removesuffix("*").partition("*")
     return text.startswith(start) and middle in text.lower()
 
 
 def invocations(words: Sequence[str]) -> Iterator[Invocation]:
-    """Each way to read the call. `yarn jest` may run a program, or a task of that name."""
-    return _readings(tuple(words), 0, (), ())
+    """Yield each way to read the call. `yarn jest` may run a program, or a task of that name."""
+    return _read_invocations(tuple(words), 0, (), ())
 
 
-def _readings(
+def _read_invocations(
     words: tuple[str, ...],
-    at: int,
+    index: int,
     settings: tuple[Argument, ...],
     launchers: tuple[KnownCommand, ...],
 ) -> Iterator[Invocation]:
-    while at < len(words) and is_variable(words[at]):
-        settings += (Argument(words[at : at + 1], value=unquoted(words[at])),)
-        at += 1
-    if at == len(words) or len(launchers) > MAX_LAUNCHERS:
+    while index < len(words) and is_variable(words[index]):
+        settings += (Argument(words[index : index + 1], value=unquoted(words[index])),)
+        index += 1
+    if index == len(words) or len(launchers) > MAX_LAUNCHERS:
         return
-    known = catalogue().commands.get(program_name(words[at]), ())
+    known = catalogue().commands.get(program_name(words[index]), ())
     for subcommand, command in known:
-        if not (found := _past_subcommand(words, at + 1, subcommand, command)):
+        if not (parsed := _read_subcommand(words, index + 1, subcommand, command)):
             continue
-        early, end = found
+        early_options, end = parsed
         if command.does != "launch":
-            arguments = (*early, *_arguments(words[end:], command))
-            yield Invocation(command, words[:at], words[at], subcommand, arguments, settings)
+            arguments = (*early_options, *_read_arguments(words[end:], command))
+            yield Invocation(command, words[:index], words[index], subcommand, arguments, settings)
             continue
-        options, end = _known_options(words, end, command)
-        end += words[end : end + 1] == ("--",)
-        yield from _readings(words, end, (*settings, *early, *options), (*launchers, command))
-    if not known and _is_script(unquoted(words[at]), launchers):
-        arguments = tuple(_arguments(words[at + 1 :], SCRIPT))
-        yield Invocation(SCRIPT, words[:at], words[at], (), arguments, settings)
+        options, end = _read_known_options(words, end, command)
+        if words[end : end + 1] == ("--",):
+            end += 1
+        yield from _read_invocations(
+            words, end, (*settings, *early_options, *options), (*launchers, command)
+        )
+    if not known and _is_script(unquoted(words[index]), launchers):
+        arguments = tuple(_read_arguments(words[index + 1 :], SCRIPT))
+        yield Invocation(SCRIPT, words[:index], words[index], (), arguments, settings)
 
 
 def _is_script(path: str, launchers: Sequence[KnownCommand]) -> bool:
@@ -133,54 +156,63 @@ def _is_script(path: str, launchers: Sequence[KnownCommand]) -> bool:
     return not launchers[-1].fetches and (path.startswith("./") or bool(_SCRIPT_FILE.search(path)))
 
 
-def _past_subcommand(
-    words: tuple[str, ...], at: int, subcommand: Sequence[str], command: KnownCommand
+def _read_subcommand(
+    words: tuple[str, ...], index: int, subcommand: Sequence[str], command: KnownCommand
 ) -> tuple[list[Argument], int] | None:
-    """The options before the subcommand's last word, and the position after it."""
-    early: list[Argument] = []
+    """Return the options before the subcommand's last word, and the index after that word.
+
+    Return None if the words at `index` are not this subcommand.
+    """
+    early_options: list[Argument] = []
     for wanted in subcommand:
-        if words[at : at + 1] != (wanted,):
-            options, at = _known_options(words, at, command, until=wanted)
-            early += options
-        if words[at : at + 1] != (wanted,):
+        if words[index : index + 1] != (wanted,):
+            options, index = _read_known_options(words, index, command, until=wanted)
+            early_options += options
+        if words[index : index + 1] != (wanted,):
             return None
-        at += 1
-    return early, at
+        index += 1
+    return early_options, index
 
 
-def _known_options(
-    words: tuple[str, ...], at: int, command: KnownCommand, until: str = ""
+def _read_known_options(
+    words: tuple[str, ...], index: int, command: KnownCommand, until: str = ""
 ) -> tuple[list[Argument], int]:
-    """Stops at an unknown option, because the word after it may be its value."""
+    """Return the known options from `index` on, and the index after them.
+
+    Reading stops at an unknown option, because the word after it may be its value.
+    """
     options = []
-    while at < len(words) and words[at] != until:
-        argument = _argument(words, at, command)
+    while index < len(words) and words[index] != until:
+        argument = _read_argument(words, index, command)
         if not is_listed(argument, (*command.flags, *command.values)):
             break
         options.append(argument)
-        at += len(argument.words)
-    return options, at
+        index += len(argument.words)
+    return options, index
 
 
-def _arguments(words: tuple[str, ...], command: KnownCommand) -> Iterator[Argument]:
-    at, forwarded = 0, False
-    while at < len(words):
-        if words[at] == "--" and not forwarded:
-            at, forwarded = at + 1, True
+def _read_arguments(words: tuple[str, ...], command: KnownCommand) -> Iterator[Argument]:
+    index, forwarded = 0, False
+    while index < len(words):
+        if words[index] == "--" and not forwarded:
+            index, forwarded = index + 1, True
             continue
-        argument = _argument(words, at, command)
+        argument = _read_argument(words, index, command)
         yield argument._replace(forwarded=forwarded)
-        at += len(argument.words)
+        index += len(argument.words)
 
 
-def _argument(words: tuple[str, ...], at: int, command: KnownCommand) -> Argument:
-    text, alone = unquoted(words[at]), words[at : at + 1]
-    valued = (*command.values, *command.selects, *command.names, *command.outputs)
-    if text in valued and at + 1 < len(words) and not words[at + 1].startswith("--"):
-        return Argument(words[at : at + 2], text, unquoted(words[at + 1]))
-    if not text.startswith(("-", "+")) and not is_listed(Argument(alone, text), command.flags):
-        return Argument(alone, value=text)
+def _read_argument(words: tuple[str, ...], index: int, command: KnownCommand) -> Argument:
+    text, single_word = unquoted(words[index]), words[index : index + 1]
+    value_options = (*command.values, *command.selects, *command.names, *command.outputs)
+    if text in value_options and index + 1 < len(words) and not words[index + 1].startswith("--"):
+        return Argument(words[index : index + 2], text, unquoted(words[index + 1]))
+    is_option = text.startswith(("-", "+")) or is_listed(Argument(single_word, text), command.flags)
+    if not is_option:
+        return Argument(single_word, value=text)
     option, _, value = text.partition("=")
-    if option not in (*valued, *command.flags, *command.refuses) and text[:2] in valued:
-        return Argument(alone, text[:2], text[2:])
-    return Argument(alone, option, value)
+    is_known = option in (*value_options, *command.flags, *command.refuses)
+    if not is_known and text[:2] in value_options:
+        # This is a short option with its value attached, as in `-j4`.
+        return Argument(single_word, text[:2], text[2:])
+    return Argument(single_word, option, value)

@@ -1,1 +1,1 @@
-"""Reading the diffs that tools print, and deciding whether `git apply` will take them."""
+"""Read the diffs that tools print, and decide whether `git apply` will accept them."""

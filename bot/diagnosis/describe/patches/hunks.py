@@ -1,4 +1,4 @@
-"""A file's hunks: the signs that a log does not hold them exactly, and their text for git."""
+"""Check that a log holds a file's hunks exactly, and write them as text for git."""
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -6,17 +6,17 @@ from itertools import groupby, pairwise
 from bot.diagnosis.parse.file_diffs import Hunk, side_of
 from bot.diagnosis.patterns import Pattern
 
-_STAND_IN = Pattern(r"[\x00\x1b\x{2400}-\x{2421}\x{fffd}]|\^\[\[[0-9;]*[mK]")
-"""What a tool or the runner prints in place of a character, and what may be colour or content."""
+_SUBSTITUTE_CHARACTER = Pattern(r"[\x00\x1b\x{2400}-\x{2421}\x{fffd}]|\^\[\[[0-9;]*[mK]")
+"""Matches what is printed in place of another character, and what may be colour or content."""
 _OTHER_ENCODING = Pattern(r"(?i)coding[:=] *(?:latin|iso|cp|windows)")
 
 
 def look_exact(hunks: Sequence[Hunk]) -> bool:
-    """Nothing in the hunks suggests that they differ from the file, or that git refuses them."""
+    """Return false if anything suggests that the hunks differ from the file, or will not apply."""
     rows = [row for hunk in hunks for row in hunk.rows]
     text = "\n".join(rows)
     # A tool may print a file in another encoding as UTF-8.
-    if _STAND_IN.search(text) or (not text.isascii() and _OTHER_ENCODING.search(text)):
+    if _SUBSTITUTE_CHARACTER.search(text) or (not text.isascii() and _OTHER_ENCODING.search(text)):
         return False
     if any(hunk.start + len(hunk.old) > following.start for hunk, following in pairwise(hunks)):
         return False
@@ -27,15 +27,16 @@ def look_exact(hunks: Sequence[Hunk]) -> bool:
 
 
 def _can_be_placed(hunk: Hunk) -> bool:
-    """git takes a hunk without context only as the whole file."""
+    """Return whether git can apply the hunk. One without context must be the whole file."""
     return hunk.old != hunk.new and (hunk.start == 1 or " " in hunk.signs)
 
 
 def _changes_line_ends(hunk: Hunk) -> bool:
-    """The runner drops line ends, so lines that differ only in those seem to replace themselves.
+    """Return whether the hunk seems to change only line endings, which the log does not show.
 
-    A diff may repeat a common line, such as `}`, inside a change, but not at the change's edges.
-    Nor does it replace a whole file of which most lines stay.
+    The runner drops line endings, so such lines appear to be replaced by themselves. A real diff
+    may repeat a common line, such as `}`, inside a change, but not at the change's edges. It also
+    does not replace a whole file if most of its lines stay.
     """
     if " " not in hunk.signs and 2 * len(set(hunk.old) & set(hunk.new)) > len(set(hunk.old)):
         return True
@@ -48,18 +49,23 @@ def _changes_line_ends(hunk: Hunk) -> bool:
 
 
 def without_first_line(hunk: Hunk) -> Hunk:
-    """Without the file's first line, where that is context that git can do without."""
+    """Return the hunk without the file's first line, if that is context which git does not need."""
     if hunk.start == 1 and hunk.signs.startswith(" ") and hunk.signs.count(" ") > 1:
         return Hunk(2, hunk.rows[1:])
     return hunk
 
 
 def hunks_as_text(hunks: Sequence[Hunk]) -> str:
-    lines, grown = list[str](), 0
+    lines: list[str] = []
+    grown = 0
     for hunk in hunks:
         old_size, new_size = len(hunk.old), len(hunk.new)
+        old_start, new_start = hunk.start, hunk.start + grown
         # An empty side is numbered by the line above it.
-        old_start, new_start = hunk.start - (not old_size), hunk.start + grown - (not new_size)
+        if old_size == 0:
+            old_start -= 1
+        if new_size == 0:
+            new_start -= 1
         lines += f"@@ -{old_start},{old_size} +{new_start},{new_size} @@", *hunk.rows
         grown += new_size - old_size
     return "\n".join(lines) + "\n"
