@@ -1,1 +1,1 @@
-"""Which blocks failed the step, which follow from another, and how sure that is."""
+"""Decide which blocks failed a step, which only follow from another, and with what confidence."""

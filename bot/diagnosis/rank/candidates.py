@@ -1,4 +1,4 @@
-"""Something in a step that could be its cause: a block, a known message, an alarming line."""
+"""The possible causes of a step's failure: parsed blocks, known messages and alarming lines."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,11 @@ RULE_CONTEXT = 12
 
 
 class Candidate:
-    """A block that a shape or a tool's folder read (`parsed`), or a line that a `rule` may know."""
+    """A possible cause of a step's failure.
+
+    It is either a block that a shape or a tool's parser read (`parsed`), or an unparsed line,
+    which a `rule` may have matched.
+    """
 
     def __init__(
         self, block: Block, stream: Lines, rule: KnownMessage | None, *, parsed: bool
@@ -28,10 +32,10 @@ class Candidate:
             and not (block.role is Role.ERROR and block.folder and block.message)
         )
         if self.understood:
-            # A test has failed even if its message is a wrapper's.
-            is_runners = block.test and block.folder
-            has_wrappers_words = bool(rule and rule.role is Role.WRAPPER and not is_runners)
-            self.wraps = block.role is Role.WRAPPER or has_wrappers_words
+            # A test that its runner reports has failed, even if its message matches a wrapper rule.
+            is_runner_test = block.test and block.folder
+            matches_wrapper_rule = bool(rule and rule.role is Role.WRAPPER and not is_runner_test)
+            self.wraps = block.role is Role.WRAPPER or matches_wrapper_rule
             self.alarms = block.role is not Role.WARNING
         else:
             self.wraps = "exit status" in self.wording
@@ -40,16 +44,18 @@ class Candidate:
                 or len(block.span) > 1
                 or not ALARMING.isdisjoint(self.wording)
             )
-        listed = parsed and block.role is Role.ERROR and block.kind == "lint" and bool(block.frames)
-        verdict = block.role in (Role.FAILURE, Role.SUMMARY) and (parsed or not self.wraps)
-        self.reported = verdict or (listed and block.tool != "diff")
-        """It is part of a tool's own report of failure."""
+        is_located_lint = (
+            parsed and block.role is Role.ERROR and block.kind == "lint" and bool(block.frames)
+        )
+        states_failure = block.role in (Role.FAILURE, Role.SUMMARY) and (parsed or not self.wraps)
+        self.reported = states_failure or (is_located_lint and block.tool != "diff")
+        """Whether the candidate is part of a tool's own report of failure."""
         self.is_verdict = self.reported and block.role is not Role.SUMMARY and not self.wraps
-        """It is such a report, and says what went wrong."""
-        self.author = (block.tool, parsed, bool(block.test) and not block.tool)
-        """What the failures of one report share."""
+        """Whether the candidate is part of a tool's report and also says what went wrong."""
+        self.report_key = (block.tool, parsed, bool(block.test) and not block.tool)
+        """A key that is equal for all failures in one tool's report."""
         self.stands_for: tuple[Candidate, ...] = ()
-        """A cause and its consequence, where this is made of the two."""
+        """The cause and its consequence, if this candidate was made by merging the two."""
 
     @property
     def lines(self) -> Lines:
@@ -57,41 +63,41 @@ class Candidate:
 
     @property
     def is_lone(self) -> bool:
-        """Whether nothing has marked out its report, so that its neighbours may be anything."""
+        """Whether no parser has delimited its report, so that nearby lines may be unrelated."""
         block = self.block
         is_report = self.parsed and (len(block.span) > 1 or block.frames or block.test)
         return not (self.stands_for or is_report)
 
     @property
     def context(self) -> Lines:
-        """Its lines, and those around them where it is one line that tells little alone."""
-        block, at = self.block, self.block.span.start
+        """The candidate's lines, with their neighbours if a lone line says little by itself."""
         if not self.is_lone:
             return self.lines
-        before = [line for line in self.stream[max(at - 2 * CONTEXT_BEFORE, 0) : at] if line.text]
-        after = [
-            line for line in self.stream[at : block.span.stop + 2 * CONTEXT_AFTER] if line.text
-        ]
-        return [*before[-CONTEXT_BEFORE:], *after[: CONTEXT_AFTER + len(block.span)]]
+        span = self.block.span
+        above = self.stream[max(span.start - 2 * CONTEXT_BEFORE, 0) : span.start]
+        below = self.stream[span.start : span.stop + 2 * CONTEXT_AFTER]
+        before = [line for line in above if line.text]
+        after = [line for line in below if line.text]
+        return [*before[-CONTEXT_BEFORE:], *after[: CONTEXT_AFTER + len(span)]]
 
 
 class GatheredStep(NamedTuple):
-    """All that could be the cause in one step."""
+    """The candidates of one step, with what else the ranking needs to know about the step."""
 
     step: Step
     lines: list[Line]
-    """Those that are not blank, in the log's order."""
+    """The lines that are not blank, in log order."""
     candidates: list[Candidate]
-    """In the log's order."""
+    """The candidates, in log order."""
     flaky: list[Candidate]
     """Failed attempts at tests that then passed."""
     explained: set[int]
     """The numbers of the lines that belong to some report of a failure."""
     counts: list[Count]
-    """The tools' own totals, in the log's order."""
+    """The tools' own totals, in log order."""
     last_attempt: int
-    """The number of the line where the step last began again, or 0."""
+    """The number of the line that announces the step's last retry, or 0 if there is none."""
     faults: set[str]
-    """The parsers that raised."""
+    """The names of the parsers that raised an exception."""
     unread: int
-    """How many lines of a flood of errors were passed over."""
+    """How many lines were skipped because the step printed too many errors to parse."""

@@ -1,4 +1,4 @@
-"""A runner's failed test or check, and what the child process that it ran printed, are one."""
+"""Merge a runner's failed test or check with the error that its child process printed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from bot.diagnosis.rank.consequences import (
 )
 from bot.diagnosis.read.lines import Line
 
-_CHECKS_A_CHILD = Pattern(r"\breturncode\b|\bexit_?code\b")
+_CHECKS_EXIT_CODE = Pattern(r"\breturncode\b|\bexit_?code\b")
 _OUTPUT_HEADING = Pattern(
     r"(?i)^-+ (?:captured )?std(?:err|out)|\bstd(?:err|out)\]?(?::(?: [|>]-?)?)?$"
     r"|\b(?:output|lines)(?: \w+){0,4}:$"
@@ -29,26 +29,29 @@ _COMMENT_LINES = 60
 
 
 def quoted_output(parent: Candidate) -> list[Line]:
-    """The output of a child process that a parent's report quotes, without its gutter."""
+    """Return the child process output that the parent's report quotes, without its gutter."""
     block = parent.block
     if len(block.span) < 3 or parent.warns:
         return []
     is_vague = not VAGUE.isdisjoint(parent.wording)
     if block.test and not is_vague:
-        # Any test may print errors. They are the reason only if it checks how a child ended.
+        # Any test may print errors. They are the cause only if the test checks a child's exit code.
         texts = (line.text for line in parent.lines[:20] if "code" in line.text)
-        if not any(map(_CHECKS_A_CHILD.search, texts)):
+        if not any(map(_CHECKS_EXIT_CODE.search, texts)):
             return []
     lines = parent.stream[block.span.start : block.span.stop]
-    heading = next((at for at, line in enumerate(lines) if _announces_output(line.text)), None)
+    heading = next((i for i, line in enumerate(lines) if _announces_output(line.text)), None)
     if heading is not None:
-        is_quoted_already = block.folder and block.headline.number > lines[heading].number
-        is_read = is_quoted_already and not is_vague and not block.choices
-        return [] if is_read else list(map(_without_gutter, lines[heading + 1 :]))
-    # Runners that speak TAP print a child's output as comments above its result.
+        headline_is_from_output = block.folder and block.headline.number > lines[heading].number
+        if headline_is_from_output and not is_vague and not block.choices:
+            return []
+        return list(map(_without_gutter, lines[heading + 1 :]))
+    if not (block.test and is_vague):
+        return []
+    # Runners that print TAP show a child's output as comments above its result.
     above = parent.stream[max(block.span.start - _COMMENT_LINES, 0) : block.span.start]
     comments = takewhile(lambda line: line.text.startswith("#"), reversed(above))
-    return list(map(_without_gutter, comments))[::-1] if block.test and is_vague else []
+    return list(map(_without_gutter, comments))[::-1]
 
 
 def _announces_output(text: str) -> bool:
@@ -62,49 +65,60 @@ def _without_gutter(line: Line) -> Line:
     return replace(line, text=line.text[gutter.end() :], indent=line.indent + gutter.end())
 
 
-def with_childs_error(parent: Candidate, output: Sequence[Candidate]) -> Candidate:
-    """The parent's failure, told by the line of its child's output that says why."""
-    clear = [
-        x
-        for x in output
-        if is_specific(x)
-        and (x.understood or len(x.block.span) > 1 or COMPLAINTS.intersection(x.wording))
-    ]
-    verdicts = [candidate for candidate in clear if candidate.block.role is Role.FAILURE]
-    last_words = [x for x in output[-1:] if is_message_like(x.block.headline.text)]
-    clear = [candidate for candidate in clear if not is_symptom(candidate)] or clear
-    known = verdicts[:1] or [candidate for candidate in clear if candidate.understood] or clear
-    if not known and (VAGUE.intersection(parent.wording) or parent.block.role is not Role.FAILURE):
-        known = last_words
-    if not known:
+def with_child_error(parent: Candidate, output: Sequence[Candidate]) -> Candidate:
+    """Return the parent's failure, headed by the line of its child's output that says why."""
+    errors = [candidate for candidate in output if _is_clear_error(candidate)]
+    failures = [error for error in errors if error.block.role is Role.FAILURE]
+    errors = [error for error in errors if not is_symptom(error)] or errors
+    choices = failures[:1] or [error for error in errors if error.understood] or errors
+    if not choices and (
+        VAGUE.intersection(parent.wording) or parent.block.role is not Role.FAILURE
+    ):
+        choices = [last for last in output[-1:] if is_message_like(last.block.headline.text)]
+    if not choices:
         return parent
-    by_line = {candidate.block.headline: candidate for candidate in known}
+    by_line = {candidate.block.headline: candidate for candidate in choices}
     child = by_line[best_line(list(by_line))]
     return with_test_and_location_of(child, parent, is_quoted=True)
 
 
+def _is_clear_error(candidate: Candidate) -> bool:
+    if not is_specific(candidate):
+        return False
+    return (
+        candidate.understood
+        or len(candidate.block.span) > 1
+        or not COMPLAINTS.isdisjoint(candidate.wording)
+    )
+
+
 def joined_with_children(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Each test or check that is only named takes in the error that stands beside it."""
-    joined: dict[Candidate, Candidate | None] = {}
-    for at, parent in enumerate(candidates):
-        if not _is_only_named(parent):
+    """Merge each failed test or check that gives no reason with the nearest error beside it."""
+    # A parent maps to the merged candidate, and its child to None, which drops the child.
+    replacements: dict[Candidate, Candidate | None] = {}
+    for index, parent in enumerate(candidates):
+        if not _names_failure_without_reason(parent):
             continue
-        near = candidates[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
-        children = [x for x in near if x not in joined and _is_output_of(x, parent)]
-        if child := min(children, key=lambda x: abs(x.number - parent.number), default=None):
-            joined[parent], joined[child] = with_test_and_location_of(child, parent), None
-    standing = (joined.get(candidate, candidate) for candidate in candidates)
-    return sorted(filter(None, standing), key=lambda candidate: candidate.number)
+        neighbours = candidates[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS]
+        children = [
+            neighbour
+            for neighbour in neighbours
+            if neighbour not in replacements and _is_output_of(neighbour, parent)
+        ]
+        if children:
+            nearest = min(children, key=lambda child: abs(child.number - parent.number))
+            replacements[parent] = with_test_and_location_of(nearest, parent)
+            replacements[nearest] = None
+    replaced = (replacements.get(candidate, candidate) for candidate in candidates)
+    return sorted(filter(None, replaced), key=lambda candidate: candidate.number)
 
 
-def _is_only_named(parent: Candidate) -> bool:
+def _names_failure_without_reason(parent: Candidate) -> bool:
     block = parent.block
     if block.role is Role.SUMMARY:
         return not block.folder or (block.kind == "lint" and not block.frames)
-    says_nothing = not VAGUE.isdisjoint(parent.wording)
-    return (
-        bool(block.test) and block.role is Role.FAILURE and says_nothing and not parent.stands_for
-    )
+    is_vague = not VAGUE.isdisjoint(parent.wording)
+    return bool(block.test) and block.role is Role.FAILURE and is_vague and not parent.stands_for
 
 
 def _is_output_of(child: Candidate, parent: Candidate) -> bool:

@@ -13,30 +13,39 @@ CLEAR_LEAD = 1.0
 
 
 def best_line(choices: Lines) -> Line:
-    """A report mostly gives its reason first, so a later line has to be clearly better."""
+    """Return the first line that scores within `CLEAR_LEAD` of the best.
+
+    A report usually gives its reason first, so a later line has to be clearly better.
+    """
     scores = [score(line_features(line)) for line in choices]
-    least = max(scores) - CLEAR_LEAD
-    return next(line for line, own in zip(choices, scores, strict=True) if own > least)
+    threshold = max(scores) - CLEAR_LEAD
+    return next(
+        line for line, line_score in zip(choices, scores, strict=True) if line_score > threshold
+    )
 
 
 def with_best_line(block: Block, stream: Lines) -> Block:
-    # A parser that took a shape's block may have set the headline itself.
-    is_offered = bool(block.choices) and block.choices[0] is block.headline
-    choices = block.choices if is_offered else _below_vague_headline(block, stream)
-    block = block._replace(choices=choices) if choices or block.choices else block
+    """Return the block with the best of its possible headlines as its headline."""
+    # A parser that took over a shape's block may have set the headline itself.
+    offers_choices = bool(block.choices) and block.choices[0] is block.headline
+    choices = block.choices if offers_choices else _choices_for_vague_headline(block, stream)
+    if choices or block.choices:
+        block = block._replace(choices=choices)
     if not choices:
         return block
     best = best_line(choices)
-    return with_headline(block, best) if is_offered or best is not block.headline else block
+    if offers_choices or best is not block.headline:
+        return with_headline(block, best)
+    return block
 
 
-def _below_vague_headline(block: Block, stream: Lines) -> Lines:
-    """Where a tool's message says only that something failed, its details compete with it."""
+def _choices_for_vague_headline(block: Block, stream: Lines) -> Lines:
+    """Return the headline and the details below it, if it says only that something failed."""
     if block.role not in (Role.FAILURE, Role.ERROR) or len(block.span) == 1:
         return ()
     text = block.headline.text
-    just_failed = not block.test and only_announces(text) and not text.endswith(":")
-    if not (just_failed or is_ruler(text) or VAGUE.intersection(wording_of(text))):
+    only_states_failure = not block.test and only_announces(text) and not text.endswith(":")
+    if not (only_states_failure or is_ruler(text) or VAGUE.intersection(wording_of(text))):
         return ()
     report = block.shown or stream[block.span.start : block.span.stop]
     details = lines_to_quote([line for line in report if line.number > block.headline.number])

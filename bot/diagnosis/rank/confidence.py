@@ -1,4 +1,4 @@
-"""How sure it is that a candidate failed the job. No other module decides that."""
+"""Rate the confidence that a candidate failed the job. No other module decides that."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -15,26 +15,28 @@ LIKELY_SHARE = 0.45
 
 
 class StepDoubt(Enum):
-    """Whether it was this step that failed the job."""
+    """The reason, if any, to doubt that this step is the one that failed the job."""
 
     NONE = "none"
     RIVALLED = "rivalled"
     """A later step may have been the fatal one."""
     WENT_ON = "went on"
-    """The job worked on after it."""
+    """The job kept working after this step."""
 
 
-class Grounds(NamedTuple):
+class ConfidenceGrounds(NamedTuple):
+    """The facts, beside the candidate itself, on which its confidence depends."""
+
     share: float
-    """The part of the belief, with scores as log-odds, that goes to it and what agrees with it."""
+    """The probability of the candidate and those that agree with it, taking scores as log-odds."""
     has_failed: bool = False
-    """The script, or what its tool printed next, shows that its tool's report stands."""
+    """Whether the script, or what the tool printed next, confirms that the tool failed."""
     is_pointed_to: bool = False
-    """It is the step's last message, or the next line says that something failed."""
+    """Whether it is the step's last message, or a following line says that something failed."""
     doubt: StepDoubt = StepDoubt.NONE
 
 
-def confidence(candidate: Candidate, grounds: Grounds) -> Confidence:
+def confidence(candidate: Candidate, grounds: ConfidenceGrounds) -> Confidence:
     # A tool's report of failure shows that the step was fatal.
     is_verdict = candidate.parsed and candidate.block.role is Role.FAILURE
     doubt = StepDoubt.NONE if is_verdict else grounds.doubt
@@ -42,16 +44,21 @@ def confidence(candidate: Candidate, grounds: Grounds) -> Confidence:
         return "low"
     if candidate.wraps and not candidate.parsed:
         return "medium" if candidate.rule and candidate.rule.hint else "low"
-    if grounds.share >= SURE_SHARE and doubt is StepDoubt.NONE and _says_why(candidate):
+    if grounds.share >= SURE_SHARE and doubt is StepDoubt.NONE and _gives_reason(candidate):
         return "high"
-    is_noticed = candidate.alarms or candidate.understood or bool(candidate.stands_for)
-    is_noticed = is_noticed or candidate.warns or grounds.is_pointed_to
+    is_noticed = (
+        candidate.alarms
+        or candidate.understood
+        or bool(candidate.stands_for)
+        or candidate.warns
+        or grounds.is_pointed_to
+    )
     is_likely = grounds.share >= LIKELY_SHARE and is_noticed
     return "medium" if is_likely or grounds.has_failed else "low"
 
 
-def _says_why(candidate: Candidate) -> bool:
-    """Whether its line gives a reason, by a parser's or a rule's word, or plainly by itself."""
+def _gives_reason(candidate: Candidate) -> bool:
+    """Whether the headline gives a reason, according to a parser, a rule or its own wording."""
     block = candidate.block
     if candidate.wraps or (is_consequence(candidate) and not block.test):
         return False
@@ -60,11 +67,11 @@ def _says_why(candidate: Candidate) -> bool:
     if not candidate.understood:
         return is_specific(candidate) and not COMPLAINTS.isdisjoint(candidate.wording)
     only_names = block.role is Role.SUMMARY and not (block.message or block.frames)
-    return block.role is not Role.WARNING and not (only_names or _is_guessed(candidate))
+    return block.role is not Role.WARNING and not (only_names or _headline_is_guessed(candidate))
 
 
-def _is_guessed(candidate: Candidate) -> bool:
-    """Whether a shape took a calm line from an unknown runner's report, or from above a stack."""
+def _headline_is_guessed(candidate: Candidate) -> bool:
+    """Whether a shape chose a neutral line from an unknown runner's report or above a stack."""
     block, wording = candidate.block, candidate.wording
     if block.folder or candidate.rule or not (block.test or block.kind == "exception"):
         return False

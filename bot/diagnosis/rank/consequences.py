@@ -12,59 +12,76 @@ from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.signs import sign_pattern
 
 CLOSE, NEAR, FAR = 15, 40, 600
-"""In lines. A pointer to what is above, or a tool's own report, reaches far."""
+"""Distances in lines. `FAR` is for a pointer such as "see above", and for a tool's own report."""
 MAX_CONSEQUENCES = 50
-_SHOWN = 12
-_ABOUT_A_RUN = Pattern(
+_SHOWN_CAUSE_LINES = 12
+_HARNESS_WORDS = Pattern(
     r"(?i)tests?\b|build|command|step|job|task|check|suite|script|\d/\d|Exception$"
 )
-"""An exception that says that one of these failed is a harness's."""
+"""An exception which says that one of these things failed comes from a harness, and is no cause."""
 
 
 def is_consequence(candidate: Candidate) -> bool:
-    """Whether it says that something else failed, and not why."""
+    """Whether the candidate says that something else failed, without saying why."""
     block, wording = candidate.block, candidate.wording
     if candidate.rule and candidate.rule.hint:
         return False
     if "points back" in wording or "blames a child" in wording or "strict" in wording:
         return True
     only_counts = "count" in wording and not candidate.understood
-    is_tools_own = block.folder and not (
-        block.kind == "exception" and _ABOUT_A_RUN.search(block.headline.text)
+    is_tool_error = block.folder and not (
+        block.kind == "exception" and _HARNESS_WORDS.search(block.headline.text)
     )
-    return (only_counts or "only failed" in wording) and not (block.test or is_tools_own)
+    return (only_counts or "only failed" in wording) and not (block.test or is_tool_error)
 
 
 def is_symptom(candidate: Candidate) -> bool:
+    """Whether the candidate is an error that typically results from an earlier one."""
     return candidate.alarms and bool(sign_pattern("symptom").search(candidate.block.headline.text))
 
 
 def is_specific(candidate: Candidate) -> bool:
+    """Whether the candidate is an error in itself: no wrapper, warning, advice or consequence."""
     is_vague = candidate.wraps or candidate.warns or "advice" in candidate.wording
     return candidate.alarms and not is_vague and not is_consequence(candidate)
 
 
 def causes_by_consequence(candidates: Sequence[Candidate]) -> dict[Candidate, list[Candidate]]:
-    """For each consequence that has any, the errors near it from which it may follow."""
-    consequences = [x for x in candidates if not x.block.test]
-    consequences = [x for x in consequences if is_consequence(x) or is_symptom(x)]
+    """Map each consequence to the nearby errors that may have caused it, if there are any."""
+    consequences = [
+        candidate
+        for candidate in candidates
+        if not candidate.block.test and (is_consequence(candidate) or is_symptom(candidate))
+    ]
     if not consequences:
         return {}
-    errors = [x for x in candidates if is_specific(x) and _states_a_fault(x)]
-    errors = [error for error in errors if not is_symptom(error)]
-    warnings = [x for x in candidates if x.parsed and x.warns and x.block.frames]
-    found = {
-        consequence: (warnings[:1] if "strict" in consequence.wording else [])
-        or _reports_first(_errors_near(consequence, errors))
-        or _warnings_that_count(consequence, warnings)
-        or _sentence_above(consequence, candidates)
-        for consequence in consequences[-MAX_CONSEQUENCES:]
-    }
-    return {consequence: causes for consequence, causes in found.items() if causes}
+    errors = [
+        candidate
+        for candidate in candidates
+        if is_specific(candidate) and _states_a_fault(candidate) and not is_symptom(candidate)
+    ]
+    warnings = [
+        candidate
+        for candidate in candidates
+        if candidate.parsed and candidate.warns and candidate.block.frames
+    ]
+    causes_of = {}
+    for consequence in consequences[-MAX_CONSEQUENCES:]:
+        if warnings and "strict" in consequence.wording:
+            causes = warnings[:1]
+        else:
+            causes = (
+                _prefer_tool_reports(_errors_near(consequence, errors))
+                or _fatal_lint_warning(consequence, warnings)
+                or _sentence_above(consequence, candidates)
+            )
+        if causes:
+            causes_of[consequence] = causes
+    return causes_of
 
 
 def _states_a_fault(candidate: Candidate) -> bool:
-    """The word "error" alone occurs in much that is none."""
+    """Whether there is more sign of a fault than the word "error", which harmless lines use too."""
     is_marked = candidate.understood or candidate.block.headline.level == "error"
     return is_marked or len(candidate.block.span) > 1 or not FAULTS.isdisjoint(candidate.wording)
 
@@ -76,18 +93,21 @@ def _is_plain_error(candidate: Candidate) -> bool:
 
 
 def _errors_near(consequence: Candidate, errors: Sequence[Candidate]) -> list[Candidate]:
-    """Those before it. A wrapper may also complain first, and let its child speak after it."""
+    """Return the errors near `consequence` that may have caused it.
+
+    Most stand before it, but a wrapper may complain first and print its child's output afterwards.
+    """
     start, end = consequence.stream[consequence.block.span.start].number, consequence.number
     if is_symptom(consequence):
+        earlier = list(_between(errors, start - CLOSE, end))
+        if earlier or consequence.reported:
+            return earlier
         # A script that gives up waiting for a server often prints the server's log next.
-        logged = (x for x in _between(errors, end, end + NEAR) if _is_plain_error(x))
-        return [*_between(errors, start - CLOSE, end)] or (
-            [] if consequence.reported else [*logged]
-        )
+        return [error for error in _between(errors, end, end + NEAR) if _is_plain_error(error)]
     if "points back" in consequence.wording:
         return [*_between(errors, start - FAR, end)]
     within = _between(errors, start - FAR, end + NEAR)
-    # A line that only sounds bad must stand close to take a tool's own report for its consequence.
+    # A line that only sounds like an error must be close to count as the cause of a tool's report.
     reach = CLOSE if consequence.understood and not consequence.wraps else NEAR
     return [
         error
@@ -96,13 +116,16 @@ def _errors_near(consequence: Candidate, errors: Sequence[Candidate]) -> list[Ca
     ]
 
 
-def _reports_first(errors: list[Candidate]) -> list[Candidate]:
-    """Where a tool has reported a failure, no line that only sounds bad explains the rest."""
+def _prefer_tool_reports(errors: list[Candidate]) -> list[Candidate]:
+    """Return the errors that a tool reported, or all of them if no tool reported any."""
     return [error for error in errors if error.reported] or errors
 
 
-def _warnings_that_count(consequence: Candidate, warnings: Sequence[Candidate]) -> list[Candidate]:
-    """A linter that counts its remarks, and fails, was told to fail on warnings."""
+def _fatal_lint_warning(consequence: Candidate, warnings: Sequence[Candidate]) -> list[Candidate]:
+    """Return the first lint warning shortly before a consequence that gives a count, if any.
+
+    A linter that counts its warnings and then fails was told to fail on warnings.
+    """
     if "count" not in consequence.wording:
         return []
     near = _between(warnings, consequence.number - NEAR, consequence.number)
@@ -110,15 +133,23 @@ def _warnings_that_count(consequence: Candidate, warnings: Sequence[Candidate]) 
 
 
 def _sentence_above(consequence: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """A script that says "upload failed" has often just let its command say why, in calm words."""
+    """Return the sentence directly above a bare message such as "upload failed", if any.
+
+    The script's command has often just printed the reason, in words that do not sound alarming.
+    """
     if consequence.understood or "only failed" not in consequence.wording:
         return []
     above = _between(candidates, consequence.number - 1, consequence.number - 1)
-    sentences = (x for x in above if x.block.headline.text.endswith(".") and not x.understood)
+    sentences = (
+        candidate
+        for candidate in above
+        if candidate.block.headline.text.endswith(".") and not candidate.understood
+    )
     return [sentence for sentence in sentences if is_message_like(sentence.block.headline.text)]
 
 
 def _between(candidates: Sequence[Candidate], first: int, last: int) -> Sequence[Candidate]:
+    """Return the candidates on the lines from `first` to `last`, both included."""
     number = attrgetter("number")
     start = bisect_left(candidates, first, key=number)
     return candidates[start : bisect_right(candidates, last, key=number)]
@@ -127,32 +158,40 @@ def _between(candidates: Sequence[Candidate], first: int, last: int) -> Sequence
 def with_test_and_location_of(
     cause: Candidate, consequence: Candidate, *, is_quoted: bool = False
 ) -> Candidate:
-    """The cause, with the test and the place in the user's code that its consequence has.
+    """Return the cause, with the test and the location in user code that its consequence has.
 
-    A test stays its runner's failure. So does any report in which the cause `is_quoted`, unless
-    that is another tool's verdict.
+    A failed test stays its runner's failure. So does any report in which the cause `is_quoted`,
+    unless the cause is another tool's verdict.
     """
-    inner, outer = cause.block, consequence.block
-    is_inner_verdict = inner.role is Role.FAILURE and inner.folder and inner.kind != "exception"
-    home = consequence if outer.test or (is_quoted and not is_inner_verdict) else cause
-    # Quoted lines have lost their gutter, so they are no longer the report's own.
-    own = in_order(cause.context[:_SHOWN], [inner.headline])
-    numbers = {line.number for line in own}
-    block = home.block._replace(
-        headline=inner.headline,
-        message=inner.message,
-        identity=inner.identity,
-        frames=[*inner.frames, *outer.frames],
-        shown=in_order(own, [line for line in consequence.lines if line.number not in numbers]),
+    cause_block, consequence_block = cause.block, consequence.block
+    cause_is_verdict = (
+        cause_block.role is Role.FAILURE and cause_block.folder and cause_block.kind != "exception"
+    )
+    base = consequence if consequence_block.test or (is_quoted and not cause_is_verdict) else cause
+    # Quoted lines have lost their gutter, so they differ from the report's copies and replace them.
+    cause_lines = in_order(cause.context[:_SHOWN_CAUSE_LINES], [cause_block.headline])
+    numbers = {line.number for line in cause_lines}
+    block = base.block._replace(
+        headline=cause_block.headline,
+        message=cause_block.message,
+        identity=cause_block.identity,
+        frames=[*cause_block.frames, *consequence_block.frames],
+        shown=in_order(
+            cause_lines, [line for line in consequence.lines if line.number not in numbers]
+        ),
         choices=(),
     )
-    if outer.role is Role.SUMMARY or (is_quoted and inner.role is Role.FAILURE):
-        block = block._replace(role=inner.role)
-    if outer.role is Role.SUMMARY and not inner.tool:
-        block = block._replace(tool=outer.tool, kind=outer.kind, reproduce=outer.reproduce)
+    if consequence_block.role is Role.SUMMARY or (is_quoted and cause_block.role is Role.FAILURE):
+        block = block._replace(role=cause_block.role)
+    if consequence_block.role is Role.SUMMARY and not cause_block.tool:
+        block = block._replace(
+            tool=consequence_block.tool,
+            kind=consequence_block.kind,
+            reproduce=consequence_block.reproduce,
+        )
     if is_quoted:
-        block = block._replace(span=outer.span)
-    stream = consequence.stream if is_quoted else home.stream
-    joined = Candidate(block, stream, cause.rule, parsed=home.parsed)
+        block = block._replace(span=consequence_block.span)
+    stream = consequence.stream if is_quoted else base.stream
+    joined = Candidate(block, stream, cause.rule, parsed=base.parsed)
     joined.stands_for = (cause, consequence)
     return joined

@@ -1,6 +1,7 @@
 """The features of a candidate: what its line says, and where it stands in its step.
 
-A feature stays only while it wins in three projects under cross-validation. `make fit` checks that.
+A feature is kept only while it wins in three projects under cross-validation, which `make fit`
+checks.
 """
 
 from math import log1p, sqrt
@@ -23,55 +24,55 @@ _USUAL_CHARS, _LONG_CHARS = 40, 200
 _RUN_LINES = 4
 _FAR_LINES = 1_000
 """More output than this makes no further difference."""
-_AFTER_TESTS = ("cancelled", "timeout", "policy")
-"""The kinds of verdict that failed tests bring about: a run that is stopped, or low coverage."""
+_KINDS_CAUSED_BY_TESTS = ("cancelled", "timeout", "policy")
+"""The kinds of failure that failed tests bring about: a stopped run, or low coverage."""
 
 
 class LineFeatures(NamedTuple):
-    """What a line says. These alone differ between the lines of one block."""
+    """The features of a line's wording. Only these differ between the lines of one block."""
 
     is_labelled: float
-    """By `error:`, an exception's name, a cross, a logger's level or the runner's mark."""
+    """The line has `error:`, an exception name, a cross, an error level or the runner's marker."""
     demands: float
-    """It says what is not so, what must be, or what was expected."""
+    """The line says what is not so, what must be, or what was expected."""
     detail: float
-    """The length of a line that alarms."""
+    """The logarithm of the line's length if the line is alarming, and otherwise 0."""
     is_vague: float
-    """It says only that something failed, counts, or announces what follows."""
+    """The line only says that something failed, gives a count, or announces what follows."""
     advises: float
     is_routine: float
-    """Progress, a success, a retry or a warning. Again for a command, a frame or data."""
+    """1 for progress, a success, a retry or a warning, plus 1 for a command, a frame or data."""
 
 
 class StepFeatures(NamedTuple):
-    """What read a candidate, and where it stands. Amounts are logarithms."""
+    """The features of how a candidate was parsed and where it stands. Amounts are logarithms."""
 
     is_verdict: float
-    """A tool's own report of a failure."""
+    """The candidate is a tool's own report of a failure."""
     is_known: float
-    """A listed test, an error that its tool's folder read, or one that a rule has a hint for."""
+    """It is a listed test, an error that a tool's parser read, or one whose rule has a hint."""
     follows_another_error: float
-    """It is a wrapper, or a consequence of an error near it. Then it is no verdict either."""
+    """It is a wrapper, or a consequence of a nearby error. Such a candidate is never a verdict."""
     adds_nothing: float
-    """It was said before, or is the rest of a wrapped sentence or of advice."""
+    """It repeats an earlier line, or continues a wrapped sentence or a piece of advice."""
     verdicts_before: float
-    """Those of its own tool, or failed tests if it is none."""
+    """The number of its tool's earlier verdicts. At least 1 for a non-test after failed tests."""
     opens_errors: float
-    """It is the first of errors that stand together, or the detail under an alarming heading."""
+    """It is the first of a run of errors, or the detail under an alarming heading."""
     share_of_alarms: float
     wrappers_before: float
     is_last_message: float
     output_after: float
-    """For a verdict, after its tool's last one."""
+    """The amount of unrelated output after it, or for a verdict after its tool's last verdict."""
     seconds_after: float
 
 
 _NO_WORDING = LineFeatures._make([0] * len(LineFeatures._fields))
 
 
-def features_of(candidate: Candidate, marks: Landmarks) -> tuple[LineFeatures, StepFeatures]:
-    """A tool's report of failure counts as one whatever its words, and so does a consequence."""
-    step = _step_features(candidate, marks)
+def features_of(candidate: Candidate, landmarks: Landmarks) -> tuple[LineFeatures, StepFeatures]:
+    """Return the candidate's features. Wording is ignored for a tool's report or a consequence."""
+    step = _step_features(candidate, landmarks)
     if candidate.reported or step.follows_another_error:
         return _NO_WORDING, step
     return line_features(candidate.block.headline), step
@@ -80,65 +81,82 @@ def features_of(candidate: Candidate, marks: Landmarks) -> tuple[LineFeatures, S
 def line_features(line: Line) -> LineFeatures:
     text, wording = line.text, frozenset(wording_of(line.text))
 
-    def says(*names: str) -> bool:
+    def has_wording(*names: str) -> bool:
         return not wording.isdisjoint(names)
 
-    alarms = says(*ALARMING, "assertion")
-    is_short = len(text.split(maxsplit=2)) < 3 and not says("exception")
-    is_not_prose = is_short or says("echoed command", "stack frame", "data", "a place alone")
+    alarms = has_wording(*ALARMING, "assertion")
+    is_short = len(text.split(maxsplit=2)) < 3 and not has_wording("exception")
+    is_not_prose = is_short or has_wording("echoed command", "stack frame", "data", "a place alone")
     return LineFeatures(
-        is_labelled=line.level == "error" or says("error label", "exception", "cross"),
-        demands=says("negation", "demand", "assertion") and not says("advice"),
+        is_labelled=line.level == "error" or has_wording("error label", "exception", "cross"),
+        demands=has_wording("negation", "demand", "assertion") and not has_wording("advice"),
         detail=log1p(min(len(text), _LONG_CHARS) / _USUAL_CHARS) if alarms else 0,
-        is_vague=says(*VAGUE, "exit status", "count") or only_announces(text),
-        advises=says("advice"),
-        is_routine=says("progress", "success word", "will retry", "warning word") + is_not_prose,
+        is_vague=has_wording(*VAGUE, "exit status", "count") or only_announces(text),
+        advises=has_wording("advice"),
+        is_routine=sum(
+            [has_wording("progress", "success word", "will retry", "warning word"), is_not_prose]
+        ),
     )
 
 
-def _step_features(candidate: Candidate, marks: Landmarks) -> StepFeatures:
+def _step_features(candidate: Candidate, landmarks: Landmarks) -> StepFeatures:
     block, number = candidate.block, candidate.number
-    after_tests = not block.test and marks.failed_tests.before(number) > 0
-    follows = candidate in marks.causes_of or _only_wraps(candidate, marks)
-    follows = follows or (after_tests and block.kind in _AFTER_TESTS)
+    after_tests = not block.test and landmarks.failed_tests.count_before(number) > 0
+    follows = (
+        candidate in landmarks.causes_of
+        or _is_mere_wrapper(candidate, landmarks)
+        or (after_tests and block.kind in _KINDS_CAUSED_BY_TESTS)
+    )
     is_verdict = candidate.is_verdict and not follows
     is_alarm = candidate.alarms and not (is_verdict or follows)
-    siblings = marks.verdicts_of[block.tool] if is_verdict else None
-    above = None if candidate.understood else marks.line_above(number)
-    output = marks.plain.after(siblings[-1]) if siblings else marks.calm.after(number)
-    run_start = marks.lines[max(marks.lines.before(number) - _RUN_LINES, 0)]
-    was_said = marks.first_said[likeness_of(block.headline.text)] != number
-    opens_run = is_alarm and not marks.specific.between(run_start - 1, number)
+
+    tool_verdicts = landmarks.verdicts_of[block.tool] if is_verdict else None
+    if tool_verdicts:
+        verdicts_before = tool_verdicts.count_before(number)
+        output_after = landmarks.outside_reports.count_after(tool_verdicts[-1])
+    else:
+        verdicts_before = 0
+        output_after = landmarks.neutral.count_after(number)
+    if after_tests:
+        verdicts_before = max(verdicts_before, 1)
+
+    above = None if candidate.understood else landmarks.line_above(number)
+    run_start = landmarks.lines[max(landmarks.lines.count_before(number) - _RUN_LINES, 0)]
+    is_repeat = landmarks.first_line_by_likeness[likeness_of(block.headline.text)] != number
+    opens_run = is_alarm and not landmarks.specific.count_between(run_start - 1, number)
+    has_heading = above is not None and _has_heading(candidate, above, landmarks)
     return StepFeatures(
         is_verdict=is_verdict,
-        is_known=not (is_verdict or follows) and _is_known(candidate, marks),
+        is_known=not (is_verdict or follows) and _is_known(candidate, landmarks),
         follows_another_error=follows,
-        adds_nothing=was_said or (above is not None and goes_on(block.headline, above)),
-        verdicts_before=log1p(max(siblings.before(number) if siblings else 0, after_tests)),
-        opens_errors=opens_run + (above is not None and _is_introduced(candidate, above, marks)),
-        share_of_alarms=is_alarm / sqrt(len(marks.alarms) or 1),
-        wrappers_before=0 if follows else log1p(marks.wrappers.before(number)),
-        is_last_message=not candidate.alarms and marks.is_last_message(candidate),
-        output_after=log1p(min(output, _FAR_LINES)),
-        seconds_after=0 if is_verdict else log1p(marks.seconds_after(number)),
+        adds_nothing=is_repeat or (above is not None and goes_on(block.headline, above)),
+        verdicts_before=log1p(verdicts_before),
+        opens_errors=sum([opens_run, has_heading]),
+        share_of_alarms=1 / sqrt(len(landmarks.alarming) or 1) if is_alarm else 0,
+        wrappers_before=0 if follows else log1p(landmarks.wrappers.count_before(number)),
+        is_last_message=not candidate.alarms and landmarks.is_last_message(candidate),
+        output_after=log1p(min(output_after, _FAR_LINES)),
+        seconds_after=0 if is_verdict else log1p(landmarks.seconds_after(number)),
     )
 
 
-def _only_wraps(candidate: Candidate, marks: Landmarks) -> bool:
-    """Not a report that has a wrapper's words, nor the first line with a known meaning."""
+def _is_mere_wrapper(candidate: Candidate, landmarks: Landmarks) -> bool:
+    """Whether it is a wrapper, but neither a parsed report nor a hinted rule's first match."""
     is_report = candidate.parsed and candidate.block.role is not Role.WRAPPER
-    is_known = candidate.rule and candidate.rule.hint
-    tells_more = is_known and marks.first_known[candidate.rule] == candidate.number
-    return candidate.wraps and not (is_report or tells_more)
+    has_hint = candidate.rule and candidate.rule.hint
+    is_first_with_hint = (
+        has_hint and landmarks.first_line_by_rule[candidate.rule] == candidate.number
+    )
+    return candidate.wraps and not (is_report or is_first_with_hint)
 
 
-def _is_known(candidate: Candidate, marks: Landmarks) -> bool:
+def _is_known(candidate: Candidate, landmarks: Landmarks) -> bool:
     if candidate.block.role is Role.WARNING:
-        return not marks.specific
-    is_tools_own = candidate.block.folder and candidate.block.kind != "exception"
-    return bool(candidate.reported or is_tools_own or (candidate.rule and candidate.rule.hint))
+        return not landmarks.specific
+    is_tool_error = candidate.block.folder and candidate.block.kind != "exception"
+    return bool(candidate.reported or is_tool_error or (candidate.rule and candidate.rule.hint))
 
 
-def _is_introduced(candidate: Candidate, above: Line, marks: Landmarks) -> bool:
-    has_heading = above.text.endswith(":") and marks.alarms.has(above.number)
-    return has_heading or len(candidate.block.span) > 1
+def _has_heading(candidate: Candidate, above: Line, landmarks: Landmarks) -> bool:
+    is_under_heading = above.text.endswith(":") and landmarks.alarming.has(above.number)
+    return is_under_heading or len(candidate.block.span) > 1

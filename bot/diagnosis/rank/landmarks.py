@@ -1,4 +1,4 @@
-"""Where a step's verdicts, alarms, wrappers and successes stand."""
+"""The line numbers of a step's verdicts, alarms, wrappers and successes."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -14,68 +14,86 @@ from bot.diagnosis.steps.successes import reports_success
 _ENDING_LINES = 12
 
 
-class Marks(list[int]):
-    """Line numbers, ascending."""
+class LineNumbers(list[int]):
+    """Line numbers in ascending order, searched by bisection."""
 
-    def before(self, number: int) -> int:
+    def count_before(self, number: int) -> int:
         return bisect_left(self, number)
 
-    def after(self, number: int) -> int:
+    def count_after(self, number: int) -> int:
         return len(self) - bisect_right(self, number)
 
-    def between(self, start: int, end: int) -> int:
-        return max(self.before(end) - bisect_right(self, start), 0)
+    def count_between(self, start: int, end: int) -> int:
+        """Count the numbers that are greater than `start` and less than `end`."""
+        return max(self.count_before(end) - bisect_right(self, start), 0)
 
-    def following(self, number: int) -> int | None:
-        return self[-left] if (left := self.after(number)) else None
+    def first_after(self, number: int) -> int | None:
+        remaining = self.count_after(number)
+        return self[-remaining] if remaining else None
 
     def has(self, number: int) -> bool:
-        return self.between(number - 1, number + 1) > 0
+        return self.count_between(number - 1, number + 1) > 0
 
 
 class Landmarks:
     def __init__(self, gathered: GatheredStep, candidates: Sequence[Candidate]) -> None:
-        """`candidates` are those that passed the filters, in the log's order."""
+        """Index a step. `candidates` are those that passed the filters, in log order."""
         self._gathered = gathered
         self.causes_of = causes_by_consequence(candidates)
 
         errors = [candidate for candidate in candidates if not candidate.wraps]
-        self.lines = Marks(line.number for line in gathered.lines)
-        self.wrappers = Marks(candidate.number for candidate in candidates if candidate.wraps)
-        self.alarms = Marks(error.number for error in errors if error.alarms)
-        self.specific = Marks(error.number for error in errors if is_specific(error))
-        self.failed_tests = Marks(x.number for x in errors if x.reported and x.block.test)
-        self.successes = Marks(line.number for line in gathered.lines if reports_success(line.text))
-        self.plain = Marks(number for number in self.lines if number not in gathered.explained)
+        self.lines = LineNumbers(line.number for line in gathered.lines)
+        self.wrappers = LineNumbers(candidate.number for candidate in candidates if candidate.wraps)
+        self.alarming = LineNumbers(error.number for error in errors if error.alarms)
+        self.specific = LineNumbers(error.number for error in errors if is_specific(error))
+        self.failed_tests = LineNumbers(
+            error.number for error in errors if error.reported and error.block.test
+        )
+        self.successes = LineNumbers(
+            line.number for line in gathered.lines if reports_success(line.text)
+        )
+        self.outside_reports = LineNumbers(
+            number for number in self.lines if number not in gathered.explained
+        )
         """The lines that belong to no report of a failure."""
-        self.calm = Marks(sorted(set(self.plain).difference(self.alarms)))
+        self.neutral = LineNumbers(sorted(set(self.outside_reports).difference(self.alarming)))
+        """The lines that belong to no report and are not alarming either."""
 
-        self._last_known = max((x.number for x in errors if x.understood), default=0)
+        self._last_recognised = max(
+            (error.number for error in errors if error.understood), default=0
+        )
 
-        self.verdicts_of: dict[str | None, Marks] = {}
+        self.verdicts_of: dict[str | None, LineNumbers] = {}
         for error in errors:
             if error.is_verdict and error not in self.causes_of:
-                self.verdicts_of.setdefault(error.block.tool, Marks()).append(error.number)
-        self.first_said = {
+                self.verdicts_of.setdefault(error.block.tool, LineNumbers()).append(error.number)
+        self.first_line_by_likeness = {
             likeness_of(candidate.block.headline.text): candidate.number
             for candidate in reversed(candidates)
         }
-        self.first_known = {candidate.rule: candidate.number for candidate in reversed(candidates)}
+        self.first_line_by_rule = {
+            candidate.rule: candidate.number for candidate in reversed(candidates)
+        }
 
     def line_above(self, number: int) -> Line | None:
-        at = self.lines.before(number)
-        return self._gathered.lines[at - 1] if at else None
+        index = self.lines.count_before(number)
+        return self._gathered.lines[index - 1] if index else None
 
     def is_last_message(self, candidate: Candidate) -> bool:
-        """A script often fails with one calm sentence, and then only advises or gives up."""
-        return candidate.number == self._last_message > self._last_known
+        """Whether the candidate is the step's last message, with no recognised error after it.
+
+        A script often fails with one neutral sentence, and then only gives advice or gives up.
+        """
+        return candidate.number == self._last_message > self._last_recognised
 
     @cached_property
     def _last_message(self) -> int:
-        plain = [
-            line for line in self._gathered.lines[-_ENDING_LINES:] if self.plain.has(line.number)
+        last_lines = [
+            line
+            for line in self._gathered.lines[-_ENDING_LINES:]
+            if self.outside_reports.has(line.number)
         ]
-        for above, line in reversed(list(zip([None, *plain], plain, strict=False))):
+        for above, line in reversed(list(zip([None, *last_lines], last_lines, strict=False))):
             wording = wording_of(line.text)
             adds_nothing = "advice" in wording or "only failed" in wording
             if not adds_nothing and not (above and goes_on(line, above)):
@@ -85,14 +103,14 @@ class Landmarks:
         return 0
 
     def seconds_after(self, number: int) -> float:
-        """How long the step went on after a line. Without timestamps, not at all."""
-        then, end = self._time_of(number), self._end_time
-        if not then or then >= end:
+        """Return how long the step ran after a line, or 0 if the log has no timestamps."""
+        start, end = self._time_of(number), self._end_time
+        if not start or start >= end:
             return 0
         from datetime import datetime  # Slow to import, and most steps fail at once.
 
         try:
-            elapsed = datetime.fromisoformat(end) - datetime.fromisoformat(then)
+            elapsed = datetime.fromisoformat(end) - datetime.fromisoformat(start)
         except ValueError:
             return 0
         # Times are whole seconds, so lines that were printed together can differ by one.

@@ -1,4 +1,4 @@
-"""Order a step's candidates: the filters, then the score."""
+"""Rank a step's candidates: filter out what the step survived, then score the rest."""
 
 from typing import NamedTuple
 
@@ -12,19 +12,19 @@ from bot.diagnosis.rank.script import Script
 from bot.diagnosis.rank.survived import without_survived
 
 SCORED_AT_EACH_END = 400
-"""Of the tools' own reports, and again of the other candidates, the first and last are scored."""
+"""Only the first and last this many tool reports are scored, and likewise other candidates."""
 OWN_RULE_LEAD = 100
-"""A repository's rule says what it wants to lead, so nothing in the log outweighs it."""
+"""The bonus for matching a repository's own rule, which nothing in the log may outweigh."""
 
 
 class Ranking(NamedTuple):
     gathered: GatheredStep
     script: Script
     standing: list[Candidate]
-    """Those that passed the filters, in the log's order."""
+    """The candidates that passed the filters, in log order."""
     marks: Landmarks
     scores: dict[Candidate, float]
-    """Best first; of equals, the earlier."""
+    """The scores, best first. Of two equal candidates, the earlier comes first."""
 
     @property
     def best(self) -> Candidate | None:
@@ -37,20 +37,21 @@ class Ranking(NamedTuple):
 
 def rank(gathered: GatheredStep, rules: Rulebook) -> Ranking:
     script = Script(gathered.step.command)
-    standing = without_survived(gathered, script)
-    marks = Landmarks(gathered, standing)
-    reports = [candidate for candidate in standing if candidate.reported]
-    others = [candidate for candidate in standing if not candidate.reported]
+    candidates = without_survived(gathered, script)
+    landmarks = Landmarks(gathered, candidates)
+    reports = [candidate for candidate in candidates if candidate.reported]
+    others = [candidate for candidate in candidates if not candidate.reported]
     scores = {}
-    for candidate in (*_ends(reports), *_ends(others)):
-        scores[candidate] = score(*features_of(candidate, marks))
+    for candidate in (*_first_and_last(reports), *_first_and_last(others)):
+        scores[candidate] = score(*features_of(candidate, landmarks))
         if rules.is_own(candidate.rule):
             scores[candidate] += OWN_RULE_LEAD
     order = sorted(scores, key=lambda candidate: (-scores[candidate], candidate.number))
-    return Ranking(gathered, script, standing, marks, {best: scores[best] for best in order})
+    best_first = {candidate: scores[candidate] for candidate in order}
+    return Ranking(gathered, script, candidates, landmarks, best_first)
 
 
-def _ends(candidates: list[Candidate]) -> list[Candidate]:
+def _first_and_last(candidates: list[Candidate]) -> list[Candidate]:
     if len(candidates) <= 2 * SCORED_AT_EACH_END:
         return candidates
     return candidates[:SCORED_AT_EACH_END] + candidates[-SCORED_AT_EACH_END:]

@@ -1,4 +1,4 @@
-"""The one score, in log-odds: a line's features and its step's, each times its weight."""
+"""A candidate's score in log-odds: the weighted sum of its line features and step features."""
 
 from operator import mul
 
@@ -7,6 +7,6 @@ from bot.diagnosis.rank.weights import LINE_WEIGHTS, STEP_WEIGHTS
 
 
 def score(line: LineFeatures, step: StepFeatures | None = None) -> float:
-    """The lines of one block share their step's features, so these can be left out among them."""
+    """Return the score. To compare lines of one block, leave out `step`, which they all share."""
     total: float = sum(map(mul, line, LINE_WEIGHTS))
     return total + (sum(map(mul, step, STEP_WEIGHTS)) if step else 0)

@@ -10,14 +10,14 @@ from bot.diagnosis.steps.shell import Call, calls_in, unquoted
 
 _READ_CHARS = 20_000
 _BRANCH_CALLS = 30
-_JOINS = ("|", "|&", "&&")
-_PRINTS = ("echo", "printf")
-_INSTALLS = ("install", "add", "i")
-_STATUSES = ("$?", "pipestatus", "lastexitcode")
+_JOINING_OPERATORS = ("|", "|&", "&&")
+_PRINT_COMMANDS = ("echo", "printf")
+_INSTALL_WORDS = ("install", "add", "i")
+_STATUS_VARIABLES = ("$?", "pipestatus", "lastexitcode")
 
 
 class OnFailure(IntEnum):
-    """Of a tool that is called several times, the highest counts."""
+    """How a script reacts to a tool's failure. Of several calls, the highest value counts."""
 
     NOT_CALLED = 0
     IGNORES = 1
@@ -28,7 +28,7 @@ class OnFailure(IntEnum):
 
 
 class Script:
-    """Read when it is first asked about a tool."""
+    """A step's shell script, which is parsed on first use."""
 
     def __init__(self, command: str) -> None:
         self._command = command
@@ -46,40 +46,46 @@ class Script:
         return list(map(_tools_run_by, self._calls))
 
     @property
-    def excuses(self) -> set[str]:
-        """What it prints, in lower case, when it goes on from a failure that it ignores."""
-        if "echo" not in self._command or self.collects:
+    def fallback_messages(self) -> set[str]:
+        """The messages, in lower case, that the script echoes when it ignores a failure."""
+        if "echo" not in self._command or self.collects_statuses:
             return set()
         pairs = zip(self._reactions, self._calls[1:], strict=False)
-        after = (call for reaction, call in pairs if reaction is OnFailure.IGNORES)
-        echoes = (x for x in after if x.words[0] == "echo" and (x.after == "||" or x.nested))
+        fallbacks = (call for reaction, call in pairs if reaction is OnFailure.IGNORES)
+        echoes = (
+            call
+            for call in fallbacks
+            if call.words[0] == "echo" and (call.after == "||" or call.nested)
+        )
         return {" ".join(map(unquoted, echo.words[1:])) for echo in echoes}
 
     @property
-    def collects(self) -> bool:
+    def collects_statuses(self) -> bool:
         return OnFailure.COLLECTS in self._reactions
 
     def on_failure(self, tool: str | None) -> OnFailure:
-        reactions = (self._reactions[at] for at in self._positions(tool))
+        reactions = (self._reactions[index] for index in self._positions(tool))
         return max(reactions, default=OnFailure.NOT_CALLED)
 
-    def went_on(self, tool: str | None, later: str | None) -> bool:
-        """Whether `later` ran only because `tool` had succeeded, whatever that printed."""
-        first, second = self._positions(tool), self._positions(later)
-        return self.on_failure(tool) is OnFailure.STOPS and bool(second) and first[-1] < second[0]
+    def shows_success(self, tool: str | None, later: str | None) -> bool:
+        """Whether the script runs `later` only if `tool` succeeded, whatever `tool` printed."""
+        tool_calls, later_calls = self._positions(tool), self._positions(later)
+        if self.on_failure(tool) is not OnFailure.STOPS or not later_calls:
+            return False
+        return tool_calls[-1] < later_calls[0]
 
     def _positions(self, tool: str | None) -> list[int]:
         if not tool:
             return []
         name = tool.lower().partition(" ")[0]
-        return [at for at, tools in enumerate(self._tools) if name in tools]
+        return [index for index, tools in enumerate(self._tools) if name in tools]
 
 
 def _tools_run_by(call: Call) -> set[str]:
-    """The words that may name a program, and the names under which those programs report."""
-    if call.words[0] in _PRINTS:
+    """Return the words that may name a program, and the names under which such programs report."""
+    if call.words[0] in _PRINT_COMMANDS:
         return set()
-    words = takewhile(lambda word: word not in _INSTALLS, map(unquoted, call.words))
+    words = takewhile(lambda word: word not in _INSTALL_WORDS, map(unquoted, call.words))
     names = {word.rpartition("/")[2].partition("@")[0] for word in words}
     known = (command for name in names for _, command in catalogue().commands.get(name, ()))
     return names | {name for command in known for name in command.reports_as}
@@ -87,23 +93,25 @@ def _tools_run_by(call: Call) -> set[str]:
 
 def _reactions_to(calls: Sequence[Call]) -> Iterator[OnFailure]:
     has_trap = any(call.words[0] == "trap" for call in calls)
-    goes_on = False
+    errexit_is_off = False
     end = 0
-    for at, call in enumerate(calls):
+    for index, call in enumerate(calls):
         if call.words[0] == "set" and call.words[1:] and "e" in call.words[1]:
-            goes_on = call.words[1].startswith("+")
+            errexit_is_off = call.words[1].startswith("+")
         # The calls of a pipeline or an `&&` list share what follows the last of them.
-        end = max(end, at + 1)
-        while end < len(calls) and calls[end].after in _JOINS:
+        end = max(end, index + 1)
+        while end < len(calls) and calls[end].after in _JOINING_OPERATORS:
             end += 1
         following = calls[end : end + 10]
         fallbacks = list(takewhile(lambda later: later.after == "||", following))
-        answers = _branches(calls[end : end + _BRANCH_CALLS]) if call.is_condition else fallbacks
-        if "--exit-zero" in call.words or (answers and all(map(_does_nothing, answers))):
+        handlers = (
+            _calls_in_branches(calls[end : end + _BRANCH_CALLS]) if call.is_condition else fallbacks
+        )
+        if "--exit-zero" in call.words or (handlers and all(map(_does_nothing, handlers))):
             yield OnFailure.IGNORES
         elif fallbacks or call.is_condition or (following and following[0].after == "&"):
             yield OnFailure.COLLECTS
-        elif not goes_on:
+        elif not errexit_is_off:
             yield OnFailure.STOPS
         elif has_trap or call.nested or not following or _reads_status(following[0]):
             yield OnFailure.COLLECTS
@@ -111,16 +119,16 @@ def _reactions_to(calls: Sequence[Call]) -> Iterator[OnFailure]:
             yield OnFailure.IGNORES
 
 
-def _branches(following: Sequence[Call]) -> list[Call]:
-    """All that a condition may lead to. Of a very long `if`, nothing is known."""
+def _calls_in_branches(following: Sequence[Call]) -> list[Call]:
+    """Return the calls that a condition may lead to, or none if the `if` is too long to tell."""
     nested = list(takewhile(lambda call: call.nested, following))
     return [call for call in nested if not call.is_condition] if len(nested) < _BRANCH_CALLS else []
 
 
 def _does_nothing(call: Call) -> bool:
-    """A fallback that writes to a file may leave word of the failure for later."""
-    return call.words[0] in ("true", ":", *_PRINTS) and ">" not in call.words
+    """Whether a call has no effect. Writing to a file may record the failure for later."""
+    return call.words[0] in ("true", ":", *_PRINT_COMMANDS) and ">" not in call.words
 
 
 def _reads_status(call: Call) -> bool:
-    return any(status in word for word in call.words for status in _STATUSES)
+    return any(status in word for word in call.words for status in _STATUS_VARIABLES)

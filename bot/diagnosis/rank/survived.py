@@ -1,4 +1,4 @@
-"""The filters: what a step printed and then went on from cannot be its cause."""
+"""Filter out the errors that a step printed and then survived, since they cannot be its cause."""
 
 from collections.abc import Iterable
 
@@ -15,41 +15,55 @@ _PASSED = Pattern(r"[✓✔√] |ok \d|\(pass\) |test .* \.\.\. ok$|\S+::.* PASS
 
 
 def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
-    """Without ignored tools, what passing tests printed, and attempts that were made again."""
-    speakers = [_speaker(candidate) for candidate in gathered.candidates]
-    ignored = {name for name in set(speakers) if script.on_failure(name) is OnFailure.IGNORES}
-    pairs = zip(gathered.candidates, speakers, strict=True)
-    standing = [candidate for candidate, speaker in pairs if speaker not in ignored]
-    standing = _without_output_of_passes(_without_excused(standing, gathered.lines, script))
+    """Return the candidates without ignored tools, passing tests' output and retried attempts."""
+    tools = [_tool_that_printed(candidate) for candidate in gathered.candidates]
+    ignored = {tool for tool in set(tools) if script.on_failure(tool) is OnFailure.IGNORES}
+    pairs = zip(gathered.candidates, tools, strict=True)
+    candidates = [candidate for candidate, tool in pairs if tool not in ignored]
+    candidates = _without_ignored_failures(candidates, gathered.lines, script)
+    candidates = _without_output_of_passes(candidates)
     if not (retry := gathered.last_attempt):
-        return standing
-    later = [candidate for candidate in standing if candidate.number >= retry]
+        return candidates
+    later = [candidate for candidate in candidates if candidate.number >= retry]
     if any(reports_success(line.text) for line in gathered.lines if line.number > retry):
         return later
     if not any(is_specific(candidate) for candidate in later if candidate.number > retry):
-        return standing
-    # What was tried again may be a small part of the step, so another tool's report stays.
-    said_again = {likeness_of(candidate.block.headline.text) for candidate in later}
-    reports = (x for x in standing if x.number < retry and x.reported)
-    return [x for x in reports if likeness_of(x.block.headline.text) not in said_again] + later
+        return candidates
+    # The retry may cover only a small part of the step, so another tool's earlier report is kept.
+    repeated = {likeness_of(candidate.block.headline.text) for candidate in later}
+    earlier_reports = [
+        candidate
+        for candidate in candidates
+        if candidate.number < retry
+        and candidate.reported
+        and likeness_of(candidate.block.headline.text) not in repeated
+    ]
+    return earlier_reports + later
 
 
-def _without_excused(
-    standing: list[Candidate], lines: Iterable[Line], script: Script
+def _without_ignored_failures(
+    candidates: list[Candidate], lines: Iterable[Line], script: Script
 ) -> list[Candidate]:
-    """The words of `|| echo …` show how far the script got, whichever tool it had called."""
-    if not (excuses := script.excuses):
-        return standing
-    last = max((line.number for line in lines if line.text.lower() in excuses), default=0)
-    later = [candidate for candidate in standing if candidate.number > last]
-    return later if any(map(is_specific, later)) else standing
+    """Drop the candidates above the last `|| echo …` message, if a specific error follows it.
+
+    The message shows how far the script got, whichever tool it had called.
+    """
+    if not (messages := script.fallback_messages):
+        return candidates
+    last = max((line.number for line in lines if line.text.lower() in messages), default=0)
+    later = [candidate for candidate in candidates if candidate.number > last]
+    return later if any(map(is_specific, later)) else candidates
 
 
-def _without_output_of_passes(standing: list[Candidate]) -> list[Candidate]:
-    """Where tests have failed, an error between two that passed is one that a test provoked."""
-    if not any(candidate.reported and candidate.block.test for candidate in standing):
-        return standing
-    return [x for x in standing if x.block.test or not _is_between_passes(x)]
+def _without_output_of_passes(candidates: list[Candidate]) -> list[Candidate]:
+    """If tests failed, drop the errors between two passing tests, which a test provoked."""
+    if not any(candidate.reported and candidate.block.test for candidate in candidates):
+        return candidates
+    return [
+        candidate
+        for candidate in candidates
+        if candidate.block.test or not _is_between_passes(candidate)
+    ]
 
 
 def _is_between_passes(candidate: Candidate) -> bool:
@@ -58,8 +72,8 @@ def _is_between_passes(candidate: Candidate) -> bool:
     return len(around) == 2 and all(_PASSED.match(line.text) for line in around)
 
 
-def _speaker(candidate: Candidate) -> str | None:
-    """The tool that printed it. Many programs begin their messages with their own name."""
+def _tool_that_printed(candidate: Candidate) -> str | None:
+    """Return the tool that printed a candidate. Many programs begin messages with their name."""
     name, colon, _ = candidate.block.headline.text[:40].partition(": ")
     is_named = colon and name.islower() and " " not in name and name not in _LEVELS
     return name if is_named and not candidate.block.folder else candidate.block.tool

@@ -1,4 +1,4 @@
-"""Whether a job failed, where only its log can tell."""
+"""Decide whether a job failed when only its log can tell."""
 
 from bot.diagnosis.model import Verdict
 from bot.diagnosis.rank.ranking import Ranking
@@ -6,11 +6,11 @@ from bot.diagnosis.steps.outcome import Outcome
 from bot.diagnosis.steps.successes import reports_success
 
 LAST_OUTPUT = 12
-"""A log that does not say how it ended has failed if it stops this soon after a failure."""
+"""A log that does not say how it ended has failed if it stops this few lines after a failure."""
 
 
 def verdict_of(outcome: Outcome, ranking: Ranking) -> Verdict:
-    """`ranking` is that of the first step which the outcome blames."""
+    """Return the job's verdict. `ranking` is for the first step that the outcome blames."""
     gathered, best = ranking.gathered, ranking.best
     if outcome.verdict == "failed" or outcome.certain or not best:
         return outcome.verdict
@@ -22,9 +22,9 @@ def verdict_of(outcome: Outcome, ranking: Ranking) -> Verdict:
         is_action = step.header and not step.runs_script and step.name != step.command
         tests_failed = ranking.reports_failure and best.block.test
         return "failed" if is_action and tests_failed else "passed"
-    last = {line.number for line in gathered.lines[-LAST_OUTPUT:]}
+    last_numbers = {line.number for line in gathered.lines[-LAST_OUTPUT:]}
     alarming = best.alarms and (best.understood or "error label" in best.wording)
-    ends_badly = best.number in last or not last.isdisjoint(gathered.explained)
+    ends_badly = best.number in last_numbers or not last_numbers.isdisjoint(gathered.explained)
     final = gathered.candidates[-1]
     gave_up = final.wraps and final.understood and final.number == gathered.lines[-1].number
     return "failed" if (alarming and ends_badly) or gave_up else "unknown"
