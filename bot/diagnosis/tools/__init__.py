@@ -1,1 +1,1 @@
-"""What one tool adds, all in its folder: `rules.toml`, and a parser where no shape will do."""
+"""One folder for each tool, with its `rules.toml`, and a parser if no shape reads its output."""

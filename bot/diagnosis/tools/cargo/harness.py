@@ -19,46 +19,52 @@ _SOURCE = Pattern(r"Source: (.+?):(\d{1,9})")
 _NEXTEST_ENDS = ("Summary [", "Cancelling due to", "Canceling due to", "────────────")
 
 
-def _cause(lines: Lines, start: int, end: int) -> Block | None:
-    """Why a test failed, from its captured output. A panic of its own thread comes last."""
-    found = None
-    for at in range(end - 1, start - 1, -1):
-        text = lines[at].text
-        if unmet := _NO_PANIC.match(text):
-            frames = [Frame(unmet[1], int(unmet[2]))] if unmet[1] else []
-            return Block(Role.FAILURE, lines[at], range(0), [lines[at]], frames=frames)
-        if "panicked at " in text and (panic := read_panic(lines, at)):
+def _find_cause(lines: Lines, start: int, end: int) -> Block | None:
+    """Return why a test failed, from its captured output. Its own thread's panic comes last."""
+    relayed_panic = None
+    for index in range(end - 1, start - 1, -1):
+        text = lines[index].text
+        if no_panic := _NO_PANIC.match(text):
+            frames = [Frame(no_panic[1], int(no_panic[2]))] if no_panic[1] else []
+            return Block(Role.FAILURE, lines[index], range(0), [lines[index]], frames=frames)
+        if "panicked at " in text and (panic := read_panic(lines, index)):
             # A failed join or a poisoned lock only passes on the panic of another thread.
             if not any(word in panic.headline.text for word in ("JoinError", "Any {", "Poison")):
                 return panic
-            found = found or panic
-        elif text.startswith("Error: ") and not found:
+            relayed_panic = relayed_panic or panic
+        elif text.startswith("Error: ") and not relayed_panic:
             last = block_end(
-                lines, at, lambda x: x.text.startswith(("Stack back", "stack b")), end - at
+                lines,
+                index,
+                lambda line: line.text.startswith(("Stack back", "stack b")),
+                end - index,
             )
-            return Block(Role.FAILURE, lines[at], range(0), filled(lines, at, last)[:8])
-    errors = (at for at in range(start, end) if lines[at].text.startswith("error"))
-    return found or next(filter(None, (read_pointed(lines, at + 1) for at in errors)), None)
+            return Block(Role.FAILURE, lines[index], range(0), filled(lines, index, last)[:8])
+    errors = (index for index in range(start, end) if lines[index].text.startswith("error"))
+    diagnostics = (read_pointed(lines, index + 1) for index in errors)
+    return relayed_panic or next(filter(None, diagnostics), None)
 
 
-def _snapshot(output: Lines) -> list[Line]:
-    """insta panics in its own code, after it has printed the assertion's place and a diff."""
+def _snapshot_lines(output: Lines) -> list[Line]:
+    """Return the location and diff that insta prints before it panics in its own code."""
     sources = [line for line in output if line.text.startswith("Source: ")]
     changed = [line for line in output if "│-" in line.text or "│+" in line.text]
     return [sources[0], *changed[:10]] if sources and changed else []
 
 
-def _failed(lines: Lines, span: range, test: str) -> Block:
+def _failed_test_block(lines: Lines, span: range, test: str) -> Block:
     banner = lines[span.start]
-    cause = _cause(lines, span.start + 1, span.stop)
+    cause = _find_cause(lines, span.start + 1, span.stop)
     if cause is None:
         shown = filled(lines, span.start, span.stop)
         return as_test(Block(Role.SUMMARY, banner, span, in_order([banner], shown[-6:])), test)
     frames = list(cause.frames)
-    if doctest := _DOCTEST.match(test):  # Its panics count lines from the example's own start.
-        frames = [Frame(doctest[1], int(doctest[2]))] if cause.tool == "rust" else frames
-    snapshot = _snapshot(lines[span.start : span.stop])
-    frames += [Frame(x[1], int(x[2])) for line in snapshot[:1] if (x := _SOURCE.match(line.text))]
+    # A doctest's panic counts lines from the start of the example, so the name's line is used.
+    if (doctest := _DOCTEST.match(test)) and cause.tool == "rust":
+        frames = [Frame(doctest[1], int(doctest[2]))]
+    snapshot = _snapshot_lines(lines[span.start : span.stop])
+    if snapshot and (source := _SOURCE.match(snapshot[0].text)):
+        frames.append(Frame(source[1], int(source[2])))
     shown = in_order([banner], snapshot, cause.shown)
     return as_test(cause._replace(role=Role.FAILURE, span=span, shown=shown, frames=frames), test)
 
@@ -69,26 +75,26 @@ def _ends_capture(line: Line) -> bool:
 
 
 @reads(r"^---- .+ stdout ----$")
-def captured_output(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at + 1, _ends_capture)
-    block = _failed(lines, range(at, end), lines[at].text[5:-12])
+def captured_output(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(lines, index + 1, _ends_capture)
+    block = _failed_test_block(lines, range(index, end), lines[index].text[5:-12])
     if block.role is Role.FAILURE:
         yield block
 
 
 @reads(r"^test .+ \.\.\. (?:FAILED|ok|ignored)")
-def result(lines: Lines, at: int) -> Iterator[Block]:
-    if found := _RESULT.match(lines[at].text):
-        block = Block(Role.NOISE, lines[at], range(at, at + 1))
-        failed = found[2] == "FAILED"
-        yield as_test(block._replace(role=Role.SUMMARY), found[1]) if failed else block
+def result(lines: Lines, index: int) -> Iterator[Block]:
+    if match := _RESULT.match(lines[index].text):
+        block = Block(Role.NOISE, lines[index], range(index, index + 1))
+        failed = match[2] == "FAILED"
+        yield as_test(block._replace(role=Role.SUMMARY), match[1]) if failed else block
 
 
 @reads(r"^failures:$")
-def failure_list(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at + 1, lambda line: not line.text or line.text.endswith(":"), 500)
+def failure_list(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(lines, index + 1, lambda line: not line.text or line.text.endswith(":"), 500)
     listed = text_at(lines, end + 1).startswith("test result: ")
-    yield Block(Role.NOISE, lines[at], range(at, end if listed else at + 1))
+    yield Block(Role.NOISE, lines[index], range(index, end if listed else index + 1))
 
 
 def _ends_status(line: Line) -> bool:
@@ -100,19 +106,19 @@ def _ends_status(line: Line) -> bool:
 @reads(
     r"^(?:TRY \d+ )?(?:FAIL|PASS|FLAKY|TIMEOUT|TMT|ABORT|SIG[A-Z]+|LEAK-FAIL)[ \d/]* \[ *[\d.]+s\] "
 )
-def nextest(lines: Lines, at: int) -> Iterator[Block]:
-    line = lines[at]
-    if not (found := _STATUS.match(line.text)):
+def nextest(lines: Lines, index: int) -> Iterator[Block]:
+    line = lines[index]
+    if not (match := _STATUS.match(line.text)):
         return
-    status, test = found.groups()
+    status, test = match.groups()
     if status in ("PASS", "FLAKY"):
         role = Role.NOISE if line.text.startswith("PASS") else Role.FLAKY
-        yield Block(role, line, range(at, at + 1), kind="test", tool="nextest", test=test)
+        yield Block(role, line, range(index, index + 1), kind="test", tool="nextest", test=test)
         return
-    titles = (text_at(lines, at + 1) or text_at(lines, at + 2)).lower()
+    titles = (text_at(lines, index + 1) or text_at(lines, index + 2)).lower()
     has_output = "stdout" in titles or "stderr" in titles or "output" in titles
-    end = block_end(lines, at + 1, _ends_status) if has_output else at + 1
-    yield _failed(lines, range(at, end), test)._replace(
+    end = block_end(lines, index + 1, _ends_status) if has_output else index + 1
+    yield _failed_test_block(lines, range(index, end), test)._replace(
         kind="timeout" if status in ("TIMEOUT", "TMT") else "test",
         tool="nextest",
         reproduce=command("cargo", "nextest", "run", then=test),

@@ -12,53 +12,55 @@ from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.cargo.panics import read_panic
 
 _NUMBERED = Pattern(r"\d+: ")
-_RELAYED = Pattern(r"process didn't exit successfully: .*\(exit (?:status|code): \d+\)$")
+_CHILD_FAILED = Pattern(r"process didn't exit successfully: .*\(exit (?:status|code): \d+\)$")
 _NETWORK = Pattern(r"(?i)network|timed? ?out|resolve host|connection (?:reset|refused)|got 5\d\d")
 _DIRECTIVE = Pattern(r"cargo::?[\w-]+=|--- std(?:out|err)$|[\w-]+ = (?:None|Some\()|note: run with")
 _COMPLAINT = Pattern(r"(?i)error\b|not found|could not|cannot|unable to|failed")
-_SHOWN = 14
+_SHOWN_LINES = 14
 
 
 def _ends_cause(line: Line) -> bool:
     return not line.text or line.text.startswith(("Caused by:", "--- std", "Stack backtrace"))
 
 
-def _causes(lines: Lines, title: int) -> tuple[list[Line], int]:
-    """The one cause under a title, or those that are numbered, and the position after them."""
+def _read_causes(lines: Lines, title: int) -> tuple[list[Line], int]:
+    """Return the single cause or the numbered causes under a title, and the index after them."""
     depth = lines[title].indent
     end = block_end(lines, title + 2, lambda line: _ends_cause(line) or line.indent <= depth)
     end = max(end, block_end(lines, title + 1, lambda line: not _NUMBERED.match(line.text), 30))
     body = lines[title + 1 : end]
-    # A cause may hold a backtrace, which is numbered too, further in.
-    numbered = [x for x in body if x.indent <= body[0].indent and _NUMBERED.match(x.text)]
+    # A cause may hold a backtrace, which is numbered too but indented further.
+    numbered = [
+        line for line in body if line.indent <= body[0].indent and _NUMBERED.match(line.text)
+    ]
     return numbered or list(body[:1]), min(end, len(lines))
 
 
 @reads(r"^Caused by:$")
-def cause_chain(lines: Lines, at: int) -> Iterator[Block]:
-    start = find_back(lines, at, lambda line: line.text.startswith(("error: ", "Error: ")), 6)
-    if start is None or not text_at(lines, at + 1):
+def cause_chain(lines: Lines, index: int) -> Iterator[Block]:
+    start = find_back(lines, index, lambda line: line.text.startswith(("error: ", "Error: ")), 6)
+    if start is None or not text_at(lines, index + 1):
         return
     causes: list[Line] = []
-    end = at
+    end = index
     while len(causes) < 50 and text_at(lines, title := skip_blank(lines, end, 1)) == "Caused by:":
-        listed, end = _causes(lines, title)
+        listed, end = _read_causes(lines, title)
         causes += listed
     if not causes:
         return
     if text_at(lines, end).startswith("--- std"):
-        yield _build_script(lines, start, end)
+        yield _build_script_block(lines, start, end)
         return
     chain = [lines[start], *causes]
     cause = next((line for line in reversed(causes) if not is_unspecific(line)), lines[start])
     from_cargo = lines[start].text.startswith("error: ")
     shown = [line for line in filled(lines, start, end) if line.text != "Caused by:"]
-    shown = shown if len(shown) <= _SHOWN else chain
+    shown = shown if len(shown) <= _SHOWN_LINES else chain
     yield Block(
-        Role.WRAPPER if _RELAYED.match(cause.text) else Role.FAILURE,
+        Role.WRAPPER if _CHILD_FAILED.match(cause.text) else Role.FAILURE,
         cause,
         range(start, end),
-        in_order(shown[:_SHOWN], [cause]),
+        in_order(shown[:_SHOWN_LINES], [cause]),
         _kind(" ".join(line.text for line in chain)),
         "cargo" if from_cargo else None,
         message=_NUMBERED.sub("", cause.text[:4]) + cause.text[4:],
@@ -73,33 +75,35 @@ def _kind(text: str) -> Kind:
     return "config" if "manifest" in text else "other"
 
 
-def _build_script(lines: Lines, start: int, at: int) -> Block:
-    """A script fails by panicking, by a C compiler's error, or with its last words."""
-    depth = lines[at].indent
+def _build_script_block(lines: Lines, start: int, index: int) -> Block:
+    """Return a build script's failure: a C compiler's error, a panic, or else its last message."""
+    depth = lines[index].indent
 
     def ends(line: Line) -> bool:
-        cargo_speaks = line.text.startswith(
+        is_from_cargo = line.text.startswith(
             ("warning: build failed", "error: failed to run custom")
         )
-        return cargo_speaks or (bool(line.text) and line.indent < depth)
+        return is_from_cargo or (bool(line.text) and line.indent < depth)
 
-    end = block_end(lines, at, ends)
+    end = block_end(lines, index, ends)
     printed = [
         Line(line.number, line.text.removeprefix("cargo:warning="), line.indent)
-        for line in lines[at:end]
+        for line in lines[index:end]
     ]
-    errors = (p for p, line in enumerate(printed) if "error" in line.text)
-    compiled = (read_diagnostic(printed, p) for p in errors)
-    panics = (read_panic(lines, p) for p in range(at, end) if "panicked at" in lines[p].text)
-    cause = next((block for block in compiled if block and block.role is Role.FAILURE), None)
+    errors = (i for i, line in enumerate(printed) if "error" in line.text)
+    diagnostics = (read_diagnostic(printed, i) for i in errors)
+    panics = (read_panic(lines, i) for i in range(index, end) if "panicked at" in lines[i].text)
+    cause = next((block for block in diagnostics if block and block.role is Role.FAILURE), None)
     cause = cause or next(filter(None, panics), None)
     if cause is None:
-        said = [line for line in printed if line.text and not _DIRECTIVE.match(line.text)]
-        stderr = block_end(lines, at, lambda line: line.text == "--- stderr", end - at)
-        late = [line for line in said if stderr < end and line.number > lines[stderr].number]
-        complaints = [line for line in late if _COMPLAINT.search(line.text)]
-        headline = (complaints[:1] or said[-1:] or [lines[start]])[0]
-        cause = Block(Role.FAILURE, headline, range(0), [headline, *late[:8]])
+        messages = [line for line in printed if line.text and not _DIRECTIVE.match(line.text)]
+        stderr = block_end(lines, index, lambda line: line.text == "--- stderr", end - index)
+        from_stderr = [
+            line for line in messages if stderr < end and line.number > lines[stderr].number
+        ]
+        complaints = [line for line in from_stderr if _COMPLAINT.search(line.text)]
+        headline = (complaints[:1] or messages[-1:] or [lines[start]])[0]
+        cause = Block(Role.FAILURE, headline, range(0), [headline, *from_stderr[:8]])
     return cause._replace(
         role=Role.FAILURE,
         span=range(start, end),
@@ -111,6 +115,8 @@ def _build_script(lines: Lines, start: int, at: int) -> Block:
 
 
 @reads(r"^error: (?:failed to select a version|no matching package|rustc \S+ is not supported)")
-def resolution(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at + 1, lambda line: not line.text or line.text.startswith("error"), 10)
-    yield Block(Role.FAILURE, lines[at], range(at, end), kind="dependency", tool="cargo")
+def resolution(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(
+        lines, index + 1, lambda line: not line.text or line.text.startswith("error"), 10
+    )
+    yield Block(Role.FAILURE, lines[index], range(index, end), kind="dependency", tool="cargo")

@@ -9,46 +9,48 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
 _FAILED = Pattern(r"(.+?)[:(](\d{1,9})\)?: FAILED:")
-_THROWN = ("due to", "explicitly")
+_REASON_LABELS = ("due to", "explicitly")
 _ALWAYS_FAILS = Pattern(r"\w+\( (?:0|false) \)$")
 _RULERS = ("-" * 40, "=" * 40, "." * 40)
-_MAX_LINES, _SHOWN, _TITLE_WITHIN = 60, 12, 200
+_MAX_LINES, _SHOWN_LINES, _TITLE_WITHIN = 60, 12, 200
 
 
 def _is_ruler(line: Line) -> bool:
     return line.text.startswith(_RULERS)
 
 
-def _titles(lines: Lines, at: int) -> list[Line]:
-    lower = find_back(lines, at, lambda line: line.text.startswith(_RULERS[0]), _TITLE_WITHIN)
-    upper = None if lower is None else find_back(lines, lower, _is_ruler, _SHOWN)
+def _titles(lines: Lines, index: int) -> list[Line]:
+    lower = find_back(lines, index, lambda line: line.text.startswith(_RULERS[0]), _TITLE_WITHIN)
+    upper = None if lower is None else find_back(lines, lower, _is_ruler, _SHOWN_LINES)
     return [] if lower is None or upper is None else filled(lines, upper + 1, lower)
 
 
 @reads(r"(?::\d+|\(\d+\)): FAILED:$")
-def catch2(lines: Lines, at: int) -> Iterator[Block]:
-    if not (found := _FAILED.match(lines[at].text)):
+def catch2(lines: Lines, index: int) -> Iterator[Block]:
+    if not (match := _FAILED.match(lines[index].text)):
         return
     # A doubled line end, as on Windows, puts a blank line after every line.
-    gap = 1 if text_at(lines, at + 1) else 2
-    end = at + gap
-    while end - at < _MAX_LINES and text_at(lines, end) and not _is_ruler(lines[end]):
+    gap = 1 if text_at(lines, index + 1) else 2
+    end = index + gap
+    while end - index < _MAX_LINES and text_at(lines, end) and not _is_ruler(lines[end]):
         end += gap
-    said = filled(lines, at + 1, end)[:_SHOWN]
-    pairs = pairwise(said)
+    details = filled(lines, index + 1, end)[:_SHOWN_LINES]
+    pairs = pairwise(details)
     # `FAIL(0)` and `REQUIRE(false)` say nothing, unless a message comes with them.
-    leads = (*_THROWN, "with message") if said and _ALWAYS_FAILS.match(said[0].text) else _THROWN
-    thrown = [below for line, below in pairs if line.text.startswith(leads)]
-    telling = (line for line in thrown or said if any(map(str.isalpha, line.text)))
-    titles = _titles(lines, at)
+    labels: tuple[str, ...] = _REASON_LABELS
+    if details and _ALWAYS_FAILS.match(details[0].text):
+        labels += ("with message",)
+    reasons = [below for line, below in pairs if line.text.startswith(labels)]
+    with_words = (line for line in reasons or details if any(map(str.isalpha, line.text)))
+    titles = _titles(lines, index)
     yield Block(
         Role.FAILURE,
-        next(telling, lines[at]),
-        range(at, min(end, len(lines))),
-        [*titles, lines[at], *said],
+        next(with_words, lines[index]),
+        range(index, min(end, len(lines))),
+        [*titles, lines[index], *details],
         "test",
         "catch2",
         " / ".join(texts(titles)) or None,
-        [Frame(found[1], number(found[2]))],
-        identity=texts(said[:4]),
+        [Frame(match[1], number(match[2]))],
+        identity=texts(details[:4]),
     )

@@ -13,7 +13,7 @@ _JOB = Pattern(r"^(?:[A-Z]+ )?<job_\d+> ")
 _ROUTINE = Pattern(r"<job_\d+> |\[\d+\] |\d+/\d+ calls")
 _FRAME = Pattern(r".*\.rb:\d+:in ")
 _HEADING = "Dependabot encountered '"
-_EXPLANATIONS = (
+_REASON_PHRASES = (
     ("pull_request_exists", ("Pull request already exists",)),
     ("not_possible", ("The latest possible version", "The latest version that", "No update poss")),
     ("not_needed", ("no security update needed", "is no longer vulnerable")),
@@ -21,20 +21,23 @@ _EXPLANATIONS = (
     ("not_found", ("Dependabot can't find", "Error during file fetching")),
     ("ignored", ("All updates for", "Dependabot cannot update to the required")),
 )
-"""A part of an error's type, and the words with which the updater logs its reason."""
+"""Pairs of a part of an error's type and the phrases with which the updater logs its reason."""
 
 
-def _reason(lines: Lines, at: int, error_type: str) -> int | None:
-    phrases = [phrase for part, said in _EXPLANATIONS if part in error_type for phrase in said]
+def _find_reason(lines: Lines, index: int, error_type: str) -> int | None:
+    """Return the index of the line above the table that gives the error's reason, if any."""
+    phrases = [phrase for part, group in _REASON_PHRASES if part in error_type for phrase in group]
     phrases += [f": {error_type}", _HEADING]
-    explained = find_back(lines, at, lambda line: any(p in line.text for p in phrases), 2000)
-    if explained is not None and _HEADING not in lines[explained].text:
-        return explained
-    start = max(at - 2000, 0) if explained is None else explained
-    logged = [n for n in range(start, at) if _is_logged_error(lines[n])]
+    nearest = find_back(
+        lines, index, lambda line: any(phrase in line.text for phrase in phrases), 2000
+    )
+    if nearest is not None and _HEADING not in lines[nearest].text:
+        return nearest
+    start = max(index - 2000, 0) if nearest is None else nearest
+    errors = [i for i in range(start, index) if _is_logged_error(lines[i])]
     # "Error processing NAME (Class)" is followed by the exception's message.
-    telling = [n for n in logged if "Error processing " not in lines[n].text]
-    return next(iter(telling or logged), None)
+    messages = [i for i in errors if "Error processing " not in lines[i].text]
+    return next(iter(messages or errors), None)
 
 
 def _is_logged_error(line: Line) -> bool:
@@ -42,31 +45,35 @@ def _is_logged_error(line: Line) -> bool:
 
 
 @reads(r"^Dependabot encountered '\d+' error")
-def error_table(lines: Lines, at: int) -> Iterator[Block]:
-    end = past(lines, at + 1, _TABLE)
-    row = first(lines[at:end], _ROW)
+def error_table(lines: Lines, index: int) -> Iterator[Block]:
+    end = past(lines, index + 1, _TABLE)
+    row = first(lines[index:end], _ROW)
     if not row or not (cells := _ROW.match(row.text)):
         return
-    reason = _reason(lines, at, cells["type"])
-    said: list[Line] = []
+    reason = _find_reason(lines, index, cells["type"])
+    reason_lines: list[Line] = []
     if reason is not None:
-        below = lines[reason + 1 : min(reason + 8, at)]
+        below = lines[reason + 1 : min(reason + 8, index)]
         stop = first(below, _ROUTINE)
-        said = [lines[reason], *below[: below.index(stop) if stop else None]]
-    headline = said[0] if said else row
+        reason_lines = [lines[reason], *below[: below.index(stop) if stop else None]]
+    headline = reason_lines[0] if reason_lines else row
     yield Block(
         Role.FAILURE,
         headline,
-        range(at if reason is None else reason, end),
-        [*said, lines[at], *(line for line in lines[at:end] if line.text.startswith("|"))],
+        range(index if reason is None else reason, end),
+        [
+            *reason_lines,
+            lines[index],
+            *(line for line in lines[index:end] if line.text.startswith("|")),
+        ],
         kind="config" if cells["type"] == "dependency_file_not_found" else "dependency",
         tool="dependabot",
-        message=_JOB.sub("", headline.text) if said else headline.text.strip("| "),
+        message=_JOB.sub("", headline.text) if reason_lines else headline.text.strip("| "),
         identity=[cells["type"], cells["dependency"] or ""],
     )
 
 
 @reads(r"^\[\d\d\d+\] (?:[A-Z]+|\d\d\d) (?:https?:/)?/")
-def proxy_traffic(lines: Lines, at: int) -> Iterator[Block]:
-    """The updater probes many addresses, and most of the proxy's 404s mean nothing."""
-    yield noise(lines, at, at + 1)
+def proxy_traffic(lines: Lines, index: int) -> Iterator[Block]:
+    """Mark proxy traffic as noise. The updater probes many addresses, so most 404s mean nothing."""
+    yield noise(lines, index, index + 1)

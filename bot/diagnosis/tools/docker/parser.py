@@ -14,24 +14,24 @@ _RAN_A_COMMAND = ("did not complete successfully", "executor failed running")
 
 
 @reads(r"^\S*(?:[Dd]ocker|Container)file\S*:\d+$")
-def failed_instruction(lines: Lines, at: int) -> Iterator[Block]:
-    """When a `RUN` failed, the cause is in that command's own output."""
-    place = _PLACE.match(lines[at].text)
-    source = past(lines, at + 1, _SOURCE, 200)
-    if not place or source == at + 1:
+def failed_instruction(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a failed instruction. A failed `RUN` is a wrapper: the cause is in its own output."""
+    place = _PLACE.match(lines[index].text)
+    source_end = past(lines, index + 1, _SOURCE, 200)
+    if not place or source_end == index + 1:
         return
-    last = skip_blank(lines, source, limit=3)
+    last = skip_blank(lines, source_end, limit=3)
     if not (verdict := _VERDICT.match(text_at(lines, last))):
-        yield noise(lines, at, source)
+        yield noise(lines, index, source_end)
         return
-    marked = [line for line in lines[at:source] if "| >>>" in line.text]
-    wraps = any(words in verdict[1] for words in _RAN_A_COMMAND)
+    marked = [line for line in lines[index:source_end] if "| >>>" in line.text]
+    is_wrapper = any(words in verdict[1] for words in _RAN_A_COMMAND)
     yield Block(
-        Role.WRAPPER if wraps else Role.FAILURE,
+        Role.WRAPPER if is_wrapper else Role.FAILURE,
         lines[last],
-        range(at, last + 1),
-        [lines[at], *marked[:8], lines[last]],
-        kind="other" if wraps else "config",
+        range(index, last + 1),
+        [lines[index], *marked[:8], lines[last]],
+        kind="other" if is_wrapper else "config",
         tool="docker",
         frames=[Frame(place[1], int(place[2]))],
         message=verdict[1],
@@ -39,15 +39,18 @@ def failed_instruction(lines: Lines, at: int) -> Iterator[Block]:
 
 
 @reads(r"^> (?:\[.*\] .*|\w+ing .*):$")
-def recap_heading(lines: Lines, at: int) -> Iterator[Block]:
-    """It quotes the instruction, which may hold any words. The lines below are read as usual."""
-    if text_at(lines, at - 1) == "------":
-        yield noise(lines, at, at + 1)
+def recap_heading(lines: Lines, index: int) -> Iterator[Block]:
+    """Mark the recap's heading as noise, since the instruction that it quotes may hold any words.
+
+    The lines below it are read as usual.
+    """
+    if text_at(lines, index - 1) == "------":
+        yield noise(lines, index, index + 1)
 
 
 @reads(r"^buildx (?:bake )?failed with: ")
-def action_verdict(lines: Lines, at: int) -> Iterator[Block]:
-    """Docker's actions end by repeating the last line that the build printed."""
-    said = lines[at].text.partition(" with: ")[2]
-    if find_back(lines, at, lambda line: line.text == said, 40) is not None:
-        yield Block(Role.WRAPPER, lines[at], range(at, at + 1), tool="docker")
+def action_verdict(lines: Lines, index: int) -> Iterator[Block]:
+    """Mark the last message of Docker's actions as a wrapper if it repeats a line of the build."""
+    message = lines[index].text.partition(" with: ")[2]
+    if find_back(lines, index, lambda line: line.text == message, 40) is not None:
+        yield Block(Role.WRAPPER, lines[index], range(index, index + 1), tool="docker")

@@ -21,8 +21,14 @@ _PREAMBLE = Pattern(
     r"(?:Test|Initialization|Class Initialization) method .* threw exception:?$|from .*\.dll"
 )
 _LIBRARIES = ("System.", "Microsoft.", "Xunit.", "NUnit.", "FluentAssertions.", "Moq.", "Shouldly.")
-_LABELS = ("Error Message:", "Stack Trace:")
-_OUTPUT = ("Standard Output Messages:", "Standard Error Messages:", "Output:", "Debug Trace:")
+_MESSAGE_LABEL = "Error Message:"
+_STACK_LABEL = "Stack Trace:"
+_OUTPUT_HEADINGS = (
+    "Standard Output Messages:",
+    "Standard Error Messages:",
+    "Output:",
+    "Debug Trace:",
+)
 _SUMMARIES = (
     "Failed!",
     "Passed!",
@@ -34,7 +40,7 @@ _SUMMARIES = (
 )
 
 
-class _Stack(NamedTuple):
+class _DotnetStack(NamedTuple):
     frames: list[Frame]
     end: int
 
@@ -43,38 +49,43 @@ def _is_frame(line: Line) -> bool:
     return "at " in line.text and bool(_FRAME.match(line.text))
 
 
-def _stack(lines: Lines, at: int) -> _Stack:
-    """The user's first frames. An inner exception's come first, so these are the deepest."""
-    end = block_end(lines, at, lambda x: not (x.text.startswith("---") or _is_frame(x)))
+def _read_stack(lines: Lines, index: int) -> _DotnetStack:
+    """Read a stack and keep its first frames in user code.
+
+    An inner exception's frames are printed first, so these are the deepest.
+    """
+    end = block_end(lines, index, lambda line: not (line.text.startswith("---") or _is_frame(line)))
     frames = []
-    for line in lines[at:end]:
-        if found := _FRAME.match(line.text):
-            function, path = found[1] or found[6], found[2] or found[4] or ""
+    for line in lines[index:end]:
+        if match := _FRAME.match(line.text):
+            function, path = match[1] or match[6], match[2] or match[4] or ""
             is_unknown = not path or path.startswith("<")
             library = is_unknown or (path.startswith("/_/") and function.startswith(_LIBRARIES))
             frames.append(
-                Frame(path, int(found[3] or found[5] or 0) or None, function, (line,), library)
+                Frame(path, int(match[3] or match[5] or 0) or None, function, (line,), library)
             )
-    own = [frame for frame in frames if not frame.library]
-    named = [frame for frame in frames if not (frame.function or "").startswith(_LIBRARIES)]
-    return _Stack((own or named or frames)[:3], end)
+    user_frames = [frame for frame in frames if not frame.library]
+    outside_frameworks = [
+        frame for frame in frames if not (frame.function or "").startswith(_LIBRARIES)
+    ]
+    return _DotnetStack((user_frames or outside_frameworks or frames)[:3], end)
 
 
-def _explain(said: list[Line], stack: _Stack, start: int, role: Role) -> Block:
-    inner = [line for line in said if line.text.startswith("--") and _EXCEPTION.match(line.text)]
-    told = [line for line in said if not _PREAMBLE.match(line.text)] or said
-    headline = inner[-1] if inner else told[0]
+def _exception_block(message: list[Line], stack: _DotnetStack, start: int, role: Role) -> Block:
+    inner = [line for line in message if line.text.startswith("--") and _EXCEPTION.match(line.text)]
+    details = [line for line in message if not _PREAMBLE.match(line.text)] or message
+    headline = inner[-1] if inner else details[0]
     thrown = _EXCEPTION.match(headline.text)
     return Block(
         role,
         headline,
         range(start, stack.end),
-        in_order(told[:10], [headline], *(frame.lines for frame in stack.frames)),
+        in_order(details[:10], [headline], *(frame.lines for frame in stack.frames)),
         "exception",
         "dotnet",
         frames=stack.frames,
         message=thrown[1].rpartition(" ---> ")[2] if thrown else None,
-        identity=[] if inner else texts(told[1:4]),
+        identity=[] if inner else texts(details[1:4]),
     )
 
 
@@ -87,36 +98,42 @@ def _starts_test(line: Line) -> bool:
     r"^(?:Failed|X) +\S+$|^(?:Failed|X|failed) .*[\d ]m?[sm][\])]$|\S \[FAIL\]$"
     r"|^\d+\) (?:\w+ )?(?:Failed|Error) : "
 )
-def failed_test(lines: Lines, at: int) -> Iterator[Block]:
-    """A name, a message and a stack, from VSTest, the testing platform or a console runner."""
-    if not (found := _BANNER.match(lines[at].text)) or lines[at].text.endswith(":"):
+def failed_test(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a failed test as VSTest, the testing platform or a console runner prints it."""
+    if not (match := _BANNER.match(lines[index].text)) or lines[index].text.endswith(":"):
         return
-    test = found[1] or found[2] or found[3]
-    labelled = text_at(lines, at + 1) == "Error Message:"
+    test = match[1] or match[2] or match[3]
+    has_label = text_at(lines, index + 1) == _MESSAGE_LABEL
+    message_start = index + 2 if has_label else index + 1
 
     def ends(line: Line) -> bool:
         if line.text.startswith(("Failed ", "failed ")) and line.text.endswith(("s]", "s)")):
             return True
         return (
-            line.text in _OUTPUT or line.text == _LABELS[1] or _is_frame(line) or _starts_test(line)
+            line.text in _OUTPUT_HEADINGS
+            or line.text == _STACK_LABEL
+            or _is_frame(line)
+            or _starts_test(line)
         )
 
-    last = block_end(lines, at + 1 + labelled, ends, 200 if labelled else 30)
-    stack = _stack(lines, last + (text_at(lines, last) == _LABELS[1]))
+    message_end = block_end(lines, message_start, ends, 200 if has_label else 30)
+    stack_start = message_end + 1 if text_at(lines, message_end) == _STACK_LABEL else message_end
+    stack = _read_stack(lines, stack_start)
     if not stack.frames:
-        last = block_end(lines, at + 1, lambda line: not line.text, min(last - at - 1, 10))
-        stack = _Stack([], last)
-    said = filled(lines, at + 1 + labelled, last)
-    if stack.frames or (said and labelled):
-        block = _explain(said or [lines[at]], stack, at, Role.FAILURE)
-    elif found[2] and "." in test and " " not in test.partition("(")[0]:
-        block = Block(Role.SUMMARY, lines[at], range(at, at + 1))
+        max_lines = min(message_end - index - 1, 10)
+        message_end = block_end(lines, index + 1, lambda line: not line.text, max_lines)
+        stack = _DotnetStack([], message_end)
+    message = filled(lines, message_start, message_end)
+    if stack.frames or (message and has_label):
+        block = _exception_block(message or [lines[index]], stack, index, Role.FAILURE)
+    elif match[2] and "." in test and " " not in test.partition("(")[0]:
+        block = Block(Role.SUMMARY, lines[index], range(index, index + 1))
     else:
         return
     name = test.partition("(")[0].strip()
     is_name = name.replace(".", "_").replace("+", "_").isidentifier()
     yield block._replace(
-        shown=in_order([lines[at]], block.shown),
+        shown=in_order([lines[index]], block.shown),
         kind="test",
         tool="dotnet",
         test=test,
@@ -125,14 +142,16 @@ def failed_test(lines: Lines, at: int) -> Iterator[Block]:
 
 
 @reads(r"^Unhandled [Ee]xception[.:]|^(?:[A-Z]\w*\.)+\w*Exception(?: \(\w+\))?: ")
-def exception(lines: Lines, at: int) -> Iterator[Block]:
-    unhandled = lines[at].text.startswith("Unhandled")
-    first = skip_blank(lines, at + 1, 1) if lines[at].text.endswith(":") and unhandled else at
+def exception(lines: Lines, index: int) -> Iterator[Block]:
+    unhandled = lines[index].text.startswith("Unhandled")
+    first = (
+        skip_blank(lines, index + 1, 1) if lines[index].text.endswith(":") and unhandled else index
+    )
     if not _EXCEPTION.match(text_at(lines, first)):
         return
-    last = block_end(lines, first + 1, _is_frame, 12)
-    stack = _stack(lines, last)
+    message_end = block_end(lines, first + 1, _is_frame, 12)
+    stack = _read_stack(lines, message_end)
     if stack.frames or unhandled:
-        stack = stack if stack.frames else _Stack([], first + 1)
-        said = filled(lines, first, min(last, stack.end))
-        yield _explain(said, stack, at, Role.FAILURE if unhandled else Role.ERROR)
+        stack = stack if stack.frames else _DotnetStack([], first + 1)
+        message = filled(lines, first, min(message_end, stack.end))
+        yield _exception_block(message, stack, index, Role.FAILURE if unhandled else Role.ERROR)

@@ -12,16 +12,16 @@ _HEADING_WORDS = 4
 
 
 @reads(r"^(?:ERROR: )?(?:[Uu]sage|USAGE)(?: of \S+)?:(?: |$)", calm=True)
-def usage(lines: Lines, at: int) -> Iterator[Block]:
-    """Its headings and what is indented under them describe errors, and report none."""
+def usage(lines: Lines, index: int) -> Iterator[Block]:
+    """Mark help text as noise. Its headings and indented lines may mention errors but are none."""
 
     def ends(line: Line) -> bool:
         if "error label" in wording_of(line.text) and not line.text.startswith(("-", "<")):
             return True
         is_heading = line.text.endswith(":") and line.text.count(" ") < _HEADING_WORDS
-        return bool(line.text) and not is_heading and line.indent <= lines[at].indent
+        return bool(line.text) and not is_heading and line.indent <= lines[index].indent
 
-    end = block_end(lines, at + 1, ends, _MAX_LINES)
+    end = block_end(lines, index + 1, ends, _MAX_LINES)
     # A usage line with nothing below it may be all that the program says.
-    if sum(bool(line.text) for line in lines[at:end]) > 2:
-        yield noise(lines, at + 1, end)
+    if sum(bool(line.text) for line in lines[index:end]) > 2:
+        yield noise(lines, index + 1, end)

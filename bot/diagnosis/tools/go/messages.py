@@ -1,4 +1,7 @@
-"""What a Go test logged. `t.Log` and `t.Error` print alike, so the wording picks the failure."""
+"""Find the failure in what a Go test logged.
+
+`t.Log` and `t.Error` print alike, so only the wording tells which message is the failure.
+"""
 
 from typing import NamedTuple
 
@@ -14,15 +17,17 @@ _COMPARES = Pattern(
 )
 _DEMANDS = Pattern(r"(?i)\bshould\b")
 _COMPLAINS = Pattern(r"(?i)fail|\berr(?:or)?\b|timed? ?out|unable|cannot|could ?n|invalid|panic")
-_RELAYS = Pattern(
+_CAUSED_ELSEWHERE = Pattern(
     r"race detected during|test executed panic\(nil\)|subtest may have called FailNow"
 )
 _MISSING_CALL = Pattern(r"missing call\(s\) to .* (\S+\.go):(\d{1,9})$")
 _FROM_LIBRARY = Pattern(r"TempDir|aborting test due to missing call")
-_SHOWN = 12
+_SHOWN_LINES = 12
 
 
-class _Entry(NamedTuple):
+class _TestLogEntry(NamedTuple):
+    """One message that a test logged, as in `cart_test.go:12: got 1, want 2`."""
+
     first: Line
     frame: Frame
     message: str
@@ -33,98 +38,123 @@ class _Entry(NamedTuple):
         return any("Error Trace:" in line.text for line in (self.first, *self.rest[:1]))
 
 
-def _entries(output: Lines, folder: str) -> list[_Entry]:
-    entries: list[_Entry] = []
+def _log_entries(output: Lines, folder: str) -> list[_TestLogEntry]:
+    entries: list[_TestLogEntry] = []
     for line in output:
-        if found := ENTRY.match(line.text):
-            path = found[1] if "/" in found[1] else folder + found[1]
-            frame = Frame(path, int(found[2]), library=found[1].startswith("<"))
-            if mocked := _MISSING_CALL.match(found[3] or ""):
+        if match := ENTRY.match(line.text):
+            path = match[1] if "/" in match[1] else folder + match[1]
+            frame = Frame(path, int(match[2]), library=match[1].startswith("<"))
+            message = match[3] or ""
+            if mocked := _MISSING_CALL.match(message):
                 frame = Frame(mocked[1], int(mocked[2]))
-            elif found[1] in ("testing.go", "controller.go") and _FROM_LIBRARY.match(
-                found[3] or ""
-            ):
+            elif match[1] in ("testing.go", "controller.go") and _FROM_LIBRARY.match(message):
                 frame = frame._replace(library=True)
-            entries.append(_Entry(line, frame, found[3] or "", []))
+            entries.append(_TestLogEntry(line, frame, message, []))
         elif "Error Trace:" in line.text and (not entries or entries[-1].rest):
-            entries.append(_Entry(line, Frame("", library=True), "", []))
+            entries.append(_TestLogEntry(line, Frame("", library=True), "", []))
         elif entries and line.text and (line.indent or not entries[-1].first.indent):
             entries[-1].rest.append(line)
     return entries
 
 
-def _failure_among(entries: list[_Entry], *, excused: bool) -> _Entry | None:
-    own = [entry for entry in entries if entry.frame.path.endswith("_test.go")] or entries
-    asserted = [x for x in entries if x.is_testify or x.message.startswith("Unexpected call to ")]
-    asserted += [entry for entry in own if _COMPARES.search(entry.message)]
-    asserted += [entry for entry in own if _DEMANDS.search(entry.message)]
-    if asserted or excused:
-        return asserted[0] if asserted else None
-    return next((entry for entry in own if _COMPLAINS.search(entry.message)), own[-1])
+def _failure_among(entries: list[_TestLogEntry], *, assertions_only: bool) -> _TestLogEntry | None:
+    """Return the entry that reads most like the test's failure."""
+    from_tests = [entry for entry in entries if entry.frame.path.endswith("_test.go")] or entries
+    assertions = [
+        entry
+        for entry in entries
+        if entry.is_testify or entry.message.startswith("Unexpected call to ")
+    ]
+    assertions += [entry for entry in from_tests if _COMPARES.search(entry.message)]
+    assertions += [entry for entry in from_tests if _DEMANDS.search(entry.message)]
+    if assertions:
+        return assertions[0]
+    if assertions_only:
+        return None
+    return next((entry for entry in from_tests if _COMPLAINS.search(entry.message)), from_tests[-1])
 
 
-def _folder(package: str) -> str:
-    """The part of an import path that is surely a folder of the repository."""
+def _package_folder(package: str) -> str:
+    """Return the part of an import path that is certainly a folder of the repository."""
     parts = package.split("/")
-    inside = parts[3:] if parts[0] in ("github.com", "gitlab.com") else parts[3:][-1:]
-    inside = parts[1:] if parts[0] == "." else inside
+    if parts[0] == ".":
+        inside = parts[1:]
+    elif parts[0] in ("github.com", "gitlab.com"):
+        inside = parts[3:]
+    else:
+        inside = parts[3:][-1:]
     if inside and inside[0][:1] == "v" and inside[0][1:].isdigit():
         inside = inside[1:]
     return "".join(f"{part}/" for part in inside)
 
 
-def reproduce(test: str, package: str = "") -> tuple[str, ...]:
+def reproduce_command(test: str, package: str = "") -> tuple[str, ...]:
     exact = "/".join(map(exactly, test.split("/")))
     return command("go", "test", "-run", exact, then=package or "./...")
 
 
-def explain(
-    banner: Line, test: str, package: str, output: Lines, span: range, *, excused: bool = False
+def failure_block(
+    banner: Line,
+    test: str,
+    package: str,
+    output: Lines,
+    span: range,
+    *,
+    assertions_only: bool = False,
 ) -> Block | None:
-    """The failure in a test's output, if the test logged one.
+    """Return the block for the failure in a test's output, if the test logged one.
 
-    A test is `excused` when a subtest or a panic accounts for its failure. Only what reads as an
-    assertion then counts.
+    Set `assertions_only` when a subtest or a panic already accounts for the test's failure. Only
+    a message that reads as an assertion then counts.
     """
     block = Block(
-        Role.FAILURE, banner, span, (), "test", "go", test, reproduce=reproduce(test, package)
+        Role.FAILURE,
+        banner,
+        span,
+        (),
+        "test",
+        "go",
+        test,
+        reproduce=reproduce_command(test, package),
     )
-    folder = _folder(package)
-    if not (entries := _entries(output, folder)):
-        if output and output[0].text == "got:":  # An example's output against its comment.
-            shown = [banner, *output[:_SHOWN]]
+    folder = _package_folder(package)
+    if not (entries := _log_entries(output, folder)):
+        if output and output[0].text == "got:":  # An example's output differs from its comment.
+            shown = [banner, *output[:_SHOWN_LINES]]
             return block._replace(shown=shown, identity=[test])
         return None
-    excused = excused or any(_RELAYS.search(entry.message) for entry in entries)
-    if (entry := _failure_among(entries, excused=excused)) is None:
+    assertions_only = assertions_only or any(
+        _CAUSED_ELSEWHERE.search(entry.message) for entry in entries
+    )
+    if (entry := _failure_among(entries, assertions_only=assertions_only)) is None:
         return None
-    rest = entry.rest[:_SHOWN]
+    rest = entry.rest[:_SHOWN_LINES]
     block = block._replace(shown=in_order([banner, entry.first], rest))
     if entry.is_testify:
-        return _testify(block, entry, folder)
-    is_bare = rest and (not entry.message or (" " not in entry.message and ":" in entry.message))
-    return block._replace(
-        headline=rest[0] if is_bare else entry.first,
-        message=None if is_bare else entry.message or None,
-        frames=[entry.frame],
-        identity=texts(rest[:4]),
-    )
+        return _testify_block(block, entry, folder)
+    block = block._replace(frames=[entry.frame], identity=texts(rest[:4]))
+    is_label_only = not entry.message or (" " not in entry.message and ":" in entry.message)
+    if rest and is_label_only:
+        return block._replace(headline=rest[0])
+    return block._replace(headline=entry.first, message=entry.message or None)
 
 
-def _testify(block: Block, entry: _Entry, folder: str) -> Block:
+def _testify_block(block: Block, entry: _TestLogEntry, folder: str) -> Block:
     body = [entry.first, *entry.rest]
-    error = next((at for at, line in enumerate(body) if line.text.startswith("Error:")), 0)
-    traced = [found for line in body[:error] if (found := _TRACE.match(line.text))]
-    frames = [Frame(x[1] if "/" in x[1] else folder + x[1], int(x[2])) for x in traced]
-    said = [line for line in body[error:] if not line.text.startswith("Test:")][:_SHOWN]
+    error = next((index for index, line in enumerate(body) if line.text.startswith("Error:")), 0)
+    traced = [match for line in body[:error] if (match := _TRACE.match(line.text))]
+    frames = [
+        Frame(place[1] if "/" in place[1] else folder + place[1], int(place[2])) for place in traced
+    ]
+    details = [line for line in body[error:] if not line.text.startswith("Test:")][:_SHOWN_LINES]
     headline, message = body[error], body[error].text.removeprefix("Error:").strip()
-    if len(said) > 1 and message in ("", "Received unexpected error:", "Expected nil, but got:"):
-        headline, message = said[1], said[1].text
+    if len(details) > 1 and message in ("", "Received unexpected error:", "Expected nil, but got:"):
+        headline, message = details[1], details[1].text
     banner = [line for line in block.shown if line.text.startswith(("--- ", "=== "))]
     return block._replace(
         headline=headline,
-        shown=in_order(banner, [line for line in body[:error] if "Trace:" in line.text], said),
+        shown=in_order(banner, [line for line in body[:error] if "Trace:" in line.text], details),
         message=message or None,
         frames=frames or [entry.frame],
-        identity=texts(said[1:4]),
+        identity=texts(details[1:4]),
     )

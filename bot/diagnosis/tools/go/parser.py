@@ -10,7 +10,7 @@ from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Role, block_end, 
 from bot.diagnosis.parse.spans import text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.tools.go.messages import ENTRY, explain, reproduce
+from bot.diagnosis.tools.go.messages import ENTRY, failure_block, reproduce_command
 
 _RESULTS = ("--- FAIL: ", "--- PASS: ", "--- SKIP: ")
 _MARKERS = ("=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ")
@@ -20,8 +20,8 @@ _FAILED_PACKAGE = Pattern(r"FAIL\s+([\w.~/-]+)\s+[\d(\[]")
 _GOTESTSUM = Pattern(r"=== FAIL: (\S+) (\S+) \(")
 _RUNS = Pattern(r"DONE (\d{1,4}) runs, ")
 _SUMMARY_LINES = 1_000
-_RESULTS_PASSED = 20
-"""A parallel test's output is looked for above this many other results at most."""
+_MAX_OTHER_RESULTS = 20
+"""The search for a parallel test's output goes back past at most this many other results."""
 
 
 def _ends_output(line: Line) -> bool:
@@ -34,140 +34,166 @@ def _is_report(line: Line) -> bool:
     return line.text.startswith(("--- FAIL: ", "WARNING: DATA RACE"))
 
 
-def _name(text: str) -> str:
+def _test_name(text: str) -> str:
     return "".join(text.split(None, 3)[2:3])
 
 
-def _output_below(lines: Lines, at: int) -> int:
-    """Where the output under the result at `at` ends."""
-    first = text_at(lines, at + 1)
+def _output_end(lines: Lines, index: int) -> int:
+    """Return the index at which the output under the result at `index` ends."""
+    first = text_at(lines, index + 1)
     if not (first == "got:" or "Error Trace:" in first or ENTRY.match(first)):
-        return at + 1
-    indented = lines[at + 1].indent > 0
+        return index + 1
+    indented = lines[index + 1].indent > 0
     return block_end(
-        lines, at + 1, lambda x: _ends_output(x) or (indented and x.text and not x.indent)
+        lines,
+        index + 1,
+        lambda line: _ends_output(line) or (indented and line.text and not line.indent),
     )
 
 
-def _stretches_above(lines: Lines, at: int, top: str, others: int) -> dict[str, list[range]]:
-    """Where a test and its subtests printed, looking past some `others` tests' results."""
+def _output_above(
+    lines: Lines, index: int, top_test: str, other_results: int
+) -> dict[str, list[range]]:
+    """Return the spans in which a test and its subtests printed, by test name.
+
+    The search goes back past at most `other_results` results of other tests.
+    """
     stretches: dict[str, list[range]] = {}
-    end = at
-    for above in range(at - 1, max(at - MAX_BLOCK_LINES, 0) - 1, -1):
+    end = index
+    for above in range(index - 1, max(index - MAX_BLOCK_LINES, 0) - 1, -1):
         text = lines[above].text
         if text.startswith(_MARKERS):
-            name = _name(text)
-            if name.partition("/")[0] == top:
+            name = _test_name(text)
+            if name.partition("/")[0] == top_test:
                 stretches.setdefault(name, []).insert(0, range(above, end))
-            if name == top and text.startswith("=== RUN"):
+            if name == top_test and text.startswith("=== RUN"):
                 break
             end = above
         elif text.startswith(_RESULTS):
-            end, others = above, others - 1
-            if others < 0:
+            end, other_results = above, other_results - 1
+            if other_results < 0:
                 break
         elif text in ("PASS", "FAIL") or text.startswith(("ok  \t", "FAIL\t")):
             break
     return stretches
 
 
-def _package_below(lines: Lines, at: int) -> str:
-    end = block_end(lines, at, lambda line: line.text.startswith(("FAIL\t", "FAIL  ", "ok  ")), 100)
-    found = _FAILED_PACKAGE.match(text_at(lines, end))
-    return found[1] if found else ""
+def _package_below(lines: Lines, index: int) -> str:
+    end = block_end(
+        lines, index, lambda line: line.text.startswith(("FAIL\t", "FAIL  ", "ok  ")), 100
+    )
+    match = _FAILED_PACKAGE.match(text_at(lines, end))
+    return match[1] if match else ""
 
 
-def _summary(lines: Lines, at: int, test: str, package: str) -> Block:
-    span, run = range(at, at + 1), reproduce(test, package)
-    return Block(Role.SUMMARY, lines[at], span, (), "test", "go", test, reproduce=run)
+def _summary_block(lines: Lines, index: int, test: str, package: str) -> Block:
+    span, rerun = range(index, index + 1), reproduce_command(test, package)
+    return Block(Role.SUMMARY, lines[index], span, (), "test", "go", test, reproduce=rerun)
 
 
 @reads(r"^--- (?:FAIL|PASS|SKIP): \S")
-def results(lines: Lines, at: int) -> Iterator[Block]:
-    """The result of a test, and under it those of its subtests."""
-    top = _name(lines[at].text).partition("/")[0]
-    found = [(at, _output_below(lines, at))]
-    while (end := found[-1][1]) - at < MAX_BLOCK_LINES and text_at(lines, end).startswith(_RESULTS):
-        if not _name(lines[end].text).startswith(f"{top}/"):
+def results(lines: Lines, index: int) -> Iterator[Block]:
+    """Read the result of a test, and under it those of its subtests."""
+    top_test = _test_name(lines[index].text).partition("/")[0]
+    end = _output_end(lines, index)
+    result_spans = [range(index, end)]
+    while end - index < MAX_BLOCK_LINES and text_at(lines, end).startswith(_RESULTS):
+        if not _test_name(lines[end].text).startswith(f"{top_test}/"):
             break
-        found.append((end, _output_below(lines, end)))
-    failed = {_name(lines[p].text) for p, _ in found if lines[p].text.startswith("--- FAIL")}
+        start, end = end, _output_end(lines, end)
+        result_spans.append(range(start, end))
+    banners = (lines[span.start].text for span in result_spans)
+    failed = {_test_name(text) for text in banners if text.startswith("--- FAIL")}
     parents = {name.rpartition("/")[0] for name in failed}
-    stretches = _stretches_above(lines, at, top, _RESULTS_PASSED if failed else 0)
+    stretches = _output_above(lines, index, top_test, _MAX_OTHER_RESULTS if failed else 0)
     package = _package_below(lines, end) if failed else ""
-    # A span replaces the blocks that it covers, so none reaches above another report.
-    earliest = min((spans[0].start for spans in stretches.values()), default=at)
-    floor = find_back(lines, at, _is_report, at - earliest) or 0
+    # A span replaces the blocks that it covers, so no span may reach above another report.
+    earliest = min((spans[0].start for spans in stretches.values()), default=index)
+    previous_report = find_back(lines, index, _is_report, index - earliest) or 0
 
-    for position, stop in found:
-        banner, below = lines[position], range(position, stop)
-        name = _name(banner.text)
+    for below in result_spans:
+        banner = lines[below.start]
+        name = _test_name(banner.text)
         above = stretches.get(name, [])
-        excused = name in parents or text_at(lines, end).startswith("panic: ")
         if name not in failed:
             yield from (
                 Block(Role.NOISE, lines[span.start], span)
                 for span in (*above, below)
-                if span.start >= floor
+                if span.start >= previous_report
             )
-        elif block := explain(
-            banner, name, package, lines[position + 1 : stop], below, excused=excused
+            continue
+        caused_elsewhere = name in parents or text_at(lines, end).startswith("panic: ")
+        output = lines[below.start + 1 : below.stop]
+        if block := failure_block(
+            banner, name, package, output, below, assertions_only=caused_elsewhere
         ):
             yield block
-        elif block := _explain_verbose(lines, banner, package, above, excused=excused):
-            yield block if block.span.start >= floor else block._replace(span=below)
+        elif block := _verbose_failure_block(
+            lines, banner, package, above, assertions_only=caused_elsewhere
+        ):
+            yield block if block.span.start >= previous_report else block._replace(span=below)
             yield Block(Role.NOISE, banner, below)
-        elif excused:
+        elif caused_elsewhere:
             yield Block(Role.NOISE, banner, below)
         else:
-            yield _summary(lines, position, name, package)._replace(span=below)
+            yield _summary_block(lines, below.start, name, package)._replace(span=below)
 
 
-def _explain_verbose(
-    lines: Lines, banner: Line, package: str, above: list[range], *, excused: bool
+def _verbose_failure_block(
+    lines: Lines, banner: Line, package: str, above: list[range], *, assertions_only: bool
 ) -> Block | None:
     output = [lines[position] for span in above for position in span[1:]]
-    if not (
-        block := explain(banner, _name(banner.text), package, output, range(0), excused=excused)
-    ):
+    test = _test_name(banner.text)
+    block = failure_block(banner, test, package, output, range(0), assertions_only=assertions_only)
+    if not block:
         return None
     headline = block.headline
     span = next(span for span in above if headline in lines[span.start : span.stop])
     return block._replace(span=span)
 
 
-def _passed_on_rerun(lines: Lines, at: int, heading: str) -> bool:
-    """Each run repeats what failed in the one before, so only a failure in the last one stands."""
-    same = lines[at].text
-    done = block_end(lines, at + 1, lambda x: x.text.startswith(("DONE ", same)), _SUMMARY_LINES)
+def _passed_on_rerun(lines: Lines, index: int, heading: str) -> bool:
+    """Whether gotestsum reran a failed test and it passed.
+
+    Each run repeats what failed in the one before, so only a failure in the last run counts.
+    """
+    title = lines[index].text
+    done = block_end(
+        lines, index + 1, lambda line: line.text.startswith(("DONE ", title)), _SUMMARY_LINES
+    )
     if not (runs := _RUNS.match(text_at(lines, done))):
         return False
-    last = f"{heading}(re-run {int(runs[1]) - 1})"
-    return not any(x.text.startswith((last, "ERROR rerun aborted")) for x in lines[at : done + 3])
+    last_run_title = f"{heading}(re-run {int(runs[1]) - 1})"
+    return not any(
+        line.text.startswith((last_run_title, "ERROR rerun aborted"))
+        for line in lines[index : done + 3]
+    )
 
 
 @reads(r"^=== (?:FAIL: |SKIP: |Failed$|Skipped$)")
-def gotestsum(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at + 1, lambda x: _ends_output(x) and not x.text.startswith(_RESULTS))
-    if not (found := _GOTESTSUM.match(lines[at].text)):
-        if lines[at].text.startswith(("=== SKIP", "=== Skipped", "=== Failed")):
-            yield Block(Role.NOISE, lines[at], range(at, end))
+def gotestsum(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(
+        lines, index + 1, lambda line: _ends_output(line) and not line.text.startswith(_RESULTS)
+    )
+    if not (match := _GOTESTSUM.match(lines[index].text)):
+        if lines[index].text.startswith(("=== SKIP", "=== Skipped", "=== Failed")):
+            yield Block(Role.NOISE, lines[index], range(index, end))
         return
-    package = found[1] if found[1] == "." or "." in found[1].partition("/")[0] else f"./{found[1]}"
-    output = [line for line in lines[at + 1 : end] if not line.text.startswith(_RESULTS)]
-    block = explain(lines[at], found[2], package, output, range(at, end))
-    if _passed_on_rerun(lines, at, f"=== FAIL: {found[1]} {found[2]} "):
-        block = block or _summary(lines, at, found[2], package)
-        yield block._replace(role=Role.FLAKY, span=range(at, end))
+    package = match[1] if match[1] == "." or "." in match[1].partition("/")[0] else f"./{match[1]}"
+    output = [line for line in lines[index + 1 : end] if not line.text.startswith(_RESULTS)]
+    block = failure_block(lines[index], match[2], package, output, range(index, end))
+    if _passed_on_rerun(lines, index, f"=== FAIL: {match[1]} {match[2]} "):
+        block = block or _summary_block(lines, index, match[2], package)
+        yield block._replace(role=Role.FLAKY, span=range(index, end))
     elif block:
         yield block
     elif any(line.text for line in output):
-        yield _summary(lines, at, found[2], package)
-    else:  # The parent of a failed subtest, or a test whose panic follows.
-        yield Block(Role.WRAPPER, lines[at], range(at, end), kind="test", tool="go")
+        yield _summary_block(lines, index, match[2], package)
+    else:  # This is the parent of a failed subtest, or a test whose panic follows.
+        yield Block(Role.WRAPPER, lines[index], range(index, end), kind="test", tool="go")
 
 
 @reads(r"^[✓✖∅]  [\w./-]+ \(")
-def gotestsum_package(lines: Lines, at: int) -> Iterator[Block]:
-    role = Role.WRAPPER if lines[at].text.startswith("✖") else Role.NOISE
-    yield Block(role, lines[at], range(at, at + 1), kind="test", tool="go")
+def gotestsum_package(lines: Lines, index: int) -> Iterator[Block]:
+    role = Role.WRAPPER if lines[index].text.startswith("✖") else Role.NOISE
+    yield Block(role, lines[index], range(index, index + 1), kind="test", tool="go")

@@ -7,7 +7,7 @@ from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, bloc
 from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
-from bot.diagnosis.tools.go.messages import reproduce
+from bot.diagnosis.tools.go.messages import reproduce_command
 
 _PLACE = Pattern(r"(\S.*\.(?:go|s)):(\d{1,9})(?: \+0x[0-9a-f]+.*)?$")
 _HEADER = Pattern(r"goroutine \d+ .*\]:$|runtime stack:$")
@@ -17,88 +17,115 @@ _TOOLCHAIN = Pattern(
     r"/pkg/mod/|/vendor/|^/usr/(?:local|lib)/go[^/]*/|(?i:hostedtoolcache)/(?:windows/)?go/"
     r"|\.gimme/versions/|/libexec/src/|/src/(?:runtime|testing|reflect)/|_testmain\.go$|^GOROOT/"
 )
-_OWN_FRAMES = 3
+_MAX_USER_FRAMES = 3
 
 
-def _frames(lines: Lines, at: int) -> tuple[list[Frame], int]:
-    """Pairs of lines, a call and its place, and the position after them."""
+def _read_frames(lines: Lines, index: int) -> tuple[list[Frame], int]:
+    """Return the frames, each a call above its location, and the index after them."""
     frames = []
-    stop = min(len(lines) - 1, at + MAX_BLOCK_LINES)
-    while at < stop and (place := _PLACE.match(lines[at + 1].text)):
-        call = lines[at].text
+    stop = min(len(lines) - 1, index + MAX_BLOCK_LINES)
+    while index < stop and (place := _PLACE.match(lines[index + 1].text)):
+        call = lines[index].text
         function = call.rpartition("(")[0] if call.endswith(")") else call
         library = bool(_TOOLCHAIN.search(place[1])) or call.startswith(("runtime.", "testing."))
-        frames.append(Frame(place[1], int(place[2]), function, lines[at : at + 2], library))
-        at += 2
-    return frames, at
+        frames.append(Frame(place[1], int(place[2]), function, lines[index : index + 2], library))
+        index += 2
+    return frames, index
 
 
-def _own(frames: list[Frame]) -> list[Frame]:
-    return [frame for frame in frames if not frame.library][:_OWN_FRAMES]
+def _user_frames(frames: list[Frame]) -> list[Frame]:
+    return [frame for frame in frames if not frame.library][:_MAX_USER_FRAMES]
 
 
 def _test_in(frames: list[Frame]) -> str | None:
-    named = (_TEST.search(f.function or "") for f in frames if f.path.endswith("_test.go"))
-    return next((found[1] for found in named if found), None)
+    matches = (
+        _TEST.search(frame.function or "") for frame in frames if frame.path.endswith("_test.go")
+    )
+    return next((match[1] for match in matches if match), None)
 
 
 @reads(r"^(?:panic|fatal error): |^SIG[A-Z]+: [a-z]")
-def crash(lines: Lines, at: int) -> Iterator[Block]:
-    line = lines[at]
+def crash(lines: Lines, index: int) -> Iterator[Block]:
+    line = lines[index]
     timed_out = line.text.startswith("panic: test timed out")
     first = block_end(
-        lines, at + 1, lambda x: x.text.endswith(("]:", "stack:")), 80 if timed_out else 24
+        lines,
+        index + 1,
+        lambda later: later.text.endswith(("]:", "stack:")),
+        80 if timed_out else 24,
     )
     if not _HEADER.match(text_at(lines, first)):
         return
     stacks, end = [], first
-    while end - at < MAX_BLOCK_LINES and _HEADER.match(text_at(lines, skip_blank(lines, end, 1))):
-        frames, end = _frames(lines, skip_blank(lines, end, 1) + 1)
+    while end - index < MAX_BLOCK_LINES and _HEADER.match(
+        text_at(lines, skip_blank(lines, end, 1))
+    ):
+        frames, end = _read_frames(lines, skip_blank(lines, end, 1) + 1)
         stacks.append(frames)
     # The first goroutine is the one that crashed, except that a time-out is raised by an alarm.
-    suspects = [stack for stack in stacks if _test_in(stack)] if timed_out else []
-    stack = next((each for each in (*suspects, *stacks) if _own(each)), stacks[0])
-    frames = _own(stack) if timed_out or _own(stacks[0]) else stacks[0][:_OWN_FRAMES]
-    frames = frames or _own(stack)
+    test_stacks = [stack for stack in stacks if _test_in(stack)] if timed_out else []
+    stack = next(filter(_user_frames, (*test_stacks, *stacks)), stacks[0])
+    if timed_out or _user_frames(stacks[0]):
+        frames = _user_frames(stack)
+    else:
+        frames = stacks[0][:_MAX_USER_FRAMES] or _user_frames(stack)
 
-    banner = [lines[at - 1]] if text_at(lines, at - 1).startswith("--- FAIL: ") else []
+    banner = [lines[index - 1]] if text_at(lines, index - 1).startswith("--- FAIL: ") else []
     test = banner[0].text[10:].partition(" ")[0] if banner else _test_in(stack)
-    said = [
-        x for x in filled(lines, at + 1, first) if not x.text.startswith(("panic: ", "[signal"))
+    details = [
+        detail
+        for detail in filled(lines, index + 1, first)
+        if not detail.text.startswith(("panic: ", "[signal"))
     ]
-    kind: Kind = "timeout" if timed_out else "test" if test else "exception"
+    kind: Kind
+    if "out of memory" in line.text:
+        kind = "resource"
+    elif timed_out:
+        kind = "timeout"
+    elif test:
+        kind = "test"
+    else:
+        kind = "exception"
     yield Block(
         Role.FAILURE,
         line,
-        range(at, end),
-        in_order(banner, [line], said[:6], *(frame.lines for frame in frames)),
-        "resource" if "out of memory" in line.text else kind,
+        range(index, end),
+        in_order(banner, [line], details[:6], *(frame.lines for frame in frames)),
+        kind,
         "go",
         test,
         frames,
         _RECOVERED.sub("", line.text),
-        reproduce=reproduce(test) if test else (),
+        reproduce=reproduce_command(test) if test else (),
     )
 
 
 @reads(r"^WARNING: DATA RACE$")
-def data_race(lines: Lines, at: int) -> Iterator[Block]:
-    """The two accesses, and then where their goroutines began."""
-    shown, frames, everything = [lines[at]], [], []
-    end = at + 1
-    while end - at < MAX_BLOCK_LINES:
+def data_race(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a data race: the stacks of the two accesses, then those that began their goroutines."""
+    shown, frames, all_frames = [lines[index]], [], []
+    end = index + 1
+    while end - index < MAX_BLOCK_LINES:
         title = skip_blank(lines, end, 1)
-        stack, after = _frames(lines, title + 1)
+        stack, after = _read_frames(lines, title + 1)
         if not stack or not lines[title].text.endswith(":"):
             break
         end = after
-        everything += stack
+        all_frames += stack
         if not lines[title].text.startswith("Goroutine "):
-            top = (_own(stack) or stack)[0]
+            top = (_user_frames(stack) or stack)[0]
             frames.append(top)
             shown += [lines[title], *top.lines]
-    test = _test_in(everything)
-    run = ("go", "test", "-race", *reproduce(test)[2:]) if test else ()
+    test = _test_in(all_frames)
+    rerun = ("go", "test", "-race", *reproduce_command(test)[2:]) if test else ()
     yield Block(
-        Role.FAILURE, lines[at], range(at, end), shown, "test", "go", test, frames, reproduce=run
+        Role.FAILURE,
+        lines[index],
+        range(index, end),
+        shown,
+        "test",
+        "go",
+        test,
+        frames,
+        reproduce=rerun,
     )

@@ -1,11 +1,11 @@
-"""What the closing message of Maven, Gradle, Ant or sbt amounts to. Their plugins word it alike."""
+"""Classify the closing message of Maven, Gradle, Ant or sbt, whose plugins word it alike."""
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Frame
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.read.lines import Lines
 
-_RELAYS = Pattern(
+_WRAPPER_MESSAGE = Pattern(
     r"(?i)there (?:are|were) (?:test failures|failing tests)|tests? (?:\S+ )?failed"
     r"|tests unsuccessful|compile failed|compiler error output"
     r"|compilation (?:failure|failed|error|finished with errors)"
@@ -35,9 +35,9 @@ _KINDS: tuple[tuple[str, Kind], ...] = (
 _KIND_SET = PatternSet([pattern for pattern, _ in _KINDS])
 
 
-def relays(message: str) -> bool:
-    """Whether it says only that a tool, which has already spoken, failed."""
-    return bool(_RELAYS.search(message[:300]))
+def is_wrapper_message(message: str) -> bool:
+    """Whether the message says only that a tool failed, which has already printed its errors."""
+    return bool(_WRAPPER_MESSAGE.search(message[:300]))
 
 
 def kind_of(message: str, otherwise: Kind = "other") -> Kind:
@@ -45,7 +45,7 @@ def kind_of(message: str, otherwise: Kind = "other") -> Kind:
     return _KINDS[matching[0]][1] if matching else otherwise
 
 
-def spotless_files(block: Block, below: Lines) -> Block:
-    """Spotless names the first file on the next line, and then gives its diff."""
+def as_spotless_failure(block: Block, below: Lines) -> Block:
+    """Return the block as a Spotless failure in the first file, which the next line names."""
     frames = [Frame(line.text) for line in below[:1] if " " not in line.text]
     return block._replace(kind="lint", tool="spotless", frames=frames)

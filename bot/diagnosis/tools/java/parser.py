@@ -14,17 +14,20 @@ from bot.diagnosis.parse.spans import (
 )
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.tools.java.build_messages import relays
+from bot.diagnosis.tools.java.build_messages import is_wrapper_message
 
 _MAX_MESSAGE_LINES = 120
 _SHOWN_DETAILS = 10
-_SHOWN_OWN_FRAMES = 3
+_SHOWN_USER_FRAMES = 3
 
 _NAME = r"(?:[a-z][\w$]*\.)+[A-Z][\w$]*"
 _THROWN = _NAME + r"(?:Exception|Error|Throwable|Failure|Failed|Fault|Timeout)[\w$]*(?::|$)"
 THROWABLE = Pattern(_NAME + r"(?::|$| at \S+$)")
-_BARE = Pattern(r'(?:Caused by: |Exception in thread ".*" )?[\w.$]+(?::|: null| at \S+)?$')
+_NAME_WITHOUT_MESSAGE = Pattern(
+    r'(?:Caused by: |Exception in thread ".*" )?[\w.$]+(?::|: null| at \S+)?$'
+)
 _PREAMBLE = Pattern(r'Caused by: |Exception in thread ".*?" ')
+# For example `at java.base/java.util.ArrayList.get(ArrayList.java:427)`.
 _FRAME = Pattern(
     r"(?:at )?(?:\S*/)?([\w$.]+)\.(.+?)\((?:([\w$ .-]+\.[a-z]+)(?::(-?\d{1,9}))?"
     r"|Native Method|Unknown Source(?::\d+)?|<generated>)\)(?: ~?\[.*\])?$"
@@ -51,17 +54,17 @@ _FOUNDATIONS = ("apache", "eclipse", "google", "github", "gitlab", "jetbrains", 
 class Throwable(NamedTuple):
     header: Line
     details: list[Line]
-    """The rest of a message of several lines."""
+    """The lines of the message after the first."""
     frames: list[Frame]
 
     @property
     def is_bare(self) -> bool:
-        return not self.details and bool(_BARE.match(self.header.text))
+        return not self.details and bool(_NAME_WITHOUT_MESSAGE.match(self.header.text))
 
 
-class Chain(NamedTuple):
+class ThrowableChain(NamedTuple):
     throwables: list[Throwable]
-    """The outermost first."""
+    """The throwables, outermost first."""
     end: int
 
 
@@ -73,53 +76,56 @@ def is_frame(text: str) -> bool:
 
 def read_frame(line: Line) -> Frame | None:
     text = line.text.replace(" (", "(") if _MAVEN_FRAME.match(line.text) else line.text
-    if not (found := _FRAME.match(text)):
+    if not (match := _FRAME.match(text)):
         return None
-    owner, method, file, at = found.groups()
-    path = source_path(owner, file or "")
-    library = not file or owner.startswith(_LIBRARIES)
-    return Frame(path, number(at and at.lstrip("-")), f"{owner}.{method}", (line,), library)
+    class_name, method, file, digits = match.groups()
+    path = source_path(class_name, file or "")
+    line_number = number(digits.lstrip("-")) if digits else None
+    library = not file or class_name.startswith(_LIBRARIES)
+    return Frame(path, line_number, f"{class_name}.{method}", (line,), library)
 
 
 def source_path(class_name: str, file: str) -> str:
     return "/".join([*class_name.split(".")[:-1], file])
 
 
-def read_chain(lines: Lines, at: int, ends: Callable[[Line], object]) -> Chain:
-    """Read the throwable at `at` and its causes. No message goes past a line that `ends`."""
+def read_chain(lines: Lines, index: int, ends: Callable[[Line], object]) -> ThrowableChain:
+    """Read the throwable at `index` and its causes. No message goes past a line that `ends`."""
     throwables: list[Throwable] = []
-    stop = min(len(lines), at + MAX_BLOCK_LINES)
-    suppressed_at: int | None = None
-    while at < stop:
-        header = lines[at]
-        if header.text.startswith("Suppressed: ") and suppressed_at is None:
-            suppressed_at = header.indent
-        elif suppressed_at is not None and header.indent < suppressed_at:
-            suppressed_at = None
-        if header.text == "Caused by:" and text_at(lines, at + 1):
-            at += 1
-        throwable, at = _read_throwable(lines, at, stop, ends)
-        if suppressed_at is None or not throwables:
+    stop = min(len(lines), index + MAX_BLOCK_LINES)
+    suppressed_indent: int | None = None
+    while index < stop:
+        header = lines[index]
+        if header.text.startswith("Suppressed: ") and suppressed_indent is None:
+            suppressed_indent = header.indent
+        elif suppressed_indent is not None and header.indent < suppressed_indent:
+            suppressed_indent = None
+        if header.text == "Caused by:" and text_at(lines, index + 1):
+            index += 1
+        throwable, index = _read_throwable(lines, index, stop, ends)
+        if suppressed_indent is None or not throwables:
             throwables.append(throwable)
-        following = skip_blank(lines, at, 1)
+        following = skip_blank(lines, index, 1)
         if not text_at(lines, following).startswith(("Caused by:", "Suppressed: ")):
             break
-        at = following
-    return Chain(throwables, at)
+        index = following
+    return ThrowableChain(throwables, index)
 
 
 def _read_throwable(
-    lines: Lines, at: int, stop: int, ends: Callable[[Line], object]
+    lines: Lines, index: int, stop: int, ends: Callable[[Line], object]
 ) -> tuple[Throwable, int]:
     def is_stack(text: str) -> bool:
         return is_frame(text) or text.startswith("Caused by:") or bool(_OMITTED.match(text))
 
-    end = block_end(lines, at + 1, lambda x: is_stack(x.text) or ends(x), _MAX_MESSAGE_LINES)
-    if _SHORT_PLACE.search(lines[at].text):
-        end = at + 1
+    end = block_end(
+        lines, index + 1, lambda line: is_stack(line.text) or ends(line), _MAX_MESSAGE_LINES
+    )
+    if _SHORT_PLACE.search(lines[index].text):
+        end = index + 1
     elif not is_stack(text_at(lines, end)):
-        end = block_end(lines, at + 1, lambda line: not line.text, min(end - at - 1, 8))
-    throwable = Throwable(lines[at], filled(lines, at + 1, end), [])
+        end = block_end(lines, index + 1, lambda line: not line.text, min(end - index - 1, 8))
+    throwable = Throwable(lines[index], filled(lines, index + 1, end), [])
     while end < stop:
         text = lines[end].text
         if text.startswith("at ") and (frame := read_frame(lines[end])):
@@ -130,8 +136,8 @@ def _read_throwable(
     return throwable, end
 
 
-def explain(chain: Chain, start: int, role: Role, *, test_class: str = "") -> Block:
-    """A block whose headline is the chain's deepest cause that says something."""
+def chain_block(chain: ThrowableChain, start: int, role: Role, *, test_class: str = "") -> Block:
+    """Return a block whose headline is the chain's deepest cause that has a message."""
     outer = chain.throwables[0]
     if (
         _ASSERTION.match(outer.header.text)
@@ -139,17 +145,24 @@ def explain(chain: Chain, start: int, role: Role, *, test_class: str = "") -> Bl
     ):
         root = outer
     else:
-        telling = [throwable for throwable in chain.throwables if not throwable.is_bare]
-        root = (telling or chain.throwables)[-1]
-    project = _project_of(test_class, chain.throwables)
-    stacks = [_owned(each.frames, project) for each in (root, *reversed(chain.throwables))]
-    deepest = next((stack for stack in stacks if not all(f.library for f in stack)), stacks[0])
-    frames = _top(deepest)
+        with_message = [throwable for throwable in chain.throwables if not throwable.is_bare]
+        root = (with_message or chain.throwables)[-1]
+    project = _project_package(test_class, chain.throwables)
+    stacks = [
+        _with_only_project_as_user_code(throwable.frames, project)
+        for throwable in (root, *reversed(chain.throwables))
+    ]
+    deepest = next(
+        (stack for stack in stacks if not all(frame.library for frame in stack)), stacks[0]
+    )
+    frames = _top_frames(deepest)
     if short := _SHORT_PLACE.search(root.header.text):
         frames = [Frame(source_path(test_class, short[1]), int(short[2]))]
 
     details = root.details[:_SHOWN_DETAILS]
-    headline = details[0] if details and _BARE.match(root.header.text) else root.header
+    headline = (
+        details[0] if details and _NAME_WITHOUT_MESSAGE.match(root.header.text) else root.header
+    )
     # The throwable that wraps the root most closely says what was being done.
     nearest = chain.throwables[: chain.throwables.index(root)][-1:]
     headers = [throwable.header for throwable in (outer, *nearest, root)]
@@ -172,45 +185,58 @@ def as_test(block: Block, banner: Lines, tool: str, test: str, run: Sequence[str
     return block._replace(kind="test", tool=tool, test=test, shown=shown, reproduce=run)
 
 
-def _project_of(test_class: str, throwables: list[Throwable]) -> str:
-    """The package that the test shares with the code under test. Frameworks have tests too."""
+def _project_package(test_class: str, throwables: list[Throwable]) -> str:
+    """Return the package prefix that the test shares with the code under test.
+
+    The list of libraries is not enough to tell user code, because frameworks have tests too.
+    """
     if test_class and "." not in test_class:
-        functions = (frame.function or "" for each in throwables for frame in each.frames)
+        functions = (frame.function or "" for throwable in throwables for frame in throwable.frames)
         named = next((name for name in functions if f".{test_class}." in name), "")
         test_class = named.rpartition(".")[0]
     package = test_class.split(".")[:-1]
     depth = 1 if not package or package[0] not in _DOMAINS else 2
-    depth += len(package) > 1 and package[1] in _FOUNDATIONS
+    if len(package) > 1 and package[1] in _FOUNDATIONS:
+        depth += 1
     return "".join(f"{part}." for part in package[:depth])
 
 
-def _owned(frames: list[Frame], project: str) -> list[Frame]:
-    def is_own(frame: Frame) -> bool:
+def _with_only_project_as_user_code(frames: list[Frame], project: str) -> list[Frame]:
+    """Mark the frames outside the project's package as library frames, if any are inside it."""
+
+    def is_in_project(frame: Frame) -> bool:
         return frame.line is not None and (frame.function or "").startswith(project)
 
-    if not project or not any(map(is_own, frames)):
+    if not project or not any(map(is_in_project, frames)):
         return frames
-    return [frame._replace(library=not is_own(frame)) for frame in frames]
+    return [frame._replace(library=not is_in_project(frame)) for frame in frames]
 
 
-def _top(frames: list[Frame]) -> list[Frame]:
-    """The frames down to the first few of the user's. The runner's, below them, say nothing."""
-    own = [at for at, frame in enumerate(frames) if not frame.library][:_SHOWN_OWN_FRAMES]
-    return frames[: own[-1] + 1] if own else frames[:3]
+def _top_frames(frames: list[Frame]) -> list[Frame]:
+    """Return the frames down to the first few in user code. The runner's, below, add nothing."""
+    user_indexes = [index for index, frame in enumerate(frames) if not frame.library]
+    if not user_indexes:
+        return frames[:3]
+    last_shown = user_indexes[:_SHOWN_USER_FRAMES][-1]
+    return frames[: last_shown + 1]
 
 
-def _starts_another(line: Line) -> bool:
+def _starts_other_output(line: Line) -> bool:
     text = line.text
     return line.level == "info" or text.startswith("Exception in") or bool(THROWABLE.match(text))
 
 
 @reads(rf'^Exception in thread "|^(?:Caused by: )?{_THROWN}')
-def stack_trace(lines: Lines, at: int) -> Iterator[Block]:
-    """Only the main thread's uncaught exception ends the program."""
-    fatal = lines[at].text.startswith('Exception in thread "main"')
-    reach = block_end(lines, at + 1, lambda x: is_frame(x.text) or _starts_another(x), 12)
-    if fatal or is_frame(text_at(lines, reach)):
-        chain = read_chain(lines, at, _starts_another)
-        block = explain(chain, at, Role.FAILURE if fatal else Role.ERROR)
-        from_build = lines[at].text.startswith(("org.apache.maven.", "org.gradle.", "sbt."))
-        yield block._replace(role=Role.WRAPPER) if from_build and relays(lines[at].text) else block
+def stack_trace(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a stack trace. Only an uncaught exception in the main thread ends the program."""
+    fatal = lines[index].text.startswith('Exception in thread "main"')
+    first_frame = block_end(
+        lines, index + 1, lambda line: is_frame(line.text) or _starts_other_output(line), 12
+    )
+    if fatal or is_frame(text_at(lines, first_frame)):
+        chain = read_chain(lines, index, _starts_other_output)
+        block = chain_block(chain, index, Role.FAILURE if fatal else Role.ERROR)
+        from_build = lines[index].text.startswith(("org.apache.maven.", "org.gradle.", "sbt."))
+        if from_build and is_wrapper_message(lines[index].text):
+            block = block._replace(role=Role.WRAPPER)
+        yield block

@@ -6,13 +6,13 @@ from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back,
 from bot.diagnosis.parse.spans import filled, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.tools.java.build_messages import kind_of, relays
+from bot.diagnosis.tools.java.build_messages import is_wrapper_message, kind_of
 from bot.diagnosis.tools.java.parser import (
     THROWABLE,
-    Chain,
     Throwable,
+    ThrowableChain,
     as_test,
-    explain,
+    chain_block,
     read_chain,
     read_frame,
 )
@@ -26,66 +26,76 @@ _SOURCE = Pattern(r"MethodSource \[className = '([^']+)', methodName = '([^']+)'
 _ANT_PLACE = Pattern(r"(.+\.xml):(\d{1,9}): (.+)")
 
 
-def _ends(line: Line) -> bool:
+def _ends_test(line: Line) -> bool:
     return line.text.startswith(("Tests run: ", "FAILURES!!!", "=====", "PASSED: ")) or bool(
         _BANNER.match(line.text)
     )
 
 
 @reads(r"^\d+\) \S.*\([\w.$]+\)$|^Testcase: |^FAILED(?: CONFIGURATION)?: [\w@]")
-def failed_test(lines: Lines, at: int) -> Iterator[Block]:
-    """JUnit 4's runner, Ant's formatters and TestNG each print a name and then the throwable."""
-    if not (found := _BANNER.match(lines[at].text)):
+def failed_test(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a test's name and its throwable, as JUnit 4's runner, Ant and TestNG print them."""
+    if not (match := _BANNER.match(lines[index].text)):
         return
-    from_ant = bool(found[3])
-    if " took " in lines[at].text and text_at(lines, at + 1) not in ("FAILED", "Caused an ERROR"):
+    from_ant = bool(match[3])
+    below = text_at(lines, index + 1)
+    if " took " in lines[index].text and below not in ("FAILED", "Caused an ERROR"):
         return
     # Ant prints the message once more above the throwable.
-    reach = 12 if from_ant else 0
-    thrown = block_end(lines, at + 1, lambda x: THROWABLE.match(x.text) or _ends(x), reach)
-    if not THROWABLE.match(text_at(lines, thrown)):
+    max_lines = 12 if from_ant else 0
+    throwable_index = block_end(
+        lines, index + 1, lambda line: THROWABLE.match(line.text) or _ends_test(line), max_lines
+    )
+    if not THROWABLE.match(text_at(lines, throwable_index)):
         return
-    class_name, method = found[2] or found[4] or found[5] or "", found[1] or found[3] or found[6]
-    block = explain(read_chain(lines, thrown, _ends), at, Role.FAILURE, test_class=class_name)
+    class_name = match[2] or match[4] or match[5] or ""
+    method = match[1] or match[3] or match[6]
+    block = chain_block(
+        read_chain(lines, throwable_index, _ends_test), index, Role.FAILURE, test_class=class_name
+    )
     test = f"{class_name}.{method}" if class_name else method
-    yield as_test(block, [lines[at]], "testng" if found[6] else "junit", test)
+    yield as_test(block, [lines[index]], "testng" if match[6] else "junit", test)
 
 
 @reads(r"^=> (?:[a-z]\w*\.)+[A-Z]")
-def console_launcher(lines: Lines, at: int) -> Iterator[Block]:
-    """JUnit 5's console prints frames without `at`."""
-    above = find_back(lines, at, lambda line: "Source [" in line.text, 1)
+def console_launcher(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a failure from JUnit 5's console launcher, which prints frames without `at`."""
+    above = find_back(lines, index, lambda line: "Source [" in line.text, 1)
     if above is None or above == 0:
         return
     source = _SOURCE.match(lines[above].text)
-    first = block_end(lines, at + 1, lambda x: not x.text or read_frame(x) or "=> " in x.text, 20)
-    end = block_end(lines, first, lambda x: x.text != "[...]" and not read_frame(x))
-    frames = [frame for line in lines[first:end] if (frame := read_frame(line))]
-    chain = Chain([Throwable(lines[at], filled(lines, at + 1, first), frames)], end)
-    block = explain(chain, above - 1, Role.FAILURE, test_class=source[1] if source else "")
+    first_frame = block_end(
+        lines, index + 1, lambda line: not line.text or read_frame(line) or "=> " in line.text, 20
+    )
+    end = block_end(lines, first_frame, lambda line: line.text != "[...]" and not read_frame(line))
+    frames = [frame for line in lines[first_frame:end] if (frame := read_frame(line))]
+    chain = ThrowableChain(
+        [Throwable(lines[index], filled(lines, index + 1, first_frame), frames)], end
+    )
+    block = chain_block(chain, above - 1, Role.FAILURE, test_class=source[1] if source else "")
     test = f"{source[1]}.{source[2]}" if source else lines[above - 1].text
     block = block._replace(message=block.headline.text.removeprefix("=> "))
     yield as_test(block, [lines[above - 1]], "junit", test)
 
 
 @reads(r"^-{12,} Standard (?:Output|Error) -{12,}$")
-def ant_captured_output(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at + 1, lambda line: line.text.startswith("------------- "))
-    yield Block(Role.NOISE, lines[at], range(at, end))
+def ant_captured_output(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(lines, index + 1, lambda line: line.text.startswith("------------- "))
+    yield Block(Role.NOISE, lines[index], range(index, end))
 
 
 @reads(r"^BUILD FAILED$")
-def ant_failure(lines: Lines, at: int) -> Iterator[Block]:
-    """The targets that called each other, outermost first. The last one has the message."""
-    end = block_end(lines, at + 1, lambda line: not _ANT_PLACE.match(line.text), 20)
-    if end == at + 1 or not (found := _ANT_PLACE.match(lines[end - 1].text)):
+def ant_failure(lines: Lines, index: int) -> Iterator[Block]:
+    """Read the Ant targets that called each other, outermost first. The last has the message."""
+    end = block_end(lines, index + 1, lambda line: not _ANT_PLACE.match(line.text), 20)
+    if end == index + 1 or not (match := _ANT_PLACE.match(lines[end - 1].text)):
         return
     yield Block(
-        Role.WRAPPER if relays(found[3]) else Role.FAILURE,
+        Role.WRAPPER if is_wrapper_message(match[3]) else Role.FAILURE,
         lines[end - 1],
-        range(at, end),
-        kind=kind_of(found[3], "config"),
+        range(index, end),
+        kind=kind_of(match[3], "config"),
         tool="ant",
-        frames=[Frame(found[1], int(found[2]))],
-        message=found[3],
+        frames=[Frame(match[1], int(match[2]))],
+        message=match[3],
     )

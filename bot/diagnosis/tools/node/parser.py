@@ -11,117 +11,135 @@ from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import frame_in, is_frame, is_omission, is_source_row
-from bot.diagnosis.tools.node.thrown import NAMES_ERROR, Thrown, read_thrown
+from bot.diagnosis.tools.node.thrown import NAMES_ERROR, ThrownError, read_thrown
 
 _THROWN_AT = Pattern(r"^(?:file://)?((?:[A-Za-z]:|node:)?[^\s:]+):(\d{1,9})$")
-_ANNOUNCES = Pattern(r"^error: |(?:^|[\s\[])[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)")
-_ONLY_REPORTS = Pattern(
+_STARTS_ERROR = Pattern(r"^error: |(?:^|[\s\[])[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::|$)")
+_WRAPPER_MESSAGE = Pattern(
     r"Error: (?:Command failed|The process '.*' failed with exit code|Process (?:\S+ )?exited with"
     r"|\d+ tests? failed|.* exited with (?:error |exit )?(?:code|status)\b"
     r"|(?:Build|Transform) failed with \d+ err)|Unable to compile TypeScript"
 )
-_ONLY_WARNS = Pattern(r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning: |^Trace\b")
+_WARNING_MESSAGE = Pattern(r"^(?:\(node:\d+\) (?:\[\w+\] )?)?\w*Warning: |^Trace\b")
 _NAMED_IN_BRACKETS = Pattern(r"^\[[A-Z]\w+\] \S")
-"""Astro's form, with hints and a place between the message and its stack."""
+"""Astro prints `[ErrorName] message`, with hints and a location between that and the stack."""
 _REJECTION = "UnhandledPromiseRejectionWarning"
-_REACH = 40
+_SEARCH_LINES = 40
 
 
 @reads(r"^at .*(?::\d+:\d+\)?|\(<anonymous>\))(?: \{)?$")
-def stack(lines: Lines, at: int) -> Iterator[Block]:
-    """Read from the first frame, since a message can say anything."""
-    if not is_frame(lines[at]):
+def stack(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a stack trace from its first frame, since the message above it can say anything."""
+    if not is_frame(lines[index]):
         return
-    stop = _stack_end(lines, at)
-    start = _message_start(lines, at)
+    stop = _stack_end(lines, index)
+    start = _message_start(lines, index)
     thrown = read_thrown(lines, start, stop)
     if thrown is None:
-        yield Block(Role.NOISE, lines[at], range(at, stop), tool="node")
+        yield Block(Role.NOISE, lines[index], range(index, stop), tool="node")
         return
     thrown = thrown._replace(end=stop)
     first = lines[start].text
-    if _ONLY_REPORTS.search(first):  # The child's output follows, and other formats read it.
+    if _WRAPPER_MESSAGE.search(first):  # The child's output follows, and other formats read it.
         yield Block(Role.WRAPPER, lines[start], range(start, start + 1), tool="node")
-        yield Block(Role.NOISE, lines[at], range(at, stop), tool="node")
+        yield Block(Role.NOISE, lines[index], range(index, stop), tool="node")
         return
-    warns = _REJECTION not in first and _ONLY_WARNS.match(first)
     after = text_at(lines, skip_blank(lines, stop))
-    tool = (
-        "deno" if first.startswith("error: Uncaught") else "bun" if after[:5] == "Bun v" else "node"
-    )
-    uncaught = tool != "node" or after.startswith("Node.js v")
-    if (place := _preamble(lines, start)) is not None:
-        thrown, start, uncaught = _with_preamble(thrown, lines[place:start]), place, True
-    labelled = find_back(lines, at, lambda line: line.text == "Location:", at - start)
-    if labelled is not None and (named := frame_in(Line(0, f"at {lines[labelled + 1].text}"))):
-        thrown = thrown._replace(frames=[named._replace(lines=()), *thrown.frames])
-    role = Role.FAILURE if uncaught else Role.WARNING if warns else Role.ERROR
-    unparsed = thrown.message.startswith("SyntaxError") and place is not None
-    yield thrown.block(role, start, tool, "compile" if unparsed else "exception")
+    if first.startswith("error: Uncaught"):
+        tool = "deno"
+    elif after.startswith("Bun v"):
+        tool = "bun"
+    else:
+        tool = "node"
+    is_uncaught = tool != "node" or after.startswith("Node.js v")
+    if (preamble := _preamble_start(lines, start)) is not None:
+        thrown = _with_preamble(thrown, lines[preamble:start])
+        start = preamble
+        is_uncaught = True
+    label = find_back(lines, index, lambda line: line.text == "Location:", index - start)
+    if label is not None and (location := frame_in(Line(0, f"at {lines[label + 1].text}"))):
+        thrown = thrown._replace(frames=[location._replace(lines=()), *thrown.frames])
+    if is_uncaught:
+        role = Role.FAILURE
+    elif _REJECTION not in first and _WARNING_MESSAGE.match(first):
+        role = Role.WARNING
+    else:
+        role = Role.ERROR
+    failed_to_compile = thrown.message.startswith("SyntaxError") and preamble is not None
+    yield thrown.to_block(role, start, tool, "compile" if failed_to_compile else "exception")
 
 
-def _stack_end(lines: Lines, at: int) -> int:
-    """After the frames, the properties in braces, and any causes."""
+def _stack_end(lines: Lines, index: int) -> int:
+    """Return the index after the frames, the properties in braces, and any causes."""
     while True:
-        at = block_end(lines, at, lambda line: not (is_frame(line) or is_omission(line.text)))
-        if lines[at - 1].text.endswith("{"):
-            return _braces_end(lines, at)
-        cause = skip_blank(lines, at, 2)
+        index = block_end(lines, index, lambda line: not (is_frame(line) or is_omission(line.text)))
+        if lines[index - 1].text.endswith("{"):
+            return _braces_end(lines, index)
+        cause = skip_blank(lines, index, 2)
         if not text_at(lines, cause).startswith("Caused by: "):
-            return at
-        at = cause + 1
+            return index
+        index = cause + 1
 
 
 def _braces_end(lines: Lines, start: int) -> int:
     depth = 1
     stop = min(len(lines), start + 400)
-    for at in range(start, stop):
-        text = lines[at].text
-        if text.startswith("Node.js v") or lines[at].marked or (not text and depth == 1):
-            return at
-        depth += text.endswith("{") - text.startswith("}")
+    for index in range(start, stop):
+        text = lines[index].text
+        if text.startswith("Node.js v") or lines[index].marked or (not text and depth == 1):
+            return index
+        if text.endswith("{"):
+            depth += 1
+        if text.startswith("}"):
+            depth -= 1
         if depth == 0:
-            return at + 1
+            return index + 1
     return stop
 
 
 def _message_start(lines: Lines, frame: int) -> int:
+    """Return the index at which the message above a stack begins, or `frame` if there is none."""
     nearest, skipped = None, 0
-    for at in range(frame - 1, max(frame - _REACH, 0) - 1, -1):
-        line = lines[at]
-        # A long message is looked for in its own report only.
+    for index in range(frame - 1, max(frame - _SEARCH_LINES, 0) - 1, -1):
+        line = lines[index]
+        # The search for the start of a long message must not run into the previous report.
         if is_frame(line) or (nearest is not None and (is_result(line) or counts_tests(line.text))):
             break
-        advises = "advice" in wording_of(line.text) and not _NAMED_IN_BRACKETS.search(line.text)
-        if not line.text or is_quoted(line.text) or advises:
-            skipped += bool(line.text)
+        if not line.text:
             continue
-        nearest = at if nearest is None else nearest
+        is_advice = "advice" in wording_of(line.text) and not _NAMED_IN_BRACKETS.search(line.text)
+        if is_advice or is_quoted(line.text):
+            skipped += 1
+            continue
+        if nearest is None:
+            nearest = index
         if lines[nearest].text == "Stack trace:" and _NAMED_IN_BRACKETS.search(line.text):
-            return at
-        named = NAMES_ERROR.match(line.text) and not _ends_other_stack(lines, at)
-        if _ANNOUNCES.search(line.text) and (frame - at - skipped < 4 or named):
-            return at
-    return frame if nearest is None or frame - nearest - skipped > 2 else nearest
+            return index
+        names_error = NAMES_ERROR.match(line.text) and not _ends_python_traceback(lines, index)
+        if _STARTS_ERROR.search(line.text) and (frame - index - skipped < 4 or names_error):
+            return index
+    if nearest is None or frame - nearest - skipped > 2:
+        return frame
+    return nearest
 
 
-def _ends_other_stack(lines: Lines, at: int) -> bool:
-    """Python names its exception below the frames."""
-    return find_back(lines, at, lambda line: line.text.startswith('File "'), 3) is not None
+def _ends_python_traceback(lines: Lines, index: int) -> bool:
+    """Whether the line is a Python exception, which is named below its frames."""
+    return find_back(lines, index, lambda line: line.text.startswith('File "'), 3) is not None
 
 
-def _preamble(lines: Lines, message: int) -> int | None:
-    """Above an uncaught error Node prints the place, its source and a caret."""
+def _preamble_start(lines: Lines, message: int) -> int | None:
+    """Return the start of the location, source and caret that precede an uncaught error, if any."""
     caret = find_back(lines, message, lambda line: line.text, 3)
     if caret is None or lines[caret].text.strip("^ "):
         return None
     return find_back(lines, caret, lambda line: _THROWN_AT.match(line.text), 3)
 
 
-def _with_preamble(thrown: Thrown, preamble: Lines) -> Thrown:
-    """The place matters for a syntax error, whose stack is the loader's."""
-    found = _THROWN_AT.match(preamble[0].text)
-    place = found and frame_in(Line(0, f"at {preamble[0].text}:1"))
+def _with_preamble(thrown: ThrownError, preamble: Lines) -> ThrownError:
+    """Add the preamble's location: first for a syntax error, whose stack is the loader's."""
+    match = _THROWN_AT.match(preamble[0].text)
+    place = match and frame_in(Line(0, f"at {preamble[0].text}:1"))
     if not place or place.library or len(preamble[1].text) > 200:
         return thrown
     frame = Frame(place.path, place.line)
@@ -132,25 +150,27 @@ def _with_preamble(thrown: Thrown, preamble: Lines) -> Thrown:
 
 
 @reads(r"^(?:Uncaught )?[\w.$]*(?:Error|Exception)(?: \[\w+\])?: ")
-def uncaught_without_stack(lines: Lines, at: int) -> Iterator[Block]:
-    """An uncaught error that is followed by no frames."""
-    place = _preamble(lines, at)
-    ahead = lines[at + 1 : at + _REACH] if place is not None else ()
-    if place is None or any(is_frame(line) or is_source_row(line.text) for line in ahead):
+def uncaught_without_stack(lines: Lines, index: int) -> Iterator[Block]:
+    """Read an uncaught error that no frames follow."""
+    preamble = _preamble_start(lines, index)
+    if preamble is None:
         return
-    if thrown := read_thrown(lines, at, at + 1):
-        yield _with_preamble(thrown, lines[place:at]).block(Role.FAILURE, place, "node")
+    below = lines[index + 1 : index + _SEARCH_LINES]
+    if any(is_frame(line) or is_source_row(line.text) for line in below):
+        return
+    if thrown := read_thrown(lines, index, index + 1):
+        yield _with_preamble(thrown, lines[preamble:index]).to_block(Role.FAILURE, preamble, "node")
 
 
 @reads(r"^<--- Last few GCs --->$|^FATAL ERROR: .*(?:out of memory|Allocation failed)")
-def heap_exhausted(lines: Lines, at: int) -> Iterator[Block]:
-    fatal = block_end(lines, at, lambda line: line.text.startswith("FATAL ERROR: "), 40)
+def heap_exhausted(lines: Lines, index: int) -> Iterator[Block]:
+    fatal = block_end(lines, index, lambda line: line.text.startswith("FATAL ERROR: "), 40)
     if not text_at(lines, fatal).startswith("FATAL ERROR: "):
         return
-    end = block_end(lines, fatal + 1, _leaves_native_stack, 100)
-    yield Block(Role.FAILURE, lines[fatal], range(at, end), [lines[fatal]], "resource", "node")
+    end = block_end(lines, fatal + 1, _ends_native_stack, 100)
+    yield Block(Role.FAILURE, lines[fatal], range(index, end), [lines[fatal]], "resource", "node")
 
 
-def _leaves_native_stack(line: Line) -> bool:
+def _ends_native_stack(line: Line) -> bool:
     numbered = line.text.partition(": ")[0].isdigit()
     return bool(line.text) and not numbered and not line.text.startswith("----- Native")

@@ -9,11 +9,11 @@ from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import SOURCE_FILE, is_frame, is_source_row
 from bot.diagnosis.tools.node.thrown import (
     NAMES_ERROR,
-    entries,
-    failed_test,
+    failed_test_block,
+    is_step_end,
     name_pattern,
     read_thrown,
-    step_ended,
+    report_entries,
 )
 
 _NODE_TITLE = Pattern(r"^✖ (.+) \([\d.]+ms\)(?: # (.*))?$")
@@ -26,24 +26,26 @@ _AVA_FAILED = ("✘ [fail]: ", "✖ ")
 
 
 @reads(r"^✖ \S.* \([\d.]+ms\)")
-def node_test(lines: Lines, at: int) -> Iterator[Block]:
-    found = _NODE_TITLE.match(lines[at].text)
-    if not found:
+def node_test(lines: Lines, index: int) -> Iterator[Block]:
+    match = _NODE_TITLE.match(lines[index].text)
+    if not match:
         return
-    stop = block_end(lines, at + 1, lambda n: n.text.startswith(_NODE_NEXT) or step_ended(n))
-    place = _NODE_PLACE.match(text_at(lines, at - 1))
-    block = failed_test(lines, range(at, at + 1), stop, "node:test", found[1])
-    if found[2]:  # A test that is marked as to do.
+    stop = block_end(
+        lines, index + 1, lambda line: line.text.startswith(_NODE_NEXT) or is_step_end(line)
+    )
+    place = _NODE_PLACE.match(text_at(lines, index - 1))
+    block = failed_test_block(lines, range(index, index + 1), stop, "node:test", match[1])
+    if match[2]:  # The test is marked as "todo", so its failure does not count.
         block = block._replace(role=Role.NOISE)
-    elif block.headline is lines[at] or block.headline.text == "'test failed'":
-        # A suite or a file, or a test whose error is printed at the end.
-        block = block._replace(role=Role.WRAPPER, headline=lines[at], message=None, test=None)
+    elif block.headline is lines[index] or block.headline.text == "'test failed'":
+        # This is a suite, a file, or a test whose error is printed at the end of the run.
+        block = block._replace(role=Role.WRAPPER, headline=lines[index], message=None, test=None)
     if place:
-        words = ("node", "--test", f"--test-name-pattern={name_pattern(found[1])}")
+        words = ("node", "--test", f"--test-name-pattern={name_pattern(match[1])}")
         # Older versions print each failure twice, and only the second says where the test is.
         has_place = any(not frame.library for frame in block.frames)
         block = block._replace(
-            span=range(at - 1, block.span.stop),
+            span=range(index - 1, block.span.stop),
             frames=block.frames if has_place else [Frame(place[1], int(place[2]))],
             reproduce=command(*words, then=place[1]),
         )
@@ -51,20 +53,22 @@ def node_test(lines: Lines, at: int) -> Iterator[Block]:
 
 
 @reads(r" => \S+\.[cm]?[jt]sx?:\d+:\d+$")
-def deno_test(lines: Lines, at: int) -> Iterator[Block]:
-    found = _DENO_TITLE.match(lines[at].text)
-    if not found:
+def deno_test(lines: Lines, index: int) -> Iterator[Block]:
+    match = _DENO_TITLE.match(lines[index].text)
+    if not match:
         return
-    if not text_at(lines, at + 1).startswith("error: "):
-        yield Block(Role.SUMMARY, lines[at], range(at, at + 1), (), "test", "deno", found[1])
+    if not text_at(lines, index + 1).startswith("error: "):
+        yield Block(
+            Role.SUMMARY, lines[index], range(index, index + 1), (), "test", "deno", match[1]
+        )
         return
-    stop = block_end(lines, at + 1, lambda line: line.text == "FAILURES" or _is_deno_title(line))
-    block = failed_test(lines, range(at, at + 1), stop, "deno", found[1])
+    stop = block_end(lines, index + 1, lambda line: line.text == "FAILURES" or _is_deno_title(line))
+    block = failed_test_block(lines, range(index, index + 1), stop, "deno", match[1])
     # Deno's filter sees only tests, and not the steps within them.
-    test = found[1].partition(" ... ")[0]
+    test = match[1].partition(" ... ")[0]
     yield block._replace(
-        frames=[*block.frames, Frame(found[2], int(found[3]))],
-        reproduce=command("deno", "test", f"--filter={test}", then=found[2]),
+        frames=[*block.frames, Frame(match[2], int(match[3]))],
+        reproduce=command("deno", "test", f"--filter={test}", then=match[2]),
     )
 
 
@@ -73,29 +77,33 @@ def _is_deno_title(line: Line) -> bool:
 
 
 @reads(r"^\(fail\) ")
-def bun_test(lines: Lines, at: int) -> Iterator[Block]:
-    """Bun names the test after its error."""
-    found = _BUN_TITLE.match(lines[at].text)
-    if not found:
+def bun_test(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a failed Bun test. Bun prints the test's name below its error."""
+    match = _BUN_TITLE.match(lines[index].text)
+    if not match:
         return
-    start = find_back(lines, at, _begins_bun_error, 150)
-    is_error = start is not None and not lines[start].text.startswith("(")
-    thrown = read_thrown(lines, start, at) if start is not None and is_error else None
+    start = find_back(lines, index, _begins_bun_error, 150)
+    thrown = None
+    if start is not None and not lines[start].text.startswith("("):
+        thrown = read_thrown(lines, start, index)
     if start is None or thrown is None:
-        end = at + 1 + text_at(lines, at + 1).startswith("^ ")
-        role = Role.FAILURE if end > at + 1 else Role.SUMMARY
-        yield Block(role, lines[end - 1], range(at, end), (), "test", "bun", found[1])
+        if text_at(lines, index + 1).startswith("^ "):
+            role, end = Role.FAILURE, index + 2
+        else:
+            role, end = Role.SUMMARY, index + 1
+        yield Block(role, lines[end - 1], range(index, end), (), "test", "bun", match[1])
         return
-    source = find_back(lines, start - 1, lambda line: not is_source_row(line.text), 8)
-    first = start - 1 if source is None else source + 1
-    pointed = lines[start - 2 : start] if text_at(lines, start - 1) == "^" and start > 1 else ()
-    block = thrown._replace(end=at + 1).block(
-        Role.FAILURE, first if pointed else start, "bun", "test"
+    above_source = find_back(lines, start - 1, lambda line: not is_source_row(line.text), 8)
+    source_start = start - 1 if above_source is None else above_source + 1
+    has_caret = text_at(lines, start - 1) == "^" and start > 1
+    pointed = lines[start - 2 : start] if has_caret else ()
+    block = thrown._replace(end=index + 1).to_block(
+        Role.FAILURE, source_start if pointed else start, "bun", "test"
     )
     yield block._replace(
-        test=found[1],
-        shown=[*pointed, *block.shown, lines[at]],
-        reproduce=("bun", "test", "-t", name_pattern(found[1].rpartition(" > ")[2])),
+        test=match[1],
+        shown=[*pointed, *block.shown, lines[index]],
+        reproduce=("bun", "test", "-t", name_pattern(match[1].rpartition(" > ")[2])),
     )
 
 
@@ -105,10 +113,10 @@ def _begins_bun_error(line: Line) -> bool:
 
 
 @reads(r"^─$")
-def ava_failures(lines: Lines, at: int) -> Iterator[Block]:
-    """Between two short rules, each failure under the title that the progress line gave it."""
-    earlier = find_back(lines, at, lambda line: line.text == "─", 2_000)
-    progress = lines[max(at - 2_000, 0) if earlier is None else earlier : at]
+def ava_failures(lines: Lines, index: int) -> Iterator[Block]:
+    """Read AVA's failures, which stand between two `─` lines under their progress lines' titles."""
+    earlier = find_back(lines, index, lambda line: line.text == "─", 2_000)
+    progress = lines[max(index - 2_000, 0) if earlier is None else earlier : index]
     titles: set[str] = set()
     for line in progress:
         if line.text.startswith(_AVA_FAILED):
@@ -118,27 +126,32 @@ def ava_failures(lines: Lines, at: int) -> Iterator[Block]:
     def is_title(line: Line) -> bool:
         return line.text in titles
 
-    for start, stop in entries(lines, skip_blank(lines, at + 1), is_title, lambda n: n.text == "─"):
+    for start, stop in report_entries(
+        lines, skip_blank(lines, index + 1), is_title, lambda line: line.text == "─"
+    ):
         yield _ava_failure(lines, start, stop)
 
 
 def _ava_failure(lines: Lines, start: int, stop: int) -> Block:
     body = [line for line in lines[start + 1 : stop] if line.text]
-    place = next((found for line in body[:3] if (found := _AVA_PLACE.match(line.text))), None)
-    named = (n for n in range(start + 1, stop) if NAMES_ERROR.match(lines[n].text))
-    said = (
-        n
-        for n in range(start + 1, stop)
-        if lines[n].text[:1].isalpha()
-        and not (_AVA_PLACE.match(lines[n].text) or is_frame(lines[n]))
+    place = next((match for line in body[:3] if (match := _AVA_PLACE.match(line.text))), None)
+    indexes = range(start + 1, stop)
+    error_lines = (i for i in indexes if NAMES_ERROR.match(lines[i].text))
+    prose_lines = (
+        i
+        for i in indexes
+        if lines[i].text[:1].isalpha()
+        and not (_AVA_PLACE.match(lines[i].text) or is_frame(lines[i]))
     )
-    first = next(named, None) or next(said, stop)
+    first = next(error_lines, None) or next(prose_lines, stop)
     thrown = read_thrown(lines, first, stop)
     test = lines[start].text
     if thrown is None:
         return Block(Role.FAILURE, lines[start], range(start, stop), (), "test", "ava", test)
-    block = thrown.block(Role.FAILURE, start, "ava", "test")
-    frames = [*block.frames, *([Frame(place[1], int(place[2]))] if place else [])]
+    block = thrown.to_block(Role.FAILURE, start, "ava", "test")
+    frames = list(block.frames)
+    if place:
+        frames.append(Frame(place[1], int(place[2])))
     return block._replace(
         test=test,
         shown=[lines[start], *block.shown],

@@ -25,7 +25,7 @@ _ADVICE = Pattern(
     r"|If you need help|This is probably not|Note that you can also|This is a problem related"
     r"|Please include the following)"
 )
-# The output of an install script is relayed too. The first of these that occurs in it is the cause.
+# npm relays an install script's output too. The first of these patterns to occur marks the cause.
 _SCRIPT_CAUSES = (
     Pattern(r":\d+(?::\d+)?: (?:fatal )?error\b|\): (?:fatal )?error C\d+"),
     Pattern(r"^[\w.]*(?:Error|Exception)(?: \[\w+\])?: "),
@@ -43,47 +43,52 @@ _KINDS: dict[str, Kind] = {
 }
 
 
-class _Said(NamedTuple):
+class _NpmLine(NamedTuple):
+    """A line of npm's report, and its text without the `npm error` prefix."""
+
     line: Line
     text: str
 
 
 @reads(r"^npm (?:error|ERR!)")
-def npm_error(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at, lambda line: not line.text.startswith(_PREFIXES))
-    span = range(at, end)
-    said = [_Said(line, text) for line in lines[at:end] if (text := _relayed(line))]
-    code = next((one.text[5:] for one in said if one.text.startswith("code ")), "")
-    words = [one for one in said if not _FIELD.match(one.text)]
-    if not words or (not code and _ADVICE.match(words[0].text)):
-        yield Block(Role.NOISE, lines[at], span, tool="npm")
-    elif any(_SCRIPT_FAILED.match(one.text) for one in said):
-        yield _script_failure(words, span)
+def npm_error(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(lines, index, lambda line: not line.text.startswith(_PREFIXES))
+    span = range(index, end)
+    rows = [_NpmLine(line, text) for line in lines[index:end] if (text := _without_prefix(line))]
+    code = next((row.text[5:] for row in rows if row.text.startswith("code ")), "")
+    message = [row for row in rows if not _FIELD.match(row.text)]
+    if not message or (not code and _ADVICE.match(message[0].text)):
+        yield Block(Role.NOISE, lines[index], span, tool="npm")
+    elif any(_SCRIPT_FAILED.match(row.text) for row in rows):
+        yield _script_failure(message, span)
     else:
-        advice = next((n for n, one in enumerate(words) if n and _ADVICE.match(one.text)), None)
-        shown = [said[0].line, *(one.line for one in words[:advice][:12])]
-        details = [one.text for one in words if one.text.startswith((*_DETAILS, "peer "))][:3]
+        advice = next((i for i in range(1, len(message)) if _ADVICE.match(message[i].text)), None)
+        shown = [rows[0].line, *(row.line for row in message[:advice][:12])]
+        details = [row.text for row in message if row.text.startswith((*_DETAILS, "peer "))][:3]
         kind = _KINDS.get(code, "dependency")
-        block = Block(Role.FAILURE, words[0].line, span, in_order(shown), kind, "npm")
-        yield block._replace(message=words[0].text, identity=details)
+        block = Block(Role.FAILURE, message[0].line, span, in_order(shown), kind, "npm")
+        yield block._replace(message=message[0].text, identity=details)
 
 
-def _relayed(line: Line) -> str:
+def _without_prefix(line: Line) -> str:
     return line.text.removeprefix(_PREFIXES[0]).removeprefix(_PREFIXES[1]).strip()
 
 
-def _script_failure(words: list[_Said], span: range) -> Block:
-    ran = next((n for n, one in enumerate(words) if one.text.startswith("command ") and n), None)
-    output = [] if ran is None else words[ran + 1 :]
-    output = [one for one in output if not _SCRIPT_FAILED.match(one.text)]
-    causes = (
-        n for cause in _SCRIPT_CAUSES for n, one in enumerate(output) if cause.search(one.text)
-    )
-    at = next(causes, len(output) - 1)
+def _script_failure(message: list[_NpmLine], span: range) -> Block:
+    """Return the error in a failed script's output, or a wrapper if npm relays no output."""
+    command_rows = (i for i in range(1, len(message)) if message[i].text.startswith("command "))
+    command_index = next(command_rows, len(message))
+    output = [row for row in message[command_index + 1 :] if not _SCRIPT_FAILED.match(row.text)]
     if not output:
-        return Block(Role.WRAPPER, words[0].line, span, [one.line for one in words[:4]], tool="npm")
-    found = (frame_in(Line(one.line.number, one.text)) for one in output[at + 1 : at + 12])
-    frames: list[Frame] = [frame._replace(lines=()) for frame in found if frame]
-    shown = [one.line for one in (*words[ran : (ran or 0) + 1], *output[max(at - 3, 0) : at + 4])]
-    block = Block(Role.FAILURE, output[at].line, span, shown, "dependency", "npm", frames=frames)
-    return block._replace(message=output[at].text)
+        shown = [row.line for row in message[:4]]
+        return Block(Role.WRAPPER, message[0].line, span, shown, tool="npm")
+    causes = (
+        i for pattern in _SCRIPT_CAUSES for i, row in enumerate(output) if pattern.search(row.text)
+    )
+    cause = next(causes, len(output) - 1)
+    stack = (frame_in(Line(row.line.number, row.text)) for row in output[cause + 1 : cause + 12])
+    frames: list[Frame] = [frame._replace(lines=()) for frame in stack if frame]
+    around_cause = output[max(cause - 3, 0) : cause + 4]
+    shown = [row.line for row in (message[command_index], *around_cause)]
+    block = Block(Role.FAILURE, output[cause].line, span, shown, "dependency", "npm", frames=frames)
+    return block._replace(message=output[cause].text)

@@ -1,4 +1,4 @@
-"""A raised Python exception, and which of a chain says most about the failure."""
+"""Python exceptions, and the choice of the one in a chain that says most about the failure."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,7 +30,7 @@ _KINDS: dict[str, Kind] = {
     "PermissionError": "permission",
     "MemoryError": "resource",
 }
-_ONLY_REPORTS = Pattern(
+_WRAPPER_MESSAGE = Pattern(
     r"returned non-zero exit status|^SystemExit(?:: -?\d+)?$|ChildFailedError|RemoteTraceback"
     r"|RayTaskError|ProcessRaisedException|thrown from the Python worker|Trials did not complete"
     r"|^[\w.]+: (?:[Cc]ommand .* (?:failed with exit|exited with)|Error compiling objects"
@@ -38,122 +38,132 @@ _ONLY_REPORTS = Pattern(
     r"|Failed to import test module|Caught \w+ in )|[Ss]ee (?:the )?(?:\w+ )?above|look up to see"
     r"|^[\w.]+: \S+ failed!?$"
 )
-_MASKS = Pattern(r"(?:cannot|can't) pickle '?traceback|MaybeEncodingError: ")
-"""A worker could not send its exception to its parent."""
+_PICKLING_FAILED = Pattern(r"(?:cannot|can't) pickle '?traceback|MaybeEncodingError: ")
+"""Errors which say that a worker could not send its exception to its parent."""
 _HAS_WORDS = Pattern(r"[\pL\d]")
 
 
-class Said(NamedTuple):
+class ExceptionLine(NamedTuple):
     """A line of an exception's message, and its text without any gutter."""
 
     line: Line
     text: str
 
 
-class Raised(NamedTuple):
+class RaisedException(NamedTuple):
     """One exception of a chain."""
 
-    message: Sequence[Said]
-    """From the line that names the exception on. Empty where the log was cut before it."""
+    message: Sequence[ExceptionLine]
+    """The lines from the one that names the exception on. Empty if the log ends before it."""
     frames: Sequence[Frame]
-    """Outermost first, as Python prints them."""
+    """The frames, outermost first, as Python prints them."""
     statement: str = ""
-    """The source that raised."""
+    """The line of source that raised the exception."""
     explicit: bool = False
-    """It was raised `from` the exception before it."""
-    later: Lines = ()
-    """Lines that may go on with the message. Python does not mark where one ends."""
+    """Whether it was raised `from` the exception before it."""
+    continuation: Lines = ()
+    """Further lines that may continue the message. Python does not mark where a message ends."""
 
     @property
     def name(self) -> str:
         return self.message[0].text.partition(":")[0].rpartition(".")[2] if self.message else ""
 
     @property
-    def telling(self) -> Said:
-        """The first line, or the first with words after it where that is only the class's name."""
+    def headline(self) -> ExceptionLine:
+        """The message's first line or, if that only names the class, the next line with words."""
         first = self.message[0]
         name, _, rest = first.text.partition(":")
         if " " in name or _HAS_WORDS.search(rest):
             return first
-        later = (said for said in self.message[1:6] if _HAS_WORDS.search(said.text))
-        return next((said for said in later if not said.text.startswith("assert ")), first)
+        with_words = (part for part in self.message[1:6] if _HAS_WORDS.search(part.text))
+        return next((part for part in with_words if not part.text.startswith("assert ")), first)
 
     @property
     def detail(self) -> str:
-        said = self.telling
-        return said.text.partition(":")[2].strip() if said is self.message[0] else said.text
+        headline = self.headline
+        if headline is self.message[0]:
+            return headline.text.partition(":")[2].strip()
+        return headline.text
 
     @property
-    def only_reports(self) -> bool:
-        """It says that something else failed, and not why."""
-        return bool(self.message and _ONLY_REPORTS.search(self.message[0].text))
+    def is_wrapper(self) -> bool:
+        """Whether the exception says that something else failed, without saying why."""
+        return bool(self.message and _WRAPPER_MESSAGE.search(self.message[0].text))
 
 
-def most_informative(chain: Sequence[Raised]) -> Raised:
+def most_informative(chain: Sequence[RaisedException]) -> RaisedException:
     """Walk from the last exception towards the root cause, for as long as that tells more."""
-    chain = _unmasked(chain)
+    chain = _without_pickling_errors(chain)
     chosen = outer = chain[-1]
     for inner in reversed(chain[:-1]):
-        if chosen.only_reports or not (chosen.detail or chosen.statement.startswith("assert")):
-            chosen = inner if inner.detail or chosen.only_reports else chosen
+        if chosen.is_wrapper or not (chosen.detail or chosen.statement.startswith("assert")):
+            if inner.detail or chosen.is_wrapper:
+                chosen = inner
         elif outer.explicit and inner.message[0].text == chosen.message[0].text:
-            chosen = inner  # Raised again, as a pool does with its worker's exception.
+            chosen = inner  # It was raised again, as a pool does with its worker's exception.
         elif not (outer.explicit or outer.statement.startswith(_RAISES)):
             break  # The handler itself broke, or its fallback did.
-        elif _adds_to(inner, chosen):
+        elif _adds_information(inner, chosen):
             chosen = inner
         outer = inner
     return chosen
 
 
-def _unmasked(chain: Sequence[Raised]) -> Sequence[Raised]:
-    """Without the exceptions that came of reporting an earlier one."""
-    masks = (at for at in range(1, len(chain)) if _MASKS.search(chain[at].message[0].text))
-    return chain[: next(masks, len(chain))]
+def _without_pickling_errors(chain: Sequence[RaisedException]) -> Sequence[RaisedException]:
+    """Cut the chain before the first exception that came from reporting an earlier one."""
+    pickling_errors = (
+        index
+        for index in range(1, len(chain))
+        if _PICKLING_FAILED.search(chain[index].message[0].text)
+    )
+    return chain[: next(pickling_errors, len(chain))]
 
 
-def _adds_to(inner: Raised, outer: Raised) -> bool:
+def _adds_information(inner: RaisedException, outer: RaisedException) -> bool:
     return (
         bool(inner.detail)
         and inner.name not in _CONTROL_FLOW
-        and not inner.only_reports
+        and not inner.is_wrapper
         and inner.detail not in outer.detail
     )
 
 
-def _is_quoted(inner: Raised, outer: Raised) -> bool:
+def _is_quoted_by(inner: RaisedException, outer: RaisedException) -> bool:
     return len(inner.detail) > 10 and inner.detail in outer.detail
 
 
-def _worth_showing(message: Lines) -> list[Line]:
-    """The opening of a long message, and the later lines that give a reason."""
+def _lines_to_show(message: Lines) -> list[Line]:
+    """Return the opening of a long message, and the later lines that give a reason."""
     reasons = [line for line in message[SHOWN_MESSAGE_LINES:80] if worth_as_reason(line.text)]
     return [*message[:SHOWN_MESSAGE_LINES], *reasons[:SHOWN_REASONS]]
 
 
 def exception_block(
-    chain: Sequence[Raised], role: Role, span: range, above: Lines = (), tool: str = "python"
+    chain: Sequence[RaisedException],
+    role: Role,
+    span: range,
+    above: Lines = (),
+    tool: str = "python",
 ) -> Block:
-    """The block for a chain in which every exception has a message. `above` is shown too."""
-    chain = _unmasked(chain)
+    """Return the block for a chain in which every exception has a message, showing `above` too."""
+    chain = _without_pickling_errors(chain)
     chosen = most_informative(chain)
     others = [raised for raised in reversed(chain) if raised is not chosen]
     # An exception that quotes its cause is the better message, but the cause has the better place.
-    quoted = [raised for raised in others[:3] if _is_quoted(raised, chosen)]
-    by_depth = (*reversed(quoted), chosen, *(one for one in others[:3] if one not in quoted))
-    if not any(one.explicit or one.only_reports for one in chain):
-        by_depth = (
-            chain[-1],
-            *(one for one in by_depth if one is not chain[-1]),
-        )  # The rest were handled.
+    quoted = [raised for raised in others[:3] if _is_quoted_by(raised, chosen)]
+    unquoted = [raised for raised in others[:3] if raised not in quoted]
+    by_depth = [*reversed(quoted), chosen, *unquoted]
+    if not any(raised.explicit or raised.is_wrapper for raised in chain):
+        # All but the last exception were handled, so the last one's frames come first.
+        by_depth = [chain[-1], *(raised for raised in by_depth if raised is not chain[-1])]
     frames = [frame for raised in by_depth for frame in reversed(raised.frames)]
-    message = [said.line for said in chosen.message if said.text]
-    message = _worth_showing([*message, *chosen.later])
+    message = [part.line for part in chosen.message if part.text]
+    message = _lines_to_show([*message, *chosen.continuation])
     shown = [*above, *(line for frame in chosen.frames for line in frame.lines), *message]
     for raised in (*quoted, chain[-1]):
         shown += [line for frame in raised.frames for line in frame.lines]
-    shown += [raised.telling.line for raised in (*others[:2], *others[-1:])]
-    headline = chosen.telling
+    shown += [raised.headline.line for raised in (*others[:2], *others[-1:])]
+    headline = chosen.headline
     is_assertion = chosen.name in _ASSERTIONS or headline.text.startswith("assert ")
     return Block(
         role,

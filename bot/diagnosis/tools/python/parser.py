@@ -6,7 +6,7 @@ from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back,
 from bot.diagnosis.parse.spans import is_callers
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.tools.python.exceptions import Raised, exception_block, most_informative
+from bot.diagnosis.tools.python.exceptions import RaisedException, exception_block, most_informative
 from bot.diagnosis.tools.python.stack import FRAME, REASON_LABELS, is_header, read_traceback
 
 _CUT_FRAME = Pattern(r'", line \d+, in \S')
@@ -21,39 +21,42 @@ _RUNNING_TEST = Pattern(r"^(\S+\.py::[^\s\[]+(?:\[.*\])?) ")
 
 
 @reads(r'Traceback \(most recent call last\):?$|^File "[^"]+", line \d+(?:, in ?\S*)?$')
-def traceback(lines: Lines, at: int) -> Iterator[Block]:
-    read = read_traceback(lines, at)
-    chain = read.complete
+def traceback(lines: Lines, index: int) -> Iterator[Block]:
+    parsed = read_traceback(lines, index)
+    chain = parsed.complete
     if not chain:
-        yield from _cut_short(lines, at, read.end, read.chain[-1])
+        yield from _read_incomplete(lines, index, parsed.end, parsed.chain[-1])
         return
-    said = chain[-1].message[0].line.number
-    if at and lines[at - 1].text.startswith("Stack (most recent call last)"):
+    message_line = chain[-1].message[0].line
+    if index and lines[index - 1].text.startswith("Stack (most recent call last)"):
         # A logger printed the stack, and no exception ends it.
-        yield Block(
-            Role.NOISE, lines[at], range(at - 1, lines.index(chain[-1].message[0].line, at))
-        )
+        yield Block(Role.NOISE, lines[index], range(index - 1, lines.index(message_line, index)))
         return
-    if any(_WARNING.match(x.text) for x in lines[at : read.end] if 0 <= said - x.number <= 1):
+    if any(
+        _WARNING.match(line.text)
+        for line in lines[index : parsed.end]
+        if 0 <= message_line.number - line.number <= 1
+    ):
         # The stack was only printed, and a warning happened to follow it.
-        yield Block(Role.NOISE, lines[at], range(at, read.end))
+        yield Block(Role.NOISE, lines[index], range(index, parsed.end))
         return
-    start = at
-    if not is_header(lines[at].text):
-        cut = find_back(lines, at, lambda line: _CUT_FRAME.search(line.text), 3)
-        start = at if cut is None or lines[cut].text.startswith("File") else cut
-    above = lines[start:at]
-    role = _role(chain)
-    if role is Role.ERROR and _ended_main(chain, lines[read.end : read.end + _CLOSING_LINES]):
+    start = index
+    if not is_header(lines[index].text):
+        cut = find_back(lines, index, lambda line: _CUT_FRAME.search(line.text), 3)
+        if cut is not None and not lines[cut].text.startswith("File"):
+            start = cut
+    above = lines[start:index]
+    role = _role_of(chain)
+    if role is Role.ERROR and _ended_main(chain, lines[parsed.end : parsed.end + _CLOSING_LINES]):
         role = Role.FAILURE
-    if at and lines[at - 1].text.startswith(_IGNORED):
-        start, role = at - 1, Role.WARNING
-    yield exception_block(chain, role, range(start, read.end), above)
+    if index and lines[index - 1].text.startswith(_IGNORED):
+        start, role = index - 1, Role.WARNING
+    yield exception_block(chain, role, range(start, parsed.end), above)
 
 
-def _role(chain: list[Raised]) -> Role:
+def _role_of(chain: list[RaisedException]) -> Role:
     chosen = most_informative(chain)
-    if chosen.only_reports and not (len(chain) == 1 and _goes_on_to_reason(chosen)):
+    if chosen.is_wrapper and not (len(chain) == 1 and _continues_with_reason(chosen)):
         return Role.WRAPPER
     if chosen.name == "KeyboardInterrupt":
         return Role.ERROR
@@ -67,58 +70,64 @@ def _role(chain: list[Raised]) -> Role:
     return Role.FAILURE if uncaught else Role.ERROR
 
 
-def _goes_on_to_reason(raised: Raised) -> bool:
-    rest = [said.text for said in raised.message[1:]]
+def _continues_with_reason(raised: RaisedException) -> bool:
+    rest = [part.text for part in raised.message[1:]]
     announced = len(rest) == 1 and raised.detail.endswith(":")
     return announced or any(text.startswith(REASON_LABELS) for text in rest)
 
 
-def _ended_main(chain: list[Raised], below: Lines) -> bool:
-    """A framework that runs `main` leaves out its own frames, may add a remark, and exits."""
+def _ended_main(chain: list[RaisedException], below: Lines) -> bool:
+    """Whether the exception escaped from `main` and ended the program.
+
+    A framework that runs `main` leaves out its own frames, may add a remark, and exits.
+    """
     from_main = any(frame.function == "main" for frame in chain[-1].frames[:1])
     interrupted = chain[-1].name == "KeyboardInterrupt"
     exits = any(line.marked and is_callers(line.text) for line in below)
     return from_main and exits and not interrupted
 
 
-def _cut_short(lines: Lines, at: int, end: int, raised: Raised) -> Iterator[Block]:
-    """Frames with no exception: a stack that was only printed, or a log that was cut."""
+def _read_incomplete(
+    lines: Lines, index: int, end: int, raised: RaisedException
+) -> Iterator[Block]:
+    """Read frames with no exception: a stack that was only printed, or a truncated log."""
     if not raised.frames:
-        headers = block_end(lines, at + 1, lambda line: not is_header(line.text))
-        yield Block(Role.NOISE, lines[at], range(at, max(headers, end)))
+        headers = block_end(lines, index + 1, lambda line: not is_header(line.text))
+        yield Block(Role.NOISE, lines[index], range(index, max(headers, end)))
         return
     # Starlark imitates the frames, with a column, and has messages of its own.
     if ", column " in raised.frames[0].lines[0].text:
         return
-    role = Role.ERROR if is_header(lines[at].text) else Role.NOISE
+    role = Role.ERROR if is_header(lines[index].text) else Role.NOISE
     frames = raised.frames[::-1]
     headline = frames[0].lines[0]
-    yield Block(role, headline, range(at, end), kind="exception", tool="python", frames=frames)
+    yield Block(role, headline, range(index, end), kind="exception", tool="python", frames=frames)
 
 
 @reads(r"Fatal Python error: |Windows fatal exception: |^Timeout \(\d+:\d\d:\d\d[.\d]*\)!$")
-def faulthandler(lines: Lines, at: int) -> Iterator[Block]:
-    end = block_end(lines, at + 1, _ends_dump)
+def faulthandler(lines: Lines, index: int) -> Iterator[Block]:
+    end = block_end(lines, index + 1, _ends_dump)
     threads: list[list[Frame]] = []
     current = -1  # The main thread is printed last.
-    for line in lines[at + 1 : end]:
+    for line in lines[index + 1 : end]:
         if line.text.startswith(_THREAD):
-            current = len(threads) if line.text.startswith("Current") else current
+            if line.text.startswith("Current"):
+                current = len(threads)
             threads.append([])
-        elif threads and (found := FRAME.match(line.text)):
-            path = found[1]
-            threads[-1].append(Frame(path, int(found[2]), found[3], [line], path.startswith("<")))
+        elif threads and (match := FRAME.match(line.text)):
+            path = match[1]
+            threads[-1].append(Frame(path, int(match[2]), match[3], [line], path.startswith("<")))
     frames = threads[current] if threads else []
-    text = lines[at].text
+    text = lines[index].text
     timed_out = text.startswith("Timeout")
     running = _RUNNING_TEST.match(text)
     # Windows reports exceptions that the process goes on to handle, and a time-out may only warn.
     survivable = timed_out or "exception: code 0x" in text
     yield Block(
         Role.ERROR if survivable else Role.FAILURE,
-        lines[at],
-        range(at, end),
-        [lines[at], *(frame.lines[0] for frame in frames)],
+        lines[index],
+        range(index, end),
+        [lines[index], *(frame.lines[0] for frame in frames)],
         kind="timeout" if timed_out else "exception",
         tool="python",
         test=running[1] if running else None,

@@ -1,4 +1,4 @@
-"""RSpec."""
+"""RSpec's failed, pending and retried examples, and its list of commands to rerun them."""
 
 from collections.abc import Iterator
 
@@ -25,68 +25,71 @@ _BARE_CLASS = Pattern(r"(?:\d+\.\d+\) )?[A-Z]\w*(?:::\w+)*:$")
 _EXAMPLE_ASIDE = Pattern(r"# |\(compared using |Shared Example Group:")
 
 
-def _example(lines: Lines, at: int, test: str | None) -> Iterator[Block]:
-    stop = until(lines, at + 1, _EXAMPLE_STOP, 1000)
-    end = past_last(lines, at, stop, _EXAMPLE_FRAME) or stop
-    body = lines[at + 1 : end]
-    said = without(body, _EXAMPLE_ASIDE)
-    statement = first(said, _EXAMPLE_STATEMENT)
-    below = said[said.index(statement) + 1 :] if statement else said
+def _read_example(lines: Lines, index: int, test: str | None) -> Iterator[Block]:
+    stop = until(lines, index + 1, _EXAMPLE_STOP, 1000)
+    end = past_last(lines, index, stop, _EXAMPLE_FRAME) or stop
+    body = lines[index + 1 : end]
+    message = without(body, _EXAMPLE_ASIDE)
+    statement = first(message, _EXAMPLE_STATEMENT)
+    below = message[message.index(statement) + 1 :] if statement else message
     raised = first(below[:8], _BARE_CLASS)
     if raised and raised is not below[-1]:
         headline = below[below.index(raised) + 1]
         identity = [raised.text]
     else:
-        explained = next((line for line in below if line.text.lower().startswith("expected")), None)
-        headline = explained or (below or said or [lines[at]])[0]
+        expectation = next(
+            (line for line in below if line.text.lower().startswith("expected")), None
+        )
+        headline = expectation or (below or message or [lines[index]])[0]
         if statement and not statement.text.endswith(":") and headline.text.startswith("expected:"):
             headline = statement
-        identity = texts(said[:6])
+        identity = texts(message[:6])
     frames = [frame for line in body if (frame := frame_in(line))]
     spec = next((frame for frame in frames[::-1] if frame.path.endswith("_spec.rb")), None)
+    reproduce: tuple[str, ...] = ()
+    if spec and test:
+        reproduce = ("bundle", "exec", "rspec", f"{argument(spec.path)}:{spec.line}")
     yield Block(
         Role.FAILURE,
         headline,
-        range(at, end),
+        range(index, end),
         kind="test" if test else "exception",
         tool="rspec",
         test=test,
         frames=frames,
         identity=identity,
-        reproduce=("bundle", "exec", "rspec", f"{argument(spec.path)}:{spec.line}")
-        if spec and test
-        else (),
+        reproduce=reproduce,
     )
 
 
 @reads(r"^\d+\) (?:\S+ |[^\s:]+$|\S+::)")
-def rspec_example(lines: Lines, at: int) -> Iterator[Block]:
-    below = text_at(lines, at + 1)
+def rspec_example(lines: Lines, index: int) -> Iterator[Block]:
+    below = text_at(lines, index + 1)
     if below.startswith(_EXAMPLE_BODY) and (not below.startswith("Got ") or " failure" in below):
-        yield from _example(lines, at, lines[at].text.partition(" ")[2])
+        yield from _read_example(lines, index, lines[index].text.partition(" ")[2])
 
 
 @reads(r"^An error occurred (?:while loading |in an? `)")
-def rspec_outside_examples(lines: Lines, at: int) -> Iterator[Block]:
-    if first(lines[at + 1 : at + 7], _EXAMPLE_STATEMENT):
-        yield from _example(lines, at, None)
+def rspec_outside_examples(lines: Lines, index: int) -> Iterator[Block]:
+    if first(lines[index + 1 : index + 7], _EXAMPLE_STATEMENT):
+        yield from _read_example(lines, index, None)
 
 
 _PENDING_STOP = Pattern(r"Failures:$|Finished in |Top \d+ |Pending:")
 
 
 @reads(r"^Pending:(?:$| \(Failures listed here)")
-def rspec_pending(lines: Lines, at: int) -> Iterator[Block]:
-    end = until(lines, at + 1, _PENDING_STOP, 2000)
+def rspec_pending(lines: Lines, index: int) -> Iterator[Block]:
+    end = until(lines, index + 1, _PENDING_STOP, 2000)
     if _PENDING_STOP.match(text_at(lines, end)):
-        yield noise(lines, at, end)
+        yield noise(lines, index, end)
 
 
 @reads(r"^(?:rspec|cucumber) (?:-p \S+ )?'?\S+[:\[][\d:]+\]?'? # ")
-def rerun_command(lines: Lines, at: int) -> Iterator[Block]:
-    command, _, name = lines[at].text.partition(" # ")
+def rerun_command(lines: Lines, index: int) -> Iterator[Block]:
+    command, _, name = lines[index].text.partition(" # ")
     tool, test = command.partition(" ")[0], name.removeprefix("Scenario: ")
-    yield Block(Role.SUMMARY, lines[at], range(at, at + 1), (), "test", tool, test)
+    yield Block(Role.SUMMARY, lines[index], range(index, index + 1), (), "test", tool, test)
 
 
 _FIRST_TRY = "1st Try error in "
@@ -99,18 +102,18 @@ def _is_totals(text: str) -> bool:
 
 
 @reads(r"^(?:1st Try error in |RSpec::Retry: 2nd try )\S+:\d+")
-def rspec_retry(lines: Lines, at: int) -> Iterator[Block]:
-    """An example that was tried again has passed, unless the list at the end holds it."""
-    text = lines[at].text
+def rspec_retry(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a retried example, which passed unless the list of failures at the end holds it."""
+    text = lines[index].text
     place = text.removeprefix(_FIRST_TRY).removeprefix(_RETRY).partition(" ")[0].rstrip(":")
-    totals = block_end(lines, at + 1, lambda x: x.text == text or _is_totals(x.text))
+    totals = block_end(lines, index + 1, lambda line: line.text == text or _is_totals(line.text))
     if not _is_totals(text_at(lines, totals)):
         return
-    listed = [x.text for x in lines[totals : totals + 500] if x.text.startswith("rspec ")]
-    # An example that is listed by its index cannot be told from one that is named by its line.
-    failed = any(one.startswith(f"rspec {place} ") or "]" in one.split()[1] for one in listed)
-    end = block_end(lines, at, lambda line: line.text.startswith(_RETRY), 12)
-    end = end + 1 if text_at(lines, end).startswith(_RETRY) else at + 1
-    headline = next((line for line in lines[at + 1 : end - 1] if line.text), lines[at])
+    listed = [line.text for line in lines[totals : totals + 500] if line.text.startswith("rspec ")]
+    # An example that is listed by index (`spec.rb[1:2]`) may be this one, which is named by line.
+    failed = any(row.startswith(f"rspec {place} ") or "]" in row.split()[1] for row in listed)
+    end = block_end(lines, index, lambda line: line.text.startswith(_RETRY), 12)
+    end = end + 1 if text_at(lines, end).startswith(_RETRY) else index + 1
+    headline = next((line for line in lines[index + 1 : end - 1] if line.text), lines[index])
     role = Role.NOISE if failed else Role.FLAKY
-    yield Block(role, headline, range(at, end), kind="test", tool="rspec", test=place)
+    yield Block(role, headline, range(index, end), kind="test", tool="rspec", test=place)

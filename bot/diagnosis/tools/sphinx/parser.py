@@ -18,71 +18,75 @@ _STARTS = ("Running Sphinx", "build finished with", "Aborted with ", "INFO    - 
 _CRASH_END = ("The full traceback has been saved", "Running Sphinx")
 
 
-def _sphinx_message(lines: Lines, at: int, role: Role) -> Block | None:
-    found = _SPHINX.match(lines[at].text)
-    if not found:
+def _sphinx_message(lines: Lines, index: int, role: Role) -> Block | None:
+    match = _SPHINX.match(lines[index].text)
+    if not match:
         return None
     # A docstring's lines are counted from its own start.
-    frames = [Frame(found[1], None if found[2] else number(found[3]))] if found[1] else []
-    span = range(at, at + 1)
-    return Block(role, lines[at], span, (), "lint", "sphinx", frames=frames, message=found[4])
+    frames = [Frame(match[1], None if match[2] else number(match[3]))] if match[1] else []
+    span = range(index, index + 1)
+    return Block(role, lines[index], span, (), "lint", "sphinx", frames=frames, message=match[4])
 
 
-def _mkdocs_message(lines: Lines, at: int) -> Block | None:
-    found = _MKDOCS.match(lines[at].text)
-    if not found:
+def _mkdocs_message(lines: Lines, index: int) -> Block | None:
+    match = _MKDOCS.match(lines[index].text)
+    if not match:
         return None
-    frames = [Frame(found[2])] if found[2] else []
-    span = range(at, at + 1)
-    return Block(Role.FAILURE, lines[at], span, (), "lint", "mkdocs", None, frames, found[1])
+    frames = [Frame(match[2])] if match[2] else []
+    span = range(index, index + 1)
+    return Block(Role.FAILURE, lines[index], span, (), "lint", "mkdocs", None, frames, match[1])
 
 
 @reads(r"^\S+(?:\.(?:rst|md|txt|ipynb)|:docstring of \S+):(?:\d*:)? (?:WARNING|ERROR|CRITICAL): ")
-def sphinx_message(lines: Lines, at: int) -> Iterator[Block]:
-    """Sphinx goes on after what it calls an error, too."""
-    if block := _sphinx_message(lines, at, Role.WARNING):
+def sphinx_message(lines: Lines, index: int) -> Iterator[Block]:
+    """Read a message as a warning, since Sphinx continues even after what it calls an error."""
+    if block := _sphinx_message(lines, index, Role.WARNING):
         yield block
 
 
 @reads(r"^build finished with problems|^Aborted with \d+ .* in strict mode")
-def strict_build(lines: Lines, at: int) -> Iterator[Block]:
-    """The last line says that the warnings above it were fatal."""
-    is_sphinx = lines[at].text.startswith("build")
-    found = []
-    for above in range(at - 1, max(at - MAX_BLOCK_LINES, 0) - 1, -1):
+def strict_build(lines: Lines, index: int) -> Iterator[Block]:
+    """Read the warnings above a closing line which says that they were fatal."""
+    is_sphinx = lines[index].text.startswith("build")
+    blocks = []
+    for above in range(index - 1, max(index - MAX_BLOCK_LINES, 0) - 1, -1):
         text = lines[above].text
         if text.startswith(_STARTS):
             break
         if "WARNING" in text or "ERROR" in text or "CRITICAL" in text:
-            found.append(
+            blocks.append(
                 _sphinx_message(lines, above, Role.FAILURE)
                 if is_sphinx
                 else _mkdocs_message(lines, above)
             )
-    yield from filter(None, reversed(found))
+    yield from filter(None, reversed(blocks))
     tool = "sphinx" if is_sphinx else "mkdocs"
-    yield Block(Role.WRAPPER, lines[at], range(at, at + 1), kind="lint", tool=tool)
+    yield Block(Role.WRAPPER, lines[index], range(index, index + 1), kind="lint", tool=tool)
 
 
 @reads(
     r"^(?:Warning, treated as error|(?:Extension|Configuration|Theme|Application|Sphinx|Notebook)"
     r" error(?: \([\w.]+\))?)[:!]$"
 )
-def sphinx_crash(lines: Lines, at: int) -> Iterator[Block]:
-    if lines[at].text.endswith("!"):  # Since 8.2, a long report that ends in a traceback.
-        ends = (*_CRASH_END, lines[at].text)
-        end = block_end(lines, at + 1, lambda n: n.text.startswith(ends) or n.marked, 300)
-        first = block_end(lines, at, lambda line: line.text.startswith('File "'), end - at)
+def sphinx_crash(lines: Lines, index: int) -> Iterator[Block]:
+    if lines[index].text.endswith("!"):  # Since 8.2 a long report follows, ending in a traceback.
+        ends = (*_CRASH_END, lines[index].text)
+        end = block_end(
+            lines, index + 1, lambda line: line.text.startswith(ends) or line.marked, 300
+        )
+        first = block_end(lines, index, lambda line: line.text.startswith('File "'), end - index)
         if chain := read_traceback(lines, first, end).complete:
-            block = exception_block(chain, Role.FAILURE, range(at, end), [lines[at]], "sphinx")
+            block = exception_block(
+                chain, Role.FAILURE, range(index, end), [lines[index]], "sphinx"
+            )
             yield block
         return
-    below = skip_blank(lines, at + 1)
+    below = skip_blank(lines, index + 1)
     text = text_at(lines, below)
     if not text:
         return
-    span = range(at, below + 1)
-    if lines[at].text.startswith("Warning"):
+    span = range(index, below + 1)
+    if lines[index].text.startswith("Warning"):
         path, _, rest = text.partition(":")
         line = rest.partition(":")[0]
         place = Frame(path, int(line) if line.isdecimal() and len(line) < 9 else None)

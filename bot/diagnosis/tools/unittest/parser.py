@@ -19,22 +19,28 @@ _CAPTURED = ("Stdout:", "Stderr:", "-------------------- >> begin captured")
 
 
 @reads(r"^(?:FAIL|ERROR)(?: \[[\d.]+s\])?: \S")
-def unittest_failure(lines: Lines, at: int) -> Iterator[Block]:
-    rule = block_end(lines, at + 1, lambda line: line.text.startswith(_DASHES), 3)
-    if rule >= min(len(lines), at + 4) or not at or not lines[at - 1].text.startswith("====="):
+def unittest_failure(lines: Lines, index: int) -> Iterator[Block]:
+    ruler = block_end(lines, index + 1, lambda line: line.text.startswith(_DASHES), 3)
+    if (
+        ruler >= min(len(lines), index + 4)
+        or not index
+        or not lines[index - 1].text.startswith("=====")
+    ):
         return
-    end = block_end(lines, rule + 1, lambda line: line.text in (_EQUALS, _DASHES) or line.marked)
-    stop = block_end(lines, rule + 1, lambda line: line.text.startswith(_CAPTURED), end - rule - 1)
-    start = block_end(lines, rule + 1, lambda line: is_header(line.text), stop - rule - 1)
-    chain = read_traceback(lines, start if start < stop else rule + 1, stop).complete
-    span = range(at - 1, end)
+    end = block_end(lines, ruler + 1, lambda line: line.text in (_EQUALS, _DASHES) or line.marked)
+    stop = block_end(
+        lines, ruler + 1, lambda line: line.text.startswith(_CAPTURED), end - ruler - 1
+    )
+    start = block_end(lines, ruler + 1, lambda line: is_header(line.text), stop - ruler - 1)
+    chain = read_traceback(lines, start if start < stop else ruler + 1, stop).complete
+    span = range(index - 1, end)
     if chain:
-        block = exception_block(chain, Role.FAILURE, span, [lines[at]], "unittest")
+        block = exception_block(chain, Role.FAILURE, span, [lines[index]], "unittest")
     else:
         block = Block(
-            Role.FAILURE, lines[at], span, lines[at : min(stop, at + 12)], tool="unittest"
+            Role.FAILURE, lines[index], span, lines[index : min(stop, index + 12)], tool="unittest"
         )
-    test = _test_name(lines[at].text)
+    test = _test_name(lines[index].text)
     yield block._replace(
         kind="test" if block.kind in ("exception", "other") else block.kind,
         test=test,
@@ -43,7 +49,7 @@ def unittest_failure(lines: Lines, at: int) -> Iterator[Block]:
 
 
 def _test_name(text: str) -> str:
-    title = found[1] if (found := _TITLE.match(text)) else text
+    title = match[1] if (match := _TITLE.match(text)) else text
     method = _METHOD.match(title)
     if not method:
         return title.partition(" ... ")[0]
@@ -57,35 +63,37 @@ def _test_name(text: str) -> str:
 
 
 @reads(r"^\w+ \([\w.]+\) \.\.\. (?:ok|FAIL|ERROR|skipped .*|expected failure)$")
-def unittest_verdict(lines: Lines, at: int) -> Iterator[Block]:
-    line = lines[at]
+def unittest_verdict(lines: Lines, index: int) -> Iterator[Block]:
+    line = lines[index]
     if line.text.endswith(("FAIL", "ERROR")):
         test = _test_name(line.text)
-        yield Block(Role.SUMMARY, line, range(at, at + 1), kind="test", tool="unittest", test=test)
+        yield Block(
+            Role.SUMMARY, line, range(index, index + 1), kind="test", tool="unittest", test=test
+        )
     else:
-        end = block_end(lines, at + 1, lambda later: not later.text.endswith(" ... ok"))
-        yield Block(Role.NOISE, line, range(at, end))
+        end = block_end(lines, index + 1, lambda later: not later.text.endswith(" ... ok"))
+        yield Block(Role.NOISE, line, range(index, end))
 
 
 @reads(r'^File "[^"]+", line (?:\d+|\?), in \S+$')
-def doctest_failure(lines: Lines, at: int) -> Iterator[Block]:
-    if at + 2 >= len(lines) or lines[at + 1].text != "Failed example:":
+def doctest_failure(lines: Lines, index: int) -> Iterator[Block]:
+    if index + 2 >= len(lines) or lines[index + 1].text != "Failed example:":
         return
-    found = _EXAMPLE.match(lines[at].text)
-    if not found:
+    match = _EXAMPLE.match(lines[index].text)
+    if not match:
         return
-    end = block_end(lines, at + 2, _ends_example, 60)
-    raised = block_end(lines, at + 2, lambda line: is_header(line.text), end - at - 2)
+    end = block_end(lines, index + 2, _ends_example, 60)
+    raised = block_end(lines, index + 2, lambda line: is_header(line.text), end - index - 2)
     chain = read_traceback(lines, raised, end).complete
     yield Block(
         Role.FAILURE,
-        chain[-1].telling.line if chain else lines[at + 2],
-        range(at, end),
+        chain[-1].headline.line if chain else lines[index + 2],
+        range(index, end),
         kind="test",
         tool="doctest",
-        test=found[3],
-        frames=[Frame(found[1], int(found[2]) if found[2] != "?" else None, found[3])],
-        identity=[lines[at + 2].text],
+        test=match[3],
+        frames=[Frame(match[1], int(match[2]) if match[2] != "?" else None, match[3])],
+        identity=[lines[index + 2].text],
     )
 
 
