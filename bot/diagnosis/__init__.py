@@ -1,4 +1,4 @@
-"""Log bytes in, a Diagnosis out. No network, database or GitHub types.
+"""Turn the bytes of a log into a Diagnosis. This package uses no network, database or GitHub types.
 
 >>> diagnose(b"Traceback (most recent call last):\\nKeyError: 'region'\\n").findings[0].headline
 "KeyError: 'region'"
@@ -33,8 +33,8 @@ from bot.diagnosis.read.reader import Log, LogReader, read_log
 from bot.diagnosis.steps.job import Job, JobStep
 
 # isort: split
-# Last, so that the reader's libraries load near the top of the stack. Deeper down, CPython 3.11
-# maps and unmaps a piece of stack for each of their calls.
+# This import comes last, so that the reader's libraries load near the top of the call stack. Deeper
+# down, CPython 3.11 maps and unmaps a chunk of stack memory for each of their calls.
 from bot.diagnosis.pipeline import diagnose
 
 if TYPE_CHECKING:
@@ -44,8 +44,9 @@ if TYPE_CHECKING:
     from bot.diagnosis.repository.snapshot import MAX_SOURCE_BYTES
     from bot.diagnosis.repository.versions import versions_in, with_upgrades, with_versions
 else:
-    # A log alone needs nothing of the repository, and start-up is most of a small log's time.
-    _IN_REPOSITORY = {
+    # These names are imported on first use: diagnosing a log alone does not need them, and start-up
+    # is most of the time that a small log takes.
+    _LAZY_NAMES_BY_MODULE = {
         "interface": ("files_wanted", "with_changes"),
         "diff": ("Diff",),
         "diff_reading": ("diff_of_files", "parse_diff"),
@@ -54,7 +55,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        for module, names in _IN_REPOSITORY.items():
+        for module, names in _LAZY_NAMES_BY_MODULE.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.repository.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,19 +2,19 @@
 
 
 class DiagnosisError(Exception):
-    """The base of them all."""
+    """The base class of all errors that `bot.diagnosis` raises."""
 
 
 class NotALogError(DiagnosisError):
-    """The input is empty, binary, damaged, or an error page saved in a log's place."""
+    """The input is empty, binary, damaged, or an error page that was saved instead of a log."""
 
 
 class LogTooLargeError(DiagnosisError):
-    """The input is past a stated limit."""
+    """The input exceeds a documented size limit."""
 
 
 class PatternError(DiagnosisError):
-    """A repository's own pattern is not valid RE2, or is past a limit."""
+    """A repository's own pattern is not valid RE2, or exceeds a limit."""
 
 
 class DiffError(DiagnosisError):

@@ -1,7 +1,7 @@
-"""What the tools' folders know, as the data that `make index` writes. Every stage may read it.
+"""Read `tools/index.json`, which `make index` writes from the tools' folders for all stages.
 
 A small log needs few of its rows, and parsing them all would take longer than its diagnosis. The
-file has one row to a line, so each is parsed when it is first asked for.
+file has one row per line, so each row is parsed when it is first asked for.
 """
 
 import json
@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class Lazy(Sequence[T]):
-    """A list whose items are each made, from their position, when they are first used."""
+class LazyList(Sequence[T]):
+    """A list whose items are each computed from their index when they are first used."""
 
     def __init__(self, size: int, make: Callable[[int], T]) -> None:
         self._size, self._item = size, cache(make)
@@ -22,24 +22,27 @@ class Lazy(Sequence[T]):
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, at: Any) -> Any:
-        return self._item(at)
+    def __getitem__(self, index: Any) -> Any:
+        return self._item(index)
 
     def __iter__(self) -> Iterator[T]:
         return map(self._item, range(self._size))
 
 
-class _Rows(Lazy[Any]):
+class _IndexRows(LazyList[Any]):
+    """The rows of one section of the index, parsed from JSON on demand."""
+
     def __init__(self, text: bytes) -> None:
         self._text = text
-        super().__init__(len(text) and text.count(b"\n") + 1, self._row)
+        row_count = text.count(b"\n") + 1 if text else 0
+        super().__init__(row_count, self._row)
 
     @cached_property
     def _lines(self) -> list[bytes]:
         return self._text.split(b",\n")
 
-    def _row(self, at: int) -> Any:
-        return json.loads(self._lines[at].decode())
+    def _row(self, index: int) -> Any:
+        return json.loads(self._lines[index].decode())
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._all)
@@ -52,9 +55,9 @@ class _Rows(Lazy[Any]):
 
 @cache
 def tool_index() -> Mapping[str, Sequence[Any]]:
-    """The rows of each section."""
+    """Return the rows of each section of the index, by the section's name."""
     path = os.path.join(os.path.dirname(__file__), "tools", "index.json")  # noqa: PTH118, PTH120
     with open(path, "rb") as file:  # noqa: PTH123  # pathlib and pkgutil load slowly
         text = file.read().replace(b"\r", b"")
     sections = (section.partition(b'": [\n') for section in text.split(b"\n]")[:-1])
-    return {name.partition(b'"')[2].decode(): _Rows(rows) for name, _, rows in sections}
+    return {name.partition(b'"')[2].decode(): _IndexRows(rows) for name, _, rows in sections}

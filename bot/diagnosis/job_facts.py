@@ -1,4 +1,4 @@
-"""What a job's log says of the job itself. It is kept, since the repository is read later."""
+"""Facts that a job's log gives about the job. They are stored, as the repository is read later."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -7,7 +7,7 @@ from typing import Any, Self
 MAX_STEPS = 100
 MAX_INPUTS = 40
 MAX_CHARS = 120
-"""Each text is cut here."""
+"""Each stored text is cut to this length."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,23 +15,23 @@ class LoggedStep:
     """A step as its header shows it. A composite action's children are steps here too."""
 
     title: str
-    """The action, or the script's first line. Empty for a failed step that has no header: the
-    job's set-up, a post step, or one that the runner could not start. Empty too for one
-    that stands for all the later jobs in the same file."""
+    """The action, or the script's first line. It is empty for a failed step that has no header:
+    the job's set-up, a post step, or a step that the runner could not start. It is also empty for
+    the entry that stands for all the later jobs in the same file."""
     log_line: int
     failed: bool = False
     inputs: tuple[str, ...] = ()
-    """Of a failed step, each as `name: value`. The runner prints no input that is empty."""
+    """A failed step's inputs, each as `name: value`. The runner does not print empty inputs."""
     empty_variables: tuple[str, ...] = ()
-    """Of a failed step, the names in its `env:` that have no value."""
+    """The names in a failed step's `env:` that have no value."""
     may_be_composite: bool = False
-    """It is an action that printed nothing itself, so the next steps may be its children."""
+    """Whether it is an action that printed nothing, so the next steps may be its children."""
     depth: int = 0
     """How many composite actions it is inside. Older runners do not say, and then it is 0."""
     script_lines: int = 0
-    """Of a failed step, how many lines its script had once the expressions were filled in."""
+    """How many lines a failed step's script had once the expressions were filled in."""
     errors: tuple[str, ...] = ()
-    """Of a step without a header, what the runner says that it could not set up."""
+    """For a step without a header, the runner's messages about what it could not set up."""
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -40,7 +40,7 @@ class LoggedStep:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobFacts:
-    """Whatever the log does not say is empty."""
+    """What a log says about its job. A field is empty if the log does not give it."""
 
     name: str = ""
     system: str = ""
@@ -48,21 +48,21 @@ class JobFacts:
     secret_source: str = ""
     """The runner's word for whose secrets the job got: `Actions`, `Dependabot` or `None`."""
     permissions: tuple[str, ...] = ()
-    """Those of `GITHUB_TOKEN`, as the runner prints them: `Contents: read`."""
+    """The permissions of `GITHUB_TOKEN`, as the runner prints them: `Contents: read`."""
     runtimes: tuple[str, ...] = ()
-    """Those that the job set up, each as `python 3.9.23`."""
+    """The runtimes that the job set up, each as `python 3.9.23`."""
     called_workflow: str = ""
     """The reusable workflow that the job is in, as `owner/repository/path`."""
     inputs: tuple[str, ...] = ()
-    """Of that workflow, each as `name: value`."""
+    """The inputs of the reusable workflow, each as `name: value`."""
     tests_merge: bool = False
-    """The job checked out a pull request's merge."""
+    """Whether the job checked out a pull request's merge commit."""
     has_all_steps: bool = False
-    """The log begins with the job's set-up, and `steps` leaves none out."""
+    """Whether the log begins with the job's set-up and `steps` leaves no step out."""
     steps: tuple[LoggedStep, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        """Defaults are left out, since the Action has to fit this into a comment."""
+        """Return the JSON form. It omits defaults, since the Action must fit it into a comment."""
         data = _without_defaults(self)
         return {**data, "steps": list(map(_without_defaults, self.steps))} if self.steps else data
 
@@ -72,7 +72,7 @@ class JobFacts:
         return cls(**_known_fields(cls, {**data, "steps": steps}))
 
     def step_at(self, log_line: int | None) -> LoggedStep | None:
-        """The step that printed this line. Without a line, the first that failed."""
+        """Return the step that printed this line or, if the line is None, the first failed step."""
         if log_line is None:
             return next((step for step in self.steps if step.failed), None)
         return next((step for step in reversed(self.steps) if step.log_line <= log_line), None)

@@ -1,4 +1,4 @@
-"""What a diagnosis is made of, and its JSON form."""
+"""The data types of a diagnosis, and their JSON form."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -19,14 +19,14 @@ ChangeReason = Literal[
 """The kind of fact that ties a change to a failure."""
 ChangeDetail = Literal[
     "added",  # `line`: the line is new.
-    "whole-file",  # `line`: the file is faulted as a whole, and this is its only edit.
+    "whole-file",  # `line`: the error is about the whole file, and this is its only edit.
     "brackets",  # `line`: the file does not compile, and this edit alone unbalances its brackets.
     "word",  # `line`: the error names a word that this line added, and lies elsewhere.
     "statement",  # `line`: another line of the statement that fails.
-    "setting",  # `line`: the message names the subject, a key or node of a file of settings.
+    "setting",  # `line`: the message names the subject, a key or node of a settings file.
     "declaration",  # `frame`: the line that declares the subject, which the failing line uses.
     "last-use",  # `frame`: the subject is reported as unused, and this edit removed its use.
-    "stack-line",  # `frame`: the very line of a frame.
+    "stack-line",  # `frame`: the changed line is exactly the line of a stack frame.
     "file",  # `symbol`, `rename`: the subject is a file.
     "text",  # `symbol`: a test expects a value that was replaced.
     "call",  # `symbol`: a test expects a call that was removed.
@@ -39,7 +39,7 @@ ChangeDetail = Literal[
     "import",  # `dependency`: the failing file imports the package.
     "bump",  # `dependency`: the pull request changes nothing but versions.
 ]
-"""Where a reason covers several facts."""
+"""The more specific fact, for a `ChangeReason` that covers several."""
 Kind = Literal[
     "test",
     "exception",
@@ -70,7 +70,7 @@ class Location:
 
 @dataclass(frozen=True, slots=True)
 class ExcerptLine:
-    """A line of the log, or, with no `log_line`, a remark of ours such as "… 5 library frames"."""
+    """A line of the log or, without `log_line`, whyred's own text such as "… 5 library frames"."""
 
     log_line: int | None
     text: str
@@ -87,7 +87,7 @@ class StackFrame:
 
 @dataclass(frozen=True, slots=True)
 class Totals:
-    """The test runners' own counts. A test that erred is counted as failed."""
+    """The test runners' own counts. A test that ended in an error is counted as failed."""
 
     failed: int
     passed: int
@@ -99,11 +99,11 @@ class ToolCount:
 
     tool: str
     tests: int = 0
-    """The distinct failed tests that the log names."""
+    """The number of distinct failed tests that the log names."""
     errors: int = 0
-    """By the tool's own totals, where it printed them."""
+    """The number of problems, taken from the tool's own totals if it printed them."""
     lesser: int = 0
-    """The warnings and infos among its failures."""
+    """The number of its failures that are only warnings or infos."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,16 +112,16 @@ class StepEnd:
 
     name: str | None = None
     command: str | None = None
-    """Its script. None for an action."""
+    """The step's script, or None if the step runs an action."""
     exit_code: int | None = None
     tail: tuple[ExcerptLine, ...] = ()
-    """Its last lines."""
+    """The step's last lines."""
     suspects: tuple[ExcerptLine, ...] = ()
     """Other lines that could be the cause, best first. No excerpt or tail holds them."""
     failed_tests: tuple[str, ...] = ()
-    """The first of all its failed tests, whether or not a finding names them."""
+    """The step's first few failed tests, whether or not a finding names them."""
     around: tuple[ExcerptLine, ...] = ()
-    """The lines near its first findings that no excerpt or tail holds, nearest first."""
+    """The lines near the step's first findings that no excerpt or tail holds, nearest first."""
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -134,23 +134,23 @@ class StepEnd:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """The line of the pull request that the evidence ties to a failure."""
+    """The changed line of the pull request that is tied to a failure."""
 
     path: str
     line: int
-    """In the new file. Of a file that was removed, or only renamed, it is 1."""
+    """The line number in the new file. It is 1 if the file was removed, or only renamed."""
     reason: ChangeReason
     hunk: tuple[str, ...] = ()
-    """The diff's lines there, each with its `+`, `-` or space. Where some are left out, a line
-    that begins with `…` says how many."""
+    """The diff's lines around the change, each with its `+`, `-` or space. Where some are left
+    out, a line that begins with `…` says how many."""
     detail: ChangeDetail | None = None
     subject: str = ""
     """The name, file, function, script or package that the fact is about."""
     before: str = ""
     after: str = ""
-    """The subject's name, value or version on each side. Empty where it has none."""
+    """The subject's name, value or version before and after the change. Empty if it has none."""
     uses: tuple[Location, ...] = ()
-    """Where a name or a file that is gone is still used."""
+    """The places that still use a name or a file that the change removed."""
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -179,11 +179,11 @@ class Upgrade:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    """One distinct cause. All of its text is redacted, but was written by strangers."""
+    """One distinct cause of a failure. All of its text is redacted, but is still untrusted."""
 
     headline: str
     message: str = ""
-    """The message whole and on one line, in the log's words. The headline, unless given."""
+    """The whole message on one line, in the log's words. It defaults to the headline."""
     origin: Origin = "log"
     log_line: int | None = None
     kind: Kind = "other"
@@ -194,21 +194,21 @@ class Finding:
     test: str | None = None
     location: Location | None = None
     hint: str | None = None
-    """Markdown when it is built in; a repository's own hint is a stranger's text."""
+    """Advice on the failure. A built-in hint is Markdown; a repository's hint is untrusted text."""
     hint_links: tuple[str, ...] = ()
-    """The addresses that the hint's author wrote. No other may become a link."""
+    """The URLs that the hint's author wrote. No other URL may be rendered as a link."""
     hint_checked: bool = False
-    """The hint comes from a look at the repository, and not from a rule."""
+    """Whether the hint comes from inspecting the repository, and not from a rule."""
     fingerprint: str
     excerpt: tuple[ExcerptLine, ...] = ()
     count: int = 1
     """How many failures (tests, or reported places) have this cause."""
     tests: tuple[str, ...] = ()
-    """The first of the tests that have this cause, `test` included."""
+    """The first few tests that have this cause, `test` included."""
     places: tuple[Location, ...] = ()
-    """The first of the places that have this cause, `location` included."""
+    """The first few places that have this cause, `location` included."""
     reproduce: str | None = None
-    """A POSIX shell command, safely quoted."""
+    """A safely quoted POSIX shell command that reproduces the failure."""
     rule: str | None = None
     """The id of the rule that recognised the message."""
     step_number: int | None = None
@@ -216,27 +216,27 @@ class Finding:
     step_line: int | None = None
     """The headline's line counted within its step, as GitHub's log links count."""
     exit_code_only: bool = False
-    """The log says nothing more specific than that the step failed."""
+    """Whether the log says nothing more specific than that the step failed."""
     assertion: bool = False
-    """A test's check did not hold. That says how the test failed, and is no error of its own."""
+    """Whether this is a failed assertion: it says how a test failed, and is no separate error."""
     frames: tuple[StackFrame, ...] = ()
-    """The first of the user's frames, deepest first."""
+    """The first few stack frames in the user's code, deepest first."""
     libraries: tuple[str, ...] = ()
     """The installed packages that the frames pass through, deepest first."""
     workflow: Location | None = None
-    """Where the failed step is written."""
+    """The place in the workflow file that defines the failed step."""
     change: Change | None = None
     leads: tuple[StackFrame, ...] = ()
-    """Changed functions that the failure is seen to reach, where no one change is established."""
+    """The changed functions that the failure reaches, if no single change is tied to it."""
     untouched: str | None = None
     """What the pull request leaves alone: the failing file, or `*.py` for all of its language."""
     versions: tuple[Version, ...] = ()
-    """Of the packages, actions and runtimes that the failure names, those that the log gives."""
+    """The versions that the log gives for the packages, actions and runtimes the failure names."""
     upgrades: tuple[Upgrade, ...] = ()
     patch: str | None = None
-    """A unified diff that mends this failure: printed by the log, or made from a checked fact."""
+    """A unified diff that fixes this failure: printed in the log, or made from a checked fact."""
     patch_made: bool = False
-    """whyred made the patch, and no tool printed it."""
+    """Whether whyred generated the patch, as opposed to a tool printing it."""
     fix: str | None = None
     """The command that makes `patch`, quoted like `reproduce`."""
 
@@ -245,7 +245,7 @@ class Finding:
             object.__setattr__(self, "message", self.headline)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self, dict_factory=_with_lists)
+        return asdict(self, dict_factory=_dict_with_lists)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -268,26 +268,27 @@ class Finding:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Diagnosis:
-    """What one job's log says. Findings come best first."""
+    """The result of diagnosing one job's log. The findings are ordered best first."""
 
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
     flaky_tests: tuple[str, ...] = ()
     omitted: int = 0
-    """Further distinct causes that were seen and are not among the findings."""
+    """The number of further distinct causes that were seen and are not among the findings."""
     gate: bool = False
-    """The failed step only checked the results of other jobs."""
+    """Whether the failed step only checked the results of other jobs."""
     notes: tuple[str, ...] = ()
-    """Sentences of ours about the reading, such as a limit that was reached."""
+    """whyred's own remarks on reading the log, such as that a limit was reached."""
     tests: Totals | None = None
-    """For the failed steps. None if no runner printed its totals."""
+    """The test totals of the failed steps, or None if no runner printed its totals."""
     counts: tuple[ToolCount, ...] = ()
-    """A tool is left out if part of a long step was only skimmed, and it printed no total."""
+    """How much each tool reported. A tool is left out if part of a long step was only skimmed
+    and the tool printed no total."""
     steps: tuple[StepEnd, ...] = ()
     """The steps that failed the job."""
     merged_head: str | None = None
     merged_into: str | None = None
-    """The job checked out a merge of the commit `merged_head` into this one. Both are full ids."""
+    """The commit into which the job's checkout merged `merged_head`. Both are full commit ids."""
     job: JobFacts = field(default_factory=JobFacts)
 
     def to_json(self) -> dict[str, Any]:
@@ -298,9 +299,9 @@ class Diagnosis:
             "omitted": self.omitted,
             "gate": self.gate,
             "notes": list(self.notes),
-            "tests": self.tests and asdict(self.tests),
+            "tests": asdict(self.tests) if self.tests else None,
             "counts": [asdict(count) for count in self.counts],
-            "steps": [asdict(step, dict_factory=_with_lists) for step in self.steps],
+            "steps": [asdict(step, dict_factory=_dict_with_lists) for step in self.steps],
             "merged_head": self.merged_head,
             "merged_into": self.merged_into,
             "job_facts": self.job.to_json(),
@@ -324,5 +325,5 @@ class Diagnosis:
         )
 
 
-def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+def _dict_with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}

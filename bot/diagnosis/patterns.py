@@ -16,25 +16,30 @@ T = TypeVar("T")
 
 
 class _LazyRe:
+    """A proxy for an `re.Pattern` that is compiled when one of its attributes is first used."""
+
     def __init__(self, source: str | bytes) -> None:
         self.pattern = source
 
     def __getattr__(self, name: str) -> Any:
-        found = getattr(re.compile(self.pattern), name)
-        setattr(self, name, found)
-        return found
+        attribute = getattr(re.compile(self.pattern), name)
+        setattr(self, name, attribute)
+        return attribute
 
 
 def lazy_re(source: AnyStr) -> re.Pattern[AnyStr]:
-    """A pattern of Python's own engine, compiled on first use. Its author must keep it linear."""
+    """Return an `re` pattern that is compiled on first use. The caller must keep it linear."""
     return cast("re.Pattern[AnyStr]", _LazyRe(source))
 
 
-_TOKEN = lazy_re(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?[\w-]+\)|[(|)]")
-"""Matches escapes and classes too, so that a bracket or a bar inside them is passed over."""
+_REGEX_TOKEN = lazy_re(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?[\w-]+\)|[(|)]")
+"""Matches the parentheses, bars and flags of a pattern. It matches escapes and character classes
+too, so that a parenthesis or a bar inside one is skipped."""
 
 
 class Match(Protocol):
+    """The part of RE2's match object that whyred uses."""
+
     def __getitem__(self, group: int | str) -> Any: ...
     def groups(self) -> tuple[Any, ...]: ...
     def groupdict(self) -> dict[str, Any]: ...
@@ -42,9 +47,12 @@ class Match(Protocol):
     def end(self, group: int = 0) -> int: ...
 
 
-def set_of(sources: Iterable[bytes], chosen: Any, *, anchored: bool = False) -> Any:
-    """Its `Match` gives the positions of the patterns that occur, in no order, or None."""
-    compiled = re2.Set.MatchSet(chosen) if anchored else re2.Set.SearchSet(chosen)
+def compile_set(sources: Iterable[bytes], settings: Any, *, anchored: bool = False) -> Any:
+    """Compile the patterns into one RE2 set.
+
+    The set's `Match` method returns the indexes of the matching patterns in no order, or None.
+    """
+    compiled = re2.Set.MatchSet(settings) if anchored else re2.Set.SearchSet(settings)
     for source in sources:
         compiled.Add(source)
     compiled.Compile()
@@ -52,53 +60,60 @@ def set_of(sources: Iterable[bytes], chosen: Any, *, anchored: bool = False) -> 
 
 
 def options(*, latin1: bool = False, max_mem: int = 8 << 20) -> Any:
-    chosen = re2.Options()
-    chosen.log_errors = False
-    chosen.max_mem = max_mem
+    settings = re2.Options()
+    settings.log_errors = False
+    settings.max_mem = max_mem
     if latin1:
-        chosen.encoding = re2.Options.Encoding.LATIN1
-    return chosen
+        settings.encoding = re2.Options.Encoding.LATIN1
+    return settings
 
 
 class Budget:
     """The CPU time that all of a repository's patterns may take on one log.
 
     RE2 is linear, but a valid pattern can be a thousand times slower than an ordinary one. Each
-    search earns what an ordinary one needs, so only slow patterns use the budget up.
+    search is credited the time that an ordinary one needs, so only slow patterns use the budget up.
     """
 
     SECONDS = 1.0
     FOR_REDACTION = 0.5
-    """Slow rules leave this much, so that they do not cost the report its text."""
+    """The seconds reserved for redaction, so that slow rules do not cost the report its text."""
     EARNED_BY_SEARCH, EARNED_BY_BYTE = 20e-6, 10e-9
 
     def __init__(self) -> None:
-        self._left = self.SECONDS
-        self._refused: set[bool] = set()
+        self._seconds_left = self.SECONDS
+        self._rules_ran_out = False
+        self._redaction_ran_out = False
 
     def run(self, search: Callable[[], T], size: int, *, redacts: bool = False) -> T | None:
-        """The result of searching `size` bytes, or None if there is no time left."""
-        floor = 0 if redacts else self.FOR_REDACTION
-        if self._left <= floor or redacts in self._refused:
-            self._refused.add(redacts)
+        """Run a search of `size` bytes and return its result, or None if there is no time left."""
+        reserve = 0 if redacts else self.FOR_REDACTION
+        ran_out = self._redaction_ran_out if redacts else self._rules_ran_out
+        if self._seconds_left <= reserve or ran_out:
+            if redacts:
+                self._redaction_ran_out = True
+            else:
+                self._rules_ran_out = True
             return None
         start = thread_time()
-        found = search()
+        result = search()
         earned = self.EARNED_BY_SEARCH + size * self.EARNED_BY_BYTE
-        self._left = max(floor, min(self._left + earned, self.SECONDS) - (thread_time() - start))
-        return found
+        available = min(self._seconds_left + earned, self.SECONDS)
+        self._seconds_left = max(reserve, available - (thread_time() - start))
+        return result
 
     def notes(self) -> Iterator[str]:
+        """Yield a note for the user on each kind of pattern that ran out of time."""
         slow = "The repository's patterns ran out of time"
         advice = "Wide counted repeats, such as `.{100}`, are the usual reason."
-        if False in self._refused:
+        if self._rules_ran_out:
             yield f"{slow}, so `rules` and `ignore` were not applied to the whole log. {advice}"
-        if True in self._refused:
+        if self._redaction_ran_out:
             yield f"{slow}, so the lines that `redact` could not check are withheld. {advice}"
 
 
 class Pattern:
-    """A pattern over one line of text. Declaring it costs nothing."""
+    """An RE2 pattern for one line of text. It is compiled on first use, so declaring it is free."""
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -108,20 +123,20 @@ class Pattern:
         return re2.compile(self.source, options())
 
     def match(self, text: str) -> Match | None:
-        found: Match | None = self._compiled.match(text)
-        return found
+        match: Match | None = self._compiled.match(text)
+        return match
 
     def search(self, text: str) -> Match | None:
-        found: Match | None = self._compiled.search(text)
-        return found
+        match: Match | None = self._compiled.search(text)
+        return match
 
     def finditer(self, text: str) -> Iterator[Match]:
-        found: Iterator[Match] = self._compiled.finditer(text)
-        return found
+        matches: Iterator[Match] = self._compiled.finditer(text)
+        return matches
 
     def sub(self, replacement: str | Callable[[Match], str], text: str) -> str:
         if isinstance(replacement, str) and not replacement.isascii():
-            # The binding garbles such a template, so it is taken literally.
+            # RE2's binding garbles a template that is not ASCII, so it is inserted literally.
             literal = replacement
             return self.sub(lambda _: literal, text)
         replaced: str = self._compiled.sub(replacement, text)
@@ -129,39 +144,45 @@ class Pattern:
 
 
 pattern_of = lru_cache(maxsize=1536)(Pattern)
-"""For patterns that are data, so that each is compiled once."""
+"""Return the cached Pattern for a source that comes from data, so that it is compiled only once."""
 
 
 class BytesPattern:
-    """A pattern over a chunk of many lines. Offsets into bytes are free; into text they are not."""
+    """An RE2 pattern for a chunk of many lines.
 
-    _text = False
-    """With this, the pattern is UTF-8; without, it matches single bytes."""
+    It searches bytes, because RE2 reports byte offsets and converting them for a `str` is costly.
+    """
+
+    _is_utf8 = False
+    """Whether the pattern matches UTF-8 characters. Otherwise it matches single bytes."""
 
     def __init__(self, source: bytes) -> None:
         self.source = source
 
     @cached_property
     def _compiled(self) -> Any:
-        chosen = options(latin1=not self._text, max_mem=32 << 20)
-        chosen.never_nl = True
-        chosen.never_capture = True
-        return re2.compile(self.source, chosen)
+        settings = options(latin1=not self._is_utf8, max_mem=32 << 20)
+        settings.never_nl = True
+        settings.never_capture = True
+        return re2.compile(self.source, settings)
 
     def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
-        found: Match | None = self._compiled.search(data, start, end)
-        return found
+        match: Match | None = self._compiled.search(data, start, end)
+        return match
 
     def finditer(self, data: bytes, end: int, start: int = 0) -> Iterator[Match]:
-        found: Iterator[Match] = self._compiled.finditer(data, start, end)
-        return found
+        matches: Iterator[Match] = self._compiled.finditer(data, start, end)
+        return matches
 
 
 class OwnBytesPattern(BytesPattern):
-    """A repository's. RE2 cannot be interrupted, so it is given a few lines at a time."""
+    """A repository's own pattern, which runs within a time budget.
 
-    _text = True
-    _AT_A_TIME = 4 << 10
+    RE2 cannot be interrupted, so it is given a few lines at a time.
+    """
+
+    _is_utf8 = True
+    _BYTES_PER_SEARCH = 4 << 10
 
     def __init__(self, source: str, budget: Budget) -> None:
         super().__init__(source.encode())
@@ -170,41 +191,50 @@ class OwnBytesPattern(BytesPattern):
     def search(self, data: bytes, start: int = 0, end: int | None = None) -> Match | None:
         end = len(data) if end is None else end
         while start < end:
-            most = min(start + self._AT_A_TIME, end)
-            stop = data.rfind(b"\n", start, most) + 1 or most
-            if found := self._budget.run(partial(super().search, data, start, stop), stop - start):
-                return found
+            limit = min(start + self._BYTES_PER_SEARCH, end)
+            last_newline = data.rfind(b"\n", start, limit)
+            stop = last_newline + 1 if last_newline >= 0 else limit
+            if match := self._budget.run(partial(super().search, data, start, stop), stop - start):
+                return match
             start = stop
         return None
 
 
 class PatternSet:
-    """Many patterns tried in one pass over a line. A repository's own come with their budget."""
+    """Many patterns that are tried in one pass over a line.
 
-    _SORTED_FROM_CHARS = 1_000
+    A repository's own patterns must be given a `budget`.
+    """
+
+    _SPLIT_ABOVE_CHARS = 1_000
 
     def __init__(self, sources: Sequence[str], budget: Budget | None = None) -> None:
         self._sources, self._budget = sources, budget
 
     @cached_property
-    def _parts(self) -> list[tuple[Any, list[int]]]:
-        """RE2 builds its automaton as it reads, at a cost that grows with the patterns still in
-        play. With their alternatives sorted by kind, they take a fraction of the time.
+    def _compiled_sets(self) -> list[tuple[Any, list[int]]]:
+        """The RE2 sets, each with the index in `_sources` of each of its members.
+
+        RE2 builds its automaton as it reads, at a cost that grows with the patterns that can still
+        match. A large set takes a fraction of the time if its alternatives are grouped by kind.
         """
-        kinds: dict[str, list[tuple[int, str]]] = {}
-        sort = sum(map(len, self._sources)) > self._SORTED_FROM_CHARS and not self._budget
-        for at, source in enumerate(self._sources):
-            for part in _alternatives(source) if sort else [source]:
-                kinds.setdefault(_kind_of(part) if sort else "", []).append((at, part))
-        parts = []
-        for kind, members in kinds.items():
+        members_by_kind: dict[str, list[tuple[int, str]]] = {}
+        should_split = sum(map(len, self._sources)) > self._SPLIT_ABOVE_CHARS and not self._budget
+        for index, source in enumerate(self._sources):
+            if should_split:
+                for part in _top_level_alternatives(source):
+                    members_by_kind.setdefault(_kind_of(part), []).append((index, part))
+            else:
+                members_by_kind.setdefault("", []).append((index, source))
+        compiled_sets = []
+        for kind, members in members_by_kind.items():
             sources = (source.encode() for _, source in members)
-            compiled = set_of(sources, options(max_mem=32 << 20), anchored=kind == "anchored")
-            parts.append((compiled, [at for at, _ in members]))
-        return parts
+            compiled = compile_set(sources, options(max_mem=32 << 20), anchored=kind == "anchored")
+            compiled_sets.append((compiled, [index for index, _ in members]))
+        return compiled_sets
 
     def matching(self, text: str) -> list[int]:
-        """The positions of the patterns that occur in `text`, in order."""
+        """Return the sorted indexes of the patterns that occur in `text`."""
         if not self._sources:
             return []
         data = text.encode(errors="replace")
@@ -213,22 +243,30 @@ class PatternSet:
         return self._matching(data)
 
     def _matching(self, data: bytes) -> list[int]:
-        found = {places[at] for part, places in self._parts for at in part.Match(data) or ()}
-        return sorted(found)
+        matched = {
+            source_indexes[member]
+            for compiled, source_indexes in self._compiled_sets
+            for member in compiled.Match(data) or ()
+        }
+        return sorted(matched)
 
 
-def _alternatives(source: str) -> list[str]:
-    """Patterns of which one matches where the source does."""
+def _top_level_alternatives(source: str) -> list[str]:
+    """Split a pattern at each `|` outside a group. Together the parts match what it matches."""
     flags = "(?i)" if source.startswith("(?i)") else ""
-    found, start, depth = [], len(flags), 0
-    for token in _TOKEN.finditer(source, start):
-        depth += (token[0] == "(") - (token[0] == ")")
+    alternatives, start, depth = [], len(flags), 0
+    for token in _REGEX_TOKEN.finditer(source, start):
+        if token[0] == "(":
+            depth += 1
+        elif token[0] == ")":
+            depth -= 1
         if not depth and token[0].startswith("(?"):
-            return [f"(?:{source})"]  # These flags hold in the later alternatives too.
+            # These flags apply to the later alternatives too, so the pattern cannot be split.
+            return [f"(?:{source})"]
         if not depth and token[0] == "|":
-            found.append(flags + source[start : token.start()])
+            alternatives.append(flags + source[start : token.start()])
             start = token.end()
-    return [*found, flags + source[start:]]
+    return [*alternatives, flags + source[start:]]
 
 
 def _kind_of(alternative: str) -> str:

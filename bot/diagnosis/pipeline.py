@@ -1,4 +1,4 @@
-"""From a log to its diagnosis: the stages in order, each from values to values."""
+"""Diagnose a log by calling the stages in order. Each stage takes values and returns values."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -22,7 +22,10 @@ from bot.diagnosis.steps.overlap import untangled
 from bot.diagnosis.steps.step import steps_of
 
 ReadWorkflow = Callable[[JobFacts, Mapping[int, str]], Consequences]
-"""It is given the job's facts, and the script of each failed step by the step's first line."""
+"""A callback that says which failed steps were fatal, according to the workflow file.
+
+It is given the job's facts, and the script of each failed step by the step's first log line.
+"""
 
 
 def diagnose(
@@ -43,18 +46,20 @@ def diagnose(
     log = log if isinstance(log, Log) else read_log(log)
     steps = untangled(steps_of(log, job), job)
     outcome = outcome_of(steps, job)
-    is_plain = len(outcome.failed) == 1 and outcome.verdict == known_verdict(conclusion, job)
-    if workflow and outcome.failed and not is_plain and not (job and job.steps):
+    is_unambiguous = len(outcome.failed) == 1 and outcome.verdict == known_verdict(conclusion, job)
+    if workflow and outcome.failed and not is_unambiguous and not (job and job.steps):
         outcome = outcome_of(steps, job, workflow(*facts_and_scripts(log, steps)))
     rules = Rulebook(log.project, catalogue(), log.budget)
-    ranked = cache(lambda step: rank(gather(parse_step(step, rules.catalogue), rules), rules))
+    ranking_of = cache(lambda step: rank(gather(parse_step(step, rules.catalogue), rules), rules))
 
-    verdict = known_verdict(conclusion, job) or verdict_of(outcome, ranked(outcome.blamed[0].step))
+    verdict = known_verdict(conclusion, job) or verdict_of(
+        outcome, ranking_of(outcome.blamed[0].step)
+    )
     fatal = []
     if verdict == "failed":
-        fatal = fatal_failures(outcome, [ranked(suspect.step) for suspect in outcome.suspects])
+        fatal = fatal_failures(outcome, [ranking_of(suspect.step) for suspect in outcome.suspects])
     others = survived_steps(steps, outcome, [step.source for step in fatal])
-    survived = [survived_failures(other, ranked(other.step)) for other in others]
+    survived = [survived_failures(other, ranking_of(other.step)) for other in others]
 
     diagnosis = describe(log, steps, rules, verdict, fatal, survived, gate=outcome.gate)
     diagnosis = with_job_name(diagnosis, job, log)

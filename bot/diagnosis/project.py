@@ -1,4 +1,4 @@
-"""What a repository may teach the diagnosis: its own rules, and what to ignore or redact."""
+"""A repository's own settings for the diagnosis: its rules, and what to ignore or redact."""
 
 import shlex
 from collections.abc import Iterable
@@ -13,14 +13,14 @@ from bot.diagnosis.patterns import Pattern, options
 
 MAX_PATTERN_LENGTH = 500
 MAX_PROGRAM_SIZE = 2_000
-"""RE2 instructions. Matching takes time in proportion to this at worst."""
+"""The most RE2 instructions in a pattern. At worst, matching takes time in proportion to them."""
 MAX_GROUP_CHARS = 100
 HINT_LINES = 60
 
-_GROUP = Pattern(r"\{(\w+)\}")
+_PLACEHOLDER = Pattern(r"\{(\w+)\}")
 _LINK = Pattern(r"(`[^`]*`)|\[[^\]]*\]\([^)]*\)|https?://\S*")
-"""Matches code spans too, so that an address inside one is passed over."""
-_ADDRESS = Pattern(r"https?://(?:[^\s<>`()]|\([^\s()]*\))+")
+"""Matches Markdown links and URLs. Group 1 is a code span, so that a URL inside one is skipped."""
+_URL = Pattern(r"https?://(?:[^\s<>`()]|\([^\s()]*\))+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,13 +35,13 @@ class Rule:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProjectRules:
-    """Raises PatternError when one of the patterns is unfit."""
+    """A repository's rules and patterns. Creating it raises PatternError for an unusable one."""
 
     rules: tuple[Rule, ...] = ()
     ignore: tuple[str, ...] = ()
-    """A line that matches is never a headline."""
+    """Patterns for lines that must never be a headline."""
     redact: tuple[str, ...] = ()
-    """Whatever matches is replaced, besides the built-in secrets."""
+    """Patterns for text to redact, in addition to the built-in kinds of secrets."""
 
     def __post_init__(self) -> None:
         for pattern in (*(rule.pattern for rule in self.rules), *self.ignore, *self.redact):
@@ -49,7 +49,7 @@ class ProjectRules:
 
 
 def check_pattern(pattern: str) -> None:
-    """Raise PatternError, saying why, unless a stranger's pattern is safe to run."""
+    """Raise PatternError with the reason, unless the untrusted pattern is safe to run."""
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise PatternError(f"the pattern is longer than {MAX_PATTERN_LENGTH} characters")
     try:
@@ -71,42 +71,57 @@ def check_pattern(pattern: str) -> None:
 
 def check_hint(hint: str, pattern: str) -> None:
     """Raise PatternError if the log could decide what a link says, or where it leads."""
-    if any(_groups_in(link[0], pattern) for link in _LINK.finditer(hint) if not link[1]):
+    if any(_groups_used_in(link[0], pattern) for link in _LINK.finditer(hint) if not link[1]):
         raise PatternError("a captured group cannot be part of a link")
 
 
 def links_in(hint: str) -> tuple[str, ...]:
-    """The addresses in a hint as its author wrote it, before any group is filled in."""
-    addresses = _ADDRESS.finditer(hint) if "://" in hint else ()
-    return tuple(found[0].rstrip(".,;:!?") for found in addresses)
+    """Return the URLs in a hint as its author wrote it, before any group is filled in."""
+    urls = _URL.finditer(hint) if "://" in hint else ()
+    return tuple(url[0].rstrip(".,;:!?") for url in urls)
 
 
 def filled_hint(hint: str, pattern: str, lines: Iterable[str]) -> str:
-    """Put what the pattern captures in the first of the redacted lines for `{1}` and `{name}`.
+    """Return the hint with `{1}` and `{name}` replaced by the pattern's captured groups.
 
-    Captured text is a stranger's. It always ends up in a code span, where nothing is a link or
-    markup, and within a longer span, which may be a command, it is quoted for the shell.
+    The groups come from the first of the redacted `lines` that matches. Captured text is untrusted,
+    so it always ends up in a code span, where nothing is a link or markup. Within a longer span,
+    which may be a command, it is also quoted for the shell.
     """
-    if not (groups := _groups_in(hint, pattern)):
+    if not (groups := _groups_used_in(hint, pattern)):
         return hint
-    found = next(filter(None, map(Pattern(pattern).search, islice(lines, HINT_LINES))), None)
-    pieces: list[tuple[bool, str]] = []
-    for at, part in enumerate(hint.replace("``", "`").split("`")):
-        code, done = at % 2 == 1, 0
-        for name in (name for name in _GROUP.finditer(part) if name[1] in groups):
-            # A line that the pattern matches no longer had something redacted.
-            text = (found[groups[name[1]]] or "") if found else "***"
-            text = " ".join(text[:MAX_GROUP_CHARS].replace("`", "'").split())
-            quoted = shlex.quote(text) if code and name[0] != part else text
-            pieces += (code, part[done : name.start()]), (True, quoted)
-            done = name.end()
-        pieces.append((code, part[done:]))
-    runs = groupby((piece for piece in pieces if piece[1]), key=lambda piece: piece[0])
-    texts = ((code, "".join(text for _, text in run)) for code, run in runs)
-    return "".join(f"`{text}`" if code else text.replace("\\", " ") for code, text in texts)
+    match = next(filter(None, map(Pattern(pattern).search, islice(lines, HINT_LINES))), None)
+    pieces: list[tuple[bool, str]] = []  # Each is (whether it is code, its text).
+    for index, part in enumerate(hint.replace("``", "`").split("`")):
+        is_code = index % 2 == 1
+        copied_up_to = 0
+        for placeholder in _PLACEHOLDER.finditer(part):
+            if placeholder[1] not in groups:
+                continue
+            # If no line matches, redaction has removed something that the pattern needs.
+            captured = (match[groups[placeholder[1]]] or "") if match else "***"
+            captured = " ".join(captured[:MAX_GROUP_CHARS].replace("`", "'").split())
+            if is_code and placeholder[0] != part:
+                captured = shlex.quote(captured)
+            pieces.append((is_code, part[copied_up_to : placeholder.start()]))
+            pieces.append((True, captured))
+            copied_up_to = placeholder.end()
+        pieces.append((is_code, part[copied_up_to:]))
+    return _as_markdown(pieces)
 
 
-def _groups_in(hint: str, pattern: str) -> dict[str, int]:
+def _as_markdown(pieces: Iterable[tuple[bool, str]]) -> str:
+    """Join (is code, text) pairs, putting adjacent pieces of code into one code span."""
+    non_empty = ((is_code, text) for is_code, text in pieces if text)
+    markdown = []
+    for is_code, run in groupby(non_empty, key=lambda piece: piece[0]):
+        joined = "".join(text for _, text in run)
+        markdown.append(f"`{joined}`" if is_code else joined.replace("\\", " "))
+    return "".join(markdown)
+
+
+def _groups_used_in(hint: str, pattern: str) -> dict[str, int]:
+    """Return the number of each of the pattern's groups that the hint uses, by placeholder name."""
     if "{" not in hint:
         return {}
     compiled = re2.compile(pattern, options())

@@ -1,6 +1,6 @@
 """Named lists of words and patterns, to which any tool's folder adds in its `[signs]` table.
 
-A stage asks for a list where it uses it, and never at import: the first call reads the index.
+A stage asks for a list where it uses it, and never at import, since the first call reads the index.
 To add a list, add its name below, with a sentence that says what belongs in it.
 """
 
@@ -28,15 +28,15 @@ WordList = Literal[
     "harmless_variable",  # May be set to any plain value.
     "build_kind",  # An option or a variable whose value `production` is only a kind of build.
     # How commands are run
-    "environment_launcher",  # Runs a command that has `in_environment` in the project's.
+    "environment_launcher",  # Runs a command with `in_environment` in the project's environment.
     "package_launcher",  # What a `reproduce` begins with to run one of the project's packages.
     "prefers_scripts",  # A package manager that runs a script in place of a program of its name.
-    "module_test_runner",  # A call that takes the tests' names of a command with `by_module`.
+    "module_test_runner",  # A call that accepts the test names of a command with `by_module`.
     "changes_folder",  # A program that may run its tasks in other folders.
     "configurer",  # A tool whose own errors are those of a call in `sets_up`.
     "announces_tasks",  # A task runner that prints `> package@1.0 task` before each task.
     "echoes_unmarked",  # A task runner that prints its commands with nothing before them.
-    "acting_program",  # A program with no `[[command]]`, whose echo may show that a task acts.
+    "acting_program",  # Has no `[[command]]`, but its echo may show that a task has side effects.
     "remover",  # A program that deletes the files which it is given.
     # What a report calls a failed check
     "formatter",  # Found in the name of a tool, or in a command, that formats.
@@ -54,22 +54,22 @@ WordList = Literal[
     # Places
     "environment_folder",  # Holds a project's packages, and is usually made in its root.
     "path_scheme",  # Stands before a path from the project's root, as `file://` does.
-    "runtime_call",  # Begins a stack's line, or the call in it, that is in a language's library.
+    "runtime_call",  # Begins a stack frame, or the call in it, that is in a language's library.
     # Reports
-    "caller",  # Begins a line of what runs other tools, once the tool has ended.
+    "caller",  # Begins a line that a program which runs other tools prints after a tool has ended.
     "probe_path",  # Part of the path of a build system's test of the compiler, which may fail.
-    "explains_first",  # The extension of a language whose compiler explains before it quotes.
+    "explains_first",  # The extension of a language whose compiler prints details before source.
     "warnings_fail",  # Part of a line which says that warnings have failed the run.
 ]
 PatternList = Literal[
     "symptom",  # Found in a message that is most often the effect of an error just before it.
     "advice_prefix",  # Matches what a tool prints before each line of its advice.
-    "idle_advice",  # Found in advice that is printed whatever went wrong, or only explains.
-    "harmful_advice",  # Found in advice that destroys, silences a check or runs what is unknown.
+    "idle_advice",  # Found in advice that is printed whatever went wrong, or that only informs.
+    "harmful_advice",  # Found in advice that destroys data, silences a check or runs unknown code.
     "mending_call",  # Matches the whole of a command that a tool's advice may ask for.
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
     "harmless_assignment",  # Matches `NAME=value` for the values that are known to be harmless.
-    "versioned_program",  # Matches a program's name with a version. The group `name` is without.
+    "versioned_program",  # Matches a program's name with a version. The group `name` omits it.
     "takes_path",  # Matches a command that runners print before a failed test's path.
     "launcher",  # Matches the whole name of a program that runs the program after it.
     "prepares",  # Matches a call that only prepares the shell.
@@ -77,19 +77,19 @@ PatternList = Literal[
     "leaves_sources",  # Matches a call that is known to change none of the repository's files.
     "destructive",  # Matches an echoed call, with a space added, that must never be run again.
     "installed",  # Finds `{name}` and `{version}`, or such groups. A later version replaces it.
-    "installed_beside",  # The same, where several versions of a package can be in use at once.
+    "installed_beside",  # Like `installed`, where several versions can be in use at once.
     "own_package",  # Finds, as the group `name`, the project's own package.
-    "package_folder",  # Matches the folder, or the last folders, where others' code is kept.
+    "package_folder",  # Matches the folder, or the last folders, where third-party code is kept.
     # Counts and causes
     "totals_of_part",  # The totals of one suite or program, which a later `totals_of_all` counts.
     "totals_of_all",  # A runner's last totals, which replace each `totals_of_part` above them.
     "totals_of_attempts",  # Totals that count a test once for each attempt that failed.
-    "left_broken",  # Said by a test that found what an earlier test's failure had left broken.
-    "toolchain_broken",  # A compiler cannot read its own library, so its later errors are echoes.
-    "derails",  # A compiler has lost its way, and the file's later errors are echoes.
+    "left_broken",  # Printed by a test that fails on the state that an earlier failure left behind.
+    "toolchain_broken",  # A compiler cannot read its own library, which causes its later errors.
+    "derails",  # A compiler's error from which it does not recover for the rest of the file.
     "rough_place",  # Matches a headline whose place is only where the failed function begins.
-    "one_fault",  # Messages in which it finds the same text, or the same group, have one cause.
-    "follows_unknown_name",  # A compiler's error that comes of a name that it lacked further up.
+    "one_fault",  # Messages in which this finds the same text, or the same group, have one cause.
+    "follows_unknown_name",  # A compiler's error that results from an unknown name further up.
     "ends_test",  # A crash that belongs to the failure that the same test reported just before.
     # Places
     "checkout",  # Matches a CI service's folder for the repository, with its closing slash.
@@ -98,19 +98,20 @@ PatternList = Literal[
     "dependency_path",  # Found in a path that is not the user's. The checkout is taken off first.
     "package_path",  # Found in an installed package's path. Its one group is the package's name.
     "dependency_failed_above",  # The output above is a dependency's, if any `name` was fetched.
-    "dependency_failed_below",  # The same of the output below.
+    "dependency_failed_below",  # Like `dependency_failed_above`, for the output below.
     "dependency_fetched",  # The package `name` comes from a registry.
     "no_place",  # Found in a line that only looks like a pointer into the user's code.
     "recap_place",  # Above a ruler, the `path` and `line` of the instruction whose command failed.
     "coverage_row",  # A file's row in a report of coverage, with its `percent` if it has one.
-    "coverage_heading",  # The heading of such rows.
+    "coverage_heading",  # The heading above the rows that `coverage_row` matches.
     # Reports
     "path_follows",  # Matches a tool's own words before a path, which prose seldom follows.
     "chatter",  # Matches progress, debugging or bookkeeping, which no excerpt or message needs.
-    "verbose_heading",  # Matches a line below which, in a report, only what finds fault is needed.
+    "verbose_heading",  # Matches a report's line below which only lines about faults are needed.
     "overload",  # Found where a compiler names an overload that it tried, or says why it failed.
     "message_suffix",  # Found at the end of a diagnostic's message, and no part of it.
-    # Where tools print paths from, by the files' language. `describe/folders.py` has the groups.
+    # Lines that show which folder a tool's paths are relative to, by the language of the files.
+    # `describe/folders.py` describes the groups.
     "script_folder",
     "python_folder",
     "go_folder",
@@ -135,61 +136,64 @@ PatternTable = Literal[
     "success",  # By a text in the line: found in the closing line of a run that went well.
 ]
 
-_NOTHING = r"[^\x00-\x{10FFFF}]"
+_MATCHES_NOTHING = r"[^\x00-\x{10FFFF}]"
 
 
 @cache
-def _parts() -> dict[str, list[Any]]:
-    """By name, what each folder adds. Going through the index's rows parses them anew."""
-    parts: dict[str, list[Any]] = {}
-    for name, _, part in tool_index()["signs"]:
-        parts.setdefault(name, []).append(part)
-    return parts
+def _additions_by_name() -> dict[str, list[Any]]:
+    """Return what each folder adds, by list name. The cache saves going through the index again."""
+    additions: dict[str, list[Any]] = {}
+    for name, _, addition in tool_index()["signs"]:
+        additions.setdefault(name, []).append(addition)
+    return additions
 
 
 @cache
 def signs(name: WordList | PatternList) -> tuple[str, ...]:
-    """The entries of a list as they are written, in the order of the folders' names."""
-    return tuple(dict.fromkeys(sign for part in _parts().get(name, ()) for sign in part))
+    """Return the entries of a list as they are written, in the order of the folders' names."""
+    return tuple(
+        dict.fromkeys(sign for addition in _additions_by_name().get(name, ()) for sign in addition)
+    )
 
 
 @cache
 def sign_table(name: WordTable | PatternTable) -> Mapping[str, tuple[str, ...]]:
-    """A list for each key. Several folders may add to one key."""
+    """Return a table's entries by key. Several folders may add to one key."""
     table: dict[str, tuple[str, ...]] = {}
-    for part in _parts().get(name, ()):
-        for key, entries in part.items():
+    for addition in _additions_by_name().get(name, ()):
+        for key, entries in addition.items():
             table[key] = (*table.get(key, ()), *entries)
     return table
 
 
 @cache
 def sign_pattern(name: PatternList) -> Pattern:
-    """One pattern that matches where any in the list does. To read groups, use `sign_patterns`."""
+    """Return one pattern that matches where any entry does. For groups, use `sign_patterns`."""
     return Pattern(any_pattern(signs(name)))
 
 
 @cache
 def sign_patterns(name: PatternList) -> tuple[Pattern, ...]:
-    """Each pattern of a list by itself, with its own groups."""
+    """Return each entry of a list as a separate pattern, with its own groups."""
     return tuple(pattern_of(source) for source in signs(name))
 
 
 def find_sign(name: PatternTable, text: str) -> Match | None:
-    """Search with the patterns whose key the text holds. This is cheap enough for every line."""
+    """Return the first match of a pattern whose key is in the text. It is cheap for every line."""
     for key, sources in sign_table(name).items():
         if key in text:
             for source in sources:
-                if found := pattern_of(source).search(text):
-                    return found
+                if match := pattern_of(source).search(text):
+                    return match
     return None
 
 
 def any_pattern(sources: Iterable[str]) -> str:
-    """The source of a pattern that matches where any of these does."""
-    return "(?:" + ("|".join(f"(?:{source})" for source in sources) or _NOTHING) + ")"
+    """Return the source of a pattern that matches where any of these does."""
+    alternatives = "|".join(f"(?:{source})" for source in sources)
+    return f"(?:{alternatives or _MATCHES_NOTHING})"
 
 
 def any_word(name: WordList) -> str:
-    """The source of a pattern that matches any word of a list."""
+    """Return the source of a pattern that matches any word of a list."""
     return any_pattern(rf"\Q{word}\E" for word in signs(name))
