@@ -1,1 +1,1 @@
-"""A step to blocks, by shapes that no tool owns."""
+"""Readers for the shapes: generic layouts of output that belong to no one tool."""

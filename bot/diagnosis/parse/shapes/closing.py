@@ -1,4 +1,4 @@
-"""What follows a report, which tells whether its tool failed on it or only informed."""
+"""Read the lines after a report, which tell whether its tool failed or only informed."""
 
 from typing import NamedTuple
 
@@ -8,32 +8,32 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
 _PROBLEMS = r"(?:error|problem|issue|violation|offen[cs]e|lint|finding|warning|defect|smell)"
-_COUNT = Pattern(
+_PROBLEM_COUNT = Pattern(
     rf"(?i)\b[1-9]\d* (?:\w+ )?{_PROBLEMS}s?\b|\b{_PROBLEMS}s(?: found)?: *[1-9]"
     r"|\bvulnerabilit(?:y|ies)\b"
 )
 
 
-class Closing(NamedTuple):
-    counted: bool
-    """A count of problems follows."""
+class ReportClosing(NamedTuple):
+    has_count: bool
+    """Whether a count of problems follows the report."""
     ends_step: bool
-    """The step fails before any other error."""
+    """Whether the step fails before any other error is printed."""
 
 
-def closing_after(lines: Lines, end: int, within: int) -> Closing:
-    """By the next so many lines that have words."""
+def closing_after(lines: Lines, end: int, within: int) -> ReportClosing:
+    """Return how the report that stops at `end` closes, by the next `within` lines with words."""
     following = [line for line in lines[end : end + 3 * within] if has_words(line)]
-    counted = False
+    has_count = False
     for line in following[:within]:
         wording = wording_of(line.text)
         if is_callers(line.text) or "exit status" in wording or "only failed" in wording:
-            return Closing(counted, ends_step=True)
-        if _COUNT.search(line.text):
-            counted = True
+            return ReportClosing(has_count, ends_step=True)
+        if _PROBLEM_COUNT.search(line.text):
+            has_count = True
         elif not ALARMING.isdisjoint(wording) or "echoed command" in wording:
             break
-    return Closing(counted, ends_step=False)
+    return ReportClosing(has_count, ends_step=False)
 
 
 def has_words(line: Line) -> bool:

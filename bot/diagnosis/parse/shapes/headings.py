@@ -1,4 +1,4 @@
-"""An alarming heading with its details: indented lines, a list, or a chain of causes."""
+"""Read an alarming heading with its details: indented lines, a list, or a chain of causes."""
 
 from itertools import pairwise
 
@@ -19,49 +19,67 @@ _NO_SUCH_FILE = Pattern(
 
 
 def is_unspecific(cause: Line) -> bool:
-    """The system says that a file is missing. The cause above it says which."""
+    """Return whether a cause says only that a file is missing. The cause above names the file."""
     return bool(_NO_SUCH_FILE.match(cause.text))
 
 
-def read_heading(lines: Lines, at: int, stop: int) -> Block | None:
-    """The details say what the heading only announces. Of a chain, the last cause does."""
-    heading, first = lines[at], skip_blank(lines, at + 1, 2)
-    chained = bool(_CAUSE.match(text := text_at(lines, first))) and text[0] not in "0123456789>"
-    if first >= stop:
+def read_heading(lines: Lines, index: int, stop: int) -> Block | None:
+    """Return the block for the heading at `index` and its details, which end by `stop`.
+
+    The headline comes from the details, since the heading only announces them. In a chain of
+    causes it is the last cause.
+    """
+    heading = lines[index]
+    first_detail = skip_blank(lines, index + 1, 2)
+    first_text = text_at(lines, first_detail)
+    is_chain = bool(_CAUSE.match(first_text)) and first_text[0] not in "0123456789>"
+    if first_detail >= stop:
         return None
     # A line that says only that something failed may have the reason right below it.
-    below = set(wording_of(text)) if first == at + 1 else set()
-    explained = (first == at + 1 and lines[first].indent > heading.indent) or below == {"demand"}
-    announces = explained and "only failed" in wording_of(heading.text)
-    if not (chained or announces or heading.text.endswith(":")):
+    is_adjacent = first_detail == index + 1
+    has_reason_below = is_adjacent and (
+        lines[first_detail].indent > heading.indent or wording_of(first_text) == ("demand",)
+    )
+    announces_reason = has_reason_below and "only failed" in wording_of(heading.text)
+    if not (is_chain or announces_reason or heading.text.endswith(":")):
         return None
 
     def ends(line: Line) -> bool:
-        listed = _BULLET.match(line.text) or _CAUSE.match(line.text) or line.text[:1] == "│"
-        return not line.text or not (listed or line.indent > heading.indent)
+        is_item = _BULLET.match(line.text) or _CAUSE.match(line.text) or line.text[:1] == "│"
+        return not line.text or not (is_item or line.indent > heading.indent)
 
-    end = block_end(lines, first + 1, ends, min(_MAX_DETAILS, stop - first - 1))
+    end = block_end(lines, first_detail + 1, ends, min(_MAX_DETAILS, stop - first_detail - 1))
     # Each further cause may have a paragraph of its own.
-    while chained and end < stop - 2 and text_at(lines, end + 1) == text == "Caused by:":
+    while is_chain and end < stop - 2 and text_at(lines, end + 1) == first_text == "Caused by:":
         end = block_end(lines, end + 3, ends, min(_MAX_DETAILS, stop - end - 3))
-    # A heading may announce another.
-    end += end == first + 1 < stop and text.endswith(":") and bool(lines[end].text)
-    details = lines[first:end]
-    causes = [line for line in said_in(details) if _CAUSE.match(line.text) and line.text[-1] != ":"]
-    causes += [below for line, below in pairwise(details) if line.text == "Caused by:"]
-    causes = [line for line in causes if not is_unspecific(line)] or causes
-    choices = causes[-1:] or lines_to_quote([x for x in details if x.text[-1:] != ":"] or details)
-    is_apart = first > at + 1 and ends(lines[first])
-    if not choices or is_apart or is_callers(lines[first].text):
+    # If the only detail is another heading, take in the line that it announces.
+    if end == first_detail + 1 and end < stop and first_text.endswith(":") and lines[end].text:
+        end += 1
+    details = lines[first_detail:end]
+    causes = _causes_in(details)
+    if causes:
+        choices = causes[-1:]
+    else:
+        non_headings = [line for line in details if not line.text.endswith(":")]
+        choices = lines_to_quote(non_headings or details)
+    is_separate_paragraph = not is_adjacent and ends(lines[first_detail])
+    if not choices or is_separate_paragraph or is_callers(first_text):
         return None
-    block = Block(Role.ERROR, heading, range(at, end))
-    # A list of names, or of changes, explains less than the heading that says what is wrong.
+    block = Block(Role.ERROR, heading, range(index, end))
+    # A list of names, or of changes, says less than the heading that says what is wrong.
     if " " not in choices[0].text or _CHANGE.match(details[0].text):
         return block
     if not causes:
-        # Calm values may explain less than their heading.
+        # If no detail sounds like a fault, the heading may be the better headline.
         are_calm = all(FAULTS.isdisjoint(wording_of(line.text)) for line in choices)
         return offering(block, [*choices, heading] if are_calm else choices)
     marker = _CAUSE.match(choices[0].text)
     message = choices[0].text[marker.end() :] if marker else None
     return block._replace(headline=choices[0], message=message)
+
+
+def _causes_in(details: Lines) -> list[Line]:
+    """Return the lines that give a cause, preferably without those that name no missing file."""
+    causes = [line for line in said_in(details) if _CAUSE.match(line.text) and line.text[-1] != ":"]
+    causes += [below for line, below in pairwise(details) if line.text == "Caused by:"]
+    return [line for line in causes if not is_unspecific(line)] or causes

@@ -1,4 +1,7 @@
-"""Which lines may be rows of a list. Most steps have none, and need not load what reads them."""
+"""Quickly find the lines that may be rows of a list of problems.
+
+Most steps have none, and then need not import the modules that read such rows.
+"""
 
 from collections.abc import Container
 
@@ -9,8 +12,8 @@ from bot.diagnosis.patterns import BytesPattern
 from bot.diagnosis.read.lines import Lines
 
 MAX_LINES, MAX_ROWS = 5_000, 1_000
-"""Only the last so many lines are searched, and the last so many that may be rows are read."""
-_NUMBER_WITHIN = 12
+"""Only the last `MAX_LINES` lines are searched, and the last `MAX_ROWS` possible rows are read."""
+_NUMBER_WITHIN_CHARS = 12
 
 _FILE = rf"(?:\w\.[A-Za-z]\w*|{'|'.join(NAMED_FILES)})"
 _MAY_BE_A_ROW = BytesPattern(
@@ -22,21 +25,21 @@ _MAY_BE_A_ROW = BytesPattern(
 
 
 def possible_rows(lines: Lines, taken: Container[int]) -> list[int]:
-    """The positions of lines with a file and a number, or with a file above a numbered line."""
+    """Return the indexes of lines with a file and a number, or a file above a numbered line."""
     start = max(len(lines) - MAX_LINES, 0)
-    texts = ["" if at in taken else lines[at].text for at in range(start, len(lines))]
-    found = (start + at for at in positions_of(_MAY_BE_A_ROW, texts))
-    return [at for at in found if may_be_row(lines[at].text) or has_rows_below(lines, at)][
-        -MAX_ROWS:
-    ]
+    texts = ["" if index in taken else lines[index].text for index in range(start, len(lines))]
+    matching = (start + offset for offset in positions_of(_MAY_BE_A_ROW, texts))
+    indexes = [i for i in matching if may_be_row(lines[i].text) or has_rows_below(lines, i)]
+    return indexes[-MAX_ROWS:]
 
 
 def may_be_row(text: str) -> bool:
-    """Most lines that name a file have no words besides, or no number."""
+    """Return whether a line has several words and a digit, unlike most lines that name a file."""
     return " " in text and any(map(str.isdigit, text))
 
 
-def has_rows_below(lines: Lines, at: int) -> bool:
-    below = (line.text for line in lines[at + 1 : at + 3] if has_words(line))
+def has_rows_below(lines: Lines, index: int) -> bool:
+    """Return whether the next line with words begins with a number, or has a `line=` field."""
+    below = (line.text for line in lines[index + 1 : index + 3] if has_words(line))
     text = next(below, "")
-    return "ine=" in text or any(map(str.isdigit, text[:_NUMBER_WITHIN]))
+    return "ine=" in text or any(map(str.isdigit, text[:_NUMBER_WITHIN_CHARS]))

@@ -1,6 +1,6 @@
-"""One line as a row of a list: a file, a line number and a message, in any order and punctuation.
+"""Read a line as a list's row: a file, a line number and a message, in any order and punctuation.
 
-Much that is no problem reads as a row. `lists` decides that, from the rows together.
+Many lines that are not problems read as rows too. `lists` tells them apart, from the rows together.
 """
 
 import csv
@@ -12,7 +12,8 @@ from bot.diagnosis.parse.shapes.frames import NAMED_FILES, SOURCES
 from bot.diagnosis.patterns import Pattern
 
 Grade = Literal["error", "mild", "warning", "calm", ""]
-"""A mild problem is a low grade of finding, which fails a run as a high one does."""
+"""A row's severity. A mild problem is a low-grade finding that fails a run as an error does, and a
+calm row is not a problem at all."""
 
 _MAX_CHARS = 1_000
 _GRADES: dict[str, Grade] = {
@@ -25,16 +26,16 @@ _GRADES: dict[str, Grade] = {
     **dict.fromkeys(("ok", "pass", "passed", "skip", "skipped", "fixed", "ignored"), "calm"),
     **dict.fromkeys(("✓", "✔", "√", "✅", "xfail", "pending", "suppressed", "allowed"), "calm"),
 }
-_AROUND_WORDS = " \t[](){}<>:;,|│┃\"'`*•·#=@~!-–—→»›\ufe0f"
+_PUNCTUATION = " \t[](){}<>:;,|│┃\"'`*•·#=@~!-–—→»›\ufe0f"
 
-_NAME = r"""[^\s:;,|│"'`<>()\[\]{}=#*]"""
-_FILE = rf"(?P<path>(?:\b[A-Za-z]:[\\/])?{_NAME}*(?:\w\.[A-Za-z]\w*|{'|'.join(NAMED_FILES)}))"
+_PATH_CHAR = r"""[^\s:;,|│"'`<>()\[\]{}=#*]"""
+_FILE = rf"(?P<path>(?:\b[A-Za-z]:[\\/])?{_PATH_CHAR}*(?:\w\.[A-Za-z]\w*|{'|'.join(NAMED_FILES)}))"
 _LINE_WORD = r"(?i:line(?:no|_?number)?|ln|row|l)"
-_SIGNS = r"""[\s:;,|"'`<>()\[\]{}=#@~!*→»›–—-]"""
+_SEPARATOR_CHAR = r"""[\s:;,|"'`<>()\[\]{}=#@~!*→»›–—-]"""
 _COLUMN = r"(?P<column>(?:[:.,/;] ?|\]\[|[ ,;]*(?i:col(?:umn)?|char|pos|c)[ :=.]*)\d+\b)?"
 _PLACES = (
     Pattern(
-        rf"{_FILE}(?P<joint>{_SIGNS}+(?:(?:at |on |near )?{_LINE_WORD}[ :=.#\"]*)?)"
+        rf"{_FILE}(?P<joint>{_SEPARATOR_CHAR}+(?:(?:at |on |near )?{_LINE_WORD}[ :=.#\"]*)?)"
         rf"(?P<line>\d{{1,6}})(?:C\d+)?\b{_COLUMN}(?:-L?[\d:]*\d)?"
     ),
     Pattern(
@@ -63,154 +64,184 @@ _LINE_TITLE = Pattern(rf"(?i)(?:start|begin)?[ _]?(?:{_LINE_WORD}|loc(?:ation)?|
 _FILE_TITLE = Pattern(r"(?i)(?:file|path|source)[ _]?(?:name|path)?s?$|(?:name|asset|module)$")
 _UNIT = r"(?:%|(?i:[kmg]i?b|bytes?|[mµn]?s|sec(?:ond)?s?|min)\b|B\b)"
 _MEASURE = Pattern(rf"[\d.,]+ ?{_UNIT}")
-_COUNTS = Pattern(
+_AMOUNT_SUFFIX = Pattern(
     rf"[\d.,/]* ?(?:{_UNIT}|(?:test|line|file|error|warning|problem|issue|item|row|change|byte"
     r"|insertion|deletion|addition|statement|module|match|time|call|hit|violation)e?s?\b"
     r"|passed|failed|of \d)|[./]\d| +\d+ +\d"
 )
-"""After a number, it shows that the number is an amount."""
+"""Matches the text after a number that shows it to be an amount, and not a line number."""
 _FIELD_NAME = Pattern(r"(?i)^(?:message|msg|text|reason|description)[:=] *")
 _LEADS_TO_PLACE = Pattern(r"(?i)(?:(?:^|[\s(\[,]+)(?:at|in|on|file|path|location)[:=]?)+$")
 _GAPS = Pattern(r"  +")
-_CLOSINGS = {"[": "]", "(": ")", "<": ">", "`": "`", "'": "'", '"': '"'}
-_LOGGERS_JOINTS = (":", "(")
+_CLOSING_BRACKETS = {"[": "]", "(": ")", "<": ">", "`": "`", "'": "'", '"': '"'}
+_LOGGER_SEPARATORS = (":", "(")
 
 
-class Row(NamedTuple):
+class ProblemRow(NamedTuple):
     frame: Frame
     message: str
     grade: Grade
     form: tuple[object, ...]
-    """What the rows of one list share."""
+    """A description of the row's layout, which is the same for all rows of one list."""
     is_common: bool
-    """Loggers, `grep -n` and stacks spell a place this way too."""
+    """Whether loggers, `grep -n` and stack traces write a place in this way too."""
     is_in_prose: bool = False
-    """The place follows other words than a severity, as it may in any message."""
+    """Whether the place follows words other than a severity, as it may in any message."""
     heading: int | None = None
-    """The position of the line that names the file, where the row does not."""
+    """The index of the line that names the file, if the row does not."""
 
 
-def read_row(text: str, titles: Sequence[str] = ()) -> Row | None:
-    """`titles` are those of the table's columns, if the line is in a table that has them."""
+def read_row(text: str, titles: Sequence[str] = ()) -> ProblemRow | None:
+    """Return the line as a row, if it is one. `titles` are those of its table's columns, if any."""
     if len(text) > _MAX_CHARS:
         return None
-    separator, cells = _cells(text)
+    separator, cells = _split_cells(text)
     if sum(map(bool, cells)) > 2 and any(_FILE_CELL.match(cell) for cell in cells):
-        return _of_cells(separator, cells, titles if len(titles) == len(cells) else ())
-    row = _of_sentence(text) or _of_file_then_line(text)
-    return row and _with_fields(row, text)
+        return _row_from_cells(separator, cells, titles if len(titles) == len(cells) else ())
+    row = _row_from_sentence(text) or _row_from_file_then_line(text)
+    return _with_fields(row, text) if row else None
 
 
-def read_row_below(path: str, text: str) -> Row | None:
-    """A row that has only a line number, because a heading has named the file."""
+def read_row_below(path: str, text: str) -> ProblemRow | None:
+    """Return the line as a row that has only a line number, below a heading that names `path`."""
     if "=" in text and (line := _LINE_FIELD.search(text)) and _MESSAGE_FIELD.search(text):
-        return _with_fields(Row(Frame(path, int(line[1]) or None), text, "", ("=",), True), text)
-    found = _BELOW_ITS_FILE.match(text)
-    if not found or len(text) > _MAX_CHARS or _COUNTS.match(text[found.end() :]):
+        frame = Frame(path, int(line[1]) or None)
+        return _with_fields(ProblemRow(frame, text, "", form=("=",), is_common=True), text)
+    match = _BELOW_ITS_FILE.match(text)
+    if not match or len(text) > _MAX_CHARS:
         return None
-    grade, message = _graded(text[found.end() :])
-    joint, closing = found["joint"].strip(), text[found.end() :].lstrip()[:1]
-    # A list's items are numbered too.
-    if not _is_prose(message) or (not joint and not found["column"] and closing in ".)"):
+    after = text[match.end() :]
+    if _AMOUNT_SUFFIX.match(after):
         return None
-    return Row(Frame(path, int(found["line"]) or None), message, grade, ("below", joint), True)
+    grade, message = _split_grade(after)
+    prefix = match["joint"].strip()
+    # In `1. Install it` and `1) Install it`, the number is that of a list's item.
+    is_numbered_item = not prefix and not match["column"] and after.lstrip()[:1] in ("", ".", ")")
+    if not _is_prose(message) or is_numbered_item:
+        return None
+    frame = Frame(path, int(match["line"]) or None)
+    return ProblemRow(frame, message, grade, form=("below", prefix), is_common=True)
 
 
 def file_heading(text: str) -> str | None:
-    """The file, if the line does no more than name one."""
-    found = _FILE_ALONE.match(text)
-    return found["path"] if found and SOURCES.search(found["path"]) else None
+    """Return the file's path, if the line does no more than name a file."""
+    match = _FILE_ALONE.match(text)
+    return match["path"] if match and SOURCES.search(match["path"]) else None
 
 
 def titles_in(text: str) -> list[str]:
-    """The columns' titles, if the line is the head of a table of files."""
-    _, cells = _cells(text[:_MAX_CHARS])
+    """Return the columns' titles, if the line is the head of a table of files."""
+    _, cells = _split_cells(text[:_MAX_CHARS])
     return cells if len(cells) > 2 and any(map(_FILE_TITLE.match, cells)) else []
 
 
-def _cells(text: str) -> tuple[str, list[str]]:
+def _split_cells(text: str) -> tuple[str, list[str]]:
+    """Return a line's separator and its cells. The separator " " stands for runs of spaces."""
     for separator in "│┃|\t;":
         if text.count(separator) > 1:
             cells = text.strip(separator).split(separator)
             return separator, [cell.strip(' `"') for cell in cells]
-    first = text.partition(",")[0]
-    if text.count(",") > 1 and (" " not in first or first[0] == '"'):
+    first_cell = text.partition(",")[0]
+    if text.count(",") > 1 and (" " not in first_cell or first_cell[0] == '"'):
         cells = next(csv.reader([text], skipinitialspace=True))
-        # Without quotes, the commas of a message are not told from those between cells.
+        # Without quotes, the commas in a message cannot be told from those between cells.
         if ", " not in text or '"' in text:
             return ",", [cell.strip() for cell in cells]
-    return " ", _GAPS.sub("\t", text).split("\t") if "  " in text else [text]
+    if "  " in text:
+        return " ", _GAPS.sub("\t", text).split("\t")
+    return " ", [text]
 
 
-def _of_cells(separator: str, cells: list[str], titles: Sequence[str]) -> Row | None:
-    at, file = next(
-        (at, found) for at, cell in enumerate(cells) if (found := _FILE_CELL.match(cell))
+def _row_from_cells(separator: str, cells: list[str], titles: Sequence[str]) -> ProblemRow | None:
+    """Return the row for a table's line, one of whose cells is known to name a file."""
+    file_column, file = next(
+        (i, match) for i, cell in enumerate(cells) if (match := _FILE_CELL.match(cell))
     )
-    numbers = {n: found[1] for n, cell in enumerate(cells) if (found := _LINE_CELL.match(cell))}
+    numbers = {i: match[1] for i, cell in enumerate(cells) if (match := _LINE_CELL.match(cell))}
     if titles:
-        columns = [n for n in numbers if _LINE_TITLE.match(titles[n])]
+        line_columns = [column for column in numbers if _LINE_TITLE.match(titles[column])]
     else:
-        columns = [n for n in numbers if n > at] or [n for n in numbers if n == at - 1]
-    line = file["line"] or (columns and numbers[columns[0]])
-    measures = any(_MEASURE.match(cell) for cell in cells) or (len(numbers) > 4 and not titles)
+        line_columns = [column for column in numbers if column > file_column]
+        if not line_columns and file_column - 1 in numbers:
+            line_columns = [file_column - 1]
+    line = file["line"]
+    if not line and line_columns:
+        line = numbers[line_columns[0]]
     message = max(filter(_is_prose, cells), key=len, default="")
-    if (
-        not line
-        or not message
-        or measures
-        or not _is_file(file["path"], sure=separator != " " or bool(titles))
-    ):
+    if not line or not message:
         return None
-    grades = (_GRADES.get(cell.strip(_AROUND_WORDS).lower()) for cell in cells)
-    grade = next(filter(None, grades), _graded(message)[0])
+    # A table of sizes, timings or statistics lists files too.
+    if any(_MEASURE.match(cell) for cell in cells) or (len(numbers) > 4 and not titles):
+        return None
     is_common = separator == " " and not titles
-    return Row(Frame(file["path"], int(line) or None), message, grade, (separator, at), is_common)
+    if not _is_file(file["path"], is_surely_a_place=not is_common):
+        return None
+    grades = (_GRADES.get(cell.strip(_PUNCTUATION).lower()) for cell in cells)
+    message_grade, _ = _split_grade(message)
+    grade = next(filter(None, grades), message_grade)
+    frame = Frame(file["path"], int(line) or None)
+    return ProblemRow(frame, message, grade, (separator, file_column), is_common)
 
 
-def _of_sentence(text: str) -> Row | None:
-    found = next(filter(None, (pattern.search(text) for pattern in _PLACES)), None)
-    if not found:
+def _row_from_sentence(text: str) -> ProblemRow | None:
+    """Return the row for a line that has a place, with a message before or after it."""
+    match = next(filter(None, (pattern.search(text) for pattern in _PLACES)), None)
+    if not match:
         return None
-    joint, after = "".join(found["joint"].split()), text[found.end() :]
-    before = text[: found.start()]
-    spelled = any(map(str.isalpha, joint)) or bool(found["column"])
-    figure = found["line"] + (found["column"] or "") + after
-    if _MEASURE.match(figure) or (_COUNTS.match(after) and not spelled):
+    separator = "".join(match["joint"].split())
+    before, after = text[: match.start()], text[match.end() :]
+    # A word such as "line", or a column, shows that the number is a line number.
+    is_explicit = any(map(str.isalpha, separator)) or bool(match["column"])
+    from_number_on = match["line"] + (match["column"] or "") + after
+    if _MEASURE.match(from_number_on) or (_AMOUNT_SUFFIX.match(after) and not is_explicit):
         return None
-    # In `a.js-2 …`, and in a sentence such as `copied a.js 2 …`, the number is no line.
-    if not spelled and (found["joint"] == "-" or (not joint and _is_prose(before))):
+    # In `a.js-2 …`, and in a sentence such as `copied a.js 2 …`, the number is not a line.
+    if not is_explicit and (match["joint"] == "-" or (not separator and _is_prose(before))):
         return None
-    if before.endswith(":") and found["path"].startswith("//"):
+    if before.endswith(":") and match["path"].startswith("//"):  # The path is part of a URL.
         return None
-    is_common = not joint or (joint in _LOGGERS_JOINTS and not found["column"])
-    if not _is_file(found["path"], sure=spelled or not is_common):
+    is_common = not separator or (separator in _LOGGER_SEPARATORS and not match["column"])
+    if not _is_file(match["path"], is_surely_a_place=is_explicit or not is_common):
         return None
-    lead_grade, lead = _graded(_LEADS_TO_PLACE.sub("", before.rstrip(_AROUND_WORDS)))
-    trail_grade, trail = _graded(after)
-    lead_grade = lead_grade or _GRADES.get(lead.rpartition(" ")[2].lower(), "")
-    leads = _is_prose(lead) and not lead.partition(" ")[0].isdigit()
-    trails = _is_prose(trail)
-    if not (leads or trails or _MESSAGE_FIELD.search(text)):
+
+    grade_before, words_before = _split_grade(_LEADS_TO_PLACE.sub("", before.rstrip(_PUNCTUATION)))
+    grade_after, words_after = _split_grade(after)
+    if not grade_before:
+        grade_before = _GRADES.get(words_before.rpartition(" ")[2].lower(), "")
+    has_message_before = _is_prose(words_before) and not words_before.partition(" ")[0].isdigit()
+    has_message_after = _is_prose(words_after)
+    if not (has_message_before or has_message_after or _MESSAGE_FIELD.search(text)):
         return None
-    if trail.count('"') % 2:
-        trail = trail[:-1] if trail.endswith('"') else text
-    message = trail if not leads else text if trails else _closed(lead, text)
-    frame = Frame(found["path"], int(found["line"]) or None)
-    return Row(frame, message, lead_grade or trail_grade, (joint, leads), is_common, bool(lead))
+    if words_after.count('"') % 2:  # The opening quote was stripped, or stands before the place.
+        words_after = words_after[:-1] if words_after.endswith('"') else text
+    if not has_message_before:
+        message = words_after
+    elif has_message_after:
+        message = text
+    else:
+        message = _with_closing_bracket(words_before, text)
+    return ProblemRow(
+        Frame(match["path"], int(match["line"]) or None),
+        message,
+        grade=grade_before or grade_after,
+        form=(separator, has_message_before),
+        is_common=is_common,
+        is_in_prose=bool(words_before),
+    )
 
 
-def _of_file_then_line(text: str) -> Row | None:
-    """`cart.pp: trailing whitespace on line 12`."""
-    found = _FILE_THEN_LINE.match(text) if "ine " in text else None
-    if not found or not _is_file(found["path"], sure=True):
+def _row_from_file_then_line(text: str) -> ProblemRow | None:
+    """Return the row for a line such as `cart.pp: trailing whitespace on line 12`."""
+    match = _FILE_THEN_LINE.match(text) if "ine " in text else None
+    if not match or not _is_file(match["path"], is_surely_a_place=True):
         return None
-    grade, message = _graded(found["message"])
-    frame = Frame(found["path"], int(found["line"]) or None)
-    return Row(frame, message, grade, (found["joint"], "line"), False)
+    grade, message = _split_grade(match["message"])
+    frame = Frame(match["path"], int(match["line"]) or None)
+    return ProblemRow(frame, message, grade, form=(match["joint"], "line"), is_common=False)
 
 
-def _with_fields(row: Row, text: str) -> Row:
-    """A row of `name="value"` fields says itself which is the message."""
+def _with_fields(row: ProblemRow, text: str) -> ProblemRow:
+    """Return the row with the message and grade from its `name="value"` fields, if it has them."""
     if "=" not in text or not (message := _MESSAGE_FIELD.search(text)):
         return row
     grade = _GRADE_FIELD.search(text)
@@ -221,46 +252,53 @@ def _with_fields(row: Row, text: str) -> Row:
     )
 
 
-def _closed(part: str, text: str) -> str:
-    """A part of the text with the quote or bracket that was stripped from its end."""
+def _with_closing_bracket(part: str, text: str) -> str:
+    """Return a part of the text with the quote or bracket that was stripped from its end."""
     following = text.partition(part)[2][:1]
     return part + following if following in "'\"`)]" else part
 
 
-def _graded(text: str) -> tuple[Grade, str]:
-    """The severity with which the words begin, and the words without it or their punctuation."""
-    text = _opened(text)
+def _split_grade(text: str) -> tuple[Grade, str]:
+    """Return the severity with which the text begins, and the rest without leading punctuation."""
+    text = _without_leading_punctuation(text)
     word = text.partition(" ")[0].partition(":")[0].partition("]")[0]
-    grade = _GRADES.get(word.rpartition("=")[2].strip(_AROUND_WORDS).lower(), "")
-    # `Low contrast in …` and `Error handling is …` begin with no severity.
+    grade = _GRADES.get(word.rpartition("=")[2].strip(_PUNCTUATION).lower(), "")
+    # `Low contrast in …` and `Error handling is …` do not begin with a severity.
     is_label = not word.isalpha() or word.isupper() or text[len(word) : len(word) + 1] != " "
     if grade and (is_label or word in ("error", "warning")):
-        return grade, _opened(text[len(word) :])
+        return grade, _without_leading_punctuation(text[len(word) :])
     return "", text
 
 
-def _opened(text: str) -> str:
-    """Without the punctuation that parts it from what came before. A quoted name keeps its own."""
-    rest = text.lstrip(_AROUND_WORDS)
+def _without_leading_punctuation(text: str) -> str:
+    """Return the text without leading punctuation, or a field's name such as `msg=`.
+
+    A quoted or bracketed name at the start keeps its opening quote or bracket.
+    """
+    rest = text.lstrip(_PUNCTUATION)
     start, word = len(text) - len(rest), rest.partition(" ")[0]
-    for at in range(max(start - 2, 0), start):
-        closing = _CLOSINGS.get(text[at])
+    for index in range(max(start - 2, 0), start):
+        closing = _CLOSING_BRACKETS.get(text[index])
         if closing and closing in word and word.partition(closing)[0].lower() not in _GRADES:
-            return text[at:]
+            return text[index:]
     if field := _FIELD_NAME.match(rest):
         return rest[field.end() :].strip('"')
     return rest
 
 
-def _is_file(path: str, *, sure: bool) -> bool:
-    """Where nothing calls the number a line, an unknown extension needs a folder before it."""
+def _is_file(path: str, *, is_surely_a_place: bool) -> bool:
+    """Return whether a path names a file, and not a host or a dotted name.
+
+    Unless the row shows that its number is a line, a path with an unknown extension needs a folder.
+    """
     if SOURCES.search(path):
         return True
-    is_host = path.endswith((".com", ".org", ".net", ".io", ".dev", ".local", ".log"))
-    return not is_host and (sure or path[0] == "." or "/" in path or "\\" in path)
+    if path.endswith((".com", ".org", ".net", ".io", ".dev", ".local", ".log")):
+        return False
+    return is_surely_a_place or path[0] == "." or "/" in path or "\\" in path
 
 
 def _is_prose(text: str) -> bool:
     words = text.split()
-    plain = sum(word.strip(".,:;!?()").replace("-", "").isalpha() for word in words)
-    return len(words) > 1 and 2 * plain >= len(words) and not text.endswith(("{", ";", ","))
+    plain_words = sum(word.strip(".,:;!?()").replace("-", "").isalpha() for word in words)
+    return len(words) > 1 and 2 * plain_words >= len(words) and not text.endswith(("{", ";", ","))

@@ -1,8 +1,9 @@
-"""A test's section: a banner that names the test, and the report below it, or above it."""
+"""Read a test's section: a banner that names the test, and the report below or above it."""
 
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from itertools import dropwhile
+from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back
 from bot.diagnosis.parse.shapes.choice import is_place, is_value, lines_to_quote, offering, said_in
@@ -16,7 +17,7 @@ from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.read.lines import Line, Lines
 
 _TIME = r"(?: +[(\[]?(?:in |< )?[\d.]+ ?(?:m?s|sec|seconds)[)\]]?(?: \(\S+\))?)?"
-_RESULTS = (
+_RESULT_BANNERS = (
     rf"^not ok(?: \d+)?(?: -)? (.+?){_TIME}$",
     rf"^(?:--- FAIL:|\[ *(?:FAIL|FAILED| ERROR ) *\]|\(fail\)|FAIL! +:) +(\D.*?){_TIME}$",
     rf"^(?:test )?(.+?) ?(?:\.\.\. ?\*?|\| |\*\*\* ?)(?:FAIL|FAILED|ERROR|[Ff]ailed|Exception: \w+)"
@@ -24,8 +25,8 @@ _RESULTS = (
     r"^(?:FAILED|ERROR) (\S+::.+?) - .*",
     r"^FAIL \[.*s\] (?:\(\S+\) )?(.+)",
 )
-"""These say that a test failed. Its report may be below, above, or elsewhere."""
-_TITLES = (
+"""These banners say that a test failed. Its report may be below, above, or elsewhere."""
+_TITLE_BANNERS = (
     r"^---- (.+) stdout ----$",
     r"^(?:FAIL|ERROR) in \(?([^()]+)\)? \(.*\)$",
     r"^[─-]* ?(?:Failure|Error) \(\S+:\d+\S*\): (.+?)[ ─-]*$",
@@ -35,8 +36,8 @@ _TITLES = (
     r'^FAIL "?(.*?)"? ?at \(\S+:\d+\)$',
     r"^(?:(.*): )?(?:Test Failed|Error During Test) at \S+$",
 )
-"""These open a failed test's report."""
-_POSSIBLE = (
+"""These banners open a failed test's report."""
+_POSSIBLE_BANNERS = (
     r"^(?:\d+\) )?(?:Failure|Error)(?::| (?:->|→) \S+ @ \d+)()$",
     r"^\d{1,4}\) (?:\[[\w -]+\] › |(?:Test )?(?:Failure|Failed|Error) : )?(\S.*?)[ ─:]*$",
     rf"^(?:FAIL|FAILED|ERROR):? +([^\s:]+(?:::\S+)*(?: \([a-zA-Z_]\S+\)| > .+| \[ .+)?){_TIME}$",
@@ -47,23 +48,23 @@ _POSSIBLE = (
     rf"^([^>].*?):? +(?:FAIL|FAILED|\[E\]|\[FAIL\]|\[Failed\]){_TIME}$",
     r"^(?:TEST CASE|Scenario): +(.+?)(?: +# \S+)?$",
 )
-"""Lists and other tools' errors look like these too, so the report has to bear them out."""
-_BANNERS = [Pattern(source) for source in (*_RESULTS, *_TITLES, *_POSSIBLE)]
+"""Lists and other tools' errors look like these banners too, so the report has to confirm them."""
+_BANNERS = [Pattern(source) for source in (*_RESULT_BANNERS, *_TITLE_BANNERS, *_POSSIBLE_BANNERS)]
 _ANY_BANNER = PatternSet([pattern.source for pattern in _BANNERS])
 TRIGGER = (
     r"^(?:not ok|\d+\) |[✗✖×✘✕●❌]|\[[-✖]\] |Failed |_+ |TEST CASE|Scenario:|---- |\(fail|ERROR)"
     r"|FAIL|(?:<<<|\.\.\.| ) ERROR|[*.][Ff]ailed|\*Exception|\[E\]$|\[Failed\]|Failures?\b"
     r"|^Error(?::$| [(→-])|Test Failed at|During Test at|^### Error in|^PANIC: |^Pending:"
 )
-_NO_TEST = Pattern(
+_NOT_A_TEST = Pattern(
     r"\W*(?:\d+ (?:problem|error|issue)|(?i:build|compilation) (?i:fail))"
     r"|(?i:result|status): |not ok.*# (?i:todo|skip)|[^\w\s]+ +Error(?::| in )"
     r"|(?:\[ *\w+ *\]|\W+) +\S+\.\w+:\d+: \S+ \S+ "
 )
-_REMARK = Pattern(r", where .*| # time=.*|^\d+/\d+ (?:\w+ +#\d+: )?|^\S+\.\w+ @ \d+: ")
-"""What a banner holds besides the name: a count of progress, the test's place, its time."""
+_NOT_PART_OF_NAME = Pattern(r", where .*| # time=.*|^\d+/\d+ (?:\w+ +#\d+: )?|^\S+\.\w+ @ \d+: ")
+"""Matches what a banner holds besides the name: a progress count, the test's place, its time."""
 _STARTED = Pattern(r"\[ RUN +\] |=== (?:RUN|NAME|CONT) ")
-_OVER = Pattern(
+_REPORT_IS_OVER = Pattern(
     r"ok \d|[✓✔√] |\[ +(?:OK|RUN|PASSED|SKIPPED) +\]|--- (?:PASS|SKIP)|=== RUN|PASS\b|\(pass\)"
     r"|\[\+\] "
     r"|.*(?:\.\.\. ok|\| PASS \|)$|Finished in |(?i:failures|failed (?:examples|tests)):$|1\.\.\d"
@@ -75,267 +76,364 @@ _RUNNING = Pattern(
     r"|(?:test )?(\w\S*)(?: \([\w.]+\))? \.\.\.$|Running ((?:\w+\.)+\w*(?:Test|IT|Spec)s?)$"
     r"|Test [Cc]ase '(.+)' started|(\S+\.py) [.sxFE]*$|(\S+ > .+) STARTED$"
 )
-_RESULT = Pattern(r"(?i)\b(?:ok|pass(?:ed)?|fail(?:ed)?|skip(?:ped)?|tests run)\b")
+_RESULT_WORD = Pattern(r"(?i)\b(?:ok|pass(?:ed)?|fail(?:ed)?|skip(?:ped)?|tests run)\b")
 _CAPTURED = Pattern(r"(?i)-+ captured |captured logs:|standard (?:output|error) messages:")
 _NAMES_ITS_PLACE = Pattern(r"\.\w+:\d+[\])]:?$")
-_STEP = Pattern(r"(?:Given|When|Then|And|But) .* # \S+(?: [\d.]+s)?$")
+_SCENARIO_STEP = Pattern(r"(?:Given|When|Then|And|But) .* # \S+(?: [\d.]+s)?$")
 _NUMBERED = Pattern(r"\d+\) ")
 _THREW = Pattern(r"\bfailed\b|\w(?:Error|Exception)\b")
 _TASK = Pattern(r"(?i)lint|build|compil|check|format|fmt|analy[sz]|^[>$] |\w[:#]\w|\brun\b| --?\w")
-_ASSERTS = frozenset(("assertion", "exception"))
-_COMPLAINS = frozenset(("absent", "cannot"))
+_FAILURE_WORDING = frozenset(("assertion", "exception"))
+_COMPLAINT_WORDING = frozenset(("absent", "cannot"))
 _MAX_LINES = 300
-_MAX_STRAYS = 6
-_NEAR = 20
-_SHOWN = 60
+_MAX_STRAY_LINES = 6
+_NEAR_LINES = 20
+_MAX_SHOWN_LINES = 60
 
 
-def _banner(text: str) -> tuple[str, int] | None:
-    """The test's name, and the position of the banner's pattern."""
-    for at in _ANY_BANNER.matching(text[:400]):
-        if (found := _BANNERS[at].match(text)) and not (counts_tests(text) or _NO_TEST.match(text)):
-            return _REMARK.sub("", found[1] or "").strip(" .:"), at
+class _TestBanner(NamedTuple):
+    test: str
+    """The test's name, or "" if the banner has none."""
+    is_result: bool
+    """Whether it matches one of `_RESULT_BANNERS`."""
+    is_certain: bool
+    """Whether it is a result or a title, which need no report to confirm them."""
+
+
+def _parse_banner(text: str) -> _TestBanner | None:
+    for index in _ANY_BANNER.matching(text[:400]):
+        match = _BANNERS[index].match(text)
+        if match and not (counts_tests(text) or _NOT_A_TEST.match(text)):
+            return _TestBanner(
+                test=_NOT_PART_OF_NAME.sub("", match[1] or "").strip(" .:"),
+                is_result=index < len(_RESULT_BANNERS),
+                is_certain=index < len(_RESULT_BANNERS) + len(_TITLE_BANNERS),
+            )
     return None
 
 
 def is_result(line: Line) -> bool:
-    """Whether it says, beyond doubt, that a test failed."""
-    banner = _banner(line.text)
-    return banner is not None and banner[1] < len(_RESULTS)
+    """Return whether a line says, beyond doubt, that a test failed."""
+    banner = _parse_banner(line.text)
+    return banner is not None and banner.is_result
 
 
-def is_runners(line: Line) -> bool:
-    """Whether it is a test runner's own: a test's banner, or totals."""
-    return bool(_banner(line.text)) or counts_tests(line.text)
+def is_runner_line(line: Line) -> bool:
+    """Return whether the test runner itself printed a line: a test's banner, or totals."""
+    return bool(_parse_banner(line.text)) or counts_tests(line.text)
 
 
-def _ends(line: Line) -> bool:
+def _ends_report(line: Line) -> bool:
     text = line.text
-    return bool(is_callers(text) or _OVER.match(text) or is_runners(line))
+    return bool(is_callers(text) or _REPORT_IS_OVER.match(text) or is_runner_line(line))
 
 
-def _ends_below(line: Line, banner: Line) -> bool:
-    """A numbered list that a report quotes is indented more than a numbered banner."""
-    quoted = line.indent > banner.indent and all(_NUMBERED.match(x.text) for x in (line, banner))
-    return not quoted and _ends(line)
+def _ends_report_below(line: Line, banner: Line) -> bool:
+    # A numbered list that a report quotes looks like a numbered banner, but is indented more.
+    if line.indent > banner.indent and _NUMBERED.match(line.text) and _NUMBERED.match(banner.text):
+        return False
+    return _ends_report(line)
 
 
 def places_of(lines: Lines) -> list[Frame]:
-    """The stack in a report, or else the places that it names in passing."""
+    """Return the stack frames in a report, followed by the first few places that it mentions."""
     frames = [frame for line in lines if (frame := frame_in(line))]
-    named = filter(None, (place_in(line.text) for line in lines))
-    # A logger's `file.cc:12]` says where the line was printed.
-    return frames + [x.frame for x in named if x.trail[:2] != "] " or "[" in x.lead][:12]
+    places = filter(None, (place_in(line.text) for line in lines))
+    # A logger's `file.cc:12]` only says where the line was printed.
+    mentioned = [place.frame for place in places if place.trail[:2] != "] " or "[" in place.lead]
+    return frames + mentioned[:12]
 
 
-def _report_end(lines: Lines, at: int, stop: int, inner: Sequence[Block]) -> int:
-    """Past the last line that is plainly the report's, and the rest of that paragraph."""
-    if lines[at].text.startswith("not ok") and text_at(lines, at + 1).startswith("#"):
-        return block_end(lines, at + 1, lambda line: line.text[:1] != "#", stop - at - 1)
-    end = max([at + 1, *(block.span.stop for block in inner)])
-    strays = 0
-    for position in range(end, stop):
-        line = lines[position]
+def _report_end(lines: Lines, index: int, stop: int, inner: Sequence[Block]) -> int:
+    """Return the index after the report below the banner at `index`.
+
+    The report ends with the paragraph of the last line that plainly belongs to it.
+    """
+    if lines[index].text.startswith("not ok") and text_at(lines, index + 1).startswith("#"):
+        return block_end(lines, index + 1, lambda line: line.text[:1] != "#", stop - index - 1)
+    end = max([index + 1, *(block.span.stop for block in inner)])
+    stray_lines = 0
+    for i in range(end, stop):
+        line = lines[i]
         if not line.text or is_ruler(line.text):
             continue
-        evidence = is_quoted(line.text) or is_value(line.text) or place_in(line.text)
-        if end in (position, at + 1) or line.indent > lines[at].indent or evidence:
-            end, strays = position + 1, 0
-        elif (strays := strays + 1) > _MAX_STRAYS:
-            break
+        looks_like_report = is_quoted(line.text) or is_value(line.text) or place_in(line.text)
+        continues_paragraph, is_first = end == i, end == index + 1
+        if (
+            continues_paragraph
+            or is_first
+            or line.indent > lines[index].indent
+            or looks_like_report
+        ):
+            end, stray_lines = i + 1, 0
+        else:
+            stray_lines += 1
+            if stray_lines > _MAX_STRAY_LINES:
+                break
     return end
 
 
-def _report_above(lines: Lines, at: int, test: str, floor: int) -> int | None:
-    """Where a test's output begins, for runners that give the result after it."""
-    reach = min(at - floor, _MAX_LINES)
-    if lines[at].text.startswith("(fail)"):
-        previous = find_back(lines, at, _ends, reach)
-        return at - reach if previous is None else previous + 1
-    word = test.rpartition(" (")[0] or test
+def _start_of_report_above(lines: Lines, index: int, test: str, floor: int) -> int | None:
+    """Return where a test's output begins, for runners that print the result after the output."""
+    max_lines = min(index - floor, _MAX_LINES)
+    if lines[index].text.startswith("(fail)"):
+        previous = find_back(lines, index, _ends_report, max_lines)
+        return index - max_lines if previous is None else previous + 1
+    name = test.rpartition(" (")[0] or test
     started = find_back(
-        lines, at, lambda x: _STARTED.match(x.text) and x.text.endswith(word), reach
+        lines, index, lambda line: _STARTED.match(line.text) and line.text.endswith(name), max_lines
     )
-    return started if started != at - 1 else None
+    return started if started != index - 1 else None
 
 
 def read_section(
-    lines: Lines, at: int, blocks: Sequence[Block], floor: int, *, known: bool = False
+    lines: Lines, index: int, blocks: Sequence[Block], floor: int, *, known: bool = False
 ) -> Block | None:
-    """The section whose banner is at `at`. `blocks`, in order, may be taken into it.
+    """Return the section whose banner is at `index`, if there is one.
 
-    A banner is `known` if a tool's folder vouches for it. Then any report will do.
+    The section may take in some of `blocks`, which are in order, but no line above the index
+    `floor`. A banner is `known` if a tool's format vouches for it; any report then confirms it.
     """
-    if not (banner := _banner(lines[at].text)):
+    line, banner_span = lines[index], range(index, index + 1)
+    if not (banner := _parse_banner(line.text)):
         return None
-    test, form = banner
-    child = _banner(text_at(lines, at + 1))
-    if child and child[0].startswith(f"{test}/"):
-        return Block(Role.WRAPPER, lines[at], range(at, at + 1))
-    if lines[at].text.startswith(("FAILED ", "ERROR ")) and form < len(_RESULTS):
-        return Block(Role.SUMMARY, lines[at], range(at, at + 1), (), "test", None, test)
-    if end := yaml_end(lines, at + 1):
-        report = lines[at + 1 : end]
-        headline, message = message_in(report) or (lines[at], None)
-        values = [line.text for line in report if is_value(line.text)][:8]
-        frames, span = places_of(report), range(at, end)
-        return Block(Role.FAILURE, headline, span, (), "test", None, test, frames, message, values)
-    ends_test, clear = form < len(_RESULTS), form < len(_RESULTS) + len(_TITLES)
-    above = _report_above(lines, at, test, floor) if ends_test else None
-    first = bisect_left(blocks, at if above is None else above, key=lambda x: x.span.start)
-    near = blocks[first : first + _MAX_LINES]
-    body = at + 1
-    if not test and text_at(lines, body) and not clear:
-        if "exception" in wording_of(lines[body].text):
+    test = banner.test
+    next_banner = _parse_banner(text_at(lines, index + 1))
+    if next_banner and next_banner.test.startswith(f"{test}/"):  # Its subtest has the report.
+        return Block(Role.WRAPPER, line, banner_span)
+    if line.text.startswith(("FAILED ", "ERROR ")) and banner.is_result:
+        return Block(Role.SUMMARY, line, banner_span, kind="test", test=test)
+    if end := yaml_end(lines, index + 1):
+        return _yaml_section(lines, range(index, end), test)
+
+    start_above = _start_of_report_above(lines, index, test, floor) if banner.is_result else None
+    start = index if start_above is None else start_above
+    first_block = bisect_left(blocks, start, key=lambda block: block.span.start)
+    nearby = blocks[first_block : first_block + _MAX_LINES]
+    body_start = index + 1
+    if not test and text_at(lines, body_start) and not banner.is_certain:
+        # The test's name is on the line below a banner such as `1) Failure:`.
+        name_text = lines[body_start].text
+        if "exception" in wording_of(name_text):
             return None
-        test, body = lines[body].text.partition(" [")[0].removesuffix(":"), body + 1
-    if above is None:
-        # Another test's report, or a diagnostic that a tool's folder knows, is never swallowed.
-        others = (one.span.start for one in near if not _may_be_inside(one, lines, at))
-        reach = min(next(others, len(lines)) - body, _MAX_LINES)
-        stop = block_end(lines, body, lambda line: _ends_below(line, lines[at]), reach)
-        inner = [one for one in near if one.span.stop <= stop and one.role is not Role.WARNING]
-        span = range(at, max(_report_end(lines, at, stop, inner), body))
-        report = lines[body : span.stop]
-        inner = [one for one in inner if one.span.start < span.stop]
+        test = name_text.partition(" [")[0].removesuffix(":")
+        body_start += 1
+    if start_above is None:
+        span, report, inner = _report_below(lines, index, body_start, nearby)
     else:
-        span, report = range(above, at + 1), lines[above + _is_start(lines[above]) : at]
-        inner = [one for one in near if one.span.stop <= at]
-        # What the test printed before the runner first names a place is no part of the report.
-        report = list(dropwhile(lambda line: not _opens_with_place(line), report)) or report
-    report = report[: block_end(report, 0, lambda line: _CAPTURED.match(line.text))]
-    banners = lines[at:body]
-    if not (known or clear) and _is_task(test, inner):
-        return Block(Role.WRAPPER, lines[at], range(at, at + 1))
-    if (known and not ends_test and said_in(report)) or _bears_out(
-        banners, report, inner, clear=clear
+        span, report, inner = _report_above(lines, index, start_above, nearby)
+    report = report[: block_end(report, 0, lambda below: _CAPTURED.match(below.text))]
+
+    banner_lines = lines[index:body_start]
+    if not (known or banner.is_certain) and _is_task(test, inner):
+        return Block(Role.WRAPPER, line, banner_span)
+    is_vouched_for = known and not banner.is_result and said_in(report)
+    if is_vouched_for or _reads_as_report(
+        banner_lines, report, inner, is_certain=banner.is_certain
     ):
-        section = _section(banners, test, span, report, inner)
-        return section._replace(shown=in_order(banners, report[:_SHOWN]))
-    summary = Block(Role.SUMMARY, lines[at], range(at, at + 1), (), "test", None, test or None)
-    return summary if clear else None
+        section = _section_block(banner_lines, test, span, report, inner)
+        return section._replace(shown=in_order(banner_lines, report[:_MAX_SHOWN_LINES]))
+    if banner.is_certain:
+        return Block(Role.SUMMARY, line, banner_span, kind="test", test=test or None)
+    return None
+
+
+def _yaml_section(lines: Lines, span: range, test: str) -> Block:
+    """Return the block for a span that holds a banner and then a YAML document."""
+    report = lines[span.start + 1 : span.stop]
+    headline, message = message_in(report) or (lines[span.start], None)
+    return Block(
+        Role.FAILURE,
+        headline,
+        span,
+        kind="test",
+        test=test,
+        frames=places_of(report),
+        message=message,
+        identity=[line.text for line in report if is_value(line.text)][:8],
+    )
+
+
+def _report_below(
+    lines: Lines, index: int, body_start: int, nearby: Sequence[Block]
+) -> tuple[range, Lines, list[Block]]:
+    """Return the span of the section that a banner opens, its report, and the blocks inside it."""
+    # Another test's report, or a diagnostic that a tool's folder knows, is never swallowed.
+    outside = (block.span.start for block in nearby if not _may_be_inside(block, lines, index))
+    max_lines = min(next(outside, len(lines)) - body_start, _MAX_LINES)
+    stop = block_end(
+        lines, body_start, lambda line: _ends_report_below(line, lines[index]), max_lines
+    )
+    inner = [
+        block for block in nearby if block.span.stop <= stop and block.role is not Role.WARNING
+    ]
+    end = max(_report_end(lines, index, stop, inner), body_start)
+    inner = [block for block in inner if block.span.start < end]
+    return range(index, end), lines[body_start:end], inner
+
+
+def _report_above(
+    lines: Lines, index: int, start: int, nearby: Sequence[Block]
+) -> tuple[range, Lines, list[Block]]:
+    """Return the span of the section that a banner closes, its report, and the blocks inside it."""
+    report_start = start + 1 if _STARTED.match(lines[start].text) else start
+    report = lines[report_start:index]
+    # What the test printed before the runner first names a place is not part of the report.
+    report = list(dropwhile(lambda line: not _opens_with_place(line), report)) or report
+    inner = [block for block in nearby if block.span.stop <= index]
+    return range(start, index + 1), report, inner
 
 
 def _is_task(name: str, inner: Sequence[Block]) -> bool:
-    """A failed task is marked as a test is, but above a compiler's or a linter's report."""
+    """Return whether a banner names a task and not a test.
+
+    A failed task is marked as a test is, but stands above a compiler's or a linter's report.
+    """
     reports = [block for block in inner if block.role in (Role.FAILURE, Role.ERROR)]
-    checked = reports and all(block.kind in ("compile", "lint") for block in reports)
-    return bool(checked and _TASK.search(name))
+    are_diagnostics = reports and all(block.kind in ("compile", "lint") for block in reports)
+    return bool(are_diagnostics and _TASK.search(name))
 
 
 def _opens_with_place(line: Line) -> bool:
-    placed = place_in(line.text)
-    return bool(placed and not placed.lead and placed.trail.startswith(": "))
+    place = place_in(line.text)
+    return bool(place and not place.lead and place.trail.startswith(": "))
 
 
-def _is_start(line: Line) -> bool:
-    return bool(_STARTED.match(line.text))
-
-
-def _may_be_inside(block: Block, lines: Lines, banner: int) -> bool:
+def _may_be_inside(block: Block, lines: Lines, banner_index: int) -> bool:
+    """Return whether a block may be part of the report below a banner."""
     if block.test:
         return False
     if block.kind == "exception" or is_frame(block.headline):
         return True
-    indented = lines[block.span.start].indent > lines[banner].indent
-    return not block.folder and (indented or block.span.start - banner <= _NEAR)
+    is_indented = lines[block.span.start].indent > lines[banner_index].indent
+    return not block.folder and (is_indented or block.span.start - banner_index <= _NEAR_LINES)
 
 
-def _thrown(inner: Sequence[Block]) -> Block | None:
-    known = (one for one in inner if one.frames or (one.folder and one.kind == "exception"))
-    return next((one for one in known if one.role not in (Role.NOISE, Role.WRAPPER)), None)
+def _first_error(inner: Sequence[Block]) -> Block | None:
+    """Return the first block that has a place, or is an exception read by a tool's folder."""
+    for block in inner:
+        is_specific = block.frames or (block.folder and block.kind == "exception")
+        if is_specific and block.role not in (Role.NOISE, Role.WRAPPER):
+            return block
+    return None
 
 
-def _bears_out(banner: Lines, report: Lines, inner: Sequence[Block], *, clear: bool) -> bool:
-    """Whether the lines below a banner read as a failed test's report."""
-    thrown, said = _thrown(inner), said_in(report)[:8]
-    # A script puts a cross before its own complaint too, and explains it below.
-    complains = not _COMPLAINS.isdisjoint(wording_of(banner[0].text))
-    if complains and not (clear or thrown or places_of(report)):
+def _reads_as_report(
+    banner: Lines, report: Lines, inner: Sequence[Block], *, is_certain: bool
+) -> bool:
+    """Return whether the lines that come with a banner read as a failed test's report."""
+    error, prose = _first_error(inner), said_in(report)[:8]
+    # A script puts a cross before its own complaint too, and gives the details below.
+    is_complaint = not _COMPLAINT_WORDING.isdisjoint(wording_of(banner[0].text))
+    if is_complaint and not (is_certain or error or places_of(report)):
         return False
-    if any(is_value(line.text) for line in said):
+    if any(is_value(line.text) for line in prose):
         return True
-    each = [set(wording_of(line.text)) for line in said]
-    placed = thrown or places_of([*report, *banner])
-    # A row of a table, as a scenario has them, only looks like quoted source.
-    quotes = (is_quoted(line.text) and not line.text.endswith(" |") for line in report)
-    shown = thrown.kind == "exception" if thrown else any(quotes)
-    fails = any(one & _ASSERTS for one in each) or any(map(_tells, said))
-    # A test's own words may be calm, but a list's entries are not each closed by their place.
-    closed = said and (is_place(report[-1].text) or _NAMES_ITS_PLACE.search(banner[-1].text))
-    if placed and (shown or fails or closed):
+    wordings = [set(wording_of(line.text)) for line in prose]
+    has_place = error or places_of([*report, *banner])
+    if error:
+        shows_code = error.kind == "exception"
+    else:
+        # A row of a scenario's table only looks like quoted source.
+        shows_code = any(is_quoted(line.text) and not line.text.endswith(" |") for line in report)
+    has_failure_wording = any(wording & _FAILURE_WORDING for wording in wordings)
+    says_failed = has_failure_wording or any(map(_mentions_failure, prose))
+    # A test's own message may not sound alarming, but a list's entries do not end with a place.
+    ends_with_place = prose and (
+        is_place(report[-1].text) or _NAMES_ITS_PLACE.search(banner[-1].text)
+    )
+    if has_place and (shows_code or says_failed or ends_with_place):
         return True
-    indented = said and said[0].indent > banner[0].indent
-    alarms = any(one & ALARMING and one.isdisjoint(("count", "only failed")) for one in each)
-    return clear and bool((placed and said) or indented or alarms)
+    if not is_certain or not prose:
+        return False
+    if has_place or prose[0].indent > banner[0].indent:
+        return True
+    return any(
+        wording & ALARMING and wording.isdisjoint(("count", "only failed")) for wording in wordings
+    )
 
 
 def _without_passed_steps(report: Lines) -> Lines:
-    """Each step of a scenario names its code, and the message stands below the one that failed."""
-    below = [*(line.text for line in report[1:]), ""]
+    """Return a report without the steps of a scenario that passed.
+
+    Each step names the place of its code, and only the step that failed has a message below it.
+    """
+    texts_below = [*(line.text for line in report[1:]), ""]
     return [
         line
-        for line, text in zip(report, below, strict=False)
-        if not _STEP.match(line.text) or (text and text[0] != "|" and not _STEP.match(text))
+        for line, below in zip(report, texts_below, strict=False)
+        if not _SCENARIO_STEP.match(line.text)
+        or (below and below[0] != "|" and not _SCENARIO_STEP.match(below))
     ]
 
 
-def _section(banner: Lines, test: str, span: range, report: Lines, inner: Sequence[Block]) -> Block:
-    thrown, said = _thrown(inner), said_in(report)
+def _section_block(
+    banner: Lines, test: str, span: range, report: Lines, inner: Sequence[Block]
+) -> Block:
+    error, prose = _first_error(inner), said_in(report)
     frames = [
-        *(thrown.frames if thrown else ()),
+        *(error.frames if error else ()),
         *places_of([*_without_passed_steps(report), *banner[::-1]]),
     ]
-    values = [line.text for line in said[:8] if is_value(line.text)]
-    raised = thrown if thrown and thrown.kind == "exception" else None
-    block = Block(Role.FAILURE, banner[0], span, (), "test", None, test or None, frames)
-    block = block._replace(identity=values)
-    if raised and _is_message(raised, said):
-        return block._replace(
-            headline=raised.headline, message=raised.message, choices=raised.choices
-        )
+    values = [line.text for line in prose[:8] if is_value(line.text)]
+    block = Block(
+        Role.FAILURE,
+        banner[0],
+        span,
+        kind="test",
+        test=test or None,
+        frames=frames,
+        identity=values,
+    )
+    if error and error.kind == "exception" and _headline_is_message(error, prose):
+        return block._replace(headline=error.headline, message=error.message, choices=error.choices)
     return offering(block, lines_to_quote(report))
 
 
-def _is_message(raised: Block, said: Lines) -> bool:
-    """The line above a stack may be a value, or only the end of a long message."""
-    line = raised.headline
-    if any(one.number < line.number for frame in raised.frames[:1] for one in frame.lines):
+def _headline_is_message(exception: Block, prose: Lines) -> bool:
+    """Return whether an exception's headline is the test's message.
+
+    The line above a stack may instead be a compared value, or only the end of a long message.
+    """
+    headline = exception.headline
+    deepest_frame_lines = exception.frames[0].lines if exception.frames else ()
+    if any(line.number < headline.number for line in deepest_frame_lines):
         return True
-    if line not in said or is_value(line.text):
+    if headline not in prose or is_value(headline.text):
         return False
-    return line == said[0] or not ALARMING.isdisjoint(wording_of(line.text))
+    return headline == prose[0] or not ALARMING.isdisjoint(wording_of(headline.text))
 
 
-def _tells(line: Line) -> bool:
+def _mentions_failure(line: Line) -> bool:
     return line.text.startswith("E  ") or bool(_THREW.search(line.text))
 
 
 def sections(
     lines: Lines, banners: Sequence[int], blocks: Sequence[Block], known: Container[int]
 ) -> Iterator[Block]:
-    floor, pending = 0, False
-    for at in banners:
-        # Tests that are expected to fail are listed like the others, under their own heading.
-        text = lines[at].text
-        pending = text.startswith("Pending:") or (pending and text[0].isdigit())
-        if at < floor or pending:
+    """Yield the sections at the indexes `banners`. A tool's format vouches for those in `known`."""
+    previous_end, in_pending_list = 0, False
+    for index in banners:
+        # Tests that are expected to fail are numbered like the others, under `Pending:`.
+        text = lines[index].text
+        in_pending_list = text.startswith("Pending:") or (in_pending_list and text[0].isdigit())
+        if index < previous_end or in_pending_list:
             continue
-        if section := read_section(lines, at, blocks, floor, known=at in known):
-            floor = section.span.stop
+        if section := read_section(lines, index, blocks, previous_end, known=index in known):
+            previous_end = section.span.stop
             yield section
 
 
 def running_test(lines: Lines, before: int) -> str | None:
-    """The test that had begun, and not ended, when the step was stopped at a position."""
-    ended: list[str] = []
+    """Return the test that had begun, and not ended, when the step stopped at index `before`."""
+    result_lines: list[str] = []
     for line in reversed(lines[max(before - _MAX_LINES, 0) : before]):
-        if found := _RUNNING.match(line.text):
-            test: str = next(filter(None, found.groups()))
-            if not any(test in text for text in ended):
+        if match := _RUNNING.match(line.text):
+            test: str = next(filter(None, match.groups()))
+            if not any(test in text for text in result_lines):
                 return test
         elif counts_tests(line.text):
             break
-        elif _RESULT.search(line.text):
-            ended.append(line.text)
+        elif _RESULT_WORD.search(line.text):
+            result_lines.append(line.text)
     return None

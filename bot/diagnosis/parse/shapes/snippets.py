@@ -1,4 +1,4 @@
-"""What compilers print around a diagnostic: include chains, source and carets, notes."""
+"""Read what compilers print around a diagnostic: include chains, source with carets, and notes."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,15 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
 _MAX_LINES = 400
-_MAX_CONTEXT = 60
+_MAX_CONTEXT_LINES = 60
 _SHOWN_NOTES = 2
-_SYSTEM = ("/usr/include/", "/usr/lib/", "/usr/local/include/", "/Applications/", "/Library/")
+_SYSTEM_FOLDERS = (
+    "/usr/include/",
+    "/usr/lib/",
+    "/usr/local/include/",
+    "/Applications/",
+    "/Library/",
+)
 
 _PLACE = Pattern(
     r"(?:\d+>)?(?:In file included from |from |inlined from .* at )?"
@@ -38,20 +44,23 @@ _QUOTED = Pattern(
     r"|[\^~ ]+$"
     r"|\^[\^~-]* |[╰└`][─╴-]{2}[─-]*$|┏━|Line \|$|\.\.\.$|= (?:note|help)"
 )
-_ANOTHER = Pattern(r"\S+(?::\d+:|:\[\d+|\(\d+[,)])")
+_OTHER_DIAGNOSTIC = Pattern(r"\S+(?::\d+:|:\[\d+|\(\d+[,)])")
 
 
-class Surroundings(NamedTuple):
+class DiagnosticContext(NamedTuple):
+    """The lines around a diagnostic that belong to it."""
+
     span: range
     shown: list[Line]
     frames: list[Frame]
     """The places that led to the diagnostic: instantiations, macro uses, includes."""
     details: list[str]
+    """The `symbol: …` lines, which tell apart diagnostics that have the same message."""
 
 
-def place(path: str, line: int | None) -> Frame:
-    """A diagnostic's place. The toolchain's own headers and targets are never the user's."""
-    return Frame(path, line, library=path.startswith(_SYSTEM) or "Program Files" in path)
+def diagnostic_frame(path: str, line: int | None) -> Frame:
+    """Return the frame for a diagnostic's place. A toolchain's own files count as a library."""
+    return Frame(path, line, library=path.startswith(_SYSTEM_FOLDERS) or "Program Files" in path)
 
 
 def is_caret(text: str) -> bool:
@@ -59,7 +68,7 @@ def is_caret(text: str) -> bool:
 
 
 def is_quoted(text: str) -> bool:
-    """Whether this is source behind a gutter, or a line that points into it."""
+    """Return whether a line is source behind a gutter, or a line that points into source."""
     return bool(_QUOTED.match(text))
 
 
@@ -67,70 +76,78 @@ def is_ruler(text: str) -> bool:
     return len(text) > 5 and not text.strip("-=_─━═⎯*.~ ")
 
 
-def quoted_end(lines: Lines, at: int) -> int:
-    """The position after the source that is quoted at `at`, or one blank line below it."""
-    start = at + (not text_at(lines, at))
+def quoted_end(lines: Lines, index: int) -> int:
+    """Return the index after the quoted source that begins at `index`.
+
+    One blank line may come first. If no source is quoted, return `index`.
+    """
+    start = index if text_at(lines, index) else index + 1
     end = block_end(lines, start, lambda line: not is_quoted(line.text), _MAX_LINES)
     # Some tools put no gutter before a row's number, or before the source.
-    while end - at < _MAX_LINES and (caret := caret_end(lines, end, 2)):
+    while end - index < _MAX_LINES and (caret := caret_end(lines, end, 2)):
         end = block_end(lines, caret, lambda line: not is_quoted(line.text), _MAX_LINES)
-    return end if end > start else at
+    return end if end > start else index
 
 
-def caret_end(lines: Lines, at: int, reach: int) -> int | None:
-    """The position after a caret that comes within `reach` lines, before any other diagnostic."""
-    for ahead in range(at, min(len(lines), at + reach)):
+def caret_end(lines: Lines, index: int, max_lines: int) -> int | None:
+    """Return the index after a caret within `max_lines`, unless a diagnostic comes before it."""
+    for ahead in range(index, min(len(lines), index + max_lines)):
         if is_caret(lines[ahead].text):
-            between = lines[at:ahead]
-            return None if any(_ANOTHER.match(line.text) for line in between) else ahead + 1
+            if any(_OTHER_DIAGNOSTIC.match(line.text) for line in lines[index:ahead]):
+                return None
+            return ahead + 1
     return None
 
 
-def surroundings(lines: Lines, at: int, reach: int = 2) -> Surroundings:
-    """Everything that belongs to the diagnostic at `at`, whose caret is within `reach` lines."""
-    start = _context_start(lines, at)
-    leading = [line for line in reversed(lines[start:at]) if not _GUTTER.match(line.text)]
-    frames = [frame for line in leading if (frame := _frame(line))]
-    above = [line for line in leading if "required from here" in line.text]
-    above += [line for line in leading[:1] if ": In " in line.text and len(line.text) < 160]
+def diagnostic_context(lines: Lines, index: int, caret_within: int = 2) -> DiagnosticContext:
+    """Return all that belongs to the diagnostic at `index`, given how far off its caret may be."""
+    start = _context_start(lines, index)
+    leading = [line for line in reversed(lines[start:index]) if not _GUTTER.match(line.text)]
+    frames = [frame for line in leading if (frame := _frame_named_in(line))]
+    origins = [line for line in leading if "required from here" in line.text]
+    origins += [line for line in leading[:1] if ": In " in line.text and len(line.text) < 160]
 
-    end = _snippet_end(lines, at + 1, reach)
-    shown = [*above[:1], *lines[at:end]]
-    details = [line.text for line in lines[at + 1 : end] if line.text.startswith("symbol")]
-    notes, uses = 0, []
-    while end - at < _MAX_LINES and (note := _next_note(lines, end)) is not None:
-        end = _snippet_end(lines, note + 1, 2)
-        notes += 1
-        if notes <= _SHOWN_NOTES:
-            shown.append(lines[note])
-        if _LEADS_HERE.search(lines[note].text) and (frame := _frame(lines[note])):
-            uses.append(frame)
-    return Surroundings(range(start, end), shown, [*uses, *frames], details)
+    end = _snippet_end(lines, index + 1, caret_within)
+    shown = [*origins[:1], *lines[index:end]]
+    details = [line.text for line in lines[index + 1 : end] if line.text.startswith("symbol")]
+    note_count, note_frames = 0, []
+    while end - index < _MAX_LINES and (note_index := _next_note(lines, end)) is not None:
+        note = lines[note_index]
+        end = _snippet_end(lines, note_index + 1, 2)
+        note_count += 1
+        if note_count <= _SHOWN_NOTES:
+            shown.append(note)
+        if _LEADS_HERE.search(note.text) and (frame := _frame_named_in(note)):
+            note_frames.append(frame)
+    return DiagnosticContext(range(start, end), shown, [*note_frames, *frames], details)
 
 
-def _context_start(lines: Lines, at: int) -> int:
-    start = at
-    for above in range(at - 1, max(at - _MAX_CONTEXT, 0) - 1, -1):
+def _context_start(lines: Lines, index: int) -> int:
+    """Return the index at which the context above a diagnostic begins, such as an include chain."""
+    start = index
+    for above in range(index - 1, max(index - _MAX_CONTEXT_LINES, 0) - 1, -1):
         text = lines[above].text
         if _CONTEXT.match(text):
             start = above
-        elif start - above > 2 or not _GUTTER.match(text):  # GCC 14 quotes "required from" places
+        # GCC 14 quotes the source of "required from" places, so a few such lines are passed over.
+        elif start - above > 2 or not _GUTTER.match(text):
             break
     return start
 
 
-def _snippet_end(lines: Lines, at: int, reach: int) -> int:
-    stop = min(len(lines), at + _MAX_CONTEXT)
-    if not _GUTTER.match(text_at(lines, at)):
-        at = caret_end(lines, at, reach) or at
-    while at < stop and (_GUTTER.match(lines[at].text) or _DETAIL.match(lines[at].text)):
-        at += 1
-    return at
+def _snippet_end(lines: Lines, index: int, caret_within: int) -> int:
+    """Return the index after the quoted source and the details that begin at `index`."""
+    stop = min(len(lines), index + _MAX_CONTEXT_LINES)
+    if not _GUTTER.match(text_at(lines, index)):
+        index = caret_end(lines, index, caret_within) or index
+    while index < stop and (_GUTTER.match(lines[index].text) or _DETAIL.match(lines[index].text)):
+        index += 1
+    return index
 
 
-def _next_note(lines: Lines, at: int) -> int | None:
-    """A note may have an include chain of its own."""
-    for ahead in range(at, min(len(lines), at + _MAX_CONTEXT)):
+def _next_note(lines: Lines, index: int) -> int | None:
+    """Return the index of the note that follows, which may come after its own include chain."""
+    for ahead in range(index, min(len(lines), index + _MAX_CONTEXT_LINES)):
         text = lines[ahead].text
         if ("note" in text or "message" in text) and _NOTE.match(text):
             return ahead
@@ -139,6 +156,6 @@ def _next_note(lines: Lines, at: int) -> int | None:
     return None
 
 
-def _frame(line: Line) -> Frame | None:
-    found = _PLACE.match(line.text)
-    return place(found[1], int(found[2])) if found and " In " not in found[1] else None
+def _frame_named_in(line: Line) -> Frame | None:
+    match = _PLACE.match(line.text)
+    return diagnostic_frame(match[1], int(match[2])) if match and " In " not in match[1] else None

@@ -1,4 +1,4 @@
-"""A line of totals: a tool's own count of the tests that it ran, or of the problems it found."""
+"""Read a line of totals: a tool's own count of the tests it ran, or of the problems it found."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ TRIGGER = (
     r"|ED  \] \d+ test|ERROR   \] \d+ err|\d (?:FAILED|SUCCESS|ERROR|Error\(s\)|diagnostic)"
     r"|\+\d+ (?:~\d+ )?-\d+: Some tests failed"
 )
-_MEANINGS = {
+_WORDS_BY_MEANING = {
     "failed": "fail failed failing failure failures",
     "cancelled": "cancelled",
     "errors": "error errors errored",
@@ -22,7 +22,9 @@ _MEANINGS = {
     " scenario scenarios completed executed cases checks tested",
     "skipped": "skip skips skipped pending ignored excluded incomplete todo omissions pendings",
 }
-_MEANING = {word: meaning for meaning, words in _MEANINGS.items() for word in words.split()}
+_MEANING_BY_WORD = {
+    word: meaning for meaning, words in _WORDS_BY_MEANING.items() for word in words.split()
+}
 _NUMBER_FIRST = Pattern(r"(?:^|[\s(])(\d{1,7}) (?:tests? |of \d+ )?([a-z]+)\b")
 _NUMBER_LEADS = Pattern(
     r"\d (?:tests? )?(?:fail|pass|succe|error|pending|skipped)[a-z]*\b(?:[^:=]|$)"
@@ -30,7 +32,7 @@ _NUMBER_LEADS = Pattern(
 _UNIT_BEFORE_RESULT = Pattern(r" (?:scenario|spec|example)s? (passed|failed)")
 _WORD_FIRST = Pattern(r"(?:expected )?([a-z]+)(?:[:=] *| +)(\d{1,7})\b")
 _OUT_OF = Pattern(r"(\d{1,7}) (?:tests? failed )?out of (\d{1,7})(?: tests failed|$)")
-_OF_TESTS = Pattern(
+_TEST_TOTALS = Pattern(
     r"(?:\W*(?:summary \[.*\]|test result: \w+\.|failed[! ]+[|(-]|passed! +-|ok [|(]"
     r"|\d+% tests passed,"
     r"|(?:total )?tests?(?: run| cases| summary)?:?|executed|ran|done|total:) *)?\W*"
@@ -45,7 +47,7 @@ _OF_TESTS = Pattern(
     r"|(?:\S+ +)?total:? +\d+, (?:errors|failed):? \d+, (?:errors|failed):? \d"
     r"|[= ]*\d[^:]*, \d+ errors? in \d[\d.]*s"
 )
-_OF_PROBLEMS = Pattern(
+_PROBLEM_TOTALS = Pattern(
     r"(?i)\W*(?:(?:\S+ ){0,2}found |total: |summary: |.* due to |\d+ files? inspected, )?"
     r"(?:\d+ warnings? and )?(?:\d+ problems? \()?"
     r"(\d{1,7}) (?:previous )?(error|problem|issue|offen[cs]e|violation|diagnostic)(?:s|\(s\))?"
@@ -54,104 +56,134 @@ _OF_PROBLEMS = Pattern(
 _REMAINING = Pattern(r"\d+ fixed, (\d{1,7}) remaining")
 _EXECUTED = Pattern(r"\): Executed (\d{1,7}) of \d+ \((\d{1,7}) FAILED\)")
 _SIGNED = Pattern(r"(?:\d+:\d\d )?\+(\d{1,7}) (?:~\d+ )?-(\d{1,7}): Some tests failed")
-_NO_TOTAL = Pattern(r"\[[^\w\]]{10}|\+* ?\w+=\d+$")
-"""A progress bar, or a shell's assignment."""
+"""Matches `00:03 +7 ~1 -2: Some tests failed`, with the passed, skipped and failed tests."""
+_NOT_A_TOTAL = Pattern(r"\[[^\w\]]{10}|\+* ?\w+=\d+$")
+"""Matches a progress bar or a shell's assignment."""
 _TAGGED = Pattern(r"\[ +(PASSED|FAILED|ERROR) +\] (\d{1,7}) (?:test|error)s?[.,]")
-_NEAR = 4
+_NEAR_LINES = 4
 
 
 class Count(NamedTuple):
+    """The totals that a tool printed, on one line or on several neighbouring lines."""
+
     number: int
-    """Of its last line."""
+    """The number of the last of these lines in the log."""
     failed: int = 0
     passed: int = 0
     problems: int | None = None
-    """Set where it counts a checker's complaints, and not tests."""
+    """The number of problems, if the totals count a checker's complaints and not tests."""
     text: str = ""
-    """Of its last line."""
+    """The text of the last of these lines."""
     ran: int | None = None
-    """How many tests ran, where `passed` is only what that leaves."""
+    """How many tests ran, if the tool gave no number for `passed`, which is then computed."""
     only_errors: bool = False
-    """Its `problems` include no warnings."""
+    """Whether `problems` counts errors only, and no warnings."""
     stream: int = 0
-    """Equal for the counts of one stream of a step."""
+    """An id that is the same for all counts from one stream of a step."""
 
 
 def counts_tests(text: str) -> bool:
+    """Return whether a line gives totals of tests."""
     return bool(_tally(text))
 
 
 def _tally(text: str) -> Counter[str]:
+    """Return the figures in a line of test totals, by the keys of `_WORDS_BY_MEANING`."""
     tally: Counter[str] = Counter()
-    if tagged := _TAGGED.match(text):
-        return Counter({_MEANING[tagged[1].lower()]: int(tagged[2])})
-    if ": Executed " in text and (found := _EXECUTED.search(text)):
-        return Counter(total=int(found[1]), failed=int(found[2]))
-    if "Some tests failed" in text and (found := _SIGNED.match(text)):
-        return Counter(passed=int(found[1]), failed=int(found[2]))
-    if len(text) > 240 or not _OF_TESTS.match(text := text.lower()):
+    if match := _TAGGED.match(text):
+        return Counter({_MEANING_BY_WORD[match[1].lower()]: int(match[2])})
+    if ": Executed " in text and (match := _EXECUTED.search(text)):
+        return Counter(total=int(match[1]), failed=int(match[2]))
+    if "Some tests failed" in text and (match := _SIGNED.match(text)):
+        return Counter(passed=int(match[1]), failed=int(match[2]))
+    if len(text) > 240 or not _TEST_TOTALS.match(text := text.lower()):
         return tally
     text = _UNIT_BEFORE_RESULT.sub(r" \1", text)
-    if found := _OUT_OF.search(text):
-        return Counter(failed=int(found[1]), total=int(found[2]))
+    if match := _OUT_OF.search(text):
+        return Counter(failed=int(match[1]), total=int(match[2]))
+    # The figures are written either as `2 failed` or as `failed: 2`.
     if _NUMBER_LEADS.search(text) or not _WORD_FIRST.search(text.removeprefix("ran ")):
-        pairs = [(found[2], found[1]) for found in _NUMBER_FIRST.finditer(text)]
+        pairs = [(pair[2], pair[1]) for pair in _NUMBER_FIRST.finditer(text)]
     else:
-        found_all = _WORD_FIRST.finditer(text)
-        pairs = [(one[1], one[2]) for one in found_all if not one[0].startswith("expected")]
+        matches = _WORD_FIRST.finditer(text)
+        pairs = [(pair[1], pair[2]) for pair in matches if not pair[0].startswith("expected")]
     for word, digits in pairs:
-        if word in _MEANING:
-            tally.update({_MEANING[word]: int(digits)})
+        if word in _MEANING_BY_WORD:
+            tally[_MEANING_BY_WORD[word]] += int(digits)
     return tally
 
 
+class _TestTally(NamedTuple):
+    """The figures of one run of tests, which may have been collected from several lines."""
+
+    last_line: Line
+    figures: Counter[str]
+
+
 def counts_in(lines: Iterable[Line]) -> Iterator[Count]:
-    """Of one stream. Some tools give each figure a line, and some count each suite before all."""
-    runs: list[tuple[Line, Counter[str]]] = []
-    stream = 0
+    """Yield the totals in the lines of one stream: those of problems first, then those of tests.
+
+    Some tools give each figure a line, and those lines are merged. Some count each suite before
+    they count all, and of such a running count only the last line is kept.
+    """
+    runs: list[_TestTally] = []
+    stream_id = 0
     for line in lines:
-        stream = stream or line.number
-        if (line.text[0] == "[" or line.text[-1].isdigit()) and _NO_TOTAL.match(line.text):
+        if not stream_id:
+            stream_id = line.number
+        if (line.text[0] == "[" or line.text[-1].isdigit()) and _NOT_A_TOTAL.match(line.text):
             continue
-        tally = _tally(line.text)
-        near = runs and line.number - runs[-1][0].number <= _NEAR + _listed_below(runs[-1][0])
-        if tally and near and runs[-1][1].keys().isdisjoint(tally):
-            tally.update(runs.pop()[1])
-        if tally:
-            if runs and _goes_on(runs[-1][0].text, line.text):
+        if figures := _tally(line.text):
+            if runs and _adds_figures_to(runs[-1], line, figures):
+                figures.update(runs.pop().figures)
+            if runs and _updates_running_count(runs[-1].last_line.text, line.text):
                 runs.pop()
-            runs.append((line, tally))
-        elif problems := _problems(line):
-            yield problems._replace(stream=stream)
-        elif line.text == "OK" and runs and runs[-1][1].keys() == {"total"}:
-            runs[-1] = (line, Counter({**runs[-1][1], "failed": 0}))
-    judged = (run for run in runs if run[1]["passed"] or run[1].keys() & {"failed", "errors"})
-    yield from (_count(line, tally, stream) for line, tally in judged)
+            runs.append(_TestTally(line, figures))
+        elif problems := _problem_count(line):
+            yield problems._replace(stream=stream_id)
+        elif line.text == "OK" and runs and runs[-1].figures.keys() == {"total"}:
+            runs[-1] = _TestTally(line, Counter({**runs[-1].figures, "failed": 0}))
+    for line, figures in runs:
+        has_results = figures["passed"] or "failed" in figures or "errors" in figures
+        if has_results:
+            yield _test_count(line, figures, stream_id)
 
 
-def _listed_below(line: Line) -> int:
-    """A figure on a line of its own may head a list of its tests, with more figures below that."""
-    number, _, word = line.text.partition(" ")
-    return int(number[:9]) if number.isdecimal() and word in ("failed", "flaky") else 0
+def _adds_figures_to(run: _TestTally, line: Line, figures: Counter[str]) -> bool:
+    """Return whether a line is close below a run's totals, and has only figures that they lack."""
+    max_distance = _NEAR_LINES + _tests_listed_below(run.last_line)
+    is_near = line.number - run.last_line.number <= max_distance
+    return is_near and run.figures.keys().isdisjoint(figures)
 
 
-def _goes_on(before: str, text: str) -> bool:
-    """Whether both are a running count, of which the last is the total."""
-    speaker, executed, _ = text.partition("Executed ")
-    return bool(executed) and before.startswith(speaker + executed)
+def _tests_listed_below(line: Line) -> int:
+    """Return how many tests a line such as `3 failed` may list before the next figure."""
+    digits, _, word = line.text.partition(" ")
+    return int(digits[:9]) if digits.isdecimal() and word in ("failed", "flaky") else 0
 
 
-def _count(line: Line, tally: Counter[str], stream: int) -> Count:
+def _updates_running_count(previous: str, text: str) -> bool:
+    """Return whether both lines belong to one running count, whose last line is the total."""
+    prefix, executed, _ = text.partition("Executed ")
+    return bool(executed) and previous.startswith(prefix + executed)
+
+
+def _test_count(line: Line, tally: Counter[str], stream_id: int) -> Count:
     failed = tally["failed"] + tally["errors"] + tally["cancelled"]
-    ran = None if "passed" in tally else max(tally["total"] - tally["skipped"], 0)
-    passed = tally["passed"] if ran is None else max(ran - failed, 0)
-    return Count(line.number, failed, passed, text=line.text, ran=ran, stream=stream)
+    if "passed" in tally:
+        ran, passed = None, tally["passed"]
+    else:
+        ran = max(tally["total"] - tally["skipped"], 0)
+        passed = max(ran - failed, 0)
+    return Count(line.number, failed, passed, text=line.text, ran=ran, stream=stream_id)
 
 
-def _problems(line: Line) -> Count | None:
+def _problem_count(line: Line) -> Count | None:
+    """Return the count in a line such as `Found 3 errors`, without any that the tool fixed."""
     text = line.text[:240]
-    if not (found := _OF_PROBLEMS.match(text)):
+    if not (match := _PROBLEM_TOTALS.match(text)):
         return None
     remaining = _REMAINING.search(text) if "remaining" in text else None
-    problems, only_errors = int((remaining or found)[1]), found[2].lower() == "error"
+    problems = int(remaining[1] if remaining else match[1])
+    only_errors = match[2].lower() == "error"
     return Count(line.number, problems=problems, text=text, only_errors=only_errors)
