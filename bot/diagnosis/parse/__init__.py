@@ -1,1 +1,1 @@
-"""A step to blocks: the shapes, the format engine and the catalogue."""
+"""Cut a step's output into blocks, using the generic shapes and the tools' formats and parsers."""

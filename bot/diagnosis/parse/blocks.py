@@ -1,4 +1,4 @@
-"""The one interface between the engine and the formats: lines go in, blocks come out."""
+"""The interface between the engine and the parsers, which take lines and return blocks."""
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
@@ -12,7 +12,7 @@ MAX_BLOCK_LINES = 2_000
 
 
 class Role(Enum):
-    """What a block is evidence of. The ranking weighs this; parsers do not rank."""
+    """What a block means for the job. The ranking weighs this; parsers do not rank."""
 
     FAILURE = "failure"
     """A tool's own verdict: a failed test, a compile error, a violation, an uncaught exception."""
@@ -34,13 +34,14 @@ class Frame(NamedTuple):
     """A place that a block names. The engine makes the path relative and knows libraries' paths."""
 
     path: str
-    """As printed. For a JVM frame, the package's folders and the file: `com/acme/Cart.java`."""
+    """The path as printed. For a JVM frame, it is built from the package: `com/acme/Cart.java`."""
     line: int | None = None
     function: str | None = None
     lines: Lines = ()
     """The lines that show this frame. Library frames and repeats are folded in the excerpt."""
     library: bool = False
-    """Set where the parser knows better than the path: `java.base/…`, `org.junit…`."""
+    """Whether the parser knows this to be library code though the path may not show it, as for
+    `java.base/…` or `org.junit…`."""
 
 
 class Block(NamedTuple):
@@ -50,13 +51,13 @@ class Block(NamedTuple):
     headline: Line
     """The line that a maintainer most wants: the message, not the banner above it."""
     span: range
-    """The positions, in the lines given to the parser, that are now explained.
+    """The indexes of the lines that the block covers, within the lines given to the parser.
 
-    They are offered to no other parser and are no candidates of their own. The span may begin
-    before the trigger; it then replaces the blocks whose headlines it covers.
+    These lines are offered to no other parser, and do not become candidates themselves. The span
+    may begin before the trigger; the block then replaces the blocks whose headlines it covers.
     """
     shown: Lines = ()
-    """What a person needs, in the log's order, frames' lines included. Default: the whole span.
+    """The lines for the excerpt, in the log's order, frames' lines included. Default: the span.
 
     The engine drops blank lines, folds frames, and cuts it to size around the headline.
     """
@@ -64,19 +65,20 @@ class Block(NamedTuple):
     tool: str | None = None
     test: str | None = None
     frames: Sequence[Frame] = ()
-    """Deepest first. The first that is the user's becomes the location."""
+    """The stack, deepest frame first. The first frame in the user's code becomes the location."""
     message: str | None = None
     """The part of the headline's text to quote, where the rest is a gutter (`E   `) or a place."""
     identity: Sequence[str] = ()
     """What else tells this cause from another with the same message: expected and actual values,
     or the statement that raised. The engine adds the deepest frame's file and function."""
     reproduce: Sequence[str] = ()
-    """A command's words. The engine quotes them; no word from the log may pass for an option."""
+    """The words of a command that reproduces the failure. The engine quotes them, but the parser
+    must ensure that no word from the log can be mistaken for an option."""
     folder: str = ""
     """The tool's folder that read or named the block. Empty where a shape alone read it."""
     choices: Lines = ()
-    """Where the layout does not tell which line is the message: those that may be, `headline`
-    first. The ranking chooses among them."""
+    """The lines that may be the message, `headline` first, if the layout does not tell which one
+    is. The ranking chooses among them."""
 
 
 Parse = Callable[[Lines, int], Iterable[Block]]
@@ -85,15 +87,16 @@ Parse = Callable[[Lines, int], Iterable[Block]]
 class Parser(NamedTuple):
     """How to read a shape, or a tool's output where no shape will do.
 
-    `parse(lines, at)` is called when the RE2 pattern `trigger` is found in `lines[at].text`. It
-    yields the blocks there, or nothing to decline. `lines` is one stream of one step; it may begin
-    or end in the middle of a block.
+    `parse(lines, index)` is called when the RE2 pattern `trigger` is found in `lines[index].text`.
+    It yields the blocks there, or nothing to decline. `lines` is one stream of one step; it may
+    begin or end in the middle of a block.
     """
 
     trigger: str
     parse: Parse
     calm: bool = False
-    """Jobs that pass print the trigger too, so it is no reason to keep a part of a long step."""
+    """Whether passing jobs print the trigger too. It is then no reason to keep that part of a long
+    step."""
 
 
 def reads(trigger: str, *, calm: bool = False) -> Callable[[Parse], Parser]:
@@ -104,14 +107,17 @@ def reads(trigger: str, *, calm: bool = False) -> Callable[[Parse], Parser]:
 def block_end(
     lines: Lines, start: int, ends: Callable[[Line], object], limit: int = MAX_BLOCK_LINES
 ) -> int:
-    """The position of the first line from `start` on that `ends`, looking at `limit` at most."""
+    """Return the index of the first line from `start` on for which `ends` is true.
+
+    At most `limit` lines are tested. If none is the end, return the index after them.
+    """
     stop = min(len(lines), start + limit)
-    return next((at for at in range(start, stop) if ends(lines[at])), stop)
+    return next((index for index in range(start, stop) if ends(lines[index])), stop)
 
 
 def find_back(
     lines: Lines, before: int, wanted: Callable[[Line], object], limit: int
 ) -> int | None:
-    """The position of the nearest of the `limit` lines above `before` that is `wanted`."""
+    """Return the index of the nearest `wanted` line among the `limit` lines above `before`."""
     above = range(before - 1, max(before - limit, 0) - 1, -1)
-    return next((at for at in above if wanted(lines[at])), None)
+    return next((index for index in above if wanted(lines[index])), None)

@@ -1,4 +1,4 @@
-"""All that the tools' folders know, from the index that `make index` writes."""
+"""The rules, formats, commands and parsers of the tools' folders, loaded from the tool index."""
 
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property
@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Literal, NamedTuple
 
 from bot.diagnosis.cues import CuedSet, WordSet
-from bot.diagnosis.index import Lazy, tool_index
+from bot.diagnosis.index import LazyList, tool_index
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Parser, Role
 from bot.diagnosis.parse.shapes import (
@@ -28,7 +28,7 @@ SHAPES = (
     *(records.record, advisories.advisory_rows, unformatted.unformatted),
 )
 _TOOLS = "bot.diagnosis.tools"
-_NO_LINE = r"[^\s\S]"
+_MATCHES_NOTHING = r"[^\s\S]"
 
 
 class Unless(NamedTuple):
@@ -42,7 +42,7 @@ class Unless(NamedTuple):
 
 
 class KnownMessage(NamedTuple):
-    """An entry of a `rules.toml`. docs/extending.md describes the keys."""
+    """A `[[rule]]` of a `rules.toml`. docs/extending.md describes the keys."""
 
     id: str
     pattern: str
@@ -89,6 +89,7 @@ class Format(NamedTuple):
 
     @property
     def has_extent(self) -> bool:
+        """Whether the format says where its block begins or ends. Otherwise it labels a block."""
         return any((self.above, self.since, self.until, self.through, self.details))
 
 
@@ -128,93 +129,99 @@ class KnownCommand(NamedTuple):
     may_edit: bool = False
 
 
-class Hits(NamedTuple):
-    """Who wants to read a line."""
+class TriggerHits(NamedTuple):
+    """The shapes, parsers and formats whose triggers occur in a line."""
 
     shaped: bool = False
     banner: bool = False
     totals: bool = False
     parsers: Sequence[int] = ()
+    """Indexes into `Catalogue.parsers`."""
     formats: Sequence[Format] = ()
+    """The formats that have an extent, and so read a block of their own."""
     labels: Sequence[Format] = ()
+    """The formats without an extent, which label the block that a shape reads."""
 
 
 class Catalogue:
+    """All that the tools' folders define. Each entry is parsed or compiled when first needed."""
+
     def __init__(self, without: Collection[str] = ()) -> None:
         """`without` names folders to leave out, to measure what the shapes achieve alone."""
         index = tool_index()
         self._without = without
-        self.rules = Lazy(len(index["rules"]), _rule_at)
-        self.formats = Lazy(len(index["formats"]), _format_at)
+        self.rules = LazyList(len(index["rules"]), _rule_at)
+        self.formats = LazyList(len(index["formats"]), _format_at)
         self.parsers = index["parsers"]
-        self.patterns = CuedSet(Lazy(len(self.rules), self._rule_pattern), index["rule cues"])
-        triggers = Lazy(len(self.parsers) + len(self.formats), self._trigger)
+        self.patterns = CuedSet(LazyList(len(self.rules), self._rule_pattern), index["rule cues"])
+        triggers = LazyList(len(self.parsers) + len(self.formats), self._trigger)
         self._triggers = CuedSet(triggers, index["trigger cues"])
         shapes = ["|".join(shape.trigger for shape in SHAPES), sections.TRIGGER, totals.TRIGGER]
         self._shapes = PatternSet(shapes)
 
-    def _rule_pattern(self, at: int) -> str:
-        rule: KnownMessage = self.rules[at]
-        return _NO_LINE if rule.folder in self._without else rule.pattern
+    def _rule_pattern(self, index: int) -> str:
+        rule: KnownMessage = self.rules[index]
+        return _MATCHES_NOTHING if rule.folder in self._without else rule.pattern
 
-    def _trigger(self, at: int) -> str:
-        """The parsers' come first, and then the formats'."""
-        if at < len(self.parsers):
-            folder, _, _, trigger = self.parsers[at]
+    def _trigger(self, index: int) -> str:
+        """Return the trigger at an index. The parsers' triggers come before the formats'."""
+        if index < len(self.parsers):
+            folder, _, _, trigger = self.parsers[index]
         else:
-            format_ = self.formats[at - len(self.parsers)]
+            format_ = self.formats[index - len(self.parsers)]
             folder, trigger = format_.folder, format_.pattern
-        return _NO_LINE if folder in self._without else str(trigger)
+        return _MATCHES_NOTHING if folder in self._without else str(trigger)
 
-    def hits(self, text: str) -> Hits:
-        found, shapes = self._triggers.matching(text), self._shapes.matching(text)
-        if not found and not shapes:
-            return _NOBODY
-        start = len(self.parsers)
-        formats = [self.formats[at - start] for at in found if at >= start]
-        return Hits(
-            0 in shapes,
-            1 in shapes,
-            2 in shapes,
-            [at for at in found if at < start],
-            [one for one in formats if one.has_extent],
-            [one for one in formats if not one.has_extent],
+    def hits(self, text: str) -> TriggerHits:
+        """Return the shapes, parsers and formats that may be able to read a line."""
+        triggers, shapes = self._triggers.matching(text), self._shapes.matching(text)
+        if not triggers and not shapes:
+            return _NO_HITS
+        parser_count = len(self.parsers)
+        formats = [self.formats[i - parser_count] for i in triggers if i >= parser_count]
+        return TriggerHits(
+            shaped=0 in shapes,
+            banner=1 in shapes,
+            totals=2 in shapes,
+            parsers=[i for i in triggers if i < parser_count],
+            formats=[format_ for format_ in formats if format_.has_extent],
+            labels=[format_ for format_ in formats if not format_.has_extent],
         )
 
     @cached_property
     def commands(self) -> dict[str, list[tuple[tuple[str, ...], KnownCommand]]]:
-        """By program: each subcommand, the longest first, with what is known of it."""
+        """Each program's subcommands, longest first, each with its `[[command]]` entry."""
         programs: dict[str, list[tuple[tuple[str, ...], KnownCommand]]] = {}
         for command in (KnownCommand(**entry) for entry in tool_index()["commands"]):
             for program, *subcommand in map(str.split, command.calls):
                 programs.setdefault(program, []).append((tuple(subcommand), command))
-        for known in programs.values():
-            known.sort(key=lambda pair: -len(pair[0]))
+        for subcommands in programs.values():
+            subcommands.sort(key=lambda pair: -len(pair[0]))
         return programs
 
     @cached_property
     def line_gate(self) -> WordSet:
-        """Finds the lines in which a rule or a parser may see a cause."""
+        """A quick filter for the lines in which a rule or a parser may see a cause."""
         return WordSet([word.encode() for word in tool_index()["gate"]])
 
-    def parser(self, at: int) -> Parser:
-        """Its module is imported when its trigger is first seen."""
-        folder, module, name, _ = self.parsers[at]
-        found: Parser = getattr(import_module(f"{_TOOLS}.{folder}.{module}"), name)
-        return found
+    def parser(self, index: int) -> Parser:
+        """Return the parser at an index, importing its module if this is its first use."""
+        folder, module, name, _ = self.parsers[index]
+        parser: Parser = getattr(import_module(f"{_TOOLS}.{folder}.{module}"), name)
+        return parser
 
 
-_NOBODY = Hits()
+_NO_HITS = TriggerHits()
 
 
-def _rule_at(at: int) -> KnownMessage:
-    entry = tool_index()["rules"][at]
+def _rule_at(index: int) -> KnownMessage:
+    entry = tool_index()["rules"][index]
     unless = tuple(Unless(**case) for case in entry.get("unless", ()))
     return KnownMessage(**entry | {"role": Role(entry.get("role", "error")), "unless": unless})
 
 
-def _format_at(at: int) -> Format:
-    entry = tool_index()["formats"][at]
+def _format_at(index: int) -> Format:
+    entry = tool_index()["formats"][index]
     return Format(**entry | {"role": Role(entry["role"]) if "role" in entry else None})
 
 

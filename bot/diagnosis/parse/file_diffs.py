@@ -1,4 +1,4 @@
-"""What is read from a diff that a tool printed, and how a tool's folder reads a form of its own."""
+"""The types for a diff that a tool printed, and the interface for reading a tool's own form."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -12,16 +12,18 @@ NOT_A_FILE = Pattern(r"\.ipynb:cell|^(?:-|STDIN|<.*>)$")
 
 class Hunk(NamedTuple):
     start: int
-    """The first old line. With no old lines, the line that the new ones come before."""
+    """The number of the first old line or, if there is none, of the line after the insertion."""
     rows: list[str]
-    """Each begins with `+`, `-` or a space, or is the remark that a line has no line break."""
+    """The hunk's lines. Each begins with `+`, `-` or a space, or is `NO_LINE_BREAK`."""
 
     @property
     def signs(self) -> str:
+        """The first character of each row."""
         return "".join(row[0] for row in self.rows)
 
     @property
     def trailing_context(self) -> int:
+        """The number of unchanged lines at the end of the hunk."""
         signs = self.signs.replace("\\", "")
         return len(signs) - len(signs.rstrip(" "))
 
@@ -35,7 +37,7 @@ class Hunk(NamedTuple):
 
 
 def side_of(rows: Sequence[str], sign: str) -> list[str]:
-    """One side's lines, each with its line break if it has one."""
+    """Return the old (`-`) or the new (`+`) lines, each with its line break if it has one."""
     return [
         row[1:] + ("" if following.startswith("\\") else "\n")
         for row, following in pairwise([*rows, ""])
@@ -45,20 +47,22 @@ def side_of(rows: Sequence[str], sign: str) -> list[str]:
 
 class FileDiff(NamedTuple):
     end: int
-    """The position after its last line."""
+    """The index after the diff's last line."""
     name: str = ""
     hunks: Sequence[Hunk] = ()
-    """Empty if the lines are not one file's whole diff, or the form leaves it in doubt."""
+    """The hunks. There are none if the lines are not, or may not be, one file's whole diff."""
     creates: bool = False
     deletes: bool = False
 
 
 class DiffForm(NamedTuple):
+    """How to read one tool's form of diff. A module in `tools` exports it as `DIFF_FORM`."""
+
     read: Callable[[Sequence[str], int], FileDiff | None]
-    """Takes the lines, padded with four more so that it can look ahead, and the diff's position."""
+    """Takes the lines, padded with four more so that it can look ahead, and the diff's index."""
     counts_rows: bool = False
-    """Its headers say where it ends. Otherwise only the next line does."""
+    """Whether the headers say where the diff ends. Otherwise only the next line shows that."""
     has_gutter: bool = False
-    """Its rows are drawn, and so hold no escape sequence of the file's own."""
+    """Whether the rows are drawn behind a gutter, and so hold none of the file's own escapes."""
     names_each_hunk: bool = False
-    """Other output between two hunks then makes two diffs of one file's."""
+    """Whether each hunk names its file. Other output between two hunks then splits the diff."""

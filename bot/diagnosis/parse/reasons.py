@@ -1,9 +1,9 @@
-"""Which lines of a long message say why something failed, and which only that it did."""
+"""Tell the lines of a long message that say why something failed from those that do not."""
 
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 
-_WORTH = {
+_SCORE_BY_WORDING = {
     "absent": 2.0,
     "refused": 2.0,
     "wrong": 1.5,
@@ -13,8 +13,10 @@ _WORTH = {
     "demand": 1.0,
 }
 _SAYS_WHY = frozenset(("absent", "refused", "wrong", "negation", "demand"))
-_ASIDES = frozenset(("advice", "progress", "count", "warning word", "echoed command", "will retry"))
-_SYSTEM_SAYS = Pattern(
+_NOT_A_REASON = frozenset(
+    ("advice", "progress", "count", "warning word", "echoed command", "will retry")
+)
+_SYSTEM_REASON = Pattern(
     r"(?i)^(?:reason|cause|detail): |^\W*(?:class ')?\w+(?:error|exception)(?:\(|'>: )"
     r"|already in use|no space left|out of memory|\bOOM\b|\berrno\b|os error \d"
     r"|syntax error|not a valid"
@@ -26,13 +28,15 @@ _HEDGES = Pattern(
 
 
 def gives_reason(text: str) -> bool:
-    return not _SAYS_WHY.isdisjoint(wording_of(text)) or bool(_SYSTEM_SAYS.search(text))
+    return not _SAYS_WHY.isdisjoint(wording_of(text)) or bool(_SYSTEM_REASON.search(text))
 
 
 def worth_as_reason(text: str) -> float:
-    """Zero for a line that gives no reason, or that only advises or guesses."""
+    """Score how well a line gives a reason. A line that gives none, advises or guesses gets 0."""
     wording = wording_of(text)
-    if (" " not in text and "(" not in text) or not _ASIDES.isdisjoint(wording):
+    if (" " not in text and "(" not in text) or not _NOT_A_REASON.isdisjoint(wording):
         return 0
-    worth = sum(_WORTH.get(name, 0) for name in wording) + 2 * bool(_SYSTEM_SAYS.search(text))
-    return worth if worth and not _HEDGES.search(text) else 0
+    score: float = sum(_SCORE_BY_WORDING.get(name, 0) for name in wording)
+    if _SYSTEM_REASON.search(text):
+        score += 2
+    return score if score and not _HEDGES.search(text) else 0

@@ -14,54 +14,61 @@ class Rulebook:
         self, project: ProjectRules, catalogue: Catalogue, budget: Budget | None = None
     ) -> None:
         self.catalogue = catalogue
-        self._own = [
+        self._project_rules = [
             KnownMessage(rule.id, rule.pattern, Role.FAILURE, rule.kind, hint=rule.hint)
             for rule in project.rules
         ]
-        self._own_set = PatternSet([rule.pattern for rule in self._own], budget)
+        self._project_patterns = PatternSet([rule.pattern for rule in self._project_rules], budget)
         self._ignored = PatternSet(project.ignore, budget)
 
     def ignores(self, line: Line) -> bool:
         return bool(self._ignored.matching(line.text))
 
     def is_own(self, rule: KnownMessage | None) -> bool:
-        return any(rule is own for own in self._own)
+        """Return whether the rule is one of the repository's own."""
+        return any(rule is project_rule for project_rule in self._project_rules)
 
     def own_rule_for(self, line: Line) -> KnownMessage | None:
-        own = self._own_set.matching(line.text)
-        return self._own[own[0]] if own else None
+        """Return the first of the repository's own rules that matches the line."""
+        indexes = self._project_patterns.matching(line.text)
+        return self._project_rules[indexes[0]] if indexes else None
 
     def may_know(self, line: Line) -> bool:
-        """Much quicker than looking it up."""
+        """Return whether a built-in rule may match. This is much quicker than `rule_for`."""
         return bool(self.catalogue.line_gate.held_by(line.text.encode(errors="replace")))
 
     def rule_for(self, line: Line, context: Lines = ()) -> KnownMessage | None:
-        """The rule that fits the line best, a repository's own before the built-in."""
-        if own := self.own_rule_for(line):
-            return own
+        """Return the rule that fits the line best. A repository's own rule beats a built-in one."""
+        if project_rule := self.own_rule_for(line):
+            return project_rule
         text = without_expected(line.text)
-        found = [self.catalogue.rules[at] for at in self.catalogue.patterns.matching(text)]
-        if len(found) > 1:
-            found.sort(key=lambda rule: _precedence(rule, text))
-        return next((rule for rule in found if _holds(rule, context)), None)
+        rules = [self.catalogue.rules[index] for index in self.catalogue.patterns.matching(text)]
+        if len(rules) > 1:
+            rules.sort(key=lambda rule: _precedence(rule, text))
+        return next((rule for rule in rules if _when_is_met(rule, context)), None)
 
 
-def block_of(rule: KnownMessage, line: Line, at: int) -> Block:
-    block = Block(rule.role, line, range(at, at + 1), kind=rule.kind or "other", tool=rule.tool)
-    if "(?P<" not in rule.pattern or not (found := pattern_of(rule.pattern).search(line.text)):
+def block_of(rule: KnownMessage, line: Line, index: int) -> Block:
+    """Return the block for a line that matches a rule, with the place and test that it captures."""
+    span = range(index, index + 1)
+    block = Block(rule.role, line, span, kind=rule.kind or "other", tool=rule.tool)
+    if "(?P<" not in rule.pattern or not (match := pattern_of(rule.pattern).search(line.text)):
         return block
     # A rule's pattern need not allow for spaces and brackets in a path.
-    found = pattern_of(rule.pattern).search(with_plain_path(line.text)) or found
-    named = {name: text and as_printed(text) for name, text in found.groupdict().items()}
-    digits = named.get("line") or ""
+    match = pattern_of(rule.pattern).search(with_plain_path(line.text)) or match
+    groups = {name: as_printed(text) if text else text for name, text in match.groupdict().items()}
+    digits = groups.get("line") or ""
     number = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
-    frames = [Frame(named["path"], number)] if named.get("path") else []
-    return block._replace(test=named.get("test"), frames=frames)
+    frames = [Frame(groups["path"], number)] if groups.get("path") else []
+    return block._replace(test=groups.get("test"), frames=frames)
 
 
 def _precedence(rule: KnownMessage, text: str) -> tuple[int, ...]:
-    """The most particular rule first. A passing test may quote any message, so noise leads."""
-    found = pattern_of(rule.pattern).search(text)
+    """Return a sort key that puts the most specific rule first.
+
+    Noise comes before all others, because a passing test may quote any message.
+    """
+    match = pattern_of(rule.pattern).search(text)
     return (
         rule.role is not Role.NOISE,
         rule.role is Role.WRAPPER,
@@ -69,9 +76,9 @@ def _precedence(rule: KnownMessage, text: str) -> tuple[int, ...]:
         not rule.hint,
         rule.role is Role.WRAPPER and not rule.kind,
         rule.folder == "general",
-        *((-found.end(), found.start()) if found else ()),
+        *((-match.end(), match.start()) if match else ()),
     )
 
 
-def _holds(rule: KnownMessage, context: Lines) -> bool:
+def _when_is_met(rule: KnownMessage, context: Lines) -> bool:
     return not rule.when or any(pattern_of(rule.when).search(line.text) for line in context)

@@ -1,4 +1,4 @@
-"""A step's output, cut into blocks."""
+"""Cut a step's output into blocks."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.steps.step import Step
 
 LATE_LINES = 200
-"""So many lines at a step's end are read however many errors came before."""
+"""This many lines at the end of a step are always parsed, however many errors came before."""
 
 
 class ParsedStream(NamedTuple):
@@ -25,26 +25,26 @@ class ParsedStream(NamedTuple):
 class ParsedStep(NamedTuple):
     step: Step
     lines: list[Line]
-    """Those that are not blank, in the log's order."""
+    """The lines that are not blank, in the log's order."""
     streams: list[ParsedStream]
     faults: set[str]
-    """The parsers that raised."""
+    """The names of the parsers that raised an exception."""
     unread: int
-    """How many lines of a flood of errors were passed over."""
+    """How many lines were skipped because the step had too many errors."""
 
 
 def parse_step(step: Step, catalogue: Catalogue) -> ParsedStep:
     streams = streams_of(step)
     lines = [line for stream in streams for line in stream if line.text]
     lines.sort(key=lambda line: line.number)
-    parsing = Parsing(catalogue, start_of_last(LATE_LINES, lines))
+    parser = Parsing(catalogue, start_of_last(LATE_LINES, lines))
     parsed = []
     for stream in streams:
-        parsed.append(ParsedStream(stream, parsing.blocks(stream), [*parsing.totals]))
-        parsing.totals.clear()
-    return ParsedStep(step, lines, parsed, parsing.faults, parsing.unread)
+        parsed.append(ParsedStream(stream, parser.blocks(stream), [*parser.totals]))
+        parser.totals.clear()
+    return ParsedStep(step, lines, parsed, parser.faults, parser.unread)
 
 
 def start_of_last(count: int, lines: Lines) -> int:
-    """The number of the line with which the last so many begin."""
+    """Return the line number of the first of the last `count` lines, or 0 if there are none."""
     return lines[-count:][0].number if lines else 0

@@ -1,11 +1,11 @@
-"""What a line's wording says, whichever tool printed it."""
+"""Classify a line by its wording, whichever tool printed it."""
 
 from functools import lru_cache
 
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.read.lines import Line
 
-# A word counts only between these, so `errors.go`, `error-ex` and `-Werror` say nothing.
+# A word counts only between these delimiters, so `errors.go`, `error-ex` and `-Werror` do not.
 _OPEN = r"""(?:^|[\s\[("'*!])"""
 _CLOSE = r"""(?:\.?$|\.\s|[\s:,;!\])"'])"""
 
@@ -130,30 +130,31 @@ WORDING = {
     "will retry": r"\b(?:retry(?:ing)?|trying again|(?:ignor|skipp)(?:ed|ing)|falling back)\b"
     r"|\(optional\)",
 }
+"""The pattern of each category of wording. It is searched for in the line's lower-case text."""
 ALARMING = frozenset(
     ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
 ) | {"starts with a place", "exception"}
-"""One of these makes a line a candidate wherever it stands."""
+"""The categories that make a line a candidate wherever it stands."""
 UNEASY = frozenset(("negation", "demand", "exit status", "count", "warning word"))
-"""One of these makes it worth looking up in the rules."""
+"""The categories that make a line worth looking up in the rules."""
 COMPLAINTS = ALARMING - {"error word", "failure word"}
-"""The line says what is wrong. The word "error" alone occurs in much that is none."""
+"""The categories that say what is wrong. The word "error" alone occurs in many harmless lines."""
 FAULTS = COMPLAINTS | {"assertion", "negation", "demand"}
 VAGUE = frozenset(("only failed", "points back", "blames a child"))
-"""The line says that something failed, and not why."""
+"""The categories that say that something failed, but not why."""
 _NOT_A_MESSAGE = frozenset(
     ("progress", "success word", "echoed command", "count", "data", "stack frame", "advice")
 )
 
-_NAMES = tuple(WORDING)
-_SET = PatternSet(tuple(WORDING.values()))
+_CATEGORIES = tuple(WORDING)
+_CATEGORY_PATTERNS = PatternSet(tuple(WORDING.values()))
 _WRAPPED_WIDTHS = range(48, 121)
 _ENDS_MID_SENTENCE = Pattern(r"(?: [a-z]+,?){2}$|, [a-z]+$| (?:the|an?|and|of|per|to|in|this)$")
 _READ_CHARS = 400
-_DIGITS = dict.fromkeys(map(ord, "0123456789"))
+_DELETE_DIGITS = dict.fromkeys(map(ord, "0123456789"))
 _HTTP_STATUS = Pattern(r"returned (?:status|code|status code):? [45]\d\d\b")
-_LINK = Pattern(r"https?://\S+$")
-_SAYS_WHAT = frozenset(("absent", "refused", "wrong", "assertion"))
+_ENDS_IN_URL = Pattern(r"https?://\S+$")
+_NAMES_THE_PROBLEM = frozenset(("absent", "refused", "wrong", "assertion"))
 
 
 _EXPECTED = Pattern(
@@ -163,14 +164,15 @@ _EXPECTED = Pattern(
 
 
 def without_expected(text: str) -> str:
-    """The line without what a test had expected, which is precisely what did not happen."""
-    likely = "xpected" in text or "want" in text or "Regex" in text
-    return _EXPECTED.sub("", text) if likely else text
+    """Return the line without the value that a test expected, since that did not happen."""
+    may_have_expected_value = "xpected" in text or "want" in text or "Regex" in text
+    return _EXPECTED.sub("", text) if may_have_expected_value else text
 
 
 @lru_cache(maxsize=1024)
 def wording_of(text: str) -> tuple[str, ...]:
-    names = [_NAMES[at] for at in _SET.matching(text[:_READ_CHARS].lower())]
+    """Return the names of the categories in `WORDING` that the line belongs to."""
+    names = [_CATEGORIES[i] for i in _CATEGORY_PATTERNS.matching(text[:_READ_CHARS].lower())]
     if "gives a reason" in names:
         names = [name for name in names if name not in ("exit status", "blames a child")]
     if "only failed" in names and "assertion" in names and "`" in text:
@@ -181,38 +183,42 @@ def wording_of(text: str) -> tuple[str, ...]:
         names.remove("success word")
     if "progress" in names and ("negation" in names or "cannot" in names):
         names.remove("progress")
-    # A line that ends in a link points to help, unless it says itself what is wrong.
-    calm = "://" in text and "advice" not in names and COMPLAINTS.isdisjoint(names)
-    return (*names, "advice") if calm and _LINK.search(text) else tuple(names)
+    # A line that ends in a link points to help, unless it also says what is wrong.
+    may_point_to_help = "://" in text and "advice" not in names and COMPLAINTS.isdisjoint(names)
+    if may_point_to_help and _ENDS_IN_URL.search(text):
+        names.append("advice")
+    return tuple(names)
 
 
 def likeness_of(text: str) -> str:
-    """A cheap and coarse likeness of lines, for counting repeats."""
-    return text[:200].translate(_DIGITS)
+    """Return a cheap key for counting repeats: the start of the line without its digits."""
+    return text[:200].translate(_DELETE_DIGITS)
 
 
 def goes_on(line: Line, above: Line) -> bool:
-    """Whether a line is the rest of a sentence that was wrapped, or of advice."""
+    """Return whether a line continues the wrapped sentence, or the advice, in the line above."""
     if line.number - above.number > 1 or "error label" in wording_of(line.text):
         return False
     if "advice" in wording_of(above.text):
         return "://" not in above.text.rpartition(" ")[2]
-    is_broken = len(above.text) in _WRAPPED_WIDTHS and bool(_ENDS_MID_SENTENCE.search(above.text))
-    return is_broken and line.text[0].islower() and ": " not in line.text[:24]
+    is_wrapped = len(above.text) in _WRAPPED_WIDTHS and bool(_ENDS_MID_SENTENCE.search(above.text))
+    return is_wrapped and line.text[0].islower() and ": " not in line.text[:24]
 
 
 def only_announces(text: str) -> bool:
-    """Whether a line leads in to its details, or ends with the bare fact of a failure."""
+    """Return whether a line only introduces its details, or ends by saying "failed"."""
     wording = wording_of(text)
-    says_what = not _SAYS_WHAT.isdisjoint(wording)
-    return not says_what and (text.endswith(":") or "ends in failure" in wording)
+    names_the_problem = not _NAMES_THE_PROBLEM.isdisjoint(wording)
+    return not names_the_problem and (text.endswith(":") or "ends in failure" in wording)
 
 
 def is_message_like(text: str) -> bool:
-    """Whether a line is a sentence for a reader, and no progress, advice, data or table row."""
+    """Return whether a line is a sentence, and not progress, advice, data or a table row."""
     words = text.split()
-    plain = sum(word.strip(".,;:!").isalpha() for word in words)
+    plain_words = sum(word.strip(".,;:!").isalpha() for word in words)
     # A sentence may name a few versions or files.
-    named = min(sum("." in word.strip(".") for word in words), plain - 1)
-    is_prose = plain > 2 and 3 * plain >= 2 * (len(words) - named) and "   " not in text
+    dotted_words = min(sum("." in word.strip(".") for word in words), plain_words - 1)
+    is_prose = (
+        plain_words > 2 and 3 * plain_words >= 2 * (len(words) - dotted_words) and "   " not in text
+    )
     return is_prose and not text.endswith("...") and _NOT_A_MESSAGE.isdisjoint(wording_of(text))

@@ -1,1 +1,1 @@
-"""JSON events and reports, turned into the lines that their tool would otherwise have printed."""
+"""Turn JSON events and reports into the lines that their tool would otherwise have printed."""

@@ -1,10 +1,10 @@
-"""The text that a JSON value stands for: output, problems, failed tests or a logger's record."""
+"""Convert a JSON value to text: a tool's output, problems, failed tests or a log record."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bot.diagnosis.parse.events.fields import (
-    Object,
+    JsonObject,
     file_of,
     is_path,
     level_of,
@@ -17,212 +17,239 @@ from bot.diagnosis.parse.events.fields import (
 
 _MAX_DEPTH = 8
 _MAX_DETAIL_CHARS = 200
-_CLOCKS = frozenset(("time", "ts", "timestamp", "asctime", "datetime", "t"))
-_RECORD_MESSAGES = ("msg", "message", "event", "m", "mt")
-_ERRORS = ("error", "err", "exception", "cause")
-_STACKS = ("stack", "stacktrace", "exception", "excinfo", "traceback", "backtrace", "x")
-_DETAILS = (
+_TIME_KEYS = frozenset(("time", "ts", "timestamp", "asctime", "datetime", "t"))
+_RECORD_MESSAGE_KEYS = ("msg", "message", "event", "m", "mt")
+_ERROR_KEYS = ("error", "err", "exception", "cause")
+_STACK_KEYS = ("stack", "stacktrace", "exception", "excinfo", "traceback", "backtrace", "x")
+_DETAIL_KEYS = (
     *("reason", "detail", "status", "statuscode", "code", "exitcode", "method", "url", "path"),
     *("addr", "address", "port", "table", "field", "variable", "setting", "missing"),
 )
-"""Only these fields of a record are kept. Any other may be a secret that its name gives away."""
-_TEST_NAMES = ("fullname", "fulltitle", "fulldescription", "nodeid", "testname", "name", "test")
-_OUTCOMES = ("status", "outcome", "result", "event", "state")
-_TEST_REPORTS = ("failuremessages", "longrepr", "failure", "message")
-_SET_ASIDE = ("suppressed", "ignored", "children", "related", "fix", "suggestions", "notes")
-"""Keys below which a report lists what is no problem, or is part of another."""
+"""The only extra fields of a log record that are kept. Any other may be a secret that can be
+recognised only by its field's name."""
+_TEST_ONLY_NAME_KEYS = ("fullname", "fulltitle", "fulldescription", "nodeid", "testname")
+_TEST_NAME_KEYS = (*_TEST_ONLY_NAME_KEYS, "name", "test")
+_OUTCOME_KEYS = ("status", "outcome", "result", "event", "state")
+_TEST_REPORT_KEYS = ("failuremessages", "longrepr", "failure", "message")
+_SKIPPED_KEYS = ("suppressed", "ignored", "children", "related", "fix", "suggestions", "notes")
+"""The keys below which a report lists things that are not problems, or are parts of another."""
 
 
-class Said(NamedTuple):
+class EventText(NamedTuple):
+    """A piece of text that takes the place of a JSON value."""
+
     text: str
     """One line or several."""
     level: str = ""
     anchor: str = ""
-    """The field's value by which its line is found, where the JSON has many lines."""
+    """A field's value by which to find the text's log line, if the JSON spans many lines."""
 
 
-class Wording:
-    """Reads the values of one stream, in order, since an event may refer to an earlier one."""
+class EventConverter:
+    """Converts the JSON values of one stream in order, as an event may refer to an earlier one."""
 
     def __init__(self) -> None:
-        self._tests: dict[object, str] = {}
-        self._speaking: dict[str, str] = {}
-        self._printed: set[tuple[str, str]] = set()
-        self._parents: set[tuple[str, str]] = set()
+        self._test_names_by_id: dict[object, str] = {}
+        self._current_test_by_package: dict[str, str] = {}
+        # Both sets hold (package, test) pairs.
+        self._tests_with_output: set[tuple[str, str]] = set()
+        self._tests_with_failed_subtests: set[tuple[str, str]] = set()
 
-    def of_event(self, event: Any) -> list[Said]:
-        """Nothing, if the value is of no known kind."""
+    def convert_event(self, event: Any) -> list[EventText]:
+        """Return the text for a one-line JSON value, or nothing if it is of no known kind."""
         if not isinstance(event, dict):
-            return self.of_report(event)
-        if output := self._output(event):
+            return self.convert_report(event)
+        if output := self._wrapped_output(event):
             return output
-        if failure := self._test_event(event):
+        if failure := self._numbered_test_text(event):
             return failure
-        inner = object_in(event, "diagnostic")
-        if level_of(event) and not inner and not _CLOCKS.isdisjoint(event):
-            return _record(event)
-        return self.of_report(event) or _record(inner or event) or _totals(event)
+        diagnostic = object_in(event, "diagnostic")
+        if level_of(event) and not diagnostic and not _TIME_KEYS.isdisjoint(event):
+            return _log_record_text(event)
+        return (
+            self.convert_report(event)
+            or _log_record_text(diagnostic or event)
+            or _totals_text(event)
+        )
 
-    def of_report(self, report: Any) -> list[Said]:
-        """The problems and the failed tests, wherever in the value they are."""
-        return list(dict.fromkeys(_findings(report, "", 0)))
+    def convert_report(self, report: Any) -> list[EventText]:
+        """Return the text for the problems and the failed tests anywhere in the value."""
+        return list(dict.fromkeys(_problems_and_failed_tests(report, "", 0)))
 
-    def _output(self, event: Object) -> list[Said]:
-        """Text that the event only carries."""
+    def _wrapped_output(self, event: JsonObject) -> list[EventText]:
+        """Return the tool's ordinary output, if the event is only a wrapper around it."""
         if rendered := text_in(object_in(event, "message") or event, ["rendered"]):
-            return [Said(rendered)]
+            return [EventText(rendered)]
         output = event.get("output")
         if not isinstance(output, str) or "action" not in event:
             return []
-        stream, test = stream_of(event), text_in(event, ["test"])
-        previous, self._speaking[stream] = self._speaking.get(stream, test), test
+        package, test = package_of(event), text_in(event, ["test"])
+        previous_test = self._current_test_by_package.get(package, test)
+        self._current_test_by_package[package] = test
         marker = output.lstrip()[:8]
         if marker == "--- FAIL":
-            self._parents.add((stream, test.rpartition("/")[0]))
-            # Events give a test's result after its subtests', where it would be one more failure.
-            if (stream, test) in self._parents and (stream, test) not in self._printed:
-                return [Said("")]
+            self._tests_with_failed_subtests.add((package, test.rpartition("/")[0]))
+            # A test's result comes after those of its subtests, and would read as another failure.
+            has_failed_subtest = (package, test) in self._tests_with_failed_subtests
+            if has_failed_subtest and (package, test) not in self._tests_with_output:
+                return [EventText("")]
         elif test and not marker.startswith(("=== ", "--- ")):
-            self._printed.add((stream, test))
-            # Tests that run in parallel take turns, and only the event says whose turn it is.
-            if test != previous:
+            self._tests_with_output.add((package, test))
+            # The output of parallel tests is interleaved, and only the event says whose it is.
+            if test != previous_test:
                 output = f"=== NAME  {test}\n{output}"
-        return [Said(output.removesuffix("\n"))]
+        return [EventText(output.removesuffix("\n"))]
 
-    def _test_event(self, event: Object) -> list[Said]:
-        """Some runners name a test when it starts, and afterwards give only its number."""
+    def _numbered_test_text(self, event: JsonObject) -> list[EventText]:
+        """Return the error or the output in an event that refers to a test by its id.
+
+        Some runners name a test when it starts, and afterwards give only its id.
+        """
         started = object_in(event, "test")
         if isinstance(started.get("id"), int):
-            self._tests[started["id"]] = text_in(started, ["name"])
-        if not isinstance(number := event.get("testid"), int) or number not in self._tests:
+            self._test_names_by_id[started["id"]] = text_in(started, ["name"])
+        test_id = event.get("testid")
+        if not isinstance(test_id, int) or test_id not in self._test_names_by_id:
             return []
         if error := text_in(event, ["error"]):
-            return [_failed_test(self._tests[number], f"{error}\n{_stack(event)}")]
+            name = self._test_names_by_id[test_id]
+            return [_failed_test_text(name, f"{error}\n{_stack_of(event)}")]
         printed = text_in(event, ["message"])
-        return [Said(printed)] if printed else []
+        return [EventText(printed)] if printed else []
 
 
-def stream_of(event: Any) -> str:
-    """The package whose output an event is part of, where several run at once."""
+def package_of(event: Any) -> str:
+    """Return the package whose output an event belongs to, as several may run at once."""
     return text_in(event, ["package"]) if isinstance(event, dict) and "action" in event else ""
 
 
-def _findings(value: Any, path: str, depth: int) -> Iterator[Said]:
-    """`path` is the file that an enclosing object has named."""
+def _problems_and_failed_tests(value: Any, path: str, depth: int) -> Iterator[EventText]:
+    """Yield the text of each problem and failed test in a value.
+
+    `path` is the file that an enclosing object has named.
+    """
     if depth > _MAX_DEPTH:
         return
     if isinstance(value, list):
         for item in value:
-            yield from _findings(item, path, depth + 1)
+            yield from _problems_and_failed_tests(item, path, depth + 1)
     elif isinstance(value, dict):
         path = file_of(value) or path
-        inner = (
-            said
+        nested = (
+            text
             for key, item in value.items()
-            if isinstance(item, dict | list) and not key.startswith(_SET_ASIDE)
-            for said in _findings(item, key if is_path(key) else path, depth + 1)
+            if isinstance(item, dict | list) and not key.startswith(_SKIPPED_KEYS)
+            for text in _problems_and_failed_tests(item, key if is_path(key) else path, depth + 1)
         )
-        if problem := _problem(value, path):
+        if problem := _problem_text(value, path):
             yield problem
         else:
-            # A suite fails with its tests, and speaks only if none of them does.
-            yield from list(inner) or _test(value)
+            # A suite fails when its tests do, so it is reported only if none of them is.
+            yield from list(nested) or _test_result_text(value)
 
 
-def _problem(fields: Object, path: str) -> Said | None:
+def _problem_text(fields: JsonObject, path: str) -> EventText | None:
+    """Return the object as a `path:line:column: message` diagnostic, if it describes a problem."""
     if not (message := message_of(fields)) or _has_outcome(fields):
         return None
     place, level, rule = place_of(fields), level_of(fields), rule_of(fields)
     level = level or level_of({"level": text_in(fields, ("type", "kind"))})
     path = (place.path or path).removeprefix("file://")
-    # A review's comment and a search's match have a place and words too.
-    judges = level or rule or "severity" in fields or "message" in fields
-    if not path or place.line is None or not judges or fields.get("suppressions"):
+    # A review comment and a search match have a place and a text too, but none of these fields.
+    is_complaint = level or rule or "severity" in fields or "message" in fields
+    if not path or place.line is None or not is_complaint or fields.get("suppressions"):
         return None
-    first, _, rest = message.strip().partition("\n")
+    first_line, _, rest = message.strip().partition("\n")
     if rule:
-        first = f"{first.removeprefix(rule).lstrip(': ')} ({rule})"
-    text = f"{path}:{place.line}:{place.column or 1}: {_label(level, rule)}{first}"
+        first_line = f"{first_line.removeprefix(rule).lstrip(': ')} ({rule})"
+    text = f"{path}:{place.line}:{place.column or 1}: {_severity_label(level, rule)}{first_line}"
     details = _indented(f"{rest}\n{text_in(fields, ['detail'])}")
-    return Said(text + details, anchor=message)
+    return EventText(text + details, anchor=message)
 
 
-def _label(level: str, rule: str) -> str:
-    """A rule's complaint is no compiler's error, and may fail the run however mild it is."""
+def _severity_label(level: str, rule: str) -> str:
+    """Return the severity to print before a problem's message.
+
+    A rule's complaint gets no `error:`, since it is not a compiler's error. It gets no `note:`
+    either, since it may fail the run however mild it is.
+    """
     if rule:
         return "" if level in ("", "error") else "warning: "
     return {"error": "error: ", "warning": "warning: ", "info": "note: "}.get(level, "")
 
 
-def _has_outcome(fields: Object) -> bool:
-    return text_in(fields, _OUTCOMES).lower() in ("passed", "failed", "skipped", "pending", "ok")
+def _has_outcome(fields: JsonObject) -> bool:
+    outcome = text_in(fields, _OUTCOME_KEYS).lower()
+    return outcome in ("passed", "failed", "skipped", "pending", "ok")
 
 
-def _test(fields: Object) -> list[Said]:
+def _test_result_text(fields: JsonObject) -> list[EventText]:
+    """Return the test's report, if the object describes a failed test."""
     error = object_in(fields, "err", "error", "exception", "errors")
-    failed = text_in(fields, _OUTCOMES).lower() in ("failed", "fail", "failure")
-    name = text_in(fields, _TEST_NAMES)
+    failed = text_in(fields, _OUTCOME_KEYS).lower() in ("failed", "fail", "failure")
+    name = text_in(fields, _TEST_NAME_KEYS)
     if not name or not (failed or ("fulltitle" in fields and error)):
         return []
     # Deployments and jobs have a name and a status too.
-    if fields.get("type") != "test" and fields.keys().isdisjoint(_TEST_NAMES[:5]):
+    if fields.get("type") != "test" and fields.keys().isdisjoint(_TEST_ONLY_NAME_KEYS):
         return []
     if captured := text_in(fields, ["stdout"]):
-        return [Said(f"---- {name} stdout ----\n{captured}\nfailures:", anchor=name)]
-    reports = (_joined(fields.get(key)) for key in _TEST_REPORTS)
-    report = next(filter(None, reports), "") or _thrown(error) or _stack(fields)
-    return [_failed_test(name, report)._replace(anchor=name)]
+        return [EventText(f"---- {name} stdout ----\n{captured}\nfailures:", anchor=name)]
+    reports = (_joined_strings(fields.get(key)) for key in _TEST_REPORT_KEYS)
+    report = next(filter(None, reports), "") or _exception_text(error) or _stack_of(fields)
+    return [_failed_test_text(name, report)._replace(anchor=name)]
 
 
-def _failed_test(name: str, report: str) -> Said:
-    """Under a banner that belongs to no one runner."""
-    return Said(f"[FAIL] {' '.join(name.split())}{_indented(report)}")
+def _failed_test_text(name: str, report: str) -> EventText:
+    """Return a test's report under a generic `[FAIL]` banner that belongs to no one runner."""
+    return EventText(f"[FAIL] {' '.join(name.split())}{_indented(report)}")
 
 
-def _record(event: Object) -> list[Said]:
-    """A structured logger's record. That of a problem keeps the fields that tell why."""
+def _log_record_text(event: JsonObject) -> list[EventText]:
+    """Return a structured log record as text. An error or a warning keeps its detail fields."""
     fields = event | object_in(event, "fields")
-    level, message = level_of(fields), text_in(fields, (*_RECORD_MESSAGES, "summary"))
-    error = object_in(fields, *_ERRORS)
+    level, message = level_of(fields), text_in(fields, (*_RECORD_MESSAGE_KEYS, "summary"))
+    error = object_in(fields, *_ERROR_KEYS)
     reason = text_in(error, ["message"]) or text_in(fields, ("error", "err", "cause", "detail"))
     if not level or not (message or reason):
         return []
-    stack = _stack(error) or _stack(fields)
+    stack = _stack_of(error) or _stack_of(fields)
     if stack and reason and reason in stack.partition("\n")[0]:
-        # The exception speaks for itself, and the record's words only lead to it.
-        return [Said(message), Said(stack, level)]
-    said = message if reason in message else f"{message}: {reason}".removeprefix(": ")
-    first, _, rest = said.strip().partition("\n")
-    details = [
-        f"{key}={value}"
-        for key in (_DETAILS if level != "info" else ())
-        if isinstance(value := fields.get(key), str | int) and _is_detail(str(value), said)
-    ]
-    lines = [" ".join([first, *details]), rest, stack]
-    return [Said("\n".join(filter(None, lines)), level)]
+        # The exception is the error, and the record's message only introduces it.
+        return [EventText(message), EventText(stack, level)]
+    text = message if reason in message else f"{message}: {reason}".removeprefix(": ")
+    first_line, _, rest = text.strip().partition("\n")
+    details = []
+    if level != "info":
+        for key in _DETAIL_KEYS:
+            value = fields.get(key)
+            if isinstance(value, str | int) and _is_useful_detail(str(value), text):
+                details.append(f"{key}={value}")
+    lines = [" ".join([first_line, *details]), rest, stack]
+    return [EventText("\n".join(filter(None, lines)), level)]
 
 
-def _is_detail(value: str, said: str) -> bool:
-    return len(value) <= _MAX_DETAIL_CHARS and "\n" not in value and value not in said
+def _is_useful_detail(value: str, message: str) -> bool:
+    return len(value) <= _MAX_DETAIL_CHARS and "\n" not in value and value not in message
 
 
-def _totals(event: Object) -> list[Said]:
+def _totals_text(event: JsonObject) -> list[EventText]:
     passed, failed = event.get("passed"), event.get("failed")
     if type(passed) is int and type(failed) is int and "event" in event:
-        return [Said(f"{failed} failed, {passed} passed")]
+        return [EventText(f"{failed} failed, {passed} passed")]
     return []
 
 
-def _thrown(error: Object) -> str:
-    message, stack = text_in(error, ["message"]), _stack(error)
+def _exception_text(error: JsonObject) -> str:
+    message, stack = text_in(error, ["message"]), _stack_of(error)
     return stack if message.strip() in stack else f"{message}\n{stack}"
 
 
-def _stack(fields: Object) -> str:
-    return next(filter(None, (_joined(fields.get(key)) for key in _STACKS)), "")
+def _stack_of(fields: JsonObject) -> str:
+    return next(filter(None, (_joined_strings(fields.get(key)) for key in _STACK_KEYS)), "")
 
 
-def _joined(value: Any) -> str:
+def _joined_strings(value: Any) -> str:
     items = value if isinstance(value, list) else [value]
     return "\n".join(item for item in items if isinstance(item, str))
 
