@@ -13,7 +13,7 @@ from benchmarks.accuracy import wilson
 from bot.diagnosis import diagnose
 from bot.report.agent import MAX_CHARACTERS, render_agent
 from bot.report.compose.log import build_log_report
-from bot.report.markdown.single import render_markdown
+from bot.report.markdown.log import render_markdown
 
 NOISE = re.compile(
     r"^(?:[^\t]*\t[^\t]*\t)?\W{0,3}\d{4}-\d\d-\d\dT[\d:.]+Z|(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]|##\[\w+\]"

@@ -22,14 +22,14 @@ from bot.diagnosis.parse import formats, parsing
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.formats import labelled
-from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.parsing import StepParser
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.step import parse_step
 from bot.diagnosis.rank.features import features_of, line_features
 from bot.diagnosis.rank.gathering import gather
 from bot.diagnosis.rank.ranking import rank
 from bot.diagnosis.steps.outcome import outcome_of
-from bot.diagnosis.steps.overlap import untangled
+from bot.diagnosis.steps.overlap import separate_overlapping_steps
 from bot.diagnosis.steps.step import steps_of
 from tests.diagnosis.written_cases import WRITTEN, log_of
 from tests.formats.fixture_logs import FIXTURES, as_job_log
@@ -70,7 +70,7 @@ def corpus_examples(corpus):
         worth = worth_by_label(ranking.gathered.lines, case.get("best"), accepted)
         yield Example(*about, False, *rows_of(ranking, worth))
         right = best_right(ranking, worth)
-        if right and right.understood and not right.wraps:
+        if right and right.is_recognised and not right.is_wrapper:
             with blinded(accepted):
                 blind = ranking_of(step)
             yield Example(*about, True, *rows_of(blind, worth))
@@ -99,7 +99,9 @@ def written_examples():
 
 
 def failed_step(log):
-    return outcome_of(untangled(steps_of(read_log(log)), None), None).blamed[0].step
+    return (
+        outcome_of(separate_overlapping_steps(steps_of(read_log(log)), None), None).blamed[0].step
+    )
 
 
 def ranking_of(step, tools=None):
@@ -125,7 +127,7 @@ def rows_of(ranking, worth):
     rows, own = [], cache(lambda line: np.array(line_features(line), float))
     for candidate in ranked[:RIVALS] + further[:3]:
         block = candidate.block
-        wording, standing = features_of(candidate, ranking.marks)
+        wording, standing = features_of(candidate, ranking.landmarks)
         for line in block.choices or [block.headline]:
             rows.append((line.number, [*(wording + own(line) - own(block.headline)), *standing]))
     rows.sort(key=lambda row: row[0])
@@ -133,7 +135,7 @@ def rows_of(ranking, worth):
 
 
 def blinded(accepted):
-    parse, rule_for = Parsing.parse, Rulebook.rule_for
+    parse, rule_for = StepParser.parse, Rulebook.rule_for
 
     def blind_parse(self, stream, at, *readers):
         blocks = parse(self, stream, at, *readers)
@@ -150,7 +152,7 @@ def blinded(accepted):
         return None if hidden else rule
 
     stack = ExitStack()
-    stack.enter_context(patch.object(Parsing, "parse", blind_parse))
+    stack.enter_context(patch.object(StepParser, "parse", blind_parse))
     stack.enter_context(patch.object(Rulebook, "rule_for", blind_rule))
     for module in (formats, parsing):
         stack.enter_context(patch.object(module, "labelled", blind_label))

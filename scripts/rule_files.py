@@ -17,7 +17,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import Format, KnownCommand, KnownMessage, Unless
-from bot.diagnosis.patterns import options
+from bot.diagnosis.patterns import re2_options
 from bot.diagnosis.signs import PatternList, PatternTable, WordList, WordTable
 
 Entry = dict[str, Any]
@@ -57,7 +57,7 @@ class RuleFile(NamedTuple):
 
 def _compiles(source: str) -> str:
     try:
-        re2.compile(source, options())
+        re2.compile(source, re2_options())
     except re2.error as error:
         reason = error.args[0]
         said = reason.decode(errors="replace") if isinstance(reason, bytes) else reason

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from bot.diagnosis.model import SCHEMA, Diagnosis
 from bot.report.compose.commit import build_report
-from bot.report.grouping import failing, is_red
+from bot.report.grouping import failing_runs, is_red
 from bot.report.markdown.check import render_check
 from bot.report.state import CommitState
 from bot.report.text import paragraphs
@@ -59,7 +59,7 @@ def jobs_of(head: CommitState) -> list[dict[str, Any]]:
             "source": (job or run).url,
             **_fields_of((job or run).diagnosis),
         }
-        for run in failing(publishable(head)[0].runs)
+        for run in failing_runs(publishable(head)[0].runs)
         for job in run.jobs or (None,)
     ]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from bot.cli.inert import inert_text
 
 if TYPE_CHECKING:
-    from bot.report.view import Entry, Report
+    from bot.report.view import Report, ReportEntry
 
 LEFT_OUT = "is left out: an Actions runner would obey a part of it. --format json has it."
 
@@ -19,7 +19,7 @@ def rendered(report: "Report", name: str, *, colour: bool) -> str:
         return render_agent(report)
     if name == "markdown":
         from bot.report.markdown.comment import render_comment
-        from bot.report.markdown.single import render_markdown
+        from bot.report.markdown.log import render_markdown
 
         return render_markdown(report) if report.verdict else render_comment(report)
     from bot.report.terminal import render_text
@@ -34,7 +34,7 @@ def _without_altered_remedies(report: "Report", margin: str) -> "Report":
         printed = margin + text.replace("\n", f"\n{margin}")
         return inert_text(printed) != printed
 
-    def checked(entry: "Entry") -> "Entry":
+    def checked(entry: "ReportEntry") -> "ReportEntry":
         if is_altered(entry.patch):
             entry = entry._replace(patch="", remarks=(*entry.remarks, f"The patch {LEFT_OUT}"))
         if is_altered(entry.command) or is_altered(entry.fix):

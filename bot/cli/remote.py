@@ -26,7 +26,7 @@ from bot.github.environment import BadVariable, token_and_api
 from bot.report.compose.commit import build_report
 from bot.report.compose.log import build_log_report
 from bot.report.grouping import is_red
-from bot.report.state import UNREAD, CommitState, Explanation
+from bot.report.state import UNREAD_MESSAGES, CommitState, Explanation
 from bot.report.text import counted
 from bot.triage.context import Context, ProcessState
 from bot.triage.fetch.scanner import Scanner
@@ -130,7 +130,7 @@ def _status(found: Survey | JobRecord, *, has_token: bool) -> int:
         # A job that lost its runner, or never got one, has no log, and its annotations say why.
         explained = job.unread == "missing" and job.diagnosis and job.diagnosis.findings
         if job.outcome == "failed" and job.unread and not explained:
-            status = refuse(job.url, UNREAD[job.unread])
+            status = refuse(job.url, UNREAD_MESSAGES[job.unread])
     if left := sum(job.outcome == "unanalysed" for job in jobs):
         status = refuse("limit", f"the logs of {counted(left, 'more failed job')} were not read")
     if any(job.unread == "download" for job in jobs):

@@ -65,7 +65,7 @@ class LocalRepository:
                     raise
                 if wanted.everything:
                     self._snapshot.add_everything(checkout.everything())
-                paths = self._snapshot.within_room(wanted.paths)
+                paths = self._snapshot.unread_within_limit(wanted.paths)
                 self._snapshot.add({path: checkout.file(path) for path in paths})
 
     def _open_diff(self, path: str, project: ProjectRules | None) -> Diff | None:

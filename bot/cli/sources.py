@@ -10,7 +10,7 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from bot.diagnosis.errors import LogTooLargeError, NotALogError
-from bot.diagnosis.read.reader import CHUNK_BYTES, MAX_LOG_BYTES, too_large
+from bot.diagnosis.read.reader import CHUNK_BYTES, MAX_LOG_BYTES, too_large_error
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -38,7 +38,7 @@ def logs_in(source: str) -> Iterator[SavedLog]:
         else:
             file = stack.enter_context(open(source, "rb"))  # noqa: PTH123  # pathlib loads slowly
             if os.fstat(file.fileno()).st_size > MAX_LOG_BYTES:
-                raise too_large(MAX_LOG_BYTES)
+                raise too_large_error(MAX_LOG_BYTES)
         head = file.read(CHUNK_BYTES)
         chunks = chain(iter([head]), _chunks(file.read))
         head = head[:4]  # So that the first chunk is freed once it is read.
@@ -79,7 +79,7 @@ def _spooled(chunks: Iterator[bytes], stack: ExitStack) -> IO[bytes]:
     for chunk in chunks:
         file.write(chunk)
         if file.tell() > MAX_LOG_BYTES:
-            raise too_large(MAX_LOG_BYTES)
+            raise too_large_error(MAX_LOG_BYTES)
     return file
 
 
@@ -129,7 +129,7 @@ def _unzipped(archive: "ZipFile", entries: "list[ZipInfo]") -> Iterator[bytes]:
     import zipfile
 
     if sum(entry.file_size for entry in entries) > MAX_LOG_BYTES:
-        raise too_large(MAX_LOG_BYTES)
+        raise too_large_error(MAX_LOG_BYTES)
     for entry in entries:
         if entry.flag_bits & 1:
             raise NotALogError("the zip archive is encrypted")

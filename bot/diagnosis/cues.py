@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from bot.diagnosis.patterns import PatternSet, compile_set, options
+from bot.diagnosis.patterns import PatternSet, compile_set, re2_options
 
 
 class WordSet:
@@ -18,12 +18,12 @@ class WordSet:
         indexes_by_prefix: dict[bytes, list[int]] = {}
         for index, word in enumerate(words):
             indexes_by_prefix.setdefault(word[: self._PREFIX_BYTES], []).append(index)
-        settings = options(latin1=True, max_mem=32 << 20)
+        settings = re2_options(latin1=True, max_mem=32 << 20)
         settings.literal = True
         self._prefixes = compile_set(indexes_by_prefix, settings)
         self._word_indexes = list(indexes_by_prefix.values())
 
-    def held_by(self, data: bytes) -> list[int]:
+    def indexes_found_in(self, data: bytes) -> list[int]:
         """Return the indexes of the words that occur in `data`, in no order."""
         words, word_indexes = self._words, self._word_indexes
         prefixes = self._prefixes.Match(data) or ()
@@ -62,7 +62,7 @@ class CuedSet:
         """Return the sorted indexes of the patterns that occur in `text`."""
         words, pattern_of_cue, uncued_patterns, uncued_indexes = self._parts
         matched = [uncued_indexes[i] for i in uncued_patterns.matching(text)]
-        if cues := words.held_by(text.casefold().encode(errors="replace")):
+        if cues := words.indexes_found_in(text.casefold().encode(errors="replace")):
             data = text.encode(errors="replace")
             possible = {pattern_of_cue[cue] for cue in cues}
             matched += [i for i in possible if _single_pattern_set(self._sources[i]).Match(data)]
@@ -72,4 +72,4 @@ class CuedSet:
 @cache
 def _single_pattern_set(source: str) -> Any:
     """Compile a pattern as a set, which is quicker since it does not find where the match is."""
-    return compile_set([source.encode()], options())
+    return compile_set([source.encode()], re2_options())

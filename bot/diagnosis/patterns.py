@@ -59,7 +59,7 @@ def compile_set(sources: Iterable[bytes], settings: Any, *, anchored: bool = Fal
     return compiled
 
 
-def options(*, latin1: bool = False, max_mem: int = 8 << 20) -> Any:
+def re2_options(*, latin1: bool = False, max_mem: int = 8 << 20) -> Any:
     settings = re2.Options()
     settings.log_errors = False
     settings.max_mem = max_mem
@@ -68,7 +68,7 @@ def options(*, latin1: bool = False, max_mem: int = 8 << 20) -> Any:
     return settings
 
 
-class Budget:
+class PatternBudget:
     """The CPU time that all of a repository's patterns may take on one log.
 
     RE2 is linear, but a valid pattern can be a thousand times slower than an ordinary one. Each
@@ -120,7 +120,7 @@ class Pattern:
 
     @cached_property
     def _compiled(self) -> Any:
-        return re2.compile(self.source, options())
+        return re2.compile(self.source, re2_options())
 
     def match(self, text: str) -> Match | None:
         match: Match | None = self._compiled.match(text)
@@ -161,7 +161,7 @@ class BytesPattern:
 
     @cached_property
     def _compiled(self) -> Any:
-        settings = options(latin1=not self._is_utf8, max_mem=32 << 20)
+        settings = re2_options(latin1=not self._is_utf8, max_mem=32 << 20)
         settings.never_nl = True
         settings.never_capture = True
         return re2.compile(self.source, settings)
@@ -175,7 +175,7 @@ class BytesPattern:
         return matches
 
 
-class OwnBytesPattern(BytesPattern):
+class ProjectBytesPattern(BytesPattern):
     """A repository's own pattern, which runs within a time budget.
 
     RE2 cannot be interrupted, so it is given a few lines at a time.
@@ -184,7 +184,7 @@ class OwnBytesPattern(BytesPattern):
     _is_utf8 = True
     _BYTES_PER_SEARCH = 4 << 10
 
-    def __init__(self, source: str, budget: Budget) -> None:
+    def __init__(self, source: str, budget: PatternBudget) -> None:
         super().__init__(source.encode())
         self._budget = budget
 
@@ -208,7 +208,7 @@ class PatternSet:
 
     _SPLIT_ABOVE_CHARS = 1_000
 
-    def __init__(self, sources: Sequence[str], budget: Budget | None = None) -> None:
+    def __init__(self, sources: Sequence[str], budget: PatternBudget | None = None) -> None:
         self._sources, self._budget = sources, budget
 
     @cached_property
@@ -229,7 +229,9 @@ class PatternSet:
         compiled_sets = []
         for kind, members in members_by_kind.items():
             sources = (source.encode() for _, source in members)
-            compiled = compile_set(sources, options(max_mem=32 << 20), anchored=kind == "anchored")
+            compiled = compile_set(
+                sources, re2_options(max_mem=32 << 20), anchored=kind == "anchored"
+            )
             compiled_sets.append((compiled, [index for index, _ in members]))
         return compiled_sets
 

@@ -18,7 +18,7 @@ from bot.diagnosis.read.reader import Log, read_log
 from bot.diagnosis.repository.versions import versions_in, with_upgrades, with_versions
 from bot.diagnosis.steps.job import Job, known_verdict
 from bot.diagnosis.steps.outcome import Consequences, outcome_of, survived_steps
-from bot.diagnosis.steps.overlap import untangled
+from bot.diagnosis.steps.overlap import separate_overlapping_steps
 from bot.diagnosis.steps.step import steps_of
 
 ReadWorkflow = Callable[[JobFacts, Mapping[int, str]], Consequences]
@@ -44,7 +44,7 @@ def diagnose(
     Raises DiagnosisError if `log` is bytes that cannot be read.
     """
     log = log if isinstance(log, Log) else read_log(log)
-    steps = untangled(steps_of(log, job), job)
+    steps = separate_overlapping_steps(steps_of(log, job), job)
     outcome = outcome_of(steps, job)
     is_unambiguous = len(outcome.failed) == 1 and outcome.verdict == known_verdict(conclusion, job)
     if workflow and outcome.failed and not is_unambiguous and not (job and job.steps):
@@ -61,7 +61,7 @@ def diagnose(
     others = survived_steps(steps, outcome, [step.source for step in fatal])
     survived = [survived_failures(other, ranking_of(other.step)) for other in others]
 
-    diagnosis = describe(log, steps, rules, verdict, fatal, survived, gate=outcome.gate)
+    diagnosis = describe(log, steps, rules, verdict, fatal, survived, gate=outcome.is_gate)
     diagnosis = with_job_name(diagnosis, job, log)
     if baseline and (passing := versions_in(baseline)):
         diagnosis = with_upgrades(with_versions(diagnosis, log), passing)

@@ -9,7 +9,7 @@ import re2
 
 from bot.diagnosis.errors import PatternError
 from bot.diagnosis.model import Kind
-from bot.diagnosis.patterns import Pattern, options
+from bot.diagnosis.patterns import Pattern, re2_options
 
 MAX_PATTERN_LENGTH = 500
 MAX_PROGRAM_SIZE = 2_000
@@ -53,7 +53,7 @@ def check_pattern(pattern: str) -> None:
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise PatternError(f"the pattern is longer than {MAX_PATTERN_LENGTH} characters")
     try:
-        compiled = re2.compile(pattern, options())
+        compiled = re2.compile(pattern, re2_options())
     except UnicodeEncodeError:
         raise PatternError("the pattern is not valid Unicode") from None
     except re2.error as error:
@@ -124,6 +124,6 @@ def _groups_used_in(hint: str, pattern: str) -> dict[str, int]:
     """Return the number of each of the pattern's groups that the hint uses, by placeholder name."""
     if "{" not in hint:
         return {}
-    compiled = re2.compile(pattern, options())
+    compiled = re2.compile(pattern, re2_options())
     groups = {str(number): number for number in range(1, compiled.groups + 1)} | compiled.groupindex
     return {name: number for name, number in groups.items() if f"{{{name}}}" in hint}

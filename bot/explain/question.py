@@ -6,12 +6,12 @@ from functools import cached_property
 from hashlib import sha256
 
 from bot.diagnosis import Diagnosis, Finding
-from bot.diagnosis.describe.fingerprint import stable
+from bot.diagnosis.describe.fingerprint import stable_text
 from bot.diagnosis.patterns import Pattern
 from bot.report.agent import render_agent
 from bot.report.compose.commit import build_report
 from bot.report.compose.log import build_log_report
-from bot.report.grouping import Cause, causes_of, group_causes, is_unclear
+from bot.report.grouping import CommitCause, causes_of, group_causes, is_unclear
 from bot.report.state import CommitState, Explanation, FailedJob, RunState
 from bot.report.withholding import publishable
 
@@ -42,7 +42,7 @@ class Question:
     def key(self, *scope: object) -> str:
         """The same for one cause in any run. An unclear one is known only by its lines."""
         lines = self.lines.values() if self.is_unclear else ()
-        parts = (*scope, self.finding.fingerprint, *map(stable, lines))
+        parts = (*scope, self.finding.fingerprint, *map(stable_text, lines))
         return sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
@@ -86,10 +86,10 @@ def with_explanations(
     return replace(head, runs=tuple(map(explained, head.runs))) if said else head
 
 
-def _chosen(causes: Iterable[Cause]) -> list[Cause]:
+def _chosen(causes: Iterable[CommitCause]) -> list[CommitCause]:
     """The unclear first. A job's further assertions are rows of a table, with no room for more."""
-    found = (c for c in causes if c.first.finding and not (c.assertion and c.first.rank))
-    return sorted(found, key=lambda cause: cause.clear)[:MOST_CAUSES]
+    found = (c for c in causes if c.first.finding and not (c.is_assertion and c.first.rank))
+    return sorted(found, key=lambda cause: cause.is_clear)[:MOST_CAUSES]
 
 
 def _narrowed(diagnosis: Diagnosis, finding: Finding) -> Diagnosis:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.diagnosis import ExcerptLine
-from bot.diagnosis.describe.fingerprint import stable
+from bot.diagnosis.describe.fingerprint import stable_text
 from bot.diagnosis.patterns import Pattern
 from bot.explain.errors import Dropped
 from bot.explain.question import Question
@@ -77,11 +77,11 @@ def checked(content: str, question: Question, model: str) -> Explanation:
 
 def carried_over(explanation: Explanation, question: Question, model: str) -> Explanation | None:
     """A kept explanation with this log's lines. None unless it passes the check for this log."""
-    numbers = {stable(text): number for number, text in reversed(list(question.lines.items()))}
+    numbers = {stable_text(text): number for number, text in reversed(list(question.lines.items()))}
     citations = []
     for line in explanation.cited:
         stays = question.lines.get(line.log_line or 0) == line.text
-        if not (number := line.log_line if stays else numbers.get(stable(line.text))):
+        if not (number := line.log_line if stays else numbers.get(stable_text(line.text))):
             return None
         citations.append(_Citation(line=number, quote=f"{number}| {question.lines[number]}"))
     try:

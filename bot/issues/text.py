@@ -8,7 +8,7 @@ from bot.issues.breakage import Breakage
 from bot.issues.marker import Body, Marker
 from bot.report.compose.commit import build_report
 from bot.report.markdown.escape import MARKDOWN
-from bot.report.markdown.fit import Detail, fit, fits_comment
+from bot.report.markdown.fit import DetailLimits, fit, fits_comment
 from bot.report.markdown.sections import sections_markdown
 from bot.report.scrubbing import Scrubber
 from bot.report.state import CommitState
@@ -17,9 +17,18 @@ from bot.report.view import Report
 from bot.triage.records import RunRecord
 
 _STAGES = (
-    Detail(causes=6, titles=44, rows=50, patch=10_000),
-    Detail(causes=5, titles=20, rows=20, lines=12, width=200, patch=3_000),
-    Detail(causes=2, titles=5, rows=5, lines=5, width=120, names=1),
+    DetailLimits(max_detailed=6, max_titles=44, max_rows=50, max_patch_length=10_000),
+    DetailLimits(
+        max_detailed=5,
+        max_titles=20,
+        max_rows=20,
+        max_excerpt_lines=12,
+        width=200,
+        max_patch_length=3_000,
+    ),
+    DetailLimits(
+        max_detailed=2, max_titles=5, max_rows=5, max_excerpt_lines=5, width=120, max_names=1
+    ),
 )
 _ROOM_FOR_A_STATUS = 2_000
 _STILL_OPEN = "**Still open:**"
@@ -43,7 +52,7 @@ def with_report(body: Body, parts: Sequence[Part]) -> Body:
     """The report shrinks to the room that people's notes leave."""
     reports = [build_report(part.head) for part in parts]
 
-    def render(detail: Detail) -> str:
+    def render(detail: DetailLimits) -> str:
         return paragraphs(*(_part(*pair, detail) for pair in zip(parts, reports, strict=True)))
 
     def fits(text: str) -> bool:
@@ -78,7 +87,7 @@ def _report(body: Body) -> str:
     return body.text.partition("\n\n")[2] if body.text.startswith(_STILL_OPEN) else body.text
 
 
-def _part(part: Part, report: Report, detail: Detail) -> str:
+def _part(part: Part, report: Report, detail: DetailLimits) -> str:
     latest, runs = part.breakage.latest, part.breakage.runs
     kind = "scheduled run" if latest.event == "schedule" else "run"
     heading = dotted(report.heading, _commit(latest, part.head.repository_url))

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import get_args
 
 from bot.diagnosis.model import Change, ChangeReason, Diagnosis, Finding, Location, StackFrame
-from bot.report.matrix import family, natural_sort_key
+from bot.report.matrix import natural_sort_key, without_matrix_values
 from bot.report.state import (
     FLAKY,
     INHERITED,
@@ -18,7 +18,7 @@ from bot.report.state import (
     Explanation,
     FailedJob,
     RunState,
-    bears_evidence,
+    can_have_evidence,
 )
 from bot.report.text import printable
 from bot.report.withholding import publishable
@@ -45,18 +45,18 @@ class JobSighting:
         return (self.job or self.run).diagnosis
 
     @property
-    def key(self) -> int:
+    def job_key(self) -> int:
         """An id of the job, or of the run if there is no job."""
         return id(self.job or self.run)
 
     @property
     def log_url(self) -> str:
         url = (self.job or self.run).url
-        return url + anchor_of(self.finding) if url and self.finding else url
+        return url + log_url_fragment(self.finding) if url and self.finding else url
 
 
 @dataclass(frozen=True)
-class Cause:
+class CommitCause:
     """A failure with all the jobs that had it. It becomes one entry, from its first sighting."""
 
     sightings: tuple[JobSighting, ...]
@@ -66,7 +66,7 @@ class Cause:
         return self.sightings[0]
 
     @property
-    def clear(self) -> bool:
+    def is_clear(self) -> bool:
         return self.first.finding is not None and not is_unclear(self.first.finding)
 
     @property
@@ -77,7 +77,7 @@ class Cause:
     def evidence(self) -> tuple[Evidence, ...]:
         by_kind: dict[EvidenceKind, Evidence] = {}
         for sighting in self.sightings:
-            if sighting.job and sighting.finding and bears_evidence(sighting.finding):
+            if sighting.job and sighting.finding and can_have_evidence(sighting.finding):
                 for item in sighting.job.evidence.get(sighting.finding.fingerprint, ()):
                     if item.url:
                         by_kind.setdefault(item.kind, item)
@@ -86,17 +86,17 @@ class Cause:
         return tuple(by_kind[kind] for kind in (*of_base, *FLAKY) if kind in by_kind)
 
     @property
-    def inherited(self) -> bool:
+    def is_inherited(self) -> bool:
         """Whether the base branch has this failure too, or had it."""
         return any(item.kind in INHERITED for item in self.evidence)
 
     @property
-    def flaky(self) -> bool:
+    def is_flaky(self) -> bool:
         return any(item.kind in FLAKY for item in self.evidence)
 
     @property
-    def assertion(self) -> bool:
-        return self.clear and self.findings[0].assertion
+    def is_assertion(self) -> bool:
+        return self.is_clear and self.findings[0].assertion
 
     @cached_property
     def explanation(self) -> Explanation | None:
@@ -113,11 +113,11 @@ class Cause:
 
         For an unclear cause only the step is known, so only a change to the workflow counts.
         """
-        if self.inherited:
+        if self.is_inherited:
             return None
         changes = (finding.change for finding in self.findings if finding.change)
         # A stored finding can have a reason that is only a guess, such as `only`.
-        reasons = _CHANGE_REASONS if self.clear else ("workflow",)
+        reasons = _CHANGE_REASONS if self.is_clear else ("workflow",)
         change = next((change for change in changes if change.reason in reasons), None)
         if change is None or change.reason != "new-test":
             return change
@@ -134,7 +134,8 @@ class Cause:
     @property
     def leads(self) -> tuple[StackFrame, ...]:
         return next(
-            (finding.leads for finding in self.findings if finding.leads and not self.inherited), ()
+            (finding.leads for finding in self.findings if finding.leads and not self.is_inherited),
+            (),
         )
 
     @property
@@ -144,7 +145,7 @@ class Cause:
         It is None for an inherited failure, because the evidence from the base says more.
         """
         values = {finding.untouched for finding in self.findings}
-        return values.pop() if len(values) == 1 and not self.inherited else None
+        return values.pop() if len(values) == 1 and not self.is_inherited else None
 
     @cached_property
     def count(self) -> int:
@@ -182,14 +183,14 @@ def causes_of(diagnosis: Diagnosis) -> list[Finding]:
     return [finding for finding in fatal if not is_unclear(finding)]
 
 
-def failing(runs: Iterable[RunState]) -> list[RunState]:
+def failing_runs(runs: Iterable[RunState]) -> list[RunState]:
     """Return the runs with failures to report. A job that was allowed to fail does not count."""
     red = (run for run in runs if run.status == "failed" or (run.status == "pending" and run.jobs))
     return sorted(red, key=lambda run: (run.workflow, run.url))
 
 
 def is_red(head: CommitState) -> bool:
-    return bool(failing(head.runs))
+    return bool(failing_runs(head.runs))
 
 
 def is_gate(job: FailedJob) -> bool:
@@ -197,9 +198,9 @@ def is_gate(job: FailedJob) -> bool:
     return job.diagnosis is not None and job.diagnosis.gate
 
 
-def group_causes(runs: Iterable[RunState]) -> list[Cause]:
+def group_causes(runs: Iterable[RunState]) -> list[CommitCause]:
     """Merge the equal failures of all the runs' jobs into causes, in reading order."""
-    red = failing(runs)
+    red = failing_runs(runs)
     sightings = [sighting for run in red for sighting in _sightings(run)]
     if not sightings:
         # Nothing else failed, so the gates are all that there is to show.
@@ -207,27 +208,27 @@ def group_causes(runs: Iterable[RunState]) -> list[Cause]:
     groups: dict[tuple[object, ...], list[JobSighting]] = {}
     for sighting in sightings:
         groups.setdefault(_grouping_key(sighting), []).append(sighting)
-    causes = (Cause(tuple(sorted(group, key=_clearest_first))) for group in groups.values())
+    causes = (CommitCause(tuple(sorted(group, key=_clearest_first))) for group in groups.values())
     return _in_each_jobs_order(sorted(causes, key=_reading_order))
 
 
-def predecessors(causes: Sequence[Cause]) -> dict[int, list[Cause]]:
+def predecessors(causes: Sequence[CommitCause]) -> dict[int, list[CommitCause]]:
     """Map each cause's `id()` to the causes that come directly before it in some job's findings."""
-    by_job: dict[int, list[tuple[int, Cause]]] = {}
+    by_job: dict[int, list[tuple[int, CommitCause]]] = {}
     for cause in causes:
         for sighting in cause.sightings:
-            by_job.setdefault(sighting.key, []).append((sighting.rank, cause))
-    before: dict[int, list[Cause]] = {id(cause): [] for cause in causes}
+            by_job.setdefault(sighting.job_key, []).append((sighting.rank, cause))
+    before: dict[int, list[CommitCause]] = {id(cause): [] for cause in causes}
     for ranked in by_job.values():
         for (_, earlier), (_, later) in pairwise(sorted(ranked, key=itemgetter(0))):
             before[id(later)].append(earlier)
     return before
 
 
-def _in_each_jobs_order(causes: Sequence[Cause]) -> list[Cause]:
+def _in_each_jobs_order(causes: Sequence[CommitCause]) -> list[CommitCause]:
     """Reorder the causes so that each follows its predecessors, as far as the jobs agree."""
     before = predecessors(causes)
-    ordered: list[Cause] = []
+    ordered: list[CommitCause] = []
     visited: set[int] = set()
     for cause in causes:
         stack = [] if id(cause) in visited else [cause]
@@ -248,10 +249,10 @@ def places_in(head: CommitState) -> list[Location]:
     return list(dict.fromkeys(place for _, place in ranked_places(causes)))[:MAX_PLACES]
 
 
-def names_at(head: CommitState) -> dict[Location, str]:
+def job_names_by_place(head: CommitState) -> dict[Location, str]:
     """Map each place to the names of the workflows, jobs and steps that failed there."""
     names_by_place: dict[Location, set[str]] = {}
-    for run in failing(head.runs):
+    for run in failing_runs(head.runs):
         for sighting in _sightings(run):
             job, finding = sighting.job, sighting.finding
             if not job or not finding:
@@ -262,11 +263,11 @@ def names_at(head: CommitState) -> dict[Location, str]:
     return {place: " ".join(sorted(names)) for place, names in names_by_place.items()}
 
 
-def ranked_places(causes: Sequence[Cause]) -> Iterator[tuple[Cause, Location]]:
+def ranked_places(causes: Sequence[CommitCause]) -> Iterator[tuple[CommitCause, Location]]:
     """Yield each cause's first place, then each one's second, so that a limit drops no cause."""
     for depth in range(MAX_PLACES_PER_CAUSE):
         for cause in causes:
-            if cause.clear and depth < len(cause.places):
+            if cause.is_clear and depth < len(cause.places):
                 yield cause, cause.places[depth]
 
 
@@ -294,7 +295,7 @@ def _grouping_key(sighting: JobSighting) -> tuple[object, ...]:
     if not is_unclear(sighting.finding):
         return ("cause", sighting.finding.fingerprint)
     # A bare exit code reads the same everywhere, so only one matrix's jobs may share an entry.
-    job = family(printable(sighting.job.name)) if sighting.job else None
+    job = without_matrix_values(printable(sighting.job.name)) if sighting.job else None
     return (
         "unclear",
         sighting.run.workflow,
@@ -312,14 +313,14 @@ def _clearest_first(sighting: JobSighting) -> tuple[bool, bool, bool]:
     return (not is_confident, sighting.rank > 0, not has_location)
 
 
-def _reading_order(cause: Cause) -> tuple[object, ...]:
+def _reading_order(cause: CommitCause) -> tuple[object, ...]:
     """Return the sort key of a cause. Each condition that is true moves it towards the end."""
     kinds = {item.kind for item in cause.evidence}
     rank = min(sighting.rank for sighting in cause.sightings)
     return (
-        cause.inherited,
-        cause.flaky,
-        not cause.clear,
+        cause.is_inherited,
+        cause.is_flaky,
+        not cause.is_clear,
         cause.first.finding is None,
         rank > 0,
         "passes_on_base" not in kinds,
@@ -328,7 +329,7 @@ def _reading_order(cause: Cause) -> tuple[object, ...]:
     )
 
 
-def anchor_of(finding: Finding) -> str:
+def log_url_fragment(finding: Finding) -> str:
     """Return the URL fragment of the finding's log line. It is empty if the step is unknown."""
     step = finding.step_number
     return f"#step:{step}:{finding.step_line or 1}" if step else ""

@@ -13,7 +13,7 @@ _MATRIX_JOB = Pattern(r"^(.+?) \((.+?)\)( / .+)?$")
 _RUNS_OF_DIGITS = Pattern(r"\d{1,18}|\D+")
 
 
-def family(name: str) -> str:
+def without_matrix_values(name: str) -> str:
     """Return a job's name without its matrix values."""
     match = _MATRIX_JOB.match(name)
     return f"{match[1]}{match[3] or ''}" if match else name

@@ -15,13 +15,13 @@ FLAKY: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
 RunStatus = Literal["pending", "passed", "failed", "silent"]
 """`silent`: the run finished with nothing to report, for example because it was skipped,
 superseded, or cancelled by a person."""
-Unread = Literal[
+UnreadReason = Literal[
     "missing", "expired", "too_large", "not_a_log", "download", "error", "waiting", "forgotten"
 ]
 """Why a job has no diagnosis. In order: a 404, a 410, a log past a limit, a log that is not text,
 a failed download, a bug in whyred, a log that waits its turn (as under a rate limit), and findings
 that `/whyred forget` has deleted."""
-UNREAD: dict[Unread, str] = {
+UNREAD_MESSAGES: dict[UnreadReason, str] = {
     "missing": "GitHub has no log",
     "expired": "The log has expired",
     "too_large": "The log is too large to analyse",
@@ -65,10 +65,10 @@ class FailedJob:
     """The job's `html_url`."""
     conclusion: str = "failure"
     diagnosis: Diagnosis | None = None
-    unread: Unread | None = None
+    unread: UnreadReason | None = None
     """Why the log was not read. There may still be a diagnosis, made from the job's annotations."""
     evidence: Mapping[str, tuple[Evidence, ...]] = field(default_factory=dict)
-    """Keyed by fingerprint. It is shown only for findings that pass `bears_evidence`."""
+    """Keyed by fingerprint. It is shown only for findings that pass `can_have_evidence`."""
     early: bool = False
     """It failed in the attempt that is still running, and not in the one before."""
     explanations: Mapping[str, Explanation] = field(default_factory=dict)
@@ -108,7 +108,7 @@ class RunState:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Earlier:
+class EarlierCommit:
     """The failures of the commit that was the head before a push."""
 
     sha: str
@@ -123,7 +123,7 @@ class CommitState:
     repository_url: str = ""
     """The repository's `html_url`, for links to commits and files."""
     runs: tuple[RunState, ...] = ()
-    earlier: Earlier | None = None
+    earlier: EarlierCommit | None = None
     """Shown while this commit has no failure, for the workflows that have not passed since."""
     places: Mapping[Location, Location] = field(default_factory=dict)
     """Maps a place as the log gave it (see `places_in`) to that place in this commit's tree.
@@ -164,13 +164,13 @@ def _with_causes_ordered_by_evidence(
         is_flaky = not kinds.isdisjoint(FLAKY)
         return is_inherited, is_flaky
 
-    causes = iter(sorted(filter(bears_evidence, diagnosis.findings), key=sort_key))
+    causes = iter(sorted(filter(can_have_evidence, diagnosis.findings), key=sort_key))
     findings = (
-        next(causes) if bears_evidence(finding) else finding for finding in diagnosis.findings
+        next(causes) if can_have_evidence(finding) else finding for finding in diagnosis.findings
     )
     return replace(diagnosis, findings=tuple(findings))
 
 
-def bears_evidence(finding: Finding) -> bool:
+def can_have_evidence(finding: Finding) -> bool:
     """Whether a finding is specific enough to be compared with other runs."""
     return finding.fatal and finding.confidence != "low" and not finding.exit_code_only

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.report import wording
 from bot.report.text import capitalised, dotted, listed, paragraphs, printable, shortened
-from bot.report.view import Entry, JobView, Phrase, Report, ReportSection, join_phrase
+from bot.report.view import JobView, Phrase, Report, ReportEntry, ReportSection, join_phrase
 
 MAX_EXCERPT_LINES = 30
 WIDTH = 500
@@ -41,7 +41,7 @@ def render_text(report: Report, *, colour: bool) -> str:
     else:
         title = pen(dotted(report.heading, report.subject.text), BOLD)
         opening = title if report.sections else pen(join_phrase(report.progress))
-        opening = "\n".join([opening, *_tag_lines(report.standing, pen)])
+        opening = "\n".join([opening, *_tag_lines(report.status_tags, pen)])
         asides = []
     notes = [report.withheld, *report.notes]
     if report.config_problem:
@@ -57,23 +57,23 @@ def _sections(report: Report, pen: Pen) -> Iterator[str]:
     entries_shown = rows_shown = 0
     for section in report.sections[:MAX_CAUSES]:
         header = pen(dotted(section.title, listed(section.jobs, MAX_NAMES)), BOLD)
-        yield "\n".join([header, *_tag_lines(section.standing, pen)]).strip()
+        yield "\n".join([header, *_tag_lines(section.status_tags, pen)]).strip()
         for entry in section.entries:
             if entry.rank < MAX_CAUSES:
                 entries_shown += 1
                 yield "\n".join(_entry(entry, f"{entries_shown}. " if is_numbered else "", pen))
         rows_shown += len(section.rows)
         yield "\n".join(_rows(section, pen))
-    if left_out := report.failures - entries_shown - rows_shown:
+    if left_out := report.failure_count - entries_shown - rows_shown:
         yield wording.not_shown_sentence(left_out, "more failure")
 
 
-def _entry(entry: Entry, label: str, pen: Pen) -> list[str]:
+def _entry(entry: ReportEntry, label: str, pen: Pen) -> list[str]:
     """Return an entry's lines: its title, the change, the excerpt, and what to do next."""
     if entry.message:
-        title = pen(label + (entry.instead or shortened(entry.message, WIDTH)), RED)
+        title = pen(label + (entry.title_override or shortened(entry.message, WIDTH)), RED)
     else:
-        title = f"{pen(f'{label}{entry.instead}.', YELLOW)} {entry.excerpt.caption}".rstrip()
+        title = f"{pen(f'{label}{entry.title_override}.', YELLOW)} {entry.excerpt.caption}".rstrip()
     facts = dotted(
         f"in {pen(entry.place.text, CYAN)}" if entry.place else "",
         pen(f"step: {entry.step.name}") if entry.step else "",
@@ -94,7 +94,7 @@ def _entry(entry: Entry, label: str, pen: Pen) -> list[str]:
     return lines
 
 
-def _change(entry: Entry, pen: Pen) -> list[str]:
+def _change(entry: ReportEntry, pen: Pen) -> list[str]:
     others = [pen(f"{join_phrase(sentence)}.") for sentence in entry.sentences]
     if (change := entry.change) is None:
         return others
@@ -106,7 +106,7 @@ def _diff(lines: Sequence[str], pen: Pen) -> list[str]:
     return [pen(line, _DIFF_SIGN_STYLES.get(line[:1], "")) for line in lines]
 
 
-def _excerpt(entry: Entry, pen: Pen) -> list[str]:
+def _excerpt(entry: ReportEntry, pen: Pen) -> list[str]:
     rows = [] if entry.is_patch_printed else entry.excerpt.shortened(MAX_EXCERPT_LINES, WIDTH)
     gutter = max((len(str(row.number or "")) for row in rows), default=0)
     lines = []
@@ -122,19 +122,19 @@ def _excerpt(entry: Entry, pen: Pen) -> list[str]:
     return lines
 
 
-def _next_steps(entry: Entry, pen: Pen) -> list[str]:
+def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
     label, _, names = entry.affected.listed(MAX_NAMES).partition(": ")
     reading_lines = []
     if reading := entry.reading:
         reading_label = f"{capitalised(wording.MODEL_READING)} ({reading.model})"
         reading_lines = pen.fact(reading_label, reading.text.strip())
     # Tags without a link are skipped, since the confidence is already shown under the title.
-    linked_tags = [tag for tag in entry.standing if any(piece.url for piece in tag)]
+    linked_tags = [tag for tag in entry.status_tags if any(piece.url for piece in tag)]
     return [
         *pen.fact(label, names),
         *pen.fact("Since this last passed", ", ".join(map(join_phrase, entry.upgrades))),
         *pen.fact("Hint", entry.hint),
-        *pen.fact(*entry.to_run),
+        *pen.fact(*entry.labelled_command),
         *reading_lines,
         *pen.fact("Only in", listed(entry.jobs, MAX_NAMES)),
         *pen.fact("Log", entry.log.url if entry.log else ""),
@@ -157,7 +157,7 @@ def _rows(section: ReportSection, pen: Pen) -> Iterator[str]:
         yield pen(f"{section.rows_title}:", BOLD)
     for row in section.rows:
         name = listed([name.text for name in row.affected.short[:1]], 1, row.affected.total)
-        facts = dotted(row.place.text if row.place else "", *map(join_phrase, row.standing))
+        facts = dotted(row.place.text if row.place else "", *map(join_phrase, row.status_tags))
         yield INDENT + dotted(pen(name), pen(facts, DIM))
         yield INDENT * 2 + pen(shortened(row.message, WIDTH), YELLOW)
 
@@ -169,7 +169,7 @@ def _asides(job: JobView, pen: Pen) -> Iterator[str]:
             facts = dotted(
                 entry.place.text if entry.place else "",
                 wording.log_line_label(entry.log_line),
-                entry.affected.number,
+                entry.affected.count_label,
             )
             lines.append(f"{INDENT}{pen(shortened(entry.message, WIDTH), YELLOW)}")
             if facts:

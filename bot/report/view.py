@@ -50,7 +50,7 @@ class Excerpt(NamedTuple):
     """The index of the error's own line. If it is None, the last lines matter most."""
     caption: str = ""
     """Says what the lines are, when they are not the error itself."""
-    goes_on: bool = False
+    prefers_later_lines: bool = False
     """The lines after the error matter more than those before it, as an assertion's values do."""
 
     def best_first(self, *, opening: bool = True) -> list[int]:
@@ -60,7 +60,7 @@ class Excerpt(NamedTuple):
         """
         anchor = len(self.lines) - 1 if self.anchor is None else self.anchor
         opening_lines = range(min(_OPENING_LINES, anchor) if opening and self.anchor else 0)
-        weight_of_later_lines = 4 if self.goes_on else 1
+        weight_of_later_lines = 4 if self.prefers_later_lines else 1
 
         def distance(index: int) -> float:
             if index < anchor:
@@ -92,7 +92,7 @@ class Excerpt(NamedTuple):
 class NameList(NamedTuple):
     """A counted list of names, such as the tests or the places that share a cause."""
 
-    number: str = ""
+    count_label: str = ""
     """The count in words, such as `31 tests`. It is empty for a single test or place."""
     short: tuple[TextPiece, ...] = ()
     """The names, each shortened to the part that tells it from the others in the report."""
@@ -105,11 +105,11 @@ class NameList(NamedTuple):
     ) -> str:
         """List up to `limit` names, as in `31 tests: a, b and 29 more` or `Test: a`."""
         names = listed([render(name) for name in self.short[:limit]], limit, self.total)
-        if not self.number:
+        if not self.count_label:
             return f"Test: {names}" if self.tests else ""
         if not self.short:
-            return f"Seen {self.number}."
-        return f"{capitalised(self.number)}: {names}"
+            return f"Seen {self.count_label}."
+        return f"{capitalised(self.count_label)}: {names}"
 
 
 class ChangeView(NamedTuple):
@@ -145,12 +145,12 @@ class ModelReading(NamedTuple):
         return f"{self.cause} {self.fix}"
 
 
-class Entry(NamedTuple):
+class ReportEntry(NamedTuple):
     """One failure, however many jobs and tests had it."""
 
     message: str = ""
     """The error message. It is empty when no cause is named."""
-    instead: str = ""
+    title_override: str = ""
     """whyred's own title, for when there is no message or the message makes a poor title."""
     rank: int = 0
     """Its position among all the report's entries, or all its rows. The lowest get space first."""
@@ -178,7 +178,7 @@ class Entry(NamedTuple):
     """The log printed the patch, so the excerpt would only repeat it."""
     reading: ModelReading | None = None
     confidence: str = ""
-    standing: tuple[Phrase, ...] = ()
+    status_tags: tuple[Phrase, ...] = ()
     """Remarks such as `also fails on main` or `probable cause`, unless its section has them."""
     job: str = ""
     """The name of the job whose log is quoted."""
@@ -192,7 +192,7 @@ class Entry(NamedTuple):
     remarks: tuple[str, ...] = ()
 
     @property
-    def to_run(self) -> tuple[str, str]:
+    def labelled_command(self) -> tuple[str, str]:
         """The label and the text of the one command to offer. A fix is preferred."""
         return ("Run", self.fix) if self.fix else ("Reproduce", self.command)
 
@@ -214,10 +214,10 @@ class ReportSection(NamedTuple):
     """A title such as `pytest: 40 failed, 257 passed`. It is empty if it would add nothing."""
     jobs: tuple[str, ...]
     step: StepLabel | None
-    standing: tuple[Phrase, ...]
-    entries: tuple[Entry, ...]
+    status_tags: tuple[Phrase, ...]
+    entries: tuple[ReportEntry, ...]
     """There is at least one entry. Entries that are tied to the same change are adjacent."""
-    rows: tuple[Entry, ...] = ()
+    rows: tuple[ReportEntry, ...] = ()
     """Further failed assertions, and errors that resemble an entry's, to be shown as a table."""
     rows_title: str = ""
 
@@ -245,14 +245,14 @@ class JobView(NamedTuple):
     url: str = ""
     totals: str = ""
     steps: tuple[StepView, ...] = ()
-    guess: Entry | None = None
+    guess: ReportEntry | None = None
     """The best finding, when it is too weak to be called the cause."""
-    rivals: tuple[Entry, ...] = ()
-    survived: tuple[Entry, ...] = ()
+    rivals: tuple[ReportEntry, ...] = ()
+    survived: tuple[ReportEntry, ...] = ()
     flaky: NameList = NameList()
 
     @property
-    def asides(self) -> list[tuple[str, tuple[Entry, ...]]]:
+    def asides(self) -> list[tuple[str, tuple[ReportEntry, ...]]]:
         """The rival findings and the survived errors, each list with its title, if not empty."""
         titled = [
             ("Also seen, less likely to be the cause", self.rivals),
@@ -282,10 +282,10 @@ class Report(NamedTuple):
     """What failed. For a log, it opens with the verdict."""
     verdict: str = ""
     """`failed`, `passed` or `unknown` in a report on logs. It is empty for a commit."""
-    standing: tuple[Phrase, ...] = ()
+    status_tags: tuple[Phrase, ...] = ()
     """Remarks that hold for every failure, such as `the jobs passed on main`."""
     sections: tuple[ReportSection, ...] = ()
-    failures: int = 0
+    failure_count: int = 0
     """How many entries and rows there would be without any limit."""
     jobs: tuple[JobView, ...] = ()
     marks: tuple[LineMark, ...] = ()
@@ -305,7 +305,7 @@ class Report(NamedTuple):
     earlier: "Report | None" = None
     """The previous commit's failures, while this one may still have them."""
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ReportEntry]:
         for section in self.sections:
             yield from (*section.entries, *section.rows)
 
@@ -315,9 +315,9 @@ class JobSearchResult(NamedTuple):
 
     commit: str
     text: str
-    found: tuple[Report, ...]
+    reports: tuple[Report, ...]
     """The reports of the first few jobs that match."""
-    matching: int
+    match_count: int
     failed: NameList
     """All the failed jobs, which are listed when none matches."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.github import WorkflowRun
-from bot.report.matrix import family
+from bot.report.matrix import without_matrix_values
 from bot.trends.model import PullHit
 from bot.trends.reading import ReadRun, repeats_of
 from bot.trends.records import ReadJob
@@ -21,7 +21,9 @@ class Failure:
 
     @property
     def where(self) -> str:
-        return " / ".join(filter(None, (self.run.name, self.job.name and family(self.job.name))))
+        return " / ".join(
+            filter(None, (self.run.name, self.job.name and without_matrix_values(self.job.name)))
+        )
 
 
 def failures_in(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.config import LoadedConfig
 from bot.report.scrubbing import Scrubber
-from bot.report.state import UNREAD
+from bot.report.state import UNREAD_MESSAGES
 from bot.report.text import counted, listed
 from bot.trends.budget import NO_ANSWER, Budget
 from bot.trends.cache import Cache
@@ -35,7 +35,7 @@ def of_the_runs(runs: Sequence[ReadRun], budget: Budget, *, resumes: bool) -> It
         again = " Another run goes on from here." * resumes
         yield f"Not read, or only in part: {' and '.join(kinds)}, because {why}.{again}"
     unread = Counter(job.unread for each in runs for _, job in each.failed_jobs)
-    for reason, words in UNREAD.items():
+    for reason, words in UNREAD_MESSAGES.items():
         if unread[reason] and reason != "waiting":
             yield f"{words}: {counted(unread[reason], 'failed job')}."
     if past := sum(each.past_limit for each in runs):

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from bot.diagnosis import Diagnosis, Finding
 from bot.github import WorkflowJob
-from bot.report.grouping import anchor_of, causes_of, is_unclear
-from bot.report.state import Unread
+from bot.report.grouping import causes_of, is_unclear, log_url_fragment
+from bot.report.state import UnreadReason
 from bot.triage.records import JobRecord, RunOutcome
 
 _LOG_LAG = timedelta(hours=1)
@@ -28,7 +28,7 @@ class Found(BaseModel):
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
-        anchor = anchor_of(finding)
+        anchor = log_url_fragment(finding)
         if is_unclear(finding):
             return cls(step=finding.step or "", anchor=anchor)
         return cls(
@@ -53,7 +53,7 @@ class ReadJob(BaseModel):
     causes: tuple[Found, ...] = ()
     failed_tests: tuple[str, ...] = ()
     retried_tests: tuple[str, ...] = ()
-    unread: Unread | None = None
+    unread: UnreadReason | None = None
     final: bool = True
     """Asking again would bring nothing more."""
 

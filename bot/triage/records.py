@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis, Finding
-from bot.report.state import Unread, bears_evidence
+from bot.report.state import UnreadReason, can_have_evidence
 
 RunOutcome = Literal["pending", "passed", "failed", "silent", "forgotten"]
 """`silent`: skipped, superseded or cancelled by a person. `pending`: running, or being read."""
@@ -31,7 +31,7 @@ class JobRecord:
     runner_seconds: float = 0
     """How long it ran. It is 0 for a job that never got a runner, and only waited."""
     diagnosis: Diagnosis | None = None
-    unread: Unread | None = None
+    unread: UnreadReason | None = None
     """Why the log gave no diagnosis. With `download`, GitHub may yet have more to say."""
     read_at: float = 0
 
@@ -45,7 +45,7 @@ class JobRecord:
         """Its findings that are specific enough to be looked for elsewhere."""
         if self.diagnosis is None or self.diagnosis.gate:
             return []
-        return [finding for finding in self.diagnosis.findings if bears_evidence(finding)]
+        return [finding for finding in self.diagnosis.findings if can_have_evidence(finding)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

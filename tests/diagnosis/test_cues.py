@@ -53,4 +53,4 @@ def test_the_index_cues_each_rule_and_trigger():
 
 def test_words_that_begin_alike_are_told_apart():
     words = WordSet([b"disk", b"disk is full", b"disk is fine", b"is", b"gone", b"disk"])
-    assert sorted(words.held_by(b"the disk is full")) == [0, 1, 3, 5]
+    assert sorted(words.indexes_found_in(b"the disk is full")) == [0, 1, 3, 5]

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.report.compose.log import build_log_report
-from bot.report.markdown.single import render_markdown
+from bot.report.markdown.log import render_markdown
 from tests.diagnosis.logs import ROOT, failing, first, shown, traceback
 
 LIBRARY = "/opt/hostedtoolcache/Python/3.12.1/x64/lib/python3.12/site-packages"

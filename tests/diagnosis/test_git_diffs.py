@@ -53,7 +53,10 @@ def summary(text):
     diff = parse_diff(text)
     assert not diff.partial
     return {
-        file.path: (file.gone, [(row.line, row.text) for edit in file.edits for row in edit.added])
+        file.path: (
+            file.removed_path,
+            [(row.line, row.text) for edit in file.edits for row in edit.added],
+        )
         for file in diff.files
         if file.path != "vendor lib"
     }

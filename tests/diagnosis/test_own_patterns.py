@@ -6,7 +6,7 @@ import string
 import pytest
 
 from bot.diagnosis import ProjectRules, Rule, diagnose, read_log
-from bot.diagnosis.patterns import Budget
+from bot.diagnosis.patterns import PatternBudget
 from bot.diagnosis.redaction import Redactor
 from tests.diagnosis.logs import job_log, script, traceback
 
@@ -27,8 +27,8 @@ def diagnosed(output, **project):
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(Budget, "SECONDS", 0.4)
-    monkeypatch.setattr(Budget, "FOR_REDACTION", 0.3)
+    monkeypatch.setattr(PatternBudget, "SECONDS", 0.4)
+    monkeypatch.setattr(PatternBudget, "FOR_REDACTION", 0.3)
 
 
 @pytest.mark.parametrize("lines", [1_000, 15_000])
@@ -47,7 +47,7 @@ def test_ordinary_patterns_stay_within_the_budget():
 
 
 def test_a_redaction_that_ran_out_of_time_withholds(small_budget):
-    budget = Budget()
+    budget = PatternBudget()
     redactor = Redactor([*SLOW, r"cust-\d+"], budget)
     assert redactor.redact(f"{prose(2_000)}\nsold to cust-991").endswith("\n***\n***")
     assert redactor.redact("harmless") == "***"

@@ -47,7 +47,7 @@ PAIRS = {
 def features_of_x(log):
     ranking = rank(gathered_step(log), Rulebook(ProjectRules(), catalogue()))
     candidate = next(found for found in ranking.scores if "X" in found.block.headline.text)
-    line, step = features_of(candidate, ranking.marks)
+    line, step = features_of(candidate, ranking.landmarks)
     return line._asdict() | step._asdict(), ranking.scores[candidate]
 
 

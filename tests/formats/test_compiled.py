@@ -4,7 +4,7 @@ import pytest
 
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
-from bot.diagnosis.parse.spans import command
+from bot.diagnosis.parse.spans import command_ending_in
 from bot.diagnosis.read.lines import Line
 
 
@@ -50,5 +50,5 @@ def test_a_diagnostic_gives_its_place_and_weight(text, path, line, role):
 
 
 def test_no_word_from_a_log_passes_for_an_option():
-    assert command("cargo", "test", then="--config=x") == ()
-    assert command("cargo", "test", then="adds") == ("cargo", "test", "adds")
+    assert command_ending_in("cargo", "test", then="--config=x") == ()
+    assert command_ending_in("cargo", "test", then="adds") == ("cargo", "test", "adds")

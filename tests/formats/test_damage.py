@@ -9,7 +9,7 @@ import pytest
 
 from bot.diagnosis.parse.catalogue import SHAPES, catalogue
 from bot.diagnosis.parse.formats import read_format
-from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.parsing import StepParser
 from bot.diagnosis.parse.shapes.sections import read_section
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.read.prefixes import unwrap
@@ -35,9 +35,9 @@ class CountedLines(Sequence):
 
 def readers_of(text):
     hits = catalogue().hits(text)
-    parsers = [*map(catalogue().parser, hits.parsers), *SHAPES * hits.shaped]
+    parsers = [*map(catalogue().parser, hits.parsers), *SHAPES * hits.may_be_shape]
     singles = [partial(read_format, one) for one in hits.formats]
-    singles += [partial(read_section, blocks=(), floor=0)] * hits.banner
+    singles += [partial(read_section, blocks=(), floor=0)] * hits.may_be_banner
     return [parser.parse for parser in parsers] + [partial(as_blocks, one) for one in singles]
 
 
@@ -95,9 +95,9 @@ def test_lines_repeated_without_end_are_read_a_bounded_number_of_times(triggered
         repeated = whole[at : at + period] * (240 // period)
         reads = count()
         lines = [Line(n, one.text, one.indent, one.level) for n, one in enumerate(repeated)]
-        parser = Parsing(catalogue(), 0)
+        parser = StepParser(catalogue(), 0)
         parser.blocks(CountedLines(lines, reads))
-        assert not parser.faults, whole[at]
+        assert not parser.failed_parsers, whole[at]
         if (each := next(reads) // len(lines)) >= 150:
             slow[whole[at].text] = each
     assert slow == {}

@@ -7,7 +7,7 @@ import pytest
 
 from bot.diagnosis import diagnose
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.read.retention import STRONG_ERROR, sieve
+from bot.diagnosis.read.retention import STRONG_ERROR, mild_error_pattern
 from tests.formats.fixture_logs import FIXTURES, as_job_log, gathered_step
 from tests.formats.snapshots import described, recorded
 
@@ -72,6 +72,6 @@ def test_every_fixture_has_an_expectation():
 def test_a_long_step_would_keep_some_of_every_fixture():
     def is_kept(log):
         output = b"\n".join(as_job_log(log.read_bytes()).split(b"\n")[4:-3]) + b"\n"
-        return STRONG_ERROR.search(output) or sieve().search(output)
+        return STRONG_ERROR.search(output) or mild_error_pattern().search(output)
 
     assert [log for log in FIXTURES.glob("*/*.log") if not is_kept(log)] == []

@@ -5,13 +5,13 @@ import pytest
 from bot.diagnosis import diagnose
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import catalogue
-from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.parsing import StepParser
 from bot.diagnosis.read.prefixes import unwrap
 from tests.formats.fixture_logs import as_job_log
 
 
 def blocks_in(text):
-    return Parsing(catalogue(), 0).blocks(unwrap(list(enumerate(text.split("\n"), 1)))[0])
+    return StepParser(catalogue(), 0).blocks(unwrap(list(enumerate(text.split("\n"), 1)))[0])
 
 
 @pytest.mark.parametrize(

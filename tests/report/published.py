@@ -3,7 +3,8 @@
 from bot.report import agent, annotations, terminal
 from bot.report.compose.commit import build_report
 from bot.report.compose.log import build_log_report, search_jobs
-from bot.report.markdown import check, comment, replies, single
+from bot.report.markdown import check, comment, replies
+from bot.report.markdown import log as single
 
 
 def render_comment(head):

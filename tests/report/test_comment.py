@@ -6,7 +6,7 @@ from bot.diagnosis.model import Location
 from bot.report.grouping import is_red, places_in
 from bot.report.markdown.comment import MARKER, is_report
 from bot.report.markdown.replies import help_reply
-from bot.report.state import Earlier, Evidence
+from bot.report.state import EarlierCommit, Evidence
 from tests.report.builders import (
     BASE_URL,
     JOB_URL,
@@ -170,7 +170,7 @@ def pending(workflow):
     return run(workflow=workflow, status="pending")
 
 
-EARLIER = Earlier(sha=OLD_SHA, runs=(run(job()),))
+EARLIER = EarlierCommit(sha=OLD_SHA, runs=(run(job()),))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from bot.diagnosis.model import Change, Location, StepEnd, Upgrade
 from bot.report.grouping import places_in
 from bot.report.markdown.escape import HTML, MARKDOWN
 from bot.report.markdown.replies import rerun_reply
-from bot.report.state import Earlier, Evidence, Explanation
+from bot.report.state import EarlierCommit, Evidence, Explanation
 from bot.report.text import printable
 from tests.report.builders import BASE_URL, OLD_SHA, TOKEN, excerpt, failed, finding, head, job, run
 from tests.report.fuzzing import fuzz, woven
@@ -57,7 +57,7 @@ def everything_published(state):
     waiting = replace(
         state,
         runs=tuple(replace(each, status="pending", jobs=()) for each in state.runs),
-        earlier=Earlier(sha=OLD_SHA, runs=state.runs),
+        earlier=EarlierCommit(sha=OLD_SHA, runs=state.runs),
     )
     passed = replace(state, runs=tuple(replace(each, status="passed") for each in state.runs))
     check = render_check(state)

@@ -74,7 +74,7 @@ def test_a_whole_commit_has_its_jobs_and_evidence():
 
 
 def test_the_renderers_for_a_file_load_no_heavy_library():
-    code = "import sys, bot.report.terminal, bot.report.markdown.single; print(*sys.modules)"
+    code = "import sys, bot.report.terminal, bot.report.markdown.log; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

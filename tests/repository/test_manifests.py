@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.diagnosis.repository.changes.packages.manifests import Manifests
+from bot.diagnosis.repository.changes.index.manifests import Manifests
 from bot.diagnosis.repository.diff_reading import parse_diff
 
 

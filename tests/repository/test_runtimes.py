@@ -7,7 +7,7 @@ import pytest
 
 from bot.diagnosis import diagnose
 from bot.diagnosis.repository.hints.runtimes.features import feature_table, features_in
-from bot.diagnosis.repository.hints.runtimes.settings import is_older, least_of
+from bot.diagnosis.repository.hints.runtimes.settings import is_older, lower_bound_of
 from tests.diagnosis.logs import ROOT, action, job_log, script, traceback
 from tests.repository.pull import told
 
@@ -294,7 +294,7 @@ def test_the_runtime_is_not_at_fault(runtime, output, command):
     [("<3.13,>=3.9", "3.9"), ("^22.12 || ^20.19.0", "20.19.0"), ("< 3.12", ""), ("!=3.0,>2", "2")],
 )
 def test_the_oldest_version_in_a_range(versions, least):
-    assert least_of(versions) == least
+    assert lower_bound_of(versions) == least
 
 
 PYTHON = "{}.{}".format(*sys.version_info)

@@ -33,12 +33,12 @@ class ToolAdvice:
     def __init__(self, gathered: GatheredStep, redactor: Redactor) -> None:
         self._gathered, self._redactor = gathered, redactor
 
-    def of(self, failure: Candidate) -> str | None:
+    def hint_for(self, failure: Candidate) -> str | None:
         """Return a hint that quotes the tool's advice about a failure, or None.
 
         A failed test gets none, because its report quotes values and output that may say anything.
         """
-        if failure.block.test or failure.wraps:
+        if failure.block.test or failure.is_wrapper:
             return None
         lines = self._lines_to_search(failure)
         for index, line in enumerate(lines):
@@ -53,7 +53,7 @@ class ToolAdvice:
             quotes = [_without_idle_sentences(advice), *_suggested_code(below)]
             if not self._may_quote(quotes, lines[index:]):
                 continue
-            if line in message_parts_of(failure).shown:
+            if line in message_parts_of(failure).required_lines:
                 continue  # The finding's message already quotes this line.
             spans = " → ".join("`" + quote.replace("`", "'") + "`" for quote in quotes)
             rule_tool = failure.rule.tool if failure.rule else None
@@ -84,7 +84,7 @@ class ToolAdvice:
         return sorted(
             candidate.stream[candidate.block.span.start].number
             for candidate in self._gathered.candidates
-            if (is_specific(candidate) or candidate.warns)
+            if (is_specific(candidate) or candidate.is_warning)
             and candidate.block.span
             and not find_sign("advice", _without_prefix(candidate.block.headline))
         )

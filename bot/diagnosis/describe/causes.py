@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from bot.diagnosis.describe.fingerprint import stable
+from bot.diagnosis.describe.fingerprint import stable_text
 from bot.diagnosis.describe.folders import WorkingFolders
 from bot.diagnosis.describe.paths import Workspace
 from bot.diagnosis.describe.places import frames_near
@@ -59,7 +59,7 @@ def _follows_from_earlier_test(block: Block, previous_test: str | None) -> bool:
 class GroupedCause(NamedTuple):
     """The failures that share one cause."""
 
-    recipe: tuple[str, ...]
+    fingerprint_parts: tuple[str, ...]
     """The texts that the fingerprint is computed from."""
     members: list[Candidate]
     """The failures, beginning with the one that is shown."""
@@ -73,13 +73,13 @@ class CauseGrouper:
         self._folders = folders
         self._stable_texts: dict[tuple[str, bool], str] = {}
 
-    def users_frame(self, candidate: Candidate) -> Frame | None:
+    def user_frame(self, candidate: Candidate) -> Frame | None:
         """Return the deepest of the block's frames that is in the user's code."""
-        return self.first_of_users(candidate.block.frames, candidate)
+        return self.first_user_frame(candidate.block.frames, candidate)
 
-    def users_frames(self, candidate: Candidate) -> Iterator[Frame]:
+    def user_frames(self, candidate: Candidate) -> Iterator[Frame]:
         return filter(
-            None, (self.first_of_users([frame], candidate) for frame in candidate.block.frames)
+            None, (self.first_user_frame([frame], candidate) for frame in candidate.block.frames)
         )
 
     def place_of(self, candidate: Candidate) -> Frame | None:
@@ -88,14 +88,16 @@ class CauseGrouper:
         nearby_frames = frames_near(
             block.headline, candidate.stream, block.span.start, parsed=candidate.parsed
         )
-        return self.users_frame(candidate) or self.first_of_users(nearby_frames, candidate)
+        return self.user_frame(candidate) or self.first_user_frame(nearby_frames, candidate)
 
-    def first_of_users(self, frames: Iterable[Frame], candidate: Candidate) -> Frame | None:
+    def first_user_frame(self, frames: Iterable[Frame], candidate: Candidate) -> Frame | None:
         """Return the first frame in the user's code, with its working folder added to its path."""
-        if not (frame := next(filter(self._workspace.is_users, frames), None)):
+        if not (frame := next(filter(self._workspace.is_user_code, frames), None)):
             return None
         return frame._replace(
-            path=self._folders.whole(frame.path, candidate.block.headline, candidate.stream)
+            path=self._folders.path_from_root(
+                frame.path, candidate.block.headline, candidate.stream
+            )
         )
 
     def group(self, candidates: Iterable[Candidate]) -> list[GroupedCause]:
@@ -148,7 +150,7 @@ class CauseGrouper:
 
         The key is empty if only the message can identify the fault.
         """
-        block, frame = candidate.block, self.users_frame(candidate)
+        block, frame = candidate.block, self.user_frame(candidate)
         if match := sign_pattern("one_fault").search(block.message or block.headline.text):
             return (next(filter(None, match.groups()), match[0]),)
         if sign_pattern("rough_place").match(block.headline.text):
@@ -162,7 +164,7 @@ class CauseGrouper:
     def _group_key(self, candidate: Candidate) -> tuple[str, ...]:
         """Return the texts that identify a failure's cause. Its fingerprint is made from them."""
         block = candidate.block
-        frame = next(filter(self._workspace.is_users, block.frames), None)
+        frame = next(filter(self._workspace.is_user_code, block.frames), None)
         text = block.message or block.headline.text
         keeps_numbers = block.kind not in _MEASURED_KINDS and not (
             candidate.rule and candidate.rule.kind in _MEASURED_KINDS
@@ -187,7 +189,7 @@ class CauseGrouper:
             key += [self._stable_text(block.frames[0].path), block.frames[0].function or ""]
         if " " not in text or _ASSERTION.search(text):
             # Only the call stack tells such failures apart. A parametrised test's cases share it.
-            user_frames = filter(self._workspace.is_users, block.frames[:50])
+            user_frames = filter(self._workspace.is_user_code, block.frames[:50])
             # Line numbers are left out, because an edit further up in the file changes them.
             stack = [(self._workspace.relative(call.path), call.function) for call in user_frames]
             key += (f"{path}:{function}" for path, function in stack)
@@ -202,7 +204,7 @@ class CauseGrouper:
         return sorted({self._user_path(member) for member in members})
 
     def _user_path(self, candidate: Candidate) -> str:
-        frame = self.users_frame(candidate)
+        frame = self.user_frame(candidate)
         if not frame:
             return ""
         return self._workspace.relative(frame.path) or ""
@@ -212,5 +214,5 @@ class CauseGrouper:
         if (text, quantities) not in self._stable_texts:
             redacted = without_numbers(self._redactor.redact(text)).replace("\\", "/")
             redacted = self._workspace.shorten(redacted)
-            self._stable_texts[text, quantities] = stable(redacted, quantities=quantities)
+            self._stable_texts[text, quantities] = stable_text(redacted, quantities=quantities)
         return self._stable_texts[text, quantities]

@@ -19,11 +19,11 @@ from bot.diagnosis.describe.commands.narrowing import (
 )
 from bot.diagnosis.describe.folders import WorkingFolders
 from bot.diagnosis.describe.paths import Workspace, is_absolute
-from bot.diagnosis.parse.spans import argument
+from bot.diagnosis.parse.spans import path_argument
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.signs import any_pattern, any_word, sign_table, signs
-from bot.diagnosis.steps.shell import Call, calls_in, is_literal, unquoted
+from bot.diagnosis.steps.shell import ShellCall, calls_in, is_literal, unquoted
 
 MAX_SCRIPT = 5_000
 _SHELL = Pattern(r"(?i)shell: .*\b(?:(?:ba|z|pw)?sh|powershell|cmd)\b")
@@ -54,30 +54,30 @@ class CommandBuilder:
         self._calls = list(calls_in(_JOBS_PER_CORE_OPTION.sub(r"\1", self._script)))
         self._echoes = TaskEchoes(gathered.lines, self._calls)
 
-    def of_tool(self, words: Sequence[str], failure: Candidate) -> str | None:
+    def tool_command(self, words: Sequence[str], failure: Candidate) -> str | None:
         """Return the command for one test or file, with the step's folder, launcher and options."""
         lines = (self._command_line([call]) for call in self._tool_calls(words, failure))
         return next((line for line in lines if line and may_reproduce(line)), None)
 
-    def of_step(self, failure: Candidate) -> str | None:
+    def step_command(self, failure: Candidate) -> str | None:
         """Return the call in the step's script that failed."""
         call = failed_call(self._calls, failure, self._echoes)
         if not call or not any(invocations(call.words)) or self._does_more_than_check(call):
             return None
-        folder = self.folder(self._printed_folder(failure, ()), call)
+        folder = self.working_folder(self._printed_folder(failure, ()), call)
         line = self._command_line([self._in_folder(call, folder)])
         return line if line and may_reproduce(line) else None
 
-    def of_patch(self, failure: Candidate) -> str | None:
+    def fix_command(self, failure: Candidate) -> str | None:
         """Return the calls of the formatters and generators that make the step's printed diff."""
         calls = fixing_calls(self._calls)
         printed_folder = self._printed_folder(failure, ()) if len(calls) == 1 else ""
         line = self._command_line(
-            [call._replace(folder=self.folder(printed_folder, call)) for call in calls]
+            [call._replace(folder=self.working_folder(printed_folder, call)) for call in calls]
         )
         return line if line and may_fix(line) and not self._echoes.shows_action else None
 
-    def folder(self, printed: str, call: Call | None = None) -> str:
+    def working_folder(self, printed: str, call: ShellCall | None = None) -> str:
         """Return the folder that a call ran in. The default is the script's last call.
 
         `printed` is the folder that the tool's output suggests. It is not where the step started
@@ -92,10 +92,10 @@ class CommandBuilder:
             return ""
         return printed
 
-    def _does_more_than_check(self, call: Call) -> bool:
+    def _does_more_than_check(self, call: ShellCall) -> bool:
         return self._echoes.edited_files or self._task_does_more(call)
 
-    def _task_does_more(self, call: Call) -> bool:
+    def _task_does_more(self, call: ShellCall) -> bool:
         """Return whether the call may run a task, and the output shows a task with side effects."""
         runs_task = any(
             invocation.command.does not in ("check", "write")
@@ -103,7 +103,7 @@ class CommandBuilder:
         )
         return runs_task and (self._echoes.shows_action or self._echoes.shows_writing)
 
-    def _tool_calls(self, words: Sequence[str], failure: Candidate) -> Iterator[Call]:
+    def _tool_calls(self, words: Sequence[str], failure: Candidate) -> Iterator[ShellCall]:
         """Yield the ways to run the tool, beginning with the one closest to the step's own call."""
         words = [word.replace("\\", "/") if _WINDOWS_PATH.match(word) else word for word in words]
         if not (tool := next(invocations([*map(shlex.quote, words)]), None)):
@@ -117,7 +117,7 @@ class CommandBuilder:
         printed_folder = self._printed_folder(failure, [*(files or tool.operands), *samples])
         in_script = _calls_of(tool, self._calls)
         # If the script runs the tool in several folders, only the output can say which one failed.
-        if len({self.folder(printed_folder, call) for call, _ in in_script}) > 1:
+        if len({self.working_folder(printed_folder, call) for call, _ in in_script}) > 1:
             in_script = [
                 (call, invocation)
                 for call, invocation in in_script
@@ -127,9 +127,9 @@ class CommandBuilder:
                 return
         if in_script:
             first_call, _ = in_script[0]
-            folder = self.folder(printed_folder, first_call)
+            folder = self.working_folder(printed_folder, first_call)
         else:
-            folder = printed_folder or self.folder("")
+            folder = printed_folder or self.working_folder("")
         if not (wanted := self._relative_invocation(words, tool, folder)):
             return
 
@@ -152,14 +152,14 @@ class CommandBuilder:
         if in_script:
             last_call, last_invocation = in_script[-1]
             if not (last_invocation.launcher and self._task_does_more(last_call)):
-                yield Call(folder, _started_as(command, last_invocation).words)
+                yield ShellCall(folder, _started_as(command, last_invocation).words)
         if module[:1] != ["__main__"]:
             command = self._with_manager(command)
             if given:
                 command = with_variables(command, given[-1])
-            yield Call(folder, command.words)
+            yield ShellCall(folder, command.words)
 
-    def _in_folder(self, call: Call, folder: str) -> Call:
+    def _in_folder(self, call: ShellCall, folder: str) -> ShellCall:
         """Return the call moved to `folder`, with absolute paths in the checkout made relative."""
         start = self._relative_path("", folder or ".")
 
@@ -168,7 +168,7 @@ class CommandBuilder:
             if not match or not start or not is_literal(word):
                 return word
             option, absolute_path = match.groups()
-            if not self._workspace.surely_holds(absolute_path):
+            if not self._workspace.is_in_checkout(absolute_path):
                 return word
             path = self._relative_path(start, absolute_path)
             return shlex.quote(option + path) if path else word
@@ -203,7 +203,7 @@ class CommandBuilder:
             return command._replace(launcher=packages[manager])
         return command
 
-    def _session_calls(self, wanted: Invocation, failure: Candidate) -> Iterator[Call]:
+    def _session_calls(self, wanted: Invocation, failure: Candidate) -> Iterator[ShellCall]:
         """Yield a call through a runner such as tox, which has its own versions and options."""
         echoes, number = self._echoes, failure.number
         session = echoes.hook_before(number, wanted.name) or echoes.session_before(number)
@@ -213,17 +213,17 @@ class CommandBuilder:
             runner = _started_as(runner, given)
         tests = map(shlex.quote, wanted.operands)
         passed = ("--", *tests) if wanted.command.narrows_session else ()
-        call = Call(self.folder(""), (*runner.words, *passed))
+        call = ShellCall(self.working_folder(""), (*runner.words, *passed))
         if not self._does_more_than_check(call):
             yield call
 
     def _module_calls(
         self,
         wanted: Invocation,
-        in_script: Sequence[tuple[Call, Invocation]],
+        in_script: Sequence[tuple[ShellCall, Invocation]],
         failure: Candidate,
         printed_folder: str,
-    ) -> Iterator[Call]:
+    ) -> Iterator[ShellCall]:
         """Yield calls for a test that is named by its module.
 
         The module's name is relative to the folder that was searched for tests. If it is
@@ -233,28 +233,28 @@ class CommandBuilder:
         if in_script:
             last_call, last_invocation = in_script[-1]
             start = _started_as(wanted, last_invocation)
-            folder = self.folder(printed_folder, last_call)
+            folder = self.working_folder(printed_folder, last_call)
         else:
             start = self._with_manager(wanted)
-            folder = self.folder(printed_folder)
+            folder = self.working_folder(printed_folder)
         if test.startswith("__main__."):
             name = test.rpartition(".")[2]
             paths = [frame.path for frame in failure.block.frames if frame.function == name]
             if paths and (path := self._relative_path(folder, paths[-1])):
                 selected = map(shlex.quote, (path, test.removeprefix("__main__.")))
-                yield Call(folder, (*start.launcher[:-1], *selected))
+                yield ShellCall(folder, (*start.launcher[:-1], *selected))
             return
         if not in_script:
             for runner in signs("module_test_runner"):
                 for other in invocations((*runner.split(), shlex.quote(test))):
                     for _, given in _calls_of(other, self._calls)[-1:]:
                         command = narrowed(other, [given], guarded=False)
-                        yield Call(folder, _started_as(command, given).words)
+                        yield ShellCall(folder, _started_as(command, given).words)
         elif printed_folder not in ("", folder):
             path = shlex.quote(posixpath.relpath(printed_folder, folder or "."))
-            yield Call(folder, (f"PYTHONPATH={path}", *start.words))
+            yield ShellCall(folder, (f"PYTHONPATH={path}", *start.words))
 
-    def _command_line(self, calls: Sequence[Call]) -> str | None:
+    def _command_line(self, calls: Sequence[ShellCall]) -> str | None:
         """Join the calls with `&&` and `cd`. Return None if one runs outside the repository."""
         parts: list[str] = []
         current = "."
@@ -272,7 +272,7 @@ class CommandBuilder:
         inside = self._workspace.relative(f"{path}/-")
         if not inside or is_absolute(inside) or posixpath.normpath(path).startswith(("..", "~")):
             return None
-        return argument(posixpath.relpath(inside[:-1] or ".", folder or "."))
+        return path_argument(posixpath.relpath(inside[:-1] or ".", folder or "."))
 
     def _printed_folder(self, failure: Candidate, words: Sequence[str]) -> str:
         """Return the folder that the tool printed its paths from, or an empty text.
@@ -281,11 +281,11 @@ class CommandBuilder:
         same file once with a relative and once with a complete path.
         """
         block = failure.block
-        frames = [frame for frame in block.frames[:50] if self._workspace.is_users(frame)]
+        frames = [frame for frame in block.frames[:50] if self._workspace.is_user_code(frame)]
         paths = (*(word.partition(":")[0] for word in words), *(frame.path for frame in frames))
         tails = [path.removeprefix("./") for path in paths if path.endswith(_PRINTED_FROM_CWD)]
         from_root = [
-            self._folders.whole(tail, block.headline, failure.stream) for tail in tails[:2]
+            self._folders.path_from_root(tail, block.headline, failure.stream) for tail in tails[:2]
         ]
         from_root += [self._workspace.location(frame).path for frame in frames]
         for tail in tails:
@@ -295,7 +295,7 @@ class CommandBuilder:
         return ""
 
 
-def _calls_of(tool: Invocation, calls: Sequence[Call]) -> list[tuple[Call, Invocation]]:
+def _calls_of(tool: Invocation, calls: Sequence[ShellCall]) -> list[tuple[ShellCall, Invocation]]:
     """Return the calls of a tool that can fail, each with its parsed form.
 
     Calls that were given the tool's file are preferred, and among those the calls that only check.

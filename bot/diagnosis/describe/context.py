@@ -6,10 +6,10 @@ from itertools import takewhile
 from operator import attrgetter, itemgetter
 
 from bot.diagnosis.describe.causes import derails_compiler
-from bot.diagnosis.describe.sightings import sign_matches
+from bot.diagnosis.describe.sign_matches import sign_matches
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.repetition import adds_nothing_to
-from bot.diagnosis.parse.spans import filled, in_order
+from bot.diagnosis.parse.spans import in_log_order, non_blank_lines
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
@@ -47,12 +47,12 @@ def with_coverage_table(failure: Candidate) -> Lines:
     incomplete = sorted(
         ((percent, line) for percent, line in rows if percent < 100), key=itemgetter(0)
     )
-    least_covered = in_order([line for _, line in incomplete[:_ROWS_SHOWN]])
+    least_covered = in_log_order([line for _, line in incomplete[:_ROWS_SHOWN]])
     if not least_covered:
         return ()
     headings = [line for line, _ in sign_matches("coverage_heading", nearby)]
     heading = [line for line in headings if line.number < least_covered[0].number][-1:]
-    return in_order(failure.lines, heading, least_covered)
+    return in_log_order(failure.lines, heading, least_covered)
 
 
 def related_lines(failure: Candidate, candidates: Sequence[Candidate]) -> Lines:
@@ -62,7 +62,7 @@ def related_lines(failure: Candidate, candidates: Sequence[Candidate]) -> Lines:
     if failure.block.kind == "compile":
         return _errors_of_same_line(failure, candidates)
     start = failure.block.span.start
-    above = filled(failure.stream, max(start - _LISTED_ROWS, 0), start)
+    above = non_blank_lines(failure.stream, max(start - _LISTED_ROWS, 0), start)
     return [*_places_listed(failure, above), *_waiting_lines(failure, above)]
 
 
@@ -91,14 +91,14 @@ def _places_listed(failure: Candidate, above: Lines) -> Lines:
 
     A script that searches for something forbidden prints each place, and then its verdict.
     """
-    if not failure.is_lone or "starts with a place" in failure.wording:
+    if not failure.is_standalone_line or "starts with a place" in failure.wording:
         return ()
     return list(takewhile(lambda row: "starts with a place" in wording_of(row.text), above[::-1]))
 
 
 def _waiting_lines(failure: Candidate, above: Lines) -> Lines:
     """Return the lines right above a timeout that say what was being waited for."""
-    if failure.is_lone or not _TIMED_OUT.search(failure.block.headline.text):
+    if failure.is_standalone_line or not _TIMED_OUT.search(failure.block.headline.text):
         return ()
     return [line for line in above[-_AWAITED_WITHIN:] if _AWAITS.search(line.text)]
 
@@ -115,10 +115,10 @@ def earlier_full_error(failure: Candidate, candidates: Sequence[Candidate]) -> L
     words = _words(block.headline) if above else set()
     message = block.message or block.headline.text
     for other in above:
-        if not other.alarms or other.block.test or other.block.role is Role.WARNING:
+        if not other.is_alarming or other.block.test or other.block.role is Role.WARNING:
             continue
         # The other block's first line may state the error, and its headline only a detail of it.
-        earlier_lines = in_order(other.lines[:1], [other.block.headline])
+        earlier_lines = in_log_order(other.lines[:1], [other.block.headline])
         for line in earlier_lines:
             if _is_paraphrase(_words(line), words) and not adds_nothing_to(line.text, message):
                 return earlier_lines if line.text.endswith(":") else [line]

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from bot.diagnosis.model import Totals
 from bot.diagnosis.parse.blocks import Frame
-from bot.diagnosis.parse.shapes.totals import Count
+from bot.diagnosis.parse.shapes.totals import ReportedCount
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.steps import StepFailures
@@ -45,7 +45,7 @@ class ProblemCount(NamedTuple):
     errors: int = 0
     lesser: int = 0
     """The number of warnings and infos that were read."""
-    read: int = 0
+    errors_read: int = 0
     """The number of errors that were read. The tool's total may be higher than the log shows."""
     has_total: bool = False
 
@@ -60,7 +60,7 @@ class _CountedRun:
     """One run of a tool: its total, and the reports that the total counts."""
 
     def __init__(
-        self, count: Count, origin: tuple[int, int], reports: dict[Identity, Candidate]
+        self, count: ReportedCount, origin: tuple[int, int], reports: dict[Identity, Candidate]
     ) -> None:
         """`origin` identifies the step and the stream. Each package or container has a stream."""
         self.count, self.origin, self.reports = count, origin, reports
@@ -96,7 +96,7 @@ def count_tests(steps: Sequence[CountedStep]) -> TestCount:
         reports = [
             candidate
             for candidate in step.gathered.candidates
-            if candidate.reported and candidate.block.test
+            if candidate.in_failure_report and candidate.block.test
         ]
         step_runs = list(_runs_of(step, counts, reports, place_of))
         new_runs = []
@@ -149,33 +149,38 @@ def count_problems(steps: Sequence[CountedStep], tool: str) -> ProblemCount:
     return ProblemCount(total, lesser, errors_read, has_total=bool(covered))
 
 
-def _without_subtotals(counts: Sequence[Count]) -> Sequence[Count]:
+def _without_subtotals(counts: Sequence[ReportedCount]) -> Sequence[ReportedCount]:
     """Return the counts without the totals of single suites that a later grand total includes."""
     if len(counts) < 2:
         return counts
     grand_total_lines = (
-        count.number for count in counts if sign_pattern("totals_of_all").search(count.text)
+        count.log_line for count in counts if sign_pattern("totals_of_all").search(count.text)
     )
     last_grand_total = max(grand_total_lines, default=0)
     is_subtotal = sign_pattern("totals_of_part").search
     return [
-        count for count in counts if count.number >= last_grand_total or not is_subtotal(count.text)
+        count
+        for count in counts
+        if count.log_line >= last_grand_total or not is_subtotal(count.text)
     ]
 
 
 def _runs_of(
-    step: StepFailures, counts: Sequence[Count], reports: Sequence[Candidate], place_of: PlaceOf
+    step: StepFailures,
+    counts: Sequence[ReportedCount],
+    reports: Sequence[Candidate],
+    place_of: PlaceOf,
 ) -> Iterator[_CountedRun]:
     """Yield a run for each total. One that restates or adds up earlier totals replaces them."""
     reports_by_stream: dict[int, list[Candidate]] = {}
     for report in reports:
         reports_by_stream.setdefault(id(report.stream), []).append(report)
-    counts_by_stream: dict[int, list[Count]] = {}
+    counts_by_stream: dict[int, list[ReportedCount]] = {}
     for count in counts:
         counts_by_stream.setdefault(count.stream, []).append(count)
     stream_ids = _stream_id_by_line(counts, [group[0] for group in reports_by_stream.values()])
     for stream_counts in counts_by_stream.values():
-        stream_id = stream_ids.get(stream_counts[0].number, 0)
+        stream_id = stream_ids.get(stream_counts[0].log_line, 0)
         runs: list[_CountedRun] = []
         for count, covered in _with_reports(stream_counts, reports_by_stream.get(stream_id, [])):
             distinct = {_identity(report, place_of): report for report in covered}
@@ -187,9 +192,11 @@ def _runs_of(
         yield from runs
 
 
-def _stream_id_by_line(counts: Sequence[Count], samples: Iterable[Candidate]) -> dict[int, int]:
+def _stream_id_by_line(
+    counts: Sequence[ReportedCount], samples: Iterable[Candidate]
+) -> dict[int, int]:
     """Map each total's line number to its stream's id, if one of `samples` is in that stream."""
-    numbers = {count.number for count in counts}
+    numbers = {count.log_line for count in counts}
     if not numbers:
         return {}
     lines = ((line.number, id(sample.stream)) for sample in samples for line in sample.stream)
@@ -197,14 +204,14 @@ def _stream_id_by_line(counts: Sequence[Count], samples: Iterable[Candidate]) ->
 
 
 def _with_reports(
-    counts: Sequence[Count], reports: Sequence[Candidate]
-) -> Iterator[tuple[Count, Sequence[Candidate]]]:
+    counts: Sequence[ReportedCount], reports: Sequence[Candidate]
+) -> Iterator[tuple[ReportedCount, Sequence[Candidate]]]:
     """Yield each total with its reports: those above it, or else those below if it heads them."""
-    edges = [*(bisect_left(reports, count.number, key=_number) for count in counts), len(reports)]
+    edges = [*(bisect_left(reports, count.log_line, key=_number) for count in counts), len(reports)]
     end = 0
     for index, count in enumerate(counts):
         start, end = end, edges[index]
-        lines_to_next_report = reports[end].number - count.number if end < len(reports) else 0
+        lines_to_next_report = reports[end].number - count.log_line if end < len(reports) else 0
         may_head_reports = count.failed or _is_heading(count) or lines_to_next_report in (1, 2)
         if start >= end and may_head_reports:
             end = edges[index + 1]
@@ -214,7 +221,9 @@ def _with_reports(
             yield count, ()
 
 
-def _without_retries(count: Count, reports: Sequence[Candidate], flaky: int) -> Count:
+def _without_retries(
+    count: ReportedCount, reports: Sequence[Candidate], flaky: int
+) -> ReportedCount:
     """Correct a total that counts each attempt, subtest or assertion of a test as a failure."""
     tests = len({report.block.test for report in reports})
     if not 0 < tests < count.failed:
@@ -275,18 +284,20 @@ def _merge_rerun(earlier: _CountedRun, run: _CountedRun) -> list[Candidate]:
 
 def _total_belongs_to_reports(run: _CountedRun, step: StepFailures) -> bool:
     """Return whether a checker's total is near its reports, with no other tool's in between."""
-    gathered, total = step.gathered, run.count.number
+    gathered, total = step.gathered, run.count.log_line
     nearest = min(run.reports.values(), key=lambda report: abs(report.number - total))
     start, stop = sorted((nearest.number, total))
     # A total above the reports may instead be the end of the previous tool's output.
     is_above = total == start and not _is_heading(run.count)
     search_from = start - TOTAL_WITHIN if is_above else start
     for other in _between(gathered.candidates, search_from, stop):
-        is_other_tool = other.block.tool not in (None, nearest.block.tool) and not other.wraps
+        is_other_tool = other.block.tool not in (None, nearest.block.tool) and not other.is_wrapper
         if is_other_tool and other.parsed and other.stream is nearest.stream:
             return False
     lines = _between(nearest.stream, start, stop)
-    unexplained = sum(bool(line.text) and line.number not in gathered.explained for line in lines)
+    unexplained = sum(
+        bool(line.text) and line.number not in gathered.report_line_numbers for line in lines
+    )
     return unexplained <= TOTAL_WITHIN
 
 
@@ -296,7 +307,7 @@ def _has_warning_or_info(run: _CountedRun) -> bool:
     The lines are searched because a warning need not be among the failures, or be parsed at all.
     """
     stream = next(iter(run.reports.values())).stream
-    numbers = [run.count.number, *map(_number, run.reports.values())]
+    numbers = [run.count.log_line, *map(_number, run.reports.values())]
     lines = _between(stream, min(numbers) - 3, max(numbers) + 1)
     labels = filter(None, (_SEVERITY.search(line.text[:400]) for line in lines))
     return any(label[1].lower() not in ("error", "fatal", "note") for label in labels)
@@ -322,9 +333,9 @@ def _identity(report: Candidate, place_of: PlaceOf) -> Identity:
     return block.message or block.headline.text, place.path, place.line, column
 
 
-def _is_heading(count: Count) -> bool:
+def _is_heading(count: ReportedCount) -> bool:
     return count.text.endswith(":")
 
 
-def _failed_and_passed(count: Count) -> tuple[int, int]:
+def _failed_and_passed(count: ReportedCount) -> tuple[int, int]:
     return count.failed, count.passed

@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from bot.diagnosis.describe.package_keys import dotless_key_of
-from bot.diagnosis.describe.sightings import sign_matches
+from bot.diagnosis.describe.sign_matches import sign_matches
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.read.lines import Lines
 
@@ -21,7 +21,7 @@ class DependencyBuilds:
         self._lines = lines
         self._result_by_line: dict[int, bool] = {}
 
-    def were_building(self, failure: Candidate) -> bool:
+    def caused(self, failure: Candidate) -> bool:
         """Return whether a package manager says that the failure is in a package it fetched."""
         if failure.block.test or failure.block.kind == "lint":
             return False

@@ -20,7 +20,7 @@ from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.repetition import adds_nothing_to
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.rank.candidates import Candidate
-from bot.diagnosis.rank.failures import Failure
+from bot.diagnosis.rank.failures import ToolFailure
 from bot.diagnosis.rank.steps import StepFailures
 from bot.diagnosis.read.reader import Log
 from bot.diagnosis.redaction import Masks, Redactor
@@ -51,7 +51,7 @@ def describe(
         if step.failures or step.gathered.flaky or step in fatal
     ]
     fatal_writers, survived_writers = writers[: len(fatal)], writers[len(fatal) :]
-    counted = [CountedStep(step, writer.causes.users_frame) for writer, step in fatal_writers]
+    counted = [CountedStep(step, writer.grouper.user_frame) for writer, step in fatal_writers]
     totals, recovered = count_tests(counted)
     failures = [
         (writer, failure._replace(members=members))
@@ -73,7 +73,7 @@ def describe(
     diagnosis = Diagnosis(
         verdict=verdict,
         findings=tuple(findings.values())[: len(fatal_findings) + 2 * MAX_SURVIVED],
-        flaky_tests=tuple(writer.name(test) for test, writer in flaky_tests),
+        flaky_tests=tuple(writer.redacted_name(test) for test, writer in flaky_tests),
         omitted=omitted,
         gate=verdict == "failed" and gate,
         notes=(
@@ -104,13 +104,15 @@ def _without_recovered(members: list[Candidate], recovered: Sequence[Candidate])
     return [member for member in members if test_in_file(member) not in tests]
 
 
-def _fatal_findings(failures: Sequence[tuple[FindingWriter, Failure]]) -> tuple[list[Finding], int]:
+def _fatal_findings(
+    failures: Sequence[tuple[FindingWriter, ToolFailure]],
+) -> tuple[list[Finding], int]:
     """Take findings from each tool in turn, up to MAX_FINDINGS.
 
     Return them, and the number of causes that were left out.
     """
     causes_by_tool = [
-        _most_informative_first(writer.causes.group(failure.members))
+        _most_informative_first(writer.grouper.group(failure.members))
         for writer, failure in failures
     ]
     turns = sorted(
@@ -123,7 +125,7 @@ def _fatal_findings(failures: Sequence[tuple[FindingWriter, Failure]]) -> tuple[
     for tool_index, rank in taken:
         writer, failure = failures[tool_index]
         rivals = failure.rivals if rank == 0 else ()
-        finding = writer.of(
+        finding = writer.write(
             causes_by_tool[tool_index][rank], failure.confidence, rivals, fatal=True
         )
         if not any(_repeats(finding, earlier) for earlier in findings.values()):
@@ -170,7 +172,9 @@ def _notes_on_unread_tests(fatal: Sequence[StepFailures], totals: Totals | None)
     """Yield a note if a runner counted more failed tests than were read, since some are hidden."""
     candidates = (candidate for step in fatal for candidate in step.gathered.candidates)
     reports = [
-        candidate.block for candidate in candidates if candidate.block.test and candidate.reported
+        candidate.block
+        for candidate in candidates
+        if candidate.block.test and candidate.in_failure_report
     ]
     tests = {block.test or "" for block in reports}
     # Runners count a subtest's parents too, or each of a test's failed checks.
@@ -199,17 +203,21 @@ def _problem_counts(
 
 def _notes_on_unread_problems(problems: Mapping[str, ProblemCount]) -> Iterator[str]:
     for tool, count in problems.items():
-        if 0 < count.read < count.errors:
+        if 0 < count.errors_read < count.errors:
             yield (
                 f"{tool} counted {count.errors:,} problems, and"
-                f" {count.read:,} could be read from the log."
+                f" {count.errors_read:,} could be read from the log."
             )
 
 
 def _tool_counts(
-    failures: Sequence[Failure], problems: Mapping[str, ProblemCount], fatal: Sequence[StepFailures]
+    failures: Sequence[ToolFailure],
+    problems: Mapping[str, ProblemCount],
+    fatal: Sequence[StepFailures],
 ) -> Iterator[ToolCount]:
-    skimmed = any(step.gathered.step.skipped_lines or step.gathered.unread for step in fatal)
+    skimmed = any(
+        step.gathered.step.skipped_lines or step.gathered.unread_line_count for step in fatal
+    )
     tests: dict[str, set[str]] = {}
     for block in (member.block for failure in failures for member in failure.members):
         if block.tool and block.test and not skimmed:
@@ -225,25 +233,27 @@ def _tool_counts(
 def _survived_findings(steps: Iterable[tuple[FindingWriter, StepFailures]]) -> Iterator[Finding]:
     for writer, step in steps:
         for failure in step.failures:
-            for cause in writer.causes.group(failure.members)[:MAX_SURVIVED]:
-                yield writer.of(cause, failure.confidence, fatal=False)
+            for cause in writer.grouper.group(failure.members)[:MAX_SURVIVED]:
+                yield writer.write(cause, failure.confidence, fatal=False)
 
 
 def _flaky_findings(steps: Iterable[tuple[FindingWriter, StepFailures]]) -> Iterator[Finding]:
     for writer, step in steps:
         detailed = [attempt for attempt in step.gathered.flaky if len(attempt.lines) > 1]
-        for cause in writer.causes.group(detailed)[:MAX_SURVIVED]:
-            yield writer.of(cause, "high", fatal=False)
+        for cause in writer.grouper.group(detailed)[:MAX_SURVIVED]:
+            yield writer.write(cause, "high", fatal=False)
 
 
 def _notes_on_limits(
     fatal: Sequence[StepFailures], survived: Sequence[StepFailures]
 ) -> Iterator[str]:
     for step in fatal:
-        if (unread := step.gathered.step.skipped_lines + step.gathered.unread) > 0:
+        if (unread := step.gathered.step.skipped_lines + step.gathered.unread_line_count) > 0:
             yield (
                 f"The step is very long: {unread:,} lines in its middle were only"
                 " skimmed, so counts may be too low."
             )
-    for fault in sorted({fault for step in (*fatal, *survived) for fault in step.gathered.faults}):
+    for fault in sorted(
+        {fault for step in (*fatal, *survived) for fault in step.gathered.crashed_parsers}
+    ):
         yield f"The parser {fault} failed on this log. Please report that."

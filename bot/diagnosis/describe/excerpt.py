@@ -33,7 +33,7 @@ class ExcerptBuilder:
     def __init__(self, workspace: Workspace, redactor: Redactor) -> None:
         self._workspace, self._redactor = workspace, redactor
 
-    def of(
+    def build(
         self,
         headline: Line,
         lines: Lines,
@@ -88,14 +88,14 @@ class ExcerptBuilder:
         texts = self._redactor.redact("\n".join(line.text for line in ordered))
         return dict(zip(ordered, texts.split("\n"), strict=True))
 
-    def with_others(
+    def with_other_lines(
         self, rows: tuple[ExcerptLine, ...], others: Lines, stream: Lines
     ) -> tuple[ExcerptLine, ...]:
         """Return `rows` followed by those of `others` that it lacks, as far as there is room."""
         shown = {row.log_line for row in rows}
         room = max(min(MAX_EXCERPT_LINES - len(rows) - 1, OTHERS_SHOWN), 0)
         missing = [line for line in dict.fromkeys(others) if line.number not in shown][:room]
-        added = [row for line in missing for row in self.of(line, (), (), stream=stream)]
+        added = [row for line in missing for row in self.build(line, (), (), stream=stream)]
         return (*rows, ExcerptLine(None, "… and elsewhere in the step:"), *added) if added else rows
 
     def _shortened(self, text: str) -> str:
@@ -132,7 +132,7 @@ class ExcerptBuilder:
         The frame that raised stays, and so does the deepest frame of each of a few packages.
         When no frame is the user's, only the deepest and the outermost stay.
         """
-        user_frames = [frame for frame in frames if self._workspace.is_users(frame)]
+        user_frames = [frame for frame in frames if self._workspace.is_user_code(frame)]
         if user_frames:
             raising = [frame for frame in frames[:1] if not frame.library]
             below_user_code = frames[: frames.index(user_frames[0])]

@@ -14,7 +14,7 @@ from bot.diagnosis.describe.context import (
 )
 from bot.diagnosis.describe.dependencies import DependencyBuilds
 from bot.diagnosis.describe.excerpt import LOOK_BACK, ExcerptBuilder
-from bot.diagnosis.describe.fingerprint import fingerprint, stable
+from bot.diagnosis.describe.fingerprint import fingerprint, stable_text
 from bot.diagnosis.describe.folders import WorkingFolders
 from bot.diagnosis.describe.message import MessageParts, message_parts_of
 from bot.diagnosis.describe.noise import without_noise
@@ -35,13 +35,13 @@ from bot.diagnosis.model import (
 from bot.diagnosis.parse.blocks import Frame, Role
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.shapes.sections import running_test
-from bot.diagnosis.parse.words import likeness_of
+from bot.diagnosis.parse.words import repeat_key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import links_in
 from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.redaction import Redactor, without_numbers
-from bot.diagnosis.steps.outcome import FailedStep
+from bot.diagnosis.steps.outcome import FailedLogStep
 from bot.diagnosis.steps.step import Step
 
 MAX_HEADLINE_CHARS = 300
@@ -77,7 +77,7 @@ class FindingWriter:
     def __init__(
         self,
         gathered: GatheredStep,
-        blamed: FailedStep,
+        blamed: FailedLogStep,
         steps: Sequence[Step],
         rules: Rulebook,
         redactor: Redactor,
@@ -98,9 +98,9 @@ class FindingWriter:
         self._folders = folders = WorkingFolders(self._workspace)
         self._dependencies = DependencyBuilds(gathered.lines)
         self._remedies = RemedyFinder(gathered, steps, self._workspace, folders, rules, redactor)
-        self.causes = CauseGrouper(self._workspace, folders, redactor)
+        self.grouper = CauseGrouper(self._workspace, folders, redactor)
 
-    def of(
+    def write(
         self,
         cause: GroupedCause,
         confidence: Confidence,
@@ -114,15 +114,19 @@ class FindingWriter:
         parts = message_parts_of(failure)
         coverage_lines = with_coverage_table(failure)
         lines = coverage_lines or failure.context
-        remedy = self._remedies.of(cause.members)
+        remedy = self._remedies.remedy_for(cause.members)
         rule = remedy.rule
         if confidence == "low" and fatal:
             lines = [*lines[:UNSURE_LINES], *self._gathered.lines[-STEP_END_LINES:]]
         candidates = self._gathered.candidates
         excerpt_lines = lines
         if confidence != "low" and not coverage_lines:
-            excerpt_lines = without_noise(failure, lines, parts.shown, candidates)
-            excerpt_lines = [*excerpt_lines, *related_lines(failure, candidates), *remedy.grounds]
+            excerpt_lines = without_noise(failure, lines, parts.required_lines, candidates)
+            excerpt_lines = [
+                *excerpt_lines,
+                *related_lines(failure, candidates),
+                *remedy.supporting_lines,
+            ]
         tests = list(
             dict.fromkeys(member.block.test for member in cause.members if member.block.test)
         )
@@ -130,17 +134,19 @@ class FindingWriter:
         step_name = blamed.api.name if blamed.api else blamed.step.name
         kind = _kind_of(failure, rule.kind if rule else None)
         stopped = kind in ("timeout", "cancelled")
-        exit_code_only = failure.wraps and not failure.parsed
-        fingerprint_parts = cause.recipe
+        exit_code_only = failure.is_wrapper and not failure.parsed
+        fingerprint_parts = cause.fingerprint_parts
         # Without a message to tell causes apart, only failures of the same step count as equal.
         if confidence == "low":
-            fingerprint_parts += (stable(without_numbers(self._redactor.redact(step_name or ""))),)
+            fingerprint_parts += (
+                stable_text(without_numbers(self._redactor.redact(step_name or ""))),
+            )
         headline = self._redacted_headline(line, block.message, lines)
         test = block.test or None
         if not test and stopped:
             test = running_test(failure.stream, block.span.start)
-        rows = self._excerpts.of(
-            line, excerpt_lines, block.frames, deciding=parts.shown, stream=failure.stream
+        rows = self._excerpts.build(
+            line, excerpt_lines, block.frames, deciding=parts.required_lines, stream=failure.stream
         )
         others = [
             *earlier_full_error(failure, candidates),
@@ -155,15 +161,15 @@ class FindingWriter:
             tool=block.tool or (rule.tool if rule else None),
             confidence=confidence,
             fatal=fatal,
-            step=self.name(step_name) if step_name else None,
-            test=self.name(test) if test else None,
+            step=self.redacted_name(step_name) if step_name else None,
+            test=self.redacted_name(test) if test else None,
             location=self._location(failure),
             hint=remedy.hint,
             hint_links=links_in(rule.hint) if rule and rule.hint else (),
             fingerprint=fingerprint(*fingerprint_parts),
-            excerpt=self._excerpts.with_others(rows, others, self._gathered.lines),
+            excerpt=self._excerpts.with_other_lines(rows, others, self._gathered.lines),
             count=len(tests) or self._count_distinct_places(cause.members),
-            tests=tuple(map(self.name, tests[:MAX_LISTED])),
+            tests=tuple(map(self.redacted_name, tests[:MAX_LISTED])),
             places=tuple(places),
             reproduce=remedy.reproduce,
             patch=remedy.patch,
@@ -174,7 +180,7 @@ class FindingWriter:
             exit_code_only=exit_code_only,
             assertion=bool(block.test) and is_assertion(block.message or line.text),
             frames=self._stack_frames(failure),
-            libraries=tuple(map(self.name, libraries_in(block.frames))),
+            libraries=tuple(map(self.redacted_name, libraries_in(block.frames))),
         )
 
     def step_end(self, ranked: Sequence[Candidate], findings: Sequence[Finding]) -> StepEnd:
@@ -189,12 +195,12 @@ class FindingWriter:
         failures = (block for block in blocks if block.role in _FAILURE_ROLES)
         tests = dict.fromkeys(block.test for block in failures if block.test)
         return StepEnd(
-            self.name(name) if name else None,
+            self.redacted_name(name) if name else None,
             script.strip()[:MAX_SCRIPT_CHARS] or None,
             next((int(code[1]) for code in codes if code), None),
-            self._excerpts.of(tail[-1], tail, (), TAIL_LINES) if tail else (),
+            self._excerpts.build(tail[-1], tail, (), TAIL_LINES) if tail else (),
             self._suspects(candidate for candidate in ranked if candidate.number not in shown),
-            tuple(map(self.name, islice(tests, MAX_FAILED_TESTS))),
+            tuple(map(self.redacted_name, islice(tests, MAX_FAILED_TESTS))),
             tuple(row for row in self._lines_around(findings) if row.log_line not in shown),
         )
 
@@ -210,7 +216,7 @@ class FindingWriter:
         nearest: dict[int, ExcerptLine] = {}
         for index, reach in zip(in_this_step, LINES_AROUND, strict=False):
             window, middle = lines[max(index - reach, 0) : index + reach + 1], lines[index]
-            rows = self._excerpts.of(middle, window, (), len(window))
+            rows = self._excerpts.build(middle, window, (), len(window))
             for row in sorted(rows, key=lambda row: abs((row.log_line or 0) - middle.number)):
                 if row.log_line:
                     nearest.setdefault(row.log_line, row)
@@ -222,7 +228,7 @@ class FindingWriter:
         for candidate in ranked:
             if len(distinct) == MAX_SUSPECTS:
                 break
-            distinct.setdefault(likeness_of(candidate.block.headline.text), candidate)
+            distinct.setdefault(repeat_key_of(candidate.block.headline.text), candidate)
         suspects = []
         for candidate in distinct.values():
             line = candidate.block.headline
@@ -231,7 +237,7 @@ class FindingWriter:
             suspects.append(ExcerptLine(line.number, text))
         return tuple(suspects)
 
-    def name(self, text: str) -> str:
+    def redacted_name(self, text: str) -> str:
         return shortened(self._redactor.redact(text), MAX_NAME_CHARS)
 
     def _redacted_headline(self, line: Line, message: str | None, lines: Lines) -> str:
@@ -250,7 +256,7 @@ class FindingWriter:
 
     def _full_message(self, headline: str, parts: MessageParts, failure: Candidate) -> str:
         """Return the headline joined with the other parts of its message, on one line."""
-        lines = parts.shown
+        lines = parts.required_lines
         redacted = self._excerpts.redacted(lines, failure.context, failure.stream) if lines else {}
 
         def texts_of(quotes: Iterable[Quote]) -> list[str]:
@@ -259,11 +265,11 @@ class FindingWriter:
             ]
 
         message = " ".join(
-            [*texts_of(parts.heading), without_padding(headline), *texts_of(parts.said)]
+            [*texts_of(parts.heading), without_padding(headline), *texts_of(parts.continuation)]
         )
         if reason := " ".join(texts_of(parts.reason)):
             message = f"{message} … {reason}"
-        message = " → ".join([message, *texts_of(parts.raised)])
+        message = " → ".join([message, *texts_of(parts.outer_exception)])
         if failure.block.kind not in _KINDS_THAT_QUOTE_CODE:
             message = without_escapes(message)
         # Joining lines or removing escapes can put together a secret that no single part showed.
@@ -272,7 +278,7 @@ class FindingWriter:
         return shortened(self._workspace.shorten(message), MAX_MESSAGE_CHARS)
 
     def _location(self, failure: Candidate) -> Location | None:
-        frame = self.causes.place_of(failure) or self._frame_named_in_prose(failure)
+        frame = self.grouper.place_of(failure) or self._frame_named_in_prose(failure)
         if not frame or not self._is_user_frame(frame, failure):
             return None
         place = self._workspace.location(frame)
@@ -281,33 +287,33 @@ class FindingWriter:
     def _frame_named_in_prose(self, failure: Candidate) -> Frame | None:
         """Return the user's file that the report names in prose. This is the last resort."""
         named = frames_in_prose(failure.block.headline, failure.stream, failure.block.span)
-        return self.causes.first_of_users(named, failure)
+        return self.grouper.first_user_frame(named, failure)
 
     def _is_user_frame(self, frame: Frame, failure: Candidate) -> bool:
         """Return whether a frame is in the user's code, and not in a dependency that was built.
 
         A dependency's build prints paths relative to its own folder, which look like the user's.
         """
-        if not self._workspace.is_users(frame):
+        if not self._workspace.is_user_code(frame):
             return False
         if is_absolute(frame.path.replace("\\", "/")):
             return True
-        if self._folders.is_dependencys(frame.path, failure.block.headline, failure.stream):
+        if self._folders.is_in_dependency(frame.path, failure.block.headline, failure.stream):
             return False
-        return not self._dependencies.were_building(failure)
+        return not self._dependencies.caused(failure)
 
     def _stack_frames(self, failure: Candidate) -> tuple[StackFrame, ...]:
-        frames = islice(self.causes.users_frames(failure), MAX_FRAMES)
+        frames = islice(self.grouper.user_frames(failure), MAX_FRAMES)
         user_frames = (frame for frame in frames if self._is_user_frame(frame, failure))
         places = ((self._workspace.location(frame), frame.function) for frame in user_frames)
         return tuple(
-            StackFrame(place.path, place.line, self.name(function) if function else None)
+            StackFrame(place.path, place.line, self.redacted_name(function) if function else None)
             for place, function in places
             if self._redactor.redact(place.path) == place.path
         )
 
     def _count_distinct_places(self, members: Sequence[Candidate]) -> int:
-        frames = map(self.causes.users_frame, members)
+        frames = map(self.grouper.user_frame, members)
         return len({(frame.path, frame.line) if frame else None for frame in frames})
 
 

@@ -36,7 +36,7 @@ def fingerprint(*parts: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def stable(text: str, *, quantities: bool = True) -> str:
+def stable_text(text: str, *, quantities: bool = True) -> str:
     """Return the text without the parts that differ from run to run.
 
     Other numbers are kept, since status 404 is not status 500, unless `quantities` is false.

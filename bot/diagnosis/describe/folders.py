@@ -11,7 +11,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from bot.diagnosis.describe.paths import Workspace, is_absolute
-from bot.diagnosis.describe.sightings import sign_matches
+from bot.diagnosis.describe.sign_matches import sign_matches
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import PatternList
 
@@ -43,7 +43,7 @@ class WorkingFolders:
         self._workspace = workspace
         self._timelines: dict[tuple[int, str], _FolderTimeline] = {}
 
-    def whole(self, path: str, line: Line, stream: Lines) -> str:
+    def path_from_root(self, path: str, line: Line, stream: Lines) -> str:
         """Return a path that `line` prints, from the repository's root if its folder is known."""
         if not (language := _language_of(path)):
             return path
@@ -57,7 +57,7 @@ class WorkingFolders:
             folder = _unambiguous_folder(folders, tail, language)
         return folder + tail if folder else path
 
-    def is_dependencys(self, path: str, line: Line, stream: Lines) -> bool:
+    def is_in_dependency(self, path: str, line: Line, stream: Lines) -> bool:
         """Return whether `line` can only have printed the path from a dependency's folder."""
         language = _language_of(path)
         folders = self._open_folders(language, line, stream) if language else ()

@@ -35,7 +35,7 @@ class RuleHints:
         self._steps_so_far = [other for other in steps if other.first_line <= step.first_line]
         self._found_in_job: dict[str, bool] = {}
 
-    def of(self, rule: KnownMessage, failure: Candidate) -> str | None:
+    def hint_for(self, rule: KnownMessage, failure: Candidate) -> str | None:
         """Return the rule's hint, or that of the first of its `unless` cases that applies."""
         hint = rule.hint
         near = lines_near(failure) if rule.unless else ()
@@ -48,7 +48,7 @@ class RuleHints:
                 hint = filled_hint(hint, case.step, [self._redactor.redact(setting)])
         return filled_hint(hint, rule.pattern, self._redacted_lines(failure)) if hint else None
 
-    def grounds(self, rule: KnownMessage, failure: Candidate) -> Lines:
+    def supporting_lines(self, rule: KnownMessage, failure: Candidate) -> Lines:
         """Return the line near the failure that made the rule give another hint than usual."""
         if not any(case.near or case.job for case in rule.unless):
             return ()

@@ -13,7 +13,7 @@ from bot.diagnosis.redaction import Redactor
 from bot.diagnosis.steps.job import Job
 from bot.diagnosis.steps.merge import merge_tested
 from bot.diagnosis.steps.outcome import jobs_in, outcome_of
-from bot.diagnosis.steps.step import RUN, Step
+from bot.diagnosis.steps.step import RUN_PREFIX, Step
 
 SET_UP_LINES = 400
 TOP_STEPS, TOP_BYTES = 10, 4_000
@@ -74,14 +74,16 @@ def _redactor_of(log: Log) -> Redactor:
 
 
 def _facts_of(steps: Sequence[Step], redactor: Redactor) -> JobFacts:
-    shown = [step for step in steps if step.title.startswith(RUN) or step.failed]
+    shown = [step for step in steps if step.title.startswith(RUN_PREFIX) or step.failed]
     if not shown:
         return JobFacts()
-    has_set_up = not steps[0].title.startswith(RUN)
+    has_set_up = not steps[0].title.startswith(RUN_PREFIX)
     set_up = [text for _, text in steps[0].rows[:SET_UP_LINES]] if has_set_up else []
     complete_name = _value_after("Complete job name: ", set_up)
     kept = shown[-MAX_STEPS:]
-    titles = [step.title[len(RUN) :] if step.title.startswith(RUN) else "" for step in kept]
+    titles = [
+        step.title[len(RUN_PREFIX) :] if step.title.startswith(RUN_PREFIX) else "" for step in kept
+    ]
     called_workflow = _value_after("Uses: ", set_up).partition("@")[0]
     names = [complete_name or kept[-1].job, called_workflow]
     name, called_workflow, *titles = _redacted([*names, *titles], redactor, MAX_LONG_CHARS)
@@ -114,7 +116,7 @@ def _logged_step(
 ) -> LoggedStep:
     if not step.failed:
         return LoggedStep(title, step.first_line, may_be_composite=may_be_composite, depth=depth)
-    if not step.title.startswith(RUN) or _ends_unresolved(step):
+    if not step.title.startswith(RUN_PREFIX) or _ends_unresolved(step):
         errors = _redacted(_set_up_errors(step), redactor, MAX_LONG_CHARS)
         return LoggedStep("", step.first_line, failed=True, depth=depth, errors=errors)
     header = step.header[:-1]

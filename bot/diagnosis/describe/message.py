@@ -6,10 +6,10 @@ from typing import NamedTuple
 from bot.diagnosis.describe.chains import outer_exception
 from bot.diagnosis.describe.comparisons import changed_rows, differing_rows
 from bot.diagnosis.describe.reports import Quote, report_from, without_gutter
-from bot.diagnosis.parse.reasons import gives_reason, worth_as_reason
-from bot.diagnosis.parse.shapes.choice import is_value, said_in
+from bot.diagnosis.parse.reasons import gives_reason, reason_score
+from bot.diagnosis.parse.shapes.choice import is_value, prose_lines
 from bot.diagnosis.parse.shapes.frames import is_frame, place_in
-from bot.diagnosis.parse.spans import in_order, is_callers, is_chatter
+from bot.diagnosis.parse.spans import in_log_order, is_caller_output, is_chatter
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
@@ -44,13 +44,13 @@ class MessageParts(NamedTuple):
 
     heading: list[Quote]
     """The line above that says what is wrong, if the headline is only a value."""
-    said: list[Quote]
+    continuation: list[Quote]
     """The lines that continue the headline, or the values that it compares."""
     reason: list[Quote]
     """The reason from further down, if the headline only says that something failed."""
-    raised: list[Quote]
+    outer_exception: list[Quote]
     """The exception that was raised from the headline's exception."""
-    shown: list[Line]
+    required_lines: list[Line]
     """The lines of all these parts, and the changed rows of a diff. Every excerpt includes them."""
 
 
@@ -87,7 +87,7 @@ def message_parts_of(failure: Candidate) -> MessageParts:
     outer = outer_exception(headline, failure.lines, span)
     outer = [(line, text) for line, text in outer if line not in dict([*continuation, *reason])]
     heading = _heading_above(headline, span)
-    lines = in_order([line for line, _ in (*heading, *continuation, *reason, *outer, *changes)])
+    lines = in_log_order([line for line, _ in (*heading, *continuation, *reason, *outer, *changes)])
     return MessageParts(heading, continuation, reason, outer, lines)
 
 
@@ -129,7 +129,7 @@ def _continuation(headline: Line, lines: Lines) -> list[Quote]:
     later = [line for line in after if line.number == headline.number]
     later += (line for line in lines if line.number > headline.number)
     del later[3 * _MAX_LINES :]
-    prose = said_in(list(takewhile(lambda line: not _NEXT_FAILURE.match(line.text), later)))
+    prose = prose_lines(list(takewhile(lambda line: not _NEXT_FAILURE.match(line.text), later)))
     below = [
         (line, text) for line in prose if (text := " ".join(without_gutter(line.text).split()))
     ]
@@ -167,7 +167,7 @@ def _text_after_colon(headline: Line, below: list[Quote]) -> list[Quote]:
         is_outer_heading = text[-1] == ":" and line.indent < headline.indent
         if is_outer_heading or text == ">" or text.startswith(("@@ ", *_ADVICE_PREFIXES)):
             return False
-        return not (is_callers(text) or "only failed" in wording_of(text) or is_chatter(text))
+        return not (is_caller_output(text) or "only failed" in wording_of(text) or is_chatter(text))
 
     last_number = headline.number + _MAX_LINES + 1
     nearby = ((line, text) for line, text in below if line.number <= last_number)
@@ -207,7 +207,7 @@ def _starts_something_new(text: str, previous_text: str) -> bool:
     if _OPENS_WITH_ICON.match(text):
         return True
     place = place_in(text)
-    if place and not place.lead:
+    if place and not place.text_before:
         return True
     return is_value(text)
 
@@ -226,7 +226,7 @@ def _reason_below(failure: Candidate, report: Lines) -> list[Quote]:
     for line in report[:_REASON_WITHIN]:
         if line.text[0] == "=" and (match := _PANIC_MESSAGE.match(line.text)):
             return [(line, match[1])]
-    prose = [] if failure.stands_for else _message_prose(headline, report, failure.lines)
+    prose = [] if failure.merged_from else _message_prose(headline, report, failure.lines)
     rows = [(line, without_gutter(line.text)) for line in prose if not is_chatter(line.text)]
     # Rulers and repeats of the headline give no reason.
     rows = [
@@ -234,7 +234,7 @@ def _reason_below(failure: Candidate, report: Lines) -> list[Quote]:
         for line, words in rows
         if words.strip("-=") and words not in text and text not in words
     ]
-    scores = [0 if words[-1] == ":" else worth_as_reason(words) for _, words in rows]
+    scores = [0 if words[-1] == ":" else reason_score(words) for _, words in rows]
     for index, (_, words) in enumerate(rows[:-1]):
         if words[-1] == ":" and _ANNOUNCES_REASON.search(words):
             scores[index + 1] += 1
@@ -266,7 +266,9 @@ def _message_prose(headline: Line, report: Lines, shown: Lines) -> list[Line]:
     if len(rest) == len(report) - 1:
         rest += [line for line in shown if line.number > report[-1].number]
     rest = rest[:_REASON_WITHIN]
-    return in_order(said_in(rest), [line for line in rest if "exception" in wording_of(line.text)])
+    return in_log_order(
+        prose_lines(rest), [line for line in rest if "exception" in wording_of(line.text)]
+    )
 
 
 def _ends_message(line: Line) -> bool:

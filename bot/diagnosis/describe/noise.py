@@ -31,11 +31,11 @@ def without_noise(
     noise.update(_repeats(failure, lines), _verbose_output(lines))
     if block.kind == "compile":
         noise.update(_details_of_overloads(lines))
-    if not failure.wraps and not block.test:
+    if not failure.is_wrapper and not block.test:
         noise.update(_lines_after_failure(failure, lines, candidates))
-    if failure.is_lone:
+    if failure.is_standalone_line:
         noise.update(line for line in lines if _is_filler(line))
-    if failure.is_lone and _names_its_subject(block.headline.text):
+    if failure.is_standalone_line and _names_its_subject(block.headline.text):
         noise.update(_unrelated_above(block.headline, lines, noise))
     return [line for line in lines if line.number in kept or line not in noise]
 
@@ -94,7 +94,7 @@ def _lines_after_failure(
     wrappers = {
         wrapper.number
         for wrapper in candidates
-        if failure.number < wrapper.number <= last and wrapper.wraps
+        if failure.number < wrapper.number <= last and wrapper.is_wrapper
     }
     tool_has_ended = has_seen_rule = False
     for line in lines:
@@ -106,7 +106,7 @@ def _lines_after_failure(
                 has_seen_rule = True
             elif not _SIGNAL_EXIT_CODE.search(line.text):
                 yield line
-        elif tool_has_ended and failure.is_lone and not _reports_fault(line):
+        elif tool_has_ended and failure.is_standalone_line and not _reports_fault(line):
             yield line
 
 

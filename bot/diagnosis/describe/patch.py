@@ -9,7 +9,7 @@ from bot.diagnosis.describe.patches.forms import PADDING, diff_starts, form_of
 from bot.diagnosis.describe.patches.hunks import hunks_as_text, look_exact, without_first_line
 from bot.diagnosis.describe.paths import Workspace, is_absolute
 from bot.diagnosis.parse.file_diffs import FileDiff
-from bot.diagnosis.parse.shapes.diffs import NOTHING
+from bot.diagnosis.parse.shapes.diffs import DEV_NULL
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import Redactor
 from bot.diagnosis.steps.step import Rows, Step
@@ -27,7 +27,7 @@ _INEXACT_OPTION = Pattern(
 
 
 class PrintedDiff(NamedTuple):
-    numbers: range
+    line_numbers: range
     name: str
     from_git: bool
     text: str | None
@@ -127,6 +127,6 @@ def _patch_text(path: str, diff: FileDiff, *, from_git: bool) -> str:
     if not from_git or first.rows[0].startswith(_BYTE_ORDER_MARK, 1):
         first = without_first_line(first)
     name = f"{path}\t" if " " in path else path
-    old = NOTHING if diff.creates else f"a/{name}"
-    new = NOTHING if diff.deletes else f"b/{name}"
+    old = DEV_NULL if diff.creates else f"a/{name}"
+    new = DEV_NULL if diff.deletes else f"b/{name}"
     return f"--- {old}\n+++ {new}\n{hunks_as_text([first, *others])}"

@@ -5,9 +5,9 @@ from functools import cache
 
 from bot.diagnosis.model import Location
 from bot.diagnosis.parse.blocks import Frame
-from bot.diagnosis.parse.shapes.odd_paths import as_printed, with_plain_path
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored, with_plain_path
 from bot.diagnosis.patterns import BytesPattern, Match, Pattern
-from bot.diagnosis.read.retention import Piece
+from bot.diagnosis.read.retention import LogPiece
 from bot.diagnosis.signs import any_word, sign_pattern, signs
 
 _WINDOWS_CHECKOUT = Pattern(
@@ -44,7 +44,9 @@ MAX_EXAMINED = 200
 class Workspace:
     """Knows where the repository was checked out, from convention and from the log itself."""
 
-    def __init__(self, log_start: bytes, pieces: Sequence[Piece], frames: Iterable[Frame]) -> None:
+    def __init__(
+        self, log_start: bytes, pieces: Sequence[LogPiece], frames: Iterable[Frame]
+    ) -> None:
         """`log_start` is searched for the checkout's folder, and `pieces` for complete paths."""
         self._pieces = pieces
         roots: list[str] = []
@@ -70,10 +72,10 @@ class Workspace:
         self._relative_paths: dict[str, str | None] = {}
         self._completed_paths: dict[str, str] = {}
 
-    def is_users(self, frame: Frame) -> bool:
+    def is_user_code(self, frame: Frame) -> bool:
         return not frame.library and self.relative(frame.path) is not None
 
-    def surely_holds(self, path: str) -> bool:
+    def is_in_checkout(self, path: str) -> bool:
         """Return whether an absolute path is certainly in the runner's checkout.
 
         This is stricter than `relative`, which also accepts folders that are only likely roots.
@@ -225,7 +227,7 @@ def _odd_path_before(data: bytes, end: int) -> str | None:
     """Return the absolute path with spaces or brackets that ends at offset `end`, if any."""
     text = data[max(end - MAX_PATH_CHARS, 0) : end].decode(errors="replace").rpartition("\n")[2]
     match = _ABSOLUTE_PATH_AT_END.search(with_plain_path(f"{text}:1"))
-    return as_printed(match[1]) if match else None
+    return with_odd_paths_restored(match[1]) if match else None
 
 
 def _without_checkout(match: Match, slash: str = "/") -> str:

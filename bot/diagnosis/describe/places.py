@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from bot.diagnosis.describe.reports import report_from
 from bot.diagnosis.parse.blocks import Frame
-from bot.diagnosis.parse.shapes.frames import SOURCES
-from bot.diagnosis.parse.shapes.odd_paths import as_printed, with_plain_path
+from bot.diagnosis.parse.shapes.frames import SOURCE_FILE
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored, with_plain_path
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -83,7 +83,9 @@ def frames_near(headline: Line, stream: Lines, start: int, *, parsed: bool) -> I
     if line_match := _BARE_LINE.search(headline.text):
         files = (_DATA_FILE.search(with_plain_path(line.text)) for line in (headline, *above[:1]))
         yield from (
-            Frame(as_printed(file["path"]), int(line_match["line"])) for file in files if file
+            Frame(with_odd_paths_restored(file["path"]), int(line_match["line"]))
+            for file in files
+            if file
         )
     yield from _failed_instruction(stream[index + 1 : index + _RECAP_WITHIN])
     # A file that the headline calls wrong is the place. A file that is missing is not.
@@ -121,9 +123,9 @@ def _frame_in(pattern: Pattern, text: str) -> Frame | None:
         return None
     path, after = match["path"], text[match.end() :]
     has_column = match[0].count(":") > 1 or (after[:1] in (":", ",") and after[1:2].isdigit())
-    if not (SOURCES.search(path) or has_column or "line" in match[0].lower() or "file" in path):
+    if not (SOURCE_FILE.search(path) or has_column or "line" in match[0].lower() or "file" in path):
         return None
-    return Frame(as_printed(path), int(match.groupdict().get("line") or 0) or None)
+    return Frame(with_odd_paths_restored(path), int(match.groupdict().get("line") or 0) or None)
 
 
 def _failed_instruction(below: Lines) -> Iterator[Frame]:

@@ -48,7 +48,7 @@ class Remedy(NamedTuple):
     reproduce: str | None
     patch: str | None
     fix: str | None
-    grounds: Lines
+    supporting_lines: Lines
     """The log lines that justify the hint."""
 
 
@@ -85,7 +85,7 @@ class RemedyFinder:
     ) -> None:
         self._step = gathered.step
         self._commands = CommandBuilder(gathered, workspace, folders)
-        self._diffs = list(diffs_in(self._step, workspace, self._commands.folder("")))
+        self._diffs = list(diffs_in(self._step, workspace, self._commands.working_folder("")))
         self._reproducible_by_test = {
             candidate.block.test: candidate
             for candidate in gathered.candidates
@@ -95,7 +95,7 @@ class RemedyFinder:
         self._hints = RuleHints(self._step, steps, redactor)
         self._advice = ToolAdvice(gathered, redactor)
 
-    def of(self, members: Sequence[Candidate]) -> Remedy:
+    def remedy_for(self, members: Sequence[Candidate]) -> Remedy:
         """Return the remedy for the failures of one cause. The first of them is the one shown."""
         failure = members[0]
         rule = next(self._rules_for(failure), failure.rule)
@@ -104,14 +104,14 @@ class RemedyFinder:
         diffs = self._diffs_of(members) if self._diffs and not failure.block.test else []
         # The mask stands in for an incomplete diff, and keeps the whole patch from being offered.
         patch = "".join(diff.text or MASK for diff in diffs)
-        fix = self._unless_secret(self._commands.of_patch(failure)) if diffs else None
+        fix = self._unless_secret(self._commands.fix_command(failure)) if diffs else None
         if not fix and any(_EXPECTED_OUTPUT.search(diff.name) for diff in diffs):
             # Applying this diff would make the check pass, whatever the program prints.
             hint, patch = hint or _EXPECTED_OUTPUT_HINT, ""
         elif diffs and not hint:
             hint = _hint_for_diff(fix)
         offers_patch = 0 < len(patch) <= MAX_PATCH_CHARS and self._has_no_secret(patch)
-        supporting_lines = self._hints.grounds(rule, failure) if rule else ()
+        supporting_lines = self._hints.supporting_lines(rule, failure) if rule else ()
         return Remedy(rule, hint, command, patch if offers_patch else None, fix, supporting_lines)
 
     def _reproducing_command(self, rule: KnownMessage | None, failure: Candidate) -> str | None:
@@ -122,17 +122,17 @@ class RemedyFinder:
             report = self._reproducible_by_test.get(failure.block.test, failure)
         words = report.block.reproduce
         if words and self._has_no_secret(" ".join(words)):
-            command = self._unless_secret(self._commands.of_tool(words, report))
+            command = self._unless_secret(self._commands.tool_command(words, report))
             if command:
                 return command
         if not self._step.failed or (rule and rule.kind in ("cancelled", "network", "permission")):
             return None
-        return self._unless_secret(self._commands.of_step(failure))
+        return self._unless_secret(self._commands.step_command(failure))
 
     def _hint(self, rule: KnownMessage | None, failure: Candidate) -> str | None:
         """Return the rule's hint, which is checked, or else the tool's advice, which is not."""
-        hint = self._hints.of(rule, failure) if rule and rule.hint else None
-        return hint or self._advice.of(failure)
+        hint = self._hints.hint_for(rule, failure) if rule and rule.hint else None
+        return hint or self._advice.hint_for(failure)
 
     def _rules_for(self, failure: Candidate) -> Iterator[KnownMessage]:
         """Yield the rules with a hint that match the headline, then its details or lines above."""
@@ -167,14 +167,20 @@ class RemedyFinder:
         for member in members[:200]:
             words = member.block.headline.text.split() if is_unformatted else ()
             related = [
-                diff for diff in self._diffs if member.number in diff.numbers or diff.name in words
+                diff
+                for diff in self._diffs
+                if member.number in diff.line_numbers or diff.name in words
             ]
             if related:
-                diffs.append(min(related, key=lambda diff: abs(diff.numbers[0] - member.number)))
+                diffs.append(
+                    min(related, key=lambda diff: abs(diff.line_numbers[0] - member.number))
+                )
         if diffs:
             takes_all = not first.parsed or diffs[0].from_git
         else:
-            follows_last_diff = first.wraps and 0 < first.number - self._diffs[-1].numbers[-1] < 5
+            follows_last_diff = (
+                first.is_wrapper and 0 < first.number - self._diffs[-1].line_numbers[-1] < 5
+            )
             takes_all = bool(is_unformatted) or follows_last_diff
         if takes_all:
             diffs = [] if self._step.skipped_lines else self._diffs

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.diagnosis.steps.step import RUN, Step
+from bot.diagnosis.steps.step import RUN_PREFIX, Step
 
 SEARCHED_BYTES = 64 << 10
 MAX_TRIES = 20
@@ -33,7 +33,7 @@ def runtimes_in(steps: Sequence[Step]) -> tuple[str, ...]:
     """Return the runtimes in use at the first failed step, each in the form `python 3.9.23`."""
     versions: dict[str, str] = {}
     for step in steps:
-        if step.title.startswith(RUN) and step.pieces:
+        if step.title.startswith(RUN_PREFIX) and step.pieces:
             set_up = dict(_versions_set_up_by(step))
             if step.failed:
                 versions = (

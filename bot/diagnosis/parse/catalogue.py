@@ -132,9 +132,9 @@ class KnownCommand(NamedTuple):
 class TriggerHits(NamedTuple):
     """The shapes, parsers and formats whose triggers occur in a line."""
 
-    shaped: bool = False
-    banner: bool = False
-    totals: bool = False
+    may_be_shape: bool = False
+    may_be_banner: bool = False
+    may_be_totals: bool = False
     parsers: Sequence[int] = ()
     """Indexes into `Catalogue.parsers`."""
     formats: Sequence[Format] = ()
@@ -180,9 +180,9 @@ class Catalogue:
         parser_count = len(self.parsers)
         formats = [self.formats[i - parser_count] for i in triggers if i >= parser_count]
         return TriggerHits(
-            shaped=0 in shapes,
-            banner=1 in shapes,
-            totals=2 in shapes,
+            may_be_shape=0 in shapes,
+            may_be_banner=1 in shapes,
+            may_be_totals=2 in shapes,
             parsers=[i for i in triggers if i < parser_count],
             formats=[format_ for format_ in formats if format_.has_extent],
             labels=[format_ for format_ in formats if not format_.has_extent],

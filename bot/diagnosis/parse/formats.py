@@ -14,7 +14,7 @@ from bot.diagnosis.parse.shapes.choice import (
 )
 from bot.diagnosis.parse.shapes.sections import is_runner_line, places_of
 from bot.diagnosis.parse.shapes.snippets import is_quoted
-from bot.diagnosis.parse.spans import number, past, until
+from bot.diagnosis.parse.spans import index_after_matching, index_of_ending, parse_line_number
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -45,7 +45,7 @@ def read_format(format_: Format, lines: Lines, index: int) -> Block | None:
     if format_.until or format_.through:
         end = _extent_end(format_, lines, index)
     if format_.details:
-        end = past(lines, end, pattern_of(format_.details), _MAX_LINES_DOWN)
+        end = index_after_matching(lines, end, pattern_of(format_.details), _MAX_LINES_DOWN)
     return labelled(Block(Role.FAILURE, lines[index], range(start, end)), format_, lines, index)
 
 
@@ -56,9 +56,9 @@ def _extent_end(format_: Format, lines: Lines, index: int) -> int:
     other_report = _OTHER_REPORT if format_.kind == "lint" else ""
     ends = pattern_of(f"{ending}|{other_report}.*?(?:{format_.pattern})")
     limit = min(index + _MAX_LINES_DOWN, len(lines))
-    end = until(lines, index + 1, ends, _MAX_LINES_DOWN)
+    end = index_of_ending(lines, index + 1, ends, _MAX_LINES_DOWN)
     while format_.indented and end < limit and lines[end].indent > lines[index].indent:
-        end = until(lines, end + 1, ends, limit - end - 1)
+        end = index_of_ending(lines, end + 1, ends, limit - end - 1)
     is_closed = end < len(lines) and pattern_of(ending).match(lines[end].text)
     if format_.through:
         return end + 1 if is_closed else index + 1
@@ -125,7 +125,7 @@ def labelled(block: Block, format_: Format, lines: Lines, index: int) -> Block |
     if package := groups.get("package"):
         groups["package"] = package.replace(".", "/")
     path = _filled_template(format_.path, groups)
-    frames = [Frame(path, number(groups.get("line", "")[:9]))] if path else []
+    frames = [Frame(path, parse_line_number(groups.get("line", "")[:9]))] if path else []
     frames = [*block.frames, *frames] if format_.stack_first else [*frames, *block.frames]
 
     test = _filled_template(format_.test, groups).strip() or block.test

@@ -10,7 +10,7 @@ from bot.diagnosis.parse.formats import applies, labelled, read_format
 from bot.diagnosis.parse.shapes.advisories import with_fatal_advisories
 from bot.diagnosis.parse.shapes.odd_paths import blocks_as_printed, with_plain_paths
 from bot.diagnosis.parse.shapes.possible_rows import possible_rows
-from bot.diagnosis.parse.shapes.sections import is_result, sections
+from bot.diagnosis.parse.shapes.sections import is_failed_test_result, sections
 from bot.diagnosis.read.lines import Line, Lines
 
 MAX_WARNINGS = 1_000
@@ -20,7 +20,7 @@ CACHED_LINES = 2_000
 """The size of the cache of trigger hits. A third of a long step's lines repeat earlier ones."""
 
 
-class Parsing:
+class StepParser:
     """Cuts the streams of one step into blocks, within limits that apply to the whole step."""
 
     def __init__(self, catalogue: Catalogue, late_line: int) -> None:
@@ -29,9 +29,9 @@ class Parsing:
         self._hits = lru_cache(CACHED_LINES)(catalogue.hits)
         self._late_line = late_line
         self._attempts = self._warnings = 0
-        self.faults: set[str] = set()
+        self.failed_parsers: set[str] = set()
         """The names of the parsers that raised an exception."""
-        self.unread = 0
+        self.unread_lines = 0
         """How many lines were skipped after `MAX_ATTEMPTS` was reached."""
         self.totals: list[Line] = []
         """The lines that may be a tool's totals."""
@@ -62,20 +62,20 @@ class Parsing:
             if is_claimed and blocks[-1].role is Role.NOISE and not blocks[-1].folder:
                 continue  # The line is skipped because of a limit.
             hits = self._hits(line.text)
-            if hits.totals:
+            if hits.may_be_totals:
                 self.totals.append(line)
             if is_claimed:
                 continue
-            if hits.shaped or hits.parsers or hits.formats:
+            if hits.may_be_shape or hits.parsers or hits.formats:
                 self._attempts += 1
-            if hits.shaped and "warning" in line.text:
+            if hits.may_be_shape and "warning" in line.text:
                 self._warnings += 1
             if reading := self.parse(stream, index, hits.parsers, hits.formats):
                 first_unclaimed = _add_reading(blocks, reading, stream)
                 continue
-            if hits.shaped:
+            if hits.may_be_shape:
                 shape_indexes.append(index)
-            if hits.banner:
+            if hits.may_be_banner:
                 banner_indexes.append(index)
             labels += [(index, format_) for format_ in hits.labels]
         blocks = _merged(blocks, self._read_shapes(stream, blocks, shape_indexes))
@@ -145,7 +145,7 @@ class Parsing:
             return [block for block in read() if block.headline.text]
         except Exception:
             # A bug in one parser must not stop the diagnosis. It is reported in the notes.
-            self.faults.add(name)
+            self.failed_parsers.add(name)
             return []
 
     def _skip_if_over_limit(self, stream: Lines, index: int) -> Block | None:
@@ -155,7 +155,7 @@ class Parsing:
             return None
         if self._attempts >= MAX_ATTEMPTS:
             end = block_end(stream, index, lambda later: later.number >= late_line, len(stream))
-            self.unread += end - index
+            self.unread_lines += end - index
             return Block(Role.NOISE, line, range(index, end))
         if self._warnings >= MAX_WARNINGS and (line.level == "warning" or ": warning" in line.text):
             return Block(Role.NOISE, line, range(index, index + 1))
@@ -222,7 +222,7 @@ def _may_begin_section(
     # A shape may have claimed the banner, since it can look like a message or stand above a stack.
     block = blocks[block_index]
     is_guess = not block.folder and block.kind in ("exception", "other")
-    return is_guess and (block.span.start == index or is_result(stream[index]))
+    return is_guess and (block.span.start == index or is_failed_test_result(stream[index]))
 
 
 def _with_labels(

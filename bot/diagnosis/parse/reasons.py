@@ -31,7 +31,7 @@ def gives_reason(text: str) -> bool:
     return not _SAYS_WHY.isdisjoint(wording_of(text)) or bool(_SYSTEM_REASON.search(text))
 
 
-def worth_as_reason(text: str) -> float:
+def reason_score(text: str) -> float:
     """Score how well a line gives a reason. A line that gives none, advises or guesses gets 0."""
     wording = wording_of(text)
     if (" " not in text and "(" not in text) or not _NOT_A_REASON.isdisjoint(wording):

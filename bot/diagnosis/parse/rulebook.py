@@ -2,16 +2,16 @@
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role
 from bot.diagnosis.parse.catalogue import Catalogue, KnownMessage
-from bot.diagnosis.parse.shapes.odd_paths import as_printed, with_plain_path
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored, with_plain_path
 from bot.diagnosis.parse.words import without_expected
-from bot.diagnosis.patterns import Budget, PatternSet, pattern_of
+from bot.diagnosis.patterns import PatternBudget, PatternSet, pattern_of
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.read.lines import Line, Lines
 
 
 class Rulebook:
     def __init__(
-        self, project: ProjectRules, catalogue: Catalogue, budget: Budget | None = None
+        self, project: ProjectRules, catalogue: Catalogue, budget: PatternBudget | None = None
     ) -> None:
         self.catalogue = catalogue
         self._project_rules = [
@@ -24,22 +24,22 @@ class Rulebook:
     def ignores(self, line: Line) -> bool:
         return bool(self._ignored.matching(line.text))
 
-    def is_own(self, rule: KnownMessage | None) -> bool:
+    def is_project_rule(self, rule: KnownMessage | None) -> bool:
         """Return whether the rule is one of the repository's own."""
         return any(rule is project_rule for project_rule in self._project_rules)
 
-    def own_rule_for(self, line: Line) -> KnownMessage | None:
+    def project_rule_for(self, line: Line) -> KnownMessage | None:
         """Return the first of the repository's own rules that matches the line."""
         indexes = self._project_patterns.matching(line.text)
         return self._project_rules[indexes[0]] if indexes else None
 
-    def may_know(self, line: Line) -> bool:
+    def may_have_rule_for(self, line: Line) -> bool:
         """Return whether a built-in rule may match. This is much quicker than `rule_for`."""
-        return bool(self.catalogue.line_gate.held_by(line.text.encode(errors="replace")))
+        return bool(self.catalogue.line_gate.indexes_found_in(line.text.encode(errors="replace")))
 
     def rule_for(self, line: Line, context: Lines = ()) -> KnownMessage | None:
         """Return the rule that fits the line best. A repository's own rule beats a built-in one."""
-        if project_rule := self.own_rule_for(line):
+        if project_rule := self.project_rule_for(line):
             return project_rule
         text = without_expected(line.text)
         rules = [self.catalogue.rules[index] for index in self.catalogue.patterns.matching(text)]
@@ -56,7 +56,10 @@ def block_of(rule: KnownMessage, line: Line, index: int) -> Block:
         return block
     # A rule's pattern need not allow for spaces and brackets in a path.
     match = pattern_of(rule.pattern).search(with_plain_path(line.text)) or match
-    groups = {name: as_printed(text) if text else text for name, text in match.groupdict().items()}
+    groups = {
+        name: with_odd_paths_restored(text) if text else text
+        for name, text in match.groupdict().items()
+    }
     digits = groups.get("line") or ""
     number = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
     frames = [Frame(groups["path"], number)] if groups.get("path") else []

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block
 from bot.diagnosis.parse.catalogue import Catalogue
-from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.parsing import StepParser
 from bot.diagnosis.parse.streams import streams_of
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.steps.step import Step
@@ -27,9 +27,9 @@ class ParsedStep(NamedTuple):
     lines: list[Line]
     """The lines that are not blank, in the log's order."""
     streams: list[ParsedStream]
-    faults: set[str]
+    failed_parsers: set[str]
     """The names of the parsers that raised an exception."""
-    unread: int
+    unread_lines: int
     """How many lines were skipped because the step had too many errors."""
 
 
@@ -37,12 +37,12 @@ def parse_step(step: Step, catalogue: Catalogue) -> ParsedStep:
     streams = streams_of(step)
     lines = [line for stream in streams for line in stream if line.text]
     lines.sort(key=lambda line: line.number)
-    parser = Parsing(catalogue, start_of_last(LATE_LINES, lines))
+    parser = StepParser(catalogue, start_of_last(LATE_LINES, lines))
     parsed = []
     for stream in streams:
         parsed.append(ParsedStream(stream, parser.blocks(stream), [*parser.totals]))
         parser.totals.clear()
-    return ParsedStep(step, lines, parsed, parser.faults, parser.unread)
+    return ParsedStep(step, lines, parsed, parser.failed_parsers, parser.unread_lines)
 
 
 def start_of_last(count: int, lines: Lines) -> int:

@@ -135,7 +135,7 @@ ALARMING = frozenset(
     ("error label", "error word", "failure word", "cross", "cannot", "absent", "refused", "wrong")
 ) | {"starts with a place", "exception"}
 """The categories that make a line a candidate wherever it stands."""
-UNEASY = frozenset(("negation", "demand", "exit status", "count", "warning word"))
+MILDLY_ALARMING = frozenset(("negation", "demand", "exit status", "count", "warning word"))
 """The categories that make a line worth looking up in the rules."""
 COMPLAINTS = ALARMING - {"error word", "failure word"}
 """The categories that say what is wrong. The word "error" alone occurs in many harmless lines."""
@@ -190,12 +190,12 @@ def wording_of(text: str) -> tuple[str, ...]:
     return tuple(names)
 
 
-def likeness_of(text: str) -> str:
+def repeat_key_of(text: str) -> str:
     """Return a cheap key for counting repeats: the start of the line without its digits."""
     return text[:200].translate(_DELETE_DIGITS)
 
 
-def goes_on(line: Line, above: Line) -> bool:
+def continues_line_above(line: Line, above: Line) -> bool:
     """Return whether a line continues the wrapped sentence, or the advice, in the line above."""
     if line.number - above.number > 1 or "error label" in wording_of(line.text):
         return False

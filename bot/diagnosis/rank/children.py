@@ -31,7 +31,7 @@ _COMMENT_LINES = 60
 def quoted_output(parent: Candidate) -> list[Line]:
     """Return the child process output that the parent's report quotes, without its gutter."""
     block = parent.block
-    if len(block.span) < 3 or parent.warns:
+    if len(block.span) < 3 or parent.is_warning:
         return []
     is_vague = not VAGUE.isdisjoint(parent.wording)
     if block.test and not is_vague:
@@ -70,7 +70,7 @@ def with_child_error(parent: Candidate, output: Sequence[Candidate]) -> Candidat
     errors = [candidate for candidate in output if _is_clear_error(candidate)]
     failures = [error for error in errors if error.block.role is Role.FAILURE]
     errors = [error for error in errors if not is_symptom(error)] or errors
-    choices = failures[:1] or [error for error in errors if error.understood] or errors
+    choices = failures[:1] or [error for error in errors if error.is_recognised] or errors
     if not choices and (
         VAGUE.intersection(parent.wording) or parent.block.role is not Role.FAILURE
     ):
@@ -86,7 +86,7 @@ def _is_clear_error(candidate: Candidate) -> bool:
     if not is_specific(candidate):
         return False
     return (
-        candidate.understood
+        candidate.is_recognised
         or len(candidate.block.span) > 1
         or not COMPLAINTS.isdisjoint(candidate.wording)
     )
@@ -118,7 +118,7 @@ def _names_failure_without_reason(parent: Candidate) -> bool:
     if block.role is Role.SUMMARY:
         return not block.folder or (block.kind == "lint" and not block.frames)
     is_vague = not VAGUE.isdisjoint(parent.wording)
-    return bool(block.test) and block.role is Role.FAILURE and is_vague and not parent.stands_for
+    return bool(block.test) and block.role is Role.FAILURE and is_vague and not parent.merged_from
 
 
 def _is_output_of(child: Candidate, parent: Candidate) -> bool:
@@ -128,7 +128,9 @@ def _is_output_of(child: Candidate, parent: Candidate) -> bool:
     if parent.block.kind == "lint":
         # A runner of checks names the one that failed, and prints its output below.
         return (
-            0 < distance <= _OUTPUT_WITHIN and child.stream is parent.stream and not child.reported
+            0 < distance <= _OUTPUT_WITHIN
+            and child.stream is parent.stream
+            and not child.in_failure_report
         )
     if distance == 1 and block.folder and block.role is Role.ERROR:
         return True

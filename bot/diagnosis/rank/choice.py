@@ -1,7 +1,7 @@
 """Choose the line to quote within a block, by the score that also chooses among the blocks."""
 
 from bot.diagnosis.parse.blocks import Block, Role
-from bot.diagnosis.parse.shapes.choice import lines_to_quote, may_explain, with_headline
+from bot.diagnosis.parse.shapes.choice import lines_to_quote, may_give_reason, with_headline
 from bot.diagnosis.parse.shapes.snippets import is_ruler
 from bot.diagnosis.parse.spans import is_chatter
 from bot.diagnosis.parse.words import VAGUE, only_announces, wording_of
@@ -49,5 +49,5 @@ def _choices_for_vague_headline(block: Block, stream: Lines) -> Lines:
         return ()
     report = block.shown or stream[block.span.start : block.span.stop]
     details = lines_to_quote([line for line in report if line.number > block.headline.number])
-    details = [line for line in details if may_explain(line) and not is_chatter(line.text)]
+    details = [line for line in details if may_give_reason(line) and not is_chatter(line.text)]
     return [block.headline, *details] if details else ()

@@ -42,15 +42,15 @@ def confidence(candidate: Candidate, grounds: ConfidenceGrounds) -> Confidence:
     doubt = StepDoubt.NONE if is_verdict else grounds.doubt
     if doubt is StepDoubt.WENT_ON:
         return "low"
-    if candidate.wraps and not candidate.parsed:
+    if candidate.is_wrapper and not candidate.parsed:
         return "medium" if candidate.rule and candidate.rule.hint else "low"
     if grounds.share >= SURE_SHARE and doubt is StepDoubt.NONE and _gives_reason(candidate):
         return "high"
     is_noticed = (
-        candidate.alarms
-        or candidate.understood
-        or bool(candidate.stands_for)
-        or candidate.warns
+        candidate.is_alarming
+        or candidate.is_recognised
+        or bool(candidate.merged_from)
+        or candidate.is_warning
         or grounds.is_pointed_to
     )
     is_likely = grounds.share >= LIKELY_SHARE and is_noticed
@@ -60,11 +60,11 @@ def confidence(candidate: Candidate, grounds: ConfidenceGrounds) -> Confidence:
 def _gives_reason(candidate: Candidate) -> bool:
     """Whether the headline gives a reason, according to a parser, a rule or its own wording."""
     block = candidate.block
-    if candidate.wraps or (is_consequence(candidate) and not block.test):
+    if candidate.is_wrapper or (is_consequence(candidate) and not block.test):
         return False
     if block.headline.marked:
         return True
-    if not candidate.understood:
+    if not candidate.is_recognised:
         return is_specific(candidate) and not COMPLAINTS.isdisjoint(candidate.wording)
     only_names = block.role is Role.SUMMARY and not (block.message or block.frames)
     return block.role is not Role.WARNING and not (only_names or _headline_is_guessed(candidate))

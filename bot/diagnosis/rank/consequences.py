@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.spans import in_order
+from bot.diagnosis.parse.spans import in_log_order
 from bot.diagnosis.parse.words import FAULTS, is_message_like
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
@@ -28,7 +28,7 @@ def is_consequence(candidate: Candidate) -> bool:
         return False
     if "points back" in wording or "blames a child" in wording or "strict" in wording:
         return True
-    only_counts = "count" in wording and not candidate.understood
+    only_counts = "count" in wording and not candidate.is_recognised
     is_tool_error = block.folder and not (
         block.kind == "exception" and _HARNESS_WORDS.search(block.headline.text)
     )
@@ -37,13 +37,15 @@ def is_consequence(candidate: Candidate) -> bool:
 
 def is_symptom(candidate: Candidate) -> bool:
     """Whether the candidate is an error that typically results from an earlier one."""
-    return candidate.alarms and bool(sign_pattern("symptom").search(candidate.block.headline.text))
+    return candidate.is_alarming and bool(
+        sign_pattern("symptom").search(candidate.block.headline.text)
+    )
 
 
 def is_specific(candidate: Candidate) -> bool:
     """Whether the candidate is an error in itself: no wrapper, warning, advice or consequence."""
-    is_vague = candidate.wraps or candidate.warns or "advice" in candidate.wording
-    return candidate.alarms and not is_vague and not is_consequence(candidate)
+    is_vague = candidate.is_wrapper or candidate.is_warning or "advice" in candidate.wording
+    return candidate.is_alarming and not is_vague and not is_consequence(candidate)
 
 
 def causes_by_consequence(candidates: Sequence[Candidate]) -> dict[Candidate, list[Candidate]]:
@@ -63,7 +65,7 @@ def causes_by_consequence(candidates: Sequence[Candidate]) -> dict[Candidate, li
     warnings = [
         candidate
         for candidate in candidates
-        if candidate.parsed and candidate.warns and candidate.block.frames
+        if candidate.parsed and candidate.is_warning and candidate.block.frames
     ]
     causes_of = {}
     for consequence in consequences[-MAX_CONSEQUENCES:]:
@@ -82,7 +84,7 @@ def causes_by_consequence(candidates: Sequence[Candidate]) -> dict[Candidate, li
 
 def _states_a_fault(candidate: Candidate) -> bool:
     """Whether there is more sign of a fault than the word "error", which harmless lines use too."""
-    is_marked = candidate.understood or candidate.block.headline.level == "error"
+    is_marked = candidate.is_recognised or candidate.block.headline.level == "error"
     return is_marked or len(candidate.block.span) > 1 or not FAULTS.isdisjoint(candidate.wording)
 
 
@@ -100,7 +102,7 @@ def _errors_near(consequence: Candidate, errors: Sequence[Candidate]) -> list[Ca
     start, end = consequence.stream[consequence.block.span.start].number, consequence.number
     if is_symptom(consequence):
         earlier = list(_between(errors, start - CLOSE, end))
-        if earlier or consequence.reported:
+        if earlier or consequence.in_failure_report:
             return earlier
         # A script that gives up waiting for a server often prints the server's log next.
         return [error for error in _between(errors, end, end + NEAR) if _is_plain_error(error)]
@@ -108,17 +110,18 @@ def _errors_near(consequence: Candidate, errors: Sequence[Candidate]) -> list[Ca
         return [*_between(errors, start - FAR, end)]
     within = _between(errors, start - FAR, end + NEAR)
     # A line that only sounds like an error must be close to count as the cause of a tool's report.
-    reach = CLOSE if consequence.understood and not consequence.wraps else NEAR
+    reach = CLOSE if consequence.is_recognised and not consequence.is_wrapper else NEAR
     return [
         error
         for error in within
-        if error.reported or error.number >= start - (NEAR if error.understood else reach)
+        if error.in_failure_report
+        or error.number >= start - (NEAR if error.is_recognised else reach)
     ]
 
 
 def _prefer_tool_reports(errors: list[Candidate]) -> list[Candidate]:
     """Return the errors that a tool reported, or all of them if no tool reported any."""
-    return [error for error in errors if error.reported] or errors
+    return [error for error in errors if error.in_failure_report] or errors
 
 
 def _fatal_lint_warning(consequence: Candidate, warnings: Sequence[Candidate]) -> list[Candidate]:
@@ -137,13 +140,13 @@ def _sentence_above(consequence: Candidate, candidates: Sequence[Candidate]) -> 
 
     The script's command has often just printed the reason, in words that do not sound alarming.
     """
-    if consequence.understood or "only failed" not in consequence.wording:
+    if consequence.is_recognised or "only failed" not in consequence.wording:
         return []
     above = _between(candidates, consequence.number - 1, consequence.number - 1)
     sentences = (
         candidate
         for candidate in above
-        if candidate.block.headline.text.endswith(".") and not candidate.understood
+        if candidate.block.headline.text.endswith(".") and not candidate.is_recognised
     )
     return [sentence for sentence in sentences if is_message_like(sentence.block.headline.text)]
 
@@ -169,14 +172,14 @@ def with_test_and_location_of(
     )
     base = consequence if consequence_block.test or (is_quoted and not cause_is_verdict) else cause
     # Quoted lines have lost their gutter, so they differ from the report's copies and replace them.
-    cause_lines = in_order(cause.context[:_SHOWN_CAUSE_LINES], [cause_block.headline])
+    cause_lines = in_log_order(cause.context[:_SHOWN_CAUSE_LINES], [cause_block.headline])
     numbers = {line.number for line in cause_lines}
     block = base.block._replace(
         headline=cause_block.headline,
         message=cause_block.message,
         identity=cause_block.identity,
         frames=[*cause_block.frames, *consequence_block.frames],
-        shown=in_order(
+        shown=in_log_order(
             cause_lines, [line for line in consequence.lines if line.number not in numbers]
         ),
         choices=(),
@@ -193,5 +196,5 @@ def with_test_and_location_of(
         block = block._replace(span=consequence_block.span)
     stream = consequence.stream if is_quoted else base.stream
     joined = Candidate(block, stream, cause.rule, parsed=base.parsed)
-    joined.stands_for = (cause, consequence)
+    joined.merged_from = (cause, consequence)
     return joined

@@ -8,7 +8,7 @@ from bot.diagnosis.model import Confidence
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.repetition import opens_alike, restates
 from bot.diagnosis.parse.spans import is_chatter
-from bot.diagnosis.parse.words import likeness_of
+from bot.diagnosis.parse.words import repeat_key_of
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.confidence import ConfidenceGrounds, StepDoubt, confidence
 from bot.diagnosis.rank.consequences import is_specific, is_symptom, with_test_and_location_of
@@ -20,7 +20,7 @@ MAX_RUNNERS_UP = 3
 NEGLIGIBLE_ODDS = 0.005
 
 
-class Failure(NamedTuple):
+class ToolFailure(NamedTuple):
     """The failures that one tool reported."""
 
     members: list[Candidate]
@@ -30,11 +30,13 @@ class Failure(NamedTuple):
     """Other lines that may be the cause, if the cause is in doubt."""
 
 
-def failures_of(ranking: Ranking, doubt: StepDoubt) -> list[Failure]:
+def failures_of(ranking: Ranking, doubt: StepDoubt) -> list[ToolFailure]:
     if not (best := ranking.best):
         return []
     reports = ToolReports(ranking)
-    consequences = [later for later, causes in ranking.marks.causes_of.items() if best in causes]
+    consequences = [
+        later for later, causes in ranking.landmarks.causes_of.items() if best in causes
+    ]
     same_tool = reports.of_same_tool(best)
     with_best = {best, *consequences, *same_tool}
     others = list(reports.other_failures(best, with_best))
@@ -43,8 +45,9 @@ def failures_of(ranking: Ranking, doubt: StepDoubt) -> list[Failure]:
     grounds = ConfidenceGrounds(
         # An unconfirmed failure of another tool lowers the confidence in this one too.
         share=_agreeing_share(ranking, with_best | confirmed),
-        has_failed=best.reported and (bool(others) or bool(best.block.test and best.block.folder)),
-        is_pointed_to=bool(consequences) or ranking.marks.is_last_message(best),
+        has_failed=best.in_failure_report
+        and (bool(others) or bool(best.block.test and best.block.folder)),
+        is_pointed_to=bool(consequences) or ranking.landmarks.is_last_message(best),
         doubt=doubt,
     )
     level = confidence(best, grounds)
@@ -57,23 +60,25 @@ def failures_of(ranking: Ranking, doubt: StepDoubt) -> list[Failure]:
     lead = _with_report_of_consequence(best, consequences)
     siblings = [member for member in same_tool if member is not best and member not in consequences]
     shows_rivals = level != "high" and not best.block.test
-    failures = [Failure([lead, *siblings], level, rivals if shows_rivals else ())]
+    failures = [ToolFailure([lead, *siblings], level, rivals if shows_rivals else ())]
     for members, is_confirmed in others:
         share = 1.0 if is_confirmed else 0.0
         grounds = ConfidenceGrounds(share=share, has_failed=True, doubt=doubt)
-        failures.append(Failure(members, confidence(members[0], grounds)))
+        failures.append(ToolFailure(members, confidence(members[0], grounds)))
     if runners_up:
-        failures.append(Failure(runners_up, confidence(runners_up[0], ConfidenceGrounds(share=0))))
+        failures.append(
+            ToolFailure(runners_up, confidence(runners_up[0], ConfidenceGrounds(share=0)))
+        )
     return failures
 
 
 def _with_report_of_consequence(best: Candidate, consequences: Sequence[Candidate]) -> Candidate:
     """Merge `best` with its consequence's report, which often has the stack that `best` lacks."""
-    reports = [later for later in consequences if later.parsed and not later.wraps]
+    reports = [later for later in consequences if later.parsed and not later.is_wrapper]
     # The build script that ran a tool is not where that tool's error lies.
     reports = [later for later in reports if later.block.kind != "config"]
     reports += (later for later in consequences if "strict" in later.wording)
-    if best.reported or not reports:
+    if best.in_failure_report or not reports:
         return best
     report = next((report for report in reports if report.block.frames), reports[0])
     return with_test_and_location_of(best, report)
@@ -82,13 +87,15 @@ def _with_report_of_consequence(best: Candidate, consequences: Sequence[Candidat
 def _agreeing_share(ranking: Ranking, with_best: Collection[Candidate]) -> float:
     """Return the probability of the candidates that are shown with the best one or repeat it."""
     best, top_score = next(iter(ranking.scores.items()))
-    likeness = likeness_of(best.block.headline.text)
+    likeness = repeat_key_of(best.block.headline.text)
     agreeing = total = 0.0
     for candidate, score in ranking.scores.items():
         odds, line = exp(score - top_score), candidate.block.headline
-        both_marked = line.marked and best.block.headline.marked and not candidate.wraps
+        both_marked = line.marked and best.block.headline.marked and not candidate.is_wrapper
         total += odds
-        repeats = likeness_of(line.text) == likeness or (best.rule and candidate.rule is best.rule)
+        repeats = repeat_key_of(line.text) == likeness or (
+            best.rule and candidate.rule is best.rule
+        )
         if candidate in with_best or both_marked or repeats:
             agreeing += odds
         elif odds > NEGLIGIBLE_ODDS and is_specific(best) and _is_no_rival(candidate, best):
@@ -101,14 +108,14 @@ def _is_no_rival(candidate: Candidate, best: Candidate) -> bool:
     text = candidate.block.headline.text
     if _restates(candidate, best) or opens_alike(text, best.block.headline.text):
         return True
-    if candidate.reported:
+    if candidate.in_failure_report:
         return False
     is_aftermath = (
         candidate.block.kind == "cancelled"
         or is_symptom(candidate)
-        or (candidate.alarms and not is_specific(candidate))
+        or (candidate.is_alarming and not is_specific(candidate))
         or "advice" in candidate.wording
-        or (best.block.kind == "compile" and best.is_verdict and not candidate.understood)
+        or (best.block.kind == "compile" and best.is_verdict and not candidate.is_recognised)
     )
     return is_chatter(text) or (candidate.number > best.number and is_aftermath)
 

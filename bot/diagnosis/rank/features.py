@@ -11,9 +11,9 @@ from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.words import (
     ALARMING,
     VAGUE,
-    goes_on,
-    likeness_of,
+    continues_line_above,
     only_announces,
+    repeat_key_of,
     wording_of,
 )
 from bot.diagnosis.rank.candidates import Candidate
@@ -73,7 +73,7 @@ _NO_WORDING = LineFeatures._make([0] * len(LineFeatures._fields))
 def features_of(candidate: Candidate, landmarks: Landmarks) -> tuple[LineFeatures, StepFeatures]:
     """Return the candidate's features. Wording is ignored for a tool's report or a consequence."""
     step = _step_features(candidate, landmarks)
-    if candidate.reported or step.follows_another_error:
+    if candidate.in_failure_report or step.follows_another_error:
         return _NO_WORDING, step
     return line_features(candidate.block.headline), step
 
@@ -108,7 +108,7 @@ def _step_features(candidate: Candidate, landmarks: Landmarks) -> StepFeatures:
         or (after_tests and block.kind in _KINDS_CAUSED_BY_TESTS)
     )
     is_verdict = candidate.is_verdict and not follows
-    is_alarm = candidate.alarms and not (is_verdict or follows)
+    is_alarm = candidate.is_alarming and not (is_verdict or follows)
 
     tool_verdicts = landmarks.verdicts_of[block.tool] if is_verdict else None
     if tool_verdicts:
@@ -120,21 +120,22 @@ def _step_features(candidate: Candidate, landmarks: Landmarks) -> StepFeatures:
     if after_tests:
         verdicts_before = max(verdicts_before, 1)
 
-    above = None if candidate.understood else landmarks.line_above(number)
+    above = None if candidate.is_recognised else landmarks.line_above(number)
     run_start = landmarks.lines[max(landmarks.lines.count_before(number) - _RUN_LINES, 0)]
-    is_repeat = landmarks.first_line_by_likeness[likeness_of(block.headline.text)] != number
+    is_repeat = landmarks.first_line_by_likeness[repeat_key_of(block.headline.text)] != number
     opens_run = is_alarm and not landmarks.specific.count_between(run_start - 1, number)
     has_heading = above is not None and _has_heading(candidate, above, landmarks)
     return StepFeatures(
         is_verdict=is_verdict,
         is_known=not (is_verdict or follows) and _is_known(candidate, landmarks),
         follows_another_error=follows,
-        adds_nothing=is_repeat or (above is not None and goes_on(block.headline, above)),
+        adds_nothing=is_repeat
+        or (above is not None and continues_line_above(block.headline, above)),
         verdicts_before=log1p(verdicts_before),
         opens_errors=sum([opens_run, has_heading]),
         share_of_alarms=1 / sqrt(len(landmarks.alarming) or 1) if is_alarm else 0,
         wrappers_before=0 if follows else log1p(landmarks.wrappers.count_before(number)),
-        is_last_message=not candidate.alarms and landmarks.is_last_message(candidate),
+        is_last_message=not candidate.is_alarming and landmarks.is_last_message(candidate),
         output_after=log1p(min(output_after, _FAR_LINES)),
         seconds_after=0 if is_verdict else log1p(landmarks.seconds_after(number)),
     )
@@ -147,14 +148,16 @@ def _is_mere_wrapper(candidate: Candidate, landmarks: Landmarks) -> bool:
     is_first_with_hint = (
         has_hint and landmarks.first_line_by_rule[candidate.rule] == candidate.number
     )
-    return candidate.wraps and not (is_report or is_first_with_hint)
+    return candidate.is_wrapper and not (is_report or is_first_with_hint)
 
 
 def _is_known(candidate: Candidate, landmarks: Landmarks) -> bool:
     if candidate.block.role is Role.WARNING:
         return not landmarks.specific
     is_tool_error = candidate.block.folder and candidate.block.kind != "exception"
-    return bool(candidate.reported or is_tool_error or (candidate.rule and candidate.rule.hint))
+    return bool(
+        candidate.in_failure_report or is_tool_error or (candidate.rule and candidate.rule.hint)
+    )
 
 
 def _has_heading(candidate: Candidate, above: Line, landmarks: Landmarks) -> bool:

@@ -5,12 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Role
-from bot.diagnosis.parse.parsing import Parsing
+from bot.diagnosis.parse.parsing import StepParser
 from bot.diagnosis.parse.rulebook import Rulebook, block_of
 from bot.diagnosis.parse.shapes.headings import read_heading
-from bot.diagnosis.parse.shapes.totals import Count, counts_in
+from bot.diagnosis.parse.shapes.totals import ReportedCount, counts_in
 from bot.diagnosis.parse.step import LATE_LINES, ParsedStep, start_of_last
-from bot.diagnosis.parse.words import ALARMING, UNEASY, wording_of
+from bot.diagnosis.parse.words import ALARMING, MILDLY_ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import RULE_CONTEXT, Candidate, GatheredStep
 from bot.diagnosis.rank.children import joined_with_children, quoted_output, with_child_error
@@ -41,7 +41,7 @@ def gather(parsed: ParsedStep, rules: Rulebook) -> GatheredStep:
         start_of_last(LAST_LINES, parsed.lines), start_of_last(LATE_LINES, parsed.lines)
     )
     candidates: list[Candidate] = []
-    counts: list[Count] = []
+    counts: list[ReportedCount] = []
     for stream in parsed.streams:
         in_stream = list(_candidates_in(stream.lines, stream.blocks, tail, rules))
         # A test's report may quote the totals of a run that the test itself started.
@@ -59,7 +59,7 @@ def gather(parsed: ParsedStep, rules: Rulebook) -> GatheredStep:
     report_line_numbers = {
         number
         for candidate in candidates
-        if candidate.parsed or candidate.wraps or candidate.block.role is Role.NOISE
+        if candidate.parsed or candidate.is_wrapper or candidate.block.role is Role.NOISE
         for number in _line_numbers(candidate)
     }
     candidates = [candidate for candidate in candidates if candidate.block.role is not Role.NOISE]
@@ -71,10 +71,10 @@ def gather(parsed: ParsedStep, rules: Rulebook) -> GatheredStep:
         joined_with_children(distinct),
         flaky,
         report_line_numbers,
-        sorted(counts, key=lambda count: count.number),
+        sorted(counts, key=lambda count: count.log_line),
         _last_attempt(parsed.lines),
-        parsed.faults,
-        parsed.unread,
+        parsed.failed_parsers,
+        parsed.unread_lines,
     )
 
 
@@ -88,7 +88,7 @@ def _with_quoted_errors(candidates: list[Candidate], rules: Rulebook) -> list[Ca
     quoting = ((parent, output) for parent in candidates if (output := quoted_output(parent)))
     replacements = {}
     for parent, output in islice(quoting, MAX_QUOTED_OUTPUTS):
-        blocks = Parsing(rules.catalogue, late_line=0).blocks(output)
+        blocks = StepParser(rules.catalogue, late_line=0).blocks(output)
         children = _candidates_in(output, blocks, _StepTail(0, 0), rules)
         kept = [child for child in children if not rules.ignores(child.block.headline)]
         replacements[parent] = with_child_error(parent, kept)
@@ -113,7 +113,7 @@ def _candidates_in(
     for index, line in enumerate(stream):
         if not line.text:
             continue
-        if repository_rule := rules.own_rule_for(line):
+        if repository_rule := rules.project_rule_for(line):
             yield Candidate(
                 block_of(repository_rule, line, index), stream, repository_rule, parsed=False
             )
@@ -137,7 +137,7 @@ def _block_candidate(block: Block, stream: Lines, rules: Rulebook) -> Candidate:
     """Make a candidate of a block. A matching rule knows more than a shape, and overrides it."""
     around = stream[max(block.span.start - RULE_CONTEXT, 0) : block.span.stop + RULE_CONTEXT]
     rule = rules.rule_for(block.headline, () if block.folder else around)
-    if rule and not (block.folder or block.test or rules.is_own(rule)):
+    if rule and not (block.folder or block.test or rules.is_project_rule(rule)):
         rule_block = block_of(rule, block.headline, 0)
         keeps_role = rule.role is Role.ERROR and block.role is not Role.WARNING
         block = block._replace(
@@ -161,8 +161,8 @@ def _line_candidates(
     if (
         is_alarming
         or line.number >= tail.late
-        or not UNEASY.isdisjoint(wording)
-        or rules.may_know(line)
+        or not MILDLY_ALARMING.isdisjoint(wording)
+        or rules.may_have_rule_for(line)
     ):
         rule = rules.rule_for(line, stream[max(index - RULE_CONTEXT, 0) : index + RULE_CONTEXT])
     if rule and (stands_out or rule.role is not Role.NOISE):

@@ -4,7 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
-from bot.diagnosis.parse.words import goes_on, is_message_like, likeness_of, wording_of
+from bot.diagnosis.parse.words import (
+    continues_line_above,
+    is_message_like,
+    repeat_key_of,
+    wording_of,
+)
 from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.rank.consequences import causes_by_consequence, is_specific
 from bot.diagnosis.read.cleaning import time_of_line
@@ -41,26 +46,28 @@ class Landmarks:
         self._gathered = gathered
         self.causes_of = causes_by_consequence(candidates)
 
-        errors = [candidate for candidate in candidates if not candidate.wraps]
+        errors = [candidate for candidate in candidates if not candidate.is_wrapper]
         self.lines = LineNumbers(line.number for line in gathered.lines)
-        self.wrappers = LineNumbers(candidate.number for candidate in candidates if candidate.wraps)
-        self.alarming = LineNumbers(error.number for error in errors if error.alarms)
+        self.wrappers = LineNumbers(
+            candidate.number for candidate in candidates if candidate.is_wrapper
+        )
+        self.alarming = LineNumbers(error.number for error in errors if error.is_alarming)
         self.specific = LineNumbers(error.number for error in errors if is_specific(error))
         self.failed_tests = LineNumbers(
-            error.number for error in errors if error.reported and error.block.test
+            error.number for error in errors if error.in_failure_report and error.block.test
         )
         self.successes = LineNumbers(
             line.number for line in gathered.lines if reports_success(line.text)
         )
         self.outside_reports = LineNumbers(
-            number for number in self.lines if number not in gathered.explained
+            number for number in self.lines if number not in gathered.report_line_numbers
         )
         """The lines that belong to no report of a failure."""
         self.neutral = LineNumbers(sorted(set(self.outside_reports).difference(self.alarming)))
         """The lines that belong to no report and are not alarming either."""
 
         self._last_recognised = max(
-            (error.number for error in errors if error.understood), default=0
+            (error.number for error in errors if error.is_recognised), default=0
         )
 
         self.verdicts_of: dict[str | None, LineNumbers] = {}
@@ -68,7 +75,7 @@ class Landmarks:
             if error.is_verdict and error not in self.causes_of:
                 self.verdicts_of.setdefault(error.block.tool, LineNumbers()).append(error.number)
         self.first_line_by_likeness = {
-            likeness_of(candidate.block.headline.text): candidate.number
+            repeat_key_of(candidate.block.headline.text): candidate.number
             for candidate in reversed(candidates)
         }
         self.first_line_by_rule = {
@@ -96,9 +103,9 @@ class Landmarks:
         for above, line in reversed(list(zip([None, *last_lines], last_lines, strict=False))):
             wording = wording_of(line.text)
             adds_nothing = "advice" in wording or "only failed" in wording
-            if not adds_nothing and not (above and goes_on(line, above)):
+            if not adds_nothing and not (above and continues_line_above(line, above)):
                 is_message = is_message_like(line.text)
-                is_alone = not above or likeness_of(above.text) != likeness_of(line.text)
+                is_alone = not above or repeat_key_of(above.text) != repeat_key_of(line.text)
                 return line.number if is_message and is_alone else 0
         return 0
 

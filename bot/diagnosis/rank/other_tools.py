@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Role
-from bot.diagnosis.parse.shapes.totals import Count
+from bot.diagnosis.parse.shapes.totals import ReportedCount
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.rank.consequences import is_consequence
@@ -33,13 +33,13 @@ class ToolReports:
     def __init__(self, ranking: Ranking) -> None:
         self._gathered = ranking.gathered
         self._script = ranking.script
-        self._landmarks = ranking.marks
-        reported = [candidate for candidate in ranking.standing if candidate.reported]
+        self._landmarks = ranking.landmarks
+        reported = [candidate for candidate in ranking.candidates if candidate.in_failure_report]
         tools = {candidate.block.tool for candidate in reported}
         self._all = [
             candidate
-            for candidate in ranking.standing
-            if candidate.reported
+            for candidate in ranking.candidates
+            if candidate.in_failure_report
             or (candidate.block.tool not in tools and self._counts_as_failure(candidate))
         ]
         self._by_report_key: dict[object, list[Candidate]] = {}
@@ -54,7 +54,9 @@ class ToolReports:
         self._last_attempt = self._gathered.last_attempt if len(self._by_report_key) > 1 else 0
 
     def of_same_tool(self, candidate: Candidate) -> list[Candidate]:
-        return self._by_report_key.get(candidate.report_key, []) if candidate.reported else []
+        return (
+            self._by_report_key.get(candidate.report_key, []) if candidate.in_failure_report else []
+        )
 
     def other_failures(
         self, best: Candidate, with_best: Collection[Candidate]
@@ -69,11 +71,11 @@ class ToolReports:
             if members and (failure := self._failure_of(members, best)):
                 yield failure
 
-    def _total_count(self, members: Sequence[Candidate]) -> Count | None:
+    def _total_count(self, members: Sequence[Candidate]) -> ReportedCount | None:
         """Return the sum of the tool's totals, since it may print one for each of its runs."""
         counts_tests = any(member.block.test for member in members)
         counts = {
-            count.number: count
+            count.log_line: count
             for member in members
             if (count := self._count_of(member)) and (count.problems is None) == counts_tests
         }
@@ -81,7 +83,7 @@ class ToolReports:
             return None
         failed = sum(count.failed for count in counts.values())
         problems = None if counts_tests else sum(count.problems or 0 for count in counts.values())
-        return Count(max(counts), failed, problems=problems)
+        return ReportedCount(max(counts), failed, problems=problems)
 
     def _counts_as_failure(self, candidate: Candidate) -> bool:
         """Whether a candidate that is in no tool's report counts as a failure all the same.
@@ -90,12 +92,18 @@ class ToolReports:
         It also holds for the runner's message that it stopped tests, which leaves some unrun.
         """
         block = candidate.block
-        if block.kind in ("cancelled", "timeout") and block.headline.marked and not candidate.wraps:
+        if (
+            block.kind in ("cancelled", "timeout")
+            and block.headline.marked
+            and not candidate.is_wrapper
+        ):
             return (
                 block.kind == "timeout"
                 or self._landmarks.failed_tests.count_before(candidate.number) > 0
             )
-        survivable = candidate.understood and block.role is Role.ERROR and block.kind != "exception"
+        survivable = (
+            candidate.is_recognised and block.role is Role.ERROR and block.kind != "exception"
+        )
         return survivable and self._script.on_failure(block.tool) is OnFailure.COLLECTS
 
     def _failure_of(self, members: list[Candidate], best: Candidate) -> OtherFailure | None:
@@ -119,11 +127,11 @@ class ToolReports:
         passed = has_test_totals or landmarks.successes.count_between(last, next_report)
         if passed and not counts_failures:
             # A runner's totals may stand far below a failed test, after all those that passed.
-            later = (count for count in self._gathered.counts if count.number > last)
+            later = (count for count in self._gathered.counts if count.log_line > last)
             if block.test and not best.block.test and any(count.failed for count in later):
                 return OtherFailure(members, is_confirmed=False)
             return None
-        if not members[0].reported:
+        if not members[0].in_failure_report:
             return OtherFailure(members, is_confirmed=False)
         is_collected = script.on_failure(block.tool) is OnFailure.COLLECTS
         if is_collected or (counts_failures and (is_wrapped or script.collects_statuses)):
@@ -133,14 +141,14 @@ class ToolReports:
             return OtherFailure(members, is_confirmed=False)
         return None
 
-    def _count_of(self, member: Candidate) -> Count | None:
+    def _count_of(self, member: Candidate) -> ReportedCount | None:
         """Return the first totals after `member`, if they are near and precede the next report."""
         count = next(
-            (count for count in self._gathered.counts if count.number > member.number), None
+            (count for count in self._gathered.counts if count.log_line > member.number), None
         )
-        if not count or count.number >= self._next_report_after(member):
+        if not count or count.log_line >= self._next_report_after(member):
             return None
-        return count if self._is_near(member.number, count.number) else None
+        return count if self._is_near(member.number, count.log_line) else None
 
     def _stopped_the_tests(self, crash: Candidate, next_report: int) -> bool:
         """Whether a crash closely follows a failed test whose runner never printed its totals."""
@@ -153,7 +161,7 @@ class ToolReports:
             return False
         distance = self._landmarks.outside_reports.count_between(previous.number, crash.number)
         return distance <= NEXT_WITHIN and not any(
-            previous.number < count.number < next_report for count in self._gathered.counts
+            previous.number < count.log_line < next_report for count in self._gathered.counts
         )
 
     def _is_near(self, start: int, end: int) -> bool:
@@ -165,7 +173,7 @@ class ToolReports:
 
     def _is_separate_failure(self, candidate: Candidate, best: Candidate) -> bool:
         block, best_block = candidate.block, best.block
-        if candidate.wraps or candidate.number < self._last_attempt <= best.number:
+        if candidate.is_wrapper or candidate.number < self._last_attempt <= best.number:
             return False
         if not block.test and is_consequence(candidate):
             return False
@@ -194,7 +202,7 @@ class ToolReports:
         }
         if detailed_tools & {first.tool, first.folder}:
             return []
-        totals = LineNumbers(count.number for count in self._gathered.counts)
+        totals = LineNumbers(count.log_line for count in self._gathered.counts)
         covered = {
             summary
             for summary, following in pairwise(self._all)

@@ -20,9 +20,9 @@ OWN_RULE_LEAD = 100
 class Ranking(NamedTuple):
     gathered: GatheredStep
     script: Script
-    standing: list[Candidate]
+    candidates: list[Candidate]
     """The candidates that passed the filters, in log order."""
-    marks: Landmarks
+    landmarks: Landmarks
     scores: dict[Candidate, float]
     """The scores, best first. Of two equal candidates, the earlier comes first."""
 
@@ -39,12 +39,12 @@ def rank(gathered: GatheredStep, rules: Rulebook) -> Ranking:
     script = Script(gathered.step.command)
     candidates = without_survived(gathered, script)
     landmarks = Landmarks(gathered, candidates)
-    reports = [candidate for candidate in candidates if candidate.reported]
-    others = [candidate for candidate in candidates if not candidate.reported]
+    reports = [candidate for candidate in candidates if candidate.in_failure_report]
+    others = [candidate for candidate in candidates if not candidate.in_failure_report]
     scores = {}
     for candidate in (*_first_and_last(reports), *_first_and_last(others)):
         scores[candidate] = score(*features_of(candidate, landmarks))
-        if rules.is_own(candidate.rule):
+        if rules.is_project_rule(candidate.rule):
             scores[candidate] += OWN_RULE_LEAD
     order = sorted(scores, key=lambda candidate: (-scores[candidate], candidate.number))
     best_first = {candidate: scores[candidate] for candidate in order}

@@ -34,7 +34,7 @@ def _without_annotations(candidates: list[Candidate]) -> list[Candidate]:
     reports = [
         candidate
         for candidate in candidates
-        if candidate.reported or candidate.block.role is Role.FLAKY
+        if candidate.in_failure_report or candidate.block.role is Role.FLAKY
     ]
     annotations = {id(report) for report in reports if _is_annotation(report)}
     if not annotations:
@@ -87,7 +87,11 @@ def _file_and_line(block: Block) -> tuple[str, int | None] | None:
 
 def _without_parents(candidates: list[Candidate]) -> list[Candidate]:
     """Drop the tests that say only that subtests failed, if another test gives a reason."""
-    tests = [candidate for candidate in candidates if candidate.block.test and candidate.reported]
+    tests = [
+        candidate
+        for candidate in candidates
+        if candidate.block.test and candidate.in_failure_report
+    ]
     parents = {id(test) for test in tests if _counts_subtests(test.block)}
     if not any(id(test) not in parents and _has_reason(test.block) for test in tests):
         return candidates

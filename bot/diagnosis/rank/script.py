@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from bot.diagnosis.parse.catalogue import catalogue
-from bot.diagnosis.steps.shell import Call, calls_in, unquoted
+from bot.diagnosis.steps.shell import ShellCall, calls_in, unquoted
 
 _READ_CHARS = 20_000
 _BRANCH_CALLS = 30
@@ -34,7 +34,7 @@ class Script:
         self._command = command
 
     @cached_property
-    def _calls(self) -> list[Call]:
+    def _calls(self) -> list[ShellCall]:
         return list(calls_in(self._command[:_READ_CHARS].lower()))
 
     @cached_property
@@ -55,7 +55,7 @@ class Script:
         echoes = (
             call
             for call in fallbacks
-            if call.words[0] == "echo" and (call.after == "||" or call.nested)
+            if call.words[0] == "echo" and (call.operator_before == "||" or call.is_nested)
         )
         return {" ".join(map(unquoted, echo.words[1:])) for echo in echoes}
 
@@ -81,7 +81,7 @@ class Script:
         return [index for index, tools in enumerate(self._tools) if name in tools]
 
 
-def _tools_run_by(call: Call) -> set[str]:
+def _tools_run_by(call: ShellCall) -> set[str]:
     """Return the words that may name a program, and the names under which such programs report."""
     if call.words[0] in _PRINT_COMMANDS:
         return set()
@@ -91,7 +91,7 @@ def _tools_run_by(call: Call) -> set[str]:
     return names | {name for command in known for name in command.reports_as}
 
 
-def _reactions_to(calls: Sequence[Call]) -> Iterator[OnFailure]:
+def _reactions_to(calls: Sequence[ShellCall]) -> Iterator[OnFailure]:
     has_trap = any(call.words[0] == "trap" for call in calls)
     errexit_is_off = False
     end = 0
@@ -100,35 +100,35 @@ def _reactions_to(calls: Sequence[Call]) -> Iterator[OnFailure]:
             errexit_is_off = call.words[1].startswith("+")
         # The calls of a pipeline or an `&&` list share what follows the last of them.
         end = max(end, index + 1)
-        while end < len(calls) and calls[end].after in _JOINING_OPERATORS:
+        while end < len(calls) and calls[end].operator_before in _JOINING_OPERATORS:
             end += 1
         following = calls[end : end + 10]
-        fallbacks = list(takewhile(lambda later: later.after == "||", following))
+        fallbacks = list(takewhile(lambda later: later.operator_before == "||", following))
         handlers = (
             _calls_in_branches(calls[end : end + _BRANCH_CALLS]) if call.is_condition else fallbacks
         )
         if "--exit-zero" in call.words or (handlers and all(map(_does_nothing, handlers))):
             yield OnFailure.IGNORES
-        elif fallbacks or call.is_condition or (following and following[0].after == "&"):
+        elif fallbacks or call.is_condition or (following and following[0].operator_before == "&"):
             yield OnFailure.COLLECTS
         elif not errexit_is_off:
             yield OnFailure.STOPS
-        elif has_trap or call.nested or not following or _reads_status(following[0]):
+        elif has_trap or call.is_nested or not following or _reads_status(following[0]):
             yield OnFailure.COLLECTS
         else:
             yield OnFailure.IGNORES
 
 
-def _calls_in_branches(following: Sequence[Call]) -> list[Call]:
+def _calls_in_branches(following: Sequence[ShellCall]) -> list[ShellCall]:
     """Return the calls that a condition may lead to, or none if the `if` is too long to tell."""
-    nested = list(takewhile(lambda call: call.nested, following))
+    nested = list(takewhile(lambda call: call.is_nested, following))
     return [call for call in nested if not call.is_condition] if len(nested) < _BRANCH_CALLS else []
 
 
-def _does_nothing(call: Call) -> bool:
+def _does_nothing(call: ShellCall) -> bool:
     """Whether a call has no effect. Writing to a file may record the failure for later."""
     return call.words[0] in ("true", ":", *_PRINT_COMMANDS) and ">" not in call.words
 
 
-def _reads_status(call: Call) -> bool:
+def _reads_status(call: ShellCall) -> bool:
     return any(status in word for word in call.words for status in _STATUS_VARIABLES)

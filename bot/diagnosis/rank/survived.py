@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.diagnosis.parse.words import likeness_of
+from bot.diagnosis.parse.words import repeat_key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.rank.consequences import is_specific
@@ -30,13 +30,13 @@ def without_survived(gathered: GatheredStep, script: Script) -> list[Candidate]:
     if not any(is_specific(candidate) for candidate in later if candidate.number > retry):
         return candidates
     # The retry may cover only a small part of the step, so another tool's earlier report is kept.
-    repeated = {likeness_of(candidate.block.headline.text) for candidate in later}
+    repeated = {repeat_key_of(candidate.block.headline.text) for candidate in later}
     earlier_reports = [
         candidate
         for candidate in candidates
         if candidate.number < retry
-        and candidate.reported
-        and likeness_of(candidate.block.headline.text) not in repeated
+        and candidate.in_failure_report
+        and repeat_key_of(candidate.block.headline.text) not in repeated
     ]
     return earlier_reports + later
 
@@ -57,7 +57,7 @@ def _without_ignored_failures(
 
 def _without_output_of_passes(candidates: list[Candidate]) -> list[Candidate]:
     """If tests failed, drop the errors between two passing tests, which a test provoked."""
-    if not any(candidate.reported and candidate.block.test for candidate in candidates):
+    if not any(candidate.in_failure_report and candidate.block.test for candidate in candidates):
         return candidates
     return [
         candidate

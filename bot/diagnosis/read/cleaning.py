@@ -7,7 +7,7 @@ times what `re` does. They use `re`, and stay linear by having only bounded or p
 from collections.abc import Iterable, Iterator
 
 from bot.diagnosis.patterns import lazy_re
-from bot.diagnosis.read.retention import Piece
+from bot.diagnosis.read.retention import LogPiece
 from bot.diagnosis.read.text import text_of
 
 LINE_END_CHARS = 2_000
@@ -34,7 +34,7 @@ _TIME_BYTES = lazy_re(_TIME.encode())
 _SECTION = lazy_re(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):\S*+")
 
 
-def text_lines(pieces: Iterable[Piece]) -> Iterator[tuple[int, str]]:
+def text_lines(pieces: Iterable[LogPiece]) -> Iterator[tuple[int, str]]:
     """Yield the number and text of each kept line, in order, and once even if pieces overlap."""
     next_line = 0
     for piece in pieces:

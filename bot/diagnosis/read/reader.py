@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.errors import LogTooLargeError
-from bot.diagnosis.patterns import Budget, OwnBytesPattern, Pattern
+from bot.diagnosis.patterns import Pattern, PatternBudget, ProjectBytesPattern
 from bot.diagnosis.project import ProjectRules
 from bot.diagnosis.read.decoding import Decoder
 from bot.diagnosis.read.dialects import ACTIONS, Dialect, dialect_of
@@ -43,7 +43,7 @@ class Log(NamedTuple):
     steps: Sequence[KeptStep]
     dialect: Dialect
     project: ProjectRules
-    budget: Budget
+    budget: PatternBudget
     declared: DeclaredSecrets
 
     def __repr__(self) -> str:
@@ -70,10 +70,10 @@ class LogReader:
         project_pattern = "|".join(
             f"(?:{_unanchored(rule.pattern)})" for rule in self._project.rules
         )
-        self._budget = Budget()
+        self._budget = PatternBudget()
         self._searches = [STRONG_ERROR]
         if project_pattern:
-            self._searches.append(OwnBytesPattern(project_pattern, self._budget))
+            self._searches.append(ProjectBytesPattern(project_pattern, self._budget))
         self._steps = [KeptStep(1, self._searches)]
         self._quiet = _RetentionBudget(QUIET_BYTES)
         self._suspect = _RetentionBudget(SUSPECT_BYTES)
@@ -83,7 +83,7 @@ class LogReader:
         """Read the log's next bytes. Raises LogTooLargeError or NotALogError."""
         self._size += len(chunk)
         if self._size > self._limit:
-            raise too_large(self._limit)
+            raise too_large_error(self._limit)
         if not self._waiting and len(chunk) == CHUNK_BYTES:
             self._read(chunk, last=False)
             return
@@ -195,7 +195,7 @@ def _unanchored(pattern: str) -> str:
     return _ANCHOR.sub(lambda match: "(?:)" if match[0] in ("^", "$") else match[0], pattern)
 
 
-def too_large(limit: int) -> LogTooLargeError:
+def too_large_error(limit: int) -> LogTooLargeError:
     units = ((30, "GiB"), (20, "MiB"), (10, "KiB"), (0, "bytes"))
     shift, unit = next((shift, unit) for shift, unit in units if limit % (1 << shift) == 0)
     return LogTooLargeError(f"the log is larger than the limit of {limit >> shift:,} {unit}")

@@ -45,13 +45,13 @@ _DIGITS = b"0123456789"
 
 
 @cache
-def sieve() -> BytesPattern:
+def mild_error_pattern() -> BytesPattern:
     """Return a pattern for other lines worth keeping: tools' rarer words and generic shapes."""
     words = (rf"\Q{word}\E" for word in tool_index()["sieve"])
     return BytesPattern("|".join([*words, _GENERIC_PROBLEM]).encode())
 
 
-class Piece(NamedTuple):
+class LogPiece(NamedTuple):
     """A run of whole lines, with the number of the first and their count."""
 
     first_line: int
@@ -72,11 +72,11 @@ class KeptStep:
         self.suspect = False
         self.searches = searches
         self._seen_bytes = self._tail_bytes = 0
-        self._head: list[Piece] = []
-        self._early_windows: list[Piece] = []
-        self._late_windows: list[Piece] = []
-        self._mild_windows: list[Piece] = []
-        self._tail: deque[Piece] = deque()
+        self._head: list[LogPiece] = []
+        self._early_windows: list[LogPiece] = []
+        self._late_windows: list[LogPiece] = []
+        self._mild_windows: list[LogPiece] = []
+        self._tail: deque[LogPiece] = deque()
         self._seen_hits: set[int] = set()
         self._huge, self._tail_room = False, TAIL_BYTES
 
@@ -92,13 +92,13 @@ class KeptStep:
             start, stop, self._seen_bytes, self.last_line = 0, len(data), 0, self.first_line - 1
         while start < stop:
             end = data.find(b"\n", start + PIECE_BYTES, stop) + 1 or stop
-            self.take(_make_piece(self.last_line + 1, data[start:end]))
+            self.add_piece(_make_piece(self.last_line + 1, data[start:end]))
             start = end
         if self._seen_bytes > HUGE_BYTES and not self._huge:
             self._huge, self._tail_room = True, HUGE_TAIL_BYTES
             self._thin_head()
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[LogPiece]:
         windows = sorted([*self._early_windows, *self._late_windows, *self._mild_windows])
         return [*self._head, *windows, *self._tail]
 
@@ -133,11 +133,11 @@ class KeptStep:
         step = KeptStep(self.first_line, self.searches)
         step.suspect, step._huge, step._tail_room = self.suspect, True, THINNED_TAIL_BYTES
         for piece in self.pieces():
-            step.take(piece)
+            step.add_piece(piece)
         step.last_line = self.last_line
         return step
 
-    def take(self, piece: Piece) -> None:
+    def add_piece(self, piece: LogPiece) -> None:
         is_head = self._seen_bytes < HEAD_BYTES and piece.first_line - self.first_line < HEAD_LINES
         if self._huge:
             is_head = not self._head
@@ -156,7 +156,7 @@ class KeptStep:
             self._tail_bytes -= len(leaving.data)
             self._keep_errors_of(leaving)
 
-    def _keep_errors_of(self, piece: Piece) -> None:
+    def _keep_errors_of(self, piece: LogPiece) -> None:
         """Keep the windows around the errors in a piece that leaves the tail.
 
         Strong errors have a limit of their own, so that milder lines cannot crowd them out.
@@ -164,9 +164,9 @@ class KeptStep:
         windows = list(self._windows(piece, self._tail[0], self.searches))
         self._keep_windows(windows)
         if not windows and len(self._mild_windows) < WINDOWS and not self._huge:
-            self._mild_windows += self._windows(piece, self._tail[0], [sieve()])
+            self._mild_windows += self._windows(piece, self._tail[0], [mild_error_pattern()])
 
-    def _keep_windows(self, windows: list[Piece]) -> None:
+    def _keep_windows(self, windows: list[LogPiece]) -> None:
         limit = HUGE_WINDOWS if self._huge else WINDOWS
         kept = [*self._early_windows, *self._late_windows, *windows]
         self._early_windows, self._late_windows = kept[:limit], kept[limit:][-limit:]
@@ -176,14 +176,14 @@ class KeptStep:
         # An error is kept where it first occurs, even if a repeat of it was seen in the middle.
         seen, self._seen_hits, self._mild_windows = self._seen_hits, set(), []
         searches = [*self.searches, WEAK_ERROR]
-        pairs = pairwise([*self._head[1:], Piece(0, b"", 0)])
+        pairs = pairwise([*self._head[1:], LogPiece(0, b"", 0)])
         self._head[1:] = [window for pair in pairs for window in self._windows(*pair, searches)]
         self._seen_hits |= seen
         self._keep_windows([])
 
     def _windows(
-        self, piece: Piece, following: Piece, searches: Sequence[BytesPattern]
-    ) -> Iterator[Piece]:
+        self, piece: LogPiece, following: LogPiece, searches: Sequence[BytesPattern]
+    ) -> Iterator[LogPiece]:
         data = piece.data
         kept_to = 0
         for hit in sorted(offset for search in searches for offset in self._new_hits(data, search)):
@@ -214,7 +214,7 @@ class KeptStep:
         return hits
 
 
-def _slice_of(piece: Piece, start: int, end: int) -> Piece:
+def _slice_of(piece: LogPiece, start: int, end: int) -> LogPiece:
     if 2 * start > len(piece.data) and piece.lines:
         first_line = piece.next_line - piece.data.count(b"\n", start)
     else:
@@ -222,6 +222,6 @@ def _slice_of(piece: Piece, start: int, end: int) -> Piece:
     return _make_piece(first_line, piece.data[start:end])
 
 
-def _make_piece(first_line: int, data: bytes) -> Piece:
+def _make_piece(first_line: int, data: bytes) -> LogPiece:
     # `replace` finds line breaks with memchr, in under half the time that `count` takes.
-    return Piece(first_line, data, len(data) - len(data.replace(b"\n", b"")))
+    return LogPiece(first_line, data, len(data) - len(data.replace(b"\n", b"")))

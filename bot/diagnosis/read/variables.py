@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from bot.diagnosis.patterns import BytesPattern, lazy_re
 from bot.diagnosis.read.cleaning import text_lines
-from bot.diagnosis.read.retention import KeptStep, Piece
+from bot.diagnosis.read.retention import KeptStep, LogPiece
 
 _BLOCK_HEADINGS = ("env:", "with:")
 _HEADING_ENDS = (BytesPattern(rb"(?m)v:\r?$"), BytesPattern(rb"(?m)with:\r?$"))
@@ -29,7 +29,7 @@ def variables_in(steps: Iterable[KeptStep]) -> Iterator[tuple[str, str]]:
                 # Every step of a job repeats the job's variables.
                 if (key := (_TIMESTAMP.sub(b"\n", b"\n" + block), in_header)) not in seen:
                     seen.add(key)
-                    lines = (text for _, text in text_lines([Piece(1, block, 0)]))
+                    lines = (text for _, text in text_lines([LogPiece(1, block, 0)]))
                     yield from entries_in(lines, in_header=in_header)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from bot.diagnosis.patterns import Budget, Pattern
+from bot.diagnosis.patterns import Pattern, PatternBudget
 from bot.diagnosis.redaction.block_scalars import block_scalars
 from bot.diagnosis.redaction.declared import DeclaredSecrets
 from bot.diagnosis.redaction.masks import (
@@ -16,7 +16,7 @@ from bot.diagnosis.redaction.masks import (
     without_stray_tags,
 )
 from bot.diagnosis.redaction.private_keys import private_keys
-from bot.diagnosis.redaction.shapes import pattern_secrets, random_strings
+from bot.diagnosis.redaction.secret_patterns import pattern_secrets, random_strings
 from bot.diagnosis.redaction.values import Span, is_unusual
 from bot.diagnosis.redaction.views import views_of
 
@@ -39,12 +39,12 @@ class Redactor:
     def __init__(
         self,
         patterns: Sequence[str] = (),
-        budget: Budget | None = None,
+        budget: PatternBudget | None = None,
         *,
         declared: DeclaredSecrets | None = None,
         masks: Masks | None = None,
     ) -> None:
-        self._budget = budget or Budget()
+        self._budget = budget or PatternBudget()
         self._patterns = [Pattern(source) for source in patterns]
         self._declared = declared or DeclaredSecrets()
         self._masks = masks

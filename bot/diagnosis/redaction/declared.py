@@ -11,7 +11,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction.masks import MASK, Secret
 from bot.diagnosis.redaction.names import Secrecy, names_a_secret_address, secrecy_of
 from bot.diagnosis.redaction.occurrences import KnownSecret, MaskingScope
-from bot.diagnosis.redaction.shapes import pattern_secrets
+from bot.diagnosis.redaction.secret_patterns import pattern_secrets
 from bot.diagnosis.redaction.values import (
     is_common_word,
     is_odd,

@@ -8,7 +8,7 @@ CONTEXT = 2
 """The unchanged lines shown around an edit. Edits at most this far apart count as one change."""
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     """One line of a hunk. Its `sign` is `+`, `-` or a space."""
 
     sign: str
@@ -20,7 +20,9 @@ class Row(NamedTuple):
 class Edit:
     """Adjacent changed lines: `rows[start:end]` of a hunk."""
 
-    def __init__(self, path: str, rows: list[Row], start: int, end: int, heading: str = "") -> None:
+    def __init__(
+        self, path: str, rows: list[DiffRow], start: int, end: int, heading: str = ""
+    ) -> None:
         self.path, self.rows, self.start, self.end, self.heading = path, rows, start, end, heading
         self.added = [row for row in rows[start:end] if row.sign == "+"]
         self.removed = [row for row in rows[start:end] if row.sign == "-"]
@@ -30,17 +32,17 @@ class Edit:
         return self.rows is other.rows and 0 <= other.start - self.end <= CONTEXT
 
 
-Suspects = dict[Edit, Row | None]
+Suspects = dict[Edit, DiffRow | None]
 """Edits that may have caused a failure, each with the exact line that is suspected, if any is."""
 
 
 class ChangedFile(NamedTuple):
     path: str
-    gone: str | None
+    removed_path: str | None
     """The path that no longer exists, if the file was removed or renamed."""
     edits: list[Edit]
 
-    def hunks(self) -> list[list[Row]]:
+    def hunks(self) -> list[list[DiffRow]]:
         return list({id(edit.rows): edit.rows for edit in self.edits}.values())
 
 
@@ -55,7 +57,7 @@ class Diff(NamedTuple):
 
     def kept_paths(self) -> list[str]:
         """Return the paths of the changed files that still exist."""
-        return [file.path for file in self.files if file.gone != file.path]
+        return [file.path for file in self.files if file.removed_path != file.path]
 
     def shows(self, path: str, line: int) -> bool:
         """Whether this line of the new file is in a hunk, changed or as context."""
@@ -66,7 +68,7 @@ class Diff(NamedTuple):
         return f"<Diff of {len(self.files)} files>"
 
 
-def edits_in(path: str, hunk: list[Row], heading: str = "") -> Iterator[Edit]:
+def edits_in(path: str, hunk: list[DiffRow], heading: str = "") -> Iterator[Edit]:
     """Yield an edit for each run of changed lines in the hunk."""
     start = 0
     for changed, run in groupby(hunk, lambda row: row.sign != " "):

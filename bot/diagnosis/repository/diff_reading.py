@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from bot.diagnosis.errors import DiffError
-from bot.diagnosis.parse.shapes.diffs import NOTHING, unquoted
+from bot.diagnosis.parse.shapes.diffs import DEV_NULL, unquoted_file_name
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.outline import shared_start
-from bot.diagnosis.repository.diff import ChangedFile, Diff, Edit, Row, edits_in
+from bot.diagnosis.repository.code.outline import common_prefix_length
+from bot.diagnosis.repository.diff import ChangedFile, Diff, DiffRow, Edit, edits_in
 from bot.diagnosis.repository.series import FilePatch, net_changes
 
 if TYPE_CHECKING:
@@ -107,9 +107,11 @@ def _git_patch(section: list[str]) -> FilePatch:
         if line.startswith(name)
     }
     new_name = fields.get("rename to") or fields.get("copy to")
-    path = unquoted(new_name) if new_name else _path_in(header[0].removeprefix(_GIT_HEADER))
+    path = (
+        unquoted_file_name(new_name) if new_name else _path_in(header[0].removeprefix(_GIT_HEADER))
+    )
     removed_path = (
-        path if "deleted file mode" in fields else unquoted(fields.get("rename from", ""))
+        path if "deleted file mode" in fields else unquoted_file_name(fields.get("rename from", ""))
     )
     has_lines = hunks or any(line.startswith("--- ") for line in header)
     edits = _edits_of_hunks(path, hunks) if has_lines else []
@@ -119,12 +121,15 @@ def _git_patch(section: list[str]) -> FilePatch:
 
 
 def _plain_patch(file: "PatchedFile") -> FilePatch:
-    old, new = unquoted(file.source_file.rstrip()), unquoted(file.target_file.rstrip())
+    old, new = (
+        unquoted_file_name(file.source_file.rstrip()),
+        unquoted_file_name(file.target_file.rstrip()),
+    )
     path = _without_prefix(old, new)
     if not path:
-        name = old if new == NOTHING else new
+        name = old if new == DEV_NULL else new
         path = name[2:] if name.startswith(_USUAL_PREFIXES) else name
-    return FilePatch(ChangedFile(path, path if new == NOTHING else None, _edits(path, file)))
+    return FilePatch(ChangedFile(path, path if new == DEV_NULL else None, _edits(path, file)))
 
 
 def _path_in(names: str) -> str:
@@ -132,7 +137,8 @@ def _path_in(names: str) -> str:
     spaces = [index for index, char in enumerate(names) if char == " "]
     spaces.sort(key=lambda index: abs(2 * index - len(names)))
     pairs = [
-        (unquoted(names[:index]), unquoted(names[index + 1 :])) for index in spaces[:SPACES_TRIED]
+        (unquoted_file_name(names[:index]), unquoted_file_name(names[index + 1 :]))
+        for index in spaces[:SPACES_TRIED]
     ]
     if path := max((_without_prefix(*pair) for pair in pairs), key=len, default=""):
         return path
@@ -147,7 +153,7 @@ def _without_prefix(old: str, new: str) -> str:
     shorter, longer = sorted((old, new), key=len)
     if longer.endswith(f"/{shorter}"):  # Only one side has a prefix.
         return shorter
-    ending = new[len(new) - shared_start(old[::-1], new[::-1]) :]
+    ending = new[len(new) - common_prefix_length(old[::-1], new[::-1]) :]
     separator = _END_OF_PREFIX.search(ending)
     return ending[separator.end() :] if separator else ""
 
@@ -180,7 +186,7 @@ def _edits(path: str, file: "PatchedFile") -> list[Edit]:
             number += 1  # The header of a hunk with no new lines gives the line above it.
         for line in hunk:
             if line.line_type in ("+", "-", " "):
-                rows.append(Row(line.line_type, line.value.rstrip("\n"), number))
+                rows.append(DiffRow(line.line_type, line.value.rstrip("\n"), number))
                 if line.line_type != "-":
                     number += 1
         edits += edits_in(path, rows, hunk.section_header)

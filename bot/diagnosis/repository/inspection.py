@@ -20,7 +20,7 @@ from bot.diagnosis.repository.notes import damage_note, fault_note, with_note
 from bot.diagnosis.repository.patches import files_to_check, with_checked_patches
 from bot.diagnosis.repository.places import LineInHead, folder_of, stack_of, with_repository_paths
 from bot.diagnosis.repository.snapshot import NotLoaded, Snapshot
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.finding import Workflows, step_end_of, with_step
 
 _REASONS_THAT_REPLACE_HINTS = ("rename", "symbol", "signature")
@@ -97,7 +97,7 @@ class Inspector:
             finding = replace(finding, leads=self._changes.leads(subject, tie))
         if tie is None and finding.confidence != "low":
             finding = replace(finding, untouched=self._changes.untouched(subject))
-        if tie and (change := self._changes.shown(tie, finding)):
+        if tie and (change := self._changes.redacted_change(tie, finding)):
             finding = replace(finding, change=change)
             if tie.reason in _REASONS_THAT_REPLACE_HINTS or tie.detail == "brackets":
                 return self._with_advice(finding, Advice("", tie.patch))
@@ -109,7 +109,7 @@ class Inspector:
             return replace(finding, location=place_of_refused(finding, self._snapshot))
         return finding
 
-    def _subject(self, finding: Finding, diagnosis: Diagnosis, run: RunFacts) -> Subject:
+    def _subject(self, finding: Finding, diagnosis: Diagnosis, run: RunFacts) -> FailureInContext:
         in_step = (other for other in diagnosis.findings if other.step == finding.step)
         peers = tuple(other for other in in_step if other.fatal and other is not finding)
         job, script = diagnosis.job, step_end_of(finding, diagnosis).command or ""
@@ -123,7 +123,7 @@ class Inspector:
             finding = with_step(finding, step, diagnosis, self._snapshot.tree)
             finding = replace(finding, step=finding.step and self._redactor.redact(finding.step))
         survived = tuple(other for other in diagnosis.findings if not other.fatal)
-        return Subject(
+        return FailureInContext(
             finding,
             self._snapshot,
             job,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bot.diagnosis.model import Diagnosis
 from bot.diagnosis.parse.file_diffs import Hunk
-from bot.diagnosis.parse.shapes.diffs import NOTHING
+from bot.diagnosis.parse.shapes.diffs import DEV_NULL
 
 if TYPE_CHECKING:
     from unidiff.patch import PatchedFile
@@ -102,7 +102,7 @@ def _expectation_of(file: "PatchedFile") -> _PatchExpectation:
         hunk = Hunk(parsed.source_start or 1, rows)
         data = "".join(hunk.old).encode(errors="replace")
         expected.append(_OldLines(hunk.start, data, at_end=not hunk.trailing_context))
-    creates, deletes = file.source_file == NOTHING, file.target_file == NOTHING
+    creates, deletes = file.source_file == DEV_NULL, file.target_file == DEV_NULL
     return _PatchExpectation(file.path, tuple(expected), creates, deletes)
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row, edits_in
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit, edits_in
 
 
 class FilePatch(NamedTuple):
@@ -23,7 +23,7 @@ def net_changes(patches: Sequence[FilePatch]) -> list[FilePatch]:
     """Combine the patches into one for each file."""
     by_path: dict[str, FilePatch] = {}
     for patch in reversed(patches) if _is_newest_first(patches) else patches:
-        earlier = by_path.pop(patch.file.gone or patch.file.path, None)
+        earlier = by_path.pop(patch.file.removed_path or patch.file.path, None)
         by_path[patch.file.path] = _combined(earlier, patch) if earlier else patch
     return list(by_path.values())
 
@@ -43,10 +43,10 @@ def _is_newest_first(patches: Sequence[FilePatch]) -> bool:
 
 def _combined(earlier: FilePatch, later: FilePatch) -> FilePatch:
     path, damaged = later.file.path, earlier.damaged or later.damaged
-    removed_path = later.file.gone
+    removed_path = later.file.removed_path
     if not removed_path:
         # A path that the earlier patch removed may be back after the later one.
-        removed_path = earlier.file.gone if earlier.file.gone != path else None
+        removed_path = earlier.file.removed_path if earlier.file.removed_path != path else None
     edits: list[Edit] = []
     if not damaged:
         all_edits = (*earlier.file.edits, *later.file.edits)
@@ -56,15 +56,15 @@ def _combined(earlier: FilePatch, later: FilePatch) -> FilePatch:
     return FilePatch(ChangedFile(path, removed_path, edits), damaged)
 
 
-def _combined_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[Row]]:
+def _combined_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[DiffRow]]:
     """Yield the hunks of two consecutive patches of a file, combined.
 
     Both show parts of the version between them, so they are joined on its line numbers. `between`
     holds the known lines of that version. `above` holds, for each line, what the earlier patch
     removed and what the later patch added just above it.
     """
-    between: dict[int, Row] = {}
-    above: dict[int, list[Row]] = defaultdict(list)
+    between: dict[int, DiffRow] = {}
+    above: dict[int, list[DiffRow]] = defaultdict(list)
     for row in (row for hunk in earlier.hunks() for row in hunk):
         if row.sign == "-":
             above[row.line].append(row)
@@ -82,7 +82,7 @@ def _combined_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[R
             removed.add(number)
             growth -= 1
 
-    hunk: list[Row] = []
+    hunk: list[DiffRow] = []
     growth = 0
     for number in sorted(between.keys() | above.keys()):
         if hunk and number - 1 not in between:
@@ -94,7 +94,7 @@ def _combined_hunks(earlier: ChangedFile, later: ChangedFile) -> Iterator[list[R
                 growth += 1
         if number in removed:
             if between[number].sign != "+":
-                hunk.append(Row("-", between[number].text, number + growth))
+                hunk.append(DiffRow("-", between[number].text, number + growth))
             growth -= 1
         elif number in between:
             hunk.append(between[number]._replace(line=number + growth))

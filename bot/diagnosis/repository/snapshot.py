@@ -70,7 +70,7 @@ class Snapshot:
             path: data for path, data in self._searched.items() if path not in altered
         }
 
-    def within_room(self, paths: Iterable[str]) -> list[str]:
+    def unread_within_limit(self, paths: Iterable[str]) -> list[str]:
         """Return the paths that may exist and are not yet read, as many as the limit allows."""
         unread = (path for path in dict.fromkeys(paths) if path not in self._contents)
         existing = [path for path in unread if not self.tree.lacks(path)]
@@ -78,7 +78,7 @@ class Snapshot:
 
     def need(self, paths: Iterable[str]) -> None:
         """Raise NotLoaded for all the unread paths at once, so that they are read together."""
-        if unread := self.within_room(paths):
+        if unread := self.unread_within_limit(paths):
             raise NotLoaded(unread)
 
     def content(self, path: str) -> bytes | None:

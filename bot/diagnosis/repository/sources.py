@@ -7,7 +7,7 @@ from posixpath import splitext
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.diff import CONTEXT, ChangedFile, Edit, Row
+from bot.diagnosis.repository.diff import CONTEXT, ChangedFile, DiffRow, Edit
 
 MAX_DRIFT = 300
 """The merge with the base may have moved an edit by up to this many lines."""
@@ -81,7 +81,7 @@ class SourceFile:
         self.path = file.path
         self._edits = file.edits
         self._lines = None if text is None else text.split("\n")
-        self.added: dict[int, tuple[Edit, Row]] = {}
+        self.added: dict[int, tuple[Edit, DiffRow]] = {}
         self.removed: dict[int, Edit] = {}
         """The edits that removed lines, keyed by the line that follows the removed ones."""
         drift = 0
@@ -115,7 +115,7 @@ class SourceFile:
                 return drift
         return None if edit.added or len(around) > len(edit.removed) else previous
 
-    def _find_rows(self, rows: list[Row], previous: int) -> int | None:
+    def _find_rows(self, rows: list[DiffRow], previous: int) -> int | None:
         """Return the drift, nearest to the `previous` one, at which the text has these rows."""
         texts, start = [_comparable(row.text) for row in rows], rows[0].line - 1
 

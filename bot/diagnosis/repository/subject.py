@@ -9,7 +9,7 @@ from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
 
-class Subject(NamedTuple):
+class FailureInContext(NamedTuple):
     """A fatal finding, with its job, its step and the repository's files."""
 
     finding: Finding
@@ -26,10 +26,10 @@ class Subject(NamedTuple):
     survived: tuple[Finding, ...] = ()
     """The failures that did not fail the job."""
     peers: tuple[Finding, ...] = ()
-    """The step's other fatal findings, with their paths as the log gave them. See `about`."""
+    """The step's other fatal findings, with their paths as the log gave them. See `for_peer`."""
     line_in_head: LineInHead | None = None
 
-    def about(self, peer: Finding) -> "Subject":
+    def for_peer(self, peer: Finding) -> "FailureInContext":
         """Return the same context for another failure of the same step."""
         finding = with_repository_paths(peer, self.snapshot.tree, self.folder)
         return self._replace(finding=finding, stack=stack_of(finding, self.line_in_head), peers=())

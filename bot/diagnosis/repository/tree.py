@@ -83,7 +83,7 @@ class Tree:
             )
         return resolved
 
-    def may_be_a_subprojects(self, path: str, names: str) -> bool:
+    def may_belong_to_subproject(self, path: str, names: str) -> bool:
         """Whether a job or step is named after a subproject that has a file at this path too.
 
         The tool then probably ran in the subproject, and printed the path relative to it.

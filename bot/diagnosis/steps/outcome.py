@@ -41,7 +41,7 @@ ALWAYS_STEPS = 5
 """Few jobs have more steps than this under `if: always()`, apart from obvious cleanup."""
 
 
-class FailedStep(NamedTuple):
+class FailedLogStep(NamedTuple):
     step: Step
     api: JobStep | None = None
     first_line: int = 0
@@ -49,19 +49,19 @@ class FailedStep(NamedTuple):
 
     def line_within(self, number: int) -> int:
         """Convert a line number of the log to the number within the step that GitHub links to."""
-        return number - self.first_line + 1 - bisect_left(self.step.foreign, number)
+        return number - self.first_line + 1 - bisect_left(self.step.foreign_lines, number)
 
 
-class Outcome(NamedTuple):
+class LogOutcome(NamedTuple):
     verdict: Verdict
     """The verdict according to the log's structure alone."""
-    blamed: list[FailedStep]
+    blamed: list[FailedLogStep]
     """The steps that failed the job if it failed, the likeliest first."""
-    certain: bool
+    is_certain: bool
     """Whether the CI system reported the blamed steps as failed, so that they are no guess."""
     failed: list[Step]
     """Every step that says it failed, whether or not the job went on."""
-    gate: bool
+    is_gate: bool
     """Whether the job does nothing but fail when other jobs have failed."""
     rival: Step | None = None
     """A later step that failed, where the structure cannot tell which of the two was fatal."""
@@ -69,7 +69,7 @@ class Outcome(NamedTuple):
     """Whether the job went on working after the blamed step, which the API does not call fatal."""
 
     @property
-    def suspects(self) -> list[FailedStep]:
+    def suspects(self) -> list[FailedLogStep]:
         """The blamed steps, and then the rival in the first one's place."""
         if not self.rival:
             return self.blamed
@@ -89,7 +89,7 @@ def jobs_in(steps: Sequence[Step]) -> list[list[Step]]:
 
 def outcome_of(
     steps: Sequence[Step], job: Job | None, consequences: Consequences | None = None
-) -> Outcome:
+) -> LogOutcome:
     """Return the job's outcome. For a file with several jobs, combine the last failed ones."""
     jobs, consequences = jobs_in(steps), consequences or {}
     if len(jobs) == 1:
@@ -110,29 +110,31 @@ def outcome_of(
 
 
 def survived_steps(
-    steps: Sequence[Step], outcome: Outcome, fatal: Sequence[FailedStep]
-) -> list[FailedStep]:
+    steps: Sequence[Step], outcome: LogOutcome, fatal: Sequence[FailedLogStep]
+) -> list[FailedLogStep]:
     """Return the steps that failed before the `fatal` ones, or any steps if none was fatal."""
     if fatal:
         steps = [step for step in outcome.failed if step.first_line < fatal[0].step.first_line]
     lines_left = SURVIVED_LINES
-    chosen: list[FailedStep] = []
+    chosen: list[FailedLogStep] = []
     for step in sorted(steps, key=lambda step: (not step.failed, -step.first_line)):
         size = sum(piece.lines for piece in step.pieces)
-        is_wanted = not step.post and (not step.failed or len(chosen) < MAX_SURVIVED)
+        is_wanted = not step.is_post and (not step.failed or len(chosen) < MAX_SURVIVED)
         if is_wanted and (size <= lines_left or step is outcome.blamed[0].step):
-            chosen.append(FailedStep(step, None, step.first_line))
+            chosen.append(FailedLogStep(step, None, step.first_line))
             lines_left -= size
     return sorted(chosen, key=lambda survived: survived.first_line)
 
 
-def _outcome_of_job(steps: Sequence[Step], job: Job | None, consequences: Consequences) -> Outcome:
+def _outcome_of_job(
+    steps: Sequence[Step], job: Job | None, consequences: Consequences
+) -> LogOutcome:
     failed = [step for step in steps if step.failed]
     suspects = [step for step in failed if consequences.get(step.first_line) != "survived"]
     fatal, rival = _first_not_survived(steps, suspects) if suspects else (None, None)
     fatal_by_workflow = _fatal_by_workflow(suspects, fatal, consequences)
     # For steps that overlapped, the log or the API has already said which of them failed.
-    overlapping = [FailedStep(step, step.api, step.first_line) for step in steps if step.api]
+    overlapping = [FailedLogStep(step, step.api, step.first_line) for step in steps if step.api]
     blamed = [*overlapping, *(_blamed_by_api(steps, job) if job else ())]
     blamed.sort(key=lambda failure: failure.first_line)
     guessed = not blamed
@@ -141,17 +143,17 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None, consequences: Conseq
     elif fatal:
         named = next((api for api in job.steps if api.stopped), None) if job else None
         first, *others = fatal_by_workflow or [fatal]
-        blamed = [FailedStep(first, named, first.first_line)]
-        blamed += [FailedStep(step, None, step.first_line) for step in others]
+        blamed = [FailedLogStep(first, named, first.first_line)]
+        blamed += [FailedLogStep(step, None, step.first_line) for step in others]
         if fatal_by_workflow:
             rival = None
     if blamed and not overlapping and _relays_failure(blamed[0].step):
         # This step only relays the failure of an earlier step that had continue-on-error.
         earlier = [step for step in failed if step.first_line < blamed[0].step.first_line]
-        blamed = [FailedStep(step, None, step.first_line) for step in earlier[-1:]] or blamed
+        blamed = [FailedLogStep(step, None, step.first_line) for step in earlier[-1:]] or blamed
     certain = bool(blamed)
     blamed = blamed or [
-        FailedStep(step, None, step.first_line) for step in _last_working_step(steps)
+        FailedLogStep(step, None, step.first_line) for step in _last_working_step(steps)
     ]
     verdict = _final_verdict(steps)
     if overlapping or fatal_by_workflow:
@@ -160,7 +162,7 @@ def _outcome_of_job(steps: Sequence[Step], job: Job | None, consequences: Conseq
         verdict = "unknown" if _went_on(steps, suspects[-1]) else "failed"
     gate = certain and is_gate(steps, blamed[0].step)
     went_on = certain and guessed and verdict == "unknown"
-    return Outcome(verdict, blamed, certain, failed, gate, rival, went_on)
+    return LogOutcome(verdict, blamed, certain, failed, gate, rival, went_on)
 
 
 def _fatal_by_workflow(
@@ -216,7 +218,7 @@ def _last_working_step(steps: Sequence[Step]) -> list[Step]:
     """Return the last step that did real work. It is blamed when no step says that it failed."""
     if scripts := [step for step in steps if step.name in _GITLAB_SCRIPTS]:
         return scripts[-1:]
-    ordinary = [step for step in steps if not step.post] or list(steps)
+    ordinary = [step for step in steps if not step.is_post] or list(steps)
     start = len(ordinary) - 1
     while start > max(len(ordinary) - 8, 0) and purpose_of(ordinary[start]) == "aftermath":
         start -= 1
@@ -230,12 +232,12 @@ def _final_verdict(steps: Sequence[Step]) -> Verdict:
     return next(verdicts, "unknown")
 
 
-def _blamed_by_api(steps: Sequence[Step], job: Job) -> list[FailedStep]:
+def _blamed_by_api(steps: Sequence[Step], job: Job) -> list[FailedLogStep]:
     """Return the log's steps that match the API's stopped steps by their times.
 
     The API's times are whole seconds, so several of the log's steps can fit one of its own.
     """
-    blamed: list[FailedStep] = []
+    blamed: list[FailedLogStep] = []
     overlapping = [step for step in steps if step.api]
     overlap_end = max(
         (as_log_time(step.api.completed_at) for step in overlapping if step.api), default=""
@@ -276,5 +278,5 @@ def _blamed_by_api(steps: Sequence[Step], job: Job) -> list[FailedStep]:
         first_line = chosen.first_line
         if chosen.header:
             first_line = min(candidates[0].first_line, first_line)
-        blamed.append(FailedStep(chosen, api, first_line))
+        blamed.append(FailedLogStep(chosen, api, first_line))
     return blamed[:MAX_BLAMED]

@@ -40,7 +40,7 @@ class _ConcurrentStep:
         self.languages = _languages_in(self.step.command if self.step else "")
 
 
-def untangled(steps: list[Step], job: Job | None) -> list[Step]:
+def separate_overlapping_steps(steps: list[Step], job: Job | None) -> list[Step]:
     """Return the steps, with those that overlapped holding only their own lines.
 
     An overlapping step that failed the job has its `api` set.
@@ -62,7 +62,7 @@ def untangled(steps: list[Step], job: Job | None) -> list[Step]:
     if not end_time:
         last_control_line = max(control_lines, default=0)
         shared = [step for step in shared if step.first_line <= last_control_line]
-    printed_in = {row: step for step in shared if not step.post for row in step.timed_rows()}
+    printed_in = {row: step for step in shared if not step.is_post for row in step.timed_rows()}
     output = [
         row
         for row, step in printed_in.items()
@@ -83,7 +83,9 @@ def untangled(steps: list[Step], job: Job | None) -> list[Step]:
     apis = {member.step or member: member.api for member in members if member.failed_job}
     numbers = [row.number for row in printed_in]
     separated = [
-        steps[0].of_rows(rows, numbers, apis.get(owner)) for owner, rows in rows_of.items() if rows
+        steps[0].with_rows(rows, numbers, apis.get(owner))
+        for owner, rows in rows_of.items()
+        if rows
     ]
     untouched = [step for step in steps if step not in rows_of]
     return sorted([*untouched, *separated], key=lambda step: step.first_line)
@@ -155,7 +157,7 @@ def _concurrent_by_api(
     steps: list[Step], job: Job, results: dict[str, str]
 ) -> list[_ConcurrentStep]:
     """Return the steps that ran beside others and have a header, which a `wait` step has not."""
-    unmatched = [step for step in steps if step.header and not step.post]
+    unmatched = [step for step in steps if step.header and not step.is_post]
     # The API's times are whole seconds, so a step may have started up to a second later.
     ran = [
         (api, latest_start, as_log_time(api.completed_at))

@@ -69,7 +69,7 @@ def purpose_of(step: Step) -> Purpose:
     command = step.command[:READ_CHARS]
     if _certain_work_pattern().search(command):
         return "work"
-    if step.post or _aftermath_pattern().search(command) or _HOUSEKEEPING.match(command):
+    if step.is_post or _aftermath_pattern().search(command) or _HOUSEKEEPING.match(command):
         return "aftermath"
     return "work" if _likely_work_pattern().search(command) else "unclear"
 
@@ -90,7 +90,7 @@ def only_decides(step: Step) -> bool:
 
 def is_gate(steps: Sequence[Step], failed: Step) -> bool:
     """Whether the job does nothing but fail when other jobs did."""
-    ordinary = [step for step in steps[1:] if not step.post]
+    ordinary = [step for step in steps[1:] if not step.is_post]
     if len(ordinary) > GATE_STEPS or len(failed.output) > GATE_LINES:
         return False
     busy = [step for step in ordinary if not _ONLY_PRINTS.match(step.command)]

@@ -22,13 +22,13 @@ _KEYWORDS = _OPENERS | _CLOSERS | {"then", "elif", "else", "do", "!"}
 _CONDITIONS = frozenset(("if", "elif", "while", "until", "!"))
 
 
-class Call(NamedTuple):
+class ShellCall(NamedTuple):
     folder: str
     words: tuple[str, ...]
     """The words as they are written, with their quotes."""
-    after: str = "\n"
+    operator_before: str = "\n"
     """The operator before the call, such as `&&` or `|`. All calls in `|| { … }` have `||`."""
-    nested: bool = False
+    is_nested: bool = False
     """Whether the call is in a condition, a loop or a function, and so may not have run."""
     is_condition: bool = False
     """Whether an `if`, a loop or a `!` reads the call's exit status."""
@@ -49,7 +49,7 @@ def tokens_in(script: str) -> list[str]:
     return [match[0] for match in _TOKEN.finditer(script)]
 
 
-def calls_in(script: str) -> Iterator[Call]:
+def calls_in(script: str) -> Iterator[ShellCall]:
     """Yield every call in the script, except those that change the folder."""
     folder, operator, depth = "", "\n", 0
     in_fallback = False
@@ -72,7 +72,7 @@ def calls_in(script: str) -> Iterator[Call]:
             is_known = len(words) == 2 and words[1] != "-" and is_literal(words[1])
             folder = posixpath.join(folder, unquoted(words[1]) if is_known else UNKNOWN_FOLDER)
         elif words:
-            yield Call(
+            yield ShellCall(
                 folder, tuple(words), "||" if in_fallback else operator, depth > 0, is_condition
             )
         if separator == "(":

@@ -10,13 +10,13 @@ from bot.diagnosis.patterns import BytesPattern, Pattern, lazy_re
 from bot.diagnosis.read.cleaning import gh_names, text_lines, time_of_line
 from bot.diagnosis.read.dialects import ACTIONS, GITLAB, TRAVIS, Dialect
 from bot.diagnosis.read.reader import Log
-from bot.diagnosis.read.retention import KeptStep, Piece
+from bot.diagnosis.read.retention import KeptStep, LogPiece
 from bot.diagnosis.steps.job import NO_END_TIME, Job, JobStep, as_log_time
 
 Rows = Sequence[tuple[int, str]]
 
 HEADER_BYTES = 64 << 10
-RUN = "##[group]Run "
+RUN_PREFIX = "##[group]Run "
 _POST_TITLES = ("Post job cleanup.", "Cleaning up orphan processes")
 _ACTION = Pattern(r"^(?:[\w.-]+/[\w./-]+@\S+|\.{1,2}/\S*|docker://\S+)$")
 RUNNER_FAILURE = Pattern(
@@ -49,7 +49,9 @@ class TimedRow(NamedTuple):
 class Step:
     """One step of the log. A composite action's children are steps here too."""
 
-    def __init__(self, pieces: list[Piece], dialect: Dialect, lines: range, suspect: bool) -> None:
+    def __init__(
+        self, pieces: list[LogPiece], dialect: Dialect, lines: range, suspect: bool
+    ) -> None:
         self.first_line, self.last_line = lines.start, lines.stop - 1
         self.suspect = suspect
         self.pieces = pieces
@@ -58,7 +60,7 @@ class Step:
 
         Its number is 0 if only the log says that the step failed.
         """
-        self.foreign: Sequence[int] = ()
+        self.foreign_lines: Sequence[int] = ()
         """The numbers of the lines within this step's range that other steps wrote."""
         self._dialect = dialect
         self._top = self.pieces[0].data if self.pieces else b""
@@ -70,7 +72,7 @@ class Step:
         return self.title.startswith(_POST_TITLES[1])
 
     @property
-    def post(self) -> bool:
+    def is_post(self) -> bool:
         """Whether this is the runner's own cleanup, or an action's post step."""
         return self.title.startswith(_POST_TITLES)
 
@@ -82,25 +84,25 @@ class Step:
             return section[1] if section else None
         if self._gh_name:
             return self._gh_name
-        for prefix, shown in ((RUN, "Run "), ("$ ", ""), ("##[section]Starting: ", "")):
+        for prefix, shown in ((RUN_PREFIX, "Run "), ("$ ", ""), ("##[section]Starting: ", "")):
             if self.title.startswith(prefix) and (prefix != "$ " or self._dialect is TRAVIS):
                 return shown + self.title.removeprefix(prefix).strip()
-        return self.title.rstrip(".") if self.post else None
+        return self.title.rstrip(".") if self.is_post else None
 
     @cached_property
     def header(self) -> list[str]:
         """The echoed script or action, with its inputs and environment."""
-        if not self.title.startswith(RUN):
-            return [self.title] if self.post or self.title.startswith("$ ") else []
+        if not self.title.startswith(RUN_PREFIX):
+            return [self.title] if self.is_post or self.title.startswith("$ ") else []
         marker = self._top.find(b"##[endgroup]", 0, HEADER_BYTES)
         end = self._top.find(b"\n", marker) + 1 if marker > 0 else len(self._top)
-        return [text.rstrip() for _, text in text_lines([Piece(1, self._top[:end], 0)])]
+        return [text.rstrip() for _, text in text_lines([LogPiece(1, self._top[:end], 0)])]
 
     @cached_property
     def runs_script(self) -> bool:
         # For most steps nothing else is needed, so the raw bytes are searched before cleaning.
         marker = self._top.find(b"##[endgroup]", 0, HEADER_BYTES)
-        if marker > 0 and self.title.startswith(RUN) and _SHELL.search(self._top, 0, marker):
+        if marker > 0 and self.title.startswith(RUN_PREFIX) and _SHELL.search(self._top, 0, marker):
             return True
         return any(text.startswith("shell: ") for text in self.header)
 
@@ -108,18 +110,18 @@ class Step:
     def command(self) -> str:
         """The script, or the action's name, without comments, inputs or environment."""
         if not self.runs_script:
-            return self.title.removeprefix(RUN).removeprefix("$ ") if self.header else ""
+            return self.title.removeprefix(RUN_PREFIX).removeprefix("$ ") if self.header else ""
         end = next(index for index, text in enumerate(self.header) if text.startswith("shell: "))
         return "\n".join(text for text in self.header[1:end] if not text.lstrip().startswith("#"))
 
     @property
-    def genuine(self) -> bool:
+    def is_genuine(self) -> bool:
         """Whether this is a real step, and not a job's output that looks like the start of one."""
-        if self._dialect is not ACTIONS or self.post:
+        if self._dialect is not ACTIONS or self.is_post:
             return True
-        if not self.title.startswith(RUN):
+        if not self.title.startswith(RUN_PREFIX):
             return self.title.startswith("##[section]")
-        name = self.title.removeprefix(RUN).strip()
+        name = self.title.removeprefix(RUN_PREFIX).strip()
         action = "/" in name and _ACTION.match(name)
         return bool(action) or self.runs_script or "with:" in self.header[1:2]
 
@@ -167,7 +169,7 @@ class Step:
     @property
     def skipped_lines(self) -> int:
         """How many lines were searched for errors, but not kept."""
-        return self.last_line - self.first_line + 1 - len(self.rows) - len(self.foreign)
+        return self.last_line - self.first_line + 1 - len(self.rows) - len(self.foreign_lines)
 
     def raw_lines(self) -> dict[int, bytes]:
         """Return the kept lines by their numbers, as raw bytes."""
@@ -180,7 +182,7 @@ class Step:
             time = time_of_line(data[number]) or time
             yield TimedRow(number, text, time, data[number] + b"\n")
 
-    def of_rows(
+    def with_rows(
         self, rows: list[TimedRow], among: Sequence[int] = (), api: JobStep | None = None
     ) -> "Step":
         """Return a step of the same log that consists of `rows`.
@@ -191,11 +193,11 @@ class Step:
         for _, run in groupby(enumerate(rows), lambda pair: pair[1].number - pair[0]):
             consecutive = [row for _, row in run]
             data = b"".join(row.data for row in consecutive)
-            pieces.append(Piece(consecutive[0].number, data, len(consecutive)))
+            pieces.append(LogPiece(consecutive[0].number, data, len(consecutive)))
         lines = range(rows[0].number, rows[-1].number + 1)
         step = Step(pieces, self._dialect, lines, any(b"##[error]" in row.data for row in rows))
         between = among[bisect_left(among, lines.start) : bisect_left(among, lines.stop)]
-        step.api, step.foreign = api, sorted(set(between) - {row.number for row in rows})
+        step.api, step.foreign_lines = api, sorted(set(between) - {row.number for row in rows})
         return step
 
     def absorb(self, following: "Step") -> None:
@@ -230,7 +232,7 @@ def steps_of(log: Log, job: Job | None = None) -> list[Step]:
         for kept in log.steps
     ]
     for step, following in pairwise([*parts, parts[-1]]):
-        if steps and not step.genuine and not _start_together(step, following):
+        if steps and not step.is_genuine and not _start_together(step, following):
             steps[-1].absorb(step)
             grown.add(steps[-1])
         else:
@@ -238,7 +240,7 @@ def steps_of(log: Log, job: Job | None = None) -> list[Step]:
     for step in grown:
         whole = KeptStep(step.first_line, log.steps[0].searches)
         for piece in step.pieces:
-            whole.take(piece)
+            whole.add_piece(piece)
         step.pieces = whole.pieces()
     suspect_starts = [step.started for step in steps if step.suspect]
     stopped = [api for api in job.steps if api.stopped] if job else []
@@ -288,8 +290,8 @@ def _split_off_headless(step: Step, starts: list[str]) -> list[Step]:
         if cuts.isdisjoint(near_start):
             cuts.add(max(after_closings, default=bisect_left([row.time for row in rows], start)))
     edges = pairwise(sorted({0, *cuts, len(rows)}))
-    return [step.of_rows(rows[start:end]) for start, end in edges]
+    return [step.with_rows(rows[start:end]) for start, end in edges]
 
 
 def _text_of(line: bytes) -> str:
-    return next(text_lines([Piece(1, line, 1)]), (0, ""))[1].rstrip()
+    return next(text_lines([LogPiece(1, line, 1)]), (0, ""))[1].rstrip()

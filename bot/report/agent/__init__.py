@@ -17,7 +17,7 @@ def render_agent(report: Report) -> str:
     Tests are listed by their full ids, which can be run. If that would leave some of them out, they
     are grouped by file instead.
     """
-    unlisted_failures = report.failures - sum(1 for _ in report.entries())
+    unlisted_failures = report.failure_count - sum(1 for _ in report.entries())
     text, left_out = fit_items(AgentContents(report, by_file=False).items(), unlisted_failures)
     if left_out["test"]:
         text, _ = fit_items(AgentContents(report, by_file=True).items(), unlisted_failures)

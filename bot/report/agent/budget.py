@@ -41,9 +41,9 @@ class TextItem(NamedTuple):
     text: str
     noun: str = ""
     """What the last line calls the item if it is left out, such as `test`."""
-    number: int = 1
+    amount: int = 1
     """How many of `noun` the item holds."""
-    under: "TextItem | None" = None
+    parent: "TextItem | None" = None
     """The item that this one belongs to, and without which it is not shown."""
     line: tuple[str, int] | None = None
     """The job and the number of the log line that it quotes. Each line is shown only once."""
@@ -67,7 +67,7 @@ def fit_items(items: Iterable[TextItem], unlisted_failures: int) -> tuple[str, C
         if duplicate:
             # A log line belongs with its failure, so it replaces the copy in the step's end.
             cost -= len(duplicate.text) + 1
-        if cost <= room and (item.under is None or id(item.under) in taken):
+        if cost <= room and (item.parent is None or id(item.parent) in taken):
             room -= cost
             if duplicate:
                 taken.pop(id(duplicate), None)
@@ -75,8 +75,8 @@ def fit_items(items: Iterable[TextItem], unlisted_failures: int) -> tuple[str, C
             if item.line:
                 taken_by_line[item.line] = item
         elif item.noun and not duplicate:
-            left_out[item.noun] += item.number
-    parents = {id(item.under) for item in taken.values()}
+            left_out[item.noun] += item.amount
+    parents = {id(item.parent) for item in taken.values()}
     shown = (item for item in items if id(item) in taken)
     lines = [item.text for item in shown if not item.is_caption or id(item) in parents]
     if counts := [_counted(number, noun) for noun, number in left_out.items() if number]:

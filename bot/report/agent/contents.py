@@ -16,11 +16,11 @@ from bot.report.agent.quoting import (
 )
 from bot.report.text import cut, listed
 from bot.report.view import (
-    Entry,
     Excerpt,
     JobView,
     QuotedLine,
     Report,
+    ReportEntry,
     ReportSection,
     StepView,
     join_phrase,
@@ -60,7 +60,7 @@ class AgentContents:
             *(PREAMBLE, ""),
             *fact("log" if report.verdict else "commit", report.subject.text),
             *fact("result", report.heading or join_phrase(report.progress)),
-            *fact("base", "; ".join(map(join_phrase, report.standing))),
+            *fact("base", "; ".join(map(join_phrase, report.status_tags))),
         ]
         yield TextItem(Tier.OPENING, 0, "\n".join(opening))
         for note in filter(None, (report.withheld, *report.notes, *report.counts)):
@@ -94,18 +94,20 @@ class AgentContents:
                 yield step_item
             for index, line in enumerate(script[SCRIPT_LINES:]):
                 text = quoted("command", line)
-                yield TextItem(Tier.CORES, index, text, "script line", under=step_item)
+                yield TextItem(Tier.CORES, index, text, "script line", parent=step_item)
             if step.exit_code is not None:
                 yield TextItem(Tier.LEAD, turn - 0.5, f"exit code {step.exit_code}", "detail")
 
-    def _failure(self, entry: Entry, section: ReportSection, number: int) -> Iterator[TextItem]:
+    def _failure(
+        self, entry: ReportEntry, section: ReportSection, number: int
+    ) -> Iterator[TextItem]:
         is_row = any(entry is row for row in section.rows)
         is_first = entry is section.entries[0]
         turn = entry.rank + (len(self._report.sections) if is_row else 0)
         is_leading = turn < LEADING_FAILURES
-        about = [confidence_label(entry.confidence) if entry.message else entry.instead]
-        if entry.affected.number:
-            about.append(entry.affected.number)
+        about = [confidence_label(entry.confidence) if entry.message else entry.title_override]
+        if entry.affected.count_label:
+            about.append(entry.affected.count_label)
         shows_hunk = entry.change and is_leading and not is_row
         jobs = entry.jobs
         if is_first and not jobs:
@@ -135,11 +137,11 @@ class AgentContents:
         # Rows that are tied to the same change would each repeat its hunk.
         details = _details(entry._replace(change=None) if is_row else entry, section, is_first)
         for noun, text in details:
-            yield TextItem(Tier.LEAD if is_leading else Tier.CORES, turn, text, noun, under=title)
+            yield TextItem(Tier.LEAD if is_leading else Tier.CORES, turn, text, noun, parent=title)
         if entry.patch:
             is_short = len(entry.patch) < MAX_CHARACTERS // 3
             tier = Tier.LEAD_CORE if is_leading and is_short else Tier.PATCHES
-            yield TextItem(tier, turn, _patch(entry), "patch", under=title)
+            yield TextItem(tier, turn, _patch(entry), "patch", parent=title)
         tiers = (Tier.LEAD_CORE, Tier.LEAD_EXCERPT) if is_leading else (Tier.CORES, Tier.EXCERPTS)
         yield from _excerpt(entry.excerpt, tiers, turn, title, entry.job)
 
@@ -211,9 +213,11 @@ def _in_log_order(lines: Iterable[QuotedLine]) -> list[tuple[int, QuotedLine]]:
     return sorted(enumerate(lines), key=lambda pair: pair[1].number or 0)
 
 
-def _details(entry: Entry, section: ReportSection, is_first: bool) -> Iterator[tuple[str, str]]:
+def _details(
+    entry: ReportEntry, section: ReportSection, is_first: bool
+) -> Iterator[tuple[str, str]]:
     """Yield an entry's details, each as the noun that counts it if it is left out, and its text."""
-    tags = (*section.standing, *entry.standing) if is_first else entry.standing
+    tags = (*section.status_tags, *entry.status_tags) if is_first else entry.status_tags
     step = entry.step
     facts = [
         *fact("seen", "; ".join(join_phrase(tag) for tag in tags if tag[0].text != PROBABLE_CAUSE)),
@@ -237,7 +241,7 @@ def _details(entry: Entry, section: ReportSection, is_first: bool) -> Iterator[t
         yield "hunk", "\n".join([sentence, *(f"| {cut(row, WIDTH)}" for row in change.hunk)])
 
 
-def _patch(entry: Entry) -> str:
+def _patch(entry: ReportEntry) -> str:
     intro = f"patch, for {entry.apply_command} once each line's first two characters are gone:"
     return "\n".join([intro, *(f"| {line}" for line in entry.patch.split("\n")[:-1])])
 
@@ -257,7 +261,7 @@ def _excerpt(
 def _log_line(line: QuotedLine, tier: Tier, turn: int, parent: TextItem, job_name: str) -> TextItem:
     key = (job_name, line.number) if line.number else None
     return TextItem(
-        tier, turn + 0.5, numbered(line), "log line" if key else "", under=parent, line=key
+        tier, turn + 0.5, numbered(line), "log line" if key else "", parent=parent, line=key
     )
 
 

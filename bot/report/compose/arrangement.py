@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Finding, ToolCount, Totals
 from bot.diagnosis.signs import signs
-from bot.report.grouping import Cause, JobSighting, predecessors
-from bot.report.matrix import family
+from bot.report.grouping import CommitCause, JobSighting, predecessors
+from bot.report.matrix import without_matrix_values
 from bot.report.text import counted, printable
 
 TESTS, FORMAT, DIFF = "tests", "a format check", "a diff check"
@@ -17,34 +17,36 @@ class SectionPlan(NamedTuple):
 
     activity: str
     """What failed: `tests`, or words such as `a lint check`. It is empty if that is not known."""
-    causes: list[Cause]
-    rows: list[Cause]
+    causes: list[CommitCause]
+    rows: list[CommitCause]
     """The last failed tests, if they add no new error and no new change to those of `causes`."""
-    counted: list[Cause]
+    counted_causes: list[CommitCause]
     """The causes that the title counts. If other failures split a tool's causes into several
     sections, the first section counts all of them, and the later ones count none."""
 
     @property
-    def everything(self) -> list[Cause]:
+    def all_causes(self) -> list[CommitCause]:
         return self.causes + self.rows
 
     @property
     def jobs(self) -> list[JobSighting]:
-        return jobs_in(self.everything)
+        return jobs_in(self.all_causes)
 
     def title(self, tool: str) -> str:
         """Return a title such as `pytest: 40 failed, 257 passed`."""
-        if not self.counted:
+        if not self.counted_causes:
             return ""
-        findings = [cause.findings[0] for cause in self.counted if cause.findings]
+        findings = [cause.findings[0] for cause in self.counted_causes if cause.findings]
         if self.activity == TESTS:
             one_runner = len({finding.tool for finding in findings} - {None}) == 1
             return f"{tool if tool and one_runner else 'Tests'}: {self._test_count()}"
         if not self.activity or not tool:
             return ""
         if self.activity in (FORMAT, DIFF):
-            files = {place.path for cause in self.counted for place in cause.places}
-            lists_every_place = all(cause.count <= len(cause.places) for cause in self.counted)
+            files = {place.path for cause in self.counted_causes for place in cause.places}
+            lists_every_place = all(
+                cause.count <= len(cause.places) for cause in self.counted_causes
+            )
             if tool == "diff":
                 tool = "Formatting" if self.activity == FORMAT else "Differences"
             return f"{tool}: {counted(len(files), 'file')}" if files and lists_every_place else tool
@@ -52,11 +54,11 @@ class SectionPlan(NamedTuple):
 
     def _error_count(self) -> str:
         """Count the errors in words. Jobs may or may not share errors, so it can be a minimum."""
-        jobs = jobs_in(self.counted)
-        listed = sum(cause.count for cause in self.counted)
+        jobs = jobs_in(self.counted_causes)
+        listed = sum(cause.count for cause in self.counted_causes)
         counts = {_tool_count_of(sighting) for sighting in jobs}
         known = [count for count in counts if count and (count.errors or count.lesser)]
-        jobs_agree = all(len(jobs_in([cause])) == len(jobs) for cause in self.counted)
+        jobs_agree = all(len(jobs_in([cause])) == len(jobs) for cause in self.counted_causes)
         if jobs_agree and len(known) == len(counts) == 1:
             return _problem_words(known[0])
         if any(count.lesser for count in known):
@@ -68,26 +70,26 @@ class SectionPlan(NamedTuple):
         return errors
 
     def _test_count(self) -> str:
-        distinct_totals = {_totals(sighting) for sighting in jobs_in(self.counted)}
+        distinct_totals = {_totals(sighting) for sighting in jobs_in(self.counted_causes)}
         if len(distinct_totals) == 1 and (totals := next(iter(distinct_totals))):
-            if len(_test_failures_by_job(self.counted)) > 1:
+            if len(_test_failures_by_job(self.counted_causes)) > 1:
                 return f"{totals_words(totals)} in each job"
             return totals_words(totals)
-        number, is_exact = count_failed_tests(self.counted)
+        number, is_exact = count_failed_tests(self.counted_causes)
         return f"{number:,} failed" if is_exact else f"at least {number:,} failed"
 
 
-def arrange(causes: Sequence[Cause]) -> list[SectionPlan]:
+def arrange(causes: Sequence[CommitCause]) -> list[SectionPlan]:
     """Sort causes, which are given in reading order, into sections.
 
     Each job's causes stay in order. So a cause opens a new section if joining its tool's latest
     one would put it above one of its predecessors.
     """
     before = predecessors(causes)
-    groups: list[list[Cause]] = []
+    groups: list[list[CommitCause]] = []
     group_of: dict[int, int] = {}
     latest_group: dict[tuple[object, ...], int] = {}
-    causes_by_key: dict[tuple[object, ...], list[Cause]] = {}
+    causes_by_key: dict[tuple[object, ...], list[CommitCause]] = {}
     for cause in causes:
         key = _section_key(cause)
         earliest = max((group_of.get(id(earlier), 0) for earlier in before[id(cause)]), default=0)
@@ -100,11 +102,11 @@ def arrange(causes: Sequence[Cause]) -> list[SectionPlan]:
     return [_plan_section(group, causes_by_key.pop(_section_key(group[0]), [])) for group in groups]
 
 
-def _section_key(cause: Cause) -> tuple[object, ...]:
+def _section_key(cause: CommitCause) -> tuple[object, ...]:
     sighting, activity = cause.first, _activity(cause)
-    if not cause.clear:
+    if not cause.is_clear:
         return (id(cause),)
-    job = sighting.job and family(printable(sighting.job.name))
+    job = sighting.job and without_matrix_values(printable(sighting.job.name))
     if activity in ("", TESTS):
         return sighting.run.workflow, job, activity, None
     tool = cause.findings[0].tool
@@ -114,12 +116,12 @@ def _section_key(cause: Cause) -> tuple[object, ...]:
     return sighting.run.workflow, job, activity, tool
 
 
-def jobs_in(causes: Iterable[Cause]) -> list[JobSighting]:
+def jobs_in(causes: Iterable[CommitCause]) -> list[JobSighting]:
     """Return one sighting for each job, and for each run that failed without a failed job."""
     jobs: dict[int, JobSighting] = {}
     for cause in causes:
         for sighting in cause.sightings:
-            jobs.setdefault(sighting.key, sighting)
+            jobs.setdefault(sighting.job_key, sighting)
     return list(jobs.values())
 
 
@@ -150,7 +152,7 @@ def _tool_count_of(sighting: JobSighting) -> ToolCount | None:
     return next((count for count in counts if count.tool == tool), None)
 
 
-def count_failed_tests(causes: Sequence[Cause]) -> tuple[int, bool]:
+def count_failed_tests(causes: Sequence[CommitCause]) -> tuple[int, bool]:
     """Return how many tests fail, and whether that is exact. Jobs may or may not share tests."""
     outcomes = _test_failures_by_job(causes)
     highest = max(outcome.failed for outcome in outcomes)
@@ -170,12 +172,12 @@ class _JobTestFailures(NamedTuple):
     names: frozenset[str]
 
 
-def _test_failures_by_job(causes: Iterable[Cause]) -> set[_JobTestFailures]:
+def _test_failures_by_job(causes: Iterable[CommitCause]) -> set[_JobTestFailures]:
     """Return the failed tests of each job. Jobs that failed in the same way give one value."""
     by_job: dict[int, list[JobSighting]] = {}
     for cause in causes:
         for sighting in cause.sightings:
-            by_job.setdefault(sighting.key, []).append(sighting)
+            by_job.setdefault(sighting.job_key, []).append(sighting)
     outcomes = set()
     for sightings in by_job.values():
         findings = [sighting.finding for sighting in sightings if sighting.finding]
@@ -204,9 +206,9 @@ def _totals(sighting: JobSighting) -> Totals | None:
     return totals if totals and totals.failed else None
 
 
-def _activity(cause: Cause) -> str:
+def _activity(cause: CommitCause) -> str:
     finding = cause.first.finding
-    if finding is None or not cause.clear or not finding.headline:
+    if finding is None or not cause.is_clear or not finding.headline:
         return ""
     if finding.test or (finding.kind == "test" and _totals(cause.first)):
         return TESTS
@@ -221,7 +223,7 @@ def _activity(cause: Cause) -> str:
     return DIFF if finding.tool == "diff" else "a lint check"
 
 
-def _plan_section(causes: list[Cause], counted_causes: list[Cause]) -> SectionPlan:
+def _plan_section(causes: list[CommitCause], counted_causes: list[CommitCause]) -> SectionPlan:
     """Split a section's causes into entries and, after the last that adds something, table rows.
 
     A failure that a model has explained is never a row.
@@ -231,7 +233,7 @@ def _plan_section(causes: list[Cause], counted_causes: list[Cause]) -> SectionPl
     entry_count = 0
     for number, cause in enumerate(causes, 1):
         keys = _similarity_keys(cause) if activity == TESTS else set()
-        adds_nothing = (cause.assertion and _change_key(cause) in shown) or keys & shown
+        adds_nothing = (cause.is_assertion and _change_key(cause) in shown) or keys & shown
         if cause.explanation or not adds_nothing:
             entry_count = number
             # With None in the set, a later assertion that is tied to no change adds nothing.
@@ -239,7 +241,7 @@ def _plan_section(causes: list[Cause], counted_causes: list[Cause]) -> SectionPl
     return SectionPlan(activity, causes[:entry_count], causes[entry_count:], counted_causes)
 
 
-def _similarity_keys(cause: Cause) -> set[object]:
+def _similarity_keys(cause: CommitCause) -> set[object]:
     """Return keys of which two causes share at least one if their errors are similar.
 
     Errors are similar if they have the same message, or the same type and line. Their change,
@@ -254,7 +256,7 @@ def _similarity_keys(cause: Cause) -> set[object]:
     return keys
 
 
-def count_new_tests(causes: Sequence[Cause]) -> int:
+def count_new_tests(causes: Sequence[CommitCause]) -> int:
     """Return how many tests fail if all are known to be new in the pull request, and else 0."""
     if not causes or not all(cause.is_new_test for cause in causes):
         return 0
@@ -262,7 +264,7 @@ def count_new_tests(causes: Sequence[Cause]) -> int:
     return number if exact and number <= sum(cause.count for cause in causes) else 0
 
 
-def _change_key(cause: Cause) -> object:
+def _change_key(cause: CommitCause) -> object:
     """Return a key that is equal for causes that are tied to the same change."""
     if cause.is_new_test:
         return "new-test"

@@ -12,7 +12,7 @@ from bot.report.compose.arrangement import (
 )
 from bot.report.compose.marks import marks_of
 from bot.report.compose.sections import SectionBuilder
-from bot.report.grouping import Cause, failing, group_causes, is_gate
+from bot.report.grouping import CommitCause, failing_runs, group_causes, is_gate
 from bot.report.matrix import compact_job_names
 from bot.report.scrubbing import Scrubber
 from bot.report.state import CommitState, RunState, RunStatus
@@ -30,7 +30,7 @@ RUNNING_WIDTH = 60
 def build_report(head: CommitState) -> Report:
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
-    if head.is_snapshot and (red := failing(head.runs)):
+    if head.is_snapshot and (red := failing_runs(head.runs)):
         head = replace(head, runs=tuple(replace(run, status="failed") for run in red))
     report = _failure_report(head, scrub, withheld)
     if report.sections:
@@ -67,24 +67,24 @@ def _failure_report(head: CommitState, scrub: Scrubber, withheld: str) -> Report
     builder = SectionBuilder(head, causes, scrub, withheld=bool(withheld), of_commit=True)
     # Of the tags that all causes share, only "passed on the base" goes into the heading.
     heading_tags = {
-        key: tag for key, tag in builder.shared(causes).items() if key.startswith("passes_")
+        key: tag for key, tag in builder.shared_tags(causes).items() if key.startswith("passes_")
     }
-    lead_jobs = jobs_in(Cause((plan.causes[0].first,)) for plan in builder.parts)
+    lead_jobs = jobs_in(CommitCause((plan.causes[0].first,)) for plan in builder.plans)
     return report._replace(
-        heading=_heading(head, builder.parts),
-        standing=tuple(heading_tags.values()),
+        heading=_heading(head, builder.plans),
+        status_tags=tuple(heading_tags.values()),
         sections=builder.build(heading_tags),
-        failures=len(causes),
-        jobs=tuple(map(builder.job, lead_jobs[:MAX_JOBS])),
+        failure_count=len(causes),
+        jobs=tuple(map(builder.job_view, lead_jobs[:MAX_JOBS])),
         marks=marks_of(causes, builder.names, scrub),
     )
 
 
 def _heading(head: CommitState, plans: Sequence[SectionPlan]) -> str:
     """Return a heading such as `40 tests and a format check fail`."""
-    causes = [cause for plan in plans for cause in plan.everything]
+    causes = [cause for plan in plans for cause in plan.all_causes]
     jobs = jobs_in(causes)
-    total = len(jobs) + sum(run.unanalysed for run in failing(head.runs))
+    total = len(jobs) + sum(run.unanalysed for run in failing_runs(head.runs))
     named = [plan for plan in plans if plan.activity]
     if not named:
         jobless_runs = sum(sighting.job is None for sighting in jobs)
@@ -102,7 +102,7 @@ def _heading(head: CommitState, plans: Sequence[SectionPlan]) -> str:
         subjects.append(subject)
         if number > 1:
             is_plural = True
-    if others := total - len(jobs_in(cause for plan in named for cause in plan.everything)):
+    if others := total - len(jobs_in(cause for plan in named for cause in plan.all_causes)):
         subjects.append(counted(others, "other job"))
     verb = "fail" if is_plural or len(subjects) > 1 else "fails"
     where = f" in {total:,} jobs" if total > 1 and len(subjects) == 1 else ""
@@ -113,7 +113,7 @@ def _activity_subject(plans: Sequence[SectionPlan]) -> tuple[str, int]:
     """Name and count what fails in sections of one activity, as in `2 lint checks`."""
     activity = plans[0].activity
     if activity == TESTS:
-        causes = [cause for plan in plans for cause in plan.everything]
+        causes = [cause for plan in plans for cause in plan.all_causes]
         number, is_exact = count_failed_tests(causes)
         tests = counted(number, "new test" if count_new_tests(causes) else "test")
         return (tests if is_exact else f"at least {tests}"), number
@@ -123,22 +123,22 @@ def _activity_subject(plans: Sequence[SectionPlan]) -> tuple[str, int]:
     return activity, 1
 
 
-def _causes_behind(causes: Sequence[Cause], total: int, failed: str) -> str:
+def _causes_behind(causes: Sequence[CommitCause], total: int, failed: str) -> str:
     """Return a heading such as `2 causes behind 7 failed jobs`."""
     findings = [finding for cause in causes for finding in cause.findings]
     if findings and not any(found.headline or found.excerpt for found in findings):
         return failed
-    if not (clear := [cause for cause in causes if cause.clear]):
+    if not (clear := [cause for cause in causes if cause.is_clear]):
         return f"{NO_CLEAR_CAUSE} for {failed}"
     jobs_with_cause = len(jobs_in(clear))
     share = f"{jobs_with_cause:,} of " if jobs_with_cause < total else ""
     return f"{counted(len(clear), 'cause')} behind {share}{failed}"
 
 
-def _counts(head: CommitState, causes: Sequence[Cause], scrub: Scrubber) -> tuple[str, ...]:
+def _counts(head: CommitState, causes: Sequence[CommitCause], scrub: Scrubber) -> tuple[str, ...]:
     """Count, in words, the jobs and runs that get no entry."""
-    red, pending = failing(head.runs), _runs_with_status(head, "pending")
-    shown = {sighting.key for sighting in jobs_in(causes)}
+    red, pending = failing_runs(head.runs), _runs_with_status(head, "pending")
+    shown = {sighting.job_key for sighting in jobs_in(causes)}
     gates = sum(is_gate(job) and id(job) not in shown for run in red for job in run.jobs)
     checks = "checks" if gates == 1 else "check"
     counts = (
@@ -158,7 +158,7 @@ def _counts(head: CommitState, causes: Sequence[Cause], scrub: Scrubber) -> tupl
 
 def _limit_notes(head: CommitState) -> list[str]:
     """Return a sentence for each limit that kept something out of the report."""
-    red = failing(head.runs)
+    red = failing_runs(head.runs)
     notes = []
     if unanalysed := sum(run.unanalysed for run in red):
         notes.append(f"Not analysed: {counted(unanalysed, 'failed job')} past the limit.")
@@ -181,7 +181,7 @@ def _earlier_state(head: CommitState) -> CommitState | None:
     if head.earlier is None:
         return None
     passed = {run.workflow for run in _runs_with_status(head, "passed")}
-    red = (run for run in failing(head.earlier.runs) if run.workflow not in passed)
+    red = (run for run in failing_runs(head.earlier.runs) if run.workflow not in passed)
     if not (runs := tuple(replace(run, status="failed") for run in red)):
         return None
     return CommitState(sha=head.earlier.sha, repository_url=head.repository_url, runs=runs)

@@ -4,22 +4,27 @@ from collections.abc import Iterable, Sequence
 
 from bot.diagnosis.describe.masking import masked_like
 from bot.diagnosis.model import ExcerptLine, Finding, Location, StackFrame
-from bot.diagnosis.repository.changes.hunks import MAX_LINE_CHARS, is_remark, narrowed, shortened
+from bot.diagnosis.repository.changes.hunks import (
+    MAX_LINE_CHARS,
+    is_gap_marker,
+    narrow_hunk,
+    shorten_hunk,
+)
 from bot.report.compose.arrangement import is_formatting
 from bot.report.compose.changes import ChangeSentences, needs_hunk
 from bot.report.compose.names import Namer
 from bot.report.compose.patches import offered_patch
-from bot.report.grouping import Cause, JobSighting, is_gate, is_unclear
+from bot.report.grouping import CommitCause, JobSighting, is_gate, is_unclear
 from bot.report.scrubbing import Scrubber
-from bot.report.state import UNREAD, Evidence, Explanation
+from bot.report.state import UNREAD_MESSAGES, Evidence, Explanation
 from bot.report.text import cut
 from bot.report.view import (
     ChangeView,
-    Entry,
     Excerpt,
     ModelReading,
     Phrase,
     QuotedLine,
+    ReportEntry,
     StepLabel,
     TextPiece,
 )
@@ -41,40 +46,40 @@ class EntryBuilder:
         self._scrub, self._names, self._withheld = scrub, names, withheld
         self._sentences = ChangeSentences(scrub, names)
 
-    def of(self, cause: Cause, *, detailed: bool = True) -> Entry:
+    def build(self, cause: CommitCause, *, detailed: bool = True) -> ReportEntry:
         """Build a cause's entry. An unclear cause gets the end of the step, and no message."""
         sighting, finding = cause.first, cause.first.finding
-        entry = Entry(
-            instead=_fallback_title(sighting),
+        entry = ReportEntry(
+            title_override=_fallback_title(sighting),
             log=_log_link(sighting),
             remarks=self._remarks(sighting),
         )
         if finding is None or not _has_text(finding):
             return entry
-        if cause.clear:
-            entry = self.claim(cause)._replace(remarks=entry.remarks)
+        if cause.is_clear:
+            entry = self.from_finding(cause)._replace(remarks=entry.remarks)
         else:
             # A hint that was checked against the script can say why the log has only an exit code.
             hint = finding.hint if finding.exit_code_only and finding.hint_checked else None
             entry = entry._replace(change=self._change(cause), hint=self._scrub.line(hint or ""))
         if not detailed:
             return entry
-        patch = offered_patch(finding, self._scrub) if cause.clear else ""
+        patch = offered_patch(finding, self._scrub) if cause.is_clear else ""
         return entry._replace(
-            excerpt=self.excerpt(finding, to_the_end=not cause.clear),
+            excerpt=self.excerpt(finding, to_the_end=not cause.is_clear),
             patch=patch,
             is_patch_printed=bool(patch) and not finding.patch_made,
             reading=self._reading(cause.explanation) if cause.explanation else None,
             step=self.step(cause.findings),
         )
 
-    def claim(self, cause: Cause) -> Entry:
+    def from_finding(self, cause: CommitCause) -> ReportEntry:
         """Build an entry from what the finding says, even if it is too weak to be the cause."""
         finding, scrub = cause.findings[0], self._scrub
         place = self._names.place(finding.location) if finding.location else None
-        return Entry(
+        return ReportEntry(
             message=scrub.line(finding.message).strip() or "…",
-            instead=_title_for_diff(finding),
+            title_override=_title_for_diff(finding),
             place=place,
             places=tuple(self._names.place(location).text for location in cause.places[:MAX_FILES]),
             frames=tuple(map(self._frame_label, finding.frames)),
@@ -122,7 +127,7 @@ class EntryBuilder:
             self._scrub.name(name), self._names.in_head(definition) if definition else None
         )
 
-    def standing(self, cause: Cause, job_count: int = 0) -> dict[str, Phrase]:
+    def status_tags(self, cause: CommitCause, job_count: int = 0) -> dict[str, Phrase]:
         """Return the cause's status tags, such as `also fails on main` or `running again`.
 
         Two causes have the same key for a tag that holds for both. `job_count` is how many jobs
@@ -180,26 +185,26 @@ class EntryBuilder:
             case "flaky_before":
                 return (TextPiece("flaky before", evidence.url),)
 
-    def _change(self, cause: Cause, beside: TextPiece | None = None) -> ChangeView | None:
+    def _change(self, cause: CommitCause, beside: TextPiece | None = None) -> ChangeView | None:
         if (change := cause.change) is None:
             return None
-        rows = masked_like(cause.findings, shortened(change.hunk) if needs_hunk(change) else ())
+        rows = masked_like(cause.findings, shorten_hunk(change.hunk) if needs_hunk(change) else ())
         # Lines are scrubbed without their diff signs, which the redact patterns do not expect.
         texts = self._scrub.lines([_without_sign(row) for row in rows])
         hunk = [_sign_of(row) + text for row, text in zip(rows, texts, strict=False)]
         return ChangeView(
             self._names.in_head(Location(change.path, change.line)),
             self._sentences.of_change(change, tests=cause.count, beside=beside),
-            narrowed(hunk, MAX_LINE_CHARS),
+            narrow_hunk(hunk, MAX_LINE_CHARS),
             is_new_test=cause.is_new_test,
         )
 
-    def _leads(self, cause: Cause) -> Phrase:
+    def _leads(self, cause: CommitCause) -> Phrase:
         tests = len(cause.tests)
         subject = {0: "The failure reaches", 1: "The test reaches"}.get(tests, "The tests reach")
         return self._sentences.of_leads(cause.leads, subject)
 
-    def _upgrades(self, cause: Cause) -> tuple[Phrase, ...]:
+    def _upgrades(self, cause: CommitCause) -> tuple[Phrase, ...]:
         def short(text: str, *, code: bool = False) -> TextPiece:
             return TextPiece(cut(self._scrub.line(text), VERSION_WIDTH), code=code)
 
@@ -227,7 +232,7 @@ class EntryBuilder:
         notes = list(sighting.diagnosis.notes) if sighting.diagnosis and not sighting.rank else []
         if sighting.job and sighting.job.unread and sighting.finding:
             notes.append(
-                f"{UNREAD[sighting.job.unread]}, so this comes from the job's annotations."
+                f"{UNREAD_MESSAGES[sighting.job.unread]}, so this comes from the job's annotations."
             )
         if sighting.finding and not _has_text(sighting.finding) and not self._withheld:
             notes.append("The log's text was not kept. /whyred analyses it again.")
@@ -239,7 +244,7 @@ def _without_sign(row: str) -> str:
 
 
 def _sign_of(row: str) -> str:
-    if is_remark(row):
+    if is_gap_marker(row):
         return ""
     return row[0] if row.startswith(("+", "-")) else " "
 
@@ -270,7 +275,7 @@ def _fallback_title(sighting: JobSighting) -> str:
         return "Only checks the results of other jobs"
     if sighting.job.conclusion == "timed_out":
         return "The job timed out"
-    return UNREAD[sighting.job.unread] if sighting.job.unread else NO_CLEAR_CAUSE
+    return UNREAD_MESSAGES[sighting.job.unread] if sighting.job.unread else NO_CLEAR_CAUSE
 
 
 def _is_running_again(sighting: JobSighting) -> bool:

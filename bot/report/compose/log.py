@@ -7,7 +7,7 @@ from bot.report.compose.arrangement import TESTS
 from bot.report.compose.commit import build_report
 from bot.report.compose.names import Namer
 from bot.report.compose.sections import SectionBuilder
-from bot.report.grouping import Cause, JobSighting, causes_of, failing, sorted_jobs
+from bot.report.grouping import CommitCause, JobSighting, causes_of, failing_runs, sorted_jobs
 from bot.report.scrubbing import Scrubber
 from bot.report.state import CommitState, Explanation, FailedJob, RunState
 from bot.report.text import counted
@@ -52,7 +52,9 @@ def search_jobs(head: CommitState, text: str) -> JobSearchResult:
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
     names = Namer(head, scrub)
-    jobs = [JobSighting(run, job, None) for run in failing(head.runs) for job in sorted_jobs(run)]
+    jobs = [
+        JobSighting(run, job, None) for run in failing_runs(head.runs) for job in sorted_jobs(run)
+    ]
 
     def matches(sighting: JobSighting) -> bool:
         # Names are searched as they are shown, so that a search cannot probe a redacted part.
@@ -63,13 +65,13 @@ def search_jobs(head: CommitState, text: str) -> JobSearchResult:
     return JobSearchResult(
         commit=scrub.line(head.sha[:7]),
         text=scrub.name(text),
-        found=tuple(
+        reports=tuple(
             _job_report(
                 TextPiece(names.job(sighting), sighting.log_url), sighting, head, scrub, withheld
             )
             for sighting in matching[:MAX_JOBS]
         ),
-        matching=len(matching),
+        match_count=len(matching),
         failed=NameList(
             "these failed",
             tuple(TextPiece(names.job(sighting), code=True) for sighting in jobs[:MAX_JOBS]),
@@ -86,7 +88,8 @@ def _job_report(
     # An entry of rank 0 would repeat the diagnosis's notes, which this report shows as its own.
     ranked = enumerate(findings, 1)
     causes = [
-        Cause((JobSighting(sighting.run, sighting.job, finding, rank),)) for rank, finding in ranked
+        CommitCause((JobSighting(sighting.run, sighting.job, finding, rank),))
+        for rank, finding in ranked
     ]
     builder = SectionBuilder(head, causes, scrub, withheld=bool(withheld), of_commit=False)
     diagnosis = diagnosis or Diagnosis(verdict="failed")
@@ -95,15 +98,15 @@ def _job_report(
         notes.append("The failed step only checks the results of other jobs: see their logs.")
     if diagnosis.omitted:
         notes.append(not_shown_sentence(diagnosis.omitted, "further failure"))
-    has_totals = any(plan.activity == TESTS for plan in builder.parts)
-    clear_causes = 0 if has_totals or withheld else sum(cause.clear for cause in causes)
+    has_totals = any(plan.activity == TESTS for plan in builder.plans)
+    clear_causes = 0 if has_totals or withheld else sum(cause.is_clear for cause in causes)
     return Report(
         subject=subject,
         heading=_heading(diagnosis, clear_causes, bool(causes)),
         verdict=diagnosis.verdict,
         sections=builder.build(),
-        failures=len(causes),
-        jobs=(builder.job(sighting),),
+        failure_count=len(causes),
+        jobs=(builder.job_view(sighting),),
         notes=tuple(notes),
         withheld=withheld,
     )

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from bot.diagnosis.model import Location
 from bot.report.compose.changes import ChangeSentences
 from bot.report.compose.names import Namer
-from bot.report.grouping import Cause, ranked_places
+from bot.report.grouping import CommitCause, ranked_places
 from bot.report.scrubbing import Scrubber
 from bot.report.view import LineMark, join_phrase
 from bot.report.wording import NO_CLEAR_CAUSE
@@ -25,7 +25,7 @@ _TITLES = {
 }
 
 
-def marks_of(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> tuple[LineMark, ...]:
+def marks_of(causes: Sequence[CommitCause], names: Namer, scrub: Scrubber) -> tuple[LineMark, ...]:
     """Return the marks of the failures, and then those of the changed lines tied to them.
 
     A mark has no job names, counts or evidence, because a sent annotation cannot be edited.
@@ -57,7 +57,7 @@ def marks_of(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> tuple[Li
     return (*failures[: MAX_MARKS - len(changes)], *changes)
 
 
-def _code_marks(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[LineMark]:
+def _code_marks(causes: Sequence[CommitCause], names: Namer, scrub: Scrubber) -> Iterator[LineMark]:
     seen = set()
     for cause, logged in ranked_places(causes):
         place = names.in_tree(logged)
@@ -74,24 +74,24 @@ def _code_marks(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Itera
             yield LineMark(place.path, place.line, title, message, scrub.line(finding.hint or ""))
 
 
-def _step_marks(causes: Sequence[Cause], names: Namer, scrub: Scrubber) -> Iterator[LineMark]:
+def _step_marks(causes: Sequence[CommitCause], names: Namer, scrub: Scrubber) -> Iterator[LineMark]:
     """Mark the step in the workflow file, for each failure that has no line in the code."""
     seen = set()
     for cause in causes:
-        places = map(names.in_tree, cause.places if cause.clear else ())
+        places = map(names.in_tree, cause.places if cause.is_clear else ())
         if any(place and place.line for place in places):
             continue
         for finding in cause.findings:
             step = finding.workflow
             if not step or not step.line or not scrub.leaves_alone(step.path):
                 continue
-            if cause.clear:
+            if cause.is_clear:
                 message = scrub.line(finding.message).strip()
                 hint = scrub.line(finding.hint or "")
             else:
                 message, hint = f"{NO_CLEAR_CAUSE}.", ""
             # All the unclear causes of a step share one mark.
-            key = (step, id(cause) if cause.clear else None)
+            key = (step, id(cause) if cause.is_clear else None)
             if key not in seen:
                 seen.add(key)
                 yield LineMark(step.path, step.line, "Failed step", message, hint)

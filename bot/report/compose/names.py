@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bot.diagnosis.model import Location
 from bot.diagnosis.patterns import Pattern
-from bot.report.grouping import Cause, JobSighting
+from bot.report.grouping import CommitCause, JobSighting
 from bot.report.matrix import compact_job_names
 from bot.report.scrubbing import Scrubber
 from bot.report.state import CommitState
@@ -27,13 +27,15 @@ _DOTTED = Pattern(r"^[\w.$]+$")
 class Namer:
     """Names and links tests, places and jobs. Tests get the shortest name unique in `causes`."""
 
-    def __init__(self, head: CommitState, scrub: Scrubber, causes: Iterable[Cause] = ()) -> None:
+    def __init__(
+        self, head: CommitState, scrub: Scrubber, causes: Iterable[CommitCause] = ()
+    ) -> None:
         self._head, self._scrub = head, scrub
         tests = {scrub.line(test) for cause in causes for test in cause.tests[:MAX_NAMES]}
         self._endings = {test: _endings(test) for test in tests}
         self._ending_counts = Counter(end for endings in self._endings.values() for end in endings)
 
-    def affected(self, cause: Cause) -> NameList:
+    def affected(self, cause: CommitCause) -> NameList:
         tests = tuple(map(self._scrub.line, cause.tests[:MAX_NAMES]))
         short = [TextPiece(cut_middle(self._short(test), TEST_WIDTH), code=True) for test in tests]
         places = () if tests else cause.places[:MAX_NAMES]
@@ -125,7 +127,7 @@ def _endings(test: str) -> list[str]:
     return [*(test[start:] for start in reversed(starts) if test[start:]), test]
 
 
-def _count_label(cause: Cause) -> str:
+def _count_label(cause: CommitCause) -> str:
     """Count the cause's tests or places in words, as in `at least 31 tests`."""
     if cause.count < 2:
         return ""

@@ -14,16 +14,16 @@ from bot.report.compose.arrangement import (
 from bot.report.compose.changes import new_tests_sentence
 from bot.report.compose.entries import EntryBuilder
 from bot.report.compose.names import MAX_NAMES, Namer
-from bot.report.grouping import Cause, JobSighting, causes_of, is_unclear
+from bot.report.grouping import CommitCause, JobSighting, causes_of, is_unclear
 from bot.report.scrubbing import Scrubber
 from bot.report.state import CommitState
 from bot.report.text import counted
 from bot.report.view import (
-    Entry,
     JobView,
     NameList,
     Phrase,
     QuotedLine,
+    ReportEntry,
     ReportSection,
     StepLabel,
     StepView,
@@ -48,15 +48,15 @@ class SectionBuilder:
     def __init__(
         self,
         head: CommitState,
-        causes: Sequence[Cause],
+        causes: Sequence[CommitCause],
         scrub: Scrubber,
         *,
         withheld: bool,
         of_commit: bool,
     ) -> None:
-        self.parts = arrange(causes)
-        entries = _interleaved([_by_priority(plan.causes) for plan in self.parts])
-        rows = _interleaved([plan.rows for plan in self.parts])
+        self.plans = arrange(causes)
+        entries = _interleaved([_by_priority(plan.causes) for plan in self.plans])
+        rows = _interleaved([plan.rows for plan in self.plans])
         self._ranks = {
             id(cause): rank for shown in (entries, rows) for rank, cause in enumerate(shown)
         }
@@ -65,21 +65,21 @@ class SectionBuilder:
         self._job_numbers_by_name: dict[str, dict[int, int]] = {}
         self._entries = EntryBuilder(scrub, self.names, withheld=withheld)
 
-    def shared(self, causes: Sequence[Cause]) -> dict[str, Phrase]:
+    def shared_tags(self, causes: Sequence[CommitCause]) -> dict[str, Phrase]:
         """Return the status tags that all the causes have."""
-        tags = self._entries.standing(causes[0], len(jobs_in(causes)))
+        tags = self._entries.status_tags(causes[0], len(jobs_in(causes)))
         for cause in causes[1:]:
             if not tags:
                 break
-            keys = self._entries.standing(cause)
+            keys = self._entries.status_tags(cause)
             tags = {key: tag for key, tag in tags.items() if key in keys}
         return tags
 
     def build(self, heading_tags: Collection[str] = ()) -> tuple[ReportSection, ...]:
         """Build the sections, without the tags whose keys are in `heading_tags`."""
-        return tuple(self._section(plan, heading_tags) for plan in self.parts[:MAX_ENTRIES])
+        return tuple(self._section(plan, heading_tags) for plan in self.plans[:MAX_ENTRIES])
 
-    def job(self, sighting: JobSighting) -> JobView:
+    def job_view(self, sighting: JobSighting) -> JobView:
         name, url, diagnosis = (
             self._job_name(sighting),
             (sighting.job or sighting.run).url,
@@ -121,15 +121,15 @@ class SectionBuilder:
         """
         name = self.names.job(sighting) if self._of_commit else ""
         numbers = self._job_numbers_by_name.setdefault(name, {})
-        number = numbers.setdefault(sighting.key, len(numbers) + 1)
+        number = numbers.setdefault(sighting.job_key, len(numbers) + 1)
         return name if number == 1 else f"{name} [{number}]"
 
     def _section(self, plan: SectionPlan, heading_tags: Collection[str]) -> ReportSection:
-        jobs, shared_tags = plan.jobs, self.shared(plan.everything)
-        findings = [finding for cause in plan.everything for finding in cause.findings]
+        jobs, shared_tags = plan.jobs, self.shared_tags(plan.all_causes)
+        findings = [finding for cause in plan.all_causes for finding in cause.findings]
         tool = findings[0].tool if findings else None
 
-        def entries(causes: Sequence[Cause]) -> tuple[Entry, ...]:
+        def entries(causes: Sequence[CommitCause]) -> tuple[ReportEntry, ...]:
             shown = (cause for cause in causes if id(cause) in self._ranks)
             return tuple(self._entry(cause, len(jobs), shared_tags) for cause in shown)
 
@@ -141,8 +141,8 @@ class SectionBuilder:
         ]
         # If all the failed tests are new, the first entry says so for the whole section.
         new_test_count = 0
-        if lead.change and plan.counted == plan.everything:
-            new_test_count = count_new_tests(plan.counted)
+        if lead.change and plan.counted_causes == plan.all_causes:
+            new_test_count = count_new_tests(plan.counted_causes)
         if lead.change and new_test_count:
             if new_test_count > 1:
                 sentence = new_tests_sentence(new_test_count)
@@ -155,18 +155,20 @@ class SectionBuilder:
             title=plan.title(self._scrub.name(tool) if tool else ""),
             jobs=self.names.jobs(jobs) if self._of_commit else (),
             step=step,
-            standing=tuple(tag for key, tag in shared_tags.items() if key not in heading_tags),
+            status_tags=tuple(tag for key, tag in shared_tags.items() if key not in heading_tags),
             entries=(lead, *others),
             rows=rows,
             rows_title=_rows_title(plan),
         )
 
-    def _entry(self, cause: Cause, section_job_count: int, section_tags: Collection[str]) -> Entry:
+    def _entry(
+        self, cause: CommitCause, section_job_count: int, section_tags: Collection[str]
+    ) -> ReportEntry:
         rank, sightings = self._ranks[id(cause)], cause.sightings
         is_detailed = rank < MAX_DETAILED
-        entry = self._entries.of(cause, detailed=is_detailed)
+        entry = self._entries.build(cause, detailed=is_detailed)
         tags = [
-            tag for key, tag in self._entries.standing(cause).items() if key not in section_tags
+            tag for key, tag in self._entries.status_tags(cause).items() if key not in section_tags
         ]
         # A cause is stated as a fact only if some job's log gives it high confidence.
         if entry.message and entry.confidence != "high":
@@ -176,7 +178,7 @@ class SectionBuilder:
         return entry._replace(
             rank=rank,
             job=self._job_name(cause.first),
-            standing=tuple(tags),
+            status_tags=tuple(tags),
             jobs=self.names.jobs(sightings) if only_some_jobs else (),
             job_count=f"{len(sightings):,} of {section_job_count:,} jobs" if only_some_jobs else "",
             job_logs=tuple(
@@ -184,8 +186,10 @@ class SectionBuilder:
             ),
         )
 
-    def _aside(self, sighting: JobSighting, finding: Finding) -> Entry:
-        entry = self._entries.claim(Cause((JobSighting(sighting.run, sighting.job, finding),)))
+    def _aside(self, sighting: JobSighting, finding: Finding) -> ReportEntry:
+        entry = self._entries.from_finding(
+            CommitCause((JobSighting(sighting.run, sighting.job, finding),))
+        )
         return entry._replace(excerpt=self._entries.excerpt(finding), change=None, leads=())
 
     def _step(self, step: StepEnd) -> StepView:
@@ -206,22 +210,22 @@ class SectionBuilder:
         return tuple(scrubbed[row] for row in rows if row in scrubbed)
 
 
-def _with_step_tag(entry: Entry, step: StepLabel | None) -> Entry:
+def _with_step_tag(entry: ReportEntry, step: StepLabel | None) -> ReportEntry:
     """Tag the entry with the name of its step, if that is not the section's `step`."""
     if entry.step is None or (step and step.name == entry.step.name):
         return entry
     name = TextPiece(entry.step.name, entry.step.place.url if entry.step.place else "")
-    return entry._replace(standing=(*entry.standing, (TextPiece("in the step"), name)))
+    return entry._replace(status_tags=(*entry.status_tags, (TextPiece("in the step"), name)))
 
 
-def _by_priority(causes: Sequence[Cause]) -> list[Cause]:
+def _by_priority(causes: Sequence[CommitCause]) -> list[CommitCause]:
     """Move the first cause, and the first that is tied to each change, ahead of the others."""
     first_by_change = {cause.change: cause for cause in reversed(causes) if cause.change}
     preferred = {id(cause) for cause in (causes[0], *first_by_change.values())}
     return sorted(causes, key=lambda cause: id(cause) not in preferred)
 
 
-def _interleaved(lists: Sequence[Sequence[Cause]]) -> list[Cause]:
+def _interleaved(lists: Sequence[Sequence[CommitCause]]) -> list[CommitCause]:
     """Take a cause from each section in turn, up to MAX_ENTRIES, so that no section is empty."""
     turns = chain.from_iterable(zip_longest(*lists[:MAX_ENTRIES]))
     return list(islice(filter(None, turns), MAX_ENTRIES))
@@ -237,8 +241,8 @@ def _rows_title(plan: SectionPlan) -> str:
         # A test that fails in two ways is in an entry too, so it cannot be called an "other test".
         return counted(len(rows), "more failure")
     title = f"{counted(tests, 'other test')} {'fails' if tests == 1 else 'fail'}"
-    if all(cause.assertion for cause in rows):
+    if all(cause.is_assertion for cause in rows):
         return f"{title} on its assertion" if tests == 1 else f"{title} on their assertions"
-    if any(cause.assertion for cause in rows):
+    if any(cause.is_assertion for cause in rows):
         return title
     return f"{title} with a similar error"

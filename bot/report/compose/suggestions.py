@@ -36,7 +36,7 @@ def build_suggestions(head: CommitState, diff: Diff) -> tuple[Suggestion, ...]:
 def _candidates(head: CommitState) -> Iterator[Suggestion]:
     scrub = Scrubber(head.redact)
     findings = (
-        finding for cause in group_causes(head.runs) if cause.clear for finding in cause.findings
+        finding for cause in group_causes(head.runs) if cause.is_clear for finding in cause.findings
     )
     for finding in {finding.patch: finding for finding in findings if finding.patch}.values():
         tool = scrub.name(finding.tool) if finding.tool else ""

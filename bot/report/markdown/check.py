@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bot.report import wording
 from bot.report.annotations import MAX_TITLE_BYTES
 from bot.report.markdown.escape import MARKDOWN, fenced, folded
-from bot.report.markdown.fit import SMALLEST, Detail, fit, fits_check
+from bot.report.markdown.fit import SMALLEST, DetailLimits, fit, fits_check
 from bot.report.markdown.sections import sections_markdown
 from bot.report.text import cut_bytes, dotted, paragraphs, shortened
 from bot.report.view import Report
@@ -14,12 +14,48 @@ TITLE_WIDTH = 120
 
 _FOR_AGENTS = "For a coding agent: this report as plain text, to copy"
 _STAGES = (
-    Detail(causes=50, titles=250, rows=300, names=20, links=256, patch=30_000),
-    Detail(causes=50, titles=250, rows=200, lines=15, width=200, names=10, links=20, patch=10_000),
-    Detail(causes=25, titles=150, rows=100, lines=10, width=160, names=5, links=5, patch=5_000),
-    Detail(causes=10, titles=100, rows=50, lines=10, width=160, patch=3_000),
-    Detail(causes=10, titles=50, rows=25, lines=8, width=160, names=2),
-    Detail(causes=3, titles=10, rows=10, lines=5, width=120, names=1),
+    DetailLimits(
+        max_detailed=50,
+        max_titles=250,
+        max_rows=300,
+        max_names=20,
+        max_job_links=256,
+        max_patch_length=30_000,
+    ),
+    DetailLimits(
+        max_detailed=50,
+        max_titles=250,
+        max_rows=200,
+        max_excerpt_lines=15,
+        width=200,
+        max_names=10,
+        max_job_links=20,
+        max_patch_length=10_000,
+    ),
+    DetailLimits(
+        max_detailed=25,
+        max_titles=150,
+        max_rows=100,
+        max_excerpt_lines=10,
+        width=160,
+        max_names=5,
+        max_job_links=5,
+        max_patch_length=5_000,
+    ),
+    DetailLimits(
+        max_detailed=10,
+        max_titles=100,
+        max_rows=50,
+        max_excerpt_lines=10,
+        width=160,
+        max_patch_length=3_000,
+    ),
+    DetailLimits(
+        max_detailed=10, max_titles=50, max_rows=25, max_excerpt_lines=8, width=160, max_names=2
+    ),
+    DetailLimits(
+        max_detailed=3, max_titles=10, max_rows=10, max_excerpt_lines=5, width=120, max_names=1
+    ),
 )
 
 
@@ -42,12 +78,12 @@ def render_check(report: Report, for_agents: str = "") -> CheckRunText:
     heading = dotted(
         f"**{report.heading}**",
         MARKDOWN.piece(report.subject),
-        *map(MARKDOWN.phrase, report.standing),
+        *map(MARKDOWN.phrase, report.status_tags),
         *map(MARKDOWN.text, report.counts),
     )
     agent_fold = folded(_FOR_AGENTS, fenced([for_agents])) if for_agents else ""
 
-    def text(detail: Detail) -> str:
+    def text(detail: DetailLimits) -> str:
         sections = "\n\n---\n\n".join(sections_markdown(report, detail, None))
         return paragraphs(sections, "" if detail is SMALLEST else agent_fold)
 
@@ -66,7 +102,7 @@ def _title(report: Report) -> str:
     """Return the title that the merge box shows: the only failure's message, or the heading."""
     lead = report.sections[0].entries[0]
     message = " ".join(lead.message.split())
-    if report.failures > 1 or lead.instead or not message:
+    if report.failure_count > 1 or lead.title_override or not message:
         return report.heading
     return cut_bytes(shortened(message, TITLE_WIDTH), MAX_TITLE_BYTES)
 

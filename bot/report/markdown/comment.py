@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.report import wording
 from bot.report.markdown.escape import MARKDOWN, folded
-from bot.report.markdown.fit import CLOSED, Detail, ScreenLimits, fit_comment, fits_comment
+from bot.report.markdown.fit import CLOSED, DetailLimits, ScreenLimits, fit_comment, fits_comment
 from bot.report.markdown.marker import position_of
 from bot.report.markdown.sections import sections_markdown
 from bot.report.text import dotted, paragraphs
@@ -14,10 +14,27 @@ from bot.report.view import Report
 MARKER = "<!-- whyred -->"
 
 _STAGES = (
-    Detail(causes=6, titles=44, rows=50, patch=30_000),
-    Detail(causes=6, titles=24, rows=30, lines=15, width=200, patch=10_000),
-    Detail(causes=5, titles=10, rows=15, lines=8, width=160, names=2, patch=3_000),
-    Detail(causes=2, titles=5, rows=5, lines=5, width=120, names=1),
+    DetailLimits(max_detailed=6, max_titles=44, max_rows=50, max_patch_length=30_000),
+    DetailLimits(
+        max_detailed=6,
+        max_titles=24,
+        max_rows=30,
+        max_excerpt_lines=15,
+        width=200,
+        max_patch_length=10_000,
+    ),
+    DetailLimits(
+        max_detailed=5,
+        max_titles=10,
+        max_rows=15,
+        max_excerpt_lines=8,
+        width=160,
+        max_names=2,
+        max_patch_length=3_000,
+    ),
+    DetailLimits(
+        max_detailed=2, max_titles=5, max_rows=5, max_excerpt_lines=5, width=120, max_names=1
+    ),
 )
 _MUTED = f"whyred is muted on this pull request. {wording.HOW_TO_UNMUTE}"
 _WHERE_TO_FIND_MORE = "`/whyred job TEXT` lists a job's findings."
@@ -42,7 +59,7 @@ def render_comment(report: Report, *, above: str = "", below: str = "") -> str:
     return _rendered(report, _STAGES)
 
 
-def _rendered(report: Report, stages: Sequence[Detail]) -> str:
+def _rendered(report: Report, stages: Sequence[DetailLimits]) -> str:
     if report.muted:
         return f"{MARKER}\n{_MUTED}"
     if report.sections:
@@ -53,8 +70,8 @@ def _rendered(report: Report, stages: Sequence[Detail]) -> str:
     return f"{MARKER}\n{tick}{MARKDOWN.phrase(report.progress)}"
 
 
-def _failing_comment(report: Report, detail: Detail, screen: ScreenLimits) -> str:
-    tags = map(MARKDOWN.phrase, report.standing)
+def _failing_comment(report: Report, detail: DetailLimits, screen: ScreenLimits) -> str:
+    tags = map(MARKDOWN.phrase, report.status_tags)
     notes = MARKDOWN.text(" ".join(report.notes))
     footer = dotted(
         *map(MARKDOWN.text, report.counts),
@@ -67,17 +84,17 @@ def _failing_comment(report: Report, detail: Detail, screen: ScreenLimits) -> st
         f"{MARKER}\n### {dotted(report.heading, MARKDOWN.piece(report.subject), *tags)}",
         MARKDOWN.text(report.withheld),
         *sections_markdown(report, detail, screen, rest=_WHERE_TO_FIND_MORE),
-        notes if screen.extras or not notes else folded("Notes", notes),
+        notes if screen.shows_extras or not notes else folded("Notes", notes),
         f"<sub>{footer}</sub>",
     )
 
 
 def _superseded_comment(
-    report: Report, earlier: Report, detail: Detail, screen: ScreenLimits
+    report: Report, earlier: Report, detail: DetailLimits, screen: ScreenLimits
 ) -> str:
     """Render the new commit's progress, with the earlier commit's failures folded below it."""
     heading = earlier.heading[:1].lower() + earlier.heading[1:]
-    tags = map(MARKDOWN.phrase, earlier.standing)
+    tags = map(MARKDOWN.phrase, earlier.status_tags)
     return paragraphs(
         f"{MARKER}\n{MARKDOWN.phrase(report.progress)}",
         dotted(f"**On the earlier commit {MARKDOWN.piece(earlier.subject)}:** {heading}", *tags),

@@ -16,25 +16,25 @@ SCREEN_COLUMNS = 110
 _MARKUP = Pattern(r"\]\(https?:[^)]*\)|</?(?:a|b|code|details|summary|sub)(?: href=\S+)?>|[`*\\]")
 
 
-class Detail(NamedTuple):
+class DetailLimits(NamedTuple):
     """The limits on what a report contains at one stage of shortening, whether folded or not."""
 
-    causes: int
+    max_detailed: int
     """Entries with their excerpt and next steps."""
-    titles: int = 0
+    max_titles: int = 0
     """Further entries that get one line each."""
-    rows: int = 0
-    lines: int = 30
+    max_rows: int = 0
+    max_excerpt_lines: int = 30
     width: int = 400
-    names: int = 3
+    max_names: int = 3
     """Tests, places and groups of jobs that are named for each entry."""
-    links: int = 0
+    max_job_links: int = 0
     """Jobs that get a link of their own under each entry."""
-    patch: int = 0
+    max_patch_length: int = 0
     """The length in characters of the longest patch that is shown."""
 
 
-SMALLEST = Detail(causes=1, lines=3, width=120, names=1)
+SMALLEST = DetailLimits(max_detailed=1, max_excerpt_lines=3, width=120, max_names=1)
 """Every field has a bounded width, so that this stage fits whatever the input."""
 
 
@@ -49,16 +49,16 @@ class ScreenLimits(NamedTuple):
     """Lists of tests, short tables, short patches and a hunk's context are open too."""
     entries: int = 6
     """This many entries are shown in detail. The rest get one line each, in one fold."""
-    extras: bool = True
+    shows_extras: bool = True
     """Remarks and a model's reading are open."""
     hunk: Literal["whole", "brief", "folded"] = "whole"
     """How much of a change's lines is open under its sentence."""
-    bare: bool = False
+    title_only: bool = False
     """An open entry shows only its title, and its body is folded."""
 
 
-CLOSED = ScreenLimits(0, extras=False)
-_TITLE_ONLY = ScreenLimits(1, entries=1, extras=False, bare=True)
+CLOSED = ScreenLimits(0, shows_extras=False)
+_TITLE_ONLY = ScreenLimits(1, entries=1, shows_extras=False, title_only=True)
 _SCREENS = (
     *(ScreenLimits(3, lines, roomy=True) for lines in (18, 12, 9)),
     ScreenLimits(3, 6),
@@ -68,22 +68,26 @@ _SCREENS = (
     *(ScreenLimits(1, lines, hunk="brief") for lines in (5, 3, 2)),
     *(ScreenLimits(1, lines, hunk="folded") for lines in (7, 3)),
     ScreenLimits(1, 3, entries=3, hunk="folded"),
-    ScreenLimits(1, 3, entries=2, extras=False, hunk="folded"),
-    ScreenLimits(1, 0, entries=1, extras=False, hunk="folded"),
+    ScreenLimits(1, 3, entries=2, shows_extras=False, hunk="folded"),
+    ScreenLimits(1, 0, entries=1, shows_extras=False, hunk="folded"),
 )
 
 
 def fit(
-    render: Callable[[Detail], str], stages: Iterable[Detail], fits: Callable[[str], bool]
+    render: Callable[[DetailLimits], str],
+    stages: Iterable[DetailLimits],
+    fits: Callable[[str], bool],
 ) -> str:
     """Return the text of the first stage that fits, or else that of `SMALLEST`."""
     return next(filter(fits, map(render, stages)), None) or render(SMALLEST)
 
 
-def fit_comment(render: Callable[[Detail, ScreenLimits], str], stages: Iterable[Detail]) -> str:
+def fit_comment(
+    render: Callable[[DetailLimits, ScreenLimits], str], stages: Iterable[DetailLimits]
+) -> str:
     """Return the fullest text that fits a comment, folded until it is short on the screen."""
 
-    def on_one_screen(detail: Detail) -> str:
+    def on_one_screen(detail: DetailLimits) -> str:
         texts = (render(detail, screen) for screen in _SCREENS)
         short = (text for text in texts if sum(_heights(text)) <= MAX_SCREEN_LINES)
         return next(short, None) or render(detail, _TITLE_ONLY)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import ceil
 
 from bot.report.markdown.escape import MARKDOWN
-from bot.report.markdown.fit import Detail, fit, fits_comment
+from bot.report.markdown.fit import DetailLimits, fit, fits_comment
+from bot.report.markdown.log import findings_markdown
 from bot.report.markdown.marker import position_of
-from bot.report.markdown.single import findings_markdown
 from bot.report.scrubbing import NAME_WIDTH, Scrubber
 from bot.report.text import counted, cut, listed, paragraphs
 from bot.report.view import JobSearchResult, Report
@@ -30,10 +30,28 @@ _HELP = """\
 Put the command at the start of a line. Writers are people with write permission."""
 
 _STAGES = (
-    (MAX_JOBS, Detail(causes=50, titles=50, rows=50, names=5, patch=10_000)),
-    (MAX_JOBS, Detail(causes=10, titles=50, rows=50, lines=10, width=160)),
-    (5, Detail(causes=3, titles=30, rows=30, lines=5, width=120, names=2)),
-    (2, Detail(causes=2, titles=10, rows=10, lines=5, width=120, names=1)),
+    (
+        MAX_JOBS,
+        DetailLimits(
+            max_detailed=50, max_titles=50, max_rows=50, max_names=5, max_patch_length=10_000
+        ),
+    ),
+    (
+        MAX_JOBS,
+        DetailLimits(max_detailed=10, max_titles=50, max_rows=50, max_excerpt_lines=10, width=160),
+    ),
+    (
+        5,
+        DetailLimits(
+            max_detailed=3, max_titles=30, max_rows=30, max_excerpt_lines=5, width=120, max_names=2
+        ),
+    ),
+    (
+        2,
+        DetailLimits(
+            max_detailed=2, max_titles=10, max_rows=10, max_excerpt_lines=5, width=120, max_names=1
+        ),
+    ),
 )
 
 
@@ -52,15 +70,17 @@ def job_reply(search: JobSearchResult) -> str:
     if not search.failed.total:
         return nothing_failed_reply(search.commit)
     wanted, commit = MARKDOWN.code(search.text), MARKDOWN.code(search.commit)
-    if not search.found:
+    if not search.reports:
         failed = search.failed.listed(MAX_JOBS, MARKDOWN.piece)
         return reply(f"No failed job on {commit} matches {wanted}. {failed}.")
-    opening = f"Findings of {counted(search.matching, 'failed job')} matching {wanted} on {commit}"
+    opening = (
+        f"Findings of {counted(search.match_count, 'failed job')} matching {wanted} on {commit}"
+    )
     max_jobs_by_stage = {detail: jobs for jobs, detail in _STAGES}
 
-    def render(detail: Detail) -> str:
-        shown = search.found[: max_jobs_by_stage.get(detail, 1)]
-        rest = search.matching - len(shown)
+    def render(detail: DetailLimits) -> str:
+        shown = search.reports[: max_jobs_by_stage.get(detail, 1)]
+        rest = search.match_count - len(shown)
         return reply(
             f"{opening}:",
             *(_job(report, detail) for report in shown),
@@ -160,6 +180,6 @@ def _workflows(names: Sequence[str]) -> str:
     return MARKDOWN.text(listed(shown, MAX_JOBS))
 
 
-def _job(report: Report, detail: Detail) -> str:
+def _job(report: Report, detail: DetailLimits) -> str:
     body = MARKDOWN.text(report.withheld) or findings_markdown(report, detail, None)
     return paragraphs(f"#### {MARKDOWN.piece(report.subject)}", body or f"{NO_CLEAR_CAUSE}.")

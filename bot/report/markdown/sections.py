@@ -5,9 +5,9 @@ from itertools import groupby
 
 from bot.report.markdown import entry as entries
 from bot.report.markdown.escape import HTML, MARKDOWN, folded
-from bot.report.markdown.fit import Detail, ScreenLimits
+from bot.report.markdown.fit import DetailLimits, ScreenLimits
 from bot.report.text import counted, dotted, listed, paragraphs
-from bot.report.view import Entry, Report, ReportSection, StepLabel, TextPiece
+from bot.report.view import Report, ReportEntry, ReportSection, StepLabel, TextPiece
 from bot.report.wording import not_shown_sentence
 
 MAX_OPEN_ROWS = 5
@@ -15,21 +15,21 @@ MIN_AFFECTED_TO_NAME = 3
 
 
 def sections_markdown(
-    report: Report, detail: Detail, screen: ScreenLimits | None, *, rest: str = ""
+    report: Report, detail: DetailLimits, screen: ScreenLimits | None, *, rest: str = ""
 ) -> Iterator[str]:
     """Yield the Markdown of each section. With no `screen`, every section is open.
 
     `rest` is a sentence that says where to find the failures that are left out.
     """
-    max_detailed = min(detail.causes, screen.entries) if screen else detail.causes
-    listed_up_to = detail.causes + detail.titles
+    max_detailed = min(detail.max_detailed, screen.entries) if screen else detail.max_detailed
+    listed_up_to = detail.max_detailed + detail.max_titles
     shown_changes: set[TextPiece] = set()
     shown = 0
     titles: list[str] = []
     for index, full_section in enumerate(report.sections):
         section = full_section._replace(
             entries=tuple(entry for entry in full_section.entries if entry.rank < listed_up_to),
-            rows=tuple(row for row in full_section.rows if row.rank < detail.rows),
+            rows=tuple(row for row in full_section.rows if row.rank < detail.max_rows),
         )
         shown += len(section.entries) + len(section.rows)
         if index >= max_detailed:
@@ -44,13 +44,13 @@ def sections_markdown(
             yield folded(_summary(section, detail), body)
     if titles:
         yield _more_failures(titles)
-    if left_out := report.failures - shown:
+    if left_out := report.failure_count - shown:
         yield f"{not_shown_sentence(left_out, 'more failure')} {rest}".rstrip()
 
 
 def _open_section(
     section: ReportSection,
-    detail: Detail,
+    detail: DetailLimits,
     screen: ScreenLimits | None,
     shown_changes: set[TextPiece],
     max_detailed: int,
@@ -71,7 +71,7 @@ def _open_section(
                     entries.open_entry(entry, detail, None, shown_changes),
                     entries.log_link(entry),
                 )
-            elif entry is tied and screen.extras:
+            elif entry is tied and screen.shows_extras:
                 blocks.append(
                     entries.open_entry(entry, detail, screen._replace(lines=0), shown_changes)
                 )
@@ -80,8 +80,8 @@ def _open_section(
     return paragraphs(*blocks, _table(section, detail, screen))
 
 
-def _header(section: ReportSection, detail: Detail) -> str:
-    jobs, step = MARKDOWN.text(listed(section.jobs, detail.names)), _step(section.step)
+def _header(section: ReportSection, detail: DetailLimits) -> str:
+    jobs, step = MARKDOWN.text(listed(section.jobs, detail.max_names)), _step(section.step)
     if not jobs:
         where = f"Step: {step}" if step else ""
     else:
@@ -92,7 +92,7 @@ def _header(section: ReportSection, detail: Detail) -> str:
         f"**{MARKDOWN.text(section.title)}**" if section.title else "",
         where,
         entries.log_link(section.entries[0]),
-        *map(MARKDOWN.phrase, section.standing),
+        *map(MARKDOWN.phrase, section.status_tags),
     )
 
 
@@ -105,7 +105,7 @@ def _step(step: StepLabel | None) -> str:
     return MARKDOWN.link(name, step.place.url) if step.place else name
 
 
-def _summary(section: ReportSection, detail: Detail) -> str:
+def _summary(section: ReportSection, detail: DetailLimits) -> str:
     """Return the one line of HTML that stands for a folded section."""
     lead, more = section.entries[0], len(section.entries) + len(section.rows) - 1
     fix_command = entries.command(lead, HTML) if lead.fix else ""
@@ -115,13 +115,13 @@ def _summary(section: ReportSection, detail: Detail) -> str:
         f"<b>{name}</b>" if name else "",
         f"run {fix_command}" if fix_command else entries.one_line(lead, HTML),
         f"and {more:,} more" if more else "",
-        "the patch" if 0 < len(lead.patch) <= detail.patch else "",
+        "the patch" if 0 < len(lead.patch) <= detail.max_patch_length else "",
         jobs if section.title else "",
-        *map(HTML.phrase, section.standing),
+        *map(HTML.phrase, section.status_tags),
     )
 
 
-def _table(section: ReportSection, detail: Detail, screen: ScreenLimits | None) -> str:
+def _table(section: ReportSection, detail: DetailLimits, screen: ScreenLimits | None) -> str:
     if not (rows := section.rows):
         return ""
     change = section.entries[0].change
@@ -133,7 +133,7 @@ def _table(section: ReportSection, detail: Detail, screen: ScreenLimits | None) 
     return folded(title, table)
 
 
-def _more_failures(titles: Sequence[str], among: Sequence[Entry] = ()) -> str:
+def _more_failures(titles: Sequence[str], among: Sequence[ReportEntry] = ()) -> str:
     """Fold a list of one-line entries.
 
     The summary names the commonest failure `among` them, if that has many tests or places.
@@ -147,8 +147,8 @@ def _more_failures(titles: Sequence[str], among: Sequence[Entry] = ()) -> str:
     return folded(summary, "\n".join(titles))
 
 
-def _list_item(entry: Entry, section: ReportSection | None = None) -> str:
+def _list_item(entry: ReportEntry, section: ReportSection | None = None) -> str:
     """Render an entry as a list item. Give its `section` if no header shows that section's jobs."""
     jobs = MARKDOWN.text(listed(entry.jobs or section.jobs, 1)) if section else ""
-    tags = map(MARKDOWN.phrase, section.standing if section else ())
+    tags = map(MARKDOWN.phrase, section.status_tags if section else ())
     return "- " + dotted(entries.one_line(entry, MARKDOWN), jobs, *tags, entries.log_link(entry))

@@ -25,7 +25,7 @@ from bot.github import (
     Unavailable,
     WorkflowJob,
 )
-from bot.report.state import Unread
+from bot.report.state import UnreadReason
 from bot.report.withholding import without_log_text
 from bot.triage.fetch.scanner import Scanner
 from bot.triage.recording import job_record
@@ -33,7 +33,7 @@ from bot.triage.records import JobRecord
 
 log = structlog.get_logger(__name__)
 
-_UNREAD: tuple[tuple[type[Exception], Unread], ...] = (
+_UNREAD: tuple[tuple[type[Exception], UnreadReason], ...] = (
     (NotFound, "missing"),
     (Gone, "expired"),
     (LogTooLargeError, "too_large"),
@@ -84,7 +84,7 @@ async def diagnose_job(
 
 async def _from_log(
     github: Repository, job: WorkflowJob, scanner: Scanner, settings: LoadedConfig
-) -> tuple[Diagnosis | None, DeclaredSecrets | None, Unread | None]:
+) -> tuple[Diagnosis | None, DeclaredSecrets | None, UnreadReason | None]:
     project = settings.config.project_rules()
     # A job that ran to a failed step has a log, which may be lagging. One that was lost has none.
     insist = any(step.conclusion == "failure" for step in job.steps)

@@ -13,7 +13,7 @@ from bot.diagnosis.describe.annotations import (
     why_cancelled,
 )
 from bot.github import Repository, Unavailable, WorkflowJob, WorkflowRun
-from bot.report.state import Unread
+from bot.report.state import UnreadReason
 from bot.triage.analyse.job import annotations_of
 from bot.triage.concurrency import map_concurrently
 from bot.triage.recording import FAILED, is_finished, job_record, may_have_failed, run_record
@@ -56,7 +56,7 @@ async def plan_for(
     failed = [job for job in wanted if job.conclusion in FAILED]
     pending = tuple(job_record(job, "pending", config) for job in wanted if job.conclusion is None)
     said: dict[int, list[JobAnnotation]] = {}
-    unasked: Unread | None = None
+    unasked: UnreadReason | None = None
     try:
         if is_finished(run):
             said = await _annotations_of_cancelled(github, run, cancelled[:limit])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.diagnosis.repository.tree import Tree
-from bot.report.state import CommitState, Earlier, RunState
+from bot.report.state import CommitState, EarlierCommit, RunState
 from bot.triage.load.inspection import Inspected
 from bot.triage.records import MERGE_QUEUE
 from bot.triage.state.drift import Drift
@@ -71,7 +71,7 @@ def _shown(standing: Standing, origin: PlaceOrigin, facts: ReportFacts) -> RunSt
     return without_twins(run, facts.tree, origin.settled) if facts.tree else run
 
 
-def _earlier(facts: ReportFacts) -> Earlier | None:
+def _earlier(facts: ReportFacts) -> EarlierCommit | None:
     if not (facts.earlier_sha and facts.earlier):
         return None
     # The report pairs the two commits' runs by name, and a workflow may have been renamed.
@@ -80,7 +80,7 @@ def _earlier(facts: ReportFacts) -> Earlier | None:
         replace(each.shown(), workflow=names.get(each.latest.workflow_id, each.latest.workflow))
         for each in facts.earlier
     )
-    return Earlier(sha=facts.earlier_sha, runs=tuple(runs))
+    return EarlierCommit(sha=facts.earlier_sha, runs=tuple(runs))
 
 
 def _check_url(facts: ReportFacts) -> str:

@@ -43,14 +43,14 @@ class Source:
         return done
 
     async def _fetch(self, wanted: NotLoaded) -> None:
-        unread = self.snapshot.within_room(wanted.paths)
+        unread = self.snapshot.unread_within_limit(wanted.paths)
         if self.snapshot.awaits_everything and (
             wanted.everything or len(unread) > MAX_SINGLE_FILES
         ):
             await self._fetch_everything()
         elif not unread:
             raise RuntimeError("a look asks for what it has been given")
-        paths = self.snapshot.within_room(wanted.paths)
+        paths = self.snapshot.unread_within_limit(wanted.paths)
         contents = await map_concurrently(paths, self._file)
         self.snapshot.add(dict(zip(paths, contents, strict=True)))
         self.characters += sum(len(content) for content in contents if content)

@@ -8,7 +8,7 @@ from posixpath import basename
 from bot.diagnosis import Diagnosis, Finding, Location
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.tree import Tree
-from bot.report.grouping import names_at, places_in
+from bot.report.grouping import job_names_by_place, places_in
 from bot.report.state import CommitState, FailedJob, RunState
 from bot.triage.records import RunRecord
 from bot.triage.state.drift import Drift
@@ -63,12 +63,14 @@ def places_of(
             for at in places_in(replace(head, runs=(run,))):
                 moves[at].append(None if at in origin.in_head else origin.drift)
     settled = {path for origin in origins for path in origin.settled}
-    names, found = names_at(head), {}
+    names, found = job_names_by_place(head), {}
     for at in places_in(head):
         if at.path in settled:
             # A file that only the base has is not to be taken for a namesake.
             path = at.path if tree.has(at.path) else None
-        elif (path := tree.resolve(at.path)) and tree.may_be_a_subprojects(path, names.get(at, "")):
+        elif (path := tree.resolve(at.path)) and tree.may_belong_to_subproject(
+            path, names.get(at, "")
+        ):
             path = None
         if path:
             found[at] = Location(path, at.line and _line_in_head(path, at.line, moves[at]))
@@ -89,7 +91,7 @@ def without_twins(run: RunState, tree: Tree, settled: Container[str]) -> RunStat
     def checked(finding: Finding, job: FailedJob) -> Finding:
         def is_doubtful(path: str) -> bool:
             names = f"{run.workflow} {job.name} {finding.step or ''}"
-            return path not in settled and tree.may_be_a_subprojects(path, names)
+            return path not in settled and tree.may_belong_to_subproject(path, names)
 
         change = finding.change
         if change and change.reason not in _NOT_BY_A_PATH and is_doubtful(change.path):

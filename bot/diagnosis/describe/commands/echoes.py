@@ -11,7 +11,7 @@ from bot.diagnosis.parse.catalogue import KnownCommand, catalogue
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.read.lines import Lines
 from bot.diagnosis.signs import PatternTable, any_word, find_sign, sign_pattern, sign_table, signs
-from bot.diagnosis.steps.shell import Call, calls_in
+from bot.diagnosis.steps.shell import ShellCall, calls_in
 
 MAX_ECHOES = 100
 _ANNOUNCEMENT = Pattern(r"> (?:\S+@\S* )?([\w:.-]+)(?: (?:/|[A-Z]:\\).*)?$")
@@ -31,14 +31,14 @@ _SOURCE_FOLDERS = ("", "src")
 class TaskEchoes:
     """The tasks and commands that task runners printed in one step's output."""
 
-    def __init__(self, lines: Lines, step_calls: Sequence[Call]) -> None:
+    def __init__(self, lines: Lines, step_calls: Sequence[ShellCall]) -> None:
         self._lines = lines
         runners = set(signs("echoes_unmarked"))
         self._has_unmarked_echoes = any(not runners.isdisjoint(call.words) for call in step_calls)
         self._task_lines: dict[str, list[str]] = {}
 
     @cached_property
-    def announced(self) -> dict[str, int]:
+    def announced_tasks(self) -> dict[str, int]:
         """The tasks that a runner started, each with the number of the line that says so."""
         return {
             match[1]: line.number
@@ -68,7 +68,7 @@ class TaskEchoes:
         return any(find_sign("edited_files", line.text) for line in self._lines)
 
     @cached_property
-    def calls(self) -> list[tuple[int, Call]]:
+    def calls(self) -> list[tuple[int, ShellCall]]:
         """The calls that task runners printed, each with its line's number."""
         scripts = islice(self._scripts(), MAX_ECHOES)
         return [(number, call) for number, script in scripts for call in calls_in(script)]
@@ -141,7 +141,7 @@ def _call_in(text: str, table: PatternTable) -> tuple[str, ...] | None:
     return None
 
 
-def _has_side_effects(call: Call) -> bool:
+def _has_side_effects(call: ShellCall) -> bool:
     """Return whether a call does more than build, check, test or rewrite sources."""
     if any(map(names_action, takewhile(is_variable, call.words))):
         return True
@@ -161,7 +161,7 @@ def _has_side_effects(call: Call) -> bool:
     return not names_tests and any(map(names_action, words))
 
 
-def _writes_sources(call: Call) -> bool:
+def _writes_sources(call: ShellCall) -> bool:
     invocation = next(invocations(call.words), None)
     if not invocation:
         return False

@@ -8,7 +8,7 @@ from bot.diagnosis.describe.commands.names import effect_of_name
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate
 from bot.diagnosis.signs import sign_pattern, sign_table, signs
-from bot.diagnosis.steps.shell import Call, unquoted
+from bot.diagnosis.steps.shell import ShellCall, unquoted
 
 _PREPARES = Pattern(
     r"(?:echo|printf|set|pwd|ls|cat|tee|true|:|export|unset|mkdir|chmod|ulimit|sleep|which|date)"
@@ -18,12 +18,12 @@ _SHELL_ERROR = Pattern(r"\S*sh: (?:line )?\d+: (?:cd: |(\S+): )?")
 """Matches a shell's own error, such as `bash: line 3: tool: `, and captures the program."""
 
 
-def working_calls(calls: Sequence[Call]) -> list[Call]:
+def working_calls(calls: Sequence[ShellCall]) -> list[ShellCall]:
     """Return the calls without those that only print, prepare, or react to another's failure."""
-    return [call for call in calls if call.after != "||" and not _prepares(call)]
+    return [call for call in calls if call.operator_before != "||" and not _prepares(call)]
 
 
-def _prepares(call: Call) -> bool:
+def _prepares(call: ShellCall) -> bool:
     if "$(" in call.words:
         return False
     if all(map(is_variable, call.words)):
@@ -36,9 +36,11 @@ def _sets_up(words: Sequence[str]) -> bool:
     return bool(sign_pattern("sets_up").match(" ".join(words)))
 
 
-def failed_call(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -> Call | None:
+def failed_call(
+    calls: Sequence[ShellCall], failure: Candidate, echoes: TaskEchoes
+) -> ShellCall | None:
     working = list(dict.fromkeys(working_calls(calls)))
-    fallbacks = [call for call in calls if call.after == "||" and not _prepares(call)]
+    fallbacks = [call for call in calls if call.operator_before == "||" and not _prepares(call)]
     # In `a || b`, either call may have printed the failure.
     tried = {call.words for call in working}
     working += [call for call in fallbacks if call.words[0] != "exit" and call.words not in tried]
@@ -50,12 +52,14 @@ def failed_call(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -
             or _last_announced(working, failure, echoes)
             or _after_setting_up(working, failure, echoes)
         )
-    if len(working) != 1 or working[0].nested or working[0].after in ("|", "|&", "||"):
+    if len(working) != 1 or working[0].is_nested or working[0].operator_before in ("|", "|&", "||"):
         return None
     return working[0]
 
 
-def _blames_preparation(headline: str, calls: Sequence[Call], working: Sequence[Call]) -> bool:
+def _blames_preparation(
+    headline: str, calls: Sequence[ShellCall], working: Sequence[ShellCall]
+) -> bool:
     """Return whether the headline is an error of some call other than the `working` ones."""
     if shell_error := _SHELL_ERROR.match(headline):
         return not any(shell_error[1] in call.words for call in working)
@@ -63,7 +67,7 @@ def _blames_preparation(headline: str, calls: Sequence[Call], working: Sequence[
     return any(call.words[0] == program for call in calls if call not in working)
 
 
-def _failure_points_to(call: Call, failure: Candidate, echoes: TaskEchoes) -> bool:
+def _failure_points_to(call: ShellCall, failure: Candidate, echoes: TaskEchoes) -> bool:
     """Return whether the failure comes from the call's tool, its script or its target."""
     return any(
         _failure_matches(invocation, failure, echoes) for invocation in invocations(call.words)
@@ -84,7 +88,9 @@ def _failure_matches(call: Invocation, failure: Candidate, echoes: TaskEchoes) -
     return failure.block.tool in (call.name, *call.command.reports_as)
 
 
-def _after_setting_up(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -> list[Call]:
+def _after_setting_up(
+    calls: Sequence[ShellCall], failure: Candidate, echoes: TaskEchoes
+) -> list[ShellCall]:
     """Return the only call after `./configure` or the like, if the output shows it was reached."""
     *before, last = calls
     others_set_up = all(_sets_up(call.words) for call in before)
@@ -94,7 +100,9 @@ def _after_setting_up(calls: Sequence[Call], failure: Candidate, echoes: TaskEch
     return [last] if others_set_up and is_reached and not _sets_up(last.words) else []
 
 
-def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoes) -> list[Call]:
+def _last_announced(
+    calls: Sequence[ShellCall], failure: Candidate, echoes: TaskEchoes
+) -> list[ShellCall]:
     """Return the last call whose task was announced, if that was before the failure.
 
     Some runners announce each task, so a task that is not announced was never reached.
@@ -103,12 +111,12 @@ def _last_announced(calls: Sequence[Call], failure: Candidate, echoes: TaskEchoe
         task = _announcing_task(call)
         if task is None:
             break
-        if task in echoes.announced:
-            return [call] if echoes.announced[task] < failure.number else []
+        if task in echoes.announced_tasks:
+            return [call] if echoes.announced_tasks[task] < failure.number else []
     return []
 
 
-def _announcing_task(call: Call) -> str | None:
+def _announcing_task(call: ShellCall) -> str | None:
     """Return the task that the call runs, if its runner would announce it."""
     for invocation in invocations(call.words):
         is_silent = not {"-s", "--silent"}.isdisjoint(call.words)

@@ -12,7 +12,7 @@ from bot.diagnosis.describe.commands.invocation import (
 )
 from bot.diagnosis.patterns import pattern_of
 from bot.diagnosis.signs import any_pattern, signs
-from bot.diagnosis.steps.shell import Call, is_literal
+from bot.diagnosis.steps.shell import ShellCall, is_literal
 
 MAX_LAUNCHER_WORDS = 20
 
@@ -30,7 +30,7 @@ def covers(operand: str, wanted: Invocation) -> bool:
     return folder in ("", ".") or any(f"{path}/".startswith(f"{folder}/") for path in paths)
 
 
-def behind_unread_launcher(tool: Invocation, calls: Sequence[Call]) -> list[Call]:
+def behind_unread_launcher(tool: Invocation, calls: Sequence[ShellCall]) -> list[ShellCall]:
     """Return the tool's part of a step's only call, if its launcher cannot be offered.
 
     For `sudo pytest -x`, that is `pytest -x`.

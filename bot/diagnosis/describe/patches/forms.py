@@ -10,7 +10,7 @@ from importlib import import_module
 from posixpath import basename
 
 from bot.diagnosis.parse.file_diffs import NOT_A_FILE, DiffForm, FileDiff, Hunk
-from bot.diagnosis.parse.shapes.diffs import HUNK_HEADER, NOTHING, unquoted
+from bot.diagnosis.parse.shapes.diffs import DEV_NULL, HUNK_HEADER, unquoted_file_name
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.signs import sign_table, signs
 
@@ -70,7 +70,7 @@ def _read_unified(lines: Sequence[str], start: int) -> FileDiff | None:
         if last.trailing_context < 2:
             return FileDiff(index, name)
         hunks[-1] = Hunk(last.start, last.rows[:-1])
-    return FileDiff(index, name, hunks, creates=old == NOTHING, deletes=new == NOTHING)
+    return FileDiff(index, name, hunks, creates=old == DEV_NULL, deletes=new == DEV_NULL)
 
 
 def _read_hunk(lines: Sequence[str], index: int) -> tuple[Hunk | None, int]:
@@ -115,13 +115,13 @@ def _has_leftover_rows(lines: Sequence[str], end: int) -> bool:
 
 def _name_after(mark: str, line: str) -> str:
     match = _NAME.match(line.removeprefix(mark)) if line.startswith(mark) else None
-    return unquoted(match[1]) if match else ""
+    return unquoted_file_name(match[1]) if match else ""
 
 
 def _file_of(old: str, new: str) -> str:
     """Return the file that a diff's old and new name stand for, or an empty text if in doubt."""
-    if NOTHING in (old, new):
-        return old.removeprefix("a/") if new == NOTHING else new.removeprefix("b/")
+    if DEV_NULL in (old, new):
+        return old.removeprefix("a/") if new == DEV_NULL else new.removeprefix("b/")
     (old_prefix, _, old_rest), (new_prefix, _, new_rest) = old.partition("/"), new.partition("/")
     if old_rest == new_rest and f"{old_prefix} {new_prefix}" in signs("diff_folders"):
         return old_rest

@@ -11,7 +11,7 @@ from typing import Any
 
 from bot.diagnosis.parse.blocks import block_end
 from bot.diagnosis.parse.events.fields import text_in, with_normalised_keys
-from bot.diagnosis.parse.events.wording import EventConverter, EventText, package_of
+from bot.diagnosis.parse.events.to_text import EventConverter, EventText, package_of
 from bot.diagnosis.parse.shapes.choice import is_value
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.cleaning import LINE_END_CHARS

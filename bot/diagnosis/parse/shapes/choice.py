@@ -41,13 +41,13 @@ def is_prose(line: Line) -> bool:
         return False
     if text[0] == "`" or not (place := place_in(text)):
         return True
-    if _PLACE_LABEL.match(place.lead):
+    if _PLACE_LABEL.match(place.text_before):
         return False
-    has_message = place.trail.startswith(": ") and place.trail.count(" ") > 2
-    return has_message or sum(map(str.isalpha, place.lead + place.trail)) > 12
+    has_message = place.text_after.startswith(": ") and place.text_after.count(" ") > 2
+    return has_message or sum(map(str.isalpha, place.text_before + place.text_after)) > 12
 
 
-def said_in(lines: Lines) -> list[Line]:
+def prose_lines(lines: Lines) -> list[Line]:
     """Return the lines at the start of a report that are its tool's own words."""
     lines = lines[:_READ_LINES]
     # A line of source is recognised by the caret below it.
@@ -61,17 +61,17 @@ def said_in(lines: Lines) -> list[Line]:
 
 def lines_to_quote(lines: Lines) -> list[Line]:
     """Return a report's lines that may say what went wrong, in order. The ranking chooses one."""
-    prose = [line for line in said_in(lines) if not _LABEL.match(line.text)]
+    prose = [line for line in prose_lines(lines) if not _LABEL.match(line.text)]
     prose = [line for line in prose if "stack frame" not in wording_of(line.text)]
     prose = [line for line in prose if line.text.startswith(_PREFERRED_PREFIXES)] or prose
     with_known_wording = [line for line in prose[_OPENING_LINES:] if wording_of(line.text)]
-    later = filter(may_explain, (*prose[1:_OPENING_LINES], *with_known_wording))
+    later = filter(may_give_reason, (*prose[1:_OPENING_LINES], *with_known_wording))
     choices = [*prose[:1], *later][:_MAX_CHOICES]
     # Stop at an exception or a failed check: what follows is its detail, or the next failure.
     return choices[: block_end(choices, 0, _is_whole_message) + 1]
 
 
-def may_explain(line: Line) -> bool:
+def may_give_reason(line: Line) -> bool:
     """Return whether a line may give a reason for an earlier one, unlike a count or vague line."""
     return (VAGUE | {"count"}).isdisjoint(wording_of(line.text))
 
@@ -97,9 +97,9 @@ def with_headline(block: Block, line: Line) -> Block:
     If the line begins with a place, that becomes the first frame, unless the block is an exception.
     """
     place = place_in(line.text)
-    if place and not place.lead and place.trail.startswith(": ") and not block.folder:
+    if place and not place.text_before and place.text_after.startswith(": ") and not block.folder:
         frames = block.frames if block.kind == "exception" else [place.frame, *block.frames]
-        return block._replace(headline=line, message=place.trail[2:], frames=frames)
+        return block._replace(headline=line, message=place.text_after[2:], frames=frames)
     marker = _MARKER.match(line.text)
     return block._replace(headline=line, message=line.text[marker.end() :] if marker else None)
 
@@ -117,7 +117,7 @@ def first_text_below(lines: Lines, after: Line) -> Line | None:
 def is_place(text: str) -> bool:
     """Return whether a line is a place and nothing else."""
     place = place_in(text)
-    return bool(place and not place.lead and not place.trail.strip(":"))
+    return bool(place and not place.text_before and not place.text_after.strip(":"))
 
 
 def is_value(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.diagnosis.parse.spans import is_callers
+from bot.diagnosis.parse.spans import is_caller_output
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -27,7 +27,7 @@ def closing_after(lines: Lines, end: int, within: int) -> ReportClosing:
     has_count = False
     for line in following[:within]:
         wording = wording_of(line.text)
-        if is_callers(line.text) or "exit status" in wording or "only failed" in wording:
+        if is_caller_output(line.text) or "exit status" in wording or "only failed" in wording:
             return ReportClosing(has_count, ends_step=True)
         if _PROBLEM_COUNT.search(line.text):
             has_count = True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end, reads
 from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering
-from bot.diagnosis.parse.shapes.frames import NAMED_FILES, NAMES_A_PLACE, SOURCES, is_frame
+from bot.diagnosis.parse.shapes.frames import NAMED_FILES, NAMES_A_PLACE, SOURCE_FILE, is_frame
 from bot.diagnosis.parse.shapes.snippets import (
     caret_end,
     diagnostic_context,
@@ -13,7 +13,7 @@ from bot.diagnosis.parse.shapes.snippets import (
     is_quoted,
     quoted_end,
 )
-from bot.diagnosis.parse.spans import filled, number
+from bot.diagnosis.parse.spans import non_blank_lines, parse_line_number
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import sign_pattern, signs
@@ -88,14 +88,14 @@ def _parse_diagnostic(text: str) -> _OneLineDiagnostic | None:
     position = text[match.end(2) : match.start(5)]
     is_ambiguous = "(" in position or not position.rstrip().endswith((":", "-", "]"))
     if is_ambiguous and not (
-        severity or _NAMES_A_RULE.search(message) or (column and SOURCES.search(path))
+        severity or _NAMES_A_RULE.search(message) or (column and SOURCE_FILE.search(path))
     ):
         return None
     if message.endswith("]"):
         message = sign_pattern("message_suffix").sub("", message)
     severity_word = (severity[1] or severity[2]).lower() if severity else ""
     return _OneLineDiagnostic(
-        prefix or "", path, number(line), bool(column), message, severity_word
+        prefix or "", path, parse_line_number(line), bool(column), message, severity_word
     )
 
 
@@ -148,7 +148,7 @@ def read_diagnostic(lines: Lines, index: int) -> Block | None:
         )
     # The quoted source may come after a blank line.
     end = quoted_end(lines, end)
-    details = filled(lines, context.span.stop, end)[:12]
+    details = non_blank_lines(lines, context.span.stop, end)[:12]
     is_bare = _BARE_MESSAGE.match(parsed.message) and not is_quoted(parsed.message)
     has_severity = (
         parsed.severity or line.level or is_beautified or parsed.prefix.startswith(("e:", "w:"))

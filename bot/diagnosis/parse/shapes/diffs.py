@@ -8,11 +8,11 @@ import codecs
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import first_capture, past, text_at
+from bot.diagnosis.parse.spans import first_capture, index_after_matching, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
-NOTHING = "/dev/null"
+DEV_NULL = "/dev/null"
 HUNK_HEADER = Pattern(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 
 _HEADER = Pattern(
@@ -26,7 +26,7 @@ _QUOTED_NAME = Pattern(r'"(?:[^"\\]|\\[abfnrtv"\\]|\\[0-3][0-7][0-7])+"$')
 _NOT_FILES = frozenset(["actual", "expected", "got", "want", "new", "received", "result", "-"])
 
 
-def unquoted(name: str) -> str:
+def unquoted_file_name(name: str) -> str:
     """Return a file name without the quotes and C escapes that git and GNU diff give odd names."""
     if not _QUOTED_NAME.match(name):
         return name
@@ -40,8 +40,8 @@ def _path_in(header: Lines) -> str:
         old, new = names[: len(names) // 2], names[len(names) // 2 + 1 :]
         if old.replace("a/", "b/", 1) != new:  # The file was renamed.
             old = names.partition(" b/")[0].partition(' "b/')[0]
-        return unquoted(old).removeprefix("a/")
-    return _NEW_PREFIX.sub("", unquoted(first_capture(header, _NEW_FILE) or ""))
+        return unquoted_file_name(old).removeprefix("a/")
+    return _NEW_PREFIX.sub("", unquoted_file_name(first_capture(header, _NEW_FILE) or ""))
 
 
 def _is_change(line: Line) -> bool:
@@ -69,7 +69,7 @@ def _hunk_end(lines: Lines, index: int, old_left: int, new_left: int) -> int:
 
 @reads(r"^(?:diff (?:--git|-\w+|\S+\.orig) |--- \S)")
 def unified_diff(lines: Lines, index: int) -> Iterator[Block]:
-    body_start = end = past(lines, index + 1, _HEADER, 8)
+    body_start = end = index_after_matching(lines, index + 1, _HEADER, 8)
     path = _path_in(lines[index:body_start])
     if not path or path.lower() in _NOT_FILES or body_start == index + 1:
         return

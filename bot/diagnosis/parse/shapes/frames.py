@@ -13,7 +13,7 @@ FILE = (
     r"(?P<path>(?:[A-Za-z]:|file://(?:/[A-Za-z]:)?|node:|package:|dart:|ext:)?[\pL\pM\w./\\@+~$-]*"
     rf"(?:[\pL\pM\w]\.[A-Za-z]\w{{0,9}}|{'|'.join(NAMED_FILES)}))"
 )
-SOURCES = Pattern(
+SOURCE_FILE = Pattern(
     r"(?i)(?:file|\.(?:[cm]?[jt]sx?|[ch](?:pp|xx|c|h)?|py[ixw]?|go|rs|rb|erb|rake|java|kts?|scala"
     r"|groovy|gradle|[cf]s|vb|swift|mm?|php|p[lm]|t|r|jl|lua|dart|exs?|[eh]rl|hs|mli?|clj[cs]?|el"
     r"|vim|zig|nim|cr|d|s?v|vhdl?|f\d*|cu|s|asm|sol|gd|(?:ba|z)?sh|bats|ps[dm]?1|bat|cmd|mk|cmake"
@@ -62,8 +62,8 @@ class PlaceInText(NamedTuple):
     """A place, and the text on either side of it."""
 
     frame: Frame
-    lead: str
-    trail: str
+    text_before: str
+    text_after: str
     has_column: bool
 
 
@@ -99,8 +99,8 @@ def _is_real_place(match: Match, before: str) -> bool:
     if before.startswith("-->"):
         return True
     if separator == " ":
-        return bool(column and SOURCES.search(path))
-    return bool(column or "ine" in separator or SOURCES.search(path))
+        return bool(column and SOURCE_FILE.search(path))
+    return bool(column or "ine" in separator or SOURCE_FILE.search(path))
 
 
 def _is_runtime(path: str, call: str, before: str) -> bool:

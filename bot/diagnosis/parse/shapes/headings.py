@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end
-from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering, said_in
-from bot.diagnosis.parse.spans import is_callers, skip_blank, text_at
+from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering, prose_lines
+from bot.diagnosis.parse.spans import is_caller_output, skip_blank, text_at
 from bot.diagnosis.parse.words import FAULTS, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -18,7 +18,7 @@ _NO_SUCH_FILE = Pattern(
 )
 
 
-def is_unspecific(cause: Line) -> bool:
+def is_unnamed_missing_file(cause: Line) -> bool:
     """Return whether a cause says only that a file is missing. The cause above names the file."""
     return bool(_NO_SUCH_FILE.match(cause.text))
 
@@ -63,7 +63,7 @@ def read_heading(lines: Lines, index: int, stop: int) -> Block | None:
         non_headings = [line for line in details if not line.text.endswith(":")]
         choices = lines_to_quote(non_headings or details)
     is_separate_paragraph = not is_adjacent and ends(lines[first_detail])
-    if not choices or is_separate_paragraph or is_callers(first_text):
+    if not choices or is_separate_paragraph or is_caller_output(first_text):
         return None
     block = Block(Role.ERROR, heading, range(index, end))
     # A list of names, or of changes, says less than the heading that says what is wrong.
@@ -80,6 +80,8 @@ def read_heading(lines: Lines, index: int, stop: int) -> Block | None:
 
 def _causes_in(details: Lines) -> list[Line]:
     """Return the lines that give a cause, preferably without those that name no missing file."""
-    causes = [line for line in said_in(details) if _CAUSE.match(line.text) and line.text[-1] != ":"]
+    causes = [
+        line for line in prose_lines(details) if _CAUSE.match(line.text) and line.text[-1] != ":"
+    ]
     causes += [below for line, below in pairwise(details) if line.text == "Caused by:"]
-    return [line for line in causes if not is_unspecific(line)] or causes
+    return [line for line in causes if not is_unnamed_missing_file(line)] or causes

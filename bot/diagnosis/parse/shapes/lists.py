@@ -17,7 +17,7 @@ from bot.diagnosis.parse.shapes.rows import (
     titles_in,
 )
 from bot.diagnosis.parse.shapes.snippets import is_quoted
-from bot.diagnosis.parse.spans import is_callers
+from bot.diagnosis.parse.spans import is_caller_output
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -112,7 +112,7 @@ def _rows_below(
 
 
 def _may_be_a_problem(line: Line) -> bool:
-    if is_callers(line.text) or _NOT_A_PROBLEM.search(line.text) or is_frame(line):
+    if is_caller_output(line.text) or _NOT_A_PROBLEM.search(line.text) or is_frame(line):
         return False
     return "exit status" not in wording_of(line.text)
 

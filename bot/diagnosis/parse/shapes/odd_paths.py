@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice
 
 from bot.diagnosis.parse.blocks import Block
-from bot.diagnosis.parse.spans import positions_of
+from bot.diagnosis.parse.spans import indexes_matching
 from bot.diagnosis.patterns import BytesPattern, Pattern, pattern_of
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import sign_pattern
@@ -72,7 +72,7 @@ def with_plain_paths(lines: Lines, readers_of: Callable[[str], set[object]]) -> 
     `readers_of` returns the parsers and formats that a text triggers. A line that would lose one
     of them is left unchanged, since a tool's own words must have been mistaken for a path.
     """
-    indexes = list(positions_of(_MAY_HOLD_ODD_PATH, [line.text for line in lines]))
+    indexes = list(indexes_matching(_MAY_HOLD_ODD_PATH, [line.text for line in lines]))
     spans_by_index = {index: list(_odd_path_spans(lines[index].text, ())) for index in indexes}
     if not any(spans_by_index.values()):
         return lines
@@ -94,11 +94,11 @@ def with_plain_paths(lines: Lines, readers_of: Callable[[str], set[object]]) -> 
 
 def with_plain_path(text: str) -> str:
     """Return one line's text with its odd paths escaped."""
-    may_hold_odd_path = list(positions_of(_MAY_HOLD_ODD_PATH, [text]))
+    may_hold_odd_path = list(indexes_matching(_MAY_HOLD_ODD_PATH, [text]))
     return _escaped(text, list(_odd_path_spans(text, ()))) if may_hold_odd_path else text
 
 
-def as_printed(text: str) -> str:
+def with_odd_paths_restored(text: str) -> str:
     """Return the text with the escapes in its paths undone."""
     if _ESCAPE_MARK in text:
         for char, escape in _ESCAPES.items():
@@ -117,7 +117,7 @@ def blocks_as_printed(blocks: Sequence[Block], plain: Lines, printed: Lines) -> 
     def restored(line: Line) -> Line:
         # A parser may have created a line of its own, for example without a gutter.
         if line not in originals and _ESCAPE_MARK in line.text:
-            originals[line] = replace(line, text=as_printed(line.text))
+            originals[line] = replace(line, text=with_odd_paths_restored(line.text))
         return originals.get(line, line)
 
     return [
@@ -125,14 +125,16 @@ def blocks_as_printed(blocks: Sequence[Block], plain: Lines, printed: Lines) -> 
             headline=restored(block.headline),
             shown=[*map(restored, block.shown)],
             choices=[*map(restored, block.choices)],
-            test=as_printed(block.test) if block.test else block.test,
-            message=as_printed(block.message) if block.message else block.message,
-            identity=[*map(as_printed, block.identity)],
-            reproduce=[*map(as_printed, block.reproduce)],
+            test=with_odd_paths_restored(block.test) if block.test else block.test,
+            message=with_odd_paths_restored(block.message) if block.message else block.message,
+            identity=[*map(with_odd_paths_restored, block.identity)],
+            reproduce=[*map(with_odd_paths_restored, block.reproduce)],
             frames=[
                 frame._replace(
-                    path=as_printed(frame.path),
-                    function=as_printed(frame.function) if frame.function else frame.function,
+                    path=with_odd_paths_restored(frame.path),
+                    function=with_odd_paths_restored(frame.function)
+                    if frame.function
+                    else frame.function,
                     lines=[*map(restored, frame.lines)],
                 )
                 for frame in block.frames

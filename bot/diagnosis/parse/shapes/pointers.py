@@ -9,7 +9,7 @@ from bot.diagnosis.parse.blocks import Block, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.choice import is_prose, lines_to_quote
 from bot.diagnosis.parse.shapes.frames import NAMES_A_PLACE, PlaceInText, place_in
 from bot.diagnosis.parse.shapes.snippets import is_caret, is_quoted, quoted_end
-from bot.diagnosis.parse.spans import filled, is_callers, skip_blank, text_at
+from bot.diagnosis.parse.spans import is_caller_output, non_blank_lines, skip_blank, text_at
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -44,17 +44,17 @@ _MESSAGE_UNDER_SOURCE = Pattern(r"(?:\| *|\^-*\^? )([^\s^~|].* .*)")
 def _pointer_in(line: Line) -> PlaceInText | None:
     """Return the place, if the line is a pointer."""
     place = place_in(line.text)
-    if not place or not (_ARROW.match(place.lead) or _BEFORE_PLACE.match(place.lead)):
+    if not place or not (_ARROW.match(place.text_before) or _BEFORE_PLACE.match(place.text_before)):
         return None
-    return place if _AFTER_PLACE.match(place.trail) else None
+    return place if _AFTER_PLACE.match(place.text_after) else None
 
 
 def read_pointed(lines: Lines, index: int) -> Block | None:
     """Return the diagnostic whose pointer is at an index, if there is one."""
     if not (place := _pointer_in(lines[index])):
         return None
-    has_arrow = bool(_ARROW.match(place.lead))
-    before_place = _BEFORE_PLACE.match(place.lead)
+    has_arrow = bool(_ARROW.match(place.text_before))
+    before_place = _BEFORE_PLACE.match(place.text_before)
     severity = (before_place["severity"] or "").lower() if before_place else ""
     # A place that introduces the lines below it does not belong to what was printed above it.
     introduces = not has_arrow and lines[index].text.endswith(":") and not lines[index].indent
@@ -155,7 +155,7 @@ def _read_message_below(
         is_outdented = line.text and line.indent <= lines[index].indent
         is_another = _pointer_in(line) or (not line.indent and _OTHER_DIAGNOSTIC.match(line.text))
         is_past_message = is_outdented if is_indented else not line.text
-        return bool(is_past_message or is_another or is_callers(line.text))
+        return bool(is_past_message or is_another or is_caller_output(line.text))
 
     if remarks:
         end, choices = source_end, remarks
@@ -174,7 +174,7 @@ def _read_message_below(
         Role.WARNING if is_warning else Role.FAILURE,
         headline,
         range(index, end),
-        shown=filled(lines, index, end)[:_MAX_SHOWN_LINES],
+        shown=non_blank_lines(lines, index, end)[:_MAX_SHOWN_LINES],
         kind="compile" if severity or "rror" in headline.text[:12] else "lint",
         frames=[place.frame],
         message=remark[1] if remark else headline.text.lstrip("×✖✘⚠• "),

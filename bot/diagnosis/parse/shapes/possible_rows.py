@@ -7,7 +7,7 @@ from collections.abc import Container
 
 from bot.diagnosis.parse.shapes.closing import has_words
 from bot.diagnosis.parse.shapes.frames import NAMED_FILES
-from bot.diagnosis.parse.spans import positions_of
+from bot.diagnosis.parse.spans import indexes_matching
 from bot.diagnosis.patterns import BytesPattern
 from bot.diagnosis.read.lines import Lines
 
@@ -28,7 +28,7 @@ def possible_rows(lines: Lines, taken: Container[int]) -> list[int]:
     """Return the indexes of lines with a file and a number, or a file above a numbered line."""
     start = max(len(lines) - MAX_LINES, 0)
     texts = ["" if index in taken else lines[index].text for index in range(start, len(lines))]
-    matching = (start + offset for offset in positions_of(_MAY_BE_A_ROW, texts))
+    matching = (start + offset for offset in indexes_matching(_MAY_BE_A_ROW, texts))
     indexes = [i for i in matching if may_be_row(lines[i].text) or has_rows_below(lines, i)]
     return indexes[-MAX_ROWS:]
 

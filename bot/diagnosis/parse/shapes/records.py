@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.frames import place_in
-from bot.diagnosis.parse.spans import number
+from bot.diagnosis.parse.spans import parse_line_number
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -37,7 +37,7 @@ def record(lines: Lines, index: int) -> Iterator[Block]:
     if place := place_in(lines[index].text):
         frame = place.frame
     elif path and digits.isdigit():
-        frame = Frame(path, number(digits[:9]))
+        frame = Frame(path, parse_line_number(digits[:9]))
     else:
         return
     headline, message = message_field

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from bot.diagnosis.parse.blocks import Frame
-from bot.diagnosis.parse.shapes.frames import NAMED_FILES, SOURCES
+from bot.diagnosis.parse.shapes.frames import NAMED_FILES, SOURCE_FILE
 from bot.diagnosis.patterns import Pattern
 
 Grade = Literal["error", "mild", "warning", "calm", ""]
@@ -126,7 +126,7 @@ def read_row_below(path: str, text: str) -> ProblemRow | None:
 def file_heading(text: str) -> str | None:
     """Return the file's path, if the line does no more than name a file."""
     match = _FILE_ALONE.match(text)
-    return match["path"] if match and SOURCES.search(match["path"]) else None
+    return match["path"] if match and SOURCE_FILE.search(match["path"]) else None
 
 
 def titles_in(text: str) -> list[str]:
@@ -291,7 +291,7 @@ def _is_file(path: str, *, is_surely_a_place: bool) -> bool:
 
     Unless the row shows that its number is a line, a path with an unknown extension needs a folder.
     """
-    if SOURCES.search(path):
+    if SOURCE_FILE.search(path):
         return True
     if path.endswith((".com", ".org", ".net", ".io", ".dev", ".local", ".log")):
         return False

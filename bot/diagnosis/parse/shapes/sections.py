@@ -6,12 +6,18 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back
-from bot.diagnosis.parse.shapes.choice import is_place, is_value, lines_to_quote, offering, said_in
+from bot.diagnosis.parse.shapes.choice import (
+    is_place,
+    is_value,
+    lines_to_quote,
+    offering,
+    prose_lines,
+)
 from bot.diagnosis.parse.shapes.documents import message_in, yaml_end
 from bot.diagnosis.parse.shapes.frames import frame_in, is_frame, place_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted, is_ruler
 from bot.diagnosis.parse.shapes.totals import counts_tests
-from bot.diagnosis.parse.spans import in_order, is_callers, text_at
+from bot.diagnosis.parse.spans import in_log_order, is_caller_output, text_at
 from bot.diagnosis.parse.words import ALARMING, wording_of
 from bot.diagnosis.patterns import Pattern, PatternSet
 from bot.diagnosis.read.lines import Line, Lines
@@ -112,7 +118,7 @@ def _parse_banner(text: str) -> _TestBanner | None:
     return None
 
 
-def is_result(line: Line) -> bool:
+def is_failed_test_result(line: Line) -> bool:
     """Return whether a line says, beyond doubt, that a test failed."""
     banner = _parse_banner(line.text)
     return banner is not None and banner.is_result
@@ -125,7 +131,7 @@ def is_runner_line(line: Line) -> bool:
 
 def _ends_report(line: Line) -> bool:
     text = line.text
-    return bool(is_callers(text) or _REPORT_IS_OVER.match(text) or is_runner_line(line))
+    return bool(is_caller_output(text) or _REPORT_IS_OVER.match(text) or is_runner_line(line))
 
 
 def _ends_report_below(line: Line, banner: Line) -> bool:
@@ -140,7 +146,9 @@ def places_of(lines: Lines) -> list[Frame]:
     frames = [frame for line in lines if (frame := frame_in(line))]
     places = filter(None, (place_in(line.text) for line in lines))
     # A logger's `file.cc:12]` only says where the line was printed.
-    mentioned = [place.frame for place in places if place.trail[:2] != "] " or "[" in place.lead]
+    mentioned = [
+        place.frame for place in places if place.text_after[:2] != "] " or "[" in place.text_before
+    ]
     return frames + mentioned[:12]
 
 
@@ -227,12 +235,12 @@ def read_section(
     banner_lines = lines[index:body_start]
     if not (known or banner.is_certain) and _is_task(test, inner):
         return Block(Role.WRAPPER, line, banner_span)
-    is_vouched_for = known and not banner.is_result and said_in(report)
+    is_vouched_for = known and not banner.is_result and prose_lines(report)
     if is_vouched_for or _reads_as_report(
         banner_lines, report, inner, is_certain=banner.is_certain
     ):
         section = _section_block(banner_lines, test, span, report, inner)
-        return section._replace(shown=in_order(banner_lines, report[:_MAX_SHOWN_LINES]))
+        return section._replace(shown=in_log_order(banner_lines, report[:_MAX_SHOWN_LINES]))
     if banner.is_certain:
         return Block(Role.SUMMARY, line, banner_span, kind="test", test=test or None)
     return None
@@ -296,7 +304,7 @@ def _is_task(name: str, inner: Sequence[Block]) -> bool:
 
 def _opens_with_place(line: Line) -> bool:
     place = place_in(line.text)
-    return bool(place and not place.lead and place.trail.startswith(": "))
+    return bool(place and not place.text_before and place.text_after.startswith(": "))
 
 
 def _may_be_inside(block: Block, lines: Lines, banner_index: int) -> bool:
@@ -322,7 +330,7 @@ def _reads_as_report(
     banner: Lines, report: Lines, inner: Sequence[Block], *, is_certain: bool
 ) -> bool:
     """Return whether the lines that come with a banner read as a failed test's report."""
-    error, prose = _first_error(inner), said_in(report)[:8]
+    error, prose = _first_error(inner), prose_lines(report)[:8]
     # A script puts a cross before its own complaint too, and gives the details below.
     is_complaint = not _COMPLAINT_WORDING.isdisjoint(wording_of(banner[0].text))
     if is_complaint and not (is_certain or error or places_of(report)):
@@ -370,7 +378,7 @@ def _without_passed_steps(report: Lines) -> Lines:
 def _section_block(
     banner: Lines, test: str, span: range, report: Lines, inner: Sequence[Block]
 ) -> Block:
-    error, prose = _first_error(inner), said_in(report)
+    error, prose = _first_error(inner), prose_lines(report)
     frames = [
         *(error.frames if error else ()),
         *places_of([*_without_passed_steps(report), *banner[::-1]]),

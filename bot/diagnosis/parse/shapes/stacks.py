@@ -151,10 +151,12 @@ def _exception_block(role: Role, headline: Line, span: range, frames: list[Frame
     """Return an exception's block. A place in the headline may become the deepest frame."""
     message = None
     if place := place_in(headline.text):
-        raised_here = _RAISED_AT.match(place.trail) if " " not in place.lead.rstrip() else None
+        raised_here = (
+            _RAISED_AT.match(place.text_after) if " " not in place.text_before.rstrip() else None
+        )
         if raised_here:
             message = raised_here[1]
-        if raised_here or not place.trail or not frames:
+        if raised_here or not place.text_after or not frames:
             frames = [place.frame, *frames]
     return Block(role, headline, span, kind="exception", frames=frames, message=message)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.frames import FILE
 from bot.diagnosis.parse.shapes.snippets import is_quoted
-from bot.diagnosis.parse.spans import number, text_at
+from bot.diagnosis.parse.spans import parse_line_number, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import signs
@@ -42,7 +42,7 @@ def _with_place(block: Block, file_heading: Line, line_digits: str, row_lines: L
     """Return a row's block with its place, and with the file's heading in its excerpt."""
     match = _FILE_HEADING.match(file_heading.text)
     path = (match["path"] or match["spaced"]).removeprefix("./") if match else ""
-    frames = [Frame(path, number(line_digits))]
+    frames = [Frame(path, parse_line_number(line_digits))]
     return block._replace(shown=[file_heading, *row_lines], kind="lint", frames=frames)
 
 

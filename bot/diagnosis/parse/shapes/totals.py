@@ -63,10 +63,10 @@ _TAGGED = Pattern(r"\[ +(PASSED|FAILED|ERROR) +\] (\d{1,7}) (?:test|error)s?[.,]
 _NEAR_LINES = 4
 
 
-class Count(NamedTuple):
+class ReportedCount(NamedTuple):
     """The totals that a tool printed, on one line or on several neighbouring lines."""
 
-    number: int
+    log_line: int
     """The number of the last of these lines in the log."""
     failed: int = 0
     passed: int = 0
@@ -120,7 +120,7 @@ class _TestTally(NamedTuple):
     figures: Counter[str]
 
 
-def counts_in(lines: Iterable[Line]) -> Iterator[Count]:
+def counts_in(lines: Iterable[Line]) -> Iterator[ReportedCount]:
     """Yield the totals in the lines of one stream: those of problems first, then those of tests.
 
     Some tools give each figure a line, and those lines are merged. Some count each suite before
@@ -168,17 +168,17 @@ def _updates_running_count(previous: str, text: str) -> bool:
     return bool(executed) and previous.startswith(prefix + executed)
 
 
-def _test_count(line: Line, tally: Counter[str], stream_id: int) -> Count:
+def _test_count(line: Line, tally: Counter[str], stream_id: int) -> ReportedCount:
     failed = tally["failed"] + tally["errors"] + tally["cancelled"]
     if "passed" in tally:
         ran, passed = None, tally["passed"]
     else:
         ran = max(tally["total"] - tally["skipped"], 0)
         passed = max(ran - failed, 0)
-    return Count(line.number, failed, passed, text=line.text, ran=ran, stream=stream_id)
+    return ReportedCount(line.number, failed, passed, text=line.text, ran=ran, stream=stream_id)
 
 
-def _problem_count(line: Line) -> Count | None:
+def _problem_count(line: Line) -> ReportedCount | None:
     """Return the count in a line such as `Found 3 errors`, without any that the tool fixed."""
     text = line.text[:240]
     if not (match := _PROBLEM_TOTALS.match(text)):
@@ -186,4 +186,4 @@ def _problem_count(line: Line) -> Count | None:
     remaining = _REMAINING.search(text) if "remaining" in text else None
     problems = int(remaining[1] if remaining else match[1])
     only_errors = match[2].lower() == "error"
-    return Count(line.number, problems=problems, text=text, only_errors=only_errors)
+    return ReportedCount(line.number, problems=problems, text=text, only_errors=only_errors)

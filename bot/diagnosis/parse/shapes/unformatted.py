@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.closing import closing_after
-from bot.diagnosis.parse.shapes.frames import FILE, SOURCES
-from bot.diagnosis.parse.spans import filled, skip_blank
+from bot.diagnosis.parse.shapes.frames import FILE, SOURCE_FILE
+from bot.diagnosis.parse.spans import non_blank_lines, skip_blank
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -37,7 +37,7 @@ def unformatted(lines: Lines, index: int) -> Iterator[Block]:
         frames = [Frame(match["path"]) for match in matches if match]
     else:
         file = _FILE_IN_SENTENCE.search(line.text) if is_about_format else None
-        if not file or not SOURCES.search(file["path"]):
+        if not file or not SOURCE_FILE.search(file["path"]):
             return
         end = block_end(
             lines, index + 1, lambda below: below.indent <= line.indent, _MAX_SHOWN_LINES
@@ -48,7 +48,7 @@ def unformatted(lines: Lines, index: int) -> Iterator[Block]:
     ends_step = closing_after(lines, span.stop, _CLOSES_WITHIN).ends_step
     is_warning = line.level == "warning" or "arning" in line.text
     if ends_step or line.text.startswith("ERROR") or (is_about_format and not is_warning):
-        shown = [*filled(lines, span.start, span.stop)[:_MAX_SHOWN_LINES], line]
+        shown = [*non_blank_lines(lines, span.start, span.stop)[:_MAX_SHOWN_LINES], line]
         yield Block(Role.ERROR, line, span, list(dict.fromkeys(shown)), "lint", frames=frames)
 
 

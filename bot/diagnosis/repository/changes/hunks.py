@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from bot.diagnosis.redaction import Redactor
-from bot.diagnosis.repository.code.outline import shared_start, words_of
-from bot.diagnosis.repository.diff import CONTEXT, Edit, Row
+from bot.diagnosis.repository.code.outline import common_prefix_length, words_of
+from bot.diagnosis.repository.diff import CONTEXT, DiffRow, Edit
 
 MAX_HUNK_LINES = 12
 MAX_LINE_CHARS = 200
@@ -23,7 +23,7 @@ CUT = "…"
 """This marks where a long line was cut. It also starts a marker line, as no line of a diff can."""
 
 
-def hunk_of(edit: Edit, focus: Row | None, redactor: Redactor) -> tuple[str, ...]:
+def hunk_of(edit: Edit, focus: DiffRow | None, redactor: Redactor) -> tuple[str, ...]:
     """Return the redacted lines to show. A long edit is cut to the lines around `focus`."""
     if not (rows := edit.rows):
         return ()
@@ -39,10 +39,10 @@ def hunk_of(edit: Edit, focus: Row | None, redactor: Redactor) -> tuple[str, ...
             edit.start + offset for offset in _positions_to_keep(rows[edit.start : edit.end], focus)
         ]
     lines = _redacted_lines(rows, kept, redactor)
-    return narrowed(_with_gap_markers(lines, span), MAX_LINE_CHARS)
+    return narrow_hunk(_with_gap_markers(lines, span), MAX_LINE_CHARS)
 
 
-def _stands_alone(focus: Row, edit: Edit) -> bool:
+def _stands_alone(focus: DiffRow, edit: Edit) -> bool:
     """Return whether `focus` is clearest when it is shown without the other side of the edit.
 
     That is the case for a line of a long edit that has no similar line on the other side.
@@ -60,21 +60,21 @@ def _stands_alone(focus: Row, edit: Edit) -> bool:
     return is_long and all(_word_similarity(words, row) < MIN_SIMILARITY for row in other_side)
 
 
-def shortened(hunk: Sequence[str]) -> Sequence[str]:
+def shorten_hunk(hunk: Sequence[str]) -> Sequence[str]:
     """Cut a hunk that does not come from `hunk_of`, and so may be of any length."""
     # This is the most lines that an edit has after it is cut, including the markers.
     if len(hunk) <= 2 * LINES_OF_CUT_EDIT + 1:
         return hunk
-    kept = _positions_to_keep([Row(line[:1], line[1:], 0) for line in hunk], None)
+    kept = _positions_to_keep([DiffRow(line[:1], line[1:], 0) for line in hunk], None)
     return _with_gap_markers({position: hunk[position] for position in kept}, range(len(hunk)))
 
 
-def is_remark(line: str) -> bool:
+def is_gap_marker(line: str) -> bool:
     """Return whether the line is a marker such as `… 10 lines left out`."""
     return line.startswith(CUT)
 
 
-def narrowed(hunk: Sequence[str], width: int) -> tuple[str, ...]:
+def narrow_hunk(hunk: Sequence[str], width: int) -> tuple[str, ...]:
     """Cut the lines to `width`, keeping the place where each first differs from the other side."""
     lines = []
     for line in hunk:
@@ -82,7 +82,9 @@ def narrowed(hunk: Sequence[str], width: int) -> tuple[str, ...]:
         other_sign = {"+": "-", "-": "+"}.get(sign)
         others = [other[1:] for other in hunk if other[:1] == other_sign]
         prefix_lengths = [
-            shared_start(text, other) for other in others if max(len(text), len(other)) > width
+            common_prefix_length(text, other)
+            for other in others
+            if max(len(text), len(other)) > width
         ]
         if (prefix_length := max(prefix_lengths, default=0)) > width * 2 // 3:
             text = CUT + text[prefix_length - width // 3 :]
@@ -90,7 +92,7 @@ def narrowed(hunk: Sequence[str], width: int) -> tuple[str, ...]:
     return tuple(lines)
 
 
-def _positions_to_keep(rows: Sequence[Row], focus: Row | None) -> list[int]:
+def _positions_to_keep(rows: Sequence[DiffRow], focus: DiffRow | None) -> list[int]:
     """Return the positions of the rows around `focus` and around the most similar opposite row."""
     removed = [position for position, row in enumerate(rows) if row.sign == "-"]
     added = [position for position, row in enumerate(rows) if row.sign == "+"]
@@ -117,12 +119,12 @@ def _around(positions: Sequence[int], centre: int, count: int) -> list[int]:
     return list(positions[start : start + count])
 
 
-def _word_similarity(words: set[str], row: Row) -> float:
+def _word_similarity(words: set[str], row: DiffRow) -> float:
     others = set(words_of(row.text))
     return len(words & others) / (len(words | others) or 1)
 
 
-def _redacted_lines(rows: list[Row], kept: list[int], redactor: Redactor) -> dict[int, str]:
+def _redacted_lines(rows: list[DiffRow], kept: list[int], redactor: Redactor) -> dict[int, str]:
     """Return the redacted lines by position.
 
     Lines are cut only after this, because no pattern would recognise half of a secret.

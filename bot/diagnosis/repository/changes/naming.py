@@ -28,12 +28,12 @@ from bot.diagnosis.repository.changes.renames.signatures import tie_to_signature
 from bot.diagnosis.repository.changes.renames.tying import tie_to_absence
 from bot.diagnosis.repository.changes.steps.tying import tie_to_step
 from bot.diagnosis.repository.changes.ties import Tie
-from bot.diagnosis.repository.diff import Edit, Row
+from bot.diagnosis.repository.diff import DiffRow, Edit
 from bot.diagnosis.repository.manifests.formats import format_of
 from bot.diagnosis.repository.messages.kinds import has_a_stack, is_about_style, is_from_outside
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 MAX_NAME_CHARS = 200
 MAX_ROWS_CHECKED = 5
@@ -48,9 +48,9 @@ class Changes:
     def __init__(self, snapshot: Snapshot, redactor: Redactor) -> None:
         self._index, self._redactor = DiffIndex(snapshot), redactor
         self._leads = Leads(snapshot, self._index)
-        self._hunks: dict[tuple[str, int, int, Row | None], tuple[str, ...]] = {}
+        self._hunks: dict[tuple[str, int, int, DiffRow | None], tuple[str, ...]] = {}
 
-    def tie(self, subject: Subject) -> Tie | None:
+    def tie(self, subject: FailureInContext) -> Tie | None:
         """Return the most informative tie between the failure and the diff, if there is any."""
         finding, index = subject.finding, self._index
         if not index.diff.files:
@@ -78,7 +78,7 @@ class Changes:
             or tie_to_setting(subject, index)
         )
 
-    def leads(self, subject: Subject, tie: Tie | None) -> tuple[StackFrame, ...]:
+    def leads(self, subject: FailureInContext, tie: Tie | None) -> tuple[StackFrame, ...]:
         """Return the changed functions that the failure reaches, unless a change is named for it.
 
         A new test may fail because of the code that it tests, so it gets leads too.
@@ -88,10 +88,10 @@ class Changes:
             return ()
         if finding.kind == "dependency" or (tie and tie.reason != "new-test"):
             return ()
-        leads = self._leads.of(subject)
+        leads = self._leads.leads_for(subject)
         return tuple(lead for lead in leads if self._has_no_secret(lead.path, lead.function or ""))
 
-    def untouched(self, subject: Subject) -> str | None:
+    def untouched(self, subject: FailureInContext) -> str | None:
         """Return what the diff leaves untouched: the failure's language, as `*.py`, or its file.
 
         The file is returned only for a linter's finding. Any other failure in an unchanged file
@@ -108,7 +108,7 @@ class Changes:
         paths = {place.path for place in finding.places} | {path}
         return path if is_about_style(finding) and paths.isdisjoint(self._index.by_path) else None
 
-    def _tie_to_code(self, subject: Subject) -> Tie | None:
+    def _tie_to_code(self, subject: FailureInContext) -> Tie | None:
         finding, index = subject.finding, self._index
         if not has_a_stack(finding):
             return tie_to_reported_line(subject, index)
@@ -120,7 +120,7 @@ class Changes:
             return tie
         in_code = stack.tie_to_code()
         only_changes_input = in_code and (in_code.reason, in_code.detail) == ("frame", None)
-        if only_changes_input and len(self._leads.of(subject)) > 1:
+        if only_changes_input and len(self._leads.leads_for(subject)) > 1:
             # An edit that only changes an input of the failing line is no better than other leads.
             in_code = None
         if in_code and not (new_test and in_code.edit.path == new_test.edit.path):
@@ -131,7 +131,7 @@ class Changes:
             return None
         # If both the test and the code that it reaches changed, either may be wrong.
         knows_all_leads = index.changes_only_tests or subject.snapshot.files_with("") is not None
-        return in_test if knows_all_leads and not self._leads.of(subject) else None
+        return in_test if knows_all_leads and not self._leads.leads_for(subject) else None
 
     def _has_no_secret(self, *names: str) -> bool:
         text = "\n".join(names)
@@ -146,7 +146,7 @@ class Changes:
         lines = [f" {self._redactor.redact(row.text)}" for row in islice(rows, MAX_ROWS_CHECKED)]
         return not all(value in line for line in masked_like([finding], lines))
 
-    def shown(self, tie: Tie, finding: Finding) -> Change | None:
+    def redacted_change(self, tie: Tie, finding: Finding) -> Change | None:
         """Return the tie as a redacted `Change`, or None if one of its names is itself a secret."""
         edit, row = tie.edit, tie.row
         names = (edit.path, tie.subject, tie.before, tie.after)

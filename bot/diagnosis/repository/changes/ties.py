@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bot.diagnosis.model import ChangeDetail, ChangeReason, Location
-from bot.diagnosis.repository.diff import Edit, Row, Suspects
+from bot.diagnosis.repository.diff import DiffRow, Edit, Suspects
 
 
 class Tie(NamedTuple):
@@ -13,7 +13,7 @@ class Tie(NamedTuple):
     reason: ChangeReason
     detail: ChangeDetail | None
     edit: Edit
-    row: Row | None = None
+    row: DiffRow | None = None
     """The exact line of the edit that the failure points at, if there is one."""
     subject: str = ""
     before: str = ""

@@ -8,7 +8,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.code.code_text import CodeText
 from bot.diagnosis.repository.code.declarations import receiver_in
 from bot.diagnosis.repository.code.outline import (
-    LOOKED_AT,
+    SCANNED_CHARS,
     DefinitionKind,
     depth_of,
     head_at,
@@ -27,9 +27,9 @@ _DEFAULT_EXPORT = Pattern(
 )
 
 
-class Body(NamedTuple):
+class DefinitionBody(NamedTuple):
     path: str
-    sort: DefinitionKind
+    kind: DefinitionKind
     name: str
     """The name is empty for a test with a title, and for a call outside any function."""
     owner: str
@@ -38,48 +38,48 @@ class Body(NamedTuple):
     """The line numbers, counted from 1. They include decorators, and a type's members."""
 
 
-class Bodies:
+class FileDefinitions:
     """The definitions of one file, in order. What is defined inside a function is part of it."""
 
     def __init__(self, file: CodeText) -> None:
         self.file, self.all = file, list(_bodies_in(file.path, file.lines))
-        self._names: dict[Body, list[str]] = {}
+        self._names: dict[DefinitionBody, list[str]] = {}
 
-    def at(self, line: int) -> Body | None:
+    def at(self, line: int) -> DefinitionBody | None:
         """Return the innermost definition that holds this line."""
         return self._innermost.get(line)
 
-    def names_in(self, body: Body) -> list[str]:
+    def names_in(self, body: DefinitionBody) -> list[str]:
         """Return the non-local names that a body uses. For a type, its members' are left out."""
         if body not in self._names:
-            lines = (line for line in body.lines if body.sort != "type" or self.at(line) is body)
+            lines = (line for line in body.lines if body.kind != "type" or self.at(line) is body)
             self._names[body] = self.free_names_in(body, lines)
         return self._names[body]
 
-    def lines_run(self, body: Body, line: int) -> range:
+    def lines_run(self, body: DefinitionBody, line: int) -> range:
         """Return the lines of a body that had run when the statement on `line` failed."""
         depth, end = depth_of(self.file.lines[line - 1]), line
         while end + 1 in body.lines and is_within(self.file.lines[end], depth):
             end += 1
         return range(body.lines[0], end + 1)
 
-    def free_names_in(self, body: Body, lines: Iterable[int]) -> list[str]:
+    def free_names_in(self, body: DefinitionBody, lines: Iterable[int]) -> list[str]:
         """Return the names on `lines`, except the function's local variables, which hide others."""
         texts = self.file.lines[body.lines[0] - 1 : body.lines[-1]]
-        below = texts[1:] if body.sort == "function" else ()
-        assigned = (_ASSIGNED.match(text[:LOOKED_AT]) for text in below if "= " in text)
+        below = texts[1:] if body.kind == "function" else ()
+        assigned = (_ASSIGNED.match(text[:SCANNED_CHARS]) for text in below if "= " in text)
         local_names = {
             match[1] for match in assigned if match and match[1] not in words_of(match[2])
         }
         whole = " ".join(texts) if local_names else ""
-        code = " ".join(self.file.uncommented[line - 1][:LOOKED_AT] for line in lines)
+        code = " ".join(self.file.uncommented[line - 1][:SCANNED_CHARS] for line in lines)
         return [
             name
             for name in dict.fromkeys(words_of(code))
             if name not in local_names or f".{name}" in whole
         ]
 
-    def signature_of(self, body: Body) -> str:
+    def signature_of(self, body: DefinitionBody) -> str:
         """Return a Python function's decorators and parameters as one text."""
         lines = self.file.lines[body.lines[0] - 1 : body.lines[-1]][:MAX_STATEMENT_LINES]
         end = next((index for index, line in enumerate(lines) if line.rstrip().endswith(":")), 0)
@@ -88,7 +88,7 @@ class Bodies:
     @cached_property
     def outer_words(self) -> set[str]:
         """The words outside the file's functions and types, and those of its imports anywhere."""
-        inside = {line for body in self.all if body.sort != "value" for line in body.lines}
+        inside = {line for body in self.all if body.kind != "value" for line in body.lines}
         texts = (
             text
             for line, text in enumerate(self.file.lines, 1)
@@ -97,21 +97,21 @@ class Bodies:
         return set(words_of(" ".join(texts)))
 
     @cached_property
-    def default_export(self) -> list[Body]:
+    def default_export(self) -> list[DefinitionBody]:
         if (match := _DEFAULT_EXPORT.search(self.file.text)) is None:
             return []
         line = self.file.text.count("\n", 0, match.end()) + 1
         named = (body for body in self.all if body.name == match[1] and not body.owner)
-        inline = (body for body in self.all if line in body.lines and body.sort != "value")
+        inline = (body for body in self.all if line in body.lines and body.kind != "value")
         return [*named, *inline][:1]
 
     @cached_property
-    def _innermost(self) -> dict[int, Body]:
+    def _innermost(self) -> dict[int, DefinitionBody]:
         return {line: body for body in self.all for line in body.lines}
 
 
-def _bodies_in(path: str, lines: Sequence[str]) -> Iterator[Body]:
-    types: list[Body] = []
+def _bodies_in(path: str, lines: Sequence[str]) -> Iterator[DefinitionBody]:
+    types: list[DefinitionBody] = []
     index = 0
     while index < len(lines):
         head = head_at(lines, index) if is_code(lines[index]) else None
@@ -121,13 +121,15 @@ def _bodies_in(path: str, lines: Sequence[str]) -> Iterator[Body]:
         while types and index + 1 not in types[-1].lines:
             types.pop()
         end = _end_of(lines, index)
-        receiver = receiver_in(lines[index]) if head.sort == "function" else ""
+        receiver = receiver_in(lines[index]) if head.kind == "function" else ""
         owner = types[-1].name if types else receiver
-        is_call = head.sort == "value" and lines[index].lstrip().startswith(f"{head.name}(")
+        is_call = head.kind == "value" and lines[index].lstrip().startswith(f"{head.name}(")
         name = "" if is_call and not owner and language_of(path) != "c" else head.name
-        body = Body(path, head.sort, name, owner, range(_start_of(lines, index) + 1, end + 1))
+        body = DefinitionBody(
+            path, head.kind, name, owner, range(_start_of(lines, index) + 1, end + 1)
+        )
         yield body
-        has_members = head.sort == "type" and len(types) < MAX_NESTED_TYPES
+        has_members = head.kind == "type" and len(types) < MAX_NESTED_TYPES
         if has_members:
             types.append(body)
         index = index + 1 if has_members else end

@@ -141,7 +141,7 @@ def columns_of(word: str, line: str) -> Iterator[int]:
         column = line.find(word, end)
 
 
-def pattern_about(name: str, source: str) -> Pattern:
+def pattern_with_name(name: str, source: str) -> Pattern:
     """Compile the pattern `source` with `name` in place of each `NAME`."""
     return pattern_of(source.replace("NAME", re2.escape(name)))
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.code_text import pattern_about
+from bot.diagnosis.repository.code.code_text import pattern_with_name
 from bot.diagnosis.repository.code.outline import (
-    LOOKED_AT,
+    SCANNED_CHARS,
     DefinitionHead,
     head_at,
     head_of,
@@ -33,21 +33,21 @@ _OTHER = r"^\s*(?:# *define +|typedef .*[ *]|attr_\w+ .*:|(?:\w+ +)*fu?nc? +)NAM
 
 def declaration_in(line: str, name: str, language: str | None) -> DefinitionHead | None:
     """Return what the line declares under this name. A field without a value is not recognised."""
-    if name not in (line := line[:LOOKED_AT].rstrip()):
+    if name not in (line := line[:SCANNED_CHARS].rstrip()):
         return None
     if match := _TYPE.match(line):
         return DefinitionHead("type", name) if match[1] == name else None
-    if (head := head_of(line)) and head.name == name and head.sort != "value":
+    if (head := head_of(line)) and head.name == name and head.kind != "value":
         return head
     if _STATEMENT.match(line):
         return None
-    if language in TYPE_FIRST and pattern_about(name, _TYPED).match(line):
+    if language in TYPE_FIRST and pattern_with_name(name, _TYPED).match(line):
         return DefinitionHead("function" if f"{name}(" in line else "value", name)
-    is_method = language == "js" and pattern_about(name, _WITHOUT_BODY).match(line)
+    is_method = language == "js" and pattern_with_name(name, _WITHOUT_BODY).match(line)
     # A call whose arguments go on below begins with the bare name too.
     if is_method and line.strip() != f"{name}(":
         return DefinitionHead("function", name)
-    if pattern_about(name, _OTHER).match(line):
+    if pattern_with_name(name, _OTHER).match(line):
         return DefinitionHead("value", name)
     target = line.partition("=")[0]
     is_assigned = (
@@ -60,7 +60,7 @@ def heads_around(lines: Sequence[str], index: int) -> list[DefinitionHead]:
     """Return the types and functions that hold this line, innermost first."""
     heads = []
     for above in (index, *lines_around(lines, index)):
-        line = lines[above][:LOOKED_AT]
+        line = lines[above][:SCANNED_CHARS]
         if above != index:
             if match := _TYPE.match(line):
                 heads.append(DefinitionHead("type", match[1]))
@@ -68,17 +68,17 @@ def heads_around(lines: Sequence[str], index: int) -> list[DefinitionHead]:
                 heads.append(head)
         if receiver := receiver_in(line):
             heads.append(DefinitionHead("type", receiver))
-    return [head for head in heads if head.sort != "value"]
+    return [head for head in heads if head.kind != "value"]
 
 
 def receiver_in(line: str) -> str:
     """Return the type named by a method defined outside it, as in Go, C++ or a JS prototype."""
-    match = _RECEIVER.match(line[:LOOKED_AT])
+    match = _RECEIVER.match(line[:SCANNED_CHARS])
     return next(filter(None, match.groups())) if match else ""
 
 
 def type_around(lines: Sequence[str], index: int) -> str:
-    return next((head.name for head in heads_around(lines, index) if head.sort == "type"), "")
+    return next((head.name for head in heads_around(lines, index) if head.kind == "type"), "")
 
 
 def is_distinctive(name: str) -> bool:

@@ -84,7 +84,7 @@ def _parse_imports(file: CodeText, patterns: Sequence[Pattern]) -> list[Import]:
     return [_import_of(match, text, file.language) for match in islice(matches, MAX_IMPORTS)]
 
 
-def means(importer: str, module: str, path: str, tree: Tree) -> bool:
+def module_refers_to(importer: str, module: str, path: str, tree: Tree) -> bool:
     """Whether `module`, as `importer` writes it, is the file at `path`, which may be deleted."""
     if language_of(importer) == "py":
         return language_of(path) == "py" and python_root(importer, module, path, tree) is not None
@@ -100,14 +100,14 @@ def means(importer: str, module: str, path: str, tree: Tree) -> bool:
     return "/" in module and any(importer.startswith(root.removesuffix("src/")) for root in roots)
 
 
-def file_meant(importer: str, module: str, tree: Tree) -> str | None:
+def resolve_module(importer: str, module: str, tree: Tree) -> str | None:
     """Return the repository's file for a Python or JavaScript module, if exactly one fits."""
     is_python = language_of(importer) == "py"
     stem = module.rpartition(".")[2] if is_python else basename(module)
     endings = (".py",) if is_python else ("", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs")
     stems = {stem, stem.removesuffix(".js"), "__init__" if is_python else "index"}
     named = {path for name in stems for ending in endings for path in tree.named(name + ending)}
-    paths = [path for path in named if means(importer, module, path, tree)]
+    paths = [path for path in named if module_refers_to(importer, module, path, tree)]
     return paths[0] if len(paths) == 1 else None
 
 
@@ -139,7 +139,7 @@ def python_root(importer: str, module: str, path: str, tree: Tree) -> str | None
     return root if is_on_path or "/" in name or stem != splitext(path)[0] else None
 
 
-def rewritten(importer: str, module: str, old: str, new: str, tree: Tree) -> str | None:
+def module_after_move(importer: str, module: str, old: str, new: str, tree: Tree) -> str | None:
     """Rewrite a module that refers to the file `old`, in the same style, to refer to `new`."""
     if language_of(importer) == "py":
         return _python_module(importer, module, old, new, tree)

@@ -11,7 +11,7 @@ from bot.diagnosis.repository.sources import without_comment
 
 DefinitionKind = Literal["type", "function", "value"]
 
-LOOKED_AT = 300
+SCANNED_CHARS = 300
 """Only this many characters of each line are read."""
 MAX_FUNCTION_LINES = 300
 """A function's first line is searched for at most this many lines above."""
@@ -54,7 +54,7 @@ _SEPARATORS = str.maketrans(dict.fromkeys("!\"#%&'()*+,-./:;<=>?@[\\]^`{|}~", " 
 class DefinitionHead(NamedTuple):
     """The kind and name of what a line begins to define. A test with a title has no name."""
 
-    sort: DefinitionKind
+    kind: DefinitionKind
     name: str
 
 
@@ -64,7 +64,7 @@ def words_of(text: str) -> list[str]:
 
 def parts_of(text: str) -> set[str]:
     """Return the words in the text's identifiers, in lower case: `slow`, `fire` for `slowFire`."""
-    return {match[0].lower() for match in _PART.finditer(text[: 10 * LOOKED_AT])}
+    return {match[0].lower() for match in _PART.finditer(text[: 10 * SCANNED_CHARS])}
 
 
 def quoted_in(text: str) -> list[str]:
@@ -79,18 +79,18 @@ def without_strings(text: str) -> str:
 
 def code_in(line: str, path: str) -> str:
     """Return one line, read in isolation, without its comment and the contents of its strings."""
-    return without_comment(without_strings(line[:LOOKED_AT]), path).rstrip()
+    return without_comment(without_strings(line[:SCANNED_CHARS]), path).rstrip()
 
 
-def shared_start(first: str, second: str) -> int:
+def common_prefix_length(first: str, second: str) -> int:
     """Return how many characters two texts have in common at their beginning."""
     return len(commonprefix([first, second]))  # noqa: RUF071  # They are not paths.
 
 
 def difference_of(old: str, new: str) -> tuple[str, str]:
     """Return both texts without the beginning and the end that they share."""
-    start = shared_start(old, new)
-    end = shared_start(old[start:][::-1], new[start:][::-1])
+    start = common_prefix_length(old, new)
+    end = common_prefix_length(old[start:][::-1], new[start:][::-1])
     return old[start : len(old) - end], new[start : len(new) - end]
 
 
@@ -104,7 +104,7 @@ def depth_of(text: str) -> int:
 
 
 def head_of(text: str) -> DefinitionHead | None:
-    return _head_of(text.strip()[:LOOKED_AT])
+    return _head_of(text.strip()[:SCANNED_CHARS])
 
 
 @lru_cache(maxsize=4096)
@@ -132,7 +132,7 @@ def function_around(lines: Sequence[str], index: int) -> tuple[str, int] | None:
     """Return the name and first line's index of the innermost function that holds this line."""
     for above in lines_around(lines, index):
         head = head_at(lines, above)
-        if head and head.sort == "function":
+        if head and head.kind == "function":
             return head.name, above
     return None
 

@@ -6,9 +6,9 @@ from math import inf
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.code_text import pattern_about
+from bot.diagnosis.repository.code.code_text import pattern_with_name
 from bot.diagnosis.repository.code.declarations import declaration_in, type_around
-from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, is_code
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, depth_of, is_code
 from bot.diagnosis.repository.code.scopes import block_from
 from bot.diagnosis.repository.sources import language_of, without_comment
 
@@ -39,8 +39,8 @@ class Signature(NamedTuple):
 class Arity(NamedTuple):
     """How many arguments a call may give by position."""
 
-    least: int
-    most: float
+    minimum: int
+    maximum: float
 
 
 def arity_of(parameters: Sequence[str]) -> Arity:
@@ -68,10 +68,10 @@ def signatures_in(lines: list[str], name: str, path: str) -> list[Signature]:
     naming = (index for index, line in enumerate(lines) if name in line and is_code(line))
     heads = ((index, declaration_in(lines[index], name, language)) for index in islice(naming, 500))
     for index, head in islice(((index, head) for index, head in heads if head), MAX_DEFINITIONS):
-        is_type = head.sort == "type"
+        is_type = head.kind == "type"
         # The brackets after a Python class hold its bases.
         parameters = None if is_type and language == "py" else _parameters(lines, index, name)
-        if parameters is not None and (is_type or head.sort == "function"):
+        if parameters is not None and (is_type or head.kind == "function"):
             owner = "" if is_type else type_around(lines, index)
             signatures.append(Signature("" if owner == name else owner, parameters, index))
         elif is_type and not lines[index].startswith("impl"):
@@ -93,7 +93,9 @@ def _signatures_of_type(lines: list[str], start: int, name: str, path: str) -> l
         if word in lines[index] and not set(lines[index].partition(word)[0]) & set("=.(~")
         if (parameters := _parameters(lines, index, word)) is not None
     ]
-    texts = (without_comment(lines[index][:LOOKED_AT], path).partition("`")[0] for index in members)
+    texts = (
+        without_comment(lines[index][:SCANNED_CHARS], path).partition("`")[0] for index in members
+    )
     fields = [" ".join(text.split()).rstrip(",;") for text in texts]
     is_go = language_of(path) == "go"
     fields = [
@@ -110,11 +112,11 @@ def _parameters(lines: list[str], index: int, name: str) -> list[str] | None:
 
 def parameters_at(lines: Sequence[str], name: str) -> list[str] | None:
     """Return the parameters of the function on the first line, or None if the list is not seen."""
-    opening = pattern_about(name, _OPENING).search(lines[0][:LOOKED_AT])
+    opening = pattern_with_name(name, _OPENING).search(lines[0][:SCANNED_CHARS])
     if not opening:
         return None
     rest = [lines[0][opening.end() :], *filter(is_code, lines[1:])]
-    text = " ".join(_COMMENT.sub("", line[:LOOKED_AT]) for line in rest)
+    text = " ".join(_COMMENT.sub("", line[:SCANNED_CHARS]) for line in rest)
     parameters, start, depth, angles = [], 0, 0, 0
     for token in _TOKEN.finditer(text):
         mark = token[0]

@@ -11,9 +11,9 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.bodies import Bodies, Body
+from bot.diagnosis.repository.code.bodies import DefinitionBody, FileDefinitions
 from bot.diagnosis.repository.code.code_text import CodeText
-from bot.diagnosis.repository.code.imports import file_meant, imports_in, module_path
+from bot.diagnosis.repository.code.imports import imports_in, module_path, resolve_module
 from bot.diagnosis.repository.code.outline import depth_of, words_of
 from bot.diagnosis.repository.sources import SCOPED_BY_FILE, language_of
 from bot.diagnosis.repository.tree import Tree
@@ -31,20 +31,20 @@ _ALIAS = Pattern(r"(?m)(?:^|[{,]|import) *(\w+) as (\w+) *(?:[,}]|$)")
 _FIXTURE = Pattern(r"@(?:\w+\.)?fixture\b")
 
 
-class Start(NamedTuple):
-    body: Body
+class ReachStart(NamedTuple):
+    body: DefinitionBody
     names: list[str]
     """The names on those lines of the body that ran."""
 
 
-class Program:
+class CallGraph:
     """The definitions in the files of one language, and the references between them."""
 
-    def __init__(self, files: Iterable[Bodies], tree: Tree) -> None:
+    def __init__(self, files: Iterable[FileDefinitions], tree: Tree) -> None:
         self.files, self._tree = {bodies.file.path: bodies for bodies in files}, tree
-        self._named: dict[str, list[Body]] = defaultdict(list)
-        self._members: dict[str, list[Body]] = defaultdict(list)
-        self._fixtures: dict[str, list[Body]] = defaultdict(list)
+        self._named: dict[str, list[DefinitionBody]] = defaultdict(list)
+        self._members: dict[str, list[DefinitionBody]] = defaultdict(list)
+        self._fixtures: dict[str, list[DefinitionBody]] = defaultdict(list)
         self._aliases: dict[str, str] = {}
         for bodies in self.files.values():
             # Any file may re-export a name under another name, with or without importing it.
@@ -59,17 +59,17 @@ class Program:
                     self._members[body.owner].append(body)
                 else:
                     self._named[body.name].append(body)
-        self._resolved: dict[tuple[str, str], list[Body]] = {}
+        self._resolved: dict[tuple[str, str], list[DefinitionBody]] = {}
 
-    def reached(self, starts: Sequence[Start]) -> Iterator[tuple[Body, int]]:
+    def reached(self, starts: Sequence[ReachStart]) -> Iterator[tuple[DefinitionBody, int]]:
         """Yield each body that `starts` lead to, with its distance from them in calls."""
-        names_of_start: dict[Body, list[str]] = {}
+        names_of_start: dict[DefinitionBody, list[str]] = {}
         for body, names in starts:
             names_of_start.setdefault(body, []).extend(names)
         waiting, seen = deque((body, 0) for body in names_of_start), set(names_of_start)
         used_names: set[str] = set()
         types: set[str] = set()
-        unused_members: dict[str, list[Body]] = defaultdict(list)
+        unused_members: dict[str, list[DefinitionBody]] = defaultdict(list)
         while waiting and len(seen) < MAX_REACHED:
             body, distance = waiting.popleft()
             yield body, distance
@@ -91,16 +91,16 @@ class Program:
                 seen.add(unseen)
                 waiting.append((unseen, distance + 1))
 
-    def _is_called_implicitly(self, member: Body) -> bool:
+    def _is_called_implicitly(self, member: DefinitionBody) -> bool:
         """Whether the language or a library calls the member.
 
         A private method that its own file never calls must override one of a library's class.
         """
-        is_private = member.name[0] == "_" and member.sort == "function"
+        is_private = member.name[0] == "_" and member.kind == "function"
         is_override = is_private and f".{member.name}" not in self.files[member.path].file.text
         return is_override or bool(_IMPLICIT.match(member.name))
 
-    def _fixtures_of(self, body: Body) -> Iterator[Body]:
+    def _fixtures_of(self, body: DefinitionBody) -> Iterator[DefinitionBody]:
         """Yield the fixtures that pytest runs for a test or a fixture: the nearest of each name."""
         is_test = body.name.startswith("test")
         if not self._fixtures or not (is_test or body in self._fixtures.get(body.name, ())):
@@ -125,18 +125,18 @@ class Program:
             if "autouse=True" in self.files[fixture.path].signature_of(fixture)
         ]
 
-    def _resolve(self, name: str, path: str) -> list[Body]:
+    def _resolve(self, name: str, path: str) -> list[DefinitionBody]:
         if (name, path) not in self._resolved:
             self._resolved[name, path] = self._look_up(name, self.files[path])
         return self._resolved[name, path]
 
-    def _look_up(self, name: str, user: Bodies) -> list[Body]:
+    def _look_up(self, name: str, user: FileDefinitions) -> list[DefinitionBody]:
         file = user.file
         if exported := self._default_export(name, file):
             return exported
         bodies = self._named.get(name) or self._named.get(self._aliases.get(name, ""), [])
         in_same_file = [body for body in bodies if body.path == file.path]
-        if not bodies or not all(body.sort == "value" for body in in_same_file):
+        if not bodies or not all(body.kind == "value" for body in in_same_file):
             return in_same_file
         others = [body for body in bodies if body.path != file.path and self._is_shared(body)]
         if file.language in SCOPED_BY_FILE:
@@ -153,25 +153,27 @@ class Program:
             return in_same_file + others
         return in_same_file
 
-    def _default_export(self, name: str, file: CodeText) -> list[Body]:
+    def _default_export(self, name: str, file: CodeText) -> list[DefinitionBody]:
         """Return the default export that a JavaScript file imports under a name of its choice."""
         if file.language != "js":
             return []
         for imported in imports_in(file):
             if imported.alias == name:
-                module = self.files.get(file_meant(file.path, imported.module, self._tree) or "")
+                module = self.files.get(
+                    resolve_module(file.path, imported.module, self._tree) or ""
+                )
                 return module.default_export if module else []
         return []
 
-    def _is_shared(self, body: Body) -> bool:
+    def _is_shared(self, body: DefinitionBody) -> bool:
         """Whether other files can see the body, unlike a local value or the name of an import."""
-        if body.sort != "value" or language_of(body.path) not in SCOPED_BY_FILE:
+        if body.kind != "value" or language_of(body.path) not in SCOPED_BY_FILE:
             return True
         line = self.files[body.path].file.lines[body.lines[0] - 1]
         return not depth_of(line) and ("require(" not in line or "exports" in line)
 
 
-def _can_use_fixture(asker: Body, fixture: Body) -> bool:
+def _can_use_fixture(asker: DefinitionBody, fixture: DefinitionBody) -> bool:
     if basename(fixture.path) == "conftest.py":
         return asker.path.startswith(fixture.path.removesuffix("conftest.py"))
     return fixture.path == asker.path and fixture.owner in ("", asker.owner)

@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import Literal
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.code_text import CodeText, pattern_about
+from bot.diagnosis.repository.code.code_text import CodeText, pattern_with_name
 from bot.diagnosis.repository.code.declarations import TYPE_FIRST, declaration_in, heads_around
 from bot.diagnosis.repository.code.outline import depth_of, function_around, head_of, lines_around
 from bot.diagnosis.repository.code.statements import MAX_STATEMENT_LINES
@@ -105,7 +105,7 @@ def local_scope(file: CodeText, index: int, declaration: str) -> range:
     """Return the lines that could use a local name whose `declaration` came just above `index`."""
     lines = [*file.bare[:index], declaration]
     head = head_of(declaration)
-    if head and head.sort == "function" and head == head_of(file.bare[index]):
+    if head and head.kind == "function" and head == head_of(file.bare[index]):
         return block_from(file.bare, index)  # The name is a parameter of this function.
     if file.language in ("py", "rb", "php"):
         function = function_around(lines, index)
@@ -138,14 +138,14 @@ def declares(file: CodeText, name: str, index: int) -> bool:
 
 def _scope_of_binding(file: CodeText, name: str, index: int) -> range:
     line = file.bare[index]
-    binding = pattern_about(name, _BINDS).search(line)
+    binding = pattern_with_name(name, _BINDS).search(line)
     if not declares(file, name, index) and (not binding or _NOT_DECLARING.search(binding[0][:-3])):
         return range(0)
     if not depth_of(line):
         is_file_wide = declares(file, name, index) or "=>" not in line
         return range(len(file.lines)) if is_file_wide else block_from(file.bare, index)
     heads = heads_around(file.bare, index)
-    if heads and heads[0].sort == "type":
+    if heads and heads[0].kind == "type":
         uses_members_unqualified = file.language in (*TYPE_FIRST, "rb")
         return range(len(file.lines)) if uses_members_unqualified else range(index, index + 1)
     return scope_of(file, index) if file.language == "py" else local_scope(file, index, line)
@@ -153,7 +153,7 @@ def _scope_of_binding(file: CodeText, name: str, index: int) -> range:
 
 def _is_parameter(file: CodeText, name: str, left: str, right: str, opening: str) -> bool:
     head = head_of(f"{opening}() {{")
-    is_declared = head and head.sort == "function" and " " in opening.strip()
+    is_declared = head and head.kind == "function" and " " in opening.strip()
     is_method = file.language == "js" and head and right.rstrip().endswith("{")
     if not (is_declared or is_method) or opening.split()[0] in ("await", "assert", "raise", "new"):
         return False

@@ -8,26 +8,26 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.diff import Row
+from bot.diagnosis.repository.diff import DiffRow
 
 MAX_LINE_CHARS = 1_000
-OWN = ""
+OWN_PROJECT = ""
 """The name under which a project's own version is read."""
-ANY = "*"
+ANY_VERSION = "*"
 """The version of an entry that does not ask for a particular one."""
 
 
-class Entry(NamedTuple):
+class PackageEntry(NamedTuple):
     """A package and its version, as a manifest or a lock file lists them."""
 
     name: str
     version: str
-    row: Row
+    row: DiffRow
     """The row that holds the version."""
     indirect: bool = False
 
 
-EntryReader = Callable[[Sequence[Row], str], Iterator[Entry]]
+EntryReader = Callable[[Sequence[DiffRow], str], Iterator[PackageEntry]]
 
 _COMPARISON = r"(?:[<>]=?|[=!~]=|===?) *[\w.*+!-]+"
 _REQUIREMENT = Pattern(
@@ -49,7 +49,7 @@ _XML_TAG = Pattern(r"<(/?[\w.-]+)>([^<]*)")
 _MAVEN_ARTIFACT_TAGS = ("dependency", "plugin", "parent", "extension", "path")
 
 
-def on_one_line(*sources: str, name: str = OWN) -> EntryReader:
+def on_one_line(*sources: str, name: str = OWN_PROJECT) -> EntryReader:
     """Return a reader for entries that take one line. The first pattern that matches reads a line.
 
     The patterns may capture `name`, `version` and `indirect`. The argument `name` is used for a
@@ -57,12 +57,16 @@ def on_one_line(*sources: str, name: str = OWN) -> EntryReader:
     """
     patterns = [Pattern(source) for source in sources]
 
-    def read(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
+    def read(rows: Sequence[DiffRow], _heading: str) -> Iterator[PackageEntry]:
         for row in rows:
             if match := next(filter(None, (pattern.match(row.text) for pattern in patterns)), None):
                 parts = match.groupdict()
-                version = _STRING.sub(lambda string: string[0][1:-1], parts["version"] or ANY)
-                yield Entry(parts.get("name", name), version, row, bool(parts.get("indirect")))
+                version = _STRING.sub(
+                    lambda string: string[0][1:-1], parts["version"] or ANY_VERSION
+                )
+                yield PackageEntry(
+                    parts.get("name", name), version, row, bool(parts.get("indirect"))
+                )
 
     return read
 
@@ -74,11 +78,11 @@ def below_its_name(name: str, version: str) -> EntryReader:
     """
     name_line, version_line = Pattern(name), Pattern(version)
 
-    def read(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
+    def read(rows: Sequence[DiffRow], _heading: str) -> Iterator[PackageEntry]:
         package = ""
         for row in rows:
             if package and (match := version_line.match(row.text)):
-                yield Entry(package, match[1], row)
+                yield PackageEntry(package, match[1], row)
                 package = ""
             elif match := name_line.match(row.text):
                 package = next(filter(None, match.groups()), "")
@@ -90,7 +94,7 @@ def combined(*readers: EntryReader) -> EntryReader:
     return lambda rows, heading: (entry for read in readers for entry in read(rows, heading))
 
 
-def requirements(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
+def requirements(rows: Sequence[DiffRow], _heading: str) -> Iterator[PackageEntry]:
     """Read a Python requirement from each line, or a conda requirement from each list item."""
     for row in rows:
         text = row.text.strip()
@@ -99,7 +103,7 @@ def requirements(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
         yield from _requirement_entry(text, row)
 
 
-def indented_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
+def indented_requirements(rows: Sequence[DiffRow], heading: str) -> Iterator[PackageEntry]:
     """Read the requirements in `setup.cfg` or `tox.ini`.
 
     A word without a version counts as a package only under a key that lists packages.
@@ -111,11 +115,11 @@ def indented_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
             key, _, text = text.partition("=")
         is_listed = _HOLDS_PACKAGES.search(key.partition("=")[0].strip())
         for entry in _requirement_entry(text.strip(), row):
-            if is_listed or entry.version != ANY:
+            if is_listed or entry.version != ANY_VERSION:
                 yield entry
 
 
-def quoted_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
+def quoted_requirements(rows: Sequence[DiffRow], heading: str) -> Iterator[PackageEntry]:
     """Read the requirements in the lists of `pyproject.toml` or `setup.py`.
 
     Other lists hold keywords and the like, so a string there counts only if it has a version.
@@ -131,11 +135,11 @@ def quoted_requirements(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
             continue
         for string in _STRING.finditer(text.partition(" #")[0]):
             for entry in _requirement_entry(string[1] or string[2] or "", row):
-                if is_listed or _IS_VERSION.match(entry.version.replace(ANY, "")):
+                if is_listed or _IS_VERSION.match(entry.version.replace(ANY_VERSION, "")):
                     yield entry
 
 
-def toml_keys(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
+def toml_keys(rows: Sequence[DiffRow], heading: str) -> Iterator[PackageEntry]:
     """Read `name = "1.0"` and `name = { version = "1.0" }`, as in Cargo, Poetry and Pipenv."""
     for row, section, _ in _with_section_and_key(rows, heading):
         if not (assigned := _KEY.match(row.text)):
@@ -147,12 +151,14 @@ def toml_keys(rows: Sequence[Row], heading: str) -> Iterator[Entry]:
         table, _, last = section.rpartition(".")
         is_listed = _HOLDS_PACKAGES.search(section) if section else not _SETTING.search(name)
         if name == "version":
-            yield Entry(last if table.endswith("dependencies") else OWN, version, row)
+            yield PackageEntry(
+                last if table.endswith("dependencies") else OWN_PROJECT, version, row
+            )
         elif is_listed and (value.startswith("{") or _IS_VERSION.match(version)):
-            yield Entry(name, version.removeprefix("=="), row)
+            yield PackageEntry(name, version.removeprefix("=="), row)
 
 
-def toml_lock(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
+def toml_lock(rows: Sequence[DiffRow], _heading: str) -> Iterator[PackageEntry]:
     """Read the `name` and `version` pairs of a TOML lock file.
 
     The project itself is listed too: by uv with a local source, and by Cargo without a source.
@@ -161,11 +167,11 @@ def toml_lock(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
         if above.text.startswith('name = "') and row.text.startswith('version = "'):
             source = below.text if below else "source"
             is_local = source.startswith(("source = { editable", "source = { virtual", "depend"))
-            name = above.text.split('"')[1] if source and not is_local else OWN
-            yield Entry(name, row.text.split('"')[1], row)
+            name = above.text.split('"')[1] if source and not is_local else OWN_PROJECT
+            yield PackageEntry(name, row.text.split('"')[1], row)
 
 
-def pom(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
+def pom(rows: Sequence[DiffRow], _heading: str) -> Iterator[PackageEntry]:
     parts: dict[str, str] | None = None
     for row in rows:
         for match in _XML_TAG.finditer(row.text):
@@ -175,9 +181,9 @@ def pom(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
             elif tag == "version" and text:
                 coordinates = parts or {}
                 name = ":".join(filter(None, map(coordinates.get, ("groupId", "artifactId"))))
-                yield Entry(name, text, row)
+                yield PackageEntry(name, text, row)
             elif tag.endswith((".version", "-version", "Version")) and _IS_VERSION.match(text):
-                yield Entry(tag, text, row)
+                yield PackageEntry(tag, text, row)
             elif parts is not None:
                 parts[tag] = text
 
@@ -185,15 +191,17 @@ def pom(rows: Sequence[Row], _heading: str) -> Iterator[Entry]:
 def requirement_in(text: str) -> tuple[str, str] | None:
     """Return the name and the version of a Python requirement, or None if the text is not one."""
     match = _REQUIREMENT.match(text)
-    return (match["name"], (match["version"] or ANY).lstrip("=@ ")) if match else None
+    return (match["name"], (match["version"] or ANY_VERSION).lstrip("=@ ")) if match else None
 
 
-def _requirement_entry(text: str, row: Row) -> Iterator[Entry]:
+def _requirement_entry(text: str, row: DiffRow) -> Iterator[PackageEntry]:
     if requirement := requirement_in(text):
-        yield Entry(*requirement, row)
+        yield PackageEntry(*requirement, row)
 
 
-def _with_section_and_key(rows: Sequence[Row], heading: str) -> Iterator[tuple[Row, str, str]]:
+def _with_section_and_key(
+    rows: Sequence[DiffRow], heading: str
+) -> Iterator[tuple[DiffRow, str, str]]:
     """Yield each row with its table and the last key, as far as the hunk shows them."""
     section, key = "", heading.partition("=")[0].strip()
     for row in rows:

@@ -4,11 +4,11 @@ from functools import cache
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import PatternSet
-from bot.diagnosis.repository.diff import Row
+from bot.diagnosis.repository.diff import DiffRow
 from bot.diagnosis.repository.manifests.entries import (
     MAX_LINE_CHARS,
-    Entry,
     EntryReader,
+    PackageEntry,
     below_its_name,
     combined,
     indented_requirements,
@@ -24,7 +24,7 @@ MAX_LINES = 5_000
 JAVA_BUILDS = ("pom.xml", "build.gradle.kts", "build.gradle")
 
 
-class Format(NamedTuple):
+class ManifestFormat(NamedTuple):
     ending: str
     """A pattern for the last parts of the file's path."""
     ecosystem: str
@@ -118,66 +118,70 @@ _TOOLCHAIN = on_one_line(_VERSION_ALONE, r'channel *= *"(?P<version>[^"]+)"', na
 _NO_ENTRIES = on_one_line()
 
 _FORMATS = (
-    Format(
+    ManifestFormat(
         r"[\w.-]*(?:requirements|constraints)[\w.-]*(?:/[\w.-]+)?\.(?:txt|in)", "py", requirements
     ),
-    Format(r"(?:environment|conda)[\w.-]*\.ya?ml", "py", requirements),
-    Format(r"pyproject\.toml|Pipfile|pixi\.toml", "py", combined(quoted_requirements, toml_keys)),
-    Format(r"setup\.py", "py", quoted_requirements),
-    Format(r"setup\.cfg|tox\.ini", "py", indented_requirements),
-    Format(r"(?:uv|poetry|pdm)\.lock", "py", toml_lock, is_lock=True),
-    Format(r"Pipfile\.lock", "py", _JSON_LOCK, is_lock=True),
-    Format(r"\.python-version", "py", on_one_line(_VERSION_ALONE, name="python")),
-    Format(r"package\.json", "js", _JSON),
-    Format(r"pnpm-workspace\.yaml", "js", _PNPM_CATALOG),
-    Format(r"package-lock\.json|npm-shrinkwrap\.json", "js", _NPM_LOCK, is_lock=True),
-    Format(r"pnpm-lock\.yaml", "js", _PNPM_LOCK, is_lock=True),
-    Format(r"yarn\.lock", "js", _YARN_LOCK, is_lock=True),
-    Format(r"bun\.lockb?", "js", _BUN_LOCK, is_lock=True),
-    Format(r"\.nvmrc|\.node-version", "js", on_one_line(_VERSION_ALONE, name="node")),
-    Format(r"Cargo\.toml", "rs", toml_keys),
-    Format(r"Cargo\.lock", "rs", toml_lock, is_lock=True),
-    Format(r"rust-toolchain(?:\.toml)?", "rs", _TOOLCHAIN),
-    Format(r"go\.mod", "go", _GO_MOD),
-    Format(r"go(?:\.work)?\.sum", "go", _NO_ENTRIES, is_lock=True),
-    Format(r"Gemfile|[\w.-]+\.gem(?:spec|file)", "rb", _GEMS),
-    Format(r"Gemfile\.lock", "rb", _GEMS_LOCK, is_lock=True),
-    Format(r"\.ruby-version", "rb", on_one_line(f"(?:ruby-)?{_VERSION_ALONE}", name="ruby")),
-    Format(r"composer\.json", "php", _JSON),
-    Format(r"composer\.lock", "php", _COMPOSER_LOCK, is_lock=True),
-    Format(r"pom\.xml", "java", pom),
-    Format(r"maven-wrapper\.properties", "java", _MAVEN_WRAPPER),
-    Format(r"[\w.-]+\.gradle(?:\.kts)?|gradle\.properties", "java", _GRADLE),
-    Format(r"[\w.-]+\.versions\.toml", "java", _GRADLE_CATALOG),
-    Format(r"gradle-wrapper\.properties", "java", _GRADLE_WRAPPER),
-    Format(r"[\w.-]+\.lockfile", "java", _GRADLE_LOCK, is_lock=True),
+    ManifestFormat(r"(?:environment|conda)[\w.-]*\.ya?ml", "py", requirements),
+    ManifestFormat(
+        r"pyproject\.toml|Pipfile|pixi\.toml", "py", combined(quoted_requirements, toml_keys)
+    ),
+    ManifestFormat(r"setup\.py", "py", quoted_requirements),
+    ManifestFormat(r"setup\.cfg|tox\.ini", "py", indented_requirements),
+    ManifestFormat(r"(?:uv|poetry|pdm)\.lock", "py", toml_lock, is_lock=True),
+    ManifestFormat(r"Pipfile\.lock", "py", _JSON_LOCK, is_lock=True),
+    ManifestFormat(r"\.python-version", "py", on_one_line(_VERSION_ALONE, name="python")),
+    ManifestFormat(r"package\.json", "js", _JSON),
+    ManifestFormat(r"pnpm-workspace\.yaml", "js", _PNPM_CATALOG),
+    ManifestFormat(r"package-lock\.json|npm-shrinkwrap\.json", "js", _NPM_LOCK, is_lock=True),
+    ManifestFormat(r"pnpm-lock\.yaml", "js", _PNPM_LOCK, is_lock=True),
+    ManifestFormat(r"yarn\.lock", "js", _YARN_LOCK, is_lock=True),
+    ManifestFormat(r"bun\.lockb?", "js", _BUN_LOCK, is_lock=True),
+    ManifestFormat(r"\.nvmrc|\.node-version", "js", on_one_line(_VERSION_ALONE, name="node")),
+    ManifestFormat(r"Cargo\.toml", "rs", toml_keys),
+    ManifestFormat(r"Cargo\.lock", "rs", toml_lock, is_lock=True),
+    ManifestFormat(r"rust-toolchain(?:\.toml)?", "rs", _TOOLCHAIN),
+    ManifestFormat(r"go\.mod", "go", _GO_MOD),
+    ManifestFormat(r"go(?:\.work)?\.sum", "go", _NO_ENTRIES, is_lock=True),
+    ManifestFormat(r"Gemfile|[\w.-]+\.gem(?:spec|file)", "rb", _GEMS),
+    ManifestFormat(r"Gemfile\.lock", "rb", _GEMS_LOCK, is_lock=True),
+    ManifestFormat(
+        r"\.ruby-version", "rb", on_one_line(f"(?:ruby-)?{_VERSION_ALONE}", name="ruby")
+    ),
+    ManifestFormat(r"composer\.json", "php", _JSON),
+    ManifestFormat(r"composer\.lock", "php", _COMPOSER_LOCK, is_lock=True),
+    ManifestFormat(r"pom\.xml", "java", pom),
+    ManifestFormat(r"maven-wrapper\.properties", "java", _MAVEN_WRAPPER),
+    ManifestFormat(r"[\w.-]+\.gradle(?:\.kts)?|gradle\.properties", "java", _GRADLE),
+    ManifestFormat(r"[\w.-]+\.versions\.toml", "java", _GRADLE_CATALOG),
+    ManifestFormat(r"gradle-wrapper\.properties", "java", _GRADLE_WRAPPER),
+    ManifestFormat(r"[\w.-]+\.lockfile", "java", _GRADLE_LOCK, is_lock=True),
     # Gradle regenerates these files with each of its versions.
-    Format(r"gradlew(?:\.bat)?|gradle-wrapper\.jar", "java", _NO_ENTRIES, is_lock=True),
-    Format(r"[\w. -]+\.(?:(?:cs|fs|vb)proj|props|targets)|packages\.config", "cs", _NUGET),
-    Format(r"packages\.lock\.json", "cs", _JSON_LOCK, is_lock=True),
-    Format(r"pubspec\.yaml", "dart", _PUBSPEC),
-    Format(r"pubspec\.lock", "dart", _PUBSPEC_LOCK, is_lock=True),
-    Format(r"Podfile|[\w.-]+\.podspec", "c", _GEMS),
-    Format(r"Podfile\.lock", "c", _GEMS_LOCK, is_lock=True),
-    Format(r"Package\.swift", "c", _SWIFT),
-    Format(r"Package\.resolved", "c", _SWIFT_LOCK, is_lock=True),
-    Format(r"mix\.exs", "ex", _MIX),
-    Format(r"mix\.lock", "ex", _MIX_LOCK, is_lock=True),
-    Format(r"\.pre-commit-config\.ya?ml", "pre-commit", _HOOKS),
-    Format(r"(?:[\w-]+\.)?(?:Docker|Container)file(?:\.[\w-]+)?", "docker", _IMAGES),
-    Format(r"\.github/workflows/[^/]+\.ya?ml|action\.ya?ml", "action", _ACTIONS),
+    ManifestFormat(r"gradlew(?:\.bat)?|gradle-wrapper\.jar", "java", _NO_ENTRIES, is_lock=True),
+    ManifestFormat(r"[\w. -]+\.(?:(?:cs|fs|vb)proj|props|targets)|packages\.config", "cs", _NUGET),
+    ManifestFormat(r"packages\.lock\.json", "cs", _JSON_LOCK, is_lock=True),
+    ManifestFormat(r"pubspec\.yaml", "dart", _PUBSPEC),
+    ManifestFormat(r"pubspec\.lock", "dart", _PUBSPEC_LOCK, is_lock=True),
+    ManifestFormat(r"Podfile|[\w.-]+\.podspec", "c", _GEMS),
+    ManifestFormat(r"Podfile\.lock", "c", _GEMS_LOCK, is_lock=True),
+    ManifestFormat(r"Package\.swift", "c", _SWIFT),
+    ManifestFormat(r"Package\.resolved", "c", _SWIFT_LOCK, is_lock=True),
+    ManifestFormat(r"mix\.exs", "ex", _MIX),
+    ManifestFormat(r"mix\.lock", "ex", _MIX_LOCK, is_lock=True),
+    ManifestFormat(r"\.pre-commit-config\.ya?ml", "pre-commit", _HOOKS),
+    ManifestFormat(r"(?:[\w-]+\.)?(?:Docker|Container)file(?:\.[\w-]+)?", "docker", _IMAGES),
+    ManifestFormat(r"\.github/workflows/[^/]+\.ya?ml|action\.ya?ml", "action", _ACTIONS),
 )
 
 
-def format_of(path: str) -> Format | None:
+def format_of(path: str) -> ManifestFormat | None:
     indexes = _path_patterns().matching(path)
     return _FORMATS[indexes[0]] if indexes else None
 
 
-def entries_in(path: str, text: str) -> list[Entry]:
+def entries_in(path: str, text: str) -> list[PackageEntry]:
     """Return the entries of a whole file, or none if its format is unknown."""
     lines = enumerate(text.split("\n", MAX_LINES)[:MAX_LINES], 1)
-    rows = [Row(" ", line, number) for number, line in lines if len(line) <= MAX_LINE_CHARS]
+    rows = [DiffRow(" ", line, number) for number, line in lines if len(line) <= MAX_LINE_CHARS]
     return list(file_format.read(rows, "")) if (file_format := format_of(path)) else []
 
 

@@ -14,12 +14,12 @@ _INCLUDED = Pattern(
 )
 
 
-class Listing(NamedTuple):
+class ListedDependency(NamedTuple):
     file: str
     name: str
     kind: str = ""
     """This is `extra` or `group`, or empty for a package that is always installed."""
-    part: str = ""
+    list_name: str = ""
     """The name of that extra or group."""
 
 
@@ -28,28 +28,28 @@ def files_included(text: str) -> Iterator[str]:
     return (match[1] or match[2] for match in _INCLUDED.finditer(text))
 
 
-def listings_in(file: str, text: str) -> list[Listing] | None:
+def listings_in(file: str, text: str) -> list[ListedDependency] | None:
     """Return the dependencies that a manifest lists, or None if the file is malformed."""
     if not file.endswith("pyproject.toml"):
         # pip accepts a requirements file of any name.
         entries = entries_in(file if format_of(file) else "requirements.txt", text)
-        return [Listing(file, entry.name) for entry in entries]
+        return [ListedDependency(file, entry.name) for entry in entries]
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError):
         return None
     lists = list(_dependency_lists(document))
     implied = _implied_list_names(document, lists)
-    listings: list[Listing] = []
+    listings: list[ListedDependency] = []
     for kind, list_name, entries in lists:
         for entry in entries:
             if not isinstance(entry, str) or not (requirement := requirement_in(entry)):
                 continue
             name, _ = requirement
             if list_name in implied or "all" in implied:
-                listings.append(Listing(file, name))
+                listings.append(ListedDependency(file, name))
             else:
-                listings.append(Listing(file, name, kind, list_name))
+                listings.append(ListedDependency(file, name, kind, list_name))
     return listings
 
 

@@ -130,37 +130,37 @@ _BUILT_IN_TYPES = frozenset(
 )
 
 
-class Missing(NamedTuple):
+class MissingName(NamedTuple):
     """Something that an error message says does not exist."""
 
-    sort: MissingKind
+    kind: MissingKind
     name: str
     owner: str = ""
     """The type or module that lacks it. For a file, the one that imports it."""
 
 
 @lru_cache(maxsize=64)
-def sought_in(message: str) -> Missing | None:
+def failed_lookup_in(message: str) -> MissingName | None:
     """Return what the message says was not found, even if it was looked up on a built-in type."""
     for index in _ANY.matching(message):
         kind, source = _MESSAGES[index]
         if match := pattern_of(source).search(message):
             parts = match.groupdict()
             owner, name = parts.get("owner") or "", parts["name"] or parts["quoted"]
-            return Missing(kind, name, owner)
+            return MissingName(kind, name, owner)
     return None
 
 
-def missing_in(message: str) -> Missing | None:
+def missing_in(message: str) -> MissingName | None:
     """Return what the message says is missing.
 
     A member of a built-in type does not count, because there the value has the wrong type.
     """
-    sought = sought_in(message)
+    sought = failed_lookup_in(message)
     return None if sought and sought.owner in _BUILT_IN_TYPES else sought
 
 
-def missed_by(finding: Finding) -> Missing | None:
+def missing_in_finding(finding: Finding) -> MissingName | None:
     """Return what a finding says is missing. javac names it only in the lines below its message."""
     message = finding.message
     if "cannot find symbol" in message and "symbol:" not in message:

@@ -34,7 +34,7 @@ def is_from_outside(finding: Finding) -> bool:
     return finding.kind in _OUTSIDE_KINDS or bool(_FROM_OUTSIDE.search(message))
 
 
-def is_about_layout(finding: Finding) -> bool:
+def is_syntax_error(finding: Finding) -> bool:
     """Whether the failure is a syntax or indentation error."""
     return bool(_ABOUT_LAYOUT.search(finding.message))
 
@@ -47,7 +47,7 @@ def is_about_style(finding: Finding) -> bool:
 def is_about_types(finding: Finding) -> bool:
     """Whether a compiler or a type checker could parse the code, but rejects its meaning."""
     is_checked = finding.kind in ("compile", "lint") or "error TS" in finding.message
-    return is_checked and not is_about_style(finding) and not is_about_layout(finding)
+    return is_checked and not is_about_style(finding) and not is_syntax_error(finding)
 
 
 def has_a_stack(finding: Finding) -> bool:

@@ -17,7 +17,7 @@ _BUILDS = Pattern(r"(?i)\b(?:build|assemble\w*|package|compile|generate|tsc|down
 _OUTPUT = Pattern(r"(?:^|/)(?:dist|build|out|target|public)/")
 
 
-def maybe_missing(message: str) -> list[str]:
+def possibly_missing_paths(message: str) -> list[str]:
     """Return the words that could be paths, if the message says that something is missing."""
     words = _PATH.finditer(message[:MAX_MESSAGE_CHARS]) if _SAYS_MISSING.search(message) else ()
     return [word[0].rstrip(".") for word in words]
@@ -27,7 +27,7 @@ class MissingFiles:
     """The paths that a message may report as missing, and that the repository does not have."""
 
     def __init__(self, message: str, tree: Tree) -> None:
-        paths = [word for word in maybe_missing(message) if "/" in word or "." in word]
+        paths = [word for word in possibly_missing_paths(message) if "/" in word or "." in word]
         paths = [path for path in paths if not tree.has(path)]
         self._names = {*paths, *map(dirname, paths)}
         self._has_output = any(map(_OUTPUT.search, paths))

@@ -3,7 +3,7 @@
 from bot.diagnosis.model import Finding, Location
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.code.code_text import is_own_code
-from bot.diagnosis.repository.code.outline import LOOKED_AT, is_code, quoted_in
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, is_code, quoted_in
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.sources import is_test_file
 
@@ -43,7 +43,7 @@ def refused_words(finding: Finding) -> list[str]:
 
 def has_word(line: str, word: str) -> bool:
     """Whether the line is code, and the first occurrence of `word` in it is a whole word."""
-    before, occurrence, after = line[:LOOKED_AT].partition(word)
+    before, occurrence, after = line[:SCANNED_CHARS].partition(word)
     is_whole = not any(edge.isalnum() or edge == "_" for edge in (before[-1:], after[:1]))
     return bool(occurrence) and is_whole and is_code(line)
 

@@ -42,7 +42,7 @@ def consequences_in(
 
 
 def _consequence(step: WorkflowStep, later: Iterator[WorkflowStep | None]) -> Consequence | None:
-    job_step = step.in_job
+    job_step = step.job_step
     tolerated = [_is_tolerated(level) for level in with_composite_callers(step)]
     if any(tolerated):
         return "survived"

@@ -23,7 +23,7 @@ _STRING_FUNCTIONS = {
 }
 
 
-def filled(text: str, values: Values) -> str:
+def fill_expressions(text: str, values: Values) -> str:
     """Replace each expression in the text by its value. One of unknown value stays."""
     if OPENING not in text:
         return text
@@ -37,7 +37,7 @@ def filled(text: str, values: Values) -> str:
 
 def fully_filled(text: str, values: Values) -> str | None:
     """Return the text with all its expressions filled in, or None if a value is unknown."""
-    text = filled(text, values)
+    text = fill_expressions(text, values)
     return None if OPENING in text else text
 
 

@@ -17,10 +17,10 @@ def working_directory_of(step: WorkflowStep) -> str:
     if not step.node["run"]:
         return ""
     written = step.node["working-directory"]
-    if not written and step.in_job is step:  # The defaults do not reach into a composite action.
+    if not written and step.job_step is step:  # The defaults do not reach into a composite action.
         defaults = (node["defaults"]["run"]["working-directory"] for node in (step.job, step.root))
         written = next(filter(None, defaults), written)
-    if written.text.strip().startswith("${{ github.action_path }}") and step.in_job is not step:
+    if written.text.strip().startswith("${{ github.action_path }}") and step.job_step is not step:
         inside = written.text.partition("}}")[2]
         folder = fully_filled(f"{step.path}/../{inside}", step.values)
         if not folder:
@@ -34,7 +34,7 @@ def working_directory_of(step: WorkflowStep) -> str:
 
 def repository_folder(folder: str, step: WorkflowStep) -> str | None:
     """Make a folder of the workspace relative to the repository. Return None if it is outside."""
-    checkout = _checkout_path(step.in_job)
+    checkout = _checkout_path(step.job_step)
     if checkout is None:
         return None
     return _below_root(relpath(_absolute(folder), _absolute(checkout)))

@@ -65,7 +65,7 @@ def _steps_named_in(
             named = [step for step in in_file if int(template_error[2]) in step.node.lines]
         else:
             used = (step for step in steps if _names_action(error, step.node["uses"].text))
-            named = [step._replace(named_at=step.node["uses"].line) for step in used]
+            named = [step._replace(named_line=step.node["uses"].line) for step in used]
             named += [container for job in jobs for container in _containers(job, error)]
         if named:
             yield from named
@@ -94,6 +94,6 @@ def _containers(job: WorkflowStep, error: str) -> Iterator[WorkflowStep]:
     for service, node in [(None, job.job["container"]), *services]:
         image = node["image"] or node
         if unhealthy and fully_filled(image.text, job.values) == unhealthy[1]:
-            yield job._replace(node=node, named_at=node.line)
+            yield job._replace(node=node, named_line=node.line)
         elif starting and node and starting[1] == service:
-            yield job._replace(node=node, named_at=image.line)
+            yield job._replace(node=node, named_line=image.line)

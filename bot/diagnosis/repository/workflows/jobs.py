@@ -7,7 +7,7 @@ from posixpath import normpath
 from bot.diagnosis.job_facts import MAX_CHARS, JobFacts
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.workflows.document import Node
-from bot.diagnosis.repository.workflows.expressions import Values, filled, fully_filled
+from bot.diagnosis.repository.workflows.expressions import Values, fill_expressions, fully_filled
 from bot.diagnosis.repository.workflows.files import LOCAL_PREFIXES, WorkflowFiles
 from bot.diagnosis.repository.workflows.matrix import may_be_named, name_of, size_of, values_in
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
@@ -110,6 +110,6 @@ def input_values(declared: Node, caller: WorkflowStep) -> dict[str, str]:
 
 def contradicts_system(job: WorkflowStep, system: str) -> bool:
     """Whether `runs-on` names another of GitHub's own runners than the log's."""
-    label = filled(job.job["runs-on"].text, job.values).partition("-")[0].lower()
+    label = fill_expressions(job.job["runs-on"].text, job.values).partition("-")[0].lower()
     written = {"ubuntu": "linux", "macos": "macos", "windows": "windows"}.get(label)
     return bool(system and written and written != system)

@@ -4,7 +4,7 @@ from itertools import islice
 
 from bot.diagnosis.job_facts import MAX_CHARS, MAX_INPUTS, LoggedStep
 from bot.diagnosis.redaction import MASK
-from bot.diagnosis.repository.workflows.expressions import filled
+from bot.diagnosis.repository.workflows.expressions import fill_expressions
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.templates import (
     OPENING,
@@ -24,7 +24,7 @@ MIN_LIKENESS = 0.6
 def title_of(step: WorkflowStep) -> str:
     """Return what the runner prints after `Run`, keeping the expressions of unknown value."""
     written = (step.node["uses"].text or step.node["run"].text)[:TITLE_CHARS]
-    return template_lines(filled(written, step.values).lstrip())[0].strip()
+    return template_lines(fill_expressions(written, step.values).lstrip())[0].strip()
 
 
 def has_title(title: str, logged: LoggedStep) -> bool:
@@ -42,7 +42,7 @@ def likeness(step: WorkflowStep, logged: LoggedStep, script: str) -> float:
         return 0 if script else _share_of_inputs(step, logged)
     if logged.inputs:
         return 0
-    written = filled(step.node["run"].text, step.values)
+    written = fill_expressions(step.node["run"].text, step.values)
     if is_only_expressions(written):
         return MIN_LIKENESS
     if not script:
@@ -73,8 +73,8 @@ def likeness(step: WorkflowStep, logged: LoggedStep, script: str) -> float:
 
 def has_name(step: WorkflowStep, name: str) -> bool:
     """Whether the step has this name in the API, which knows only the job's own steps."""
-    step = step.in_job
-    written = filled(step.node["name"].text, step.values) or f"Run {title_of(step)}"
+    step = step.job_step
+    written = fill_expressions(step.node["name"].text, step.values) or f"Run {title_of(step)}"
     return fits(written, name) or fits(f"Pre {written}", name)
 
 
@@ -91,7 +91,7 @@ def _share_of_inputs(step: WorkflowStep, logged: LoggedStep) -> float:
         shown.setdefault(name.lower(), []).append((value, _is_cut(f"{name}:{value}")))
     verdicts = []
     for name, node in islice(step.node["with"].entries.items(), MAX_INPUTS):
-        written = template_lines(filled(node.printed[:TITLE_CHARS], step.values))[0]
+        written = template_lines(fill_expressions(node.printed[:TITLE_CHARS], step.values))[0]
         if values := shown.get(name.lower()):
             is_masked = any(value.strip() == MASK for value, _ in values)
             verdicts.append(

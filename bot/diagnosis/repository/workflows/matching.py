@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.repository.workflows.composites import possible_parents, steps_in
-from bot.diagnosis.repository.workflows.expressions import filled
+from bot.diagnosis.repository.workflows.expressions import fill_expressions
 from bot.diagnosis.repository.workflows.files import WorkflowFiles
 from bot.diagnosis.repository.workflows.jobs import contradicts_system
 from bot.diagnosis.repository.workflows.likeness import (
@@ -68,7 +68,7 @@ class StepSearch:
         return self._work_left >= 0
 
     def _rank(self, option: _StepMatch) -> tuple[float, ...]:
-        job = option.step.in_job
+        job = option.step.job_step
         return (
             not contradicts_system(job, self._facts.system),
             option.score,
@@ -80,7 +80,9 @@ class StepSearch:
     def _contradicts_inputs(self, caller: WorkflowStep) -> bool:
         inputs = caller.job["with"]
         pairs = (line.partition(":") for line in self._facts.inputs)
-        written = ((filled(inputs[key].printed, caller.values), value) for key, _, value in pairs)
+        written = (
+            (fill_expressions(inputs[key].printed, caller.values), value) for key, _, value in pairs
+        )
         return any(text and not fits(text, value, is_cut=True) for text, value in written)
 
     def _contradicts_event(self, job: WorkflowStep) -> bool:

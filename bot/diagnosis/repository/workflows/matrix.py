@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.redaction import MASK
 from bot.diagnosis.repository.workflows.document import Node
-from bot.diagnosis.repository.workflows.expressions import Values, filled
+from bot.diagnosis.repository.workflows.expressions import Values, fill_expressions
 from bot.diagnosis.repository.workflows.templates import CLOSING, OPENING, captured_values, fits
 
 MAX_COMBINATIONS = 256
@@ -28,7 +28,7 @@ class _Combination(NamedTuple):
 
 
 def name_of(key: str, job: Node, outer: Values) -> str:
-    return filled(job["name"].text[:MAX_NAME_CHARS], outer) or key
+    return fill_expressions(job["name"].text[:MAX_NAME_CHARS], outer) or key
 
 
 def may_be_named(written: str, matrix: Node, name: str) -> bool:
@@ -52,7 +52,7 @@ def values_in(written: str, matrix: Node, name: str, outer: Values) -> Values | 
     fitting = [
         combination
         for combination in combinations
-        for filled_name in [filled(written, _without_expressions(combination.variables))]
+        for filled_name in [fill_expressions(written, _without_expressions(combination.variables))]
         if _is_named(filled_name, name, _label(combination.listed))
         or _is_named(filled_name, name, _label(combination.variables))
     ]

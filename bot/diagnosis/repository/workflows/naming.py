@@ -3,7 +3,7 @@
 from itertools import islice
 
 from bot.diagnosis.job_facts import MAX_CHARS, LoggedStep
-from bot.diagnosis.repository.workflows.expressions import filled, fully_filled
+from bot.diagnosis.repository.workflows.expressions import fill_expressions, fully_filled
 from bot.diagnosis.repository.workflows.folders import working_directory_of
 from bot.diagnosis.repository.workflows.likeness import (
     CUT_SCRIPT_CHARS,
@@ -20,7 +20,7 @@ UNNAMED_POST = "Post job cleanup"
 
 def with_resolved_details(step: WorkflowStep, logged: LoggedStep, script: str) -> WorkflowStep:
     values = {**step.values, **_values_from_header(step, logged, script)}
-    outer = step.in_job
+    outer = step.job_step
     variables: dict[str, str | None] = {}
     for holder in (outer.root, outer.job, outer.node, step.node):
         for name, node in islice(holder["env"].entries.items(), MAX_VARIABLES):
@@ -36,17 +36,17 @@ def with_resolved_details(step: WorkflowStep, logged: LoggedStep, script: str) -
 
 def shown_name(step: WorkflowStep, name: str, logged: LoggedStep) -> str:
     """Return the name to show for the step. `name` is the API's, or made from the log's title."""
-    written = filled(step.node["name"].text, step.values).strip().partition("\n")[0]
+    written = fill_expressions(step.node["name"].text, step.values).strip().partition("\n")[0]
     if step.node is step.job:
         return name
     if not logged.title and name == UNNAMED_POST:
         return POST + (written or f"Run {step.node['uses'].text}")
     if not logged.title:
-        if name or step.named_at:
+        if name or step.named_line:
             return name
         return written
     # The API's name for one of the job's own steps is exactly what GitHub shows.
-    if name and is_api_name(name, logged) and (step.in_job is step or not step.name):
+    if name and is_api_name(name, logged) and (step.job_step is step or not step.name):
         return name
     return written or name
 

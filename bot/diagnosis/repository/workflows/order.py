@@ -53,13 +53,13 @@ def will_run(step: WorkflowStep) -> bool | None:
     runs = condition_holds(condition.text, values) if condition else True
     if not (step.node["run"] or step.node["uses"]):
         return None
-    if step.in_job is step or step.caller is None:
+    if step.job_step is step or step.caller is None:
         return runs
     return will_run(step.caller) if runs else runs
 
 
 def _depth_of(step: WorkflowStep) -> int:
-    return _depth_of(step.caller) + 1 if step.caller and step.in_job is not step else 0
+    return _depth_of(step.caller) + 1 if step.caller and step.job_step is not step else 0
 
 
 def _alignment_table(

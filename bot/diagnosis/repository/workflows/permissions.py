@@ -246,7 +246,7 @@ def deciding_block(step: WorkflowStep) -> tuple[WorkflowStep, Node]:
 
     A reusable workflow without the block inherits its caller's.
     """
-    job = step.in_job
+    job = step.job_step
     while job.caller and not block_of(job.job, job.root):
         job = job.caller
     return job, block_of(job.job, job.root)

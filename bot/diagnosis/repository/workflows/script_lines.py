@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.workflows.expressions import filled
+from bot.diagnosis.repository.workflows.expressions import fill_expressions
 from bot.diagnosis.repository.workflows.script_errors import ScriptError, ScriptProgram
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.templates import OPENING, split_template
@@ -92,7 +92,7 @@ def _may_grow(line: str, step: WorkflowStep) -> bool:
         return False
     # The log shows only the first line of a value, so only the matrix's values are used.
     values = {name: value for name, value in step.values.items() if name.startswith("matrix.")}
-    literals, expressions = split_template(line := filled(line, values))
+    literals, expressions = split_template(line := fill_expressions(line, values))
     return (
         "\n" in line
         or OPENING in literals[-1]

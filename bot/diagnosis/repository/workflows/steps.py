@@ -27,16 +27,16 @@ class WorkflowStep(NamedTuple):
     """The known values of the expressions here, such as `matrix.os` and `inputs.version`."""
     only_calls: bool = False
     """Whether the failure is inside an action or workflow that `node` uses and that is not read."""
-    named_at: int = 0
+    named_line: int = 0
     """The line that names the action, image or service that the runner could not set up."""
 
     @property
     def line(self) -> int:
         """The line to show to the user."""
-        return self.named_at or (self.node["uses"] if self.node is self.job else self.node).line
+        return self.named_line or (self.node["uses"] if self.node is self.job else self.node).line
 
     @property
-    def in_job(self) -> "WorkflowStep":
+    def job_step(self) -> "WorkflowStep":
         """The job's own step, which is this one or uses the composite action that has it."""
         caller = self.caller
-        return caller.in_job if caller and caller.node is not caller.job else self
+        return caller.job_step if caller and caller.node is not caller.job else self

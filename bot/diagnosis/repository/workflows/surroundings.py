@@ -35,7 +35,7 @@ def with_composite_callers(step: WorkflowStep) -> Iterator[WorkflowStep]:
     """Yield the step, and then the steps that use the composite actions around it."""
     for level in with_callers(step):
         yield level
-        if level.in_job is level:
+        if level.job_step is level:
             break
 
 

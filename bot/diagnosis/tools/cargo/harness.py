@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
 from bot.diagnosis.parse.shapes.pointers import read_pointed
-from bot.diagnosis.parse.spans import command, filled, in_order, text_at
+from bot.diagnosis.parse.spans import command_ending_in, in_log_order, non_blank_lines, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.cargo.panics import as_test, read_panic
@@ -39,7 +39,9 @@ def _find_cause(lines: Lines, start: int, end: int) -> Block | None:
                 lambda line: line.text.startswith(("Stack back", "stack b")),
                 end - index,
             )
-            return Block(Role.FAILURE, lines[index], range(0), filled(lines, index, last)[:8])
+            return Block(
+                Role.FAILURE, lines[index], range(0), non_blank_lines(lines, index, last)[:8]
+            )
     errors = (index for index in range(start, end) if lines[index].text.startswith("error"))
     diagnostics = (read_pointed(lines, index + 1) for index in errors)
     return relayed_panic or next(filter(None, diagnostics), None)
@@ -56,8 +58,8 @@ def _failed_test_block(lines: Lines, span: range, test: str) -> Block:
     banner = lines[span.start]
     cause = _find_cause(lines, span.start + 1, span.stop)
     if cause is None:
-        shown = filled(lines, span.start, span.stop)
-        return as_test(Block(Role.SUMMARY, banner, span, in_order([banner], shown[-6:])), test)
+        shown = non_blank_lines(lines, span.start, span.stop)
+        return as_test(Block(Role.SUMMARY, banner, span, in_log_order([banner], shown[-6:])), test)
     frames = list(cause.frames)
     # A doctest's panic counts lines from the start of the example, so the name's line is used.
     if (doctest := _DOCTEST.match(test)) and cause.tool == "rust":
@@ -65,7 +67,7 @@ def _failed_test_block(lines: Lines, span: range, test: str) -> Block:
     snapshot = _snapshot_lines(lines[span.start : span.stop])
     if snapshot and (source := _SOURCE.match(snapshot[0].text)):
         frames.append(Frame(source[1], int(source[2])))
-    shown = in_order([banner], snapshot, cause.shown)
+    shown = in_log_order([banner], snapshot, cause.shown)
     return as_test(cause._replace(role=Role.FAILURE, span=span, shown=shown, frames=frames), test)
 
 
@@ -121,5 +123,5 @@ def nextest(lines: Lines, index: int) -> Iterator[Block]:
     yield _failed_test_block(lines, range(index, end), test)._replace(
         kind="timeout" if status in ("TIMEOUT", "TMT") else "test",
         tool="nextest",
-        reproduce=command("cargo", "nextest", "run", then=test),
+        reproduce=command_ending_in("cargo", "nextest", "run", then=test),
     )

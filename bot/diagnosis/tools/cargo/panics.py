@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
 from bot.diagnosis.parse.spans import (
-    command,
-    filled,
-    in_order,
+    command_ending_in,
+    in_log_order,
+    line_texts,
+    non_blank_lines,
     skip_blank,
     text_at,
-    texts,
 )
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -60,7 +60,7 @@ def read_panic(lines: Lines, index: int) -> Block | None:
             limit = block_end(
                 lines, start, lambda line: not line.text, min(limit - start, _SHOWN_LINES)
             )
-        details = filled(lines, index + 1, limit)[:_SHOWN_LINES]
+        details = non_blank_lines(lines, index + 1, limit)[:_SHOWN_LINES]
         child_failed = details and "exited with status code" in details[0].text
         not_found = [line for line in details if child_failed and "not found" in line.text]
         headline, message = (not_found or details or [lines[index]])[0], None
@@ -69,7 +69,7 @@ def read_panic(lines: Lines, index: int) -> Block | None:
         place = _OLD_PLACE.search(text_at(lines, last))
         path, line = (place[2], int(place[3])) if place else ("", 0)
         limit = last + 1 if place else index + 1
-        details = filled(lines, index + 1, limit)[:_SHOWN_LINES]
+        details = non_blank_lines(lines, index + 1, limit)[:_SHOWN_LINES]
         whole = _OLD_PLACE.match(match[2])
         headline = lines[index]
         message = (whole[1] if whole else match[2].removeprefix("'")) or None
@@ -81,20 +81,20 @@ def read_panic(lines: Lines, index: int) -> Block | None:
         Role.ERROR,
         headline,
         range(index, end),
-        in_order([lines[index]], details, *(frame.lines for frame in callers)),
+        in_log_order([lines[index]], details, *(frame.lines for frame in callers)),
         "exception",
         "rust",
         match[1],
         [*frames, *callers],
         message,
-        texts([line for line in details if line is not headline][:3]),
+        line_texts([line for line in details if line is not headline][:3]),
     )
 
 
 def as_test(block: Block, test: str) -> Block:
-    rerun = command("cargo", "test", "--", "--exact", then=test)
+    rerun = command_ending_in("cargo", "test", "--", "--exact", then=test)
     if " - " in test:  # A doctest: `src/lib.rs - total (line 3)`.
-        rerun = command(
+        rerun = command_ending_in(
             "cargo", "test", "--doc", then=test.partition(" - ")[2].partition("(")[0].strip()
         )
     return block._replace(kind="test", tool="cargo", test=test, reproduce=rerun)
@@ -109,7 +109,7 @@ def panic(lines: Lines, index: int) -> Iterator[Block]:
     if not (block := read_panic(lines, index)):
         return
     thread = block.test or ""
-    following = texts(lines[block.span.stop : block.span.stop + 12])
+    following = line_texts(lines[block.span.stop : block.span.stop + 12])
     if f"test {thread} ... FAILED" in following or "FAILED" in following[:2]:
         yield as_test(block._replace(role=Role.FAILURE), thread)
     elif f"test {thread} - should panic ... ok" in following:

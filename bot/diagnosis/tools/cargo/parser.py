@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
-from bot.diagnosis.parse.shapes.headings import is_unspecific
-from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at
+from bot.diagnosis.parse.shapes.headings import is_unnamed_missing_file
+from bot.diagnosis.parse.spans import in_log_order, non_blank_lines, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.cargo.panics import read_panic
@@ -52,15 +52,17 @@ def cause_chain(lines: Lines, index: int) -> Iterator[Block]:
         yield _build_script_block(lines, start, end)
         return
     chain = [lines[start], *causes]
-    cause = next((line for line in reversed(causes) if not is_unspecific(line)), lines[start])
+    cause = next(
+        (line for line in reversed(causes) if not is_unnamed_missing_file(line)), lines[start]
+    )
     from_cargo = lines[start].text.startswith("error: ")
-    shown = [line for line in filled(lines, start, end) if line.text != "Caused by:"]
+    shown = [line for line in non_blank_lines(lines, start, end) if line.text != "Caused by:"]
     shown = shown if len(shown) <= _SHOWN_LINES else chain
     yield Block(
         Role.WRAPPER if _CHILD_FAILED.match(cause.text) else Role.FAILURE,
         cause,
         range(start, end),
-        in_order(shown[:_SHOWN_LINES], [cause]),
+        in_log_order(shown[:_SHOWN_LINES], [cause]),
         _kind(" ".join(line.text for line in chain)),
         "cargo" if from_cargo else None,
         message=_NUMBERED.sub("", cause.text[:4]) + cause.text[4:],
@@ -107,7 +109,7 @@ def _build_script_block(lines: Lines, start: int, index: int) -> Block:
     return cause._replace(
         role=Role.FAILURE,
         span=range(start, end),
-        shown=in_order([lines[start]], cause.shown),
+        shown=in_log_order([lines[start]], cause.shown),
         kind="compile",
         tool="cargo",
         test=None,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, find_back, reads
-from bot.diagnosis.parse.spans import filled, number, text_at, texts
+from bot.diagnosis.parse.spans import line_texts, non_blank_lines, parse_line_number, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -22,7 +22,7 @@ def _is_ruler(line: Line) -> bool:
 def _titles(lines: Lines, index: int) -> list[Line]:
     lower = find_back(lines, index, lambda line: line.text.startswith(_RULERS[0]), _TITLE_WITHIN)
     upper = None if lower is None else find_back(lines, lower, _is_ruler, _SHOWN_LINES)
-    return [] if lower is None or upper is None else filled(lines, upper + 1, lower)
+    return [] if lower is None or upper is None else non_blank_lines(lines, upper + 1, lower)
 
 
 @reads(r"(?::\d+|\(\d+\)): FAILED:$")
@@ -34,7 +34,7 @@ def catch2(lines: Lines, index: int) -> Iterator[Block]:
     end = index + gap
     while end - index < _MAX_LINES and text_at(lines, end) and not _is_ruler(lines[end]):
         end += gap
-    details = filled(lines, index + 1, end)[:_SHOWN_LINES]
+    details = non_blank_lines(lines, index + 1, end)[:_SHOWN_LINES]
     pairs = pairwise(details)
     # `FAIL(0)` and `REQUIRE(false)` say nothing, unless a message comes with them.
     labels: tuple[str, ...] = _REASON_LABELS
@@ -50,7 +50,7 @@ def catch2(lines: Lines, index: int) -> Iterator[Block]:
         [*titles, lines[index], *details],
         "test",
         "catch2",
-        " / ".join(texts(titles)) or None,
-        [Frame(match[1], number(match[2]))],
-        identity=texts(details[:4]),
+        " / ".join(line_texts(titles)) or None,
+        [Frame(match[1], parse_line_number(match[2]))],
+        identity=line_texts(details[:4]),
     )

@@ -3,7 +3,12 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import command, exactly, filled, text_at
+from bot.diagnosis.parse.spans import (
+    command_ending_in,
+    exact_name_pattern,
+    non_blank_lines,
+    text_at,
+)
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 
@@ -30,7 +35,7 @@ def _ctest_block(lines: Lines, index: int, test: str) -> Block:
         kind="timeout" if "Timeout" in lines[index].text else "test",
         tool="ctest",
         test=test,
-        reproduce=("ctest", "--output-on-failure", "-R", exactly(test)),
+        reproduce=("ctest", "--output-on-failure", "-R", exact_name_pattern(test)),
     )
 
 
@@ -43,7 +48,7 @@ def ctest_result(lines: Lines, index: int) -> Iterator[Block]:
         return
     # With `--output-on-failure` the test's output follows. Other formats read it.
     end = block_end(lines, index + 1, lambda line: _PROGRESS.match(line.text), _SEARCH_LINES)
-    shown = [lines[index], *filled(lines, index + 1, end)[-_SHOWN_LINES:]]
+    shown = [lines[index], *non_blank_lines(lines, index + 1, end)[-_SHOWN_LINES:]]
     block = _ctest_block(lines, index, match[1])._replace(shown=shown)
     flaky = _passed_on_repeat(lines, index, match[1])
     yield block._replace(role=Role.FLAKY, span=range(index, end)) if flaky else block
@@ -87,7 +92,7 @@ def meson_result(lines: Lines, index: int) -> Iterator[Block]:
             kind="timeout" if match[2] == "TIMEOUT" else "test",
             tool="meson",
             test=match[1],
-            reproduce=command("meson", "test", "--print-errorlogs", then=name),
+            reproduce=command_ending_in("meson", "test", "--print-errorlogs", then=name),
         )
 
 

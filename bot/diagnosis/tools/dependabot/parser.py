@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Role, find_back, reads
-from bot.diagnosis.parse.spans import first, noise, past
+from bot.diagnosis.parse.spans import first_matching_line, index_after_matching, noise_block
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -46,15 +46,15 @@ def _is_logged_error(line: Line) -> bool:
 
 @reads(r"^Dependabot encountered '\d+' error")
 def error_table(lines: Lines, index: int) -> Iterator[Block]:
-    end = past(lines, index + 1, _TABLE)
-    row = first(lines[index:end], _ROW)
+    end = index_after_matching(lines, index + 1, _TABLE)
+    row = first_matching_line(lines[index:end], _ROW)
     if not row or not (cells := _ROW.match(row.text)):
         return
     reason = _find_reason(lines, index, cells["type"])
     reason_lines: list[Line] = []
     if reason is not None:
         below = lines[reason + 1 : min(reason + 8, index)]
-        stop = first(below, _ROUTINE)
+        stop = first_matching_line(below, _ROUTINE)
         reason_lines = [lines[reason], *below[: below.index(stop) if stop else None]]
     headline = reason_lines[0] if reason_lines else row
     yield Block(
@@ -76,4 +76,4 @@ def error_table(lines: Lines, index: int) -> Iterator[Block]:
 @reads(r"^\[\d\d\d+\] (?:[A-Z]+|\d\d\d) (?:https?:/)?/")
 def proxy_traffic(lines: Lines, index: int) -> Iterator[Block]:
     """Mark proxy traffic as noise. The updater probes many addresses, so most 404s mean nothing."""
-    yield noise(lines, index, index + 1)
+    yield noise_block(lines, index, index + 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, find_back, reads
-from bot.diagnosis.parse.spans import noise, past, skip_blank, text_at
+from bot.diagnosis.parse.spans import index_after_matching, noise_block, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 
@@ -17,12 +17,12 @@ _RAN_A_COMMAND = ("did not complete successfully", "executor failed running")
 def failed_instruction(lines: Lines, index: int) -> Iterator[Block]:
     """Read a failed instruction. A failed `RUN` is a wrapper: the cause is in its own output."""
     place = _PLACE.match(lines[index].text)
-    source_end = past(lines, index + 1, _SOURCE, 200)
+    source_end = index_after_matching(lines, index + 1, _SOURCE, 200)
     if not place or source_end == index + 1:
         return
     last = skip_blank(lines, source_end, limit=3)
     if not (verdict := _VERDICT.match(text_at(lines, last))):
-        yield noise(lines, index, source_end)
+        yield noise_block(lines, index, source_end)
         return
     marked = [line for line in lines[index:source_end] if "| >>>" in line.text]
     is_wrapper = any(words in verdict[1] for words in _RAN_A_COMMAND)
@@ -45,7 +45,7 @@ def recap_heading(lines: Lines, index: int) -> Iterator[Block]:
     The lines below it are read as usual.
     """
     if text_at(lines, index - 1) == "------":
-        yield noise(lines, index, index + 1)
+        yield noise_block(lines, index, index + 1)
 
 
 @reads(r"^buildx (?:bake )?failed with: ")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at, texts
+from bot.diagnosis.parse.spans import in_log_order, line_texts, non_blank_lines, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -80,12 +80,12 @@ def _exception_block(message: list[Line], stack: _DotnetStack, start: int, role:
         role,
         headline,
         range(start, stack.end),
-        in_order(details[:10], [headline], *(frame.lines for frame in stack.frames)),
+        in_log_order(details[:10], [headline], *(frame.lines for frame in stack.frames)),
         "exception",
         "dotnet",
         frames=stack.frames,
         message=thrown[1].rpartition(" ---> ")[2] if thrown else None,
-        identity=[] if inner else texts(details[1:4]),
+        identity=[] if inner else line_texts(details[1:4]),
     )
 
 
@@ -123,7 +123,7 @@ def failed_test(lines: Lines, index: int) -> Iterator[Block]:
         max_lines = min(message_end - index - 1, 10)
         message_end = block_end(lines, index + 1, lambda line: not line.text, max_lines)
         stack = _DotnetStack([], message_end)
-    message = filled(lines, message_start, message_end)
+    message = non_blank_lines(lines, message_start, message_end)
     if stack.frames or (message and has_label):
         block = _exception_block(message or [lines[index]], stack, index, Role.FAILURE)
     elif match[2] and "." in test and " " not in test.partition("(")[0]:
@@ -133,7 +133,7 @@ def failed_test(lines: Lines, index: int) -> Iterator[Block]:
     name = test.partition("(")[0].strip()
     is_name = name.replace(".", "_").replace("+", "_").isidentifier()
     yield block._replace(
-        shown=in_order([lines[index]], block.shown),
+        shown=in_log_order([lines[index]], block.shown),
         kind="test",
         tool="dotnet",
         test=test,
@@ -153,5 +153,5 @@ def exception(lines: Lines, index: int) -> Iterator[Block]:
     stack = _read_stack(lines, message_end)
     if stack.frames or unhandled:
         stack = stack if stack.frames else _DotnetStack([], first + 1)
-        message = filled(lines, first, min(message_end, stack.end))
+        message = non_blank_lines(lines, first, min(message_end, stack.end))
         yield _exception_block(message, stack, index, Role.FAILURE if unhandled else Role.ERROR)

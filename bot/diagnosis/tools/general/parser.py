@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, block_end, reads
-from bot.diagnosis.parse.spans import noise
+from bot.diagnosis.parse.spans import noise_block
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -24,4 +24,4 @@ def usage(lines: Lines, index: int) -> Iterator[Block]:
     end = block_end(lines, index + 1, ends, _MAX_LINES)
     # A usage line with nothing below it may be all that the program says.
     if sum(bool(line.text) for line in lines[index:end]) > 2:
-        yield noise(lines, index + 1, end)
+        yield noise_block(lines, index + 1, end)

@@ -6,7 +6,12 @@
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role
-from bot.diagnosis.parse.spans import command, exactly, in_order, texts
+from bot.diagnosis.parse.spans import (
+    command_ending_in,
+    exact_name_pattern,
+    in_log_order,
+    line_texts,
+)
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -89,8 +94,8 @@ def _package_folder(package: str) -> str:
 
 
 def reproduce_command(test: str, package: str = "") -> tuple[str, ...]:
-    exact = "/".join(map(exactly, test.split("/")))
-    return command("go", "test", "-run", exact, then=package or "./...")
+    exact = "/".join(map(exact_name_pattern, test.split("/")))
+    return command_ending_in("go", "test", "-run", exact, then=package or "./...")
 
 
 def failure_block(
@@ -129,10 +134,10 @@ def failure_block(
     if (entry := _failure_among(entries, assertions_only=assertions_only)) is None:
         return None
     rest = entry.rest[:_SHOWN_LINES]
-    block = block._replace(shown=in_order([banner, entry.first], rest))
+    block = block._replace(shown=in_log_order([banner, entry.first], rest))
     if entry.is_testify:
         return _testify_block(block, entry, folder)
-    block = block._replace(frames=[entry.frame], identity=texts(rest[:4]))
+    block = block._replace(frames=[entry.frame], identity=line_texts(rest[:4]))
     is_label_only = not entry.message or (" " not in entry.message and ":" in entry.message)
     if rest and is_label_only:
         return block._replace(headline=rest[0])
@@ -153,8 +158,10 @@ def _testify_block(block: Block, entry: _TestLogEntry, folder: str) -> Block:
     banner = [line for line in block.shown if line.text.startswith(("--- ", "=== "))]
     return block._replace(
         headline=headline,
-        shown=in_order(banner, [line for line in body[:error] if "Trace:" in line.text], details),
+        shown=in_log_order(
+            banner, [line for line in body[:error] if "Trace:" in line.text], details
+        ),
         message=message or None,
         frames=frames or [entry.frame],
-        identity=texts(details[1:4]),
+        identity=line_texts(details[1:4]),
     )

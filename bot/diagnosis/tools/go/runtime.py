@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import filled, in_order, skip_blank, text_at
+from bot.diagnosis.parse.spans import in_log_order, non_blank_lines, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 from bot.diagnosis.tools.go.messages import reproduce_command
@@ -74,7 +74,7 @@ def crash(lines: Lines, index: int) -> Iterator[Block]:
     test = banner[0].text[10:].partition(" ")[0] if banner else _test_in(stack)
     details = [
         detail
-        for detail in filled(lines, index + 1, first)
+        for detail in non_blank_lines(lines, index + 1, first)
         if not detail.text.startswith(("panic: ", "[signal"))
     ]
     kind: Kind
@@ -90,7 +90,7 @@ def crash(lines: Lines, index: int) -> Iterator[Block]:
         Role.FAILURE,
         line,
         range(index, end),
-        in_order(banner, [line], details[:6], *(frame.lines for frame in frames)),
+        in_log_order(banner, [line], details[:6], *(frame.lines for frame in frames)),
         kind,
         "go",
         test,

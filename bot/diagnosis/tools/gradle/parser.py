@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
 from bot.diagnosis.parse.shapes.choice import lines_to_quote, offering
 from bot.diagnosis.parse.shapes.diagnostics import read_diagnostic
-from bot.diagnosis.parse.spans import command, filled, in_order, skip_blank, text_at
+from bot.diagnosis.parse.spans import (
+    command_ending_in,
+    in_log_order,
+    non_blank_lines,
+    skip_blank,
+    text_at,
+)
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.java.build_messages import as_spotless_failure, is_wrapper_message, kind_of
@@ -63,7 +69,7 @@ def failed_test(lines: Lines, index: int) -> Iterator[Block]:
     method = parts[-1].partition("(")[0].partition("[")[0]
     is_method = len(parts) == 2 and method.isidentifier() and method != "initializationError"
     test_filter = f"{class_name}.{method}" if class_name and is_method else class_name
-    rerun = command("./gradlew", "test", "--tests", then=test_filter)
+    rerun = command_ending_in("./gradlew", "test", "--tests", then=test_filter)
     if is_method and _passed_on_retry(lines, index):
         block = block._replace(role=Role.FLAKY)
     yield as_test(block, [lines[index]], "gradle", " > ".join(parts), rerun)
@@ -115,7 +121,7 @@ def what_went_wrong(lines: Lines, index: int) -> Iterator[Block]:
         end = block_end(lines, index + 1, lambda line: not line.text, end - index - 1)
     body = [
         line
-        for line in filled(lines, index + 1, end)
+        for line in non_blank_lines(lines, index + 1, end)
         if not line.text.startswith(_INTERLEAVED_NOTICES)
     ]
     if not body:
@@ -138,13 +144,13 @@ def what_went_wrong(lines: Lines, index: int) -> Iterator[Block]:
 
     where = find_back(lines, index, lambda line: _WHERE.match(line.text), 3)
     script = None if where is None else _WHERE.match(lines[where].text)
-    below = filled(lines, position + 1, end)[:8]
+    below = non_blank_lines(lines, position + 1, end)[:8]
     task = _TASK.match(body[0].text)
     block = Block(
         Role.FAILURE,
         cause,
         range(index if where is None else where, end),
-        in_order([] if where is None else [lines[where]], chain, below),
+        in_log_order([] if where is None else [lines[where]], chain, below),
         "config" if script and kind != "dependency" else kind,
         "gradle",
         frames=[Frame(script[1], int(script[2]))] if script else (),
@@ -167,7 +173,7 @@ def _with_stack(block: Block, lines: Lines) -> Block:
     thrown = [line for line in stack.shown if line.number >= stack.headline.number]
     return block._replace(
         span=range(block.span.start, stack.span.stop),
-        shown=in_order(block.shown, thrown),
+        shown=in_log_order(block.shown, thrown),
         frames=[*block.frames, *stack.frames],
     )
 

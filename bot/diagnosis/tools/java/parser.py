@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
 from bot.diagnosis.parse.spans import (
-    filled,
-    in_order,
-    number,
+    in_log_order,
+    line_texts,
+    non_blank_lines,
+    parse_line_number,
     skip_blank,
     text_at,
-    texts,
 )
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -80,7 +80,7 @@ def read_frame(line: Line) -> Frame | None:
         return None
     class_name, method, file, digits = match.groups()
     path = source_path(class_name, file or "")
-    line_number = number(digits.lstrip("-")) if digits else None
+    line_number = parse_line_number(digits.lstrip("-")) if digits else None
     library = not file or class_name.startswith(_LIBRARIES)
     return Frame(path, line_number, f"{class_name}.{method}", (line,), library)
 
@@ -125,7 +125,7 @@ def _read_throwable(
         end = index + 1
     elif not is_stack(text_at(lines, end)):
         end = block_end(lines, index + 1, lambda line: not line.text, min(end - index - 1, 8))
-    throwable = Throwable(lines[index], filled(lines, index + 1, end), [])
+    throwable = Throwable(lines[index], non_blank_lines(lines, index + 1, end), [])
     while end < stop:
         text = lines[end].text
         if text.startswith("at ") and (frame := read_frame(lines[end])):
@@ -171,17 +171,17 @@ def chain_block(chain: ThrowableChain, start: int, role: Role, *, test_class: st
         role,
         headline,
         range(start, chain.end),
-        in_order(headers, details, *(frame.lines for frame in frames)),
+        in_log_order(headers, details, *(frame.lines for frame in frames)),
         "exception",
         "java",
         frames=frames,
         message=headline.text[preamble.end() :] if preamble else None,
-        identity=texts(details[:4]),
+        identity=line_texts(details[:4]),
     )
 
 
 def as_test(block: Block, banner: Lines, tool: str, test: str, run: Sequence[str] = ()) -> Block:
-    shown = in_order(banner, block.shown)
+    shown = in_log_order(banner, block.shown)
     return block._replace(kind="test", tool=tool, test=test, shown=shown, reproduce=run)
 
 

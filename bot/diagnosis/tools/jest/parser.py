@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.shapes.odd_paths import as_printed
-from bot.diagnosis.parse.spans import command, skip_blank, text_at
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored
+from bot.diagnosis.parse.spans import command_ending_in, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import is_frame
@@ -76,9 +76,9 @@ def _failure_block(lines: Lines, start: int, stop: int, path: str | None) -> Blo
         is_test = whole_file or " › " in name or "expect" in block.headline.text
         return block if is_test else block._replace(role=Role.ERROR, test=None)
     # Jest treats a bare path as a regular expression.
-    is_literal = set("[(+$").isdisjoint(as_printed(path))
+    is_literal = set("[(+$").isdisjoint(with_odd_paths_restored(path))
     options = () if is_literal else ("--runTestsByPath",)
-    reproduce = command("npx", "jest", *options, then=path)
+    reproduce = command_ending_in("npx", "jest", *options, then=path)
     if reproduce and not whole_file:
         reproduce += ("-t", name_pattern(name.replace(" › ", " ")))
     return block._replace(frames=[*block.frames, Frame(path)], reproduce=reproduce)

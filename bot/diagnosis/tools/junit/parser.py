@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.spans import filled, text_at
+from bot.diagnosis.parse.spans import non_blank_lines, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.java.build_messages import is_wrapper_message, kind_of
@@ -70,7 +70,7 @@ def console_launcher(lines: Lines, index: int) -> Iterator[Block]:
     end = block_end(lines, first_frame, lambda line: line.text != "[...]" and not read_frame(line))
     frames = [frame for line in lines[first_frame:end] if (frame := read_frame(line))]
     chain = ThrowableChain(
-        [Throwable(lines[index], filled(lines, index + 1, first_frame), frames)], end
+        [Throwable(lines[index], non_blank_lines(lines, index + 1, first_frame), frames)], end
     )
     block = chain_block(chain, above - 1, Role.FAILURE, test_class=source[1] if source else "")
     test = f"{source[1]}.{source[2]}" if source else lines[above - 1].text

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import filled, number, skip_blank, text_at
+from bot.diagnosis.parse.spans import non_blank_lines, parse_line_number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.java.build_messages import as_spotless_failure, is_wrapper_message, kind_of
@@ -106,7 +106,7 @@ def surefire_results(lines: Lines, index: int) -> Iterator[Block]:
     stops = [*(position for position, _ in entries[1:]), end]
     for (start, match), stop in zip(entries, stops, strict=False):
         class_name, method = match[2] or match[3], match[1] or match[4]
-        shown = filled(lines, start, stop)[:8]
+        shown = non_blank_lines(lines, start, stop)[:8]
         attempts = [line for line in shown if line.text.startswith("Run ")]
         yield Block(
             role,
@@ -136,7 +136,9 @@ def failed_goal(lines: Lines, index: int) -> Iterator[Block]:
         )
         return
     end = index + 1 if "-> [Help " in line.text else block_end(lines, index + 1, _ends_message, 400)
-    shown = [detail for detail in filled(lines, index, end) if not is_frame(detail.text)][:12]
+    shown = [detail for detail in non_blank_lines(lines, index, end) if not is_frame(detail.text)][
+        :12
+    ]
     block = Block(
         Role.FAILURE, line, range(index, end), shown, kind_of(f"{plugin} {message}"), "maven"
     )
@@ -169,7 +171,7 @@ def enforcer_rule(lines: Lines, index: int) -> Iterator[Block]:
         return line.level == "info" or line.text.startswith(("Rule ", *_ADVICE))
 
     end = block_end(lines, index + 1, ends, 20)
-    shown = filled(lines, index, end)
+    shown = non_blank_lines(lines, index, end)
     title = lines[index].text
     kind: Kind = "dependency" if "Dependenc" in title or "Deps" in title else "policy"
     yield Block(Role.FAILURE, shown[:2][-1], range(index, end), shown, kind, "maven")
@@ -180,7 +182,7 @@ def broken_pom(lines: Lines, index: int) -> Iterator[Block]:
     end = block_end(
         lines, index + 1, lambda line: line.text.startswith(("To see the full", "Some pro")), 40
     )
-    problems = [line for line in filled(lines, index + 1, end) if line.level != "warning"]
+    problems = [line for line in non_blank_lines(lines, index + 1, end) if line.level != "warning"]
     if not problems:
         return
     places = [match for line in problems if (match := _POM_PLACE.search(line.text))]
@@ -188,7 +190,9 @@ def broken_pom(lines: Lines, index: int) -> Iterator[Block]:
         (line.text for line in problems if line.text.startswith("The project ")), ""
     )
     path = project_line.partition("(")[2].rpartition(")")[0]
-    frames = [Frame(match[1] or path or "pom.xml", number(match[2])) for match in places[:1]]
+    frames = [
+        Frame(match[1] or path or "pom.xml", parse_line_number(match[2])) for match in places[:1]
+    ]
     kind = kind_of(problems[0].text, "config")
     shown = [lines[index], problems[0]]
     yield Block(Role.FAILURE, problems[0], range(index, end), shown, kind, "maven", frames=frames)

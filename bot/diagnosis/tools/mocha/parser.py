@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Role, block_end, reads
-from bot.diagnosis.parse.spans import filled, skip_blank, text_at
+from bot.diagnosis.parse.spans import non_blank_lines, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.thrown import (
@@ -35,7 +35,7 @@ def mocha_failures(lines: Lines, index: int) -> Iterator[Block]:
     yield Block(Role.NOISE, lines[index], range(index, first), tool="mocha")
     for start, stop in _numbered_entries(lines, first):
         title_end = _title_end(lines, start, stop)
-        title = " ".join(line.text for line in filled(lines, start, title_end))
+        title = " ".join(line.text for line in non_blank_lines(lines, start, title_end))
         test = title.partition(")")[2].strip().removesuffix(":")
         block = failed_test_block(lines, range(start, title_end), stop, "mocha", test or None)
         if any(_CYPRESS.search(line.text) for line in block.shown):

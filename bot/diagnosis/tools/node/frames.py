@@ -1,8 +1,8 @@
 """Stack frames and quoted source, as JavaScript engines and test runners print them."""
 
 from bot.diagnosis.parse.blocks import Frame
-from bot.diagnosis.parse.shapes.odd_paths import as_printed
-from bot.diagnosis.parse.spans import number
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored
+from bot.diagnosis.parse.spans import parse_line_number
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line
 
@@ -53,7 +53,7 @@ def frame_in(line: Line) -> Frame | None:
 
 
 def _frame(printed_path: str, line_number: str, function: str | None, line: Line) -> Frame:
-    path = as_printed(printed_path.partition(" <- ")[0])
+    path = with_odd_paths_restored(printed_path.partition(" <- ")[0])
     if ")../" in path:
         # Jest mistakes a `)` in a folder name for the end of the path, and makes the rest relative.
         path = _JEST_RELATIVE_SUFFIX.sub(")/", path)
@@ -73,7 +73,7 @@ def _frame(printed_path: str, line_number: str, function: str | None, line: Line
     is_generated = "__cypress/" in path or ("." not in path and "/" not in path)
     return Frame(
         path,
-        number(line_number),
+        parse_line_number(line_number),
         function,
         [line],
         is_old_core_module or is_remote or is_generated or path.startswith(_RUNTIME_PREFIXES),

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.shapes.sections import is_result
+from bot.diagnosis.parse.shapes.sections import is_failed_test_result
 from bot.diagnosis.parse.shapes.snippets import is_quoted
 from bot.diagnosis.parse.shapes.totals import counts_tests
-from bot.diagnosis.parse.spans import in_order, skip_blank, text_at
+from bot.diagnosis.parse.spans import in_log_order, skip_blank, text_at
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -103,7 +103,9 @@ def _message_start(lines: Lines, frame: int) -> int:
     for index in range(frame - 1, max(frame - _SEARCH_LINES, 0) - 1, -1):
         line = lines[index]
         # The search for the start of a long message must not run into the previous report.
-        if is_frame(line) or (nearest is not None and (is_result(line) or counts_tests(line.text))):
+        if is_frame(line) or (
+            nearest is not None and (is_failed_test_result(line) or counts_tests(line.text))
+        ):
             break
         if not line.text:
             continue
@@ -146,7 +148,7 @@ def _with_preamble(thrown: ThrownError, preamble: Lines) -> ThrownError:
     is_syntax = thrown.message.startswith("SyntaxError")
     frames = [frame, *thrown.frames] if is_syntax else [*thrown.frames, frame]
     shown = () if "node_modules" in place.path else preamble
-    return thrown._replace(frames=frames, shown=in_order(shown, thrown.shown))
+    return thrown._replace(frames=frames, shown=in_log_order(shown, thrown.shown))
 
 
 @reads(r"^(?:Uncaught )?[\w.$]*(?:Error|Exception)(?: \[\w+\])?: ")

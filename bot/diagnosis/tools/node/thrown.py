@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end
-from bot.diagnosis.parse.spans import in_order
+from bot.diagnosis.parse.spans import in_log_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import (
@@ -147,7 +147,7 @@ def _build_error(
     statement = [line.text.partition("|")[2].strip() for line in source[:1]]
     is_assertion = "expect" in headline.text or "ssert" in message[0].text
     stack = [line for frame in frames if not frame.library for line in frame.lines]
-    shown = in_order(message[:1], [headline], detail, source, stack)
+    shown = in_log_order(message[:1], [headline], detail, source, stack)
     identity = [*compared, *statement] if is_assertion else []
     return ThrownError(headline, headline.text, shown, frames, identity, end)
 
@@ -171,7 +171,7 @@ def _detail_lines(below: list[Line]) -> list[Line]:
 
 def _with_cause(thrown: ThrownError, causes: list[tuple[Line, str, int]]) -> ThrownError:
     """Replace a vague message, such as `fetch failed`, with the message of the error's cause."""
-    shown = in_order(thrown.shown, [line for line, _, _ in causes[:3]])
+    shown = in_log_order(thrown.shown, [line for line, _, _ in causes[:3]])
     for line, text, first_frame in causes[:5]:
         if _SPECIFIC_MESSAGE.search(thrown.message) or _NAME_WITHOUT_MESSAGE.match(text):
             continue

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.spans import command, skip_blank, text_at
+from bot.diagnosis.parse.spans import command_ending_in, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import SOURCE_FILE, is_frame, is_source_row
@@ -47,7 +47,7 @@ def node_test(lines: Lines, index: int) -> Iterator[Block]:
         block = block._replace(
             span=range(index - 1, block.span.stop),
             frames=block.frames if has_place else [Frame(place[1], int(place[2]))],
-            reproduce=command(*words, then=place[1]),
+            reproduce=command_ending_in(*words, then=place[1]),
         )
     yield block
 
@@ -68,7 +68,7 @@ def deno_test(lines: Lines, index: int) -> Iterator[Block]:
     test = match[1].partition(" ... ")[0]
     yield block._replace(
         frames=[*block.frames, Frame(match[2], int(match[3]))],
-        reproduce=command("deno", "test", f"--filter={test}", then=match[2]),
+        reproduce=command_ending_in("deno", "test", f"--filter={test}", then=match[2]),
     )
 
 

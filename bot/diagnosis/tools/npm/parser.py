@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import in_order
+from bot.diagnosis.parse.spans import in_log_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import frame_in
@@ -66,7 +66,7 @@ def npm_error(lines: Lines, index: int) -> Iterator[Block]:
         shown = [rows[0].line, *(row.line for row in message[:advice][:12])]
         details = [row.text for row in message if row.text.startswith((*_DETAILS, "peer "))][:3]
         kind = _KINDS.get(code, "dependency")
-        block = Block(Role.FAILURE, message[0].line, span, in_order(shown), kind, "npm")
+        block = Block(Role.FAILURE, message[0].line, span, in_log_order(shown), kind, "npm")
         yield block._replace(message=message[0].text, identity=details)
 
 

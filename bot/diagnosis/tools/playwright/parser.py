@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.shapes.odd_paths import as_printed
-from bot.diagnosis.parse.spans import command, text_at
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored
+from bot.diagnosis.parse.spans import command_ending_in, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.thrown import failed_test_block, is_step_end, report_entries
@@ -61,7 +61,7 @@ def playwright_failures(lines: Lines, index: int) -> Iterator[Block]:
                 span=range(start, stop if end > summary_start else block.span.stop),
                 test=flaky_title or title,
                 frames=[*block.frames, Frame(match[2], int(match[3]))],
-                reproduce=command(
+                reproduce=command_ending_in(
                     "npx", "playwright", "test", then=f"{_escaped_path(match[2])}:{match[3]}"
                 ),
             )
@@ -96,4 +96,6 @@ def playwright_attempt(lines: Lines, index: int) -> Iterator[Block]:
 
 def _escaped_path(path: str) -> str:
     """Escape a path, because Playwright treats it as a regular expression."""
-    return "".join(f"\\{char}" if char in "[]()+$" else char for char in as_printed(path))
+    return "".join(
+        f"\\{char}" if char in "[]()+$" else char for char in with_odd_paths_restored(path)
+    )

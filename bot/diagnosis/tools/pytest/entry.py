@@ -1,7 +1,7 @@
 """One test's entry in a pytest report, in any of the traceback styles."""
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end
-from bot.diagnosis.parse.spans import in_order
+from bot.diagnosis.parse.spans import in_log_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import (
@@ -38,7 +38,7 @@ def read_entry(lines: Lines, start: int, end: int, role: Role) -> Block | None:
     block = exception_block(chain, role, span, [lines[start]], "pytest")
     if most_informative(chain).is_wrapper:  # A child failed, and what it printed says why.
         output = [line for line in lines[captured + 1 : end] if line.text][-8:]
-        block = block._replace(shown=in_order([*block.shown, *output]))
+        block = block._replace(shown=in_log_order([*block.shown, *output]))
     elif block.identity:  # An assertion says what differs, and an error that was logged says why.
         block = block._replace(shown=[*block.shown, *_logged_errors(lines[captured:end])])
     if (block.message or "").startswith("Failed: Timeout"):
@@ -57,7 +57,7 @@ def _logged_errors(captured: Lines) -> list[Line]:
             # A record is often captured twice, from the logger and from standard error.
             errors.setdefault(line.text[-_COMPARED_SUFFIX_CHARS:], (heading, line))
     last = list(errors.values())[-_LOGGED_SHOWN:]
-    return in_order(*last)
+    return in_log_order(*last)
 
 
 def is_captured_heading(line: Line) -> bool:
@@ -140,7 +140,7 @@ def _doctest_block(body: Lines, role: Role, span: range) -> Block | None:
     if index == len(body):
         return None
     has_raised = body[index].text.startswith("UNEXPECTED")
-    shown = in_order([*body[max(index - 1, 0) : index + (1 if has_raised else 10)], *body[-2:]])
+    shown = in_log_order([*body[max(index - 1, 0) : index + (1 if has_raised else 10)], *body[-2:]])
     frames = [Frame(match[1], int(match[2]))]
     identity = [line.text for line in body[index : index + 4]]
     return Block(role, body[index], span, shown, "test", "pytest", frames=frames, identity=identity)

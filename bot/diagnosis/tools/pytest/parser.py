@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
 from bot.diagnosis.parse.shapes.snippets import is_ruler
-from bot.diagnosis.parse.spans import filled, in_order
+from bot.diagnosis.parse.spans import in_log_order, non_blank_lines
 from bot.diagnosis.parse.words import wording_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
@@ -120,7 +120,9 @@ def _plain_entry(lines: Lines, start: int, stop: int, role: Role) -> Block:
     exceptions = (line for line in reversed(message) if "exception" in wording_of(line.text))
     with_words = (line for line in message if not is_ruler(line.text))
     headline = next(exceptions, None) or next(with_words, lines[start])
-    body = in_order(message[:10] or filled(lines, start + 1, min(stop, start + 11)), [headline])
+    body = in_log_order(
+        message[:10] or non_blank_lines(lines, start + 1, min(stop, start + 11)), [headline]
+    )
     crashed = _CRASHED.search(headline.text)
     test = crashed[1] if crashed else None
     return Block(role, headline, range(start, stop), [lines[start], *body], "test", "pytest", test)

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.shapes.odd_paths import as_printed
+from bot.diagnosis.parse.shapes.odd_paths import with_odd_paths_restored
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 
@@ -77,7 +77,7 @@ def has_passed(text: str) -> bool:
 
 
 def reproduce_command(test: str) -> tuple[str, ...]:
-    file = as_printed(test.partition("::")[0])
+    file = with_odd_paths_restored(test.partition("::")[0])
     # pytest mistakes a bracket in a path for the start of parameters.
     return ("pytest", test) if "." in file and "[" not in file and test[0] not in "-@" else ()
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from bot.diagnosis.model import Kind
 from bot.diagnosis.parse.blocks import Block, Frame, Role
-from bot.diagnosis.parse.reasons import worth_as_reason
-from bot.diagnosis.parse.spans import in_order
+from bot.diagnosis.parse.reasons import reason_score
+from bot.diagnosis.parse.spans import in_log_order
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
@@ -134,7 +134,7 @@ def _is_quoted_by(inner: RaisedException, outer: RaisedException) -> bool:
 
 def _lines_to_show(message: Lines) -> list[Line]:
     """Return the opening of a long message, and the later lines that give a reason."""
-    reasons = [line for line in message[SHOWN_MESSAGE_LINES:80] if worth_as_reason(line.text)]
+    reasons = [line for line in message[SHOWN_MESSAGE_LINES:80] if reason_score(line.text)]
     return [*message[:SHOWN_MESSAGE_LINES], *reasons[:SHOWN_REASONS]]
 
 
@@ -169,7 +169,7 @@ def exception_block(
         role,
         headline.line,
         span,
-        in_order(shown),
+        in_log_order(shown),
         kind=_KINDS.get(chosen.name, "exception"),
         tool=tool,
         frames=frames,

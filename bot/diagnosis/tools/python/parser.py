@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.spans import is_callers
+from bot.diagnosis.parse.spans import is_caller_output
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import RaisedException, exception_block, most_informative
@@ -83,7 +83,7 @@ def _ended_main(chain: list[RaisedException], below: Lines) -> bool:
     """
     from_main = any(frame.function == "main" for frame in chain[-1].frames[:1])
     interrupted = chain[-1].name == "KeyboardInterrupt"
-    exits = any(line.marked and is_callers(line.text) for line in below)
+    exits = any(line.marked and is_caller_output(line.text) for line in below)
     return from_main and exits and not interrupted
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Frame, block_end
-from bot.diagnosis.parse.spans import filled
+from bot.diagnosis.parse.spans import non_blank_lines
 from bot.diagnosis.patterns import Match, Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.python.exceptions import CAUSE, CONTEXT, ExceptionLine, RaisedException
@@ -179,8 +179,8 @@ def _continuation_lines(lines: Lines, start: int, limit: int) -> Lines:
         announced = lines[index - 1].text.endswith(":") and line.text.startswith(("Error ", "---"))
         foreign = line.text and not announced and _OTHER_PROGRAM.match(line.text)
         if foreign or line.marked or HEADER in line.text or line.text.startswith((CAUSE, CONTEXT)):
-            return filled(lines, start, index)
-    return filled(lines, start, stop) if stop == len(lines) else ()
+            return non_blank_lines(lines, start, index)
+    return non_blank_lines(lines, start, stop) if stop == len(lines) else ()
 
 
 def _quoted_traceback(lines: Lines, index: int, limit: int, raised: RaisedException) -> int | None:

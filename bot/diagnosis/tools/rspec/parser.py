@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from bot.diagnosis.parse.blocks import Block, Role, block_end, reads
 from bot.diagnosis.parse.shapes.frames import frame_in
 from bot.diagnosis.parse.spans import (
-    argument,
-    first,
-    noise,
-    past_last,
+    first_matching_line,
+    index_after_last_match,
+    index_of_ending,
+    line_texts,
+    lines_not_matching,
+    noise_block,
+    path_argument,
     text_at,
-    texts,
-    until,
-    without,
 )
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
@@ -26,13 +26,13 @@ _EXAMPLE_ASIDE = Pattern(r"# |\(compared using |Shared Example Group:")
 
 
 def _read_example(lines: Lines, index: int, test: str | None) -> Iterator[Block]:
-    stop = until(lines, index + 1, _EXAMPLE_STOP, 1000)
-    end = past_last(lines, index, stop, _EXAMPLE_FRAME) or stop
+    stop = index_of_ending(lines, index + 1, _EXAMPLE_STOP, 1000)
+    end = index_after_last_match(lines, index, stop, _EXAMPLE_FRAME) or stop
     body = lines[index + 1 : end]
-    message = without(body, _EXAMPLE_ASIDE)
-    statement = first(message, _EXAMPLE_STATEMENT)
+    message = lines_not_matching(body, _EXAMPLE_ASIDE)
+    statement = first_matching_line(message, _EXAMPLE_STATEMENT)
     below = message[message.index(statement) + 1 :] if statement else message
-    raised = first(below[:8], _BARE_CLASS)
+    raised = first_matching_line(below[:8], _BARE_CLASS)
     if raised and raised is not below[-1]:
         headline = below[below.index(raised) + 1]
         identity = [raised.text]
@@ -43,12 +43,12 @@ def _read_example(lines: Lines, index: int, test: str | None) -> Iterator[Block]
         headline = expectation or (below or message or [lines[index]])[0]
         if statement and not statement.text.endswith(":") and headline.text.startswith("expected:"):
             headline = statement
-        identity = texts(message[:6])
+        identity = line_texts(message[:6])
     frames = [frame for line in body if (frame := frame_in(line))]
     spec = next((frame for frame in frames[::-1] if frame.path.endswith("_spec.rb")), None)
     reproduce: tuple[str, ...] = ()
     if spec and test:
-        reproduce = ("bundle", "exec", "rspec", f"{argument(spec.path)}:{spec.line}")
+        reproduce = ("bundle", "exec", "rspec", f"{path_argument(spec.path)}:{spec.line}")
     yield Block(
         Role.FAILURE,
         headline,
@@ -71,7 +71,7 @@ def rspec_example(lines: Lines, index: int) -> Iterator[Block]:
 
 @reads(r"^An error occurred (?:while loading |in an? `)")
 def rspec_outside_examples(lines: Lines, index: int) -> Iterator[Block]:
-    if first(lines[index + 1 : index + 7], _EXAMPLE_STATEMENT):
+    if first_matching_line(lines[index + 1 : index + 7], _EXAMPLE_STATEMENT):
         yield from _read_example(lines, index, None)
 
 
@@ -80,9 +80,9 @@ _PENDING_STOP = Pattern(r"Failures:$|Finished in |Top \d+ |Pending:")
 
 @reads(r"^Pending:(?:$| \(Failures listed here)")
 def rspec_pending(lines: Lines, index: int) -> Iterator[Block]:
-    end = until(lines, index + 1, _PENDING_STOP, 2000)
+    end = index_of_ending(lines, index + 1, _PENDING_STOP, 2000)
     if _PENDING_STOP.match(text_at(lines, end)):
-        yield noise(lines, index, end)
+        yield noise_block(lines, index, end)
 
 
 @reads(r"^(?:rspec|cucumber) (?:-p \S+ )?'?\S+[:\[][\d:]+\]?'? # ")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import MAX_BLOCK_LINES, Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import number, skip_blank, text_at
+from bot.diagnosis.parse.spans import parse_line_number, skip_blank, text_at
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Lines
 from bot.diagnosis.tools.python.exceptions import exception_block
@@ -23,7 +23,9 @@ def _sphinx_message(lines: Lines, index: int, role: Role) -> Block | None:
     if not match:
         return None
     # A docstring's lines are counted from its own start.
-    frames = [Frame(match[1], None if match[2] else number(match[3]))] if match[1] else []
+    frames = (
+        [Frame(match[1], None if match[2] else parse_line_number(match[3]))] if match[1] else []
+    )
     span = range(index, index + 1)
     return Block(role, lines[index], span, (), "lint", "sphinx", frames=frames, message=match[4])
 

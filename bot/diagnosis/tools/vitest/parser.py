@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, reads
-from bot.diagnosis.parse.spans import command
+from bot.diagnosis.parse.spans import command_ending_in
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.tools.node.frames import SOURCE_FILE
@@ -37,7 +37,7 @@ def vitest_failure(lines: Lines, index: int) -> Iterator[Block]:
     for line in lines[index:titles_end]:
         if match := _TITLE.match(line.text):
             path, name = match[1], match[2]
-            reproduce = command("npx", "vitest", "run", then=path)
+            reproduce = command_ending_in("npx", "vitest", "run", then=path)
             if reproduce and name:
                 reproduce += ("-t", name_pattern(name.rpartition(" > ")[2]))
             yield shared._replace(

@@ -7,8 +7,14 @@ from itertools import groupby, islice
 from posixpath import basename
 
 from bot.diagnosis.repository.changes.index.restyling import Restyling
-from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, head_of, is_code, words_of
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
+from bot.diagnosis.repository.code.outline import (
+    SCANNED_CHARS,
+    depth_of,
+    head_of,
+    is_code,
+    words_of,
+)
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
 from bot.diagnosis.repository.sources import language_of
 
 NAME_WITHIN_WORDS = 6
@@ -30,14 +36,16 @@ class Definitions:
                 edit for line, edit in self._lines_by_word.get(name, ()) if _defines(line, name)
             )
             substantial = (
-                edit for edit, _ in groupby(edits) if not self._restyling.is_all_of(edit)
+                edit
+                for edit, _ in groupby(edits)
+                if not self._restyling.is_edit_only_restyled(edit)
             )
             candidates = [*islice(substantial, MAX_EDITS_OF_NAME), *self._data_files.get(name, ())]
             self._edits_by_name[name] = candidates[:MAX_EDITS_OF_NAME]
         return self._edits_by_name[name]
 
     @cached_property
-    def blocks(self) -> dict[Edit, list[str]]:
+    def enclosing_blocks(self) -> dict[Edit, list[str]]:
         """Map each edit to the lines that open the blocks around it, outermost first."""
         blocks: dict[Edit, list[str]] = {}
         for file in self._files:
@@ -52,12 +60,12 @@ class Definitions:
         Working out what a line defines is slow, so it waits until one of its words is looked up.
         """
         lines = defaultdict(list)
-        for edit, openings in self.blocks.items():
+        for edit, openings in self.enclosing_blocks.items():
             if not language_of(edit.path):
                 continue
             changed_lines = [row.text for row in (*edit.added, *edit.removed)]
             for line in (*openings, *changed_lines):
-                for word in words_of(line[:LOOKED_AT])[:NAME_WITHIN_WORDS]:
+                for word in words_of(line[:SCANNED_CHARS])[:NAME_WITHIN_WORDS]:
                     lines[word].append((line, edit))
         return lines
 
@@ -88,7 +96,7 @@ def _blocks_in_hunk(edits: list[Edit]) -> Iterator[tuple[Edit, list[str]]]:
         yield edit, openings
 
 
-def _close_blocks(open_blocks: list[str], row: Row) -> None:
+def _close_blocks(open_blocks: list[str], row: DiffRow) -> None:
     """Remove from `open_blocks` the blocks that end before `row`."""
     depth = depth_of(row.text)
     if row.text.lstrip().startswith((")", "{")):
@@ -104,4 +112,4 @@ def _defines(line: str, name: str) -> bool:
     if not head or head.name != name:
         return False
     is_local = depth_of(line) and name[0].islower() and f".{name}" not in line.partition("=")[0]
-    return head.sort != "value" or not is_local
+    return head.kind != "value" or not is_local

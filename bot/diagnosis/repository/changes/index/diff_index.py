@@ -3,11 +3,11 @@
 from functools import cached_property
 
 from bot.diagnosis.repository.changes.index.definitions import Definitions
+from bot.diagnosis.repository.changes.index.manifests import Manifests
 from bot.diagnosis.repository.changes.index.new_tests import NewTests
 from bot.diagnosis.repository.changes.index.removals import Removals
 from bot.diagnosis.repository.changes.index.replacements import Replacements
 from bot.diagnosis.repository.changes.index.restyling import Restyling
-from bot.diagnosis.repository.changes.packages.manifests import Manifests
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.sources import (
     SourceFile,
@@ -48,13 +48,15 @@ class DiffIndex:
     @cached_property
     def changed_code(self) -> list[str]:
         """The paths of the source files that have edits and still exist."""
-        kept = (file for file in self.files if file.edits and file.gone != file.path)
+        kept = (file for file in self.files if file.edits and file.removed_path != file.path)
         return [file.path for file in kept if language_of(file.path)]
 
     @cached_property
     def changed_languages(self) -> set[str | None]:
         return {
-            language_of(path) for file in self.diff.files for path in (file.path, file.gone or "")
+            language_of(path)
+            for file in self.diff.files
+            for path in (file.path, file.removed_path or "")
         }
 
     @cached_property

@@ -8,8 +8,8 @@ from posixpath import basename
 from bot.diagnosis.model import Finding, StackFrame
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.ties import Tie
-from bot.diagnosis.repository.code.outline import LOOKED_AT, head_of, lines_around, quoted_in
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, head_of, lines_around, quoted_in
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
 from bot.diagnosis.repository.sources import language_of
 
 _FUNCTION = Pattern(r"^(Test\w*)/|^(\w+) \([\w.]+\)|(?:^|::|[.#]| [>›] )(\w+)(?:\[.*\]|\(.*\)|)$")
@@ -62,7 +62,7 @@ class NewTests:
                         return Tie("new-test", None, edit, above[index])
         return None
 
-    def _definitions_of(self, test: str) -> Iterator[tuple[Edit, Row]]:
+    def _definitions_of(self, test: str) -> Iterator[tuple[Edit, DiffRow]]:
         """Yield the added lines that may define the test.
 
         A test id ends with the title, after any number of suite names, so each ending is tried.
@@ -78,7 +78,7 @@ class NewTests:
         return next((file.edits for file in self._files if file.path == path), [])
 
     @cached_property
-    def _added(self) -> dict[str, list[tuple[Edit, Row]]]:
+    def _added(self) -> dict[str, list[tuple[Edit, DiffRow]]]:
         """The added functions and tests by name or title.
 
         A name that was also removed anywhere is left out, since that test was only moved or edited.
@@ -96,12 +96,12 @@ class NewTests:
         return added
 
 
-def _name_in(row: Row) -> str:
+def _name_in(row: DiffRow) -> str:
     """Return the name of the function or the title of the test that the row defines, or ""."""
-    text = row.text[:LOOKED_AT]
+    text = row.text[:SCANNED_CHARS]
     if "(" not in text and not text.lstrip().startswith(("def ", "it ", "test ", "Scenario")):
         return ""
     if titled := _TITLED.match(text):
         return (titled[1] or "".join(quoted_in(text.replace("`", '"'))[:1])).strip()
     head = head_of(text)
-    return head.name if head and head.sort == "function" else ""
+    return head.name if head and head.kind == "function" else ""

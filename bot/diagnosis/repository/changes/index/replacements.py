@@ -9,8 +9,8 @@ from typing import NamedTuple
 from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits
-from bot.diagnosis.repository.code.outline import LOOKED_AT, difference_of, is_code, quoted_in
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row, Suspects
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, difference_of, is_code, quoted_in
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit, Suspects
 
 MIN_CHARS = 3
 """Shorter strings are ignored, because they occur in too many texts."""
@@ -35,7 +35,7 @@ class _Replacement(NamedTuple):
     old: str
     new: str
     edit: Edit
-    row: Row
+    row: DiffRow
 
 
 class Replacements:
@@ -123,7 +123,7 @@ class Replacements:
         """Pair the values that each edit removed with those that it added, in order."""
         for edit in (edit for edit in self._edits if edit.removed and edit.added):
             old_values, new_values = (
-                {value: row for row in rows for value in values_in(row.text[:LOOKED_AT])}
+                {value: row for row in rows for value in values_in(row.text[:SCANNED_CHARS])}
                 for rows in (edit.removed, edit.added)
             )
             taken_out = [old for old in old_values if old not in new_values]

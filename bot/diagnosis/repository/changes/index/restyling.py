@@ -12,7 +12,7 @@ from bot.diagnosis.repository.code.outline import (
     without_strings,
     words_of,
 )
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
 from bot.diagnosis.repository.sources import language_of, without_comment
 
 MAX_LINE_CHARS = 2_000
@@ -32,10 +32,10 @@ class Restyling:
     def __init__(self, files: Sequence[ChangedFile]) -> None:
         self._files = {file.path: file for file in files}
         self._restyled_edits: dict[Edit, bool] = {}
-        self._removed: dict[str, dict[str, list[Row]]] = {}
+        self._removed: dict[str, dict[str, list[DiffRow]]] = {}
         self._assigned: dict[str, tuple[set[str], set[str]]] = {}
 
-    def is_all_of(self, edit: Edit) -> bool:
+    def is_edit_only_restyled(self, edit: Edit) -> bool:
         """Return whether only whitespace, quotes, comments and type annotations changed."""
         if edit not in self._restyled_edits:
             old, new = _code_among(edit.removed), _code_among(edit.added)
@@ -46,9 +46,9 @@ class Restyling:
             )
         return self._restyled_edits[edit]
 
-    def is_only_restyled(self, edit: Edit, row: Row) -> bool:
+    def is_row_only_restyled(self, edit: Edit, row: DiffRow) -> bool:
         """Return whether the old file had this line, maybe elsewhere or with a renamed variable."""
-        if self.is_all_of(edit):
+        if self.is_edit_only_restyled(edit):
             return True
         normalised = _normalised_text(edit.path, [row])
         alike = self._removed_from(edit.path).get(_first_words(edit.path, row), [])
@@ -64,7 +64,7 @@ class Restyling:
             for old in edit.removed
         )
 
-    def was_moved(self, row: Row) -> bool:
+    def was_moved(self, row: DiffRow) -> bool:
         """Return whether the diff removed an identical line from any file."""
         return row.text.strip() in self._all_removed
 
@@ -73,7 +73,7 @@ class Restyling:
         edits = (edit for file in self._files.values() for edit in file.edits)
         return {row.text.strip() for edit in edits for row in edit.removed}
 
-    def _removed_from(self, path: str) -> dict[str, list[Row]]:
+    def _removed_from(self, path: str) -> dict[str, list[DiffRow]]:
         """Return the file's removed rows by their first words, which are cheap to compare."""
         if path not in self._removed:
             self._removed[path] = defaultdict(list)
@@ -81,7 +81,7 @@ class Restyling:
                 self._removed[path][_first_words(path, row)].append(row)
         return self._removed[path]
 
-    def _only_renames(self, path: str, old: Row, new: Row) -> bool:
+    def _only_renames(self, path: str, old: DiffRow, new: DiffRow) -> bool:
         """Return whether the lines differ only in a variable whose assignment was renamed too."""
         before, after = words_of(old.text), words_of(new.text)
         pairs = {pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]}
@@ -97,24 +97,24 @@ class Restyling:
         return old_name in were_assigned - are_assigned and new_name in are_assigned
 
 
-def _sides(edit: Edit) -> tuple[list[Row], list[Row]]:
+def _sides(edit: Edit) -> tuple[list[DiffRow], list[DiffRow]]:
     return edit.removed, edit.added
 
 
-def _code_among(rows: list[Row]) -> list[Row]:
+def _code_among(rows: list[DiffRow]) -> list[DiffRow]:
     return [row for row in rows if is_code(row.text)]
 
 
-def _first_words(path: str, row: Row) -> str:
+def _first_words(path: str, row: DiffRow) -> str:
     return " ".join(words_of(without_comment(row.text, path))[:5])
 
 
-def _names_assigned(sides: Iterable[list[Row]]) -> set[str]:
+def _names_assigned(sides: Iterable[list[DiffRow]]) -> set[str]:
     matches = (_ASSIGNED.match(row.text) for rows in sides for row in rows)
     return {match[1] for match in matches if match}
 
 
-def _depths_agree(path: str, old: list[Row], new: list[Row]) -> bool:
+def _depths_agree(path: str, old: list[DiffRow], new: list[DiffRow]) -> bool:
     """Return whether the indentation is unchanged where it has a meaning, as in Python and YAML."""
     if language_of(path) not in ("py", None):
         return True
@@ -123,7 +123,7 @@ def _depths_agree(path: str, old: list[Row], new: list[Row]) -> bool:
     return before == after
 
 
-def _is_rewrapped(edit: Edit, row: Row) -> bool:
+def _is_rewrapped(edit: Edit, row: DiffRow) -> bool:
     """Return whether the row only results from splitting an old line or from joining old lines."""
     if len(edit.added) > MAX_PAIRED_LINES:
         return False
@@ -140,7 +140,7 @@ def _is_rewrapped(edit: Edit, row: Row) -> bool:
     return any(line in old_line and old_line in new_text for old_line in old_lines)
 
 
-def _normalised_text(path: str, rows: Sequence[Row]) -> str:
+def _normalised_text(path: str, rows: Sequence[DiffRow]) -> str:
     """Return the rows as one text, without what matters only to a formatter or a type checker."""
     code = "".join(_normalised_line(path, row.text) for row in rows)
     for closing in ")]}":

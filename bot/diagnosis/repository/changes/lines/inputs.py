@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index.restyling import Restyling
 from bot.diagnosis.repository.code.outline import (
-    LOOKED_AT,
+    SCANNED_CHARS,
     function_around,
     is_code,
     lines_around,
@@ -47,9 +47,13 @@ def inputs_of(file: SourceFile | None, line: int | None, restyling: Restyling) -
     for above in range(index - 1, start - 1, -1):
         # A removal is indexed by the line that follows it, so this one was just below `above`.
         removal = file.removed.get(first_line + above + 1)
-        if removal and _removed_an_input(removal, names) and not restyling.is_all_of(removal):
+        if (
+            removal
+            and _removed_an_input(removal, names)
+            and not restyling.is_edit_only_restyled(removal)
+        ):
             edits.setdefault(removal, None)
-        text = texts[above][:LOOKED_AT]
+        text = texts[above][:SCANNED_CHARS]
         if above == start or not is_code(text):
             continue
         is_condition = above in blocks and bool(_CONDITION.match(text))
@@ -57,7 +61,7 @@ def inputs_of(file: SourceFile | None, line: int | None, restyling: Restyling) -
             continue
         names |= _names_in(text, file.path)
         edit, row = file.added.get(first_line + above, (None, None))
-        if not edit or not row or restyling.is_only_restyled(edit, row):
+        if not edit or not row or restyling.is_row_only_restyled(edit, row):
             continue
         # A new condition only makes the line run less often, so only a changed one counts.
         if not is_condition or any(_CONDITION.match(old.text) for old in edit.removed):
@@ -68,7 +72,7 @@ def inputs_of(file: SourceFile | None, line: int | None, restyling: Restyling) -
 def _removed_an_input(edit: Edit, names: set[str]) -> bool:
     """Return whether the edit removed a line that set or checked one of the names."""
     still_there = {"".join(row.text.split()) for row in edit.added}
-    texts = (row.text[:LOOKED_AT] for row in edit.removed if is_code(row.text))
+    texts = (row.text[:SCANNED_CHARS] for row in edit.removed if is_code(row.text))
     return any(
         _sets_any_name(text, names)
         or (_CONDITION.match(text) and names & _names_in(text, edit.path))
@@ -94,5 +98,5 @@ def _names_in(text: str, path: str) -> set[str]:
 
     Strings count because a template can use variables, and a data file is opened by its name.
     """
-    words = words_of(without_comment(text[:LOOKED_AT], path))
+    words = words_of(without_comment(text[:SCANNED_CHARS], path))
     return {word for word in words if word.isidentifier() and not iskeyword(word)} - _IGNORED_NAMES

@@ -6,15 +6,15 @@ from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.lines.statement import edits_of_statement
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits, tie_to_line
 from bot.diagnosis.repository.code.statements import MAX_STATEMENT_LINES, balance_of
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
-from bot.diagnosis.repository.messages.kinds import has_a_stack, is_about_layout, is_about_style
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
+from bot.diagnosis.repository.messages.kinds import has_a_stack, is_about_style, is_syntax_error
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _SEARCH_RESULT = Pattern(r"([\w./@-]+):(?:\d+:)?\s*(\S.*)")
 
 
-def tie_to_reported_line(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_reported_line(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie a failure without a stack, such as a compile error, to the edit of its reported line."""
     finding, place = subject.finding, subject.place
     if place is None or (file := index.by_path.get(place.path)) is None:
@@ -26,7 +26,7 @@ def tie_to_reported_line(subject: Subject, index: DiffIndex) -> Tie | None:
     return _tie_to_place(finding, subject.places[0], index)
 
 
-def tie_to_statement(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_statement(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie the failure to an edit of another line of the reported statement."""
     finding, place = subject.finding, subject.place
     if not place or not place.line or has_a_stack(finding) or is_about_style(finding):
@@ -38,7 +38,7 @@ def tie_to_statement(subject: Subject, index: DiffIndex) -> Tie | None:
     return tie_to_adjacent_edits("line", "statement", suspects)
 
 
-def tie_to_other_place(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_other_place(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie the failure to an edit at one of its later locations, or in the output of `grep`."""
     finding = subject.finding
     if has_a_stack(finding):
@@ -56,13 +56,13 @@ def _tie_to_place(finding: Finding, place: Location, index: DiffIndex) -> Tie | 
         return None
     edit, row = source.added[place.line]
     # Even an edit that only restyles a line can cause a lint error or a syntax error.
-    style_counts = finding.kind == "lint" or is_about_layout(finding)
-    if style_counts or not index.restyling.is_only_restyled(edit, row):
+    style_counts = finding.kind == "lint" or is_syntax_error(finding)
+    if style_counts or not index.restyling.is_row_only_restyled(edit, row):
         return tie_to_line({edit: row})
     return None
 
 
-def _tie_to_search_result(text: str, subject: Subject, index: DiffIndex) -> Tie | None:
+def _tie_to_search_result(text: str, subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie a line such as `src/app.py:12: print(x)` to the edit that added the quoted source line.
 
     The quote must equal the added line, which rules out a warning about that line.
@@ -100,7 +100,7 @@ def _tie_to_unbalanced_brackets(file: ChangedFile, line: int) -> Tie | None:
     return Tie("line", "brackets", edit, _last_unpaired(edit))
 
 
-def _last_unpaired(edit: Edit) -> Row | None:
+def _last_unpaired(edit: Edit) -> DiffRow | None:
     """Return the last row of a pure removal that opens a bracket which the removal leaves open."""
     if edit.added:
         return None
@@ -111,5 +111,5 @@ def _last_unpaired(edit: Edit) -> Row | None:
     return None
 
 
-def _balance(rows: list[Row], path: str) -> int:
+def _balance(rows: list[DiffRow], path: str) -> int:
     return balance_of((row.text for row in rows), path)

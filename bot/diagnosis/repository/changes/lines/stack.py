@@ -10,9 +10,9 @@ from bot.diagnosis.repository.changes.lines.statement import edits_of_statement
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits, tie_to_line
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.diff import Edit, Suspects
-from bot.diagnosis.repository.messages.absences import missed_by
+from bot.diagnosis.repository.messages.absences import missing_in_finding
 from bot.diagnosis.repository.sources import is_test_file
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _CHECK = Pattern(r"\s*(?:raise|throw|assert\w*|panic|expect)\b")
 
@@ -20,23 +20,23 @@ _CHECK = Pattern(r"\s*(?:raise|throw|assert\w*|panic|expect)\b")
 class FailureStack:
     """The stack of one failure, compared with the diff. Depth 0 is the frame that failed."""
 
-    def __init__(self, subject: Subject, index: DiffIndex) -> None:
+    def __init__(self, subject: FailureInContext, index: DiffIndex) -> None:
         self._finding, self._index, self._frames = subject.finding, index, subject.stack
         subject.snapshot.need(frame.path for frame in subject.stack if frame.path in index.by_path)
-        self._missing = missed_by(subject.finding)
+        self._missing = missing_in_finding(subject.finding)
 
     def tie_to_new_use(self) -> Tie | None:
         """Tie the failure to an edit that made the failing line start to use the missing name."""
         if not self._missing or not self._frames:
             return None
         name = "".join(words_of(self._missing.name)[-1:])
-        if self._missing.sort != "name" and self._is_in_test(0):
+        if self._missing.kind != "name" and self._is_in_test(0):
             return None
         for edit, row in self._edits_on_lines[0].items():
             if not row or name not in words_of(row.text):
                 continue
             old_lines = [old.text for old in edit.removed]
-            if self._missing.sort == "member" and f".{name}" in row.text:
+            if self._missing.kind == "member" and f".{name}" in row.text:
                 # A plain function may have become a member, so only old member accesses count.
                 old_lines = [text for text in old_lines if f".{name}" in text]
             if name not in words_of(" ".join(old_lines)):
@@ -125,7 +125,7 @@ class FailureStack:
         edit, row = file.added[frame.line]
         # A line that moved to another file may miss a name there, and then the move is the cause.
         was_moved = not self._missing and restyling.was_moved(row)
-        return {} if was_moved or restyling.is_only_restyled(edit, row) else {edit: row}
+        return {} if was_moved or restyling.is_row_only_restyled(edit, row) else {edit: row}
 
     @cached_property
     def _edits_in_statement(self) -> Suspects:

@@ -7,12 +7,12 @@ from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.ties import Tie, tie_to_adjacent_edits
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.declarations import is_distinctive
-from bot.diagnosis.repository.code.outline import LOOKED_AT, code_in, is_code, words_of
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, code_in, is_code, words_of
 from bot.diagnosis.repository.code.scopes import scope_of
-from bot.diagnosis.repository.diff import Edit, Row, Suspects
+from bot.diagnosis.repository.diff import DiffRow, Edit, Suspects
 from bot.diagnosis.repository.manifests.formats import format_of
-from bot.diagnosis.repository.messages.absences import missed_by, sought_in
-from bot.diagnosis.repository.messages.kinds import has_a_stack, is_about_layout
+from bot.diagnosis.repository.messages.absences import failed_lookup_in, missing_in_finding
+from bot.diagnosis.repository.messages.kinds import has_a_stack, is_syntax_error
 from bot.diagnosis.repository.messages.refusals import (
     MIN_WORD_CHARS,
     has_word,
@@ -20,7 +20,7 @@ from bot.diagnosis.repository.messages.refusals import (
     refused_words,
 )
 from bot.diagnosis.repository.sources import is_test_file, language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _KEY = Pattern(r"""\s*(?:- |\w+: )?["'<]?([\w#@.-]+)(?:["']? *(?::(?:$| )|=|\{$)|>)""")
 """Captures the key in a line of settings, as in `retries: 3`, `retries = 3` or `<retries>`."""
@@ -37,7 +37,7 @@ _QUOTED_NAME = Pattern(
 )
 
 
-def tie_to_word(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_word(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie a word that the message rejects to the only edit that added it, if it is not in code."""
     edits = [edit for file in index.files for edit in file.edits]
     for word in refused_words(subject.finding):
@@ -54,7 +54,7 @@ def tie_to_word(subject: Subject, index: DiffIndex) -> Tie | None:
     return None
 
 
-def tie_to_setting(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_setting(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie a key or node that the message names to the one change of it in a settings file."""
     finding, place = subject.finding, subject.place
     if finding.test or finding.kind == "lint" or (place and language_of(place.path)):
@@ -77,8 +77,9 @@ def tie_to_setting(subject: Subject, index: DiffIndex) -> Tie | None:
         if is_settings(file.path) and not (format_of(file.path) or file.path.startswith(".github/"))
         for edit in file.edits
         for row in (*edit.added, *edit.removed)
-        if any(word in row.text for word in words) and not index.restyling.is_all_of(edit)
-        if (key := _KEY.match(row.text[:LOOKED_AT].rstrip())) and key[1] in words
+        if any(word in row.text for word in words)
+        and not index.restyling.is_edit_only_restyled(edit)
+        if (key := _KEY.match(row.text[:SCANNED_CHARS].rstrip())) and key[1] in words
     }
     # Changing the value of a key does not make the key go missing.
     still_set = {key for row, (_, key) in keys.items() if row.sign == "+"}
@@ -91,10 +92,10 @@ def tie_to_setting(subject: Subject, index: DiffIndex) -> Tie | None:
     return tie._replace(subject=keys[tie.row][1]) if tie and tie.row else None
 
 
-def tie_to_unparsed_file(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_unparsed_file(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie a parse error that names a file, but no line, to that file's only edit."""
     finding, tree = subject.finding, subject.snapshot.tree
-    if subject.place or not is_about_layout(finding):
+    if subject.place or not is_syntax_error(finding):
         return None
     paths = {
         tree.resolve(match[0], subject.folder) for match in _FILE_NAME.finditer(finding.message)
@@ -104,18 +105,18 @@ def tie_to_unparsed_file(subject: Subject, index: DiffIndex) -> Tie | None:
 
 
 def tie_to_logged_name(
-    subject: Subject, index: DiffIndex, reached: Callable[[], set[Edit]]
+    subject: FailureInContext, index: DiffIndex, reached: Callable[[], set[Edit]]
 ) -> Tie | None:
     """Tie a missing name in a caught and logged error to the edit that began to use the name.
 
     `reached` returns the edits that the failure reaches. It is called only when they are needed.
     """
     finding = subject.finding
-    if missed_by(finding) or not has_a_stack(finding):
+    if missing_in_finding(finding) or not has_a_stack(finding):
         return None
-    for missing in filter(None, (sought_in(line.text) for line in finding.excerpt)):
+    for missing in filter(None, (failed_lookup_in(line.text) for line in finding.excerpt)):
         name = missing.name
-        if missing.sort == "file" or not is_distinctive(name):
+        if missing.kind == "file" or not is_distinctive(name):
             continue
         uses: Suspects = {
             edit: row
@@ -130,13 +131,15 @@ def tie_to_logged_name(
     return None
 
 
-def _is_only_in_new_lines(name: str, path: str, subject: Subject, index: DiffIndex) -> bool:
+def _is_only_in_new_lines(
+    name: str, path: str, subject: FailureInContext, index: DiffIndex
+) -> bool:
     source, lines = index.source(path), (subject.snapshot.text(path) or "").split("\n")
     line_numbers = (number for number, line in enumerate(lines, 1) if name in line)
     return source is not None and all(number in source.added for number in line_numbers)
 
 
-def tie_to_last_use(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_last_use(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie an unused import or variable to the edit in its scope that removed its last use."""
     message, place = subject.finding.message, subject.place
     match = _QUOTED_NAME.search(message) if _UNUSED.search(message) else None
@@ -144,7 +147,7 @@ def tie_to_last_use(subject: Subject, index: DiffIndex) -> Tie | None:
         return None
     name = (match[1] or match[2]).rpartition(".")[2]
 
-    def uses_it(row: Row) -> bool:
+    def uses_it(row: DiffRow) -> bool:
         is_mentioned = name in row.text and is_code(row.text)
         is_in_template = f"{{{name}" in row.text
         return is_mentioned and (is_in_template or name in words_of(code_in(row.text, place.path)))

@@ -7,7 +7,7 @@ from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern, pattern_of
 from bot.diagnosis.repository.messages.context import reasons_of
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.versions import packages_named
 from bot.diagnosis.signs import any_pattern, sign_table
 
@@ -64,7 +64,7 @@ def tool_keys(finding: Finding) -> list[str]:
     return [] if _IN_EVERY_MESSAGE.match(tool) else [_PACKAGE_OF_TOOL.get(tool, tool)]
 
 
-def ecosystems_of(subject: Subject) -> set[str]:
+def ecosystems_of(subject: FailureInContext) -> set[str]:
     """Return the ecosystems that the failed step is seen to use.
 
     If the result has no language in it, the step may use any language.

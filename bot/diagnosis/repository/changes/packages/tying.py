@@ -7,8 +7,8 @@ from posixpath import basename, dirname
 from bot.diagnosis.describe.package_keys import key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
+from bot.diagnosis.repository.changes.index.manifests import PackageChange
 from bot.diagnosis.repository.changes.packages.clues import ecosystems_of, keys_in_error, tool_keys
-from bot.diagnosis.repository.changes.packages.manifests import PackageChange
 from bot.diagnosis.repository.changes.packages.package_names import (
     matches_any_key,
     names_bound,
@@ -20,9 +20,13 @@ from bot.diagnosis.repository.code.imports import package_imports_in
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.manifests.formats import format_of
 from bot.diagnosis.repository.manifests.locks import stale_lock
-from bot.diagnosis.repository.messages.context import failing_line, own_place, runs_tests
+from bot.diagnosis.repository.messages.context import (
+    failing_line,
+    is_test_runner,
+    path_in_repository,
+)
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.versions import packages_named
 from bot.diagnosis.signs import signs
 
@@ -52,16 +56,16 @@ _DOTTED = Pattern(r"[\w$]+(?:(?:\.|::)[\w$]+)*")
 _NON_LANGUAGE_ECOSYSTEMS = ("action", "docker", "pre-commit")
 
 
-def tie_to_package(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_package(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     return _ChangedPackages(subject, index).tie() if index.manifests.changes else None
 
 
 class _ChangedPackages:
     """Chooses among the changed packages that could be relevant to one failure."""
 
-    def __init__(self, subject: Subject, index: DiffIndex) -> None:
+    def __init__(self, subject: FailureInContext, index: DiffIndex) -> None:
         self._subject, self._finding, self._index = subject, subject.finding, index
-        self._ecosystems, self._failing_path = ecosystems_of(subject), own_place(subject)
+        self._ecosystems, self._failing_path = ecosystems_of(subject), path_in_repository(subject)
         changes = list(filter(self._is_in_use, index.manifests.changes[:MAX_CHANGES]))
         # If several manifests list a package, prefer the nearest one above the failing file.
         changes.sort(key=lambda change: (change.is_locked, -self._nearness(change)))
@@ -69,7 +73,7 @@ class _ChangedPackages:
         self._requested = [change for change in changes if not change.is_locked]
         self._knows_all_files = _knows_all_files(index)
         self._only_manifests_changed = (
-            index.manifests.are_all_that_changed and self._knows_all_files
+            index.manifests.only_manifests_changed and self._knows_all_files
         )
         self._is_in_code = any(
             language_of(frame.path) not in (None, "sh") for frame in subject.stack
@@ -164,7 +168,9 @@ class _ChangedPackages:
 
     def _change_of_imported_package(self, changes: list[PackageChange]) -> PackageChange | None:
         """Return the change of a package that the failing file imports."""
-        changes = [change for change in changes if change.before and not runs_tests(change.name)]
+        changes = [
+            change for change in changes if change.before and not is_test_runner(change.name)
+        ]
         if not changes or not self._subject.stack or self._is_style_finding:
             return None
         place = self._subject.stack[0]
@@ -210,7 +216,7 @@ class _ChangedPackages:
         manifests, finding = self._index.manifests, self._finding
         if (
             not self._only_manifests_changed
-            or not manifests.change_only_versions
+            or not manifests.only_versions_changed
             or finding.kind == "policy"
         ):
             return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname, join, normpath, splitext
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.renames.mending import StaleUse
+from bot.diagnosis.repository.changes.renames.stale_uses import StaleUse
 from bot.diagnosis.repository.changes.renames.written_paths import (
     FileMove,
     uses_as_folder,
@@ -14,11 +14,11 @@ from bot.diagnosis.repository.changes.renames.written_paths import (
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText
 from bot.diagnosis.repository.code.imports import (
     Import,
-    file_meant,
     imports_in,
-    means,
+    module_after_move,
     module_path,
-    rewritten,
+    module_refers_to,
+    resolve_module,
 )
 from bot.diagnosis.repository.code.scopes import qualifier_at, shadows_of
 from bot.diagnosis.repository.sources import language_of
@@ -81,9 +81,9 @@ def imports_broken_by_move(move: FileMove, codebase: Codebase) -> list[StaleUse]
     uses = []
     for statement in imports_in(file):
         module = statement.module
-        is_broken = module[0] == "." and not file_meant(file.path, module, tree)
-        if is_broken and (target := file_meant(move.old, module, tree)):
-            new = rewritten(file.path, module, target, target, tree)
+        is_broken = module[0] == "." and not resolve_module(file.path, module, tree)
+        if is_broken and (target := resolve_module(move.old, module, tree)):
+            new = module_after_move(file.path, module, target, target, tree)
             uses.append(StaleUse(file.path, statement.row, statement.column, module, new))
     return uses
 
@@ -117,8 +117,8 @@ def _in_java_imports(file: CodeText, move: FileMove) -> Iterator[StaleUse]:
 
 
 def _in_import(file: CodeText, statement: Import, move: FileMove, tree: Tree) -> Iterator[StaleUse]:
-    if means(file.path, statement.module, move.old, tree):
-        new = move.new and rewritten(file.path, statement.module, move.old, move.new, tree)
+    if module_refers_to(file.path, statement.module, move.old, tree):
+        new = move.new and module_after_move(file.path, statement.module, move.old, move.new, tree)
         binds_full_name = file.language == "py" and statement.alias == statement.module
         yield StaleUse(file.path, statement.row, statement.column, statement.module, new)
         if binds_full_name:
@@ -126,7 +126,7 @@ def _in_import(file: CodeText, statement: Import, move: FileMove, tree: Tree) ->
         return
     stem = basename(module_path(move.old))
     package = statement.module if statement.module.endswith(".") else f"{statement.module}."
-    if stem in statement.names and means(file.path, package + stem, move.old, tree):
+    if stem in statement.names and module_refers_to(file.path, package + stem, move.old, tree):
         yield from _in_import_from_package(file, statement, package + stem, move, tree)
 
 
@@ -140,7 +140,7 @@ def _in_import_from_package(
     stem = module.rpartition(".")[2]
     new = ""
     if move.new:
-        new = rewritten(file.path, module, move.old, move.new, tree) or ""
+        new = module_after_move(file.path, module, move.old, move.new, tree) or ""
     new_stem = new.rpartition(".")[2]
     package = new.removesuffix(new_stem)
     if package.strip("."):
@@ -179,8 +179,8 @@ def _in_dotted_names(file: CodeText, word: str, move: FileMove, tree: Tree) -> I
         for match in _QUOTED_MODULE.finditer(file.uncommented[row]):
             group = 1 if match[1] else 2
             module = match[group]
-            if ("." in module or group == 2) and means(importer, module, move.old, tree):
-                new = move.new and rewritten(importer, module, move.old, move.new, tree)
+            if ("." in module or group == 2) and module_refers_to(importer, module, move.old, tree):
+                new = move.new and module_after_move(importer, module, move.old, move.new, tree)
                 yield StaleUse(file.path, row, match.start(group), module, new)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from bot.diagnosis.model import Location
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.renames.mending import StaleUse
-from bot.diagnosis.repository.code.code_text import CodeText, pattern_about
+from bot.diagnosis.repository.changes.renames.stale_uses import StaleUse
+from bot.diagnosis.repository.code.code_text import CodeText, pattern_with_name
 from bot.diagnosis.repository.code.declarations import TYPE_FIRST, is_distinctive, type_around
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.code.scopes import (
@@ -100,14 +100,14 @@ def _type_of(file: CodeText, variable: str, row: int) -> str | None:
     """Return the variable's type from its nearest declaration above, within the same function."""
     for above in range(row, max(scope_of(file, row).start, row - 100) - 1, -1):
         if variable in (line := file.bare[above][:200]):
-            if match := pattern_about(variable, _DECLARED_AS).search(line):
+            if match := pattern_with_name(variable, _DECLARED_AS).search(line):
                 return str(match["after"] or match["before"])
-            if pattern_about(variable, _ASSIGNED).search(line):
+            if pattern_with_name(variable, _ASSIGNED).search(line):
                 return None
     return None
 
 
 def _has_member(file: CodeText, name: str) -> bool:
-    field = pattern_about(name, _FIELD)
+    field = pattern_with_name(name, _FIELD)
     rows = {row for row, _ in file.places_of(name)}
     return any(declares(file, name, row) or field.match(file.bare[row]) for row in rows)

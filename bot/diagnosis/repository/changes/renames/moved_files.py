@@ -7,7 +7,7 @@ from posixpath import basename, dirname, join, normpath, splitext
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.renames.file_uses import imports_broken_by_move, uses_of_files
-from bot.diagnosis.repository.changes.renames.mending import (
+from bot.diagnosis.repository.changes.renames.stale_uses import (
     locations_of_uses,
     patch_of,
     reported_locations,
@@ -15,12 +15,12 @@ from bot.diagnosis.repository.changes.renames.mending import (
 from bot.diagnosis.repository.changes.renames.written_paths import FileMove
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase
-from bot.diagnosis.repository.code.imports import means, module_path
+from bot.diagnosis.repository.code.imports import module_path, module_refers_to
 from bot.diagnosis.repository.diff import ChangedFile, Edit
-from bot.diagnosis.repository.messages.absences import Missing
+from bot.diagnosis.repository.messages.absences import MissingName
 from bot.diagnosis.repository.messages.context import failing_line
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.tree import Tree
 
 MAX_FILES_OF_FOLDER = 100
@@ -34,16 +34,22 @@ _SAYS_ABSENT = Pattern(
 )
 
 
-def tie_to_file(missing: Missing | None, subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_file(
+    missing: MissingName | None, subject: FailureInContext, index: DiffIndex
+) -> Tie | None:
     tree = subject.snapshot.tree
-    gone = [file for file in index.diff.files if file.gone and not tree.has(file.gone)]
+    gone = [
+        file for file in index.diff.files if file.removed_path and not tree.has(file.removed_path)
+    ]
     if not gone:
         return None
     names = _names_of(missing, gone, subject) if missing else _paths_in_message(subject)
     for name in names:
-        files = [file for file in gone if _refers_to(file.gone or "", name, missing, subject)]
+        files = [
+            file for file in gone if _refers_to(file.removed_path or "", name, missing, subject)
+        ]
         if missing and (folder := _folder_named(name, files, gone, tree)):
-            files = [file for file in gone if (file.gone or "").startswith(f"{folder}/")]
+            files = [file for file in gone if (file.removed_path or "").startswith(f"{folder}/")]
             return _tie_to_move(folder, files, subject, index)
         if len(files) == 1:
             tie = _tie_to_move(None, files, subject, index)
@@ -51,15 +57,17 @@ def tie_to_file(missing: Missing | None, subject: Subject, index: DiffIndex) -> 
             # A message may name a file for other reasons, so the code must still refer to it.
             if missing or any(use.path in failing_paths or not failing_paths for use in tie.uses):
                 return tie
-    return _tie_to_importer(subject, index) if missing and missing.sort == "file" else None
+    return _tie_to_importer(subject, index) if missing and missing.kind == "file" else None
 
 
-def _names_of(missing: Missing, gone: list[ChangedFile], subject: Subject) -> Iterator[str]:
+def _names_of(
+    missing: MissingName, gone: list[ChangedFile], subject: FailureInContext
+) -> Iterator[str]:
     """Yield the name that the missing thing has if it is a file or a folder."""
     place = subject.place
-    if missing.sort == "file":
+    if missing.kind == "file":
         yield missing.name.replace("\\\\", "/").replace("\\", "/")
-    elif missing.sort == "member" and missing.owner:
+    elif missing.kind == "member" and missing.owner:
         yield f"{missing.owner}.{missing.name}"  # `from package import module`
     elif place and place.line and any(language_of(file.path) == "java" for file in gone):
         # On the JVM a class has its own file, and a package its own folder.
@@ -70,7 +78,7 @@ def _names_of(missing: Missing, gone: list[ChangedFile], subject: Subject) -> It
             yield join(dirname(place.path), missing.name)
 
 
-def _paths_in_message(subject: Subject) -> Iterator[str]:
+def _paths_in_message(subject: FailureInContext) -> Iterator[str]:
     """Yield the paths in the message that may be missing.
 
     The message must say that something is absent. A test can say that in any words, so for a test
@@ -88,17 +96,23 @@ def _ending_with(ending: str, tree: Tree) -> list[str]:
     return [path for path in tree.named(basename(ending)) if f"/{path}".endswith(f"/{ending}")]
 
 
-def _refers_to(old: str, name: str, missing: Missing | None, subject: Subject) -> bool:
+def _refers_to(old: str, name: str, missing: MissingName | None, subject: FailureInContext) -> bool:
     """Return whether `name`, as the message gives it, refers to the removed path `old`."""
     tree, language = subject.snapshot.tree, language_of(old)
     importer = subject.place.path if subject.place else ""
-    if missing and missing.sort == "file" and missing.owner:
+    if missing and missing.kind == "file" and missing.owner:
         importer = tree.resolve(missing.owner, subject.folder) or importer
     if language == "py" and "/" not in name and not name.endswith(".py"):
-        return means(importer if language_of(importer) == "py" else "-.py", name, old, tree)
-    if missing and missing.sort != "file":
+        return module_refers_to(
+            importer if language_of(importer) == "py" else "-.py", name, old, tree
+        )
+    if missing and missing.kind != "file":
         return language == "java" and f"/{module_path(old)}".endswith(f"/{name}")
-    if language_of(importer) == "js" and tree.has(importer) and means(importer, name, old, tree):
+    if (
+        language_of(importer) == "js"
+        and tree.has(importer)
+        and module_refers_to(importer, name, old, tree)
+    ):
         return True
     if name.startswith("/") or name[1:2] == ":":
         inside = Tree([old, *tree.named(basename(name))]).resolve(name)
@@ -129,13 +143,13 @@ def _folder_named(
     """
     if files:
         # A file such as `__init__.py` stands for its folder.
-        folders = {module_path(file.gone or "") for file in files}
+        folders = {module_path(file.removed_path or "") for file in files}
     else:
         path = "/" + (name if "/" in name else name.replace(".", "/")).strip("./")
         is_word = "/" not in path[1:]
         folders = {
             folder
-            for folder in {parent for file in gone for parent in _parents(file.gone or "")}
+            for folder in {parent for file in gone for parent in _parents(file.removed_path or "")}
             if path.endswith(f"/{folder}") or (not is_word and f"/{folder}".endswith(path))
         }
     if len(folders) != 1:
@@ -143,7 +157,7 @@ def _folder_named(
     folder = folders.pop()
     if tree.below(f"{folder}/"):
         return None
-    inside = [file for file in gone if (file.gone or "").startswith(f"{folder}/")]
+    inside = [file for file in gone if (file.removed_path or "").startswith(f"{folder}/")]
     return folder if len(inside) > len(files) else None
 
 
@@ -153,17 +167,18 @@ def _parents(path: str) -> Iterator[str]:
 
 
 def _tie_to_move(
-    folder: str | None, files: list[ChangedFile], subject: Subject, index: DiffIndex
+    folder: str | None, files: list[ChangedFile], subject: FailureInContext, index: DiffIndex
 ) -> Tie:
     moves = [
-        FileMove(file.gone or "", _new_path(file, index)) for file in files[:MAX_FILES_OF_FOLDER]
+        FileMove(file.removed_path or "", _new_path(file, index))
+        for file in files[:MAX_FILES_OF_FOLDER]
     ]
     old, new = overall_move = _move_of_folder(folder, moves) if folder else moves[0]
     reported, codebase = reported_locations([subject]), Codebase(subject.snapshot)
     word = basename(old if folder else module_path(old) or splitext(old)[0])
     # The step's other failures are included, so that all of them get the same patch.
     peer_places = reported_locations(
-        subject.about(peer) for peer in subject.peers if word in peer.message
+        subject.for_peer(peer) for peer in subject.peers if word in peer.message
     )
     first_paths = [
         place.path for place in (*reported, *peer_places, subject.finding.workflow) if place
@@ -171,7 +186,11 @@ def _tie_to_move(
     uses = uses_of_files(overall_move, moves, word, first_paths, subject.folder, codebase)
     places, file = locations_of_uses(uses, word, reported, codebase), files[0]
     if not new:
-        edit = file.edits[0] if file.edits and file.gone == file.path else Edit(file.path, [], 0, 0)
+        edit = (
+            file.edits[0]
+            if file.edits and file.removed_path == file.path
+            else Edit(file.path, [], 0, 0)
+        )
         return Tie("symbol", "file", edit, subject=old, uses=places)
     # The edits inside a moved file are unrelated to the move, so none is shown.
     edit = Edit(moves[0].new or file.path, [], 0, 0)
@@ -191,28 +210,32 @@ def _new_path(file: ChangedFile, index: DiffIndex) -> str | None:
     Git shows a file that was moved and heavily edited as a removed file and a new one. So a new
     file with the same name and more than a third of the old lines counts as the moved file.
     """
-    if file.gone != file.path:
+    if file.removed_path != file.path:
         return file.path
     lines = {row.text for edit in file.edits for row in edit.removed if row.text.strip()}
     candidates = [
         other.path
         for other in index.diff.files
-        if not other.gone and basename(other.path) == basename(file.path) and len(other.edits) == 1
+        if not other.removed_path
+        and basename(other.path) == basename(file.path)
+        and len(other.edits) == 1
         if len(other.edits[0].added) == len(other.edits[0].rows)
         and 3 * len(lines & {row.text for row in other.edits[0].added}) > len(lines)
     ]
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _tie_to_importer(subject: Subject, index: DiffIndex) -> Tie | None:
+def _tie_to_importer(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie the failure to a move of the failing file itself, which broke its relative imports."""
     place = subject.place
     file = index.by_path.get(place.path) if place else None
-    if not place or not file or not file.gone or file.gone == file.path:
+    if not place or not file or not file.removed_path or file.removed_path == file.path:
         return None
     codebase = Codebase(subject.snapshot)
-    uses = imports_broken_by_move(FileMove(file.gone, file.path), codebase)
+    uses = imports_broken_by_move(FileMove(file.removed_path, file.path), codebase)
     if not any(place.line in (None, use.row + 1) for use in uses):
         return None
     edit, patch = Edit(file.path, [], 0, 0), patch_of(uses, codebase)
-    return Tie("rename", "file", edit, None, file.gone, file.gone, file.path, patch=patch)
+    return Tie(
+        "rename", "file", edit, None, file.removed_path, file.removed_path, file.path, patch=patch
+    )

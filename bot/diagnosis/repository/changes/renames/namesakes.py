@@ -5,12 +5,17 @@ from posixpath import basename, dirname
 
 from bot.diagnosis.model import StackFrame
 from bot.diagnosis.repository.changes.index.removals import NameBinding
-from bot.diagnosis.repository.code.code_text import Codebase, pattern_about
+from bot.diagnosis.repository.code.code_text import Codebase, pattern_with_name
 from bot.diagnosis.repository.code.declarations import TYPE_FIRST, is_distinctive
-from bot.diagnosis.repository.code.imports import file_meant, imports_in, means, module_path
+from bot.diagnosis.repository.code.imports import (
+    imports_in,
+    module_path,
+    module_refers_to,
+    resolve_module,
+)
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.code.scopes import declares, local_scope
-from bot.diagnosis.repository.messages.absences import Missing, type_named
+from bot.diagnosis.repository.messages.absences import MissingName, type_named
 from bot.diagnosis.repository.sources import SCOPED_BY_FILE, language_of
 
 MAX_ANCESTORS = 5
@@ -19,26 +24,26 @@ _DECLARES_TYPE = r"\b(?:class|struct|interface) +NAME\b(?:<[^>]*>|\[[^]]*\])?([^
 
 
 def provided_missing_name(
-    binding: NameBinding, missing: Missing, place: StackFrame | None, codebase: Codebase
+    binding: NameBinding, missing: MissingName, place: StackFrame | None, codebase: Codebase
 ) -> bool:
     """Return whether the failing line got the missing name from this binding, and not another."""
     path, language = binding.edit.path, language_of(binding.edit.path)
-    if binding.reach == "function":
-        return missing.sort == "name" and bool(place and _is_in_scope(binding, place, codebase))
+    if binding.scope == "function":
+        return missing.kind == "name" and bool(place and _is_in_scope(binding, place, codebase))
     if missing.owner:
         return _belongs_to(binding, missing.owner, place, codebase)
     if not place:
-        return binding.reach == "module"
-    if missing.sort == "member" and binding.reach != "member" and place.path == path:
+        return binding.scope == "module"
+    if missing.kind == "member" and binding.scope != "member" and place.path == path:
         return False  # A file does not access its own top-level names as members of an object.
-    if missing.sort == "name":
-        if binding.reach == "member" and language not in (*TYPE_FIRST, "rb"):
+    if missing.kind == "name":
+        if binding.scope == "member" and language not in (*TYPE_FIRST, "rb"):
             return False
-        if language == "go" and binding.reach == "module":
+        if language == "go" and binding.scope == "module":
             return dirname(path) == dirname(place.path)
-        if binding.reach == "import" or (language in SCOPED_BY_FILE and place.path == path):
+        if binding.scope == "import" or (language in SCOPED_BY_FILE and place.path == path):
             return place.path == path
-        if language not in SCOPED_BY_FILE and binding.reach == "module":
+        if language not in SCOPED_BY_FILE and binding.scope == "module":
             return True
         if language == "py" and basename(path) == "conftest.py":
             return place.path.startswith(dirname(path))
@@ -74,21 +79,21 @@ def _belongs_to(
     This is checked because many types have a member such as `name` or `close`.
     """
     path, type_name = binding.edit.path, type_named(owner)
-    if binding.reach == "member":
+    if binding.scope == "member":
         return binding.owner == type_name or _inherits(type_name, binding, codebase)
     language, importer = language_of(path), place.path if place else path
-    if language in SCOPED_BY_FILE and means(importer, owner, path, codebase.tree):
+    if language in SCOPED_BY_FILE and module_refers_to(importer, owner, path, codebase.tree):
         return True
     if language == "py":
         package = owner.replace(".", "/")
-        return binding.reach == "module" and f"/{package}/" in f"/{path}"
+        return binding.scope == "module" and f"/{package}/" in f"/{path}"
     if language == "js":
         if f"/{module_path(owner)}".endswith(f"/{module_path(path)}"):
             return True
         # A folder's index file re-exports what the files below it export.
         folder = basename(module_path(owner)) if "/" in owner else ""
-        return binding.reach == "module" and folder in path.split("/")[:-1]
-    if binding.reach == "import" and language != "rs":
+        return binding.scope == "module" and folder in path.split("/")[:-1]
+    if binding.scope == "import" and language != "rs":
         return False
     # The root of a crate or of a Go module has a name that its path does not show.
     is_root = basename(path) == "lib.rs" or (language == "go" and "/" not in path)
@@ -105,7 +110,7 @@ def _inherits(subtype: str, binding: NameBinding, codebase: Codebase) -> bool:
         return subtype.lower() in words_of(binding.edit.path.lower())
     ancestry = [subtype]  # The loop appends base types as it finds them.
     for type_name in islice(ancestry, MAX_ANCESTORS):
-        declaration = pattern_about(type_name, _DECLARES_TYPE)
+        declaration = pattern_with_name(type_name, _DECLARES_TYPE)
         for file in codebase.files_with(type_name, [], language_of(binding.edit.path)):
             for row in {row for row, _ in file.places_of(type_name)}:
                 if match := declaration.search(file.bare[row]):
@@ -128,9 +133,9 @@ def may_refer_to(user_path: str, name: str, path: str, owner: str, codebase: Cod
     imports = imports_in(file)
     if not owner and file.language in ("py", "js"):
         for statement in (statement for statement in imports if name in statement.names):
-            if means(user_path, statement.module, path, codebase.tree):
+            if module_refers_to(user_path, statement.module, path, codebase.tree):
                 return True
-            if imported_file := file_meant(user_path, statement.module, codebase.tree):
+            if imported_file := resolve_module(user_path, statement.module, codebase.tree):
                 return path.startswith(f"{module_path(imported_file)}/")
             # A package of the same workspace is imported by its name.
             return basename(statement.module) in path.split("/")[:-1]
@@ -138,7 +143,9 @@ def may_refer_to(user_path: str, name: str, path: str, owner: str, codebase: Cod
             return False
     if is_distinctive(name):
         return True
-    if any(means(user_path, statement.module, path, codebase.tree) for statement in imports):
+    if any(
+        module_refers_to(user_path, statement.module, path, codebase.tree) for statement in imports
+    ):
         return True
     if file.language not in ("py", "js") and dirname(user_path) == dirname(path):
         return True

@@ -12,13 +12,13 @@ from bot.diagnosis.repository.changes.renames.namesakes import may_refer_to
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.declarations import declaration_in
-from bot.diagnosis.repository.code.outline import LOOKED_AT, code_in, words_of
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, code_in, words_of
 from bot.diagnosis.repository.code.scopes import shadows_of
-from bot.diagnosis.repository.messages.absences import missed_by
+from bot.diagnosis.repository.messages.absences import missing_in_finding
 from bot.diagnosis.repository.messages.context import failing_line
 from bot.diagnosis.repository.messages.kinds import is_about_types
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 MAX_NAMES = 20
 MAX_DECLARATIONS = 5
@@ -37,7 +37,7 @@ _WORDS_FOR_MARKER = {
 """The words that compilers use in errors for each marker in a declaration."""
 
 
-def tie_to_declaration(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_declaration(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     finding, place = subject.finding, subject.place
     if not place or not place.line or not language_of(place.path):
         return None
@@ -62,16 +62,16 @@ def tie_to_declaration(subject: Subject, index: DiffIndex) -> Tie | None:
 
 
 def _tie_to_changed_declaration(
-    subject: Subject, place: StackFrame, index: DiffIndex
+    subject: FailureInContext, place: StackFrame, index: DiffIndex
 ) -> Tie | None:
     """Tie the error to a changed declaration that the failing line uses and the error is about."""
     finding, codebase, row = subject.finding, Codebase(subject.snapshot), (place.line or 0) - 1
     if (file := codebase.file(place.path)) is None or row >= len(file.lines):
         return None
-    names = list(dict.fromkeys(words_of(file.bare[row][:LOOKED_AT])))[:MAX_NAMES]
+    names = list(dict.fromkeys(words_of(file.bare[row][:SCANNED_CHARS])))[:MAX_NAMES]
     # A missing name is never the redeclared one. The line's own words are ignored in the excerpt,
     # because a tool's excerpt repeats the line.
-    message_words = [] if missed_by(finding) else words_of(finding.message)
+    message_words = [] if missing_in_finding(finding) else words_of(finding.message)
     error_words = _words_of_error(finding).difference(names)
     ties = {
         name: Tie("frame", "declaration", binding.edit, binding.row, name)
@@ -79,7 +79,7 @@ def _tie_to_changed_declaration(
         for binding in reversed(_added_declarations(name, place, index))
         if (gained := _words_gained_by(name, binding, index)) is not None
         if name in message_words or gained & error_words
-        if binding.reach == "member"
+        if binding.scope == "member"
         or binding.edit.path == place.path
         or row not in shadows_of(file, name)
         if may_refer_to(place.path, name, binding.edit.path, binding.owner, codebase)
@@ -95,15 +95,15 @@ def _added_declarations(name: str, place: StackFrame, index: DiffIndex) -> list[
     """Return the added lines that declare the name for other code, or none if it is too common."""
     bindings = [
         binding
-        for binding in index.removals.added_givers(name)
-        if binding.reach in ("module", "member")
+        for binding in index.removals.added_bindings(name)
+        if binding.scope in ("module", "member")
         and language_of(binding.edit.path) == language_of(place.path)
     ]
     return bindings if len(bindings) <= MAX_DECLARATIONS else []
 
 
 def _old_declarations(name: str, binding: NameBinding, index: DiffIndex) -> list[NameBinding]:
-    removed = index.removals.removed_givers(name)
+    removed = index.removals.removed_bindings(name)
     return [
         old for old in removed if (old.edit.path, old.owner) == (binding.edit.path, binding.owner)
     ]
@@ -156,7 +156,7 @@ def _new_declarations(text: str, place: StackFrame, index: DiffIndex) -> dict[st
 
 
 def _is_declared_twice(
-    name: str, binding: NameBinding, place: StackFrame, subject: Subject
+    name: str, binding: NameBinding, place: StackFrame, subject: FailureInContext
 ) -> bool:
     """Return whether the reported line declares the same name in the same file."""
     line = failing_line(subject) if binding.edit.path == place.path else ""
@@ -165,7 +165,7 @@ def _is_declared_twice(
 
 def _must_be_handled(binding: NameBinding, finding: Finding) -> bool:
     """Return whether the new member is one that other code must implement or handle."""
-    if binding.reach != "member":
+    if binding.scope != "member":
         return False
     above = binding.edit.rows[: binding.edit.rows.index(binding.row)][-1:]
     is_abstract = "abstract" in " ".join(row.text for row in (*above, binding.row))

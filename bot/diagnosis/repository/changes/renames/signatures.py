@@ -12,7 +12,7 @@ from bot.diagnosis.repository.changes.steps.sides import Side, Sides, sides_of
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText, is_own_code
 from bot.diagnosis.repository.code.declarations import declaration_in
-from bot.diagnosis.repository.code.outline import LOOKED_AT, is_code, words_of
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, is_code, words_of
 from bot.diagnosis.repository.code.parameters import (
     CONSTRUCTORS,
     MAX_LIST_LINES,
@@ -22,12 +22,12 @@ from bot.diagnosis.repository.code.parameters import (
     signatures_in,
 )
 from bot.diagnosis.repository.code.scopes import opening_of
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
-from bot.diagnosis.repository.messages.absences import missed_by
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
+from bot.diagnosis.repository.messages.absences import missing_in_finding
 from bot.diagnosis.repository.messages.kinds import is_about_types
 from bot.diagnosis.repository.messages.wrong_calls import WrongCall, wrong_call_in
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 MAX_FILES_COMPARED = 3
 MAX_HUNKS_COMPARED = 20
@@ -45,17 +45,19 @@ class ChangedSignature(NamedTuple):
     before: Signature
     after: Signature
     edit: Edit
-    row: Row
+    row: DiffRow
 
 
-def tie_to_signature(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_signature(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     """Tie a wrong call to the change of the called function's parameters.
 
     A compiler's error counts whatever its wording, if the call's arguments fit only the old ones.
     """
     finding, place, codebase = subject.finding, subject.place, Codebase(subject.snapshot)
     reported_call = wrong_call_in(finding.message)
-    if not reported_call and (not is_about_types(finding) or missed_by(finding) or not place):
+    if not reported_call and (
+        not is_about_types(finding) or missing_in_finding(finding) or not place
+    ):
         return None
     call = reported_call or WrongCall("any", "", "", "")
     language = language_of(place.path) if place else None
@@ -103,7 +105,7 @@ def _called_at(file: CodeText | None, row: int) -> list[str]:
         return []
     bracket, before = opening_of(file, row, 0)
     outer = words_of(before)[-1:] if bracket == "(" else []
-    line = file.bare[row][:LOOKED_AT]
+    line = file.bare[row][:SCANNED_CHARS]
     inner = [match[1] or match[2] for match in _CALLED.finditer(line)]
     return list(dict.fromkeys([*inner[:MAX_CALLS_IN_LINE], *outer]))
 
@@ -125,7 +127,7 @@ def _likeliest_files(
             if any(any(_changes_in(file.path, sides, name)) for name in names):
                 return 3
         changed = (
-            row.text[:LOOKED_AT] for edit in file.edits for row in (*edit.added, *edit.removed)
+            row.text[:SCANNED_CHARS] for edit in file.edits for row in (*edit.added, *edit.removed)
         )
         relevant = (
             text
@@ -151,7 +153,7 @@ def _likeliest_files(
     return [file for file in files if ranks[file.path] == best][:MAX_FILES_COMPARED]
 
 
-def _sides_of(file: ChangedFile, subject: Subject, index: DiffIndex) -> list[Sides]:
+def _sides_of(file: ChangedFile, subject: FailureInContext, index: DiffIndex) -> list[Sides]:
     """Return the sides of the whole file or, if it cannot be read, those of each hunk."""
     whole = sides_of(file.path, subject.snapshot, index)
     return [whole] if whole else list(map(_sides_of_hunk, edits_by_hunk(file)))
@@ -213,10 +215,13 @@ def _can_cause(change: ChangedSignature, call: WrongCall, message: str) -> bool:
             if named_in_new:
                 return False
             return bool(named_in_old) or any(parameter.startswith("**") for parameter in old)
-        if named_in_new and arity_of(named_in_new).least > arity_of(named_in_old).least:
+        if named_in_new and arity_of(named_in_new).minimum > arity_of(named_in_old).minimum:
             return True
     old_arity, new_arity = arity_of(old), arity_of(new)
-    needs_more, takes_fewer = new_arity.least > old_arity.least, new_arity.most < old_arity.most
+    needs_more, takes_fewer = (
+        new_arity.minimum > old_arity.minimum,
+        new_arity.maximum < old_arity.maximum,
+    )
     differing = [
         (before, after) for before, after in zip(old, new, strict=False) if before != after
     ]
@@ -232,7 +237,7 @@ def _can_cause(change: ChangedSignature, call: WrongCall, message: str) -> bool:
     }[call.fault]
 
 
-def _no_longer_fits(change: ChangedSignature, subject: Subject) -> bool:
+def _no_longer_fits(change: ChangedSignature, subject: FailureInContext) -> bool:
     """Return whether the failing call has a number of arguments that only the old version takes."""
     place = subject.place
     if not place or not place.line or not is_about_types(subject.finding):
@@ -243,7 +248,10 @@ def _no_longer_fits(change: ChangedSignature, subject: Subject) -> bool:
     if (arguments := parameters_at(lines[:MAX_LIST_LINES], change.name)) is None:
         return False
     old, new = arity_of(change.before.parameters), arity_of(change.after.parameters)
-    return old.least <= len(arguments) <= old.most and not new.least <= len(arguments) <= new.most
+    return (
+        old.minimum <= len(arguments) <= old.maximum
+        and not new.minimum <= len(arguments) <= new.maximum
+    )
 
 
 def _is_the_callee(

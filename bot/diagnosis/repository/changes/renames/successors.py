@@ -7,9 +7,15 @@ from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.index.removals import NameBinding
-from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, head_of, is_code, words_of
+from bot.diagnosis.repository.code.outline import (
+    SCANNED_CHARS,
+    depth_of,
+    head_of,
+    is_code,
+    words_of,
+)
 from bot.diagnosis.repository.code.parameters import parameters_at
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
 from bot.diagnosis.repository.sources import language_of, without_comment
 
 MAX_ROWS_COMPARED = 200
@@ -29,7 +35,7 @@ class Successor(NamedTuple):
 
     name: str
     edit: Edit
-    row: Row
+    row: DiffRow
     is_drop_in: bool
     """Whether a use can be fixed by replacing only the name."""
 
@@ -63,7 +69,7 @@ def successor_of(old: str, binding: NameBinding, files: Sequence[ChangedFile]) -
             fits = likeness >= threshold and (in_place or len(old_body) > 3)
         else:
             # Replacing one import with another does not rename anything.
-            is_other_import = binding.reach == "import" and f" as {new}" not in added.text
+            is_other_import = binding.scope == "import" and f" as {new}" not in added.text
             fits = in_place and bool(name_in_same_line) and not is_other_import
         if fits or new in replaced_by:
             is_drop_in = _is_drop_in(old, new, (edit, row), (other, added), bool(name_in_same_line))
@@ -75,7 +81,7 @@ def successor_of(old: str, binding: NameBinding, files: Sequence[ChangedFile]) -
     successor = best[0]
     # The diff may have fixed other uses with a different name, or by changing more than the name.
     is_split = not replaced_by <= {successor.name}
-    needs_more_than_name = binding.reach == "function" and _has_rewritten_use(old, binding, file)
+    needs_more_than_name = binding.scope == "function" and _has_rewritten_use(old, binding, file)
     if is_split or needs_more_than_name:
         return successor._replace(is_drop_in=False)
     return successor
@@ -93,7 +99,7 @@ def _has_rewritten_use(old: str, binding: NameBinding, file: ChangedFile) -> boo
 
 
 def moved_definition_of(
-    name: str, edit: Edit, row: Row, files: Sequence[ChangedFile]
+    name: str, edit: Edit, row: DiffRow, files: Sequence[ChangedFile]
 ) -> Successor | None:
     """Return the top-level definition's counterpart in another file, if there is exactly one."""
     head = head_of(row.text)
@@ -123,7 +129,7 @@ def moved_definition_of(
     return Successor(name, other, added, is_drop_in)
 
 
-def _side_from(edit: Edit, row: Row) -> list[str]:
+def _side_from(edit: Edit, row: DiffRow) -> list[str]:
     """Return the row's text and the lines below it, on the row's side of the hunk."""
     start = next(i for i in range(edit.start, edit.end) if edit.rows[i] is row)
     below = (edit.rows[i] for i in range(start, len(edit.rows)))
@@ -133,13 +139,15 @@ def _side_from(edit: Edit, row: Row) -> list[str]:
 
 def _tokens(text: str, path: str) -> list[str]:
     pattern = _TOKEN if language_of(path) else _KEY_TOKEN
-    code = without_comment(text[:LOOKED_AT], path).rstrip(" ,;")
+    code = without_comment(text[:SCANNED_CHARS], path).rstrip(" ,;")
     return [token[0] for token in pattern.finditer(code)]
 
 
 def _word_replacing(old: str, before: str, after: str, path: str) -> str | None:
     """Return the word that replaces `old`, if the two lines differ in nothing else."""
-    if len(words_of(before[:LOOKED_AT])) - len(words_of(after[:LOOKED_AT])) not in range(-3, 4):
+    if len(words_of(before[:SCANNED_CHARS])) - len(words_of(after[:SCANNED_CHARS])) not in range(
+        -3, 4
+    ):
         return None
     first, second = _tokens(before, path), _tokens(after, path)
     if len(first) != len(second):
@@ -153,20 +161,20 @@ def _word_replacing(old: str, before: str, after: str, path: str) -> str | None:
     return None
 
 
-def _name_of_same_kind(old: str, row: Row, added: Row) -> str | None:
+def _name_of_same_kind(old: str, row: DiffRow, added: DiffRow) -> str | None:
     """Return the name that `added` defines, if its kind and indentation are those of `old`."""
     before, after = head_of(row.text), head_of(added.text)
-    if not before or not after or (before.name, before.sort) != (old, after.sort):
+    if not before or not after or (before.name, before.kind) != (old, after.kind):
         return None
     return after.name if after.name != old and depth_of(row.text) == depth_of(added.text) else None
 
 
-def _is_same_line(new: str, added: Row, removed: Row) -> bool:
+def _is_same_line(new: str, added: DiffRow, removed: DiffRow) -> bool:
     """Return whether the added line is only the removed line, moved or realigned."""
     return new in removed.text and words_of(removed.text) == words_of(added.text)
 
 
-def _is_counterpart(old: str, edit: Edit, row: Row, added: Row, new: str) -> bool:
+def _is_counterpart(old: str, edit: Edit, row: DiffRow, added: DiffRow, new: str) -> bool:
     """Return whether the two rows have the same position among the edit's equally indented rows."""
     removed_siblings, added_siblings = (
         [
@@ -200,24 +208,28 @@ def _similarity(first: Sequence[str], second: Sequence[str]) -> float:
     return SequenceMatcher(None, first, second).ratio()
 
 
-def _is_sibling(row: Row, other: Row) -> bool:
+def _is_sibling(row: DiffRow, other: DiffRow) -> bool:
     return depth_of(row.text) == depth_of(other.text) and bool(words_of(row.text))
 
 
-def _without_whitespace(row: Row) -> str:
+def _without_whitespace(row: DiffRow) -> str:
     return "".join(row.text.split()).rstrip(",")
 
 
-def _body_of(edit: Edit, row: Row) -> list[str]:
+def _body_of(edit: Edit, row: DiffRow) -> list[str]:
     """Return the words of the block that this row opens."""
     depth = depth_of(row.text)
     below = filter(str.strip, _side_from(edit, row)[1:])
     block = takewhile(lambda text: depth_of(text) > depth or text.lstrip()[0] in "){", below)
-    return [word for text in block for word in words_of(text[:LOOKED_AT])][:MAX_ROWS_COMPARED]
+    return [word for text in block for word in words_of(text[:SCANNED_CHARS])][:MAX_ROWS_COMPARED]
 
 
 def _is_drop_in(
-    old: str, new: str, before: tuple[Edit, Row], after: tuple[Edit, Row], is_same_line: bool
+    old: str,
+    new: str,
+    before: tuple[Edit, DiffRow],
+    after: tuple[Edit, DiffRow],
+    is_same_line: bool,
 ) -> bool:
     """Return whether the uses of `old` stay correct if only the name is replaced by `new`."""
     (old_edit, old_row), (_, new_row) = before, after
@@ -233,7 +245,7 @@ def _is_drop_in(
     return is_function and old_row.text.partition(old)[0] == new_row.text.partition(new)[0]
 
 
-def _replacements_of(old: str, files: Sequence[ChangedFile], definition: Row) -> set[str]:
+def _replacements_of(old: str, files: Sequence[ChangedFile], definition: DiffRow) -> set[str]:
     """Return the names that replace `old` in changed lines other than its definition."""
     removed = (
         (edit, position, row)

@@ -5,15 +5,15 @@ from posixpath import basename
 from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
 from bot.diagnosis.repository.changes.index.removals import NameBinding
 from bot.diagnosis.repository.changes.renames.keys import tie_to_key
-from bot.diagnosis.repository.changes.renames.mending import (
+from bot.diagnosis.repository.changes.renames.moved_definitions import uses_of_old_file
+from bot.diagnosis.repository.changes.renames.moved_files import tie_to_file
+from bot.diagnosis.repository.changes.renames.namesakes import provided_missing_name
+from bot.diagnosis.repository.changes.renames.stale_uses import (
     locations_of_uses,
     patch_of,
     peers_missing,
     reported_locations,
 )
-from bot.diagnosis.repository.changes.renames.moved_files import tie_to_file
-from bot.diagnosis.repository.changes.renames.namesakes import provided_missing_name
-from bot.diagnosis.repository.changes.renames.rehoming import uses_of_old_file
 from bot.diagnosis.repository.changes.renames.successors import (
     Successor,
     moved_definition_of,
@@ -24,23 +24,23 @@ from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.code.imports import module_path
 from bot.diagnosis.repository.code.outline import words_of
-from bot.diagnosis.repository.messages.absences import Missing, missed_by
+from bot.diagnosis.repository.messages.absences import MissingName, missing_in_finding
 from bot.diagnosis.repository.sources import is_test_file, language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 MAX_BINDINGS = 10
 
 
-def tie_to_absence(subject: Subject, index: DiffIndex) -> Tie | None:
-    missing, tie = missed_by(subject.finding), None
-    if missing and missing.sort == "key":
+def tie_to_absence(subject: FailureInContext, index: DiffIndex) -> Tie | None:
+    missing, tie = missing_in_finding(subject.finding), None
+    if missing and missing.kind == "key":
         tie = tie_to_key(missing.name, subject, index)
-    elif missing and missing.sort in ("name", "member"):
+    elif missing and missing.kind in ("name", "member"):
         tie = _tie_to_name(missing, subject, index)
     return tie or tie_to_file(missing, subject, index)
 
 
-def _tie_to_name(missing: Missing, subject: Subject, index: DiffIndex) -> Tie | None:
+def _tie_to_name(missing: MissingName, subject: FailureInContext, index: DiffIndex) -> Tie | None:
     name, codebase = missing.name, Codebase(subject.snapshot)
     binding, successor = _cause_of(subject, index, codebase)
     if not binding:
@@ -51,13 +51,13 @@ def _tie_to_name(missing: Missing, subject: Subject, index: DiffIndex) -> Tie | 
         if _cause_of(peer, index, codebase)[0] == binding
     ]
     edit, row, reported = binding.edit, binding.row, reported_locations([subject, *peers])
-    all_removed = index.removals.of_name(name)
-    importers = tuple(other.edit.path for other in all_removed if other.reach == "import")
+    all_removed = index.removals.lost_bindings(name)
+    importers = tuple(other.edit.path for other in all_removed if other.scope == "import")
     new = successor.name if successor and successor.is_drop_in else None
     scope: RemovedNameScope
-    if binding.reach != "import":
-        scope = binding.reach
-    elif missing.sort == "name":
+    if binding.scope != "import":
+        scope = binding.scope
+    elif missing.kind == "name":
         scope = "file"  # The file misses a name that it imported for its own use.
     else:
         scope = "module"  # Another file misses a name that this import re-exported.
@@ -75,20 +75,20 @@ def _tie_to_name(missing: Missing, subject: Subject, index: DiffIndex) -> Tie | 
 
 
 def _cause_of(
-    subject: Subject, index: DiffIndex, codebase: Codebase
+    subject: FailureInContext, index: DiffIndex, codebase: Codebase
 ) -> tuple[NameBinding | None, Successor | None]:
     """Return the removed binding of the missing name, and the definition that replaces it."""
-    if (missing := missed_by(subject.finding)) is None:
+    if (missing := missing_in_finding(subject.finding)) is None:
         return None, None
     path = subject.place.path if subject.place else ""
-    removed = index.removals.of_name(missing.name)
+    removed = index.removals.lost_bindings(missing.name)
     candidates = [
         binding
         for binding in removed
         if language_of(path) in (None, language_of(binding.edit.path))
     ]
     # Prefer bindings in the failing file, and definitions to imports.
-    candidates.sort(key=lambda binding: (binding.edit.path != path, binding.reach == "import"))
+    candidates.sort(key=lambda binding: (binding.edit.path != path, binding.scope == "import"))
     candidates = candidates[:MAX_BINDINGS]
     bindings = [
         binding
@@ -110,7 +110,7 @@ def _as_one_change(
     def successor(binding: NameBinding) -> Successor | None:
         return successor_of(name, binding, index.files)
 
-    definitions = [binding for binding in bindings if binding.reach != "import"]
+    definitions = [binding for binding in bindings if binding.scope != "import"]
     if not definitions:
         # The import may have been updated for a renamed definition, while a use was forgotten.
         added_words = {
@@ -119,7 +119,7 @@ def _as_one_change(
             for row in binding.edit.added
             for word in words_of(row.text)
         }
-        for other in (other for other in candidates if other.reach == "module"):
+        for other in (other for other in candidates if other.scope == "module"):
             if (replacement := successor(other)) and replacement.name in added_words:
                 return other, replacement
     chosen = sorted(definitions or bindings, key=lambda binding: is_test_file(binding.edit.path))

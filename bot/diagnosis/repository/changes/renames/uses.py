@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 from bot.diagnosis.model import Location
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.renames.members import member_uses
-from bot.diagnosis.repository.changes.renames.mending import StaleUse
+from bot.diagnosis.repository.changes.renames.stale_uses import StaleUse
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText, columns_of
-from bot.diagnosis.repository.code.imports import Import, imports_in, means, module_path
+from bot.diagnosis.repository.code.imports import Import, imports_in, module_path, module_refers_to
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.code.scopes import (
     declares,
@@ -44,12 +44,12 @@ class RemovedName(NamedTuple):
     line: int
     text: str
     """The text of the line that bound the name."""
-    reach: RemovedNameScope
+    scope: RemovedNameScope
     owner: str = ""
     """The type that a member belonged to."""
     new: str | None = None
     """The name that can replace the removed one in a use."""
-    doors: tuple[str, ...] = ()
+    former_importers: tuple[str, ...] = ()
     """The files from which the diff removed an import of the name. They may have re-exported it."""
 
 
@@ -81,7 +81,7 @@ class _UseFinder:
 
     def find(self) -> list[StaleUse]:
         removed = self._removed
-        if removed.reach == "member":
+        if removed.scope == "member":
             return member_uses(
                 removed.name, removed.owner, removed.new, self._files, self._reported
             )
@@ -98,7 +98,7 @@ class _UseFinder:
     @cached_property
     def _files(self) -> list[CodeText]:
         removed = self._removed
-        if removed.reach in ("function", "file"):
+        if removed.scope in ("function", "file"):
             return list(filter(None, [self._codebase.file(removed.path)]))
         first = [*sorted(place.path for place in self._reported), removed.path]
         return self._codebase.files_with(removed.name, first, self._language)
@@ -106,12 +106,12 @@ class _UseFinder:
     def _provides_name(self, file: CodeText, module: str, depth: int) -> bool:
         """Return whether `module` has the definition, through at most `depth` re-exports."""
         removed, tree = self._removed, self._codebase.tree
-        if means(file.path, module, removed.path, tree):
+        if module_refers_to(file.path, module, removed.path, tree):
             return True
         if depth == 0:
             return False
         for path in self._possible_reexporters:
-            if path != file.path and means(file.path, module, path, tree):
+            if path != file.path and module_refers_to(file.path, module, path, tree):
                 if (reexporter := self._codebase.file(path)) is None:
                     return False
                 return any(
@@ -127,7 +127,7 @@ class _UseFinder:
         names = ("__init__.py", "index.ts", "index.js", "index.tsx", "index.mjs")
         index_files = (path for name in names for path in self._codebase.tree.named(name))
         enclosing = (path for path in index_files if self._removed.path.startswith(dirname(path)))
-        return [*enclosing, *self._removed.doors]
+        return [*enclosing, *self._removed.former_importers]
 
     def _uses_in(self, file: CodeText) -> list[StaleUse]:
         """Return the uses in one file.
@@ -160,7 +160,7 @@ class _UseFinder:
     def _is_new_name_taken(self, file: CodeText, row: int) -> bool:
         """Return whether the new name would refer to something else in this line."""
         removed = self._removed
-        if not removed.new or removed.reach in ("function", "file"):
+        if not removed.new or removed.scope in ("function", "file"):
             return False
         if file.path == removed.path:
             scope = scope_of(file, row)
@@ -184,7 +184,7 @@ class _UseFinder:
     def _lines_in_reach(self, file: CodeText) -> tuple[range, set[int]]:
         """Return the lines where the bare name means the definition, and those that import it."""
         removed, all_lines = self._removed, range(len(file.lines))
-        if removed.reach == "function":
+        if removed.scope == "function":
             return local_scope(file, min(removed.line, len(all_lines)) - 1, removed.text), set()
         if file.path == removed.path:
             return all_lines, set()
@@ -255,7 +255,7 @@ class _UseFinder:
     def _names_its_module(self, file: CodeText, qualifier: str) -> bool:
         """Return whether `qualifier`, as in `qualifier.name`, refers to the defining module."""
         removed = self._removed
-        if removed.reach != "module" or not qualifier:
+        if removed.scope != "module" or not qualifier:
             return False
         if self._language not in ("py", "js", "go"):
             return self._language != "java" and qualifier in self._module_words
@@ -304,7 +304,9 @@ class _UseFinder:
         Tests patch a name in the module that imports it, and that import is being fixed too.
         """
         name, tree = self._removed.name, self._codebase.tree
-        users = (other for other in self._files if means(file.path, module, other.path, tree))
+        users = (
+            other for other in self._files if module_refers_to(file.path, module, other.path, tree)
+        )
         return any(
             statement.names.get(name) == name
             for user in users

@@ -5,7 +5,7 @@ from posixpath import basename, dirname, join, normpath, relpath, splitext
 from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.changes.renames.mending import StaleUse
+from bot.diagnosis.repository.changes.renames.stale_uses import StaleUse
 from bot.diagnosis.repository.code.code_text import CodeText
 from bot.diagnosis.repository.code.outline import words_of
 from bot.diagnosis.repository.tree import Tree

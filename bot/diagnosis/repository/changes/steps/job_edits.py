@@ -28,8 +28,8 @@ from bot.diagnosis.repository.changes.steps.statements import (
 from bot.diagnosis.repository.changes.steps.strictness import STRICT
 from bot.diagnosis.repository.changes.steps.symptoms import Symptoms, distinctive_words
 from bot.diagnosis.repository.changes.ties import Tie
-from bot.diagnosis.repository.diff import Row
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.diff import DiffRow
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.permissions import (
     allows,
@@ -55,10 +55,14 @@ _IGNORED_JOB_KEYS = (
 
 
 def tie_to_job(
-    subject: Subject, step: WorkflowStep, sides: Sides, symptoms: Symptoms, index: DiffIndex
+    subject: FailureInContext,
+    step: WorkflowStep,
+    sides: Sides,
+    symptoms: Symptoms,
+    index: DiffIndex,
 ) -> Tie | None:
     job_before = old_job(sides, step.job)
-    if not job_before or symptoms.is_passing:
+    if not job_before or symptoms.is_transient:
         return None
     if refusal := refusal_in(subject.finding, step):
         return _tie_to_permissions(refusal, step, job_before, sides)
@@ -202,7 +206,7 @@ def _tie_by_word(
     symptoms: Symptoms,
 ) -> Tie | None:
     """Tie the failure to the change that has the longest of the names in the error."""
-    if symptoms.is_the_codes and not symptoms.is_about_absence:
+    if symptoms.is_fault_in_code and not symptoms.is_about_absence:
         return None
     known = {word for statement in old for word in words_in(statement.text)}
     still_provided = {
@@ -225,7 +229,7 @@ def _tie_by_word(
     return Tie("workflow", "job", chosen.edit, chosen.row, subject, before, after)
 
 
-def _as_written(word: str, row: Row) -> str:
+def _as_written(word: str, row: DiffRow) -> str:
     """Return the lower-case `word` in the spelling that the row has."""
     start = row.text.lower().find(word)
     return row.text[start : start + len(word)] if start >= 0 else word

@@ -58,7 +58,7 @@ def cause_among(
 
     `new_statements` are all the statements of the step or script after the change.
     """
-    if not changes or symptoms.is_passing:
+    if not changes or symptoms.is_transient:
         return None
     if len(changes) > MAX_DIFFERENCES:  # Each change is compared with all the others.
         changes = sorted(changes, key=lambda change: not shared_words(change, symptoms))[
@@ -77,7 +77,7 @@ def cause_among(
         return None
     likeliest = most_relevant(candidates, symptoms)
     is_named = bool(shared_words(likeliest, symptoms))
-    if symptoms.is_the_codes:
+    if symptoms.is_fault_in_code:
         if is_in_changed_file(symptoms, index, likeliest.edit.path):
             return None
         if stricter := stricter_among(candidates):
@@ -173,9 +173,9 @@ def has_rival_change(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
     others = [
         file for file in index.files if file.path != path and not file.path.startswith(".github/")
     ]
-    if symptoms.is_the_codes:
+    if symptoms.is_fault_in_code:
         rivals = [
-            file for file in others if not (symptoms.is_of_one_file and language_of(file.path))
+            file for file in others if not (symptoms.is_single_file_lint and language_of(file.path))
         ]
         return bool(rivals) or index.diff.partial or is_in_changed_file(symptoms, index, path)
     if any(file.path.rpartition("/")[2].lower() in symptoms.words for file in others):

@@ -10,7 +10,7 @@ from bot.diagnosis.repository.changes.steps.statements import Difference, Statem
 from bot.diagnosis.repository.changes.steps.symptoms import Symptoms
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.messages.missing_files import MissingFiles
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.surroundings import CHECKOUT
 
 MAX_MANIFESTS = 2
@@ -33,7 +33,7 @@ _WITHOUT_DEVELOPMENT = Pattern(r"--(?:omit[= ]dev|prod(?:uction)?|no-dev|without
 
 
 def tie_to_lost_step(
-    subject: Subject,
+    subject: FailureInContext,
     changes: Sequence[Difference],
     new_statements: Sequence[Statement],
     symptoms: Symptoms,
@@ -51,7 +51,7 @@ def tie_to_lost_step(
 
 
 def _tie_to_files(
-    subject: Subject, removed: Sequence[Difference], new_statements: Sequence[Statement]
+    subject: FailureInContext, removed: Sequence[Difference], new_statements: Sequence[Statement]
 ) -> Tie | None:
     missing = MissingFiles(subject.finding.message, subject.snapshot.tree)
 
@@ -75,7 +75,7 @@ def _tie_to_files(
 
 
 def _tie_to_install(
-    subject: Subject,
+    subject: FailureInContext,
     removed: Sequence[Difference],
     new_statements: Sequence[Statement],
     symptoms: Symptoms,
@@ -118,7 +118,7 @@ def _installs_less(before: str, after: str) -> bool:
     return has_extras and not _ALL_EXTRAS.search(after) and bool(words_in(before) - words_in(after))
 
 
-def _manifest_lists(subject: Subject, manifest: str, name: str) -> bool:
+def _manifest_lists(subject: FailureInContext, manifest: str, name: str) -> bool:
     paths = (join(subject.folder, manifest), manifest)
     if not (path := next(filter(subject.snapshot.tree.has, paths), "")):
         return False

@@ -13,7 +13,7 @@ from bot.diagnosis.repository.changes.steps.statements import (
 )
 from bot.diagnosis.repository.changes.ties import Tie
 from bot.diagnosis.repository.sources import language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _ABOUT_RUNTIME = {
     "node": r"engine|requires? Node|Node(?:\.js)? (?:version|v?\d)|ERR_OSSL|ERR_REQUIRE_ESM"
@@ -50,14 +50,14 @@ def runtimes_named_in(message: str) -> list[str]:
     return [name for name, pattern in _RUNTIMES.items() if pattern.search(message)]
 
 
-def runtimes_used_by(subject: Subject) -> list[str]:
+def runtimes_used_by(subject: FailureInContext) -> list[str]:
     """Return `runs-on`, for the operating system, and the runtime of the failing file."""
     language = language_of(subject.stack[0].path) if subject.stack else None
     return ["runs-on", *filter(None, [_RUNTIME_OF.get(language)])]
 
 
 def tie_to_runtime(
-    subject: Subject,
+    subject: FailureInContext,
     changes: Sequence[Difference],
     old: Sequence[Statement],
     runtimes: Sequence[str],

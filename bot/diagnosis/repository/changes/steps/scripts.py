@@ -29,9 +29,9 @@ from bot.diagnosis.repository.changes.steps.targets import (
     reached_from,
 )
 from bot.diagnosis.repository.changes.ties import Tie
-from bot.diagnosis.repository.diff import Row
+from bot.diagnosis.repository.diff import DiffRow
 from bot.diagnosis.repository.sources import is_test_file
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.surroundings import action_of
 from bot.diagnosis.steps.shell import calls_in, unquoted
 
@@ -58,15 +58,15 @@ class Scripts:
     A file is read only if it was changed, or if it may lead to a changed script.
     """
 
-    def __init__(self, subject: Subject, index: DiffIndex, symptoms: Symptoms) -> None:
+    def __init__(self, subject: FailureInContext, index: DiffIndex, symptoms: Symptoms) -> None:
         self._subject, self._index, self._symptoms = subject, index, symptoms
         self._snapshot = subject.snapshot
         self._calls_left = MAX_CALLS
-        self._rows_matching_error: set[Row | None] = set()
+        self._rows_matching_error: set[DiffRow | None] = set()
 
     def tie(self) -> Tie | None:
         subject = self._subject
-        if self._symptoms.is_passing:
+        if self._symptoms.is_transient:
             return None
         step = subject.step
         if step and action_of(step.node) == "docker/build-push-action":
@@ -134,11 +134,13 @@ class Scripts:
         changes = differences(sides, old, new)
         if not is_shell:
             restyling = self._index.restyling
-            changes = [change for change in changes if not restyling.is_all_of(change.edit)]
+            changes = [
+                change for change in changes if not restyling.is_edit_only_restyled(change.edit)
+            ]
             # A program's error has the words of the line that prints it, which is not its cause.
             # So if there may be another cause, only a newly added program is named.
             may_have_other_cause = (
-                symptoms.is_the_codes or symptoms.is_from_outside or len(self._index.files) > 1
+                symptoms.is_fault_in_code or symptoms.is_from_outside or len(self._index.files) > 1
             )
             if may_have_other_cause and not sides.is_added:
                 return None
@@ -229,7 +231,7 @@ class Scripts:
         if chosen := cause_among(in_failed, new, symptoms, self._index):
             return self._tie(chosen, path, matches_error=True)
         named = [change for change in changes if distinctive_words(change.words) & symptoms.names]
-        if not named or symptoms.is_the_codes or has_rival_change(symptoms, self._index, path):
+        if not named or symptoms.is_fault_in_code or has_rival_change(symptoms, self._index, path):
             return None
         return self._tie(most_relevant(named, symptoms), path)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from bot.diagnosis.repository.changes.index.diff_index import DiffIndex
-from bot.diagnosis.repository.diff import Edit, Row
+from bot.diagnosis.repository.diff import DiffRow, Edit
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.sources import SourceFile
 from bot.diagnosis.repository.workflows.document import Node, read_document
@@ -20,7 +20,7 @@ class Side:
     `changed` maps the number of each line that only this version has to its edit and row.
     """
 
-    def __init__(self, lines: list[str], changed: dict[int, tuple[Edit, Row]]) -> None:
+    def __init__(self, lines: list[str], changed: dict[int, tuple[Edit, DiffRow]]) -> None:
         self.lines, self.changed = lines, changed
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.steps.sides import Side, Sides
-from bot.diagnosis.repository.diff import Edit, Row
+from bot.diagnosis.repository.diff import DiffRow, Edit
 from bot.diagnosis.repository.workflows.document import Node
 
 MAX_STATEMENTS = 500
@@ -38,7 +38,7 @@ class Statement(NamedTuple):
         return self.key in ("run", "with.script", "with.run", "with.command")
 
     @property
-    def meaning(self) -> tuple[str, str, str]:
+    def comparison_key(self) -> tuple[str, str, str]:
         return self.key, "".join(self.text.replace("'", '"').split()), self.condition
 
 
@@ -47,7 +47,7 @@ class Difference(NamedTuple):
 
     statement: Statement
     edit: Edit
-    row: Row
+    row: DiffRow
     words: frozenset[str]
     """The statement's words that no differing statement on the other side has."""
 
@@ -97,7 +97,7 @@ def texts_by_key(statements: Sequence[Statement]) -> dict[str, str]:
     """Return the text of each key without whitespace, so that rewrapped lines compare equal."""
     texts: dict[str, list[str]] = {}
     for statement in statements:
-        texts.setdefault(statement.key, []).append(statement.meaning[1])
+        texts.setdefault(statement.key, []).append(statement.comparison_key[1])
     return {key: "".join(parts) for key, parts in texts.items()}
 
 
@@ -121,11 +121,11 @@ def _conditions_of(statements: Sequence[Statement]) -> set[str]:
 def _only_in(
     statements: Sequence[Statement], others: Sequence[Statement], side: Side
 ) -> Iterator[Statement]:
-    unpaired = Counter(statement.meaning for statement in others)
+    unpaired = Counter(statement.comparison_key for statement in others)
     # Of equal statements, those that the diff leaves alone are paired off first.
     for statement in sorted(statements, key=lambda statement: statement.line in side.changed):
-        unpaired[statement.meaning] -= 1
-        if unpaired[statement.meaning] < 0:
+        unpaired[statement.comparison_key] -= 1
+        if unpaired[statement.comparison_key] < 0:
             yield statement
 
 
@@ -141,7 +141,7 @@ def _as_differences(
             yield Difference(statement, *edit_and_row, frozenset(words))
 
 
-def _row_of(statement: Statement, side: Side) -> tuple[Edit, Row] | None:
+def _row_of(statement: Statement, side: Side) -> tuple[Edit, DiffRow] | None:
     """Return the changed row of a statement. For a folded value, that may be below the key."""
     for line in range(statement.line, min(statement.line + MAX_STEPS, len(side.lines)) + 1):
         if line > statement.line and side.lines[line - 1].strip() not in statement.text:

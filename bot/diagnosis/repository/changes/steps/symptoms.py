@@ -6,7 +6,7 @@ from functools import cached_property
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.changes.steps.statements import words_in
 from bot.diagnosis.repository.messages.kinds import is_from_outside
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.signs import signs
 
 MIN_PART_CHARS = 4
@@ -66,7 +66,7 @@ def distinctive_words(words: Iterable[str]) -> set[str]:
 
 
 class Symptoms:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FailureInContext) -> None:
         self._subject, self.finding = subject, subject.finding
         self.message = (
             "" if self.finding.exit_code_only else _WORKSPACE.sub("", self.finding.message)
@@ -105,7 +105,7 @@ class Symptoms:
         return line.count(quote) % 2 == 1
 
     @cached_property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         """Whether the error may go away on another attempt, whatever the step contains."""
         # A tool that names an address often gives the server's answer on a line of its own.
         excerpt = [row.text for row in self.finding.excerpt] if "://" in self.message else []
@@ -121,14 +121,14 @@ class Symptoms:
         return bool(_ABSENT.search(self.message))
 
     @cached_property
-    def is_of_one_file(self) -> bool:
+    def is_single_file_lint(self) -> bool:
         """Whether this is a linter's finding, which no change to another file can have caused."""
         finding = self.finding
         is_style = finding.kind == "lint" and finding.tool not in signs("type_checker")
         return is_style and finding.location is not None
 
     @cached_property
-    def is_the_codes(self) -> bool:
+    def is_fault_in_code(self) -> bool:
         """Whether the fault is in the repository's files, so any step running the tool fails."""
         finding, place = self.finding, self.finding.location
         if finding.kind == "dependency":

@@ -23,7 +23,7 @@ from bot.diagnosis.repository.changes.steps.statements import (
 )
 from bot.diagnosis.repository.changes.steps.symptoms import Symptoms, distinctive_words
 from bot.diagnosis.repository.changes.ties import Tie
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import (
     action_of,
@@ -33,7 +33,7 @@ from bot.diagnosis.repository.workflows.surroundings import (
 )
 
 
-def tie_to_step(subject: Subject, index: DiffIndex) -> Tie | None:
+def tie_to_step(subject: FailureInContext, index: DiffIndex) -> Tie | None:
     if not index.files:
         return None
     symptoms = Symptoms(subject)
@@ -42,7 +42,7 @@ def tie_to_step(subject: Subject, index: DiffIndex) -> Tie | None:
         for step in (with_callers(subject.step) if subject.step else ())
         if (sides := sides_of(step.path, subject.snapshot, index))
     ]
-    if subject.step and subject.step.named_at:
+    if subject.step and subject.step.named_line:
         if not changed:
             return None
         step, sides = changed[0]
@@ -79,7 +79,7 @@ def _tie_to_own_edit(
     was_moved = _was_moved(statements, index) and (
         job_before or is_in_action(step) or not symptoms.is_about_absence
     )
-    if not changes or was_moved or symptoms.is_passing:
+    if not changes or was_moved or symptoms.is_transient:
         return None
     chosen = most_relevant(changes, symptoms)
     if _has_other_cause(step, chosen, symptoms, index):
@@ -91,13 +91,15 @@ def _tie_to_own_edit(
 def _has_other_cause(
     new_step: WorkflowStep, chosen: Difference, symptoms: Symptoms, index: DiffIndex
 ) -> bool:
-    if symptoms.is_the_codes and symptoms.finding.kind != "dependency":
+    if symptoms.is_fault_in_code and symptoms.finding.kind != "dependency":
         # A new check finds existing problems, and often comes with a settings file for its tool.
-        may_be_new_fault = index.changes_code and not symptoms.is_of_one_file
+        may_be_new_fault = index.changes_code and not symptoms.is_single_file_lint
         return may_be_new_fault or is_in_changed_file(symptoms, index, new_step.path)
     action = action_of(new_step.node)
     is_setup_action = "setup" in action or action.startswith("actions/")
-    is_named = bool(distinctive_words(chosen.words) & symptoms.words) and not symptoms.is_the_codes
+    is_named = (
+        bool(distinctive_words(chosen.words) & symptoms.words) and not symptoms.is_fault_in_code
+    )
     return not (is_setup_action or is_named) and has_rival_change(symptoms, index, new_step.path)
 
 
@@ -110,7 +112,9 @@ def _was_moved(statements: list[Statement], index: DiffIndex) -> bool:
     return all(statement.text in removed for statement in statements if statement.key != "shell")
 
 
-def _tie_to_local_action(subject: Subject, symptoms: Symptoms, index: DiffIndex) -> Tie | None:
+def _tie_to_local_action(
+    subject: FailureInContext, symptoms: Symptoms, index: DiffIndex
+) -> Tie | None:
     """Tie the failure to an edit inside the local action that the step uses.
 
     It is not known which of the action's steps failed, so the edit must have the error's words.
@@ -138,9 +142,9 @@ def _statements_of_action(side: Side) -> list[Statement]:
 
 def _tie_to_set_up(step: WorkflowStep, sides: Sides, symptoms: Symptoms) -> Tie | None:
     """Tie an action or an image that the runner could not get to the edit that introduced it."""
-    if step.named_at not in sides.new.changed or symptoms.is_passing:
+    if step.named_line not in sides.new.changed or symptoms.is_transient:
         return None
-    edit, row = sides.new.changed[step.named_at]
+    edit, row = sides.new.changed[step.named_line]
     name = row.text.partition(": ")[2].partition(" #")[0].strip("'\" ")
     if not name or any(name in line for line in sides.old.lines):
         return None

@@ -16,7 +16,7 @@ from bot.diagnosis.repository.hints.lookups.pins import advice_on_pin
 from bot.diagnosis.repository.hints.lookups.projects import advice_on_project
 from bot.diagnosis.repository.hints.lookups.python_modules import advice_on_python_module
 from bot.diagnosis.repository.hints.lookups.tasks import advice_on_task
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _ADVISORS = (
     advice_on_unlisted_submodule,
@@ -37,7 +37,7 @@ _ADVISORS = (
 """The first advice wins. `advice_on_path` matches the most general messages, so it comes last."""
 
 
-def advice_on_missing(subject: Subject) -> Advice | None:
+def advice_on_missing(subject: FailureInContext) -> Advice | None:
     if not subject.snapshot.tree.complete or not subject.snapshot.tree.paths:
         return None
     failure = FailureContext(subject)

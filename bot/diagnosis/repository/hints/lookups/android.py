@@ -21,7 +21,7 @@ def _remedy(failure: FailureContext, level: str) -> str | None:
     builds = files_named(failure.tree, ("build.gradle", "build.gradle.kts"))
     apps = [path for path in builds if path.startswith(failure.folder) and "/app/b" in f"/{path}"]
     if not apps:
-        for command in failure.job.runs:
+        for command in failure.job.commands:
             if call := _WRITES_THE_APP.search(command.text):
                 where = failure.in_workflow(command)
                 return (

@@ -4,10 +4,10 @@ from itertools import islice
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import WorkflowText, location_of
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import folders_above, joined_folder
-from bot.diagnosis.repository.messages.missing_files import maybe_missing
+from bot.diagnosis.repository.hints.workflow_patches import WorkflowText, location_of
+from bot.diagnosis.repository.messages.missing_files import possibly_missing_paths
 from bot.diagnosis.repository.workflows.document import Node
 
 MAX_SUBMODULES = 200
@@ -31,7 +31,7 @@ def has_commit_at_root(failure: FailureContext) -> bool:
 def advice_on_not_checked_out(failure: FailureContext, path: str) -> Advice | None:
     """Say how the checkout moved or left out `path`, which the repository has."""
     job, fact = failure.job, f"The repository has {code(path)}"
-    if not job.is_known or any(_FETCHES.match(command.text) for command in job.runs):
+    if not job.has_known_steps or any(_FETCHES.match(command.text) for command in job.commands):
         return None
     if len(job.checkouts) != 1 or not _is_this_commit(inputs := job.checkouts[0]["with"]):
         return None
@@ -72,7 +72,7 @@ def advice_on_submodule(failure: FailureContext) -> Advice | None:
             f"`.gitmodules` lists {code(untracked[1])}, but no submodule was committed at that"
             " path. Add it with `git submodule add`, and commit that."
         )
-    if not (paths := [f"/{path}/" for path in maybe_missing(failure.message)]):
+    if not (paths := [f"/{path}/" for path in possibly_missing_paths(failure.message)]):
         return None
     for submodule in submodules(failure):
         if any(f"/{submodule}/" in path for path in paths):
@@ -86,11 +86,11 @@ def advice_to_fetch_submodule(failure: FailureContext, submodule: str) -> Advice
     fetches_submodules = any(
         node["with"]["submodules"].text not in ("", "false") for node in job.checkouts
     )
-    if fetches_submodules or not job.checkouts or not job.is_known or not failure.step:
+    if fetches_submodules or not job.checkouts or not job.has_known_steps or not failure.step:
         return None
     if job.ran("submodule") or failure.tree.below(f"{submodule}/"):
         return None
-    checkout, step = job.checkouts[0], failure.step.in_job
+    checkout, step = job.checkouts[0], failure.step.job_step
     if checkout not in step.job["steps"].items:
         return None
     hint = (

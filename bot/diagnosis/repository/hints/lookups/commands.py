@@ -62,7 +62,7 @@ def _is_installed_by_name(failure: FailureContext, name: str) -> bool:
     job = failure.job
     calls = [
         command.text
-        for command in job.runs
+        for command in job.commands
         if command.program != name and _INSTALLING.search(command.text)
     ]
     if name in ("pnpm", "yarn"):
@@ -75,7 +75,7 @@ def _is_installed_by_name(failure: FailureContext, name: str) -> bool:
 
 def _advice_on_local_script(failure: FailureContext, name: str) -> Advice | None:
     files = files_named(failure.tree, [name])
-    command = failure.job.run_with(name)
+    command = failure.job.command_with(name)
     if len(files) != 1 or not command or command.words[0] != name or command.folder is None:
         return None
     if not files[0].startswith(command.folder) or not name.endswith((".sh", ".py", "w")):
@@ -90,7 +90,7 @@ def _advice_on_local_script(failure: FailureContext, name: str) -> Advice | None
 def _advice_on_typo(failure: FailureContext, name: str) -> Advice | None:
     """Suggest the well-known command that has the same letters as `name` in another order."""
     anagrams = (other for other in known_commands() if sorted(other) == sorted(name))
-    if not failure.job.run_with(name) or not (similar := typo_correction(name, anagrams)):
+    if not failure.job.command_with(name) or not (similar := typo_correction(name, anagrams)):
         return None
     return Advice(
         f"If {code(similar)} is meant, write that{written_in(mention_of(failure, name))}."
@@ -102,12 +102,12 @@ def _advice_on_tool(failure: FailureContext, name: str) -> Advice | None:
     job, installer = failure.job, well_known()["installers"].get(name, "")
     if name in well_known()["python"]["commands"]:
         installer = f"pip install {name}"
-    if not job.is_known or _is_installed_by_name(failure, name):
+    if not job.has_known_steps or _is_installed_by_name(failure, name):
         return None
-    if any(_may_install(node, name, installer) for node in job.steps):
+    if any(_may_install(node, name, installer) for node in job.earlier_steps):
         return None
     other_job = _job_that_installs(failure, name, installer)
-    is_surely_missing = installer and (job.is_plain or name in well_known()["installers"])
+    is_surely_missing = installer and (job.has_known_installs or name in well_known()["installers"])
     if not other_job and not is_surely_missing:
         return None
     fact = f"No earlier step of this job installs {code(name)}"

@@ -112,10 +112,10 @@ def _php_or_ruby_dependency(failure: FailureContext, name: str) -> DependencyCom
         return DependencyCommand(Advice(f"{fact}. Add the gem that provides it."))
     installs = [
         command
-        for command in job.runs
+        for command in job.commands
         if command.program == program and command.words[1:2] != ("exec",)
     ]
-    if job.is_plain and not installs:
+    if job.has_known_installs and not installs:
         fact = f"No step before installs what {code(files[0])} lists"
         remedy = f"Run `{program} install` before the step{failure.in_workflow()}"
         return DependencyCommand(Advice(f"{fact}. {remedy}."))
@@ -137,4 +137,4 @@ def _advice_on_launcher(
 
 
 def _is_called_by_step(failure: FailureContext, name: str) -> bool:
-    return any(command.words[0] == name for command in failure.job.own_runs)
+    return any(command.words[0] == name for command in failure.job.step_commands)

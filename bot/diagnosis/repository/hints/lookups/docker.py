@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
 from bot.diagnosis.repository.hints.lookups import checkout
+from bot.diagnosis.repository.hints.lookups.absent_paths import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     exists,
@@ -20,7 +21,6 @@ from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_docker
 from bot.diagnosis.repository.hints.lookups.job import ScriptCommand
 from bot.diagnosis.repository.hints.lookups.mentions import mention_of, written_in
 from bot.diagnosis.repository.hints.lookups.outputs import may_be_made
-from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 
 _NO_DOCKERFILE = (
     r"failed to read dockerfile: open (?:\S*/)?(?P<name>\S+): no such file",
@@ -65,10 +65,10 @@ def advice_on_docker(failure: FailureContext) -> Advice | None:
 
 def _builds(failure: FailureContext) -> list[DockerBuild]:
     if failure.script:
-        commands = (command for command in failure.job.own_runs if _BUILD.match(command.text))
+        commands = (command for command in failure.job.step_commands if _BUILD.match(command.text))
         builds = [
             _resolve_build(
-                command.folder, _context_of(command), *command.values("-f", "--file")[:1]
+                command.folder, _context_of(command), *command.option_values("-f", "--file")[:1]
             )
             for command in commands
         ]
@@ -140,7 +140,7 @@ def _advice_on_copy_source(
     failure: FailureContext, build: DockerBuild, source: str
 ) -> Advice | None:
     tree = failure.tree
-    if "--from" in failure.printed:
+    if "--from" in failure.excerpt_text:
         return _advice_on_stage_source(failure, build, source)
     if not (path := joined_path(build.context, source)):
         return None

@@ -6,7 +6,7 @@ from functools import cached_property
 from bot.diagnosis.patterns import Match, pattern_of
 from bot.diagnosis.repository.hints.advice import code
 from bot.diagnosis.repository.hints.lookups.job import JobActivity, ScriptCommand
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 MAX_MESSAGE_CHARS = 2000
 LINES_AFTER = 6
@@ -15,7 +15,7 @@ LINES_AFTER = 6
 class FailureContext:
     """A finding with its step, its job and the repository, and shortcuts for querying them."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FailureInContext) -> None:
         self.finding, self.step = subject.finding, subject.step
         self.snapshot, self.tree = subject.snapshot, subject.snapshot.tree
         self.folder, self.script = subject.folder, subject.script
@@ -27,7 +27,7 @@ class FailureContext:
         return JobActivity(self._subject)
 
     @cached_property
-    def printed(self) -> str:
+    def excerpt_text(self) -> str:
         """The text of the excerpt, joined into one line."""
         return " ".join(row.text.strip() for row in self.finding.excerpt)
 
@@ -47,7 +47,7 @@ class FailureContext:
         return place.path if place and self.tree.has(place.path) else None
 
     @property
-    def tells_case(self) -> bool:
+    def is_case_sensitive(self) -> bool:
         """Whether the runner's file names are case-sensitive, unlike on macOS and Windows."""
         return self._subject.job.system in ("", "linux")
 

@@ -4,6 +4,7 @@ from posixpath import basename, splitext
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
+from bot.diagnosis.repository.hints.lookups.absent_paths import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.lookups.checkout import advice_to_fetch_submodule, submodules
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
@@ -14,7 +15,6 @@ from bot.diagnosis.repository.hints.lookups.folders import (
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.mentions import mention_of, rename_patch, written_in
-from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 
 _SCRIPTS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte", ".d.ts", ".json")
 SCRIPT_ENDINGS = ("", *_SCRIPTS, *(f"/index{ending}" for ending in _SCRIPTS[:4]))
@@ -161,7 +161,7 @@ def _advice_on_rust_module(failure: FailureContext, file: str, name: str) -> Adv
     of the usual names, the log must show that the compiler searched its subfolder.
     """
     is_root = basename(file) in ("lib.rs", "main.rs", "mod.rs")
-    if not is_root and f"{splitext(basename(file))[0]}/{name}.rs" not in failure.printed:
+    if not is_root and f"{splitext(basename(file))[0]}/{name}.rs" not in failure.excerpt_text:
         return None
     folder = parent_of(file) if is_root else f"{splitext(file)[0]}/"
     missing = MissingPath(folder + name, name, (".rs", "/mod.rs"), file, is_imported=True)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import code
 from bot.diagnosis.repository.hints.lookups.folders import joined_folder
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
-from bot.diagnosis.repository.workflows.expressions import filled
+from bot.diagnosis.repository.workflows.expressions import fill_expressions
 from bot.diagnosis.repository.workflows.folders import working_directory_of
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import (
@@ -65,7 +65,7 @@ class ScriptCommand(NamedTuple):
     def program(self) -> str:
         return basename(self.words[0])
 
-    def values(self, *options: str) -> list[str]:
+    def option_values(self, *options: str) -> list[str]:
         """Return the values of these options, written as `--file a` or as `--file=a`."""
         separate = [value for option, value in pairwise(self.words) if option in options]
         parts = (word.partition("=") for word in self.words)
@@ -104,7 +104,7 @@ class JobActivity:
     Without the workflow file, only the first line of each earlier script is known.
     """
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FailureInContext) -> None:
         self._subject = subject
         # These are the job's own step, then the steps of composite actions down to the failed one.
         self._levels = list(with_composite_callers(subject.step))[::-1] if subject.step else []
@@ -113,15 +113,15 @@ class JobActivity:
             for level in self._levels
             for node in steps_before(level)[:MAX_STEPS]
         ]
-        self.steps = [step.node for step in self._earlier]
+        self.earlier_steps = [step.node for step in self._earlier]
 
     @cached_property
     def actions(self) -> list[str]:
-        written = [node["uses"].text for node in self.steps if node["uses"]]
+        written = [node["uses"].text for node in self.earlier_steps if node["uses"]]
         return written + list(filter(_LOGGED_ACTION.match, self._titles))
 
     @cached_property
-    def earlier_runs(self) -> list[ScriptCommand]:
+    def earlier_commands(self) -> list[ScriptCommand]:
         if not self._levels:
             scripts = (title for title in self._titles if not _LOGGED_ACTION.match(title))
             return [command for script in scripts for command in _commands_in(script, None)]
@@ -132,32 +132,32 @@ class JobActivity:
         ]
 
     @cached_property
-    def own_runs(self) -> list[ScriptCommand]:
+    def step_commands(self) -> list[ScriptCommand]:
         """The commands of the failed step."""
         step = self._subject.step
         folder = step.working_directory if step else ""
         return list(_commands_in(self._subject.script, folder, step.node["run"] if step else None))
 
     @property
-    def runs(self) -> list[ScriptCommand]:
-        return self.earlier_runs + self.own_runs
+    def commands(self) -> list[ScriptCommand]:
+        return self.earlier_commands + self.step_commands
 
     @cached_property
     def earlier_lines(self) -> list[ScriptLine]:
         return [line for step in self._earlier for line in _lines_of(step)]
 
     @cached_property
-    def own_lines(self) -> list[ScriptLine]:
+    def step_lines(self) -> list[ScriptLine]:
         return list(_lines_of(self._subject.step)) if self._subject.step else []
 
     def ran(self, word: str) -> bool:
         """Return whether any command up to the failure has this word."""
-        return any(word in command.words for command in self.runs)
+        return any(word in command.words for command in self.commands)
 
-    def run_with(self, word: str) -> ScriptCommand | None:
+    def command_with(self, word: str) -> ScriptCommand | None:
         """Return the failed step's first command that has this word, or a path that ends in it."""
         suffixes = (f"/{word}", f"={word}")
-        for command in self.own_runs:
+        for command in self.step_commands:
             if any(argument == word or argument.endswith(suffixes) for argument in command.words):
                 return command
         return None
@@ -167,9 +167,9 @@ class JobActivity:
 
         Return None if the folder is unknown.
         """
-        if command := next(filter(None, map(self.run_with, words)), None):
+        if command := next(filter(None, map(self.command_with, words)), None):
             return command.folder
-        folders = {command.folder for command in self.own_runs}
+        folders = {command.folder for command in self.step_commands}
         return None if None in folders else self._subject.folder
 
     @cached_property
@@ -177,30 +177,36 @@ class JobActivity:
         return [node for level in self._levels for node in checkouts_before(level)]
 
     @property
-    def is_known(self) -> bool:
+    def has_known_steps(self) -> bool:
         """Whether all earlier steps are known, so that none is hidden in a local action."""
         if not self._levels:
             return False
         outermost = self._levels[0]
         if not is_a_step(outermost) or is_in_action(outermost):
             return False
-        return not any(node["uses"].text.startswith("./") for node in self.steps)
+        return not any(node["uses"].text.startswith("./") for node in self.earlier_steps)
 
     @cached_property
-    def is_plain(self) -> bool:
+    def has_known_installs(self) -> bool:
         """Whether the earlier steps can have installed only what their own commands show."""
         return (
-            self.is_known
-            and all(_SET_UP_ACTION.search(node["uses"].text) for node in self.steps if node["uses"])
-            and not any(node["with"][name] for node in self.steps for name in _INSTALLING_INPUTS)
-            and not any(_MAY_INSTALL.match(command.text) for command in self.earlier_runs)
+            self.has_known_steps
+            and all(
+                _SET_UP_ACTION.search(node["uses"].text)
+                for node in self.earlier_steps
+                if node["uses"]
+            )
+            and not any(
+                node["with"][name] for node in self.earlier_steps for name in _INSTALLING_INPUTS
+            )
+            and not any(_MAY_INSTALL.match(command.text) for command in self.earlier_commands)
         )
 
     @cached_property
     def runs_elsewhere(self) -> bool:
         """Whether the failed step works on other files, in a container or on another machine."""
         logged = self._subject.logged_step
-        commands = [command.text for command in self.own_runs]
+        commands = [command.text for command in self.step_commands]
         if logged:
             commands.append(logged.title)
         if any(map(_RUNS_ELSEWHERE.search, commands)):
@@ -223,7 +229,9 @@ class JobActivity:
 
 def _lines_of(step: WorkflowStep) -> Iterator[ScriptLine]:
     script = step.node["run"]
-    text = _EXPRESSION.sub("$EXPRESSION", filled(script.text[:MAX_SCRIPT_CHARS], step.values))
+    text = _EXPRESSION.sub(
+        "$EXPRESSION", fill_expressions(script.text[:MAX_SCRIPT_CHARS], step.values)
+    )
     parts: list[str] = []
     for index, line in enumerate(text.split("\n")):
         parts.append(line.strip().removesuffix("\\"))
@@ -234,7 +242,7 @@ def _lines_of(step: WorkflowStep) -> Iterator[ScriptLine]:
 
 
 def _commands_of(step: WorkflowStep) -> Iterator[ScriptCommand]:
-    script = filled(step.node["run"].text[:MAX_SCRIPT_CHARS], step.values)
+    script = fill_expressions(step.node["run"].text[:MAX_SCRIPT_CHARS], step.values)
     return _commands_in(script, working_directory_of(step), step.node["run"])
 
 

@@ -1,6 +1,6 @@
 """Advise on a lock file that is missing, out of date, or made by another package manager."""
 
-from bot.diagnosis.repository.changes.packages.manifests import Manifests
+from bot.diagnosis.repository.changes.index.manifests import Manifests
 from bot.diagnosis.repository.changes.steps.targets import FOLDER_OPTIONS
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
 from bot.diagnosis.repository.hints.lookups import checkout
@@ -8,7 +8,7 @@ from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import files_named, nearest_files, parent_of
 from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_git
 from bot.diagnosis.repository.hints.lookups.projects import advice_on_folder
-from bot.diagnosis.repository.manifests.locks import LOCKS, Lock, absent_lock, stale_lock
+from bot.diagnosis.repository.manifests.locks import LOCKS, LockFile, absent_lock, stale_lock
 
 _OTHER_LOCKS = ("npm-shrinkwrap.json", "bun.lockb")
 
@@ -20,7 +20,9 @@ def advice_on_lock(failure: FailureContext) -> Advice | None:
         return None
     job, tree = failure.job, failure.tree
     folder = job.folder_for(lock.program)
-    if folder is None or any(command.values(*FOLDER_OPTIONS) for command in job.own_runs):
+    if folder is None or any(
+        command.option_values(*FOLDER_OPTIONS) for command in job.step_commands
+    ):
         return None
     if job.runs_elsewhere and len(files_named(tree, [lock.name])) != 1:
         return None
@@ -41,18 +43,18 @@ def advice_on_lock(failure: FailureContext) -> Advice | None:
     return _advice_on_absent_lock(failure, lock, parent_of(manifests[0]))
 
 
-def _competing_lock(failure: FailureContext, lock: Lock, folder: str) -> Lock | None:
+def _competing_lock(failure: FailureContext, lock: LockFile, folder: str) -> LockFile | None:
     """Return the lock file in `folder` of another package manager for the same manifest."""
     others = (other for other in LOCKS if other.manifests == lock.manifests and other != lock)
     return next((other for other in others if failure.tree.has(folder + other.name)), None)
 
 
-def _remedy(lock: Lock, folder: str) -> str:
+def _remedy(lock: LockFile, folder: str) -> str:
     place = f" in {code(folder)}" if folder else ""
-    return f"`{lock.update}`{place} and commit {code(folder + lock.name)}"
+    return f"`{lock.update_command}`{place} and commit {code(folder + lock.name)}"
 
 
-def _advice_on_absent_lock(failure: FailureContext, lock: Lock, folder: str) -> Advice:
+def _advice_on_absent_lock(failure: FailureContext, lock: LockFile, folder: str) -> Advice:
     path = folder + lock.name
     if rival := _competing_lock(failure, lock, folder):
         return Advice(
@@ -72,7 +74,7 @@ def _advice_on_absent_lock(failure: FailureContext, lock: Lock, folder: str) -> 
     )
 
 
-def _advice_on_stale_lock(failure: FailureContext, lock: Lock, path: str) -> Advice | None:
+def _advice_on_stale_lock(failure: FailureContext, lock: LockFile, path: str) -> Advice | None:
     folder, diff = parent_of(path), failure.snapshot.diff
     files = [
         file

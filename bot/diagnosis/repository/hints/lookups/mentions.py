@@ -79,7 +79,7 @@ def _likely_places(failure: FailureContext) -> Iterator[tuple[str, range | None]
         yield step.path, step.node.lines
     if failure.file and not (step and failure.file == step.path):
         yield failure.file, None
-    for program in dict.fromkeys(command.program for command in failure.job.own_runs):
+    for program in dict.fromkeys(command.program for command in failure.job.step_commands):
         if program not in _FILE_READ_BY:
             continue
         file = failure.folder + _FILE_READ_BY[program]

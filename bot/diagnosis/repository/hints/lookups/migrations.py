@@ -42,7 +42,7 @@ def advice_on_migration(failure: FailureContext) -> Advice | None:
                 creating_script, removing_script = path, ""
     if not creating_script:
         return None
-    if any(basename(path) in failure.printed for path in scripts):
+    if any(basename(path) in failure.excerpt_text for path in scripts):
         return None  # One of the scripts itself failed, so the order of the scripts is at fault.
     if not removing_script:
         return Advice(

@@ -4,6 +4,7 @@ import re2
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
+from bot.diagnosis.repository.hints.lookups.absent_paths import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     exists,
@@ -14,7 +15,6 @@ from bot.diagnosis.repository.hints.lookups.folders import (
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.known import well_known
-from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 from bot.diagnosis.repository.manifests.formats import JAVA_BUILDS
 
 _GO = (
@@ -121,7 +121,7 @@ def _advice_on_dart(failure: FailureContext, file: str, package: str) -> Advice 
 
 
 def _advice_on_ruby(failure: FailureContext, file: str, feature: str) -> Advice | None:
-    is_relative = "require_relative" in failure.printed
+    is_relative = "require_relative" in failure.excerpt_text
     if is_relative and (path := joined_path("", feature.removesuffix(".rb"))):
         missing = MissingPath(path, path.rpartition("/")[2], (".rb",), file, is_imported=True)
         return None if failure.tree.has(f"{path}.rb") else advice_on_absent(failure, missing)

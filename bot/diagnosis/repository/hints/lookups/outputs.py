@@ -67,16 +67,16 @@ def may_be_made(failure: FailureContext, path: str) -> bool:
         return not names.isdisjoint(parts)
 
     job = failure.job
-    inputs = (value.text for node in job.steps for value in node["with"].entries.values())
+    inputs = (value.text for node in job.earlier_steps for value in node["with"].entries.values())
     if any(mentions_path(text.split()) for text in inputs):
         return True
     if any(
         mentions_path(command.words)
-        for command in job.earlier_runs
+        for command in job.earlier_commands
         if command.program not in _ONLY_READS
     ):
         return True
-    for command in job.runs:
+    for command in job.commands:
         writes = [
             i for i, word in enumerate(command.words) if _WRITES.match(word.partition("=")[0])
         ]
@@ -92,10 +92,10 @@ def may_be_made(failure: FailureContext, path: str) -> bool:
 def is_being_written(failure: FailureContext, written: str) -> bool:
     """Return whether the failure was in creating the file `written`, with no `mkdir` in the job."""
     job = failure.job
-    if any(command.program == "mkdir" for command in job.runs):
+    if any(command.program == "mkdir" for command in job.commands):
         return False
-    is_redirected = any(written in command.values(">") for command in job.own_runs)
-    return is_redirected or bool(_CREATES.search(failure.printed))
+    is_redirected = any(written in command.option_values(">") for command in job.step_commands)
+    return is_redirected or bool(_CREATES.search(failure.excerpt_text))
 
 
 def brings_unknown_files(failure: FailureContext) -> bool:
@@ -103,17 +103,19 @@ def brings_unknown_files(failure: FailureContext) -> bool:
     job = failure.job
     if any("download" in action for action in job.actions):
         return True
-    return any(_UNPACKS.match(command.text) for command in job.earlier_runs + job.own_runs[:-1])
+    return any(
+        _UNPACKS.match(command.text) for command in job.earlier_commands + job.step_commands[:-1]
+    )
 
 
 def has_built_nothing(failure: FailureContext) -> bool:
     """Return whether the job only checked out, set up and installed before its last command."""
     job = failure.job
     return (
-        job.is_plain
-        and len(job.own_runs) <= 1
+        job.has_known_installs
+        and len(job.step_commands) <= 1
         and all(
             _MAKES_NOTHING.match(command.text) and ">" not in command.words
-            for command in job.earlier_runs
+            for command in job.earlier_commands
         )
     )

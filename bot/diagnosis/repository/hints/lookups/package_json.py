@@ -54,7 +54,7 @@ def packages_above(failure: FailureContext, path: str) -> list[PackageJson]:
 
 
 def node_installs(failure: FailureContext) -> list[ScriptCommand]:
-    commands = (command for command in failure.job.runs if _INSTALLS.match(command.text))
+    commands = (command for command in failure.job.commands if _INSTALLS.match(command.text))
     return [
         command for command in commands if {"-g", "--global", "global"}.isdisjoint(command.words)
     ]
@@ -65,7 +65,7 @@ def advice_on_uninstalled(
 ) -> Advice | None:
     """Say why `package`, which the manifest lists, was not installed. Return None if it may be."""
     job, folder, installs = failure.job, parent_of(manifest.path), node_installs(failure)
-    if job.runs_elsewhere or not job.is_plain:
+    if job.runs_elsewhere or not job.has_known_installs:
         return None
     fact = f"{code(manifest.path)} lists {code(package)}"
     install_command = _install_command(failure, folder)
@@ -90,7 +90,7 @@ def advice_on_uninstalled(
 
 
 def _install_command(failure: FailureContext, folder: str) -> str:
-    updates = {lock.name: lock.update for lock in LOCKS if "package.json" in lock.manifests}
+    updates = {lock.name: lock.update_command for lock in LOCKS if "package.json" in lock.manifests}
     commands = updates | {"package-lock.json": "npm ci"}
     locks = nearest_files(failure.tree, folder, *commands)
     return commands[basename(locks[0])] if locks else "npm install"
@@ -103,7 +103,7 @@ def _why_without_dev(failure: FailureContext, command: ScriptCommand) -> str:
     step = failure.step
     scopes = (step.job, step.root) if step else ()
     modes = (scope["env"]["NODE_ENV"].text for scope in scopes if scope["env"]["NODE_ENV"])
-    is_overridden = any(node["env"]["NODE_ENV"] for node in failure.job.steps)
+    is_overridden = any(node["env"]["NODE_ENV"] for node in failure.job.earlier_steps)
     obeys_node_env = (
         command.program == "npm" and not _WITH_DEV.search(command.text) and not is_overridden
     )
@@ -118,7 +118,8 @@ def _is_skipped_by_installs(
     An install in a workspace's root, or in any of its packages, covers all of them.
     """
     if any(
-        command.folder in (None, folder) or command.values(*FOLDER_OPTIONS) for command in installs
+        command.folder in (None, folder) or command.option_values(*FOLDER_OPTIONS)
+        for command in installs
     ):
         return False
     packages = packages_above(failure, folder)

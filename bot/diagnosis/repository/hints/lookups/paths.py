@@ -4,6 +4,7 @@ from posixpath import basename
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
+from bot.diagnosis.repository.hints.lookups.absent_paths import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.lookups.checkout import advice_on_not_checked_out
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
@@ -16,12 +17,11 @@ from bot.diagnosis.repository.hints.lookups.folders import (
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.imports import MISSING_HEADER
-from bot.diagnosis.repository.hints.lookups.path_wordings import (
+from bot.diagnosis.repository.hints.lookups.path_messages import (
     ENV_FILE,
     PathMessage,
     path_missed_by,
 )
-from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 
 _WRAPPERS = {
     "org.gradle.wrapper.GradleWrapperMain": "gradle/wrapper/gradle-wrapper.jar",
@@ -77,7 +77,7 @@ def _resolve_missing_path(
     is_from_root = message_type.start == "workspace" or (
         from_root is not None
         and not exists(failure.tree, from_root)
-        and not failure.job.run_with(written)
+        and not failure.job.command_with(written)
         and _fits_the_root(failure, start, from_root, from_start)
     )
     path = from_root if is_from_root else from_start
@@ -87,7 +87,7 @@ def _resolve_missing_path(
         return MissingPath(moved, written.removeprefix("./"))
     if is_from_root:
         written = path.removeprefix(start) if path != start[:-1] else path
-    is_relative_to_step = message_type.start == "step" or bool(failure.job.run_with(written))
+    is_relative_to_step = message_type.start == "step" or bool(failure.job.command_with(written))
     return MissingPath(
         path,
         written.removeprefix("./").rstrip("/"),
@@ -102,7 +102,7 @@ def _path_in_subproject(failure: FailureContext, path: str, written: str) -> str
     A build tool enters each project's folder, so the path may be relative to one of those.
     """
     tree, inside = failure.tree, written.removeprefix("./")
-    if failure.job.run_with(written) or "/" not in inside or exists(tree, parent_of(path)[:-1]):
+    if failure.job.command_with(written) or "/" not in inside or exists(tree, parent_of(path)[:-1]):
         return None
     folders = folders_named(tree, parent_of(inside)[:-1])
     moved = f"{folders[0]}/{basename(inside)}" if len(folders) == 1 else None
@@ -129,7 +129,7 @@ def _folder_before_cd(failure: FailureContext, target: str) -> str:
     is taken off that folder again.
     """
     ending = f"/{joined_folder('', target)}"
-    for command in failure.job.own_runs:
+    for command in failure.job.step_commands:
         if command.folder and f"/{command.folder}".endswith(ending):
             return command.folder[: len(command.folder) - len(ending) + 1]
     return joined_folder("", failure.step.working_directory if failure.step else "") or ""
@@ -142,7 +142,7 @@ def _is_base_folder_known(
 
     A test may work in a folder of its own, and a script may have changed folder.
     """
-    if not message_type.is_general or failure.job.run_with(missing.written):
+    if not message_type.is_general or failure.job.command_with(missing.written):
         return True
     if len(failure.message) > 400 or failure.finding.assertion:
         return False
@@ -160,7 +160,7 @@ def _advice_on_wrapper(failure: FailureContext, missing: MissingPath) -> Advice 
     if not match or match[2] or files_named(failure.tree, [basename(missing.path)]):
         return None
     builds = files_named(failure.tree, ("settings.gradle", "settings.gradle.kts", "pom.xml"))
-    if not builds or failure.tree.named("pubspec.yaml") or not failure.job.is_plain:
+    if not builds or failure.tree.named("pubspec.yaml") or not failure.job.has_known_installs:
         return None
     return Advice(
         f"The repository has no {code(basename(missing.path))} in any folder. Run "

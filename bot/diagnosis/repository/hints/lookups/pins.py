@@ -12,7 +12,7 @@ from bot.diagnosis.repository.hints.lookups.checkout import has_commit_at_root
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import folders_named, nearest_files
 from bot.diagnosis.repository.hints.lookups.requirements import Requirements
-from bot.diagnosis.repository.manifests.entries import ANY, Entry
+from bot.diagnosis.repository.manifests.entries import ANY_VERSION, PackageEntry
 from bot.diagnosis.repository.manifests.formats import JAVA_BUILDS, entries_in
 from bot.diagnosis.repository.messages.context import raising_package
 
@@ -21,18 +21,19 @@ class Pin(NamedTuple):
     """A manifest's entry for a package, with the version or range that it asks for."""
 
     file: str
-    entry: Entry
+    entry: PackageEntry
 
     def __str__(self) -> str:
         place = code(f"{self.file}:{self.entry.row.line}")
-        if self.entry.version == ANY:
+        if self.entry.version == ANY_VERSION:
             return f"{place} lists {code(self.entry.name)} without a version"
         return f"{place} asks for {code(self.entry.name)} {code(self.entry.version)}"
 
     def is_quoted_in(self, text: str) -> bool:
         """Return whether `text` has each part of the version range, which installers reorder."""
         return all(
-            part in text for part in self.entry.version.replace(" ", "").strip(ANY).split(",")
+            part in text
+            for part in self.entry.version.replace(" ", "").strip(ANY_VERSION).split(",")
         )
 
 
@@ -95,7 +96,7 @@ def advice_on_pin(failure: FailureContext) -> Advice | None:
 def _advice_on_conflict(failure: FailureContext) -> Advice | None:
     if failure.finding.kind != "dependency":
         return None
-    text = " ".join(failure.printed.split())
+    text = " ".join(failure.excerpt_text.split())
     for conflict in _CONFLICTS:
         asked = {dotless_key_of(match["name"]) for match in conflict.asked.finditer(text)}
         needs = [
@@ -110,7 +111,7 @@ def _advice_on_conflict(failure: FailureContext) -> Advice | None:
         pin = _only_pin(failure, conflict.manifests, name)
         if (
             pin
-            and pin.entry.version != ANY
+            and pin.entry.version != ANY_VERSION
             and (conflict.manifests == _NODE or pin.is_quoted_in(text))
         ):
             return Advice(

@@ -5,6 +5,7 @@ from posixpath import basename
 from bot.diagnosis.repository.changes.steps.targets import FOLDER_OPTIONS
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
 from bot.diagnosis.repository.hints.lookups import checkout, outputs
+from bot.diagnosis.repository.hints.lookups.absent_paths import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import (
     exists,
@@ -15,7 +16,6 @@ from bot.diagnosis.repository.hints.lookups.folders import (
     parent_of,
 )
 from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_git
-from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 
 _FOLDER = r"""["'`(]?(?P<folder>[^\s"'`()]+?)["'`)]?"""
 _PROJECTS: dict[tuple[str, ...], tuple[str, ...]] = {
@@ -56,7 +56,7 @@ def advice_on_project(failure: FailureContext) -> Advice | None:
         if match := failure.match(sources, whole=failure.finding.tool == "cmake"):
             printed_folder = match.groupdict().get("folder")
             if printed_folder is None and any(
-                command.values(*FOLDER_OPTIONS) for command in failure.job.own_runs
+                command.option_values(*FOLDER_OPTIONS) for command in failure.job.step_commands
             ):
                 return None
             start = (
@@ -110,7 +110,9 @@ def _is_folder_known(failure: FailureContext) -> bool:
     A script of the repository may have called the tool in another folder.
     """
     in_script = failure.file and failure.file.endswith((".sh", ".py", ".js", ".txt"))
-    return not in_script and len({command.folder for command in failure.job.own_runs} - {""}) <= 1
+    return (
+        not in_script and len({command.folder for command in failure.job.step_commands} - {""}) <= 1
+    )
 
 
 def _advice_on_missing_project(failure: FailureContext, path: str) -> Advice | None:

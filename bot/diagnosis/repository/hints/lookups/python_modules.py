@@ -6,6 +6,7 @@ from posixpath import basename
 from bot.diagnosis.describe.package_keys import dotless_key_of, key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, folder_name, listed
+from bot.diagnosis.repository.hints.lookups.absent_paths import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.lookups.checkout import (
     advice_on_not_checked_out,
     advice_to_fetch_submodule,
@@ -27,7 +28,6 @@ from bot.diagnosis.repository.hints.lookups.ignores import ignored_by_git
 from bot.diagnosis.repository.hints.lookups.known import well_known
 from bot.diagnosis.repository.hints.lookups.outputs import is_output
 from bot.diagnosis.repository.hints.lookups.requirements import Requirements
-from bot.diagnosis.repository.hints.lookups.whereabouts import MissingPath, advice_on_absent
 from bot.diagnosis.repository.hints.spelling import typo_correction
 from bot.diagnosis.signs import sign_table
 
@@ -47,7 +47,7 @@ def advice_on_python_module(failure: FailureContext) -> Advice | None:
         or top_package.startswith("_")
     ):
         return None
-    if not has_commit_at_root(failure) or "pip-build-env" in failure.printed:
+    if not has_commit_at_root(failure) or "pip-build-env" in failure.excerpt_text:
         return None
     distribution = _distribution_of(module)
     local_paths = [] if distribution else _local_modules(failure, top_package)
@@ -114,7 +114,7 @@ def _is_package(failure: FailureContext, folder: str) -> bool:
         return True
     sources = (file[len(folder) :] for file in failure.tree.below(folder) if file.endswith(".py"))
     names = {source.partition("/")[0].removesuffix(".py") for source in sources}
-    text = f"{failure.message} {failure.printed} {failure.script}"
+    text = f"{failure.message} {failure.excerpt_text} {failure.script}"
     references = Pattern(rf"\b{basename(folder[:-1])}(?:\.| import )(\w+)").finditer(text)
     if any(match[1] in names for match in references):
         return True
@@ -164,7 +164,11 @@ def _advice_on_import_path(
     value = f"${{{{ github.workspace }}}}/{root}".rstrip("/")
     remedy = f"Set {code(f'PYTHONPATH: {value}')} for the step{failure.in_workflow()}"
     projects = (f"{root.removesuffix('src/')}{file}" for file in ("pyproject.toml", "setup.py"))
-    if any(map(failure.tree.has, projects)) and job.is_plain and not requirements.installs_project:
+    if (
+        any(map(failure.tree.has, projects))
+        and job.has_known_installs
+        and not requirements.installs_project
+    ):
         remedy += ", or install the project"
     return Advice(f"{fact}, and {folder_name(root)} is not on the import path. {remedy}.")
 
@@ -213,7 +217,9 @@ def _advice_on_unlisted(
     if not distribution and _may_be_built(failure, module, requirements):
         return None
     installs, file = requirements.installs, requirements.main_file
-    if failure.job.is_plain and not (requirements.installed_files or requirements.installs_project):
+    if failure.job.has_known_installs and not (
+        requirements.installed_files or requirements.installs_project
+    ):
         if installs:
             fact = "The job installs packages only by name"
             place = f"to the install{failure.in_workflow(installs[-1])}"

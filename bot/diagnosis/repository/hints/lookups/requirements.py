@@ -11,7 +11,11 @@ from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import folders_above, joined_path, parent_of
 from bot.diagnosis.repository.hints.lookups.job import ScriptCommand
-from bot.diagnosis.repository.manifests.python_projects import Listing, files_included, listings_in
+from bot.diagnosis.repository.manifests.python_projects import (
+    ListedDependency,
+    files_included,
+    listings_in,
+)
 
 MAX_MANIFESTS = 6
 USUALLY_READ = 2
@@ -41,11 +45,13 @@ class Requirements:
 
     def __init__(self, failure: FailureContext) -> None:
         self._failure = failure
-        self.installs = [command for command in failure.job.runs if _INSTALLS.search(command.text)]
+        self.installs = [
+            command for command in failure.job.commands if _INSTALLS.search(command.text)
+        ]
         requirement_paths = (
             joined_path(command.folder or "", value)
             for command in self.installs
-            for value in command.values("-r", "--requirement")
+            for value in command.option_values("-r", "--requirement")
         )
         self.installed_files = list(
             dict.fromkeys(path for path in requirement_paths if path and failure.tree.has(path))
@@ -99,14 +105,16 @@ class Requirements:
         matches = (_NAME.match(word) for command in self.installs for word in command.words[2:])
         return any(_is_among(name[0], names) for name in matches if name)
 
-    def listings(self, names: Collection[str]) -> list[Listing] | None:
+    def listings(self, names: Collection[str]) -> list[ListedDependency] | None:
         """Return the manifests' entries for these names, or None if the answer is unknown."""
         listings = self._listings_in(self.installed_manifests, names)
         if listings == [] and len(self.installed_manifests) < MAX_MANIFESTS:
             return self._listings_in(self.files, names)
         return listings or None
 
-    def _listings_in(self, files: list[str], names: Collection[str]) -> list[Listing] | None:
+    def _listings_in(
+        self, files: list[str], names: Collection[str]
+    ) -> list[ListedDependency] | None:
         snapshot, all_matching = self._failure.snapshot, []
         snapshot.need(files)
         for file in files:
@@ -119,15 +127,15 @@ class Requirements:
             all_matching += matching
         return all_matching
 
-    def why_not_installed(self, listings: list[Listing]) -> Advice | None:
+    def why_not_installed(self, listings: list[ListedDependency]) -> Advice | None:
         """Say why the job installed none of `listings`, or return None if it may have."""
         failure, first = self._failure, listings[0]
         job = failure.job
-        if job.runs_elsewhere or not job.is_plain or self.has_own_environments:
+        if job.runs_elsewhere or not job.has_known_installs or self.has_own_environments:
             return None
         if any(self._may_install(listing) for listing in listings):
             return None
-        where = f" only in the {first.kind} {code(first.part)}" if first.kind else ""
+        where = f" only in the {first.kind} {code(first.list_name)}" if first.kind else ""
         fact = f"{code(first.file)} lists {code(first.name)}{where}"
         if not self.installs:
             return Advice(
@@ -143,9 +151,11 @@ class Requirements:
     @property
     def has_own_environments(self) -> bool:
         """Whether the failed step runs a tool such as tox, which makes its own environments."""
-        return any(_OWN_ENVIRONMENTS.match(command.text) for command in self._failure.job.own_runs)
+        return any(
+            _OWN_ENVIRONMENTS.match(command.text) for command in self._failure.job.step_commands
+        )
 
-    def _may_install(self, listing: Listing) -> bool:
+    def _may_install(self, listing: ListedDependency) -> bool:
         if any(
             "$" in command.text or "conda" in command.program or "mamba" in command.program
             for command in self.installs
@@ -192,36 +202,36 @@ def _installs_project(command: ScriptCommand) -> bool:
     )
 
 
-def _may_install_listing(command: ScriptCommand, listing: Listing) -> bool:
+def _may_install_listing(command: ScriptCommand, listing: ListedDependency) -> bool:
     """Return whether this install command may install an entry of a project's manifest."""
     if not _installs_project(command):
         return False
     words = set(
         command.text.replace(",", " ").replace("[", " ").replace("]", " ").replace("=", " ").split()
     )
-    if not listing.kind or words & {listing.part, "all", "-G:all", f"--all-{listing.kind}s"}:
+    if not listing.kind or words & {listing.list_name, "all", "-G:all", f"--all-{listing.kind}s"}:
         return True
     if listing.kind == "extra":
         return False
     if command.program == "uv" and "pip" not in command.words:
-        return listing.part == "dev" and "--no-dev" not in words
+        return listing.list_name == "dev" and "--no-dev" not in words
     return (
         command.program in ("poetry", "pdm")
         and not words & {"--only", "--no-dev", "--prod"}
-        and listing.part not in command.values("--without")
+        and listing.list_name not in command.option_values("--without")
     )
 
 
-def _remedy(listing: Listing, command: ScriptCommand) -> str:
+def _remedy(listing: ListedDependency, command: ScriptCommand) -> str:
     if listing.file.endswith(".txt"):
         path = listing.file.removeprefix(command.folder or "")
         if "pip" in command.text:
             return f"Add {code(f'-r {path}')} to the install"
         return "Install it too"
     if listing.kind == "extra" and "pip" in command.text:
-        return f"Install {code(f'.[{listing.part}]')}"
+        return f"Install {code(f'.[{listing.list_name}]')}"
     if listing.kind and command.program == "uv":
-        return f"Pass {code(f'--{listing.kind} {listing.part}')}"
+        return f"Pass {code(f'--{listing.kind} {listing.list_name}')}"
     return "Install it too"
 
 

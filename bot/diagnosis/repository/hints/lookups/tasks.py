@@ -37,13 +37,13 @@ class TaskKind(NamedTuple):
     """How one tool reports an undefined task, and where it defines its tasks."""
 
     noun: str
-    complaints: tuple[str, ...]
+    error_patterns: tuple[str, ...]
     """Patterns for the error message, each of which captures the task's name."""
     files: tuple[str, ...]
     names_in: Callable[[str], list[str]]
     looks_upwards: bool = True
     """Whether the tool also searches the parent folders for its file."""
-    is_whole: bool = True
+    finds_all_names: bool = True
     """Whether `names_in` finds all the tasks that the tool offers, or all that are worth naming."""
 
 
@@ -92,7 +92,7 @@ _KINDS = (
         (r"Task '(\w+)' not found in root project '[^']*'(?: and its subprojects)?\.$",),
         ("build.gradle.kts", "build.gradle"),
         lambda text: [match[1] for match in _GRADLE_TASK.finditer(text)],
-        is_whole=False,
+        finds_all_names=False,
     ),
 )
 _GRADLE_PLUGINS = {
@@ -108,7 +108,7 @@ _GRADLE_PLUGINS = {
 
 def advice_on_task(failure: FailureContext) -> Advice | None:
     for kind in _KINDS:
-        if match := failure.match(kind.complaints):
+        if match := failure.match(kind.error_patterns):
             if failure.job.runs_elsewhere:
                 return None
             return _advice_on_undefined(failure, kind, match[1])
@@ -133,7 +133,7 @@ def _advice_on_undefined(failure: FailureContext, kind: TaskKind, name: str) -> 
         )
     if similar := typo_correction(name, names):
         return Advice(f"{fact}, but it has {code(similar)}. If that is meant, write it{place}.")
-    if not kind.is_whole:
+    if not kind.finds_all_names:
         return _advice_on_gradle_plugin(failure, file, name)
     if not failure.step and len(files_named(failure.tree, kind.files)) > 1:
         return None  # Only the workflow tells in which folder the step ran.
@@ -181,9 +181,9 @@ def _folder_of_call(failure: FailureContext, name: str) -> str | None:
 
     Return None if that is unknown, or if the command selects another file or package.
     """
-    command = failure.job.run_with(name)
+    command = failure.job.command_with(name)
     if not command:
-        is_direct = len(failure.job.own_runs) == 1 and not failure.file
+        is_direct = len(failure.job.step_commands) == 1 and not failure.file
         mention = mention_of(failure, name) if is_direct else None
         if not mention:
             return None
@@ -191,11 +191,11 @@ def _folder_of_call(failure: FailureContext, name: str) -> str | None:
         return None if changes_folder.search(mention.text) else failure.job.folder_for()
     if (
         command.folder is None
-        or command.values(*_OTHER_FILE_OPTIONS)
+        or command.option_values(*_OTHER_FILE_OPTIONS)
         or set(_ALL_PACKAGES) & set(command.words)
     ):
         return None
-    return joined_folder(command.folder, next(iter(command.values(*FOLDER_OPTIONS)), ""))
+    return joined_folder(command.folder, next(iter(command.option_values(*FOLDER_OPTIONS)), ""))
 
 
 def _advice_on_gradle_plugin(failure: FailureContext, file: str, task: str) -> Advice | None:

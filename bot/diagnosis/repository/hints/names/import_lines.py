@@ -4,8 +4,13 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.code_text import Codebase, CodeText, pattern_about
-from bot.diagnosis.repository.code.imports import Import, file_meant, imports_in, rewritten
+from bot.diagnosis.repository.code.code_text import Codebase, CodeText, pattern_with_name
+from bot.diagnosis.repository.code.imports import (
+    Import,
+    imports_in,
+    module_after_move,
+    resolve_module,
+)
 from bot.diagnosis.repository.code.outline import depth_of
 from bot.diagnosis.repository.editing import patch_for
 
@@ -25,10 +30,10 @@ def import_lines_like(
             continue  # An indented import may be deferred to break a cycle, or be for types only.
         module: str | None = imported.module
         if imported.module[0] == "." and other is not file:
-            target = file_meant(other.path, imported.module, codebase.tree)
+            target = resolve_module(other.path, imported.module, codebase.tree)
             if target == file.path or not target:
                 continue
-            module = rewritten(file.path, imported.module, target, target, codebase.tree)
+            module = module_after_move(file.path, imported.module, target, target, codebase.tree)
         if module and (line := _import_statement(name, imported, module, other, file)):
             yield line
     if other.language not in ("java", "rs", "php"):
@@ -36,7 +41,7 @@ def import_lines_like(
     for row, _ in other.places_of(name):
         line = other.bare[row].rstrip()
         is_relative = line.startswith(("use super", "use self"))
-        if pattern_about(name, _IMPORT_LINE).match(line) and not is_relative:
+        if pattern_with_name(name, _IMPORT_LINE).match(line) and not is_relative:
             line = line.rstrip(";")
             if file.path.endswith((".kt", ".kts", ".scala", ".groovy")):
                 yield line.replace("import static ", "import ")

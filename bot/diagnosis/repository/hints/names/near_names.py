@@ -3,13 +3,13 @@
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText
 from bot.diagnosis.repository.code.declarations import declaration_in, type_around
-from bot.diagnosis.repository.code.imports import file_meant, imports_in
-from bot.diagnosis.repository.code.outline import LOOKED_AT, depth_of, head_of
+from bot.diagnosis.repository.code.imports import imports_in, resolve_module
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, depth_of, head_of
 from bot.diagnosis.repository.code.scopes import block_from
 from bot.diagnosis.repository.hints.advice import Advice, code, listed
 from bot.diagnosis.repository.hints.names.unimported import files_declaring
 from bot.diagnosis.repository.hints.spelling import similar_names
-from bot.diagnosis.repository.messages.absences import Missing, type_named
+from bot.diagnosis.repository.messages.absences import MissingName, type_named
 
 MAX_NAMES_SHOWN = 3
 MAX_LINES_READ = 5_000
@@ -23,13 +23,15 @@ _INDIRECT_EXPORT = Pattern(r"\bexport \*|\bimport \*$|\bexports\b|\b__getattr__\
 """With any of these, a module may export names that its top-level declarations do not show."""
 
 
-def advice_on_member(missing: Missing, file: CodeText, codebase: Codebase) -> Advice | None:
+def advice_on_member(missing: MissingName, file: CodeText, codebase: Codebase) -> Advice | None:
     if not missing.owner:
         return None
     if file.language in ("py", "js"):
         tree = codebase.tree
-        path = file_meant(file.path, missing.owner, tree)
-        if file.language == "py" and file_meant(file.path, f"{missing.owner}.{missing.name}", tree):
+        path = resolve_module(file.path, missing.owner, tree)
+        if file.language == "py" and resolve_module(
+            file.path, f"{missing.owner}.{missing.name}", tree
+        ):
             return None  # The member is a submodule of that package, which was not imported.
         if not path and "/" in missing.owner:
             path = tree.resolve(missing.owner)
@@ -97,7 +99,7 @@ def _advice_on_type_member(
     """
     sources = [imported.module for imported in imports_in(failing_file) if owner in imported.names]
     is_from_library = any(
-        not file_meant(failing_file.path, module, codebase.tree) for module in sources
+        not resolve_module(failing_file.path, module, codebase.tree) for module in sources
     )
     if not owner[:1].isupper() or is_from_library:
         return None
@@ -105,7 +107,7 @@ def _advice_on_type_member(
         (file, row)
         for file in codebase.files_with(owner, [failing_file.path], failing_file.language)
         for row in sorted({row for row, _ in file.places_of(owner)})
-        if (head := declaration_in(file.bare[row], owner, file.language)) and head.sort == "type"
+        if (head := declaration_in(file.bare[row], owner, file.language)) and head.kind == "type"
     ]
     if len({file.path for file, _ in blocks}) != 1:
         return None
@@ -115,7 +117,7 @@ def _advice_on_type_member(
         functions = (row for row, line in enumerate(file.bare) if line.startswith("func ("))
         rows += [row for row in functions if type_around(file.bare, row) == owner]
     depth = depth_of(next((file.bare[row] for row in rows if file.bare[row].strip(" \t{")), ""))
-    lines = (file.bare[row][:LOOKED_AT].rstrip() for row in rows[:MAX_LINES_READ])
+    lines = (file.bare[row][:SCANNED_CHARS].rstrip() for row in rows[:MAX_LINES_READ])
     members = [
         _member_in(line, file.language)
         for line in lines

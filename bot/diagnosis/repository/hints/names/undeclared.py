@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bot.diagnosis.patterns import Pattern
-from bot.diagnosis.repository.code.code_text import Codebase, CodeText, pattern_about
-from bot.diagnosis.repository.code.outline import LOOKED_AT, difference_of, words_of
+from bot.diagnosis.repository.code.code_text import Codebase, CodeText, pattern_with_name
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS, difference_of, words_of
 from bot.diagnosis.repository.code.scopes import declares, scope_of, shadows_of
 from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.hints.names.import_lines import patch_adding
@@ -76,7 +76,7 @@ def may_declare(file: CodeText, name: str) -> bool:
 
     A doubtful line counts as a declaration, so that no hint calls an existing name absent.
     """
-    loose_declaration = pattern_about(name, _MAY_DECLARE)
+    loose_declaration = pattern_with_name(name, _MAY_DECLARE)
     rows = (row for row, _ in file.places_of(name))
     return any(
         declares(file, name, row) or loose_declaration.search(file.bare[row]) for row in rows
@@ -89,7 +89,7 @@ def _intended_name(name: str, file: CodeText, row: int) -> str | None:
         return None
     lines = file.bare[max(row - MAX_LINES_COMPARED, 0) : scope_of(file, row).stop]
     words = {
-        word for line in lines[: 2 * MAX_LINES_COMPARED] for word in words_of(line[:LOOKED_AT])
+        word for line in lines[: 2 * MAX_LINES_COMPARED] for word in words_of(line[:SCANNED_CHARS])
     }
     candidates = [word for word in words if word != name and _is_typo(name, word)]
     in_scope = [word for word in candidates[:5] if row in shadows_of(file, word)]

@@ -5,7 +5,7 @@ from posixpath import basename, dirname
 
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText
 from bot.diagnosis.repository.code.declarations import declaration_in, is_distinctive
-from bot.diagnosis.repository.code.imports import imports_in, means
+from bot.diagnosis.repository.code.imports import imports_in, module_refers_to
 from bot.diagnosis.repository.code.outline import depth_of, words_of
 from bot.diagnosis.repository.code.scopes import qualifier_at, shadows_of
 from bot.diagnosis.repository.hints.advice import Advice, code
@@ -116,7 +116,7 @@ def _advice_from_importer(
         fact = f"{lacks}."
     # Two modules that import each other may fail to load.
     is_circular = declaring_file and any(
-        means(declaring_file.path, imported.module, file.path, codebase.tree)
+        module_refers_to(declaring_file.path, imported.module, file.path, codebase.tree)
         for imported in imports_in(declaring_file)
     )
     patch = None if is_circular else patch_adding(line, file, codebase)

@@ -4,7 +4,7 @@ from functools import cache, partial
 from itertools import pairwise
 
 from bot.diagnosis.patterns import Pattern, pattern_of
-from bot.diagnosis.repository.code.outline import LOOKED_AT
+from bot.diagnosis.repository.code.outline import SCANNED_CHARS
 from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.hints.runtimes.demands import (
     RuntimeRequirement,
@@ -16,12 +16,12 @@ from bot.diagnosis.repository.hints.runtimes.settings import (
     RUNTIMES,
     how_to_change,
     is_older,
-    least_of,
+    lower_bound_of,
     supported_by_project,
 )
 from bot.diagnosis.repository.messages.context import failing_line, raising_package, reasons_of
 from bot.diagnosis.repository.sources import is_test_file, language_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _PYTHON_FRAME = Pattern(r'\s*File ".*", line \d')
 _CARET = Pattern(r"\s*~*\^[~^]*\s*$")
@@ -30,7 +30,7 @@ _HAS_OWN_RUNTIME = Pattern(r"\b(?:docker|podman|tox|nox|hatch|conda|pixi|bun|den
 _BARE_VERSION = Pattern(r"[\d.]+$")
 
 
-def advice_on_runtime(subject: Subject) -> Advice | None:
+def advice_on_runtime(subject: FailureInContext) -> Advice | None:
     finding = subject.finding
     if finding.assertion:
         return None
@@ -46,29 +46,31 @@ def advice_on_runtime(subject: Subject) -> Advice | None:
     return advice_on_language_level(subject) or _advice_on_feature(subject, text)
 
 
-def _advice_on_requirement(subject: Subject, requirement: RuntimeRequirement) -> Advice | None:
-    version = requirement.has or _version_in_use(subject, requirement.runtime)
-    is_too_old = is_older(version, least_of(requirement.needs))
+def _advice_on_requirement(
+    subject: FailureInContext, requirement: RuntimeRequirement
+) -> Advice | None:
+    version = requirement.found_version or _version_in_use(subject, requirement.runtime)
+    is_too_old = is_older(version, lower_bound_of(requirement.required_version))
     flutter_version = ""
     if requirement.runtime == "dart" and not version:
         # Flutter bundles its own Dart, whose version no step prints.
         flutter_version = _set_up_version(subject, "flutter")
-    if not (is_too_old or requirement.has or flutter_version):
+    if not (is_too_old or requirement.found_version or flutter_version):
         return None
     in_use = f"the one of Flutter {flutter_version}" if flutter_version else version
     title = RUNTIMES[requirement.runtime].title
-    required = requirement.needs
+    required = requirement.required_version
     if not _BARE_VERSION.match(required):
         required = code(required)
     verb = "raise" if is_too_old else "change"
     change = how_to_change(subject, requirement.runtime, version, verb)
     if not change:
         change = f"run it on {'a newer' if is_too_old else 'another'} {title}"
-    fact = f"{requirement.who} needs {title} {required}, and this job runs {in_use}."
+    fact = f"{requirement.required_by} needs {title} {required}, and this job runs {in_use}."
     return Advice(f"{fact} {_capitalized(change)}.")
 
 
-def _advice_on_feature(subject: Subject, text: str) -> Advice | None:
+def _advice_on_feature(subject: FailureInContext, text: str) -> Advice | None:
     """Advise on syntax or a standard library name that the job's runtime version lacks."""
     finding = subject.finding
     if finding.kind == "lint":  # A linter has a target version of its own.
@@ -86,7 +88,9 @@ def _advice_on_feature(subject: Subject, text: str) -> Advice | None:
     return None
 
 
-def _feature_hint(subject: Subject, name: str, version: str, feature: RuntimeFeature) -> str:
+def _feature_hint(
+    subject: FailureInContext, name: str, version: str, feature: RuntimeFeature
+) -> str:
     runtime = RUNTIMES[name]
     title, package = runtime.title, raising_package(subject.finding)
     instead = feature.instead or "do without it"
@@ -105,7 +109,7 @@ def _feature_hint(subject: Subject, name: str, version: str, feature: RuntimeFea
         return f"{fact} {_capitalized(change)}, or {alternative}."
     if supported := supported_by_project(subject, runtime):
         path, versions = map(code, supported)
-        least = least_of(supported[1])
+        least = lower_bound_of(supported[1])
         if not is_older(version, least):
             supports = f"{path} still supports that version ({versions})"
             return f"{fact} {supports}, so {_remedy_for_old_version(subject, instead)}."
@@ -114,7 +118,7 @@ def _feature_hint(subject: Subject, name: str, version: str, feature: RuntimeFea
     return f"{fact} {_capitalized(change)}, or {instead}."
 
 
-def _remedy_for_old_version(subject: Subject, instead: str) -> str:
+def _remedy_for_old_version(subject: FailureInContext, instead: str) -> str:
     """Return the remedy for a project that still supports a version without the feature.
 
     A test may exist to exercise that very feature, so it can be skipped. But a skip does not help
@@ -130,14 +134,14 @@ def _remedy_for_old_version(subject: Subject, instead: str) -> str:
     )
 
 
-def _version_in_use(subject: Subject, name: str) -> str:
+def _version_in_use(subject: FailureInContext, name: str) -> str:
     """Return the version of the runtime that ran the failing code, or "" if it is unknown.
 
     A version in the error's own text, usually in a path, is more reliable than the job's set-up.
     """
     finding = subject.finding
     text = "\n".join([finding.message, *(row.text for row in finding.excerpt)])
-    if match := pattern_of(RUNTIMES[name].in_path).search(text):
+    if match := pattern_of(RUNTIMES[name].version_pattern).search(text):
         return str(match[1])
     # .NET takes the newest SDK on the machine, which may not be the one that was set up.
     if name == "dotnet" or _HAS_OWN_RUNTIME.search(subject.script):
@@ -148,13 +152,13 @@ def _version_in_use(subject: Subject, name: str) -> str:
     return _set_up_version(subject, name)
 
 
-def _set_up_version(subject: Subject, name: str) -> str:
+def _set_up_version(subject: FailureInContext, name: str) -> str:
     """Return the version of this runtime that the job set up, or "" if it set up none."""
     runtimes = (runtime.partition(" ") for runtime in subject.job.runtimes)
     return next((version for runtime_name, _, version in runtimes if runtime_name == name), "")
 
 
-def _line_at_fault(subject: Subject) -> str:
+def _line_at_fault(subject: FailureInContext) -> str:
     """Return the failing line of source code.
 
     The line that a syntax error quotes is preferred, since it may be in an installed package.
@@ -166,7 +170,7 @@ def _line_at_fault(subject: Subject) -> str:
         if _PYTHON_FRAME.match(line) or _CARET.match(below)
     ]
     if quoted and "SyntaxError" in subject.finding.message and "SyntaxError" not in quoted[-1]:
-        return quoted[-1][:LOOKED_AT]
+        return quoted[-1][:SCANNED_CHARS]
     return failing_line(subject)
 
 

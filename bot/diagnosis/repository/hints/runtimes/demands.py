@@ -143,11 +143,11 @@ class RuntimeRequirement(NamedTuple):
     """A requirement on the runtime's version, as an error message states it."""
 
     runtime: str
-    who: str
+    required_by: str
     """What has the requirement, as Markdown that can begin a sentence."""
-    needs: str
+    required_version: str
     """The required version, or a range as the tool wrote it."""
-    has: str = ""
+    found_version: str = ""
     """The version that the tool says it found."""
 
 

@@ -4,7 +4,7 @@ from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.hints.runtimes.settings import file_above, is_older, is_same_version
 from bot.diagnosis.repository.manifests.formats import JAVA_BUILDS
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _GO = Pattern(r"requires go(1\.\d+) or later \(-lang was set to go(1\.\d+)")
 _GO_LINE = Pattern(r"^go (1\.\d+)")
@@ -27,7 +27,7 @@ _RUST = Pattern(r"only allowed in Rust (20\d\d) or later|is not permitted in Rus
 _RUST_LINE = Pattern(r'^edition *= *"(20\d\d)"')
 
 
-def advice_on_language_level(subject: Subject) -> Advice | None:
+def advice_on_language_level(subject: FailureInContext) -> Advice | None:
     text = subject.finding.message
     if go := _GO.search(text):
         return _advice_to_raise_level(subject, "Go", go[1], go[2], ("go.mod",), _GO_LINE)
@@ -43,7 +43,7 @@ def advice_on_language_level(subject: Subject) -> Advice | None:
 
 
 def _advice_to_raise_level(
-    subject: Subject,
+    subject: FailureInContext,
     title: str,
     required: str,
     reported: str,

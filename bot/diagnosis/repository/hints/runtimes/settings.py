@@ -5,8 +5,8 @@ from typing import NamedTuple
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import code
 from bot.diagnosis.repository.hints.lookups.folders import nearest_files
-from bot.diagnosis.repository.messages.context import own_place
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.messages.context import path_in_repository
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
 
 
@@ -16,13 +16,13 @@ class Runtime(NamedTuple):
     title: str
     language: str
     """The runtime's language, as `language_of` names it."""
-    in_path: str
+    version_pattern: str
     """A pattern that finds the version in an error's own text."""
     inputs: tuple[str, ...]
     """The inputs with which set-up actions choose the version."""
     version_files: tuple[str, ...] = ()
     manifests: tuple[str, ...] = ()
-    supported: str = ""
+    supported_range_pattern: str = ""
     """A pattern that finds, in a manifest, the range of versions that the project supports."""
 
 
@@ -54,7 +54,7 @@ RUNTIMES = {
         r"\bPHP (\d\.\d+\.\d+)",
         ("php-version",),
         manifests=("composer.json",),
-        supported=r'"require": *\{[^}]*"php": *"([^"]+)"',
+        supported_range_pattern=r'"require": *\{[^}]*"php": *"([^"]+)"',
     ),
     "dotnet": Runtime(
         ".NET", "cs", r"[/\\]sdk[/\\](\d+\.\d+\.\d+)[/\\]", ("dotnet-version",), ("global.json",)
@@ -91,28 +91,30 @@ def is_same_version(version: str, other: str) -> bool:
     return are_versions and not is_older(version, other) and not is_older(other, version)
 
 
-def least_of(versions: str) -> str:
+def lower_bound_of(versions: str) -> str:
     """Return the oldest version in a range, or "" if the range has no lower bound."""
     return min((match[1] for match in _LOWER_BOUND.finditer(versions)), key=numbers_of, default="")
 
 
-def file_above(subject: Subject, names: tuple[str, ...]) -> str | None:
+def file_above(subject: FailureInContext, names: tuple[str, ...]) -> str | None:
     """Return the nearest file with one of these names, searching upwards from the failure."""
-    return next(iter(nearest_files(subject.snapshot.tree, own_place(subject), *names)), None)
+    return next(
+        iter(nearest_files(subject.snapshot.tree, path_in_repository(subject), *names)), None
+    )
 
 
-def supported_by_project(subject: Subject, runtime: Runtime) -> tuple[str, str] | None:
+def supported_by_project(subject: FailureInContext, runtime: Runtime) -> tuple[str, str] | None:
     """Return the nearest manifest's path and its supported range, if that has a lower bound."""
     path = file_above(subject, runtime.manifests)
     if not path:
         return None
-    match = Pattern(runtime.supported).search(subject.snapshot.text(path) or "")
-    if not match or not least_of(match[1]):
+    match = Pattern(runtime.supported_range_pattern).search(subject.snapshot.text(path) or "")
+    if not match or not lower_bound_of(match[1]):
         return None
     return path, match[1].strip()
 
 
-def how_to_change(subject: Subject, name: str, version: str, verb: str) -> str | None:
+def how_to_change(subject: FailureInContext, name: str, version: str, verb: str) -> str | None:
     """Return a phrase that says where to change the version, such as "raise `go-version` in …".
 
     Return None unless a setting is found that chose `version`, the version in use.
@@ -152,7 +154,7 @@ def _change_in_matrix(values: Node, path: str, version: str, verb: str) -> str |
     return f"drop {code(entry.text)} from the matrix in {place}"
 
 
-def _last_input(subject: Subject, keys: tuple[str, ...]) -> tuple[str, Node] | None:
+def _last_input(subject: FailureInContext, keys: tuple[str, ...]) -> tuple[str, Node] | None:
     """Return the name and value of the last of these inputs in the steps up to the failed one."""
     step = subject.step
     if not step:
@@ -165,6 +167,6 @@ def _last_input(subject: Subject, keys: tuple[str, ...]) -> tuple[str, Node] | N
     return None
 
 
-def _file_asking_for(subject: Subject, runtime: Runtime, version: str) -> str | None:
+def _file_asking_for(subject: FailureInContext, runtime: Runtime, version: str) -> str | None:
     path = file_above(subject, runtime.version_files)
     return path if path and is_same_version(subject.snapshot.text(path) or "", version) else None

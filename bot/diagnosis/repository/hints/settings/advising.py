@@ -16,7 +16,7 @@ from bot.diagnosis.repository.hints.settings.setups import (
 )
 from bot.diagnosis.repository.hints.settings.survived import advice_on_survived_step
 from bot.diagnosis.repository.hints.settings.tokens import advice_on_token
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 
 _ADVISORS = (
     advice_on_survived_step,
@@ -34,13 +34,13 @@ _ADVISORS = (
 _FALLBACK_ADVISORS = (advice_on_refused_secret, advice_on_server, advice_on_hidden_output)
 
 
-def advice_on_settings(subject: Subject) -> Advice | None:
+def advice_on_settings(subject: FailureInContext) -> Advice | None:
     if not (step := subject.step):
         return None
     return next(filter(None, (advisor(subject, step) for advisor in _ADVISORS)), None)
 
 
-def advice_on_where_to_look(subject: Subject) -> Advice | None:
+def advice_on_where_to_look(subject: FailureInContext) -> Advice | None:
     """Point at a secret or a log in which the reason may be found.
 
     These advisors do not know the fault itself, so they run after all the others.

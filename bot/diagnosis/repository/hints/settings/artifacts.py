@@ -2,8 +2,8 @@
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, listed
-from bot.diagnosis.repository.hints.amending import location_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import location_of
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import action_of, job_key
@@ -13,7 +13,7 @@ _ALREADY_EXISTS = "an artifact with this name already exists"
 _UPLOAD = "actions/upload-artifact"
 
 
-def advice_on_artifact(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_artifact(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     message, inputs = subject.finding.message, step.node["with"]
     if _ALREADY_EXISTS in message and action_of(step.node) == _UPLOAD:
         if not step.job["strategy"]["matrix"] or "${{" in inputs["name"].text:

@@ -4,12 +4,12 @@ import posixpath
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import WorkflowText, location_of
 from bot.diagnosis.repository.hints.lookups.checkout import advice_on_submodule
 from bot.diagnosis.repository.hints.lookups.failure import FailureContext
 from bot.diagnosis.repository.hints.lookups.folders import files_named
-from bot.diagnosis.repository.messages.missing_files import maybe_missing
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import WorkflowText, location_of
+from bot.diagnosis.repository.messages.missing_files import possibly_missing_paths
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import (
@@ -41,8 +41,8 @@ _LFS_POINTER = Pattern(
 )
 
 
-def advice_on_checkout(subject: Subject, failed: WorkflowStep) -> Advice | None:
-    if not is_a_step(step := failed.in_job):
+def advice_on_checkout(subject: FailureInContext, failed: WorkflowStep) -> Advice | None:
+    if not is_a_step(step := failed.job_step):
         return None
     if not (checkouts := checkouts_before(step)):
         return _advice_on_no_checkout(subject, step, steps_before(step))
@@ -71,7 +71,7 @@ def advice_on_checkout(subject: Subject, failed: WorkflowStep) -> Advice | None:
 
 
 def _advice_on_no_checkout(
-    subject: Subject, step: WorkflowStep, earlier: list[Node]
+    subject: FailureInContext, step: WorkflowStep, earlier: list[Node]
 ) -> Advice | None:
     commands = [node["uses"].text or node["run"].text for node in earlier]
     commands += [step.node["run"].text, *(logged.title for logged in subject.job.steps)]
@@ -98,6 +98,6 @@ def _advice_on_no_checkout(
     )
 
 
-def _misses_committed_file(subject: Subject) -> bool:
-    names = map(posixpath.basename, maybe_missing(subject.finding.message))
+def _misses_committed_file(subject: FailureInContext) -> bool:
+    names = map(posixpath.basename, possibly_missing_paths(subject.finding.message))
     return bool(files_named(subject.snapshot.tree, names))

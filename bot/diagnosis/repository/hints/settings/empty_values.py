@@ -7,14 +7,14 @@ from typing import NamedTuple
 from bot.diagnosis.job_facts import MAX_INPUTS
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import location_of
 from bot.diagnosis.repository.hints.settings.references import (
     REFERENCE,
     EmptyReason,
     ReferenceTracer,
 )
 from bot.diagnosis.repository.hints.settings.remedies import with_general_hint
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import location_of
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import (
     Setting,
@@ -73,13 +73,13 @@ class EmptyValue(NamedTuple):
     name: str
     """The name of the input or variable. It is empty for an expression within a script."""
     reason: EmptyReason
-    is_steps_own: bool = True
+    is_set_on_step: bool = True
     """Whether the step itself sets the value, and not its job or workflow."""
-    beside: str = ""
+    adjacent_text: str = ""
     """The rest of the word that the expression is part of, such as `app:` in `app:${{ … }}`."""
 
 
-def advice_on_empty_value(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_empty_value(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     finding = subject.finding
     if finding.kind in ("compile", "lint"):
         return None
@@ -92,7 +92,7 @@ def advice_on_empty_value(subject: Subject, step: WorkflowStep) -> Advice | None
     return _advice_on_values(relevant) if relevant else _advice_on_unset(subject, step)
 
 
-def _empty_values(subject: Subject, step: WorkflowStep) -> Iterator[EmptyValue]:
+def _empty_values(subject: FailureInContext, step: WorkflowStep) -> Iterator[EmptyValue]:
     if (logged := subject.logged_step) is None or not (logged.failed and logged.title):
         return
     tracer = ReferenceTracer(subject.job, step)
@@ -113,7 +113,7 @@ def _empty_values(subject: Subject, step: WorkflowStep) -> Iterator[EmptyValue]:
         number = script.text_line + (index if script.keeps_lines else 0)
         if not line.lstrip().startswith("#") and not _only_prints(line):
             for reason, adjacent_text in _reasons_for_empty(line, is_empty, step, number, tracer):
-                yield EmptyValue("", reason, beside=adjacent_text)
+                yield EmptyValue("", reason, adjacent_text=adjacent_text)
 
 
 def _only_prints(line: str) -> bool:
@@ -171,12 +171,12 @@ def _named_values(message: str, empty: list[EmptyValue]) -> list[EmptyValue]:
         for value in empty
         if (value.name.isupper() and "_" in value.name and value.name in words)
         or value.reason.secret in words
-        or (value.is_steps_own and value.name.lower() in lowered)
+        or (value.is_set_on_step and value.name.lower() in lowered)
     ]
 
 
 def _empty_credentials(
-    subject: Subject, step: WorkflowStep, empty: list[EmptyValue]
+    subject: FailureInContext, step: WorkflowStep, empty: list[EmptyValue]
 ) -> list[EmptyValue]:
     """Return the empty secrets that may have caused an authentication error.
 
@@ -195,7 +195,7 @@ def _empty_credentials(
     if of_service or subject.finding.test:
         return of_service
     # Where another of the step's secrets has a value, that may be the one that was refused.
-    step_secrets = [value for value in secrets if value.is_steps_own]
+    step_secrets = [value for value in secrets if value.is_set_on_step]
     secret_count = sum(text.count("secrets.") for text in texts_in(step.node))
     return step_secrets if len(step_secrets) >= secret_count else []
 
@@ -213,11 +213,13 @@ def _empty_arguments(message: str, empty: list[EmptyValue]) -> list[EmptyValue]:
     """
     words = {match[0].rstrip(".:") for match in _ARGUMENT_CHARS.finditer(message)}
     quoted = [
-        value for value in empty if len(value.beside) > 3 and value.beside.rstrip(".:") in words
+        value
+        for value in empty
+        if len(value.adjacent_text) > 3 and value.adjacent_text.rstrip(".:") in words
     ]
     if quoted:
         return quoted
-    step_values = [value for value in empty if value.is_steps_own]
+    step_values = [value for value in empty if value.is_set_on_step]
     if len(step_values) == 1 and _NO_ARGUMENT.search(message):
         return step_values
     return []
@@ -236,7 +238,7 @@ def _advice_on_values(values: list[EmptyValue]) -> Advice:
     return Advice(f"{first.text} {', '.join(names)} {verb} empty too.")
 
 
-def _advice_on_unset(subject: Subject, step: WorkflowStep) -> Advice | None:
+def _advice_on_unset(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     """Advise on an unset variable that the workflow sets only for another step, or not at all."""
     message = subject.finding.message
     if message.startswith("KeyError"):

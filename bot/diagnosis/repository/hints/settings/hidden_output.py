@@ -4,7 +4,7 @@ from bot.diagnosis.model import Finding
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.hints.lookups.job import JobActivity, ScriptLine
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
 _ECHOED = Pattern(r"^[$>] ([a-z].*)")
@@ -19,7 +19,7 @@ _QUIET = Pattern(r"\bcurl\b.* (?:-[a-zA-RT-Z]*s[a-zA-RT-Z]*|--silent)(?: |$)")
 _SHOWS_ERRORS = Pattern(r" (?:-[a-zA-Z]*S|--show-error)")
 
 
-def advice_on_hidden_output(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_hidden_output(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     finding = subject.finding
     if finding.hint or finding.location or finding.test:
         return None
@@ -29,7 +29,7 @@ def advice_on_hidden_output(subject: Subject, step: WorkflowStep) -> Advice | No
         return None
     lines = [
         line
-        for line in JobActivity(subject).own_lines
+        for line in JobActivity(subject).step_lines
         if not _CANNOT_FAIL_THE_STEP.search(line.text)
     ]
     # If the step also has a command that is not silenced, it is unknown which of them failed.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import code, listed
-from bot.diagnosis.repository.hints.amending import location_of
 from bot.diagnosis.repository.hints.spelling import similar_names
+from bot.diagnosis.repository.hints.workflow_patches import location_of
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import (
@@ -165,7 +165,7 @@ class ReferenceTracer:
         self, name: str, noun: str, step: WorkflowStep, opening: str
     ) -> EmptyReason:
         """Return the reason for a secret or variable that the repository's settings lack."""
-        environment = step.in_job.job["environment"]
+        environment = step.job_step.job["environment"]
         add = f"Add {code(name)} under Settings › Secrets and variables › Actions"
         if environment_name := environment.text or environment["name"].text:
             owners = f"neither the repository nor the environment {code(environment_name)} gives"

@@ -2,10 +2,10 @@
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, listed
-from bot.diagnosis.repository.hints.amending import location_of
 from bot.diagnosis.repository.hints.settings.empty_values import service_words
 from bot.diagnosis.repository.hints.settings.remedies import with_general_hint
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import location_of
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import Setting, step_inputs, variables_of
 
@@ -32,7 +32,7 @@ _MENTIONS_DATABASE = Pattern(
 _MENTIONS_GITHUB = Pattern(r"(?i)ghcr\.io|github\.com|bad credentials")
 
 
-def advice_on_refused_secret(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_refused_secret(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     finding = subject.finding
     if finding.test or finding.kind in ("compile", "lint"):
         return None
@@ -62,7 +62,7 @@ def advice_on_refused_secret(subject: Subject, step: WorkflowStep) -> Advice | N
     return with_general_hint(fact, finding, remedy)
 
 
-def _secrets_of(subject: Subject, step: WorkflowStep) -> dict[str, Setting]:
+def _secrets_of(subject: FailureInContext, step: WorkflowStep) -> dict[str, Setting]:
     """Return the secrets that the step uses, each with the setting that refers to it.
 
     A variable of the job or workflow counts only if its name has a word in common with the error or

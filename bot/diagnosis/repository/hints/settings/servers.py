@@ -4,9 +4,9 @@ from posixpath import basename
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import location_of
 from bot.diagnosis.repository.hints.lookups.job import JobActivity, ScriptLine
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import location_of
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import action_of, steps_after, texts_in
 
@@ -38,7 +38,7 @@ _PRINTS_LOGS = Pattern(r"\bdocker(?:[ -]compose\b[^\n]*)? logs\b")
 _AFTER_FAILURE = Pattern(r"failure\(\)|always\(\)|! ?cancelled\(\)")
 
 
-def advice_on_server(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_server(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     message = subject.finding.message
     local_address = _LOCAL.search(message)
     is_unreachable = _NOT_READY.search(message) or (local_address and _REFUSED.search(message))
@@ -48,21 +48,21 @@ def advice_on_server(subject: Subject, step: WorkflowStep) -> Advice | None:
         return None  # The server is on another machine.
     job = JobActivity(subject)
     port = local_address[1] if local_address else ""
-    if advice := _advice_on_service(port, step.in_job):
+    if advice := _advice_on_service(port, step.job_step):
         return advice
-    lines = [*job.earlier_lines, *job.own_lines]
+    lines = [*job.earlier_lines, *job.step_lines]
     containers = [line for line in lines if _CONTAINERS.search(line.text)]
     processes = [line for line in lines if _starts_process(line)]
     starts = [*processes, *containers]
     if with_port := [line for line in starts if port and port in line.text]:
         starts = with_port
     elif port in _SERVICE_IMAGES:
-        starts = [] if step.in_job.job["services"] else containers
+        starts = [] if step.job_step.job["services"] else containers
     elif port:
         starts = [line for line in starts if not _PORT.search(line.text)]
     if starts and starts[0] not in processes:
-        return _advice_on_containers(starts[0], step.in_job)
-    return _advice_on_process(starts[0], step.in_job) if len(starts) == 1 else None
+        return _advice_on_containers(starts[0], step.job_step)
+    return _advice_on_process(starts[0], step.job_step) if len(starts) == 1 else None
 
 
 def _advice_on_service(port: str, step: WorkflowStep) -> Advice | None:

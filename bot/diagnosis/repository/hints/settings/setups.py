@@ -4,8 +4,8 @@ import posixpath
 
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code, listed
-from bot.diagnosis.repository.hints.amending import WorkflowText, location_of
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import WorkflowText, location_of
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 from bot.diagnosis.repository.workflows.surroundings import (
@@ -38,7 +38,7 @@ _EMULATOR = "reactivecircus/android-emulator-runner"
 _PNPM = "pnpm/action-setup"
 
 
-def advice_on_cache(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_cache(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     inputs, tree = step.node["with"], subject.snapshot.tree
     manager = inputs["cache"].text
     if not (
@@ -60,7 +60,7 @@ def advice_on_cache(subject: Subject, step: WorkflowStep) -> Advice | None:
     should_be_found = not dependency_path and any(
         manager not in _FOR_NODE or "/" not in path for path in files
     )
-    checkouts = checkouts_before(step.in_job)
+    checkouts = checkouts_before(step.job_step)
     if should_be_found:
         return None
     if any(node["with"]["path"] or node["with"]["repository"] for node in checkouts):
@@ -85,7 +85,7 @@ def advice_on_cache(subject: Subject, step: WorkflowStep) -> Advice | None:
     return Advice(f"{fact}. Commit that file, or remove `cache`.")
 
 
-def advice_on_unquoted_version(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_unquoted_version(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     if not (match := _SHORTENED_VERSION.search(subject.finding.message)):
         return None
     meant, workflow = f"{match[1]}0", WorkflowText(subject.snapshot, step.path)
@@ -106,7 +106,7 @@ def advice_on_unquoted_version(subject: Subject, step: WorkflowStep) -> Advice |
     return None
 
 
-def advice_on_pnpm(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_pnpm(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     message, where = subject.finding.message, location_of(step.path, step.node)
     version = step.node["with"]["version"]
     if "Multiple versions of pnpm specified" in message and version:
@@ -140,7 +140,7 @@ def _installs_pnpm(node: Node) -> bool:
     return action_of(node) == _PNPM or "corepack" in script or "-g pnpm" in script
 
 
-def advice_on_working_directory(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_working_directory(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     tree = subject.snapshot.tree
     if not (_NO_FOLDER.search(subject.finding.message) and tree.complete):
         return None
@@ -167,7 +167,7 @@ def advice_on_working_directory(subject: Subject, step: WorkflowStep) -> Advice 
     )
 
 
-def advice_on_emulator_script(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_emulator_script(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     script = step.node["with"]["script"]
     if action_of(step.node) != _EMULATOR or not _UNFINISHED.search(subject.finding.message):
         return None

@@ -3,7 +3,7 @@
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
 from bot.diagnosis.repository.messages.missing_files import MissingFiles
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
 MAX_QUOTED_CHARS = 150
@@ -12,7 +12,7 @@ _NO_PACKAGE = Pattern(r"No module named|Cannot find (?:module|package)|: (?:comm
 _INSTALLS = Pattern(r"\b(?:install|ci|sync|restore)\b")
 
 
-def advice_on_survived_step(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_survived_step(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     finding, job = subject.finding, subject.job
     for earlier in subject.survived:
         logged = job.step_at(earlier.log_line)
@@ -28,7 +28,7 @@ def advice_on_survived_step(subject: Subject, step: WorkflowStep) -> Advice | No
     return None
 
 
-def _provides(command: str, subject: Subject) -> bool:
+def _provides(command: str, subject: FailureInContext) -> bool:
     """Return whether `command` may have been meant to provide what the failure misses."""
     message = subject.finding.message
     is_install = bool(_NO_PACKAGE.search(message) and _INSTALLS.search(command))

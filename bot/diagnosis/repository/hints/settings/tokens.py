@@ -3,9 +3,9 @@
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.hints.advice import Advice, code
-from bot.diagnosis.repository.hints.amending import WorkflowText, location_of
 from bot.diagnosis.repository.hints.settings.references import SKIP_FOR_FORKS, is_fork_run
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.hints.workflow_patches import WorkflowText, location_of
+from bot.diagnosis.repository.subject import FailureInContext
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.permissions import (
     REFUSED_PUSH,
@@ -46,7 +46,7 @@ _WORD_START = Pattern(r"([a-z])([A-Z])")
 _RESTRICTED_DEFAULT = {"contents": "read", "packages": "read"}
 
 
-def advice_on_token(subject: Subject, step: WorkflowStep) -> Advice | None:
+def advice_on_token(subject: FailureInContext, step: WorkflowStep) -> Advice | None:
     if _MAY_NOT_OPEN_PULLS.search(subject.finding.message):
         return Advice(
             "A setting of the repository forbids this, whatever `permissions:` says. An admin can"
@@ -165,7 +165,7 @@ def _advice_on_granted(facts: JobFacts, needed: Grants) -> Advice | None:
 
 
 def _advice_to_grant(
-    subject: Subject, job: WorkflowStep, block: Node, granted: Grants, lacking: Grants
+    subject: FailureInContext, job: WorkflowStep, block: Node, granted: Grants, lacking: Grants
 ) -> Advice:
     fact = f"The job's token lacks {_format_grants(lacking)}."
     where = f"the job {code(job_key(job))} at {location_of(job.path, job.job)}"

@@ -79,7 +79,9 @@ def advice_on_absent(
         return None
     case_variants = (in_other_case(failure.tree, candidate) for candidate in missing.paths)
     if other := next(filter(None, case_variants), None):
-        return _advice_on_letter_case(failure, missing, other) if failure.tells_case else None
+        return (
+            _advice_on_letter_case(failure, missing, other) if failure.is_case_sensitive else None
+        )
     if is_sure and (advice := _advice_on_output_folder(failure, missing)):
         return advice
     if not missing.is_input and outputs.may_be_made(failure, path):
@@ -92,7 +94,7 @@ def advice_on_absent(
     if outputs.may_hold_secrets(path) and not (missing.is_imported or _SOURCE.search(path)):
         if not is_sure:
             return None
-        if others and failure.job.run_with(missing.written) and "/.env" not in f"/{path}":
+        if others and failure.job.command_with(missing.written) and "/.env" not in f"/{path}":
             return _advice_on_other_location(failure, missing, others)
         may_mean_another_file = others and "/" not in path and path != ".env"
         return None if may_mean_another_file else _advice_on_secret_file(failure, missing)
@@ -166,7 +168,7 @@ def _advice_on_build_output(failure: FailureContext, missing: MissingPath) -> Ad
 
     A job that builds and then misses its own output has another fault.
     """
-    is_named = failure.job.run_with(missing.written) or not failure.script
+    is_named = failure.job.command_with(missing.written) or not failure.script
     if not is_named or not outputs.has_built_nothing(failure) or _is_installed(missing.path):
         return None
     return Advice(
@@ -213,7 +215,7 @@ def _is_local_copy(failure: FailureContext, missing: MissingPath) -> bool:
 
     Each project of a repository has its own, so the one of another project is not what was meant.
     """
-    return outputs.may_hold_secrets(missing.path) and not failure.job.run_with(missing.written)
+    return outputs.may_hold_secrets(missing.path) and not failure.job.command_with(missing.written)
 
 
 def _advice_on_secret_file(failure: FailureContext, missing: MissingPath) -> Advice:

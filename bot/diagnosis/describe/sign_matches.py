@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from bot.diagnosis.parse.spans import positions_of
+from bot.diagnosis.parse.spans import indexes_matching
 from bot.diagnosis.patterns import BytesPattern
 from bot.diagnosis.read.lines import Line, Lines
 from bot.diagnosis.signs import PatternList, sign_pattern, sign_patterns
@@ -24,7 +24,9 @@ class _MultilineTextPattern(BytesPattern):
 
 def sign_matches(name: PatternList, lines: Lines) -> Iterator[SignMatch]:
     """Yield each line that matches the list `name`, with the groups of its first such pattern."""
-    for index in positions_of(_multiline_pattern(name), [line.text for line in lines], chars=None):
+    for index in indexes_matching(
+        _multiline_pattern(name), [line.text for line in lines], chars=None
+    ):
         matches = (pattern.search(lines[index].text) for pattern in sign_patterns(name))
         if match := next(filter(None, matches), None):
             groups = match.groupdict().items()

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from bot.diagnosis.describe.package_keys import key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.repository.code.outline import is_code
-from bot.diagnosis.repository.diff import ChangedFile, Edit, Row
-from bot.diagnosis.repository.manifests.entries import MAX_LINE_CHARS, OWN, Entry
-from bot.diagnosis.repository.manifests.formats import Format, format_of
+from bot.diagnosis.repository.diff import ChangedFile, DiffRow, Edit
+from bot.diagnosis.repository.manifests.entries import MAX_LINE_CHARS, OWN_PROJECT, PackageEntry
+from bot.diagnosis.repository.manifests.formats import ManifestFormat, format_of
 
 MAX_ROWS = 20_000
 """The limit for the hunks of all manifests together.
@@ -31,7 +31,7 @@ class PackageChange(NamedTuple):
     is_locked: bool
     """Whether a tool chose the version, as opposed to the project asking for it."""
     edit: Edit
-    row: Row
+    row: DiffRow
 
     @property
     def is_bump(self) -> bool:
@@ -54,7 +54,7 @@ class Manifests:
         changes = [change for parsed in self._parsed_files for change in parsed.changes]
         # The packages of one repository depend on each other and are released together, so a
         # change with the same numbers as the project's own version is part of that release.
-        releases = {_bare_versions(change) for change in changes if change.name == OWN}
+        releases = {_bare_versions(change) for change in changes if change.name == OWN_PROJECT}
         changes = [change for change in changes if _bare_versions(change) not in releases]
         requested = [change for change in changes if not change.is_locked]
         known = {(change.ecosystem, key_of(change.name)) for change in requested}
@@ -66,7 +66,7 @@ class Manifests:
         ]
 
     @cached_property
-    def are_all_that_changed(self) -> bool:
+    def only_manifests_changed(self) -> bool:
         """Whether the diff changes only manifests and lock files.
 
         A workflow or a Dockerfile counts as a manifest only if nothing but its versions changed.
@@ -77,11 +77,13 @@ class Manifests:
         )
 
     @cached_property
-    def change_only_versions(self) -> bool:
-        return self.are_all_that_changed and all(file.only_versions for file in self._parsed_files)
+    def only_versions_changed(self) -> bool:
+        return self.only_manifests_changed and all(
+            file.only_versions for file in self._parsed_files
+        )
 
     @cached_property
-    def _formats(self) -> list[tuple[ChangedFile, Format]]:
+    def _formats(self) -> list[tuple[ChangedFile, ManifestFormat]]:
         """The changed manifests with their formats, lock files last."""
         formats = []
         paths = {file.path for file in self._files}
@@ -109,7 +111,7 @@ def _bare_versions(change: PackageChange) -> tuple[str, str]:
     return change.before.lstrip("^~=>"), change.after.lstrip("^~=>")
 
 
-def _parse_manifest(file: ChangedFile, format: Format) -> _ParsedManifest:
+def _parse_manifest(file: ChangedFile, format: ManifestFormat) -> _ParsedManifest:
     edits = {row: edit for edit in file.edits for row in (*edit.removed, *edit.added)}
     old, new = _entries(file, format, "-"), _entries(file, format, "+")
     changes = []
@@ -124,7 +126,13 @@ def _parse_manifest(file: ChangedFile, format: Format) -> _ParsedManifest:
             changes.append(
                 PackageChange(changed.name, *versions, format.ecosystem, is_locked, *place)
             )
-    listed = {entry.row for side in (old, new) for key in side if key != OWN for entry in side[key]}
+    listed = {
+        entry.row
+        for side in (old, new)
+        for key in side
+        if key != OWN_PROJECT
+        for entry in side[key]
+    }
     if format.is_lock:
         return _ParsedManifest(changes, only_versions=True)
     only_versions = bool(changes) and all(
@@ -133,7 +141,7 @@ def _parse_manifest(file: ChangedFile, format: Format) -> _ParsedManifest:
     return _ParsedManifest(changes, only_versions)
 
 
-def _entries(file: ChangedFile, format: Format, sign: str) -> dict[str, list[Entry]]:
+def _entries(file: ChangedFile, format: ManifestFormat, sign: str) -> dict[str, list[PackageEntry]]:
     """Return the entries on one side of the file's hunks, by package key."""
     entries = defaultdict(list)
     for edit in {id(edit.rows): edit for edit in file.edits}.values():
@@ -144,11 +152,11 @@ def _entries(file: ChangedFile, format: Format, sign: str) -> dict[str, list[Ent
     return entries
 
 
-def _rows_of_side(rows: list[Row], sign: str) -> Iterator[Row]:
+def _rows_of_side(rows: list[DiffRow], sign: str) -> Iterator[DiffRow]:
     return (row for row in rows if row.sign in (sign, " ") and len(row.text) <= MAX_LINE_CHARS)
 
 
-def _not_in(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+def _not_in(entries: list[PackageEntry], others: list[PackageEntry]) -> list[PackageEntry]:
     """Return the entries whose version is not among `others`.
 
     That leaves out context lines, and entries that only moved or gained a comma.
@@ -166,7 +174,7 @@ def _unspaced(version: str) -> str:
     return version.replace(" ", "")
 
 
-def _version(entries: list[Entry]) -> str:
+def _version(entries: list[PackageEntry]) -> str:
     return entries[0].version if entries else ""
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bot.diagnosis.model import Location
 from bot.diagnosis.repository.code.code_text import Codebase
 from bot.diagnosis.repository.editing import patch_for
-from bot.diagnosis.repository.messages.absences import missed_by
-from bot.diagnosis.repository.subject import Subject
+from bot.diagnosis.repository.messages.absences import missing_in_finding
+from bot.diagnosis.repository.subject import FailureInContext
 
 MAX_USES = 50
 
@@ -29,7 +29,7 @@ class StaleUse(NamedTuple):
         return Location(self.path, self.row + 1)
 
 
-def reported_locations(subjects: Iterable[Subject]) -> list[Location]:
+def reported_locations(subjects: Iterable[FailureInContext]) -> list[Location]:
     """Return the locations of these failures, except in files that the repository lacks."""
     places = (
         place
@@ -40,15 +40,17 @@ def reported_locations(subjects: Iterable[Subject]) -> list[Location]:
     return list(dict.fromkeys(places))
 
 
-def peers_missing(subject: Subject, name: str) -> list[Subject]:
+def peers_missing(subject: FailureInContext, name: str) -> list[FailureInContext]:
     """Return the step's other failures that miss the same name.
 
     They all get one patch that fixes them all, since overlapping patches could not all be applied.
     """
     alike = (
-        peer for peer in subject.peers if (missing := missed_by(peer)) and missing.name == name
+        peer
+        for peer in subject.peers
+        if (missing := missing_in_finding(peer)) and missing.name == name
     )
-    return [subject.about(peer) for peer in alike]
+    return [subject.for_peer(peer) for peer in alike]
 
 
 def locations_of_uses(

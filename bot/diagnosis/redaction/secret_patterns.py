@@ -46,7 +46,7 @@ def _pattern(source: str) -> Pattern:
 def pattern_secrets(text: str) -> Iterator[Span]:
     """Yield the spans of the secrets that the rules describe, trying only the rules with a cue."""
     cues, rule_of_cue = _cues()
-    present = cues.held_by(text.lower().encode(errors="replace"))
+    present = cues.indexes_found_in(text.lower().encode(errors="replace"))
     for index in sorted({rule_of_cue[cue] for cue in present}):
         rule = tool_index()["secret shapes"][index]
         confirm, unless = CHECKS[rule.get("value", "literal")], rule.get("unless")

@@ -2,15 +2,24 @@
 
 from bot.report.markdown import entry as entries
 from bot.report.markdown.escape import MARKDOWN, folded
-from bot.report.markdown.fit import Detail, ScreenLimits, fit_comment
+from bot.report.markdown.fit import DetailLimits, ScreenLimits, fit_comment
 from bot.report.markdown.sections import sections_markdown
 from bot.report.text import counted, cut_start, dotted, paragraphs
-from bot.report.view import Entry, Report
+from bot.report.view import Report, ReportEntry
 
 _STAGES = (
-    Detail(causes=50, titles=50, rows=50, names=5, patch=30_000),
-    Detail(causes=20, titles=50, rows=50, lines=10, width=160, patch=5_000),
-    Detail(causes=5, titles=10, rows=10, lines=5, width=120, names=1),
+    DetailLimits(max_detailed=50, max_titles=50, max_rows=50, max_names=5, max_patch_length=30_000),
+    DetailLimits(
+        max_detailed=20,
+        max_titles=50,
+        max_rows=50,
+        max_excerpt_lines=10,
+        width=160,
+        max_patch_length=5_000,
+    ),
+    DetailLimits(
+        max_detailed=5, max_titles=10, max_rows=10, max_excerpt_lines=5, width=120, max_names=1
+    ),
 )
 
 
@@ -24,21 +33,21 @@ def render_markdown(report: Report) -> str:
     )
 
 
-def findings_markdown(report: Report, detail: Detail, screen: ScreenLimits | None) -> str:
+def findings_markdown(report: Report, detail: DetailLimits, screen: ScreenLimits | None) -> str:
     blocks = list(sections_markdown(report, detail, screen))
     is_open = screen is None or (screen.roomy and not report.sections)
     for job in report.jobs:
         for title, asides in job.asides:
-            items = [_list_item(aside) for aside in asides[: detail.titles]]
+            items = [_list_item(aside) for aside in asides[: detail.max_titles]]
             if rest := len(asides) - len(items):
                 items.append(f"- {counted(rest, 'finding')} not shown")
             body = "\n".join(items)
             blocks.append(paragraphs(f"**{title}**", body) if is_open else folded(title, body))
-        blocks.append(entries.names(job.flaky, detail.names))
+        blocks.append(entries.names(job.flaky, detail.max_names))
     notes = MARKDOWN.text(" ".join(report.notes))
-    is_open = screen is None or screen.extras
+    is_open = screen is None or screen.shows_extras
     return paragraphs(*blocks, notes if is_open or not notes else folded("Notes", notes))
 
 
-def _list_item(aside: Entry) -> str:
+def _list_item(aside: ReportEntry) -> str:
     return "- " + dotted(entries.one_line(aside, MARKDOWN), entries.log_link(aside))

@@ -155,15 +155,17 @@ def _lines_beside(failure: FailureContext) -> Iterator[str]:
 
 
 def _is_a_path(failure: FailureContext, message_type: PathMessage, path: str, line: str) -> bool:
-    if _NOT_A_FILE.search(path) or (message_type.unless and message_type.unless in failure.printed):
+    if _NOT_A_FILE.search(path) or (
+        message_type.unless and message_type.unless in failure.excerpt_text
+    ):
         return False
     if not message_type.is_general:
         return True
     if "no such file" not in line.lower() and _KEPT_ELSEWHERE.search(line.replace(path, "PATH")):
         return False
-    is_argument = bool(failure.job.run_with(path))
+    is_argument = bool(failure.job.command_with(path))
     if not message_type.is_vague:
-        arguments = (word for command in failure.job.own_runs for word in command.words[1:])
+        arguments = (word for command in failure.job.step_commands for word in command.words[1:])
         return bool(_LIKE_A_PATH.search(path)) or path in arguments
     if not (full_path := joined_path(failure.folder, path)):
         return False

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.repository.changes.renames.mending import StaleUse
+from bot.diagnosis.repository.changes.renames.stale_uses import StaleUse
 from bot.diagnosis.repository.changes.renames.successors import Successor
 from bot.diagnosis.repository.changes.renames.uses import RemovedName
 from bot.diagnosis.repository.code.code_text import Codebase, CodeText
-from bot.diagnosis.repository.code.imports import Import, imports_in, means, rewritten
+from bot.diagnosis.repository.code.imports import (
+    Import,
+    imports_in,
+    module_after_move,
+    module_refers_to,
+)
 from bot.diagnosis.repository.code.outline import depth_of
 from bot.diagnosis.repository.code.scopes import qualifier_at
 
@@ -22,8 +27,8 @@ def uses_of_old_file(
         statement = next(
             (candidate for candidate in imports_in(file) if use.row in candidate.lines), None
         )
-        if statement and means(use.path, statement.module, removed.path, codebase.tree):
-            module = rewritten(
+        if statement and module_refers_to(use.path, statement.module, removed.path, codebase.tree):
+            module = module_after_move(
                 use.path, statement.module, removed.path, destination.edit.path, codebase.tree
             )
             stale += _in_import(file, statement, use, module if destination.is_drop_in else None)
