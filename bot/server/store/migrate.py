@@ -34,7 +34,7 @@ def inspect_schema(database: Database) -> Schema:
         return _schema(connection)
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, revision: str = "head") -> None:
     """Run the missing migrations, all or none. Of replicas that start together, one does it."""
     _check_sqlite(database)
     with refusals_named(database):
@@ -48,7 +48,7 @@ def migrate(database: Database) -> None:
                     f"release knows up to {schema.latest}). Upgrade whyred, or restore a backup"
                 )
             if schema.current != schema.latest:
-                command.upgrade(_config(connection), "head")
+                command.upgrade(_config(connection), revision)
         if database.is_sqlite:
             with outages_named(), database.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
