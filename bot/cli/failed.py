@@ -47,7 +47,7 @@ def _require_ours(database: Database) -> None:
 
 def _show(database: Database, format: str) -> int:
     with database.transaction() as connection:
-        tasks = failed.listing(connection)
+        tasks = failed.all_failed(connection)
     for each in tasks:
         facts = {
             "id": each.id,
@@ -72,7 +72,7 @@ def _as_text(facts: dict[str, object]) -> str:
 
 def _retry(database: Database, ids: list[str]) -> int:
     with database.transaction() as connection:
-        known = {each.id for each in failed.listing(connection)}
+        known = {each.id for each in failed.all_failed(connection)}
         if unknown := sorted(set(ids) - known - {"all"}):
             print(f"whyred failed: no failed task has the id {', '.join(unknown)}", file=sys.stderr)
             return 2

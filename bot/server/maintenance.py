@@ -28,7 +28,7 @@ class Schedule:
     rescue_interval: float
     replica_timeout: float
     redelivery_interval: float
-    """0 for never."""
+    """Seconds between requests for missed deliveries. With 0 there are none."""
     retention_days: float
     queue_retention_days: float
 
@@ -41,17 +41,19 @@ class Maintenance:
     upkeep: Upkeep
     metrics: Metrics
 
-    async def keep_beating(self) -> None:
-        """Apart from the chores, as it must go on while the server drains."""
+    async def send_heartbeats(self) -> None:
+        """Send heartbeats for ever. Unlike the chores, they must go on while the server drains."""
         await self._repeat("heartbeat", self._beat, self._beat_seconds)
 
-    async def keep_house(self) -> None:
+    async def do_chores(self) -> None:
         async with asyncio.TaskGroup() as chores:
             seconds = min(self.schedule.rescue_interval, self._beat_seconds)
             chores.create_task(self._repeat("rescue", self.upkeep.rescue, seconds))
-            chores.create_task(self._share("prune", self._prune, PRUNE_SECONDS))
+            chores.create_task(self._repeat_on_one_replica("prune", self._prune, PRUNE_SECONDS))
             if seconds := self.schedule.redelivery_interval:
-                chores.create_task(self._share(redelivery.CHORE, self._redeliver, seconds))
+                chores.create_task(
+                    self._repeat_on_one_replica(redelivery.CHORE, self._redeliver, seconds)
+                )
 
     @property
     def _beat_seconds(self) -> float:
@@ -70,18 +72,22 @@ class Maintenance:
         await self.upkeep.prune(time.time() - self.schedule.queue_retention_days * DAY)
         await self.database.clear_journal()
 
-    async def _share(self, name: str, chore: Callable[[], Awaitable[None]], every: float) -> None:
-        """Do it at start and until it works, then whenever no other replica has just done it."""
-        is_owed = True
+    async def _repeat_on_one_replica(
+        self, name: str, chore: Callable[[], Awaitable[None]], every: float
+    ) -> None:
+        """Do a chore at start until it works, and then unless another replica has just done it."""
+        is_overdue = True
 
-        async def take_turn() -> None:
-            nonlocal is_owed
-            if await self.database.run(replicas.claim_chore, name, 0 if is_owed else every * 0.9):
-                is_owed = True
+        async def do_if_due() -> None:
+            nonlocal is_overdue
+            if await self.database.run(
+                replicas.claim_chore, name, 0 if is_overdue else every * 0.9
+            ):
+                is_overdue = True
                 await chore()
-                is_owed = False
+                is_overdue = False
 
-        await self._repeat(name, take_turn, every)
+        await self._repeat(name, do_if_due, every)
 
     async def _repeat(self, name: str, chore: Callable[[], Awaitable[None]], every: float) -> None:
         was_failing = False

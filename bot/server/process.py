@@ -40,14 +40,14 @@ class ServerError(Exception):
 
 
 class ServerProcess:
-    """Keyword arguments are its settings; none is inherited from the environment.
+    """A server process. Keyword arguments are its settings; it inherits none.
 
     It runs in `folder`, where its SQLite database and its log go. Unless told otherwise it takes a
     free port, retries quickly and asks for no redeliveries. Started again, it keeps port and data.
     """
 
     arguments: tuple[str, ...] = ("-m", "bot", "serve")
-    """What Python is started with."""
+    """The arguments that Python is started with."""
 
     def __init__(self, folder: Path, **settings: object) -> None:
         self.folder = folder
@@ -91,7 +91,9 @@ class ServerProcess:
     def spawn(self) -> None:
         """Start it without waiting."""
         ours = {name.upper() for name in Settings.model_fields}
-        environment = {k: v for k, v in os.environ.items() if k.upper() not in ours}
+        environment = {
+            name: value for name, value in os.environ.items() if name.upper() not in ours
+        }
         environment |= {name: str(value) for name, value in self.settings.items()}
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.log_path.open("ab") as log:
@@ -105,7 +107,7 @@ class ServerProcess:
             )
 
     async def stop(self) -> int:
-        """SIGTERM. Returns the exit status."""
+        """Send SIGTERM, and return the exit status."""
         self._child.terminate()
         try:
             return await self.wait()
@@ -137,11 +139,13 @@ class ServerProcess:
                 return
 
     async def metrics(self) -> dict[str, float]:
-        """By sample, as in `whyred_tasks_total{kind="analyse",outcome="done"}`; labels sorted."""
+        """Return the samples by name, with sorted labels: `name{kind="analyse",outcome="done"}`."""
         samples = {}
         for family in text_string_to_metric_families(await asyncio.to_thread(self._scrape)):
             for sample in family.samples:
-                labels = ",".join(f'{k}="{v}"' for k, v in sorted(sample.labels.items()))
+                labels = ",".join(
+                    f'{name}="{value}"' for name, value in sorted(sample.labels.items())
+                )
                 samples[f"{sample.name}{{{labels}}}" if labels else sample.name] = sample.value
         return samples
 
@@ -149,7 +153,7 @@ class ServerProcess:
         return self.log_path.read_text("utf-8", "replace") if self.log_path.exists() else ""
 
     def logs(self) -> list[dict[str, Any]]:
-        """The lines of JSON that it has logged, in all its lives."""
+        """Return the lines of JSON that it has logged, over all its starts."""
         lines = []
         for line in self.log_text().splitlines():
             if line.startswith("{"):

@@ -20,7 +20,7 @@ from bot.server.queue.upkeep import Upkeep
 from bot.server.settings import Settings
 from bot.server.store import turns
 from bot.server.store.database import Database, DatabaseUnavailable
-from bot.server.store.migrate import migrate, sole_server
+from bot.server.store.migrate import locked_against_other_servers, migrate
 from bot.server.store.model_calls import CallsInDatabase
 from bot.server.transport import direct_transport
 from bot.server.web.app import listening
@@ -39,7 +39,7 @@ async def running(settings: Settings, delays: ServerDelays) -> AsyncIterator[str
     """
     async with AsyncExitStack() as stack:
         database = Database(settings.database_url)
-        stack.enter_context(sole_server(database))
+        stack.enter_context(locked_against_other_servers(database))
         stack.enter_context(closing(database))
         migrate(database)
         if database.is_sqlite:
@@ -76,7 +76,7 @@ async def running(settings: Settings, delays: ServerDelays) -> AsyncIterator[str
             metrics=metrics,
         )
 
-        # The port comes first, so that a server which cannot have it takes no task.
+        # The port is opened first, so that a server which cannot have it takes no task.
         listener = await stack.enter_async_context(AsyncExitStack())
         url = await listener.enter_async_context(
             listening(settings, queue, metrics, delays.store_delivery)
@@ -84,12 +84,12 @@ async def running(settings: Settings, delays: ServerDelays) -> AsyncIterator[str
 
         github.share_pace(await upkeep.beat())
         stack.push_async_callback(_leave, upkeep)
-        await stack.enter_async_context(_in_background(maintenance.keep_beating()))
+        await stack.enter_async_context(_in_background(maintenance.send_heartbeats()))
         stack.push_async_callback(_drain, queue, settings.shutdown_timeout_seconds)
         queue.start(TaskRunner(worker.handle, _retry_policy(settings), metrics))
-        await stack.enter_async_context(_in_background(maintenance.keep_house()))
+        await stack.enter_async_context(_in_background(maintenance.do_chores()))
 
-        # And it is the first to go, so that new deliveries find another replica.
+        # The port is also closed first, so that new deliveries find another replica.
         stack.push_async_callback(listener.aclose)
         yield url
 
@@ -110,7 +110,7 @@ async def _drain(queue: DurableQueue, seconds: float) -> None:
 
 
 async def _leave(upkeep: Upkeep) -> None:
-    # If this cannot be said, the others notice by the missing heartbeat.
+    # If this fails, the other replicas notice that the heartbeat has stopped.
     with suppress(DatabaseUnavailable, TimeoutError):
         await asyncio.wait_for(upkeep.leave(), 1)
 

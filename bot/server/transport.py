@@ -17,11 +17,11 @@ from bot.github.connection import IDLE_SECONDS, MOST_CONNECTIONS
 
 _PIECE = 1 << 16
 _LONGEST_HEADER = 1 << 16
-"""A log's signed address comes in one."""
+"""The signed address of a log comes in a header, and can be long."""
 
 
 def direct_transport(tls: ssl.SSLContext, timeout: float) -> httpx.AsyncBaseTransport | None:
-    """None where the environment names a proxy: httpx knows the rules for those."""
+    """Return None if the environment names a proxy, since httpx knows the rules for those."""
     proxies = getproxies()
     is_proxied = proxies.keys() & {"http", "https", "all"} and proxies.get("no") != "*"
     return None if is_proxied else _Transport(tls, timeout)
@@ -52,13 +52,15 @@ class _Transport(httpx.AsyncBaseTransport):
                     data=await request.aread() or None,
                     allow_redirects=False,
                 )
-        return httpx.Response(answer.status, headers=answer.raw_headers, stream=_Body(answer))
+        return httpx.Response(
+            answer.status, headers=answer.raw_headers, stream=_ResponseBody(answer)
+        )
 
     async def aclose(self) -> None:
         await self._session.close()
 
 
-class _Body(httpx.AsyncByteStream):
+class _ResponseBody(httpx.AsyncByteStream):
     def __init__(self, answer: aiohttp.ClientResponse) -> None:
         self._answer = answer
 
@@ -74,14 +76,14 @@ class _Body(httpx.AsyncByteStream):
 async def _without_retry(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """On seeing its own error for a dropped connection, aiohttp would send a read again."""
+    """Hide a dropped connection from aiohttp, which would send a GET again by itself."""
     with _as_httpx_errors():
         return await send(request)
 
 
 @contextmanager
 def _as_httpx_errors() -> Iterator[None]:
-    """The first two mean that nothing was sent, so that even a write may be repeated."""
+    """Translate aiohttp's errors. After the first two nothing was sent, so a retry is safe."""
     try:
         yield
     except aiohttp.ConnectionTimeoutError as error:

@@ -51,7 +51,7 @@ class Rig:
         return await self.database.run(ledger.backlog)
 
     async def failures(self):
-        return await self.database.run(failed.listing)
+        return await self.database.run(failed.all_failed)
 
     async def idle(self):
         async def is_empty():

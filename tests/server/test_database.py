@@ -13,7 +13,12 @@ from bot.server.metrics import Metrics
 from bot.server.queue.durable import DurableQueue
 from bot.server.store import failed, replicas  # noqa: F401
 from bot.server.store.database import Database, DatabaseRefused, DatabaseUnavailable, metadata
-from bot.server.store.migrate import VERSION_TABLE, inspect_schema, migrate, sole_server
+from bot.server.store.migrate import (
+    VERSION_TABLE,
+    inspect_schema,
+    locked_against_other_servers,
+    migrate,
+)
 from bot.server.web.health import HealthEndpoints
 from tests.postgres import outage
 
@@ -116,12 +121,12 @@ def test_a_sqlite_file_has_one_server_under_any_of_its_names(tmp_path):
     (tmp_path / "link.db").symlink_to(tmp_path / "a.db")
     first, second = (Database(f"sqlite:///{tmp_path}/{name}.db") for name in ("a", "link"))
     with (
-        sole_server(first),
+        locked_against_other_servers(first),
         pytest.raises(DatabaseRefused, match="another whyred server"),
-        sole_server(second),
+        locked_against_other_servers(second),
     ):
         pass
-    with sole_server(second):
+    with locked_against_other_servers(second):
         pass
 
 

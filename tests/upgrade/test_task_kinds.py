@@ -70,7 +70,7 @@ def migrated(queue, old_tasks):
         calls = dict(
             connection.execute(sa.text(f"SELECT workflow_uuid, inputs FROM {inputs}")).all()
         )
-        failures = {failure.id: failure.task for failure in failed.listing(connection)}
+        failures = {failure.id: failure.task for failure in failed.all_failed(connection)}
     return (
         [queue.read(json.loads(calls[id])["positionalArgs"][0]) for id in ids],
         [queue.read({"task": failures[id], "failures": 0}) for id in ids],

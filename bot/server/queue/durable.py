@@ -22,13 +22,13 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
 
 from bot.server.delays import ServerDelays
 from bot.server.queue.attempt import AttemptResult, TaskRunner
-from bot.server.queue.batching import Batches
+from bot.server.queue.batching import BatchWriter
 from bot.server.queue.ledger import Claim
 from bot.server.queue.placement import SCANS, TASKS, lane_of, partition_of
 from bot.server.queue.stored import StoredTask, from_json, to_json
 from bot.server.store import failed
-from bot.server.store.database import Database, DatabaseUnavailable, outages_named
-from bot.server.store.migrate import refusals_named
+from bot.server.store.database import Database, DatabaseUnavailable, raising_unavailable
+from bot.server.store.migrate import raising_refused
 from bot.triage.tasks import Task
 
 APPLICATION = "whyred"
@@ -64,7 +64,7 @@ class DurableQueue:
         """For each lane, the due tasks that this process has stored and has not seen begin."""
         self._expected_lock = threading.Lock()
         self._is_working = False
-        self._batches = Batches(database)
+        self._batches = BatchWriter(database)
         self._client = DBOSClient(
             system_database_engine=database.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -75,7 +75,7 @@ class DurableQueue:
 
     def prepare(self) -> None:
         """Make or migrate the queue's tables, so that tasks can be enqueued. This blocks."""
-        with refusals_named(self.database), outages_named():
+        with raising_refused(self.database), raising_unavailable():
             DBOS.migrate(self.database.url.render_as_string(hide_password=False))
             # This comes before the launch, because dbos looks for new queues only once a second.
             for lane, workers in self._workers.items():
@@ -115,7 +115,7 @@ class DurableQueue:
                 await self._save_result(id, stored, result)
 
         self._is_working = True
-        with outages_named():
+        with raising_unavailable():
             DBOS.launch()
         self.wake()
 
@@ -203,7 +203,7 @@ class DurableQueue:
 
     async def put_back(self, claim: Claim) -> None:
         await DBOS.resume_workflows_async(
-            [claim.id], queue_name=claim.lane, queue_partition_key=claim.key
+            [claim.id], queue_name=claim.lane, queue_partition_key=claim.partition
         )
 
     async def stored_task(self, id: str) -> StoredTask | None:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from bot.server.store.database import clock
 
-# Written out, as SQLite uses a partial index only when the query repeats its condition.
+# These are literal, because SQLite uses a partial index only if a query repeats its condition.
 _IN_FLIGHT = "status IN ('ENQUEUED', 'PENDING')"
 _DELAYED = "status = 'DELAYED'"
 _BROKEN = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
@@ -29,14 +29,16 @@ class Backlog:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """A task that a replica has taken and not finished."""
+
     id: str
     replica: str
     lane: str
-    key: str
+    partition: str
 
 
 def backlog(connection: sa.Connection) -> Backlog:
-    """One statement, so that a task which changes state meanwhile is not missed."""
+    """Count the unfinished tasks. One statement misses none that changes its state meanwhile."""
     table = _table(connection)
     query = f"""
         SELECT status, count(*), min(coalesce(delay_until_epoch_ms, created_at))
@@ -51,7 +53,6 @@ def backlog(connection: sa.Connection) -> Backlog:
 
 
 def claims(connection: sa.Connection) -> list[Claim]:
-    """The tasks that some replica has taken and not finished."""
     query = f"""
         SELECT workflow_uuid, executor_id, queue_name, queue_partition_key
         FROM {_table(connection)} WHERE status = 'PENDING'
@@ -60,7 +61,7 @@ def claims(connection: sa.Connection) -> list[Claim]:
 
 
 def broken(connection: sa.Connection) -> list[str]:
-    """Tasks that dbos gave up on, which a handler's error never causes."""
+    """Return the tasks that dbos gave up on. An error in a task's handler never causes that."""
     return _ids(connection, _BROKEN)
 
 
@@ -71,7 +72,7 @@ def finished_before(connection: sa.Connection, before: float) -> list[str]:
 def finished_for(
     connection: sa.Connection, installation: int, names: Collection[str], all_but: bool
 ) -> list[str]:
-    """Finished tasks of these repositories of an installation, or of all but these."""
+    """Return the finished tasks of these repositories of an installation, or of all but these."""
 
     def attribute(name: str) -> str:
         if connection.dialect.name == "sqlite":

@@ -25,18 +25,19 @@ class Upkeep:
         self._metrics = metrics
         self._timeout = replica_timeout
         self._last_beat: float | None = None
-        self._judge_from = 0.0
-        self._unattended: dict[str, float] = {}
+        self._no_takeover_before = 0.0
+        self._unattended_since: dict[str, float] = {}
+        """When each task was first seen to be claimed by this replica without running."""
 
     async def beat(self) -> int:
-        """Say that this replica lives. Returns how many do."""
+        """Record that this replica is alive, and return how many replicas are."""
         if self._database.is_sqlite:
             return 1
         await self._database.run(replicas.beat, self._queue.replica)
         now = time.monotonic()
         if self._last_beat is not None and now - self._last_beat > self._timeout / 2:
-            # We were cut off, and so perhaps were the others. Let them be heard before judging.
-            self._judge_from = now + self._timeout
+            # This replica was cut off, and the others may have been too. Give them time to beat.
+            self._no_takeover_before = now + self._timeout
         self._last_beat = now
         return len(await self._database.run(replicas.alive, self._timeout))
 
@@ -54,20 +55,22 @@ class Upkeep:
             self._queue.wake()
 
     async def prune(self, before: float) -> None:
-        """Delete finished tasks. With them goes the memory of their deliveries' ids."""
+        """Delete finished tasks. A delivery with the id of one is then taken for new."""
         await self._delete_all(lambda connection: ledger.finished_before(connection, before))
         await self._database.run(replicas.prune, before)
 
     async def forget(self, installation: int, names: Collection[str], all_but: bool) -> None:
         """Delete the finished and failed tasks of these repositories, or of all but these."""
         await self._database.run(failed.forget, installation, names, all_but)
-        await self._delete_all(lambda c: ledger.finished_for(c, installation, names, all_but))
+        await self._delete_all(
+            lambda connection: ledger.finished_for(connection, installation, names, all_but)
+        )
 
     async def _take_over(self, claims: list[ledger.Claim]) -> None:
         others = {claim.replica for claim in claims} - {self._queue.replica}
         now = time.monotonic()
         is_in_touch = self._last_beat is not None and now - self._last_beat <= self._timeout / 2
-        if not others or not is_in_touch or now < self._judge_from:
+        if not others or not is_in_touch or now < self._no_takeover_before:
             return
         if dead := sorted(others - await self._database.run(replicas.alive, self._timeout)):
             count = await self._queue.take_over(dead)
@@ -75,12 +78,21 @@ class Upkeep:
             log.warning("took over from dead replicas", replicas=dead, tasks=count)
 
     async def _put_back_unattended(self, claims: list[ledger.Claim]) -> None:
-        """If dbos cannot save a result, as on a full disk, the task blocks its key for ever."""
+        """Requeue the tasks that this replica has claimed but is not running.
+
+        If dbos cannot save a result, as on a full disk, the task would block its partition.
+        """
         running, now = self._queue.running(), time.monotonic()
-        idle = [c for c in claims if c.replica == self._queue.replica and c.id not in running]
-        self._unattended = {claim.id: self._unattended.get(claim.id, now) for claim in idle}
+        idle = [
+            claim
+            for claim in claims
+            if claim.replica == self._queue.replica and claim.id not in running
+        ]
+        self._unattended_since = {
+            claim.id: self._unattended_since.get(claim.id, now) for claim in idle
+        }
         for claim in idle:
-            if now - self._unattended[claim.id] > self._timeout:
+            if now - self._unattended_since[claim.id] > self._timeout:
                 log.warning("put back a task that was taken but is not running", id=claim.id)
                 await self._queue.put_back(claim)
 
@@ -91,8 +103,8 @@ class Upkeep:
             await self._queue.delete([id])
 
     async def _record(self, id: str, stored: StoredTask) -> None:
-        is_news = await self._database.run(failed.record, id, stored["task"], _GAVE_UP)
-        if is_news:
+        is_new = await self._database.run(failed.record, id, stored["task"], _GAVE_UP)
+        if is_new:
             task = self._queue.read(stored)
             self._metrics.tasks.labels(task.kind, "failed").inc()
             log.error("task failed for good", reason=_GAVE_UP, **log_context(task))
@@ -105,6 +117,6 @@ class Upkeep:
         return bool(requested)
 
     async def _delete_all(self, find: Callable[[sa.Connection], list[str]]) -> None:
-        """In batches, so that the webhook gets its turns at the database."""
+        """Delete tasks in batches, so that the webhook can use the database in between."""
         while ids := await self._database.run(find):
             await self._queue.delete(ids)

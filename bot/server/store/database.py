@@ -98,18 +98,18 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """The blocking form of `run`."""
-        with outages_named(), self.engine.begin() as connection:
+        with raising_unavailable(), self.engine.begin() as connection:
             if self.is_sqlite:
                 # sqlite3 would begin only at the first write, and never for a schema change.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     async def clear_journal(self) -> None:
-        """SQLite's write-ahead log keeps copies of deleted rows until it is overwritten or cut."""
+        """Empty SQLite's write-ahead log, which would keep copies of deleted rows."""
 
         def truncate() -> None:
-            with outages_named(), self.engine.connect() as connection:
-                # Without waiting: a backup may be reading, and there will be a next time.
+            with raising_unavailable(), self.engine.connect() as connection:
+                # This does not wait, since a backup may be reading. The hourly pruning tries again.
                 connection.exec_driver_sql("PRAGMA busy_timeout=0")
                 try:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -157,8 +157,10 @@ def _upsert(
 
     statement: Any = (sqlite.insert if dialect == "sqlite" else postgresql.insert)(table)
     key = [column.name for column in table.primary_key]
-    if names := [name for name in given if name not in key] if update is None else update:
-        changes = {name: statement.excluded[name] for name in names}
+    if update is None:
+        update = tuple(name for name in given if name not in key)
+    if update:
+        changes = {name: statement.excluded[name] for name in update}
         statement = statement.on_conflict_do_update(index_elements=key, set_=changes, where=where)
     else:
         statement = statement.on_conflict_do_nothing(index_elements=key)
@@ -167,7 +169,7 @@ def _upsert(
 
 
 def clock(connection: sa.Connection) -> float:
-    """Seconds since the epoch by the database's clock, which all replicas agree on."""
+    """Return the seconds since the epoch by the database's clock, which all replicas agree on."""
     if connection.dialect.name == "sqlite":
         return time.time()
     query = sa.select(sa.extract("epoch", sa.func.clock_timestamp()))
@@ -175,7 +177,7 @@ def clock(connection: sa.Connection) -> float:
 
 
 @contextmanager
-def outages_named() -> Iterator[None]:
+def raising_unavailable() -> Iterator[None]:
     """Turn the drivers' many ways of saying "not now" into DatabaseUnavailable."""
     try:
         yield
@@ -194,13 +196,13 @@ def _is_outage(error: sa.exc.DBAPIError) -> bool:
     return (
         error.connection_invalidated
         or isinstance(error, sa.exc.OperationalError)
-        # A primary that was demoted by a failover.
+        # A primary that was demoted by a failover gives this error.
         or getattr(error.orig, "sqlstate", None) == _READ_ONLY_TRANSACTION
     )
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    # One connection: writers then queue in the pool instead of polling SQLite's file lock.
+    # With one connection, writers queue in the pool instead of polling SQLite's file lock.
     engine = sa.create_engine(
         url,
         pool_size=1,
@@ -227,7 +229,9 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         pool_timeout=WAIT_SECONDS,
         pool_pre_ping=True,
         hide_parameters=True,
-        connect_args={k: v for k, v in _POSTGRES_DEFAULTS.items() if k not in url.query},
+        connect_args={
+            name: value for name, value in _POSTGRES_DEFAULTS.items() if name not in url.query
+        },
     )
 
     @sa.event.listens_for(engine, "connect")

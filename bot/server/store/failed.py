@@ -19,7 +19,6 @@ failed_tasks = sa.Table(
     sa.Column("failed_at", sa.Double, nullable=False),
     sa.Column("retry_requested", sa.Boolean, nullable=False),
 )
-_c = failed_tasks.c
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +30,17 @@ class FailedTask:
     retry_requested: bool
 
 
-_COLUMNS = (_c.id, _c.task, _c.reason, _c.failed_at, _c.retry_requested)
+_COLUMNS = (
+    failed_tasks.c.id,
+    failed_tasks.c.task,
+    failed_tasks.c.reason,
+    failed_tasks.c.failed_at,
+    failed_tasks.c.retry_requested,
+)
 
 
 def record(connection: sa.Connection, id: str, task: Mapping[str, Any], reason: str) -> bool:
-    """Says whether this is news."""
+    """Store a task that failed for good. Return False if it was stored already."""
     row = {
         "id": id,
         "task": task,
@@ -48,9 +53,11 @@ def record(connection: sa.Connection, id: str, task: Mapping[str, Any], reason: 
     return upsert(connection, failed_tasks, row, update=())
 
 
-def listing(connection: sa.Connection) -> list[FailedTask]:
-    """Oldest first."""
-    rows = connection.execute(sa.select(*_COLUMNS).order_by(_c.failed_at, _c.id))
+def all_failed(connection: sa.Connection) -> list[FailedTask]:
+    """Return all the failed tasks, oldest first."""
+    rows = connection.execute(
+        sa.select(*_COLUMNS).order_by(failed_tasks.c.failed_at, failed_tasks.c.id)
+    )
     return [FailedTask(*row) for row in rows]
 
 
@@ -59,22 +66,24 @@ def count(connection: sa.Connection) -> int:
 
 
 def request_retry(connection: sa.Connection, ids: Collection[str] | None = None) -> int:
-    """Mark these tasks, or all, for a running server to pick up. Returns how many."""
+    """Mark these tasks, or all, for a running server to pick up. Return how many."""
     statement = failed_tasks.update().values(retry_requested=True)
     if ids is not None:
-        statement = statement.where(_c.id.in_(ids))
+        statement = statement.where(failed_tasks.c.id.in_(ids))
     return connection.execute(statement).rowcount
 
 
 def take_requested(connection: sa.Connection, limit: int) -> list[FailedTask]:
     """Remove and return marked tasks. Enqueue them in the same transaction."""
-    chosen = sa.select(_c.id).where(_c.retry_requested).limit(limit)
-    rows = connection.execute(failed_tasks.delete().where(_c.id.in_(chosen)).returning(*_COLUMNS))
+    chosen = sa.select(failed_tasks.c.id).where(failed_tasks.c.retry_requested).limit(limit)
+    rows = connection.execute(
+        failed_tasks.delete().where(failed_tasks.c.id.in_(chosen)).returning(*_COLUMNS)
+    )
     return [FailedTask(*row) for row in rows]
 
 
 def request_retry_for(connection: sa.Connection, installation: int) -> None:
-    of_installation = _c.installation == installation
+    of_installation = failed_tasks.c.installation == installation
     connection.execute(failed_tasks.update().where(of_installation).values(retry_requested=True))
 
 
@@ -82,10 +91,10 @@ def forget(
     connection: sa.Connection, installation: int, names: Collection[str], all_but: bool = False
 ) -> None:
     """Delete the failed tasks of these repositories, or of all but these."""
-    listed = sa.func.coalesce(_c.repository, "").in_(names)
-    statement = failed_tasks.delete().where(_c.installation == installation)
+    listed = sa.func.coalesce(failed_tasks.c.repository, "").in_(names)
+    statement = failed_tasks.delete().where(failed_tasks.c.installation == installation)
     connection.execute(statement.where(~listed if all_but else listed))
 
 
 def prune(connection: sa.Connection, before: float) -> None:
-    connection.execute(failed_tasks.delete().where(_c.failed_at < before))
+    connection.execute(failed_tasks.delete().where(failed_tasks.c.failed_at < before))

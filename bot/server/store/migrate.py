@@ -12,32 +12,32 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from bot.server.store.database import Database, DatabaseRefused, outages_named
+from bot.server.store.database import Database, DatabaseRefused, raising_unavailable
 
 VERSION_TABLE = "whyred_version"
 _MIGRATION_LOCK = int.from_bytes(b"whyred")
 
 
 @dataclass(frozen=True, slots=True)
-class Schema:
+class SchemaState:
     current: str | None
-    """None for a new database."""
+    """The database's revision. It is None for a new database."""
     latest: str
     is_newer: bool
     """A later release has migrated it."""
 
 
-def inspect_schema(database: Database) -> Schema:
-    """Where the database stands. Safe beside a running server, and changes no table."""
+def inspect_schema(database: Database) -> SchemaState:
+    """Read the database's revision. This changes no table, so it is safe beside a server."""
     _check_sqlite(database)
-    with refusals_named(database), outages_named(), database.engine.connect() as connection:
+    with raising_refused(database), raising_unavailable(), database.engine.connect() as connection:
         return _schema(connection)
 
 
 def migrate(database: Database, revision: str = "head") -> None:
     """Run the missing migrations, all or none. Of replicas that start together, one does it."""
     _check_sqlite(database)
-    with refusals_named(database):
+    with raising_refused(database):
         with database.transaction() as connection:
             if not database.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
@@ -50,12 +50,12 @@ def migrate(database: Database, revision: str = "head") -> None:
             if schema.current != schema.latest:
                 command.upgrade(_config(connection), revision)
         if database.is_sqlite:
-            with outages_named(), database.engine.connect() as connection:
+            with raising_unavailable(), database.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
 
 @contextmanager
-def sole_server(database: Database) -> Iterator[None]:
+def locked_against_other_servers(database: Database) -> Iterator[None]:
     """Hold a SQLite file against a second server, which would take our running work for its own.
 
     The lock is SQLite's own, on a file beside the database, so it ends with the process.
@@ -83,12 +83,12 @@ def sole_server(database: Database) -> Iterator[None]:
         yield
 
 
-def _schema(connection: sa.Connection) -> Schema:
+def _schema(connection: sa.Connection) -> SchemaState:
     scripts = ScriptDirectory.from_config(_config(connection))
     known = [script.revision for script in scripts.walk_revisions()]
     context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
     current = context.get_current_revision()
-    return Schema(current, known[0], is_newer=current is not None and current not in known)
+    return SchemaState(current, known[0], is_newer=current is not None and current not in known)
 
 
 def _config(connection: sa.Connection) -> Config:
@@ -114,8 +114,8 @@ def _check_sqlite(database: Database) -> None:
 
 
 @contextmanager
-def refusals_named(database: Database) -> Iterator[None]:
-    """A file that is no database, or a role that may not create tables."""
+def raising_refused(database: Database) -> Iterator[None]:
+    """Raise DatabaseRefused for a file that is no database, or a role that may not make tables."""
     try:
         yield
     except sa.exc.DBAPIError as error:

@@ -1,4 +1,4 @@
-"""The App's calls to the model, in its database. `calls.Calls` says what each method does."""
+"""The App's calls to the model, in its database. The protocol is in `bot.explain.calls`."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,17 +6,21 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.explain.calls import DAY, Call
-from bot.server.store.scope import Scope, own, transaction
+from bot.server.store.scope import RepositoryQueries, rows_of_repository, transaction
 from bot.server.store.tables import model_calls as calls
 
 _COLUMNS = {"id", "key", "pull", "at"}
 
 
-class CallsInDatabase(Scope):
+class CallsInDatabase(RepositoryQueries):
     @transaction
     def latest(self, connection: sa.Connection, keys: Collection[str]) -> dict[str, Call]:
-        query = sa.select(calls).where(own(calls), calls.c.key.in_(keys)).order_by(calls.c.at)
-        rows = self._ask(connection, query).mappings()
+        query = (
+            sa.select(calls)
+            .where(rows_of_repository(calls), calls.c.key.in_(keys))
+            .order_by(calls.c.at)
+        )
+        rows = self._execute(connection, query).mappings()
         return {row["key"]: Call.model_validate({**row, **(row["outcome"] or {})}) for row in rows}
 
     @transaction
@@ -26,17 +30,17 @@ class CallsInDatabase(Scope):
         if len(made) >= in_all or made.count(self.repository_id) >= here:
             return False
         columns = call.model_dump(include=_COLUMNS)
-        return self._put(connection, calls, columns | {"outcome": _outcome(call)})
+        return self._upsert(connection, calls, columns | {"outcome": _outcome(call)})
 
     @transaction
     def end(self, connection: sa.Connection, call: Call) -> bool:
-        row = calls.update().where(own(calls, id=call.id, key=call.key))
-        return bool(self._ask(connection, row.values(outcome=_outcome(call))).rowcount)
+        row = calls.update().where(rows_of_repository(calls, id=call.id, key=call.key))
+        return bool(self._execute(connection, row.values(outcome=_outcome(call))).rowcount)
 
     @transaction
     def forget(self, connection: sa.Connection, pull: int) -> None:
-        rows = calls.update().where(own(calls, pull=pull))
-        self._ask(connection, rows.values(key="", outcome=None))
+        rows = calls.update().where(rows_of_repository(calls, pull=pull))
+        self._execute(connection, rows.values(key="", outcome=None))
 
 
 def _outcome(call: Call) -> dict[str, Any]:

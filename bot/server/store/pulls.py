@@ -7,22 +7,24 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from bot.server.store.rows import run_row
-from bot.server.store.scope import Scope, own, transaction
+from bot.server.store.scope import RepositoryQueries, rows_of_repository, transaction
 from bot.server.store.tables import commands, jobs, links, mutes, pulls, runs
 from bot.triage.command_limit import COMMAND_WINDOW_SECONDS, Given, admission
 from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
 
-_PULL = sa.select(pulls).where(own(pulls, "number"))
-_CHOICES = sa.select(mutes).where(own(mutes, "pull")).order_by(mutes.c.by_writer.desc())
+_PULL = sa.select(pulls).where(rows_of_repository(pulls, "number"))
+_CHOICES = (
+    sa.select(mutes).where(rows_of_repository(mutes, "pull")).order_by(mutes.c.by_writer.desc())
+)
 
 
-class PullQueries(Scope):
-    """`bot.triage.store` says what each method does."""
+class PullQueries(RepositoryQueries):
+    """`Store` says what each method does."""
 
     @transaction
     def pull(self, connection: sa.Connection, number: int) -> PullRecord:
-        row = self._ask(connection, _PULL, number=number).first()
-        choice = self._ask(connection, _CHOICES, pull=number).first()
+        row = self._execute(connection, _PULL, number=number).first()
+        choice = self._execute(connection, _CHOICES, pull=number).first()
         return PullRecord(
             commented=row is not None,
             muted=bool(choice and choice.muted),
@@ -44,26 +46,29 @@ class PullQueries(Scope):
     ) -> None:
         source = {"head_repository_id": head_repository_id, "branch": branch}
         said = {"red_sha": red_sha, "told": sorted(told), "updated_at": time.time()}
-        self._put(connection, pulls, {"number": number, **source, **said})
+        self._upsert(connection, pulls, {"number": number, **source, **said})
 
     @transaction
     def reset_reported(self, connection: sa.Connection, number: int) -> None:
-        self._ask(connection, pulls.update().where(own(pulls, number=number)).values(told=None))
+        self._execute(
+            connection,
+            pulls.update().where(rows_of_repository(pulls, number=number)).values(told=None),
+        )
 
     @transaction
     def set_muted(
         self, connection: sa.Connection, number: int, comment_id: int, *, muted: bool, writer: bool
     ) -> None:
         choice = {"pull": number, "by_writer": writer, "comment_id": comment_id, "muted": muted}
-        self._put(connection, mutes, choice, where=mutes.c.comment_id < comment_id)
+        self._upsert(connection, mutes, choice, where=mutes.c.comment_id < comment_id)
 
     @transaction
     def admit_command(
         self, connection: sa.Connection, number: int, comment_id: int, *, costly: bool
     ) -> Admission:
-        here = own(commands, pull=number)
+        here = rows_of_repository(commands, pull=number)
         earlier = sa.select(commands.c.accepted).where(here, commands.c.comment_id == comment_id)
-        if self._ask(connection, earlier).scalar():
+        if self._execute(connection, earlier).scalar():
             return Admission(repeated=True)
         now = time.time()
         others = (
@@ -72,9 +77,11 @@ class PullQueries(Scope):
             .where(commands.c.given_at > now - COMMAND_WINDOW_SECONDS)
             .order_by(commands.c.given_at)
         )
-        answer = admission([Given(*row) for row in self._ask(connection, others)], costly, now)
+        answer = admission([Given(*row) for row in self._execute(connection, others)], costly, now)
         command = {"pull": number, "comment_id": comment_id, "costly": costly}
-        self._put(connection, commands, {**command, "accepted": not answer.wait, "given_at": now})
+        self._upsert(
+            connection, commands, {**command, "accepted": not answer.wait, "given_at": now}
+        )
         return answer
 
     async def forget(self, number: int, live: Sequence[RunRecord]) -> list[str]:
@@ -87,20 +94,24 @@ class PullQueries(Scope):
         self, connection: sa.Connection, number: int, live: Sequence[RunRecord]
     ) -> list[str]:
         for run in live:
-            self._put(connection, runs, run_row(replace(run, outcome="forgotten")), update=())
-        linked = sa.select(links.c.run_id).where(own(links, pull=number))
-        chosen = own(runs) & (runs.c.id.in_(linked) | runs.c.id.in_([run.id for run in live]))
+            self._upsert(connection, runs, run_row(replace(run, outcome="forgotten")), update=())
+        linked = sa.select(links.c.run_id).where(rows_of_repository(links, pull=number))
+        chosen = rows_of_repository(runs) & (
+            runs.c.id.in_(linked) | runs.c.id.in_([run.id for run in live])
+        )
         marked = {"outcome": "forgotten", "diagnosis": None, "stored_at": time.time()}
-        self._ask(
+        self._execute(
             connection, runs.update().where(chosen, runs.c.outcome != "passed").values(marked)
         )
         run_ids = sa.select(runs.c.id).where(chosen)
-        self._ask(connection, jobs.delete().where(own(jobs), jobs.c.run_id.in_(run_ids)))
+        self._execute(
+            connection, jobs.delete().where(rows_of_repository(jobs), jobs.c.run_id.in_(run_ids))
+        )
         ran_on = sa.select(runs.c.sha).where(chosen, runs.c.event != PULL_TARGET)
-        heads = sa.select(links.c.head_sha).where(own(links, pull=number))
-        return sorted(self._ask(connection, sa.union(ran_on, heads)).scalars())
+        heads = sa.select(links.c.head_sha).where(rows_of_repository(links, pull=number))
+        return sorted(self._execute(connection, sa.union(ran_on, heads)).scalars())
 
     @transaction
     def allow_again(self, connection: sa.Connection, run_ids: Collection[int]) -> None:
-        forgotten = own(runs, outcome="forgotten")
-        self._ask(connection, runs.delete().where(forgotten, runs.c.id.in_(run_ids)))
+        forgotten = rows_of_repository(runs, outcome="forgotten")
+        self._execute(connection, runs.delete().where(forgotten, runs.c.id.in_(run_ids)))

@@ -1,4 +1,4 @@
-"""What replicas know of each other: who is alive, and whose turn a periodic chore is."""
+"""What replicas know of each other: which are alive, and when each chore was last done."""
 
 import sqlalchemy as sa
 
@@ -28,7 +28,7 @@ def leave(connection: sa.Connection, replica: str) -> None:
 
 
 def alive(connection: sa.Connection, timeout: float) -> set[str]:
-    """The replicas heard from in the last `timeout` seconds."""
+    """Return the replicas heard from in the last `timeout` seconds."""
     query = sa.select(replicas.c.id).where(replicas.c.seen_at >= clock(connection) - timeout)
     return set(connection.scalars(query))
 
@@ -38,14 +38,14 @@ def prune(connection: sa.Connection, before: float) -> None:
 
 
 def claim_chore(connection: sa.Connection, name: str, interval: float) -> bool:
-    """True for one caller in each `interval`."""
+    """Return True to one caller in each `interval`, which is then to do the chore."""
     now = clock(connection)
     is_due = chores.c.started_at <= now - interval
     return upsert(connection, chores, {"name": name, "started_at": now}, where=is_due)
 
 
 def chore_progress(connection: sa.Connection, name: str) -> float | None:
-    """The time up to which the chore is known to be done."""
+    """Return the time up to which the chore is known to be done."""
     query = sa.select(chores.c.done_up_to).where(chores.c.name == name)
     progress: float | None = connection.scalar(query)
     return progress

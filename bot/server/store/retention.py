@@ -17,20 +17,22 @@ from bot.server.store.tables import (
 
 RUNS_PER_SWEEP = 200
 
-_HOLDER = sa.select(repositories.c.installation_id).where(repositories.c.id == sa.bindparam("id"))
+_INSTALLATION = sa.select(repositories.c.installation_id).where(
+    repositories.c.id == sa.bindparam("id")
+)
 
 
 def register(connection: sa.Connection, installation_id: int, repository_id: int) -> int:
-    """Nothing can be stored for a repository before this. Returns the installation that has it."""
-    holder: int | None = connection.scalar(_HOLDER, {"id": repository_id})
-    if holder is None:
+    """Let a repository have data, and return the installation that its data belongs to."""
+    known: int | None = connection.scalar(_INSTALLATION, {"id": repository_id})
+    if known is None:
         row = {"id": repository_id, "installation_id": installation_id}
         upsert(connection, repositories, row, update=())
-    return holder or installation_id
+    return known or installation_id
 
 
 def move(connection: sa.Connection, installation_id: int, repository_id: int) -> None:
-    """The repository was transferred, so its data now ends with another installation."""
+    """Tie a transferred repository's data to its new installation."""
     moved = repositories.update().where(repositories.c.id == repository_id)
     connection.execute(moved.values(installation_id=installation_id))
 
@@ -38,7 +40,7 @@ def move(connection: sa.Connection, installation_id: int, repository_id: int) ->
 def remove(
     connection: sa.Connection, installation_id: int, ids: Collection[int], all_but: bool = False
 ) -> int:
-    """Delete all that is known of these repositories, or of all but these. Says how many.
+    """Delete all that is known of these repositories, or of all but these. Count them.
 
     A repository that has since moved to another installation is left alone.
     """
@@ -55,7 +57,7 @@ async def prune(database: Database, before: float) -> None:
 
 
 def _prune_runs(connection: sa.Connection, before: float) -> int:
-    """Delete some of the runs stored before then, with their findings. Repeat until it says 0.
+    """Delete some of the runs stored before then, with their findings. Count them.
 
     The mark of a forgotten run stays, as its log may outlive the retention.
     """
@@ -66,11 +68,11 @@ def _prune_runs(connection: sa.Connection, before: float) -> int:
 
 
 def _prune_rest(connection: sa.Connection, before: float) -> None:
-    """Delete what else is that old. A mute is a person's choice, and stays."""
+    """Delete everything else that is that old, except mutes, which are people's choices."""
     linked = (runs.c.repository_id == links.c.repository_id) & (runs.c.id == links.c.run_id)
     connection.execute(links.delete().where(~sa.exists().where(linked)))
     connection.execute(
         turns.delete().where(turns.c.published_at < before, turns.c.expires_at < before)
     )
-    for time in (pulls.c.updated_at, commands.c.given_at, model_calls.c.at):
-        connection.execute(sa.delete(time.table).where(time < before))
+    for column in (pulls.c.updated_at, commands.c.given_at, model_calls.c.at):
+        connection.execute(sa.delete(column.table).where(column < before))

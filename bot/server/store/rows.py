@@ -48,6 +48,6 @@ def _fields(row: Row, names: list[str]) -> dict[str, Any]:
 
 
 def _diagnosis(stored: dict[str, Any]) -> Diagnosis:
-    """Its commands are judged again: the release that stored them may have allowed harmful ones."""
+    """Read a diagnosis. Its commands are judged again, since an older release allowed more."""
     diagnosis = Diagnosis.from_json(stored)
     return replace(diagnosis, findings=tuple(map(with_allowed_commands, diagnosis.findings)))

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.server.store.rows import job_of, job_row, link_of, run_of, run_row
-from bot.server.store.scope import Scope, given, own, transaction
+from bot.server.store.scope import RepositoryQueries, parameter, rows_of_repository, transaction
 from bot.server.store.tables import fingerprints, jobs, links, pulls, runs, turns
 from bot.triage.flakes import JobResult, code_under_test
 from bot.triage.records import JobRecord, Link, RunRecord
@@ -21,50 +21,77 @@ from bot.triage.tasks import PublishCheck
 CLOCK_SECONDS = 60
 """By how much GitHub's clock may differ from ours."""
 
-_r = runs.c
-_NEWEST_FIRST = (_r.created_at.desc(), _r.id.desc(), _r.attempt.desc())
-_NOT_FORGOTTEN, _PENDING = _r.outcome != "forgotten", _r.outcome == "pending"
-_OF_THE_RUN = (links.c.repository_id == _r.repository_id) & (links.c.run_id == _r.id)
+_NEWEST_FIRST = (runs.c.created_at.desc(), runs.c.id.desc(), runs.c.attempt.desc())
+_NOT_FORGOTTEN, _PENDING = runs.c.outcome != "forgotten", runs.c.outcome == "pending"
+_OF_THE_RUN = (links.c.repository_id == runs.c.repository_id) & (links.c.run_id == runs.c.id)
 
 _RUN_IDS: sa.BindParameter[list[int]] = sa.bindparam("run_ids", expanding=True)
-_JOBS = sa.select(jobs).where(own(jobs), jobs.c.run_id.in_(_RUN_IDS)).order_by(jobs.c.id)
-_LINKS = sa.select(links).where(own(links), links.c.run_id.in_(_RUN_IDS)).order_by(links.c.pull)
-_ATTEMPTS = sa.select(runs).where(own(runs, "id")).order_by(_r.attempt)
-_OUTCOME = sa.select(_r.outcome).where(own(runs, "id", "attempt")).with_for_update()
-_JOB = sa.select(jobs).where(own(jobs, "run_id", "attempt", "id"))
-_DROP_JOB = jobs.delete().where(own(jobs, "run_id", "attempt", "id"))
-_DROP_JOBS = jobs.delete().where(own(jobs, "run_id", "attempt"))
+_JOBS = (
+    sa.select(jobs).where(rows_of_repository(jobs), jobs.c.run_id.in_(_RUN_IDS)).order_by(jobs.c.id)
+)
+_LINKS = (
+    sa.select(links)
+    .where(rows_of_repository(links), links.c.run_id.in_(_RUN_IDS))
+    .order_by(links.c.pull)
+)
+_ATTEMPTS = sa.select(runs).where(rows_of_repository(runs, "id")).order_by(runs.c.attempt)
+_OUTCOME = (
+    sa.select(runs.c.outcome).where(rows_of_repository(runs, "id", "attempt")).with_for_update()
+)
+_JOB = sa.select(jobs).where(rows_of_repository(jobs, "run_id", "attempt", "id"))
+_DROP_JOB = jobs.delete().where(rows_of_repository(jobs, "run_id", "attempt", "id"))
+_DROP_JOBS = jobs.delete().where(rows_of_repository(jobs, "run_id", "attempt"))
 _DROP_UNREAD = _DROP_JOBS.where(jobs.c.read_at == 0)
-_JOB_IDS = sa.select(jobs.c.id).where(own(jobs, "run_id", "attempt"))
+_JOB_IDS = sa.select(jobs.c.id).where(rows_of_repository(jobs, "run_id", "attempt"))
 _ADD_JOBS, _ADD_FINGERPRINTS = jobs.insert(), fingerprints.insert()
 _HISTORY = (
     sa.select(runs)
-    .where(own(runs, "branch", "workflow_id"), _r.trusted, _r.outcome != "silent", ~_PENDING)
+    .where(
+        rows_of_repository(runs, "branch", "workflow_id"),
+        runs.c.trusted,
+        runs.c.outcome != "silent",
+        ~_PENDING,
+    )
     .order_by(*_NEWEST_FIRST)
-    .limit(given("limit"))
+    .limit(parameter("limit"))
 )
 _FAILURES_AGAINST = (
     sa.select(runs)
-    .where(own(runs, "workflow_id"), (_r.outcome == "failed") | _PENDING)
-    .where(sa.exists().where(_OF_THE_RUN, links.c.base_ref == given("branch")))
+    .where(rows_of_repository(runs, "workflow_id"), (runs.c.outcome == "failed") | _PENDING)
+    .where(sa.exists().where(_OF_THE_RUN, links.c.base_ref == parameter("branch")))
     .order_by(*_NEWEST_FIRST)
-    .limit(given("limit"))
+    .limit(parameter("limit"))
 )
 
 
-def _at() -> sa.Executable:
-    tested = sa.select(links.c.run_id).where(own(links), links.c.head_sha == given("sha"))
-    elsewhere = (own(runs), _r.id.in_(tested), _r.sha != given("sha"))
-    return sa.union_all(sa.select(runs).where(own(runs, "sha")), sa.select(runs).where(*elsewhere))
+def _runs_at_commit() -> sa.Executable:
+    """Select the runs on a commit, and those on other commits that a link ties to it."""
+    tested = sa.select(links.c.run_id).where(
+        rows_of_repository(links), links.c.head_sha == parameter("sha")
+    )
+    elsewhere = (rows_of_repository(runs), runs.c.id.in_(tested), runs.c.sha != parameter("sha"))
+    return sa.union_all(
+        sa.select(runs).where(rows_of_repository(runs, "sha")), sa.select(runs).where(*elsewhere)
+    )
 
 
-def _near() -> sa.Executable:
+def _reports_affected() -> sa.Executable:
+    """Select whether a run's branch or commit has had a comment, and its commit a check run."""
     source = ("branch", "head_repository_id")
-    linked = [sa.exists().where(own(runs, *same), _OF_THE_RUN) for same in (source, ("sha",))]
-    failed = sa.exists().where(own(runs, "sha", "workflow_id"), _r.outcome == "failed")
+    linked = [
+        sa.exists().where(rows_of_repository(runs, *same), _OF_THE_RUN)
+        for same in (source, ("sha",))
+    ]
+    failed = sa.exists().where(
+        rows_of_repository(runs, "sha", "workflow_id"), runs.c.outcome == "failed"
+    )
     # A check run that was written while a run went on has said so, or shown its early failures.
-    written = sa.exists().where(own(turns, "subject"), turns.c.published_at >= given("since"))
-    return sa.select(sa.or_(*linked, sa.exists().where(own(pulls, *source))), failed | written)
+    written = sa.exists().where(
+        rows_of_repository(turns, "subject"), turns.c.published_at >= parameter("since")
+    )
+    return sa.select(
+        sa.or_(*linked, sa.exists().where(rows_of_repository(pulls, *source))), failed | written
+    )
 
 
 def _failures_beside_passes() -> sa.Executable:
@@ -77,17 +104,25 @@ def _failures_beside_passes() -> sa.Executable:
     red, green = runs.alias("red"), runs.alias("green")
     failed, passed = jobs.alias("failed"), jobs.alias("passed")
     index = fingerprints.c
-    same_name = own(passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name)
+    same_name = rows_of_repository(
+        passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name
+    )
     return (
         sa.select(index.fingerprint, *_result_columns(red, failed), *_result_columns(green, passed))
         .select_from(fingerprints)
-        .outerjoin(failed, own(failed, run_id=index.run_id, attempt=index.attempt, id=index.job_id))
-        .outerjoin(red, own(red, id=index.run_id, attempt=index.attempt))
-        .outerjoin(green, own(green, sha=red.c.sha))
+        .outerjoin(
+            failed,
+            rows_of_repository(failed, run_id=index.run_id, attempt=index.attempt, id=index.job_id),
+        )
+        .outerjoin(red, rows_of_repository(red, id=index.run_id, attempt=index.attempt))
+        .outerjoin(green, rows_of_repository(green, sha=red.c.sha))
         .outerjoin(passed, same_name)
-        .where(own(fingerprints), index.fingerprint.in_(sa.bindparam("among", expanding=True)))
+        .where(
+            rows_of_repository(fingerprints),
+            index.fingerprint.in_(sa.bindparam("among", expanding=True)),
+        )
         # A plain comparison would let SQLite turn the outer joins into inner ones.
-        .where(sa.func.coalesce(red.c.started_at, 0) >= given("since"))
+        .where(sa.func.coalesce(red.c.started_at, 0) >= parameter("since"))
         .where(sa.func.coalesce(passed.c.outcome, "") == "passed")
     )
 
@@ -104,37 +139,41 @@ def _job_result(values: Sequence[Any], *, passed: bool) -> JobResult:
     return JobResult(code, name, started_at, url, passed)
 
 
-_AT, _NEAR, _FAILURES_BESIDE_PASSES = _at(), _near(), _failures_beside_passes()
+_RUNS_AT_COMMIT = _runs_at_commit()
+_REPORTS_AFFECTED = _reports_affected()
+_FAILURES_BESIDE_PASSES = _failures_beside_passes()
 
 
-class RunQueries(Scope):
+class RunQueries(RepositoryQueries):
     @transaction
     def save_run(self, connection: sa.Connection, run: RunRecord) -> None:
-        goes_on = run.outcome == "pending"
-        if self._put(connection, runs, run_row(run), where=_PENDING if goes_on else _NOT_FORGOTTEN):
+        is_pending = run.outcome == "pending"
+        if self._upsert(
+            connection, runs, run_row(run), where=_PENDING if is_pending else _NOT_FORGOTTEN
+        ):
             key = {"run_id": run.id, "attempt": run.attempt}
-            self._ask(connection, _DROP_UNREAD if goes_on else _DROP_JOBS, **key)
-            read = set(self._ask(connection, _JOB_IDS, **key).scalars()) if goes_on else ()
-            self._add(connection, run, [job for job in run.jobs if job.id not in read])
+            self._execute(connection, _DROP_UNREAD if is_pending else _DROP_JOBS, **key)
+            read = set(self._execute(connection, _JOB_IDS, **key).scalars()) if is_pending else ()
+            self._add_jobs(connection, run, [job for job in run.jobs if job.id not in read])
 
     @transaction
     def save_job(self, connection: sa.Connection, run: RunRecord, job: JobRecord) -> None:
-        if self._put(connection, runs, run_row(run), update=()):
-            self._add(connection, run, run.with_jobs([job]).jobs)
+        if self._upsert(connection, runs, run_row(run), update=()):
+            self._add_jobs(connection, run, run.with_jobs([job]).jobs)
             return
-        outcome = self._ask(connection, _OUTCOME, id=run.id, attempt=run.attempt).scalar()
+        outcome = self._execute(connection, _OUTCOME, id=run.id, attempt=run.attempt).scalar()
         if outcome in ("pending", "failed", job.outcome):
-            self._ask(connection, _DROP_JOB, run_id=run.id, attempt=run.attempt, id=job.id)
-            self._add(connection, run, [job])
+            self._execute(connection, _DROP_JOB, run_id=run.id, attempt=run.attempt, id=job.id)
+            self._add_jobs(connection, run, [job])
 
     @transaction
     def save_links(self, connection: sa.Connection, new: Sequence[Link], /) -> None:
         for link in new:
-            self._put(connection, links, asdict(link), update=("base_ref",))
+            self._upsert(connection, links, asdict(link), update=("base_ref",))
 
     @transaction
     def job(self, connection: sa.Connection, run: RunRecord, job_id: int) -> JobRecord | None:
-        row = self._ask(connection, _JOB, run_id=run.id, attempt=run.attempt, id=job_id).first()
+        row = self._execute(connection, _JOB, run_id=run.id, attempt=run.attempt, id=job_id).first()
         return job_of(row) if row else None
 
     @transaction
@@ -143,8 +182,10 @@ class RunQueries(Scope):
 
     @transaction
     def runs_at(self, connection: sa.Connection, sha: str) -> list[RunRecord]:
-        # Asked for this order, SQLite would read all of the repository's runs.
-        return sorted(self._load(connection, _AT, sha=sha), key=lambda run: (run.id, run.attempt))
+        # They are sorted here, because with ORDER BY SQLite reads all of the repository's runs.
+        return sorted(
+            self._load(connection, _RUNS_AT_COMMIT, sha=sha), key=lambda run: (run.id, run.attempt)
+        )
 
     @transaction
     def branch_history(
@@ -156,14 +197,14 @@ class RunQueries(Scope):
     def failures_against(
         self, connection: sa.Connection, branch: str, workflow_id: int, limit: int
     ) -> list[RunRecord]:
-        which = {"branch": branch, "workflow_id": workflow_id, "limit": limit}
-        return self._load(connection, _FAILURES_AGAINST, **which)
+        values = {"branch": branch, "workflow_id": workflow_id, "limit": limit}
+        return self._load(connection, _FAILURES_AGAINST, **values)
 
     @transaction
     def reports_affected_by(self, connection: sa.Connection, run: RunRecord) -> ReportsAffected:
-        comment, check = self._ask(
+        comment, check = self._execute(
             connection,
-            _NEAR,
+            _REPORTS_AFFECTED,
             branch=run.branch,
             head_repository_id=run.head_repository_id,
             sha=run.sha,
@@ -177,7 +218,9 @@ class RunQueries(Scope):
     def job_results(
         self, connection: sa.Connection, fingerprints: Collection[str], since: float
     ) -> list[JobResult]:
-        rows = self._ask(connection, _FAILURES_BESIDE_PASSES, among=list(fingerprints), since=since)
+        rows = self._execute(
+            connection, _FAILURES_BESIDE_PASSES, among=list(fingerprints), since=since
+        )
         causes: dict[JobResult, set[str]] = defaultdict(set)
         passes = set()
         for fingerprint, *values in rows:
@@ -187,7 +230,9 @@ class RunQueries(Scope):
         failures = (job._replace(fingerprints=frozenset(found)) for job, found in causes.items())
         return [*failures, *passes]
 
-    def _add(self, connection: sa.Connection, run: RunRecord, new: Sequence[JobRecord]) -> None:
+    def _add_jobs(
+        self, connection: sa.Connection, run: RunRecord, new: Sequence[JobRecord]
+    ) -> None:
         key = self._row(run_id=run.id, attempt=run.attempt)
         index = [
             key | {"job_id": job.id, "fingerprint": fingerprint}
@@ -200,14 +245,14 @@ class RunQueries(Scope):
             connection.execute(_ADD_FINGERPRINTS, index)
 
     def _load(
-        self, connection: sa.Connection, which: sa.Executable, **values: Any
+        self, connection: sa.Connection, statement: sa.Executable, **values: Any
     ) -> list[RunRecord]:
-        if not (found := self._ask(connection, which, **values).all()):
+        if not (found := self._execute(connection, statement, **values).all()):
             return []
         run_ids = list({row.id for row in found})
         jobs_of, links_of = defaultdict(list), defaultdict(list)
-        for row in self._ask(connection, _JOBS, run_ids=run_ids):
+        for row in self._execute(connection, _JOBS, run_ids=run_ids):
             jobs_of[row.run_id, row.attempt].append(job_of(row))
-        for row in self._ask(connection, _LINKS, run_ids=run_ids):
+        for row in self._execute(connection, _LINKS, run_ids=run_ids):
             links_of[row.run_id].append(link_of(row))
         return [run_of(row, jobs_of[row.id, row.attempt], links_of[row.id]) for row in found]

@@ -10,25 +10,36 @@ from bot.server.store.database import Database, DatabaseError, upsert
 
 P = ParamSpec("P")
 T = TypeVar("T")
-S = TypeVar("S", bound="Scope")
+S = TypeVar("S", bound="RepositoryQueries")
 
 
 class RepositoryRemoved(DatabaseError):
     """The repository's data was deleted while work on it was under way."""
 
 
-def given(name: str) -> sa.BindParameter[Any]:
-    """A value that `Scope._ask` is given. An update reserves the columns' own names."""
+def parameter(name: str) -> sa.BindParameter[Any]:
+    """Return a placeholder for a value that is passed to `_execute`.
+
+    Its name has a prefix, because an UPDATE reserves the names of its columns.
+    """
     return sa.bindparam(f"given_{name}")
 
 
-def own(table: sa.FromClause, *names: str, **equal: object) -> sa.ColumnElement[bool]:
-    """The repository's rows in which the named columns are as `given`, and the others `equal`."""
-    equal |= {name: given(name) for name in ("repository_id", *names)}
+def rows_of_repository(
+    table: sa.FromClause, *names: str, **equal: object
+) -> sa.ColumnElement[bool]:
+    """Return a condition that selects rows of this repository only.
+
+    The columns in `names` must equal the values that are passed to `_execute` under those names.
+    The columns in `equal` must equal the values or columns that are given here.
+    """
+    equal |= {name: parameter(name) for name in ("repository_id", *names)}
     return sa.and_(*(table.c[name] == value for name, value in equal.items()))
 
 
-class Scope:
+class RepositoryQueries:
+    """The base of the classes whose queries see one repository."""
+
     def __init__(self, database: Database, repository_id: int) -> None:
         self.database = database
         self.repository_id = repository_id
@@ -36,17 +47,19 @@ class Scope:
     def _row(self, **values: object) -> dict[str, object]:
         return {"repository_id": self.repository_id, **values}
 
-    def _ask(
+    def _execute(
         self, connection: sa.Connection, statement: sa.Executable, **values: object
     ) -> "sa.CursorResult[*tuple[Any, ...]]":
-        """A list is for a `bindparam` that expands."""
-        named = {k if type(v) is list else f"given_{k}": v for k, v in self._row(**values).items()}
-        return connection.execute(statement, named)
+        """Run a statement for this repository. A list fills an expanding `bindparam`."""
+        parameters = {}
+        for name, value in self._row(**values).items():
+            parameters[name if isinstance(value, list) else f"given_{name}"] = value
+        return connection.execute(statement, parameters)
 
-    def _put(
+    def _upsert(
         self, connection: sa.Connection, table: sa.Table, values: dict[str, Any], **options: Any
     ) -> bool:
-        """`upsert` a row of this repository. Raises RepositoryRemoved rather than bring it back."""
+        """Upsert a row. Raises RepositoryRemoved if the repository's data has been deleted."""
         try:
             return upsert(connection, table, self._row(**values), **options)
         except sa.exc.IntegrityError as error:

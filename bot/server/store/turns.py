@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from bot.server.store.database import Database, clock
-from bot.server.store.scope import Scope, given, own, transaction
+from bot.server.store.scope import RepositoryQueries, parameter, rows_of_repository, transaction
 from bot.server.store.tables import turns
 
 
@@ -27,13 +27,13 @@ class Turn:
 
 _BEGIN = (
     turns.update()
-    .where(own(turns, "subject"), turns.c.expires_at <= given("now"))
-    .values(number=turns.c.number + 1, expires_at=given("until"))
+    .where(rows_of_repository(turns, "subject"), turns.c.expires_at <= parameter("now"))
+    .values(number=turns.c.number + 1, expires_at=parameter("until"))
     .returning(turns.c.number, turns.c.unfinished)
 )
-_BEGIN_PUBLISHING = _BEGIN.values(unfinished=turns.c.unfinished + 1, published_at=given("now"))
-_THIS_TURN = turns.update().where(own(turns, "subject", "number"))
-_RENEW = _THIS_TURN.where(turns.c.expires_at > 0).values(expires_at=given("until"))
+_BEGIN_PUBLISHING = _BEGIN.values(unfinished=turns.c.unfinished + 1, published_at=parameter("now"))
+_THIS_TURN = turns.update().where(rows_of_repository(turns, "subject", "number"))
+_RENEW = _THIS_TURN.where(turns.c.expires_at > 0).values(expires_at=parameter("until"))
 _END = _THIS_TURN.values(expires_at=0)
 _END_FINISHED = _END.values(unfinished=0)
 
@@ -43,7 +43,7 @@ def release_all(connection: sa.Connection) -> None:
     connection.execute(turns.update().where(turns.c.expires_at > 0).values(expires_at=0))
 
 
-class Turns(Scope):
+class Turns(RepositoryQueries):
     def __init__(self, database: Database, repository_id: int, seconds: float) -> None:
         super().__init__(database, repository_id)
         self.seconds = seconds
@@ -55,7 +55,9 @@ class Turns(Scope):
         now = clock(connection)
         until = now + self.seconds
         statement = _BEGIN_PUBLISHING if publishes else _BEGIN
-        if row := self._ask(connection, statement, subject=subject, now=now, until=until).first():
+        if row := self._execute(
+            connection, statement, subject=subject, now=now, until=until
+        ).first():
             return Turn(subject, row.number, follows_unfinished=row.unfinished > 1)
         first_turn = {
             "subject": subject,
@@ -64,14 +66,14 @@ class Turns(Scope):
             "unfinished": 1 if publishes else 0,
             "published_at": now if publishes else 0,
         }
-        if self._put(connection, turns, first_turn, update=()):
+        if self._upsert(connection, turns, first_turn, update=()):
             return Turn(subject, 1, follows_unfinished=False)
         return None
 
     @transaction
     def renew(self, connection: sa.Connection, turn: Turn) -> None:
         until = clock(connection) + self.seconds
-        self._ask(connection, _RENEW, subject=turn.subject, number=turn.number, until=until)
+        self._execute(connection, _RENEW, subject=turn.subject, number=turn.number, until=until)
 
     @transaction
     def end(self, connection: sa.Connection, turn: Turn, *, finished: bool) -> bool:
@@ -80,5 +82,5 @@ class Turns(Scope):
         `finished` says that it was a publishing, and that none of its writes is still on the way.
         """
         statement = _END_FINISHED if finished else _END
-        ended = self._ask(connection, statement, subject=turn.subject, number=turn.number)
+        ended = self._execute(connection, statement, subject=turn.subject, number=turn.number)
         return ended.rowcount > 0

@@ -14,7 +14,7 @@ from bot.server.web.webhook import Webhook
 
 
 class CannotListen(Exception):
-    """The message is for the operator."""
+    """The port could not be opened. The message is for the operator."""
 
 
 @asynccontextmanager

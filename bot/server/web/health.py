@@ -17,7 +17,7 @@ from bot.server.store.replicas import chores
 
 DATABASE_SECONDS = 3
 PROOF_SECONDS = 1
-"""Scrapes in quick succession share one write."""
+"""A successful write shows for this long that the database is up, so scrapes can share one."""
 
 
 class HealthEndpoints:
@@ -27,11 +27,11 @@ class HealthEndpoints:
         self._written_at = -math.inf
 
     async def live(self, _request: web.Request) -> web.Response:
-        """Asks nothing of the database or GitHub: a restart would mend neither."""
+        """Answer without asking the database or GitHub, since a restart would mend neither."""
         return web.Response(text="ok\n")
 
     async def ready(self, _request: web.Request) -> web.Response:
-        """Whether a delivery could be stored now."""
+        """Tell whether a delivery could be stored now."""
         if await self._takes_a_write():
             return web.Response(text="ok\n")
         return web.Response(status=503, text="the database cannot be written\n")
@@ -48,15 +48,15 @@ class HealthEndpoints:
         self._written_at = time.monotonic() if is_written else -math.inf
         return is_written
 
-    async def _succeeds(self, work: Callable[[sa.Connection], None]) -> bool:
+    async def _succeeds(self, query: Callable[[sa.Connection], None]) -> bool:
         try:
-            await asyncio.wait_for(self._database.run(work), DATABASE_SECONDS)
+            await asyncio.wait_for(self._database.run(query), DATABASE_SECONDS)
         except (DatabaseUnavailable, TimeoutError):
             return False
         return True
 
     def _write(self, connection: sa.Connection) -> None:
-        """A full disk, or a primary that was demoted, still answers a query."""
+        """Probe with a write, since a full disk or a demoted primary still answers a query."""
         upsert(connection, chores, {"name": "probe", "started_at": time.time()})
 
     def _measure_queue(self, connection: sa.Connection) -> None:

@@ -37,7 +37,7 @@ _OUTCOMES = {
 log = structlog.get_logger()
 
 
-class _Refused(Exception):
+class _DeliveryRefused(Exception):
     def __init__(self, status: int, reason: str) -> None:
         self.status = status
         self.reason = reason
@@ -55,28 +55,33 @@ class Webhook:
 
     async def receive(self, request: web.Request) -> web.Response:
         # aiohttp gives each request a task, and so a context, of its own.
-        structlog.contextvars.bind_contextvars(delivery=_name(request, "X-GitHub-Delivery"))
+        structlog.contextvars.bind_contextvars(delivery=_plain_header(request, "X-GitHub-Delivery"))
         try:
             status, outcome = await self._accept(request)
-        except _Refused as refusal:
+        except _DeliveryRefused as refusal:
             self._metrics.deliveries.labels(_OUTCOMES[refusal.status]).inc()
             log.warning("delivery refused", status=refusal.status, reason=refusal.reason)
             return web.Response(status=refusal.status, text=f"{refusal.reason}\n")
         self._metrics.deliveries.labels(outcome).inc()
         write = log.debug if outcome == "ignored" else log.info
-        write(f"delivery {outcome}", github_event=_name(request, "X-GitHub-Event"))
+        write(f"delivery {outcome}", github_event=_plain_header(request, "X-GitHub-Event"))
         return web.Response(status=status, text=f"{outcome}\n")
 
     async def _accept(self, request: web.Request) -> tuple[int, str]:
         received_at = time.time()
         payload = await self._verified_payload(request)
-        event, delivery = _name(request, "X-GitHub-Event"), _name(request, "X-GitHub-Delivery")
+        event, delivery = (
+            _plain_header(request, "X-GitHub-Event"),
+            _plain_header(request, "X-GitHub-Delivery"),
+        )
         if event is None or delivery is None:
-            raise _Refused(400, "X-GitHub-Event or X-GitHub-Delivery is missing or malformed")
+            raise _DeliveryRefused(
+                400, "X-GitHub-Event or X-GitHub-Delivery is missing or malformed"
+            )
         try:
             tasks = tasks_for_delivery(event, payload, delivery, received_at)
         except MalformedEvent as error:
-            raise _Refused(400, str(error)) from None
+            raise _DeliveryRefused(400, str(error)) from None
         if not tasks:
             return 200, "ignored"
         origin = tasks[0].origin
@@ -86,7 +91,7 @@ class Webhook:
                 is_new = await self._queue.enqueue(*tasks, id=f"delivery/{delivery}")
         except (DatabaseUnavailable, TimeoutError) as error:
             self._metrics.error(error)
-            raise _Refused(503, "the database is unavailable; deliver this again") from None
+            raise _DeliveryRefused(503, "the database is unavailable; deliver this again") from None
         return 202, "accepted" if is_new else "duplicate"
 
     async def _verified_payload(self, request: web.Request) -> dict[str, Any]:
@@ -94,21 +99,21 @@ class Webhook:
             raise _too_large()
         signature = request.headers.get("X-Hub-Signature-256", "")
         if not _SIGNATURE.fullmatch(signature):
-            raise _Refused(401, "X-Hub-Signature-256 is missing or malformed")
+            raise _DeliveryRefused(401, "X-Hub-Signature-256 is missing or malformed")
         body = await self._read(request)
         expected = hmac.new(self._secret, body, hashlib.sha256).hexdigest()
         if not hmac.compare_digest(signature, f"sha256={expected}"):
-            raise _Refused(401, "the signature does not match WEBHOOK_SECRET")
+            raise _DeliveryRefused(401, "the signature does not match WEBHOOK_SECRET")
         try:
             payload = json.loads(body)
         except (ValueError, RecursionError):
-            raise _Refused(400, "the body is not JSON") from None
+            raise _DeliveryRefused(400, "the body is not JSON") from None
         if not isinstance(payload, dict):
-            raise _Refused(400, "the body is not a JSON object")
+            raise _DeliveryRefused(400, "the body is not a JSON object")
         return payload
 
     async def _read(self, request: web.Request) -> bytearray:
-        """Anyone can send a body, so only a few large ones are in memory at a time."""
+        """Read the body. Anyone can send one, so only a few large ones are in memory at a time."""
         body = bytearray()
         try:
             async with asyncio.timeout(READ_SECONDS), AsyncExitStack() as held:
@@ -119,15 +124,15 @@ class Webhook:
                     if len(body) > MAX_BODY_BYTES:
                         raise _too_large()
         except (TimeoutError, ConnectionError, web.RequestPayloadError):
-            raise _Refused(408, "the body did not arrive whole") from None
+            raise _DeliveryRefused(408, "the body did not arrive whole") from None
         return body
 
 
-def _too_large() -> _Refused:
-    return _Refused(413, f"the body is larger than {MAX_BODY_BYTES >> 20} MB")
+def _too_large() -> _DeliveryRefused:
+    return _DeliveryRefused(413, f"the body is larger than {MAX_BODY_BYTES >> 20} MB")
 
 
-def _name(request: web.Request, header: str) -> str | None:
-    """Headers are not signed, so what is logged or stored from them is held to a plain shape."""
+def _plain_header(request: web.Request, header: str) -> str | None:
+    """Return a header if it is a plain name. Headers are not signed, and these get logged."""
     value = request.headers.get(header, "")
     return value if _NAME.fullmatch(value) else None
