@@ -1,14 +1,17 @@
-"""GitHub's REST API, as far as whyred needs it. The only code that knows githubkit.
+"""The client for the parts of GitHub's REST API that whyred needs. Only it imports githubkit.
 
     async with App(app_id, private_key, api_url) as app:
         repository = app.repository(installation_id, repository_id, "octo/shop")
         for job in await repository.jobs(run_id, attempt):
             print(job.name, job.conclusion)
 
-Every call raises a `GitHubError` and nothing else. Reads and repeatable writes are tried a few
-times. A write that would be doubled by repeating it is sent once; if that raises `Unavailable`,
-it may have been applied, so read before writing again. A rate limit is waited for only as far as
-`Patience` says.
+Every API call is a method of `App`, `Client` or `Repository`, and raises only `GitHubError`. Reads
+and repeatable writes are tried a few times. A write that a retry could apply twice is sent once.
+If it raises `Unavailable`, it may have been applied, so read before writing again. The client waits
+for a rate limit only as long as `Patience` allows.
+
+githubkit sends the requests and signs the App's token. Where this package does something that
+githubkit also offers, a comment there says why.
 """
 
 from bot.github.addresses import PUBLIC_API, web_url
@@ -38,17 +41,20 @@ from bot.github.models import (
     CheckRun,
     Comment,
     Comparison,
+    DatedPull,
     FileChange,
     GitTree,
+    Issue,
     LineComment,
     Permission,
     Pull,
     Reaction,
     RepositoryInfo,
     RunPull,
+    Workflow,
     WorkflowJob,
+    WorkflowJobStep,
     WorkflowRun,
-    WorkflowStep,
 )
 from bot.github.repository import Repository
 from bot.github.tuning import Call, Observer, Patience, WritePace
@@ -68,6 +74,7 @@ __all__ = [
     "Client",
     "Comment",
     "Comparison",
+    "DatedPull",
     "Delivery",
     "Download",
     "FileChange",
@@ -77,6 +84,7 @@ __all__ = [
     "Gone",
     "HookConfig",
     "Installation",
+    "Issue",
     "LineComment",
     "NotFound",
     "Observer",
@@ -94,9 +102,10 @@ __all__ = [
     "TooLarge",
     "Unavailable",
     "Uninstalled",
+    "Workflow",
     "WorkflowJob",
+    "WorkflowJobStep",
     "WorkflowRun",
-    "WorkflowStep",
     "WritePace",
     "web_url",
 ]

@@ -1,4 +1,4 @@
-"""What the API's address says about the GitHub behind it."""
+"""Deriving URLs and the API version from the address of a GitHub server."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -8,7 +8,7 @@ ENTERPRISE_PATH = "/api/v3"
 
 CURRENT_VERSION = "2026-03-10"
 ENTERPRISE_VERSION = "2022-11-28"
-"""Enterprise Server knows no other before 3.21, and later releases still speak it."""
+"""The only API version of Enterprise Server before 3.21. Later releases still support it."""
 
 
 def is_enterprise_server(api_url: str) -> bool:
@@ -16,11 +16,16 @@ def is_enterprise_server(api_url: str) -> bool:
 
 
 def api_version(api_url: str) -> str:
+    """Return the value for the X-GitHub-Api-Version header.
+
+    githubkit sets that header only in its generated methods, and by default to a version that
+    older Enterprise Servers reject.
+    """
     return ENTERPRISE_VERSION if is_enterprise_server(api_url) else CURRENT_VERSION
 
 
 def web_url(api_url: str) -> str:
-    """The site that people browse, without a final slash."""
+    """Return the URL of the website that belongs to an API, without a trailing slash."""
     parts = urlsplit(api_url)
     if is_enterprise_server(api_url):
         return f"{parts.scheme}://{parts.netloc}"
@@ -28,7 +33,7 @@ def web_url(api_url: str) -> str:
 
 
 def api_url_of(site: str) -> str:
-    """The API that belongs to any address on a site."""
+    """Return the URL of the API, given any URL on a GitHub website."""
     parts = urlsplit(site)
     host = parts.netloc.lower()
     if host in ("github.com", "www.github.com", "api.github.com"):
@@ -39,7 +44,10 @@ def api_url_of(site: str) -> str:
 
 
 def is_web_address(text: str) -> bool:
-    """http or https, with a host, and with no password that an error message might repeat."""
+    """Return whether the text is an http or https URL with a host and without credentials.
+
+    Credentials are refused because an error message might repeat them.
+    """
     try:
         parts = urlsplit(text)
         has_host = bool(parts.hostname) and parts.port != 0 and "@" not in parts.netloc
@@ -49,7 +57,7 @@ def is_web_address(text: str) -> bool:
 
 
 def can_deliver(api_url: str, webhook_url: str) -> bool:
-    """False where it is plain that this GitHub cannot reach the address."""
+    """Return False if this GitHub clearly cannot reach the webhook's URL, and otherwise True."""
     if not (urlsplit(api_url).hostname or "").endswith((".github.com", ".ghe.com")):
         return True
     host = urlsplit(webhook_url).hostname or ""

@@ -1,4 +1,4 @@
-"""GitHub as the App sees it: its own settings, its webhook deliveries and its installations."""
+"""The client for a GitHub App: its settings, its webhook deliveries and its installations."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -10,28 +10,29 @@ from functools import partial
 from cachetools import LRUCache, TTLCache
 from pydantic import Field
 
-from bot.github import answers
+from bot.github import responses
 from bot.github.addresses import PUBLIC_API
 from bot.github.app_models import AppInfo, Delivery, HookConfig, Installation
 from bot.github.caches import Caches
 from bot.github.connection import Connection, NeverSent, Transport
-from bot.github.credentials import AppToken, Grant, InstallationToken
+from bot.github.credentials import AppToken, InstallationToken, TokenGrant
 from bot.github.errors import NotFound, Rejected, Unavailable, Uninstalled
 from bot.github.models import ApiModel, RepositoryInfo
 from bot.github.quota import Quota
 from bot.github.repository import Repository
-from bot.github.session import Request, Session
+from bot.github.session import ApiRequest, ApiSession
 from bot.github.tuning import Observer, Patience, WritePace
 
-_REMEMBERED = 10_000
-MOST_DELIVERIES = 20_000
-"""How far back through the list of deliveries one search goes: 200 calls."""
+_CACHE_SIZE = 10_000
+MAX_DELIVERIES = 20_000
+"""One search reads at most this many deliveries, which takes 200 calls."""
 
 
 class App:
-    """An async context manager, for one event loop. Entering it costs no call.
+    """A client that authenticates as a GitHub App.
 
-    Raises BadCredentials if the key cannot be read.
+    Use it as an async context manager, in one event loop. Entering it makes no API call. The
+    constructor raises BadCredentials if the key cannot be read.
     """
 
     def __init__(
@@ -48,11 +49,13 @@ class App:
         self.id = app_id
         self.api_url = api_url
         credentials = AppToken(app_id, private_key)
-        self._connection = Connection(api_url, patience or Patience(), observer, transport)
-        self._session = Session(self._connection, credentials, Quota(WritePace))
-        self._whole_pace = self._pace = pace or WritePace()
-        self._quotas: LRUCache[int, Quota] = LRUCache(_REMEMBERED)
-        self._tokens: LRUCache[tuple[int, int], InstallationToken] = LRUCache(_REMEMBERED)
+        patience = patience or Patience()
+        self._clock = patience.clock
+        self._connection = Connection(api_url, patience, observer, transport)
+        self._session = ApiSession(self._connection, credentials, Quota(WritePace, self._clock))
+        self._total_pace = self._pace = pace or WritePace()
+        self._quotas: LRUCache[int, Quota] = LRUCache(_CACHE_SIZE)
+        self._tokens: LRUCache[tuple[int, int], InstallationToken] = LRUCache(_CACHE_SIZE)
         self._caches = Caches()
         self._info: TTLCache[int, AppInfo] = TTLCache(1, ttl=600)
 
@@ -66,102 +69,125 @@ class App:
         await self._connection.aclose()
 
     def repository(self, installation_id: int, repository_id: int, full_name: str) -> Repository:
-        """Its token is good for this repository alone, even if another takes over the name."""
+        """Return the client for one repository.
+
+        Its token is valid only for this repository id, even if another repository takes the name.
+        """
         key = (installation_id, repository_id)
         if key not in self._tokens:
-            self._tokens[key] = InstallationToken(partial(self._mint, *key))
+            self._tokens[key] = InstallationToken(partial(self._mint_token, *key))
         token = self._tokens[key]
-        session = Session(self._connection, token, self._quota(installation_id), installation_id)
-        granted = partial(self._granted, installation_id, token)
-        return Repository(session, self._caches, full_name, repository_id, granted)
+        session = self._installation_session(installation_id, token)
+        fetch_permissions = partial(self._fetch_permissions, installation_id, token)
+        return Repository(session, self._caches, full_name, repository_id, fetch_permissions)
 
     def forget(self, installation_id: int) -> None:
-        """Drop an installation's tokens, as when its permissions have changed."""
+        """Drop an installation's tokens, for example because its permissions have changed."""
         for key in [key for key in self._tokens if key[0] == installation_id]:
             self._tokens.pop(key).grant = None
 
     def share_pace(self, replicas: int) -> None:
-        """Keep to this process's share of the write limits, with so many replicas alive."""
-        whole, replicas = self._whole_pace, max(replicas, 1)
+        """Divide the write limits by the number of live replicas, and keep to that share."""
+        total, replicas = self._total_pace, max(replicas, 1)
         self._pace = replace(
-            whole,
-            per_minute=max(whole.per_minute // replicas, 1),
-            per_hour=max(whole.per_hour // replicas, 1),
+            total,
+            per_minute=max(total.per_minute // replicas, 1),
+            per_hour=max(total.per_hour // replicas, 1),
         )
 
     async def info(self) -> AppInfo:
-        """Slug, permissions and events. Cached for ten minutes: renaming changes the slug."""
+        """Return the App's slug, permissions and events.
+
+        The result is cached for only ten minutes, because renaming the App changes its slug.
+        """
         if (info := self._info.get(self.id)) is None:
-            info = self._info[self.id] = await self._session.one(AppInfo, Request("GET", "/app"))
+            info = await self._session.fetch(AppInfo, ApiRequest("GET", "/app"))
+            self._info[self.id] = info
         return info
 
     async def login(self) -> str:
-        """The author of the App's comments: `slug[bot]`."""
+        """Return the login that authors the App's comments: `slug[bot]`."""
         return (await self.info()).login
 
     async def installations(self, *, limit: int | None = None) -> list[Installation]:
-        request = Request("GET", "/app/installations")
-        return await self._session.many(Installation, request, limit=limit)
+        request = ApiRequest("GET", "/app/installations")
+        return await self._session.fetch_list(Installation, request, limit=limit)
 
     async def repositories(self, installation_id: int) -> list[RepositoryInfo]:
-        """Those that an installation covers now."""
-        token = InstallationToken(partial(self._mint, installation_id, None))
-        session = Session(self._connection, token, self._quota(installation_id), installation_id)
-        request = Request("GET", "/installation/repositories")
-        return await session.many(RepositoryInfo, request, "repositories")
+        """Return the repositories that an installation currently covers."""
+        token = InstallationToken(partial(self._mint_token, installation_id, None))
+        session = self._installation_session(installation_id, token)
+        request = ApiRequest("GET", "/installation/repositories")
+        return await session.fetch_list(RepositoryInfo, request, "repositories")
 
     async def hook_config(self) -> HookConfig:
-        """NotFound if the App has no webhook."""
-        return await self._session.one(HookConfig, Request("GET", "/app/hook/config"))
+        """Return the settings of the App's webhook. Raises NotFound if the App has none."""
+        return await self._session.fetch(HookConfig, ApiRequest("GET", "/app/hook/config"))
 
     async def recent_deliveries(self, *, limit: int = 20) -> list[Delivery]:
-        """Newest first."""
-        request = Request("GET", "/app/hook/deliveries")
-        return await self._session.many(Delivery, request, limit=limit)
+        """Return the latest webhook deliveries, newest first."""
+        request = ApiRequest("GET", "/app/hook/deliveries")
+        return await self._session.fetch_list(Delivery, request, limit=limit)
 
     async def failed_deliveries(self, since: datetime) -> list[Delivery]:
-        """The last try of each event that failed since then and never arrived, oldest first.
+        """Return the last attempt of each event that failed after `since` and never arrived.
 
-        `since` must have a time zone. With no failures this is one call.
+        The oldest comes first. `since` must have a time zone. With no failures this is one call.
         """
-        failed = [each for each in await self._deliveries(since, "failure") if not each.succeeded]
+        listed = await self._deliveries(since, "failure")
+        failed = [delivery for delivery in listed if not delivery.succeeded]
         if not failed:
             return []
         later = await self._deliveries(failed[-1].delivered_at, "success")
-        arrived = {each.guid for each in later if each.succeeded}
-        failures = Counter(each.guid for each in failed)
-        last_tries = {each.guid: each for each in reversed(failed) if each.guid not in arrived}
-        return [each.model_copy(update={"failures": failures[g]}) for g, each in last_tries.items()]
+        arrived_guids = {delivery.guid for delivery in later if delivery.succeeded}
+        failure_counts = Counter(delivery.guid for delivery in failed)
+        last_attempts = {
+            delivery.guid: delivery
+            for delivery in reversed(failed)
+            if delivery.guid not in arrived_guids
+        }
+        return [
+            delivery.model_copy(update={"failures": failure_counts[guid]})
+            for guid, delivery in last_attempts.items()
+        ]
 
     async def redeliver(self, delivery_id: int) -> None:
-        """By `Delivery.id`. The event comes again under its old `guid`."""
+        """Ask GitHub to repeat the delivery with this `Delivery.id`. The event keeps its `guid`."""
         route = "/app/hook/deliveries/{id}/attempts"
-        await self._session.send(Request("POST", route, {"id": delivery_id}))
+        await self._session.send(ApiRequest("POST", route, {"id": delivery_id}))
 
     async def _deliveries(self, since: datetime, status: str) -> list[Delivery]:
-        """Older Enterprise Servers ignore `status`, so the caller filters too."""
-        found: list[Delivery] = []
-        request = Request("GET", "/app/hook/deliveries", query={"status": status})
-        async with aclosing(self._session.each(Delivery, request)) as deliveries:
+        """Return the deliveries after `since`, newest first.
+
+        Older Enterprise Servers ignore `status`, so the caller must filter too.
+        """
+        recent: list[Delivery] = []
+        request = ApiRequest("GET", "/app/hook/deliveries", query={"status": status})
+        async with aclosing(self._session.iterate(Delivery, request)) as deliveries:
             async for delivery in deliveries:
-                if delivery.delivered_at < since or len(found) == MOST_DELIVERIES:
+                if delivery.delivered_at < since or len(recent) == MAX_DELIVERIES:
                     break
-                found.append(delivery)
-        return found
+                recent.append(delivery)
+        return recent
+
+    def _installation_session(self, installation_id: int, token: InstallationToken) -> ApiSession:
+        return ApiSession(self._connection, token, self._quota(installation_id), installation_id)
 
     def _quota(self, installation_id: int) -> Quota:
         if installation_id not in self._quotas:
-            self._quotas[installation_id] = Quota(lambda: self._pace)
+            self._quotas[installation_id] = Quota(lambda: self._pace, self._clock)
         return self._quotas[installation_id]
 
-    async def _mint(self, installation_id: int, repository_id: int | None) -> Grant:
+    async def _mint_token(self, installation_id: int, repository_id: int | None) -> TokenGrant:
+        """Create an installation token, limited to one repository if an id is given."""
         route = "/app/installations/{id}/access_tokens"
         body = {"repository_ids": [repository_id]} if repository_id else {}
-        request = Request("POST", route, {"id": installation_id}, body=body)
-        # The call that wants this token does the retrying, and a limit stops only its installation.
+        request = ApiRequest("POST", route, {"id": installation_id}, body=body)
+        # With the installation's quota, a rate limit on this request stops no other installation.
         session = replace(self._session, quota=self._quota(installation_id))
         try:
-            answer = await session.send_once(request)
+            # The call that needs the token does the retrying.
+            response = await session.send_once(request)
         except (NotFound, Rejected) as error:
             if error.status not in (404, 422):
                 raise
@@ -169,24 +195,27 @@ class App:
             raise Uninstalled(message, error.status, error.reason) from None
         except Unavailable as error:
             raise NeverSent(str(error), error.status, error.reason) from None
-        minted = answers.parsed(_Minted, answers.decoded(answer, request.label), request.label)
-        lifetime = minted.expires_at.timestamp() - answers.server_time(answer)
-        return Grant(minted.token, lifetime, minted.permissions)
+        data = responses.decode_json(response, request.label)
+        minted = responses.parse_model(_MintedToken, data, request.label)
+        lifetime = minted.expires_at.timestamp() - responses.server_time(response)
+        return TokenGrant(minted.token, lifetime, minted.permissions)
 
-    async def _granted(self, installation_id: int, token: InstallationToken) -> Mapping[str, str]:
-        request = Request("GET", "/app/installations/{id}", {"id": installation_id})
+    async def _fetch_permissions(
+        self, installation_id: int, token: InstallationToken
+    ) -> Mapping[str, str]:
+        request = ApiRequest("GET", "/app/installations/{id}", {"id": installation_id})
         try:
-            permissions = (await self._session.one(Installation, request)).permissions
+            permissions = (await self._session.fetch(Installation, request)).permissions
         except NotFound:
-            # Being uninstalled deletes data, so that is left for a refused token to say.
-            return (await token.renewed()).permissions
-        # A token keeps the permissions that it was minted with.
+            # Uninstalled leads to deleting data, so only a refused request for a token raises it.
+            return (await token.renew()).permissions
+        # A token keeps the permissions that it was minted with, so a change needs a new token.
         if token.grant and token.grant.permissions != permissions:
             token.grant = None
         return permissions
 
 
-class _Minted(ApiModel):
+class _MintedToken(ApiModel):
     token: str
     expires_at: datetime
     permissions: dict[str, str] = Field(default_factory=dict)

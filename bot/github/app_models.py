@@ -1,10 +1,10 @@
-"""The App's own objects: its registration, installations, webhook and deliveries."""
+"""The models for the App's registration, installations, webhook and deliveries."""
 
 from datetime import datetime
 
 from pydantic import Field, SecretStr
 
-from bot.github.models import ApiModel, at
+from bot.github.models import ApiModel, aliased
 
 
 class AppInfo(ApiModel):
@@ -12,14 +12,14 @@ class AppInfo(ApiModel):
     slug: str
     name: str = ""
     html_url: str = ""
-    owner: str | None = at("owner", "login")
-    owner_type: str | None = at("owner", "type")
+    owner: str | None = aliased("owner", "login")
+    owner_type: str | None = aliased("owner", "type")
     permissions: dict[str, str] = Field(default_factory=dict)
     events: tuple[str, ...] = ()
 
     @property
     def login(self) -> str:
-        """The author of the App's comments."""
+        """The login that authors the App's comments."""
         return f"{self.slug}[bot]"
 
     @property
@@ -40,7 +40,7 @@ class Registration(AppInfo):
 
 class Installation(ApiModel):
     id: int
-    account: str | None = at("account", "login")
+    account: str | None = aliased("account", "login")
     permissions: dict[str, str] = Field(default_factory=dict)
     suspended_at: datetime | None = None
     html_url: str = ""
@@ -50,12 +50,12 @@ class HookConfig(ApiModel):
     url: str = ""
     content_type: str = "form"
     secret: str = Field("", repr=False)
-    """Asterisks when one is set."""
+    """GitHub returns asterisks when a secret is set."""
     insecure_ssl: str | int = "0"
 
 
 class Delivery(ApiModel):
-    """One try at delivering a webhook. Redeliveries share their `guid`."""
+    """One attempt at delivering a webhook. Redeliveries share their `guid`."""
 
     id: int
     guid: str
@@ -63,12 +63,12 @@ class Delivery(ApiModel):
     action: str | None = None
     status: str = ""
     status_code: int = 0
-    """0 when the server could not be reached."""
+    """Our server's HTTP status, or 0 if it could not be reached."""
     delivered_at: datetime
     installation_id: int | None = None
     repository_id: int | None = None
     failures: int = 1
-    """From `App.failed_deliveries`: how many tries with this `guid` have failed."""
+    """The number of failed attempts with this `guid`. `App.failed_deliveries` sets it."""
 
     @property
     def succeeded(self) -> bool:

@@ -1,4 +1,4 @@
-"""Answers that are worth keeping for a few minutes."""
+"""Caches for the API results that are worth keeping for a few minutes."""
 
 from cachetools import TTLCache
 
@@ -6,7 +6,7 @@ from bot.github.models import Permission, RepositoryInfo
 
 
 class Caches:
-    """Shared by the Repository objects of one App, which are made anew for each piece of work."""
+    """The caches that one client's `Repository` objects share, since each task gets a new one."""
 
     def __init__(self) -> None:
         self.infos: TTLCache[object, RepositoryInfo] = TTLCache(1024, ttl=300)

@@ -1,4 +1,4 @@
-"""GitHub as a person sees it: with a plain token, or with none."""
+"""The client for a plain token, such as a user's or a workflow's, or for no token at all."""
 
 from bot.github.addresses import PUBLIC_API
 from bot.github.app_models import Registration
@@ -6,14 +6,17 @@ from bot.github.caches import Caches
 from bot.github.connection import Connection
 from bot.github.credentials import FixedToken
 from bot.github.quota import Quota
-from bot.github.recent import RecentAnswers
 from bot.github.repository import Repository
-from bot.github.session import Request, Session
+from bot.github.response_cache import ResponseCache
+from bot.github.session import ApiRequest, ApiSession
 from bot.github.tuning import Observer, Patience, WritePace
 
 
 class Client:
-    """An async context manager. The token goes to `api_url`'s origin and nowhere else."""
+    """A client with a fixed token, which is sent only to the origin of `api_url`.
+
+    Use it as an async context manager.
+    """
 
     def __init__(
         self,
@@ -25,13 +28,18 @@ class Client:
         reserve: int = 0,
         asks_once: bool = False,
     ) -> None:
-        """The token's last `reserve` calls are never spent.
+        """The last `reserve` calls of the token's rate limit are never spent.
 
-        With `asks_once`, an answer is reused until a write outdates it or `refresh` is called.
+        With `asks_once`, a response is reused until a write makes it stale or
+        `Repository.refresh` is called.
         """
-        connection = Connection(api_url, patience or Patience(), observer)
-        quota, recent = Quota(WritePace, reserve=reserve), RecentAnswers() if asks_once else None
-        self._session = Session(connection, FixedToken(token), quota, recent=recent)
+        patience = patience or Patience()
+        self._session = ApiSession(
+            Connection(api_url, patience, observer),
+            FixedToken(token),
+            Quota(WritePace, patience.clock, reserve=reserve),
+            response_cache=ResponseCache() if asks_once else None,
+        )
         self._caches = Caches()
 
     async def __aenter__(self) -> "Client":
@@ -44,6 +52,9 @@ class Client:
         return Repository(self._session, self._caches, full_name)
 
     async def finish_registration(self, code: str) -> Registration:
-        """Exchange the code that ends the manifest flow. It works once, within an hour."""
-        request = Request("POST", "/app-manifests/{code}/conversions", {"code": code}, once=True)
-        return await self._session.one(Registration, request)
+        """Exchange the code from the manifest flow for the new App's credentials.
+
+        A code works once, within an hour.
+        """
+        request = ApiRequest("POST", "/app-manifests/{code}/conversions", {"code": code}, once=True)
+        return await self._session.fetch(Registration, request)

@@ -1,4 +1,4 @@
-"""The pooled connections to the API and to the storage hosts. No retries and no credentials."""
+"""The pooled connections to the API and to the storage hosts, without retries or credentials."""
 
 import json
 import logging
@@ -20,37 +20,39 @@ from bot.github.tuning import Observer, Patience
 USER_AGENT = "whyred"
 MOST_CONNECTIONS = 100
 IDLE_SECONDS = 30
-_POOL = httpx.Limits(
+_POOL_LIMITS = httpx.Limits(
     max_connections=MOST_CONNECTIONS, max_keepalive_connections=20, keepalive_expiry=IDLE_SECONDS
 )
-_BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_ERRORS_BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 Transport = Callable[[ssl.SSLContext, float], httpx.AsyncBaseTransport | None]
-"""Given whom to trust and the seconds of silence to bear. None leaves it to httpx."""
+"""Creates a transport from a TLS context and a timeout, or returns None to use httpx's own."""
 
 
 class NeverSent(Unavailable):
-    """The request never left, so even a write is safe to repeat."""
+    """The request was never sent, so even a write is safe to repeat."""
 
 
 class _PooledGitHub(GitHubCore[Any]):
-    """githubkit keeps its client in a context variable, which the queue's tasks do not inherit.
+    """A githubkit client that sends every request through one HTTP client.
 
-    It would then open a connection, and load the CA bundle, for every call.
+    githubkit keeps its HTTP client in a context variable, which the queue's tasks do not inherit.
+    It would then open a connection, and load the CA bundle, for every call. It also has no
+    settings for the pool's limits or for refusing cookies.
     """
 
-    pool: httpx.AsyncClient
+    http_client: httpx.AsyncClient
 
     @asynccontextmanager
     async def get_async_client(self) -> AsyncIterator[httpx.AsyncClient]:
-        yield self.pool
+        yield self.http_client
 
     def _check_rate_limit(self, response: object) -> None:
-        """`answers` tells rate limits. githubkit's check fails on a date in Retry-After."""
+        """Leave rate limits to `responses`: githubkit's check fails on a date in Retry-After."""
 
 
 class _NoCookies(CookieJar):
-    """One client serves every installation, so no answer may add to another's request."""
+    """A jar that stores nothing, so that no cookie passes from one installation to another."""
 
     def extract_cookies(self, *_: Any, **__: Any) -> None:
         pass
@@ -64,70 +66,84 @@ class Connection:
         observer: Observer | None,
         transport: Transport | None = None,
     ) -> None:
-        # These log addresses and headers, and a log's signed address is a credential.
+        # These libraries log URLs and headers, and the signed URL of a job's log is a credential.
         for name in ("httpx", "httpcore"):
             logging.getLogger(name).setLevel(logging.WARNING)
         self.patience = patience
         self.observer = observer
-        self.base = httpx.URL(api_url.rstrip("/") + "/")
-        tls = trusted()
+        self.base_url = httpx.URL(api_url.rstrip("/") + "/")
+        """The API's URL with a trailing slash, which githubkit does not add after a bare host."""
+        tls = tls_context()
 
-        def client(headers: dict[str, str], *, follow_redirects: bool) -> httpx.AsyncClient:
+        def new_client(headers: dict[str, str], *, follow_redirects: bool) -> httpx.AsyncClient:
             return httpx.AsyncClient(
                 headers={"User-Agent": USER_AGENT, **headers},
                 cookies=_NoCookies(),
                 timeout=patience.timeout,
-                limits=_POOL,
+                limits=_POOL_LIMITS,
                 verify=tls,
                 transport=transport(tls, patience.timeout) if transport else None,
                 follow_redirects=follow_redirects,
             )
 
-        self._github = _PooledGitHub(base_url=self.base, auto_retry=False, http_cache=False)
-        api = {"Accept": self._github.config.accept, "X-GitHub-Api-Version": api_version(api_url)}
-        self._github.pool = client(api, follow_redirects=False)
-        self.storage = client({}, follow_redirects=True)
+        self._github = _PooledGitHub(base_url=self.base_url, auto_retry=False, http_cache=False)
+        api_headers = {
+            "Accept": self._github.config.accept,
+            "X-GitHub-Api-Version": api_version(api_url),
+        }
+        self._github.http_client = new_client(api_headers, follow_redirects=False)
+        self.storage = new_client({}, follow_redirects=True)
 
     async def aclose(self) -> None:
-        await self._github.pool.aclose()
+        await self._github.http_client.aclose()
         await self.storage.aclose()
 
-    def is_api(self, url: httpx.URL) -> bool:
-        """Whether credentials may be sent there."""
-        base = self.base
+    def is_api_origin(self, url: httpx.URL) -> bool:
+        """Return whether the URL has the API's origin, the only one that may get credentials."""
+        base = self.base_url
         return (url.scheme, url.host, url.port) == (base.scheme, base.host, base.port)
 
     async def send(
         self, method: str, url: httpx.URL, token: str | None, body: object, label: str
     ) -> httpx.Response:
-        """The answer, whatever its status. Raises Unavailable when there is none."""
+        """Return the response, whatever its status. Raises Unavailable when none comes."""
+        # githubkit binds a token to an HTTP client, but all installations share this client.
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         content = None
         if body is not None:
             headers["Content-Type"] = "application/json"
-            # A log can hold half a surrogate pair, which UTF-8 cannot.
+            # Log text can contain half a surrogate pair, on which githubkit's `json=` would fail.
             content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         try:
-            answer = await self._github.arequest(method, url, headers=headers, content=content)
+            response = await self._github.arequest(method, url, headers=headers, content=content)
         except RequestFailed as failure:
             return failure.response.raw_response
         except RequestError as error:
-            raise no_answer(label, error.exc) from None
-        return answer.raw_response
+            raise network_error(label, error.exc) from None
+        return response.raw_response
 
 
-def trusted() -> ssl.SSLContext:
-    """httpx trusts a private authority in place of the public ones, which log storage needs."""
+def tls_context() -> ssl.SSLContext:
+    """Return a TLS context that trusts the public authorities and any that the environment names.
+
+    httpx would trust a private authority instead of the public ones, which log storage needs.
+    """
     context = httpx.create_ssl_context(trust_env=False)
-    file, folder = (os.environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
+    file = os.environ.get("SSL_CERT_FILE") or None
+    folder = os.environ.get("SSL_CERT_DIR") or None
     if file or folder:
         context.load_verify_locations(file, folder)
     return context
 
 
-def no_answer(label: str, cause: Exception) -> Unavailable:
-    """Only the cause's type is told: its text can quote an address or a header."""
-    kind = NeverSent if isinstance(cause, _BEFORE_SENDING) else Unavailable
-    untrusted = "CERTIFICATE_VERIFY_FAILED" in str(cause)
-    why = "the TLS certificate is not trusted" if untrusted else type(cause).__name__
-    return kind(f"{label}: no answer ({why})")
+def network_error(label: str, cause: Exception) -> Unavailable:
+    """Return the error for a request that got no response.
+
+    The message names only the type of the cause, whose text can quote a URL or a header.
+    """
+    error_type = NeverSent if isinstance(cause, _ERRORS_BEFORE_SENDING) else Unavailable
+    if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+        reason = "the TLS certificate is not trusted"
+    else:
+        reason = type(cause).__name__
+    return error_type(f"{label}: no answer ({reason})")

@@ -4,18 +4,22 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, cast
+
+from githubkit import GitHubCore
+from githubkit.auth.app import AppAuth
+from githubkit.cache import MemCacheStrategy
 
 from bot.github.errors import BadCredentials
 
-_RENEW_EARLY = 120.0
+_RENEWAL_MARGIN_SECONDS = 120.0
 
 
 class Credentials(Protocol):
     async def token(self) -> str | None: ...
 
     def evict(self, token: str | None) -> bool:
-        """Drop a token that GitHub refused. True if a fresh one might do better."""
+        """Drop a token that GitHub refused. Return whether a new token might be accepted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +34,10 @@ class FixedToken:
 
 
 class AppToken:
-    """The JSON Web Token by which the App speaks for itself."""
+    """The JSON Web Token with which the App authenticates as itself. githubkit signs it."""
 
     def __init__(self, app_id: int, private_key: str) -> None:
-        # Imported late: the Action has a plain token, and installs neither library.
+        # These imports are local because the Action, which has a plain token, lacks cryptography.
         from cryptography.exceptions import UnsupportedAlgorithm
         from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
         from cryptography.hazmat.primitives.serialization import load_pem_private_key
@@ -44,57 +48,63 @@ class AppToken:
             key = None
         if not isinstance(key, RSAPrivateKey):
             raise BadCredentials("the private key is not an unencrypted RSA key in PEM form")
-        self._app_id = app_id
-        self._key = key
+        # githubkit's default cache is shared by the whole process and keyed by the App's id alone.
+        self._cache = MemCacheStrategy()
+        # githubkit passes the key on to PyJWT. A loaded key saves parsing the PEM text for every
+        # token, which takes far longer than signing.
+        self._auth = AppAuth(GitHubCore(cache_strategy=self._cache), app_id, cast(str, key))
 
     async def token(self) -> str:
-        import jwt
-
-        # GitHub refuses a token from its future, or one that lasts over ten minutes. The
-        # margins allow for our clock being a minute ahead or several behind.
-        now = int(time.time())
-        claims = {"iss": str(self._app_id), "iat": now - 60, "exp": now + 480}
-        return jwt.encode(claims, self._key, algorithm="RS256")
+        # githubkit would reuse a token until a minute before it expires, even after a 401. A new
+        # token is accepted even when our clock is several minutes behind GitHub's.
+        self._cache.cleanup()
+        return self._auth.get_jwt()
 
     def evict(self, token: str | None) -> bool:
         return False
 
 
 @dataclass(frozen=True, slots=True)
-class Grant:
+class TokenGrant:
+    """An installation token, with its lifetime in seconds and the permissions that it carries."""
+
     token: str = field(repr=False)
     lifetime: float
     permissions: Mapping[str, str]
 
 
 class InstallationToken:
-    """Minted on first use and before it expires, once however many callers wait for it."""
+    """An installation's token, which is minted on first use and again shortly before it expires.
 
-    def __init__(self, mint: Callable[[], Awaitable[Grant]]) -> None:
+    Concurrent callers share one request for it. githubkit's installation auth mints a token for
+    each concurrent caller, keeps a token after a 401, and imports the generated models.
+    """
+
+    def __init__(self, mint: Callable[[], Awaitable[TokenGrant]]) -> None:
         self._mint = mint
-        self._minting: asyncio.Future[Grant] | None = None
-        self._good_until = 0.0
-        self.grant: Grant | None = None
+        self._pending_grant: asyncio.Future[TokenGrant] | None = None
+        self._renew_at = 0.0
+        self.grant: TokenGrant | None = None
 
     async def token(self) -> str:
-        if self.grant and time.time() < self._good_until:
+        if self.grant and time.time() < self._renew_at:
             return self.grant.token
-        return (await self.renewed()).token
+        return (await self.renew()).token
 
-    async def renewed(self) -> Grant:
-        if self._minting is None:
-            self._minting = asyncio.ensure_future(self._mint())
-            self._minting.add_done_callback(self._keep)
-        # One caller's cancellation must not fail the others.
-        return await asyncio.shield(self._minting)
+    async def renew(self) -> TokenGrant:
+        if self._pending_grant is None:
+            self._pending_grant = asyncio.ensure_future(self._mint())
+            self._pending_grant.add_done_callback(self._store_grant)
+        # One caller's cancellation must not fail the other callers.
+        return await asyncio.shield(self._pending_grant)
 
     def evict(self, token: str | None) -> bool:
         if self.grant and self.grant.token == token:
             self.grant = None
         return True
 
-    def _keep(self, minted: asyncio.Future[Grant]) -> None:
-        self._minting = None
-        if not minted.cancelled() and minted.exception() is None:
-            self.grant = minted.result()
-            self._good_until = time.time() + self.grant.lifetime - _RENEW_EARLY
+    def _store_grant(self, future: asyncio.Future[TokenGrant]) -> None:
+        self._pending_grant = None
+        if not future.cancelled() and future.exception() is None:
+            self.grant = future.result()
+            self._renew_at = time.time() + self.grant.lifetime - _RENEWAL_MARGIN_SECONDS

@@ -1,4 +1,4 @@
-"""The token and the API's address, as the command line and the Action are given them."""
+"""Reading the token and the API's URL from the environment, for the command line and the Action."""
 
 from collections.abc import Mapping
 
@@ -6,11 +6,14 @@ from bot.github.addresses import PUBLIC_API, is_web_address
 
 
 class BadVariable(Exception):
-    """Its arguments are the variable's name and what is wrong with it."""
+    """An environment variable is invalid. The arguments are its name and what is wrong with it."""
 
 
 def token_and_api(environment: Mapping[str, str]) -> tuple[str, str]:
-    """Not from .env: one that came with a checkout could send the token elsewhere."""
+    """Return the token and the API's URL.
+
+    `.env` is not read, because one that came with a checkout could send the token to another host.
+    """
     api_url = environment.get("GITHUB_API_URL", "").strip() or PUBLIC_API
     token = (environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN") or "").strip()
     if not is_web_address(api_url):

@@ -4,28 +4,28 @@ NOT_PERMITTED = "not accessible by"
 
 
 class GitHubError(Exception):
-    """The base of them all."""
+    """The base class of all errors that `bot.github` raises."""
 
     def __init__(self, message: str, status: int | None = None, reason: str = "") -> None:
         super().__init__(message)
         self.status = status
         self.reason = reason
-        """The gist of GitHub's own message, if it gave one."""
+        """A shortened form of GitHub's own message, if it gave one."""
 
 
 class Unavailable(GitHubError):
-    """A 5xx, a time-out or a broken connection. Try later; a write may have been applied."""
+    """A 5xx, a timeout or a broken connection. Try again later. A write may have been applied."""
 
     seconds: float = 0
-    """How long the answer's Retry-After asked to wait, if it had one."""
+    """The wait that the response's Retry-After header asked for, if it had one."""
 
 
 class TooSlow(Unavailable):
-    """A download trickled. It has had its time, so it is not tried again at once."""
+    """A download was too slow. It has used up its time, so the client does not retry it."""
 
 
 class RateLimited(GitHubError):
-    """Nothing was done. Come back after `seconds`; until then no call will be sent."""
+    """A rate limit stopped the call. Try again after `seconds`; until then no call is sent."""
 
     def __init__(self, message: str, seconds: float = 60.0, status: int | None = None) -> None:
         super().__init__(message, status)
@@ -33,15 +33,15 @@ class RateLimited(GitHubError):
 
 
 class AtTheReserve(RateLimited):
-    """The client itself refused a call that would dip into what it leaves for others."""
+    """The client itself refused a call because the remaining calls are reserved for others."""
 
 
 class NotFound(GitHubError):
-    """404: absent, or hidden from these credentials."""
+    """404: the object does not exist, or is hidden from these credentials."""
 
 
 class Gone(GitHubError):
-    """410: deleted or expired, for good."""
+    """410: the object has been deleted or has expired, permanently."""
 
 
 class Forbidden(GitHubError):
@@ -69,4 +69,4 @@ class Rejected(GitHubError):
 
 
 class TooLarge(GitHubError):
-    """A file is past the size that the caller allowed."""
+    """A file is larger than the caller allowed."""

@@ -9,7 +9,8 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def load_manifest() -> dict[str, Any]:
-    # A wheel holds it in the package, a checkout beside it.
-    path = next(p for p in (_PACKAGE / "app.yml", _PACKAGE.parent / "app.yml") if p.exists())
+    # A wheel has the file inside the package, and a checkout has it beside the package.
+    candidates = (_PACKAGE / "app.yml", _PACKAGE.parent / "app.yml")
+    path = next(candidate for candidate in candidates if candidate.exists())
     manifest: dict[str, Any] = yaml.safe_load(path.read_bytes())
     return manifest

@@ -1,7 +1,9 @@
-"""A repository's objects, cut down to the fields that whyred reads.
+"""The models for a repository's objects, with only the fields that whyred reads.
 
 They are lenient: unknown fields are dropped, and one that is absent or null takes its default.
-Webhooks carry the same objects, so `Run.model_validate(payload["workflow_run"])` works too.
+Webhooks carry the same objects, so `WorkflowRun.model_validate(payload["workflow_run"])` works too.
+githubkit's generated models are not used, because they are slow to load and reject a payload that
+lacks any required field.
 """
 
 from dataclasses import dataclass
@@ -33,56 +35,64 @@ class ApiModel(BaseModel):
         return {name: value for name, value in data.items() if value is not None}
 
 
-def at(*path: str, default: Any = None) -> Any:
-    """A field that GitHub nests, or names otherwise."""
+def aliased(*path: str, default: Any = None) -> Any:
+    """Declare a field that GitHub's JSON has under another name, or nested at `path`."""
     return Field(default, validation_alias=AliasPath(*path))
+
+
+class Workflow(ApiModel):
+    id: int
+    name: str = ""
+    path: str = ""
+    state: str = "active"
+    """`active`, `deleted`, or one of several states that begin with `disabled`."""
 
 
 class RunPull(ApiModel):
     """An entry of a run's `pull_requests`. It may belong to another repository."""
 
     number: int
-    head_sha: str = at("head", "sha", default="")
-    base_ref: str = at("base", "ref", default="")
-    base_sha: str = at("base", "sha", default="")
-    base_repository_id: int | None = at("base", "repo", "id")
+    head_sha: str = aliased("head", "sha", default="")
+    base_ref: str = aliased("base", "ref", default="")
+    base_sha: str = aliased("base", "sha", default="")
+    base_repository_id: int | None = aliased("base", "repo", "id")
 
 
 class WorkflowRun(ApiModel):
     """One attempt of a workflow run."""
 
     id: int
-    attempt: int = at("run_attempt", default=1)
-    number: int = at("run_number", default=0)
+    attempt: int = aliased("run_attempt", default=1)
+    number: int = aliased("run_number", default=0)
     workflow_id: int = 0
     name: str = ""
-    """The workflow's, unless it has a `run-name`. Then it is that, and the same as `title`."""
-    title: str = at("display_title", default="")
+    """The workflow's name. If the workflow has a `run-name`, both this and `title` hold that."""
+    title: str = aliased("display_title", default="")
     path: str = ""
     event: str = ""
     status: str = ""
     conclusion: str | None = None
     head_sha: str
     head_branch: str | None = None
-    repository_id: int | None = at("repository", "id")
-    head_repository_id: int | None = at("head_repository", "id")
-    head_owner: str | None = at("head_repository", "owner", "login")
+    repository_id: int | None = aliased("repository", "id")
+    head_repository_id: int | None = aliased("head_repository", "id")
+    head_owner: str | None = aliased("head_repository", "owner", "login")
     pull_requests: tuple[RunPull | None, ...] = Field((), exclude=True, repr=False)
-    """As GitHub gave them; see `pulls`."""
+    """The unfiltered list that GitHub sent. Use `pulls` instead."""
     html_url: str = ""
     created_at: datetime | None = None
-    started_at: datetime | None = at("run_started_at")
+    started_at: datetime | None = aliased("run_started_at")
     """When this attempt began. A job that started earlier was carried over, not run again."""
     updated_at: datetime | None = None
 
     @property
     def pulls(self) -> tuple[RunPull, ...]:
-        """The open pull requests into this repository that GitHub matched. None for a fork."""
+        """The open pull requests into this repository that GitHub matched. Empty for a fork."""
         listed = filter(None, self.pull_requests)
         return tuple(pull for pull in listed if pull.base_repository_id == self.repository_id)
 
 
-class WorkflowStep(ApiModel):
+class WorkflowJobStep(ApiModel):
     number: int
     name: str = ""
     status: str = ""
@@ -94,7 +104,7 @@ class WorkflowStep(ApiModel):
 class WorkflowJob(ApiModel):
     id: int
     run_id: int = 0
-    attempt: int = at("run_attempt", default=1)
+    attempt: int = aliased("run_attempt", default=1)
     name: str = ""
     workflow_name: str = ""
     head_sha: str = ""
@@ -105,18 +115,21 @@ class WorkflowJob(ApiModel):
     html_url: str = ""
     check_run_url: str = ""
     labels: tuple[str, ...] = ()
-    steps: tuple[WorkflowStep, ...] = ()
+    steps: tuple[WorkflowJobStep, ...] = ()
 
     @property
     def is_foreign_check(self) -> bool:
-        """A test reporter's check run is listed among the jobs (dorny/test-reporter#367)."""
+        """Whether this is not a job but a test reporter's check run.
+
+        GitHub lists those among the jobs (dorny/test-reporter#367).
+        """
         return "labels" in self.model_fields_set and not (self.labels or self.steps)
 
     @property
     def check_run_id(self) -> int:
-        """The job's own check run. On Enterprise Server its id can differ from the job's."""
-        last = self.check_run_url.rpartition("/")[2]
-        return int(last) if last.isdecimal() else self.id
+        """The id of the job's check run. On Enterprise Server it can differ from the job's id."""
+        last_segment = self.check_run_url.rpartition("/")[2]
+        return int(last_segment) if last_segment.isdecimal() else self.id
 
     def for_diagnosis(self) -> diagnosis.Job:
         steps = (diagnosis.JobStep(**step.model_dump(exclude={"status"})) for step in self.steps)
@@ -128,16 +141,16 @@ class Pull(ApiModel):
     title: str = Field("", repr=False)
     state: str = "open"
     draft: bool = False
-    author: str | None = at("user", "login")
-    author_id: int | None = at("user", "id")
-    head_sha: str = at("head", "sha", default="")
-    head_ref: str = at("head", "ref", default="")
-    head_repository_id: int | None = at("head", "repo", "id")
-    """None once the fork is deleted."""
-    head_owner: str | None = at("head", "repo", "owner", "login")
-    base_sha: str = at("base", "sha", default="")
-    base_ref: str = at("base", "ref", default="")
-    base_repository_id: int | None = at("base", "repo", "id")
+    author: str | None = aliased("user", "login")
+    author_id: int | None = aliased("user", "id")
+    head_sha: str = aliased("head", "sha", default="")
+    head_ref: str = aliased("head", "ref", default="")
+    head_repository_id: int | None = aliased("head", "repo", "id")
+    """This is None once the fork has been deleted."""
+    head_owner: str | None = aliased("head", "repo", "owner", "login")
+    base_sha: str = aliased("base", "sha", default="")
+    base_ref: str = aliased("base", "ref", default="")
+    base_repository_id: int | None = aliased("base", "repo", "id")
     html_url: str = ""
     created_at: datetime | None = None
 
@@ -146,16 +159,30 @@ class Pull(ApiModel):
         return self.state == "open"
 
 
+class DatedPull(Pull):
+    updated_at: datetime | None = None
+    closed_at: datetime | None = None
+
+
+class Issue(ApiModel):
+    number: int
+    state: str = "open"
+    body: str = Field("", repr=False)
+    author: str | None = aliased("user", "login")
+    closed_at: datetime | None = None
+    pull_request: dict[str, Any] | None = None
+
+
 class Comment(ApiModel):
     id: int
     body: str = Field("", repr=False)
-    author: str | None = at("user", "login")
-    author_id: int | None = at("user", "id")
-    author_type: str | None = at("user", "type")
+    author: str | None = aliased("user", "login")
+    author_id: int | None = aliased("user", "id")
+    author_type: str | None = aliased("user", "type")
     """`User` or `Bot`."""
-    app_id: int | None = at("performed_via_github_app", "id")
-    review_id: int | None = at("pull_request_review_id")
-    """Of a comment on a line."""
+    app_id: int | None = aliased("performed_via_github_app", "id")
+    review_id: int | None = aliased("pull_request_review_id")
+    """For a comment on a line, the id of the review that it belongs to."""
     html_url: str = ""
     created_at: datetime | None = None
     updated_at: datetime | None = None
@@ -163,7 +190,7 @@ class Comment(ApiModel):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LineComment:
-    """For a review: a comment on these lines of the head, which must lie in one hunk."""
+    """A review's comment on some lines of the head commit, which must all lie in one hunk."""
 
     path: str
     start_line: int
@@ -178,7 +205,7 @@ class Annotation(ApiModel):
     start_line: int = 1
     end_line: int | None = None
     """When writing, None means the same as `start_line`."""
-    level: str = at("annotation_level", default="failure")
+    level: str = aliased("annotation_level", default="failure")
     """`notice`, `warning` or `failure`."""
     title: str | None = None
     message: str = ""
@@ -193,12 +220,15 @@ class CheckOutput:
     summary: str
     text: str = ""
     annotations: tuple[Annotation, ...] = ()
-    """At most ANNOTATIONS_PER_REQUEST. They are appended to those that the check run has."""
+    """Up to ANNOTATIONS_PER_REQUEST annotations, which are appended to the existing ones."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Button:
-    """At most 20, 40 and 20 characters; three buttons to a check run."""
+    """A button on a check run, which can have three.
+
+    The label and the identifier hold at most 20 characters, and the description 40.
+    """
 
     label: str
     description: str
@@ -212,12 +242,12 @@ class CheckRun(ApiModel):
     external_id: str = ""
     status: str = ""
     conclusion: str | None = None
-    app_id: int | None = at("app", "id")
-    app_slug: str | None = at("app", "slug")
-    title: str | None = at("output", "title")
-    summary: str | None = at("output", "summary")
-    text: str | None = at("output", "text")
-    annotations_count: int = at("output", "annotations_count", default=0)
+    app_id: int | None = aliased("app", "id")
+    app_slug: str | None = aliased("app", "slug")
+    title: str | None = aliased("output", "title")
+    summary: str | None = aliased("output", "summary")
+    text: str | None = aliased("output", "text")
+    annotations_count: int = aliased("output", "annotations_count", default=0)
     html_url: str = ""
 
 
@@ -234,21 +264,24 @@ class GitTree:
     """The files of a commit."""
 
     paths: frozenset[str]
-    """With those of its symbolic links and submodules."""
+    """The paths of all files, including symbolic links and submodules."""
     sizes: dict[str, int]
-    """Of the regular files, in bytes."""
+    """The size of each regular file in bytes, by path."""
     truncated: bool = False
-    """GitHub lists 100,000 entries at most, so a missing or unique name proves nothing."""
+    """Whether GitHub stopped at its limit of 100,000 entries.
+
+    If it did, a name that is missing or unique in `paths` may not be so in the commit.
+    """
 
 
 class FileChange(ApiModel):
-    path: str = at("filename", default="")
-    previous_path: str | None = at("previous_filename")
+    path: str = aliased("filename", default="")
+    previous_path: str | None = aliased("previous_filename")
     changes: int = 0
     status: str = ""
     """`added`, `removed`, `modified`, `renamed`, `copied`, `changed` or `unchanged`."""
     patch: str | None = Field(None, repr=False)
-    """Unified hunks. None for a binary file, a very large diff or a pure rename."""
+    """The unified diff's hunks, or None for a binary file, a very large diff or a pure rename."""
 
 
 class Comparison(ApiModel):
@@ -258,5 +291,5 @@ class Comparison(ApiModel):
 
     @property
     def truncated(self) -> bool:
-        """GitHub lists 300 files at most, so a file that is not among them may have changed."""
+        """Whether GitHub's limit of 300 files was reached, so that others may have changed too."""
         return len(self.files) >= 300

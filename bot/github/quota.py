@@ -1,4 +1,8 @@
-"""What one installation may still ask of GitHub: its rate limits, and the pace of its writes."""
+"""Tracking the rate limits of one installation or token, and pacing its writes.
+
+githubkit's throttler only limits concurrent requests. It does not pace writes, or hold back other
+calls while a rate limit lasts.
+"""
 
 import math
 import time
@@ -10,12 +14,12 @@ from bot.github.errors import AtTheReserve, RateLimited
 from bot.github.tuning import WritePace
 
 RESERVE = 200
-"""Calls that the Action and trends leave to whatever else uses their token."""
+"""The number of calls that the Action and trends leave for other users of the same token."""
 
-_FIRST_BLIND_WAIT = 60.0
-_LONGEST_WAIT = 3600.0
-_WAIT_FOR_HOLDERS = 2.0
-_MOST_OVERTAKEN = 10
+_FIRST_DEFAULT_WAIT = 60.0
+_MAX_WAIT = 3600.0
+_WAIT_FOR_HELD_SLOTS = 2.0
+_MAX_REORDERED_RESPONSES = 10
 
 
 class Quota:
@@ -26,87 +30,103 @@ class Quota:
         *,
         reserve: int = 0,
     ) -> None:
-        """`reserve` calls are left for others who share the token."""
+        """The last `reserve` calls of the rate limit are left for others who share the token."""
         self.reserve = reserve
-        self._under_way = 0
+        self._calls_in_flight = 0
         self._pace = pace
         self._clock = clock
-        self._closed_until = -math.inf
-        self._blind_wait = _FIRST_BLIND_WAIT
-        self._writes: deque[float] = deque()
-        self._holders: set[int] = set()
-        self.left: int | None = None
-        """Calls, as the last answer said. A server with no limit says nothing."""
+        self._blocked_until = -math.inf
+        self._default_wait = _FIRST_DEFAULT_WAIT
+        self._write_times: deque[float] = deque()
+        self._slot_holders: set[int] = set()
+        self.calls_left: int | None = None
+        """The calls left as of the last response, or None if the server has reported no limit."""
 
-    def check(self) -> None:
-        """Raise RateLimited while a limit holds: calling on regardless can get an App banned."""
-        if (seconds := self._closed_until - self._clock()) > 0:
+    def raise_if_limited(self) -> None:
+        """Raise RateLimited while a limit lasts, because ignoring a limit can get an App banned."""
+        if (seconds := self._blocked_until - self._clock()) > 0:
             raise RateLimited(f"rate limited for another {math.ceil(seconds)} s", seconds)
 
     @contextmanager
-    def spending(self) -> Iterator[None]:
-        """Count a call that is under way. Raises AtTheReserve."""
-        if self.reserve and self.left is not None and self.left - self._under_way <= self.reserve:
+    def track_call(self) -> Iterator[None]:
+        """Count a call while it is in flight. Raises AtTheReserve if it would use the reserve."""
+        if self._has_reached_reserve():
             message = f"the token's last {self.reserve} calls are left for other workflows"
-            raise AtTheReserve(message, _LONGEST_WAIT)
-        self._under_way += 1
+            raise AtTheReserve(message, _MAX_WAIT)
+        self._calls_in_flight += 1
         try:
             yield
         finally:
-            self._under_way -= 1
+            self._calls_in_flight -= 1
 
-    def note_left(self, left: int) -> None:
-        """Answers overtake each other, so a slightly higher count is an older one."""
-        is_older = self.left is not None and self.left < left <= self.left + _MOST_OVERTAKEN
-        if not is_older:
-            self.left = left
+    def update_calls_left(self, reported: int) -> None:
+        """Record the number of calls left that a response reported.
 
-    def close(self, seconds: float | None) -> float:
-        """Note a limit, and return how long it holds. With no time given: a minute, growing."""
+        Responses can arrive out of order, so a slightly higher number is ignored as an older one.
+        """
+        known = self.calls_left
+        if known is not None and known < reported <= known + _MAX_REORDERED_RESPONSES:
+            return
+        self.calls_left = reported
+
+    def block(self, seconds: float | None) -> float:
+        """Record a rate limit, and return the seconds for which calls are blocked.
+
+        If GitHub named no time, the wait is a minute, and doubles whenever the limit returns soon.
+        """
         now = self._clock()
         if seconds is None:
-            if self._closed_until > now:
-                # One more of the calls that were under way when the limit began.
-                return self._closed_until - now
-            if now - self._closed_until > self._blind_wait:
-                self._blind_wait = _FIRST_BLIND_WAIT
-            seconds = self._blind_wait
-            self._blind_wait = min(2 * seconds, _LONGEST_WAIT)
-        self._closed_until = max(self._closed_until, now + min(seconds, _LONGEST_WAIT))
-        return self._closed_until - now
+            if self._blocked_until > now:
+                # This call was already in flight when the limit began, so the wait does not grow.
+                return self._blocked_until - now
+            if now - self._blocked_until > self._default_wait:
+                self._default_wait = _FIRST_DEFAULT_WAIT
+            seconds = self._default_wait
+            self._default_wait = min(2 * seconds, _MAX_WAIT)
+        self._blocked_until = max(self._blocked_until, now + min(seconds, _MAX_WAIT))
+        return self._blocked_until - now
 
     @contextmanager
-    def holding(self, holder: int) -> Iterator[None]:
-        """Keep a turn free until the holder's first write. Raises RateLimited if there is none."""
-        self.check()
-        self._next_turn()
-        if self._wait(len(self._holders)) > self._pace().longest_wait:
-            # The holders may turn out to have nothing to write.
-            raise RateLimited("writes are paced: the free turns are held", _WAIT_FOR_HOLDERS)
-        self._holders.add(holder)
+    def hold_write_slot(self, holder: int) -> Iterator[None]:
+        """Keep a write slot free until the holder's first write. Raises RateLimited if none is."""
+        self.raise_if_limited()
+        self._acceptable_wait_for_slot()
+        if self._wait_for_slot(held_slots=len(self._slot_holders)) > self._pace().longest_wait:
+            # The wait is short, because the other holders may turn out to have nothing to write.
+            raise RateLimited("writes are paced: the free turns are held", _WAIT_FOR_HELD_SLOTS)
+        self._slot_holders.add(holder)
         try:
             yield
         finally:
-            self._holders.discard(holder)
+            self._slot_holders.discard(holder)
 
     def reserve_write(self, holder: int = 0) -> float:
-        """Book the next turn to write and return the seconds until it, or raise RateLimited."""
-        wait = self._next_turn()
-        self._holders.discard(holder)
-        self._writes.append(self._clock() + wait)
+        """Book the next write slot and return the seconds until it, or raise RateLimited."""
+        wait = self._acceptable_wait_for_slot()
+        self._slot_holders.discard(holder)
+        self._write_times.append(self._clock() + wait)
         return wait
 
-    def _next_turn(self) -> float:
-        if (wait := self._wait(0)) > self._pace().longest_wait:
+    def _has_reached_reserve(self) -> bool:
+        if not self.reserve or self.calls_left is None:
+            return False
+        return self.calls_left - self._calls_in_flight <= self.reserve
+
+    def _acceptable_wait_for_slot(self) -> float:
+        """Return the seconds until the next write slot. Raises RateLimited if that is too long."""
+        if (wait := self._wait_for_slot(held_slots=0)) > self._pace().longest_wait:
             raise RateLimited(f"writes are paced: the next turn is in {math.ceil(wait)} s", wait)
         return wait
 
-    def _wait(self, held: int) -> float:
+    def _wait_for_slot(self, held_slots: int) -> float:
+        """Return the seconds until a write fits into the limits per minute and per hour."""
         now, pace = self._clock(), self._pace()
-        while self._writes and self._writes[0] <= now - 3600:
-            self._writes.popleft()
-        turn = now
-        for allowed, window in ((pace.per_minute - held, 60), (pace.per_hour - held, 3600)):
-            if len(self._writes) >= allowed:
-                turn = max(turn, (self._writes[-allowed] if allowed > 0 else now) + window)
-        return turn - now
+        while self._write_times and self._write_times[0] <= now - 3600:
+            self._write_times.popleft()
+        slot_time = now
+        for limit, window in ((pace.per_minute, 60), (pace.per_hour, 3600)):
+            allowed = limit - held_slots
+            if len(self._write_times) >= allowed:
+                window_start = self._write_times[-allowed] if allowed > 0 else now
+                slot_time = max(slot_time, window_start + window)
+        return slot_time - now

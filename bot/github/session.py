@@ -1,6 +1,5 @@
-"""Calls under one set of credentials: limits, redirects, retries and pages."""
+"""Sending requests with one set of credentials: rate limits, redirects, retries and pages."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
@@ -11,210 +10,247 @@ from urllib.parse import quote, urlencode
 import httpx
 import tenacity
 
-from bot.github import answers
-from bot.github.answers import M
+from bot.github import responses
 from bot.github.connection import Connection, NeverSent
 from bot.github.credentials import Credentials
 from bot.github.errors import BadCredentials, NotFound, RateLimited, Rejected, TooSlow, Unavailable
 from bot.github.quota import Quota
-from bot.github.recent import RecentAnswers
+from bot.github.response_cache import ResponseCache
+from bot.github.responses import Model
 from bot.github.tuning import Call
 
 PAGE_SIZE = 100
-_MOST_REDIRECTS = 3
-_TRIES_FOR_THE_MISSING = 3
+_MAX_REDIRECTS = 3
+_MAX_ATTEMPTS_WHEN_MISSING = 3
 
 
 class _StaleToken(Unavailable):
-    """GitHub refused a token that has since been evicted, and did nothing."""
+    """GitHub refused the token and did nothing. The next attempt will use a new token."""
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ApiRequest:
+    """A request to the API, described by a route template such as `/app/installations/{id}`.
+
+    githubkit builds URLs only in its generated `rest` methods, which need its generated models.
+    Those are slow to load, and are not installed for the Action or the demo.
+    """
+
     method: str
     route: str
-    names: Mapping[str, object] = field(default_factory=dict)
-    """Values for the route's braces. Only `{path}` may hold slashes."""
+    path_values: Mapping[str, object] = field(default_factory=dict)
+    """The values for the route's placeholders. Only `{path}` may contain slashes."""
     query: Mapping[str, str | int | None] = field(default_factory=dict)
     body: object = field(default=None, repr=False)
     once: bool = False
-    """It is not sent again after a 5xx or a lost answer, as when that may double its effect."""
+    """Do not resend after a 5xx or a lost response, for example because it could apply twice."""
 
     @property
     def label(self) -> str:
         return f"{self.method} {self.route}"
 
-    def url(self, base: httpx.URL) -> httpx.URL:
+    def url(self, base_url: httpx.URL) -> httpx.URL:
         quoted = {
             name: quote(str(value), safe="/" if name == "path" else "", errors="replace")
-            for name, value in self.names.items()
+            for name, value in self.path_values.items()
         }
         path = self.route.format_map(quoted).lstrip("/")
-        # Quoting leaves dots alone, and they would climb to another route.
+        # Quoting does not escape dots, so a segment such as `..` would lead to another route.
         if {"", ".", ".."} & set(path.split("/")):
             raise NotFound(f"{self.label}: nothing on GitHub has such a name")
         query = {name: value for name, value in self.query.items() if value is not None}
         try:
-            return httpx.URL(f"{base}{path}?{urlencode(query)}" if query else f"{base}{path}")
+            query_string = f"?{urlencode(query)}" if query else ""
+            return httpx.URL(f"{base_url}{path}{query_string}")
         except (httpx.InvalidURL, UnicodeError):
             raise NotFound(f"{self.label}: nothing on GitHub has such a name") from None
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class ApiSession:
+    """Sends requests over a shared connection, with one token and within one quota."""
+
     connection: Connection
     credentials: Credentials
     quota: Quota
     installation_id: int | None = None
-    recent: RecentAnswers | None = None
+    response_cache: ResponseCache | None = None
 
-    async def send(self, request: Request, url: httpx.URL | None = None) -> httpx.Response:
-        """A successful answer, tried again as far as that is safe."""
-        url = url or request.url(self.connection.base)
+    async def send(self, request: ApiRequest, url: httpx.URL | None = None) -> httpx.Response:
+        """Send a request and return its successful response, retrying where that is safe."""
+        url = url or request.url(self.connection.base_url)
+        cache = self.response_cache
         is_read = request.method == "GET"
-        if self.recent and is_read and (known := self.recent.get(url)):
-            return known
-        harmless = (NeverSent, _StaleToken) if request.once else (Unavailable,)
+        if cache and is_read and (cached := cache.get(url)):
+            return cached
+        retryable = (NeverSent, _StaleToken) if request.once else (Unavailable,)
         try:
-            answer: httpx.Response = await self.retrying(*harmless)(self.send_once, request, url)
+            response: httpx.Response = await self.retrying(*retryable)(self.send_once, request, url)
         finally:
-            if self.recent and not is_read:
-                self.recent.outdate(request.route)
-        if self.recent and is_read:
-            self.recent.keep(url, request.route, answer)
-        return answer
+            if cache and not is_read:
+                cache.invalidate(request.route)
+        if cache and is_read:
+            cache.put(url, request.route, response)
+        return response
 
-    async def one(self, model: type[M], request: Request) -> M:
-        return answers.parsed(model, await self.json(request), request.label)
+    async def fetch(self, model: type[Model], request: ApiRequest) -> Model:
+        """Send a request and parse its response as `model`."""
+        return responses.parse_model(model, await self.fetch_json(request), request.label)
 
-    async def json(self, request: Request) -> Any:
-        return answers.decoded(await self.send(request), request.label)
+    async def fetch_json(self, request: ApiRequest) -> Any:
+        return responses.decode_json(await self.send(request), request.label)
 
-    async def each(
-        self, model: type[M], request: Request, key: str = ""
-    ) -> AsyncGenerator[M, None]:
-        """The items of every page; `key` names the list where a page is an object."""
+    async def iterate(
+        self, model: type[Model], request: ApiRequest, key: str = ""
+    ) -> AsyncGenerator[Model, None]:
+        """Yield the items of every page. If a page is an object, `key` names the list in it.
+
+        githubkit's paginator needs the generated `rest` methods, and sends the token to whatever
+        host a `Link` header names.
+        """
         request = replace(request, query={"per_page": PAGE_SIZE, **request.query})
-        url, visited = request.url(self.connection.base), set()
+        url = request.url(self.connection.base_url)
+        visited = set()
         while url not in visited:
             visited.add(url)
-            answer = await self.send(request, url)
-            page = answers.decoded(answer, request.label)
+            response = await self.send(request, url)
+            page = responses.decode_json(response, request.label)
             items = page.get(key) if isinstance(page, dict) else page
             if not isinstance(items, list):
                 raise Unavailable(f"{request.label}: the answer is not a list")
             for item in items:
-                yield answers.parsed(model, item, request.label)
-            if "next" not in answer.links:
+                yield responses.parse_model(model, item, request.label)
+            if "next" not in response.links:
                 return
-            url = self._on_api(answer, answer.links["next"]["url"], request)
+            url = self._resolve_link(response, response.links["next"]["url"], request)
 
-    async def many(
-        self, model: type[M], request: Request, key: str = "", *, limit: int | None = None
-    ) -> list[M]:
-        found = []
-        async with aclosing(self.each(model, request, key)) as items:
+    async def fetch_list(
+        self, model: type[Model], request: ApiRequest, key: str = "", *, limit: int | None = None
+    ) -> list[Model]:
+        """Return the items that `iterate` yields, stopping after `limit` of them."""
+        collected = []
+        async with aclosing(self.iterate(model, request, key)) as items:
             async for item in items:
-                found.append(item)
-                if len(found) == limit:
+                collected.append(item)
+                if len(collected) == limit:
                     break
-        return found
+        return collected
 
     def retrying(self, *errors: type[Exception]) -> tenacity.AsyncRetrying:
-        """After these errors, and after a rate limit that is short enough to wait for."""
+        """Return a retrier for these errors, and for rate limits that are short enough to wait for.
+
+        githubkit's default retries are switched off. They repeat a POST after a 5xx, sleep through
+        a rate limit however long it is, and never retry after a network error.
+        """
         patience = self.connection.patience
-        backoff = tenacity.wait_exponential(patience.backoff) + tenacity.wait_random(
-            0, patience.backoff / 2
-        )
+        backoff = tenacity.wait_exponential(patience.backoff)
+        jitter = tenacity.wait_random(0, patience.backoff / 2)
 
-        def is_worth_another_try(error: BaseException) -> bool:
-            is_passing = isinstance(error, (*errors, RateLimited)) and not isinstance(
-                error, TooSlow
-            )
-            return is_passing and _asked_to_wait(error) <= patience.longest_wait
+        def should_retry(error: BaseException) -> bool:
+            if isinstance(error, TooSlow) or not isinstance(error, (*errors, RateLimited)):
+                return False
+            return _requested_wait(error) <= patience.longest_wait
 
-        def has_had_its_tries(state: tenacity.RetryCallState) -> bool:
-            is_missing = isinstance(_error_of(state), NotFound)
-            most = (
-                min(patience.attempts, _TRIES_FOR_THE_MISSING) if is_missing else patience.attempts
-            )
-            return state.attempt_number >= most
+        def should_stop(state: tenacity.RetryCallState) -> bool:
+            max_attempts = patience.attempts
+            if isinstance(_last_error(state), NotFound):
+                max_attempts = min(max_attempts, _MAX_ATTEMPTS_WHEN_MISSING)
+            return state.attempt_number >= max_attempts
+
+        def seconds_to_wait(state: tenacity.RetryCallState) -> float:
+            return backoff(state) + jitter(state) + _requested_wait(_last_error(state))
 
         return tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(is_worth_another_try),
-            stop=has_had_its_tries,
-            wait=lambda state: backoff(state) + _asked_to_wait(_error_of(state)),
+            retry=tenacity.retry_if_exception(should_retry),
+            stop=should_stop,
+            wait=seconds_to_wait,
+            sleep=patience.sleep,
             reraise=True,
         )
 
-    async def send_once(self, request: Request, url: httpx.URL | None = None) -> httpx.Response:
-        """A 2xx, or the 302 that leads to a download."""
-        url = url or request.url(self.connection.base)
-        self.quota.check()
+    async def send_once(self, request: ApiRequest, url: httpx.URL | None = None) -> httpx.Response:
+        """Send a request without retries. Return a 2xx, or the 302 that leads to a download.
+
+        Redirects are followed here and not by githubkit, so that each hop counts against the quota
+        and a download's 302 reaches the caller.
+        """
+        url = url or request.url(self.connection.base_url)
+        self.quota.raise_if_limited()
         token = await self.credentials.token()
         if request.method != "GET" and self.installation_id is not None:
-            await asyncio.sleep(self.quota.reserve_write(id(self)))
-        for _ in range(_MOST_REDIRECTS):
-            self.quota.check()
-            with self.quota.spending():
-                answer = await self._observed(request, url, token)
+            await self.connection.patience.sleep(self.quota.reserve_write(id(self)))
+        for _ in range(_MAX_REDIRECTS):
+            self.quota.raise_if_limited()
+            with self.quota.track_call():
+                response = await self._send_and_observe(request, url, token)
             # A renamed or transferred repository answers 301 to reads and 307 to writes.
-            if answer.status_code not in (301, 307, 308):
-                return self._checked(answer, request, token)
-            url = self._on_api(answer, answer.headers.get("location", ""), request)
+            if response.status_code not in (301, 307, 308):
+                self._update_quota(response, request)
+                self._raise_for_status(response, request, token)
+                return response
+            url = self._resolve_link(response, response.headers.get("location", ""), request)
         raise Rejected(f"{request.label}: too many redirects")
 
-    async def _observed(
-        self, request: Request, url: httpx.URL, token: str | None
+    async def _send_and_observe(
+        self, request: ApiRequest, url: httpx.URL, token: str | None
     ) -> httpx.Response:
-        connection, started, answer = self.connection, time.monotonic(), None
+        """Send one HTTP request, and report it to the observer even if no response comes."""
+        connection = self.connection
+        started = time.monotonic()
+        response = None
         try:
-            answer = await connection.send(request.method, url, token, request.body, request.label)
-            return answer
+            response = await connection.send(
+                request.method, url, token, request.body, request.label
+            )
+            return response
         finally:
             if connection.observer:
                 call = Call(
                     method=request.method,
                     route=request.route,
-                    status=answer.status_code if answer else None,
+                    status=response.status_code if response else None,
                     seconds=time.monotonic() - started,
                     installation_id=self.installation_id,
-                    quota_left=answers.quota_left(answer) if answer else None,
-                    denied=answer is not None and answers.is_denied(answer),
+                    quota_left=responses.quota_left(response) if response else None,
+                    denied=response is not None and responses.lacks_permission(response),
                 )
                 connection.observer(call)
 
-    def _checked(
-        self, answer: httpx.Response, request: Request, token: str | None
-    ) -> httpx.Response:
-        if answers.is_rate_limit(answer):
-            seconds = self.quota.close(answers.told_to_wait(answer))
+    def _update_quota(self, response: httpx.Response, request: ApiRequest) -> None:
+        """Record what the response says about the rate limit. Raises RateLimited if it was hit."""
+        if responses.is_rate_limit(response):
+            seconds = self.quota.block(responses.requested_wait(response))
             message = f"{request.label}: rate limited for {seconds:.0f} s"
-            raise RateLimited(message, seconds, answer.status_code)
-        if (left := answers.quota_left(answer)) is not None:
-            self.quota.note_left(left)
-        if left == 0:
-            self.quota.close(answers.told_to_wait(answer))
-        if not answer.is_error:
-            return answer
-        error = answers.refusal(answer, request.label)
+            raise RateLimited(message, seconds, response.status_code)
+        if (calls_left := responses.quota_left(response)) is not None:
+            self.quota.update_calls_left(calls_left)
+        if calls_left == 0:
+            self.quota.block(responses.requested_wait(response))
+
+    def _raise_for_status(
+        self, response: httpx.Response, request: ApiRequest, token: str | None
+    ) -> None:
+        if not response.is_error:
+            return
+        error = responses.error_for(response, request.label)
         if isinstance(error, BadCredentials) and self.credentials.evict(token):
             raise _StaleToken(str(error), error.status, error.reason)
         raise error
 
-    def _on_api(self, answer: httpx.Response, link: str, request: Request) -> httpx.URL:
+    def _resolve_link(self, response: httpx.Response, link: str, request: ApiRequest) -> httpx.URL:
+        """Return the absolute URL of a link. Raises Rejected unless it is on the API's origin."""
         try:
-            url = answer.url.join(link)
+            url = response.url.join(link)
         except httpx.InvalidURL:
             url = None
-        if url is None or not self.connection.is_api(url):
+        if url is None or not self.connection.is_api_origin(url):
             raise Rejected(f"{request.label}: the answer leads away from the API's address")
         return url
 
 
-def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+def _last_error(state: tenacity.RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
 
 
-def _asked_to_wait(error: BaseException | None) -> float:
+def _requested_wait(error: BaseException | None) -> float:
     return error.seconds if isinstance(error, RateLimited | Unavailable) else 0

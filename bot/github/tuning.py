@@ -1,35 +1,41 @@
-"""What a caller may adjust about the client, and what it may observe."""
+"""The client's settings for timeouts, retries and pacing, and the record of a call."""
 
-from collections.abc import Callable
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Patience:
-    """How long one call is waited for, and how often it is tried."""
+    """The timeouts and retries of a call, and the clock by which the client waits."""
 
     timeout: float = 15.0
-    """Seconds of silence. GitHub itself ends a request after 10."""
+    """Seconds without data after which a request fails. GitHub itself ends a request after 10."""
     attempts: int = 3
     backoff: float = 0.25
-    """Seconds before the second attempt; doubled for each further one."""
+    """Seconds before the second attempt. The delay doubles for each further attempt."""
     longest_wait: float = 0
-    """A wait that GitHub asks for is sat out if it is no longer. Otherwise the call fails."""
+    """The longest wait that GitHub may ask for, in seconds. A longer one makes the call fail."""
+    clock: Callable[[], float] = time.monotonic
+    """The clock for rate limits, the pace of writes and the deadlines of downloads."""
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+    """Waits before a retry or a paced write. A replacement must also advance `clock`."""
 
     @property
-    def for_a_megabyte(self) -> float:
-        """Seconds after which a download that trickles is given up."""
+    def chunk_timeout(self) -> float:
+        """The seconds that one megabyte of a download may take before the download is abandoned."""
         return 2 * self.timeout
 
     @property
-    def for_a_download(self) -> float:
-        """Seconds that one log may keep us waiting in all. Our own work is not counted."""
+    def download_timeout(self) -> float:
+        """The seconds that a whole download may take, not counting our own processing."""
         return 40 * self.timeout
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WritePace:
-    """Writes allowed to each installation. The defaults are GitHub's content limits."""
+    """The writes allowed to each installation. The defaults are GitHub's limits on new content."""
 
     per_minute: int = 80
     per_hour: int = 500
@@ -43,14 +49,14 @@ class Call:
 
     method: str
     route: str
-    """The path's template, such as `/repos/{owner}/{repo}/pulls/{number}`: fit for a label."""
+    """The path's template, such as `/repos/{owner}/{repo}/pulls/{number}`, for use as a label."""
     status: int | None
-    """None when no answer came."""
+    """The response's status, or None if no response came."""
     seconds: float
     installation_id: int | None
     quota_left: int | None
     denied: bool = False
-    """It was refused because the token lacks a permission."""
+    """Whether the request was refused because the token lacks a permission."""
 
 
 Observer = Callable[[Call], None]

@@ -1,25 +1,39 @@
-"""What all calls to one repository share."""
+"""The state and the request builders that all calls to one repository share."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from bot.github.session import Request, Session
+from bot.github.caches import Caches
+from bot.github.session import ApiRequest, ApiSession
 
-_PREFIX = "/repos/{owner}/{repo}"
+_ROUTE_PREFIX = "/repos/{owner}/{repo}"
 
 
-class Calls:
+class RepositoryCallsBase:
+    """The base of the classes in this package. `Repository` sets the attributes."""
+
     full_name: str
-    _session: Session
+    key: tuple[int | None, str]
+    """The repository's id and full name, which identify it in caches."""
+    _session: ApiSession
+    _caches: Caches
 
-    def _get(self, route: str, query: Mapping[str, Any] | None = None, **names: object) -> Request:
-        return Request("GET", _PREFIX + route, self._names(names), query or {})
+    def _get(
+        self, route: str, query: Mapping[str, Any] | None = None, **path_values: object
+    ) -> ApiRequest:
+        """Build a GET request for a route below the repository."""
+        return ApiRequest(
+            "GET", _ROUTE_PREFIX + route, self._with_repository(path_values), query or {}
+        )
 
     def _write(
-        self, method: str, route: str, body: object, *, once: bool = False, **names: object
-    ) -> Request:
-        return Request(method, _PREFIX + route, self._names(names), body=body, once=once)
+        self, method: str, route: str, body: object, *, once: bool = False, **path_values: object
+    ) -> ApiRequest:
+        """Build a request that changes something. Set `once` if repeating it is not safe."""
+        return ApiRequest(
+            method, _ROUTE_PREFIX + route, self._with_repository(path_values), body=body, once=once
+        )
 
-    def _names(self, names: dict[str, object]) -> dict[str, object]:
+    def _with_repository(self, path_values: dict[str, object]) -> dict[str, object]:
         owner, _, repo = self.full_name.partition("/")
-        return names | {"owner": owner, "repo": repo}
+        return path_values | {"owner": owner, "repo": repo}
