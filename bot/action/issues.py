@@ -19,7 +19,7 @@ async def issues_behind(github: Repository, runs: Sequence[WorkflowRun], branch:
     """For the workflows that failed and have no open issue, or have one that lacks a result."""
     told: dict[int, Marker] = {}
     with suppress(Forbidden, Gone):
-        for issue in await github.issues.by(ACTIONS_LOGIN, "open", 100):
+        for issue in await github.issues_by(ACTIONS_LOGIN, "open", 100):
             if body := Body.of(issue.body):
                 told[body.marker.workflow] = body.marker
     own = (run for run in runs if is_trusted(run) and run.head_branch == branch)

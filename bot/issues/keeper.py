@@ -33,7 +33,7 @@ class _OwnIssue(NamedTuple):
 class Keeper:
     def __init__(self, context: Context, workflow: int, login: str) -> None:
         self._context = context
-        self._issues = context.github.issues
+        self._github = context.github
         self._workflow = workflow
         self._login = login
 
@@ -80,7 +80,7 @@ class Keeper:
             await self._edit(closed, str(body), state="open")
         else:
             body = await self._body(Body(Marker(self._workflow, 0)), parts, health, results)
-            await self._issues.create(text.title_of(parts[0]), str(body))
+            await self._github.create_issue(text.title_of(parts[0]), str(body))
             await self._only_open()
         return parts
 
@@ -135,14 +135,14 @@ class Keeper:
     async def _own(self, state: Literal["open", "closed"]) -> list[_OwnIssue]:
         return [
             _OwnIssue(issue.number, body, issue.closed_at)
-            for issue in await self._issues.by(self._login, state, _LISTED[state])
+            for issue in await self._github.issues_by(self._login, state, _LISTED[state])
             if (body := Body.of(issue.body)) and body.marker.workflow == self._workflow
         ]
 
     async def _edit(self, issue: _OwnIssue, body: str, **state: str) -> None:
         """A body that people's notes have filled is left as it is."""
         if fields := state | ({"body": body} if fits_comment(body) else {}):
-            await self._issues.update(issue.number, **fields)
+            await self._github.update_issue(issue.number, **fields)
 
 
 def _is_settled(failure: RunRecord, told: Marker, results: Results) -> bool:

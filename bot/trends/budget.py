@@ -27,13 +27,13 @@ class Stopped(Exception):
 
 class Budget:
     def __init__(self, github: Repository) -> None:
-        self._history = github.history
+        self._github = github
         self._failures = 0
         self.stopped = ""
         """A clause."""
 
     def check(self) -> None:
-        left = self._history.calls_left
+        left = self._github.calls_left
         if not self.stopped and left is not None and left <= RESERVE:
             self.stopped = AT_THE_RESERVE
         if self.stopped:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.github import GitHubError, Repository, WorkflowRun
-from bot.github.history import Workflow
+from bot.github.models import Workflow
 from bot.github.session import PAGE_SIZE
 from bot.trends.budget import Budget, Stopped
 from bot.trends.listing import began
@@ -43,7 +43,7 @@ class LookBack:
 
     async def list_workflows(self) -> None:
         try:
-            listed = await self.budget.spend(self.github.history.workflows)
+            listed = await self.budget.spend(self.github.workflows)
         except (Stopped, GitHubError):
             return
         self.workflows = {workflow.id: workflow for workflow in listed}
@@ -78,7 +78,7 @@ class LookBack:
 
     async def _rows_of(self, workflow: int, since: datetime) -> list[_Row]:
         """One call serves both events, unless other runs fill its page."""
-        ask = partial(self.github.history.runs_before, since, workflow, self.branch)
+        ask = partial(self.github.runs_before, since, workflow, self.branch)
         mixed, rows = await self.budget.spend(ask), []
         for event in TRUSTED_EVENTS:
             page = mixed

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from bot.config import LoadedConfig
 from bot.github import AtTheReserve, Repository, WorkflowRun
-from bot.github.history import Workflow
-from bot.github.models import RepositoryInfo
+from bot.github.models import RepositoryInfo, Workflow
 from bot.report.scrubbing import Scrubber
 from bot.trends import gaps
 from bot.trends.budget import AT_THE_RESERVE, Budget

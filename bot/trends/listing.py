@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from bot.github import GitHubError, RateLimited, WorkflowRun
-from bot.github.history import DatedPull, Workflow
+from bot.github.models import DatedPull, Workflow
 from bot.github.session import PAGE_SIZE
 from bot.trends.budget import NO_ANSWER, Budget, Stopped
 from bot.trends.model import PullHit
@@ -66,7 +66,7 @@ async def list_runs(
     found: dict[int, WorkflowRun] = {}
     listing, older = Listing(since), 0
     try:
-        async with aclosing(context.github.history.runs()) as runs:
+        async with aclosing(context.github.all_runs()) as runs:
             async for run in runs:
                 # GitHub promises no order, so one old run does not end the period.
                 older = older + 1 if began(run) < since else 0
@@ -143,7 +143,7 @@ class PullFinder:
         seen = 0
         try:
             budget.check()
-            async with aclosing(context.github.history.pulls()) as pulls:
+            async with aclosing(context.github.all_pulls()) as pulls:
                 async for pull in pulls:
                     if (pull.updated_at or since) < since:
                         return
