@@ -9,7 +9,7 @@
         repo.commit({".github/whyred.yml": "..."})              # on the default branch
         pull = repo.open_pull(author="alice", files={"shop/tax.py": "..."}, fork=True)
         run = repo.run(pull, [                                  # or repo.run("main", [...])
-            FakeJob("test", log=b"...", steps=[FakeStep("Set up job"), FakeStep("Test", "failure")]),
+            FakeJob("test", log=b"...", steps=[FakeStep("Set up"), FakeStep("Test", "failure")]),
             FakeJob("slow", "cancelled", annotations=["The job has exceeded the maximum ..."]),
             FakeJob("lint", "success"),
         ], workflow="CI")
@@ -18,7 +18,7 @@
         await github.until(lambda: pull.app_comments)           # waits, with a deadline
         pull.app_comments[0].body, repo.check_runs[-1].annotations, github.requests
 
-        run.rerun([FakeJob("test", "success")])                     # the other jobs are carried over
+        run.rerun([FakeJob("test", "success")])                 # the other jobs are carried over
         pull.push({"shop/tax.py": "..."})
         await github.deliver(github.events.pull_request(pull, "synchronize"))
         await github.deliver(github.events.issue_comment(pull.comment("alice", "/whyred")))
@@ -28,16 +28,17 @@
         repo.installation.suspended = True
 
 The objects are plain and mutable: change them, and the API answers accordingly. Nothing sends a
-webhook by itself. Delivering one Event twice repeats its delivery id. See `repository`, `runs`,
-`events` and `faults` for the rest.
+webhook by itself. Delivering one Event twice repeats its delivery id. See `git`, `pulls`,
+`runs`, `repository`, `events` and `faults` for the rest.
 """
 
-from bot.demo.github.events import Event
-from bot.demo.github.faults import Fault, Hold
-from bot.demo.github.objects import FakeCheckRun, FakeComment, FakeInstallation, FakePull, Recorded
+from bot.demo.github.faults import Fault, HeldRequest
+from bot.demo.github.objects import FakeInstallation, RecordedRequest
+from bot.demo.github.pulls import FakeComment, FakePull
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.runs import FakeAttempt, FakeJob, FakeRun, FakeStep
+from bot.demo.github.runs import FakeAttempt, FakeCheckRun, FakeJob, FakeRun, FakeStep
 from bot.demo.github.server import StandIn
+from bot.demo.github.webhooks import Event
 
 __all__ = [
     "Event",
@@ -51,7 +52,7 @@ __all__ = [
     "FakeRun",
     "FakeStep",
     "Fault",
-    "Hold",
-    "Recorded",
+    "HeldRequest",
+    "RecordedRequest",
     "StandIn",
 ]

@@ -1,19 +1,18 @@
-"""The life of one API request: recorded, perhaps failed on purpose, checked, and answered."""
+"""Serving an API request: record it, inject any fault, check its access, and answer it."""
 
 import asyncio
 import json
 import math
-import time
 from email.utils import formatdate
 from functools import partial
 
 from aiohttp import web
 
 from bot.demo.github import access
-from bot.demo.github.faults import Fault, Hold
-from bot.demo.github.objects import Recorded, Token
+from bot.demo.github.faults import Fault, HeldRequest
+from bot.demo.github.objects import RecordedRequest, Token
 from bot.demo.github.routes import registration
-from bot.demo.github.routes.table import ENDPOINTS, REPOSITORY, ApiRequest, Endpoint, ErrorResponse
+from bot.demo.github.routes.table import ENDPOINTS, REPOSITORY, Endpoint, ErrorResponse, RouteCall
 from bot.demo.github.world import World
 
 
@@ -24,7 +23,7 @@ def application(world: World) -> web.Application:
         by_id = route.replace(REPOSITORY, "/repositories/{repository_id}")
         for path in {route, by_id}:
             app.router.add_route(
-                endpoint.method, world.prefix + path, _Serve(world, endpoint).serve
+                endpoint.method, world.prefix + path, _EndpointServer(world, endpoint).serve
             )
     for page in registration.PAGES:
         app.router.add_post(page, partial(registration.new_app_page, world))
@@ -37,14 +36,14 @@ def hang_up(request: web.Request) -> web.Response:
     return web.Response(status=500)
 
 
-class _Serve:
+class _EndpointServer:
     def __init__(self, world: World, endpoint: Endpoint) -> None:
         self._world = world
         self._endpoint = endpoint
 
     async def serve(self, request: web.Request) -> web.Response:
         world = self._world
-        token = world.tokens.get(access.bearer(request) or "")
+        token = world.tokens.get(access.bearer_token(request) or "")
         installation = token.installation if token else None
         try:
             record = await self._record(request)
@@ -53,19 +52,19 @@ class _Serve:
             return hang_up(request)
         record.installation_id = installation.id if installation else None
         fault = world.faults.draw(record.method, record.path, installation=bool(installation))
-        answer = await self._suffer(fault, token, request, record)
-        if answer is None:
+        response = await self._respond_with_fault(fault, token, request, record)
+        if response is None:
             return hang_up(request)
         if installation:
-            answer.headers.update(access.quota_headers(world, installation))
-        record.status = answer.status
-        if world.keep_answers and isinstance(answer.body, bytes):
-            record.answer = answer.body
-        return answer
+            response.headers.update(access.quota_headers(world, installation))
+        record.status = response.status
+        if world.keep_answers and isinstance(response.body, bytes):
+            record.answer = response.body
+        return response
 
-    async def _record(self, request: web.Request) -> Recorded:
+    async def _record(self, request: web.Request) -> RecordedRequest:
         path = request.path.removeprefix(self._world.prefix)
-        record = Recorded(request.method, path, dict(request.query), dict(request.headers))
+        record = RecordedRequest(request.method, path, dict(request.query), dict(request.headers))
         record.route = self._endpoint.route
         if "repo" in request.match_info:
             record.repository = "{owner}/{repo}".format_map(request.match_info)
@@ -76,21 +75,25 @@ class _Serve:
         self._world.requests.append(record)
         return record
 
-    async def _suffer(
-        self, fault: Fault | None, token: Token | None, request: web.Request, record: Recorded
+    async def _respond_with_fault(
+        self,
+        fault: Fault | None,
+        token: Token | None,
+        request: web.Request,
+        record: RecordedRequest,
     ) -> web.Response | None:
-        """The answer as the fault leaves it; None if there is to be none."""
-        answer = partial(self._answer, request, record)
+        """Return the response as the fault changes it, or None to drop the connection."""
+        respond = partial(self._respond, request, record)
         installation = token.installation if token else None
         match fault:
-            case Hold():
-                early = answer() if fault.applied else None
+            case HeldRequest():
+                early_response = respond() if fault.applied else None
                 fault.reached.set()
                 await fault.released.wait()
-                return answer() if early is None else early
+                return respond() if early_response is None else early_response
             case Fault(kind="error" | "lost_error"):
                 if fault.kind == "lost_error":
-                    answer()
+                    respond()
                 return ErrorResponse(fault.status, "Server Error").response
             case Fault(kind="hang"):
                 await asyncio.sleep(fault.seconds)
@@ -98,33 +101,34 @@ class _Serve:
             case Fault(kind="slow"):
                 await asyncio.sleep(fault.seconds)
             case Fault(kind="lost"):
-                answer()
+                respond()
                 return None
             case Fault(kind="expired") if token:
                 token.expires = 0
             case Fault(kind="primary") if installation:
                 installation.quota = 0
-                installation.quota_resets = math.ceil(time.time() + fault.seconds)
+                installation.quota_resets = math.ceil(self._world.clock() + fault.seconds)
             case Fault(kind="secondary") if installation:
-                installation.blocked_until = time.time() + fault.seconds
+                installation.blocked_until = self._world.clock() + fault.seconds
             case Fault(kind="dated"):
-                date = formatdate(time.time() + fault.seconds, usegmt=True)
+                date = formatdate(self._world.clock() + fault.seconds, usegmt=True)
                 return ErrorResponse(
                     fault.status, "Try again later", {"Retry-After": date}
                 ).response
             case Fault(kind="secondary_bare"):
-                return ErrorResponse(403, access.SECONDARY).response
-        return answer()
+                return ErrorResponse(403, access.SECONDARY_LIMIT).response
+        return respond()
 
-    def _answer(self, request: web.Request, record: Recorded) -> web.Response:
+    def _respond(self, request: web.Request, record: RecordedRequest) -> web.Response:
         try:
-            result = self._endpoint.handler(self._admit(request, record))
-        except ErrorResponse as refusal:
-            return refusal.response
+            result = self._endpoint.handler(self._check_access(request, record))
+        except ErrorResponse as error:
+            return error.response
         return result if isinstance(result, web.Response) else web.json_response(result)
 
-    def _admit(self, request: web.Request, record: Recorded) -> ApiRequest:
-        world, needs, repo = self._world, self._endpoint.needs, None
+    def _check_access(self, request: web.Request, record: RecordedRequest) -> RouteCall:
+        world, needs = self._world, self._endpoint.needs
+        repo = None
         app = None
         access.check_headers(world, request)
         if needs == "jwt":
@@ -132,11 +136,11 @@ class _Serve:
         elif needs != "nothing":
             token = access.check_token(world, request)
             if token and token.installation:
-                access.spend(world, token.installation, write=request.method != "GET")
+                access.spend_quota(world, token.installation, write=request.method != "GET")
                 app = token.installation.app
             repo = access.find_repository(world, request)
             record.repository = repo.full_name
             access.check_permission(token, repo, needs)
         if not isinstance(record.body, dict | None):
             raise ErrorResponse(400, "Problems parsing JSON")
-        return ApiRequest(world, request, record.body or {}, repo, app)
+        return RouteCall(world, request, record.body or {}, repo, app)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-Kind = Literal[
+FaultKind = Literal[
     "error",  # answers `status` and does nothing
     "hang",  # is silent for `seconds`, does nothing, and drops the connection
     "slow",  # works, after `seconds`
@@ -27,14 +27,14 @@ Kind = Literal[
 ]
 STORAGE_KINDS = ("cut", "trickle", "storage_error")
 INSTALLATION_KINDS = ("primary", "secondary", "secondary_bare", "expired")
-BRIEF_KINDS: tuple[Kind, ...] = tuple(
-    kind for kind in get_args(Kind) if kind not in ("secondary_bare", "dated")
+BRIEF_KINDS: tuple[FaultKind, ...] = tuple(
+    kind for kind in get_args(FaultKind) if kind not in ("secondary_bare", "dated")
 )
 
 
 @dataclass(eq=False)
 class Fault:
-    kind: Kind | Literal["hold"]
+    kind: FaultKind | Literal["hold"]
     method: str | None = None
     path: str = ""
     times: int | None = 1
@@ -43,12 +43,12 @@ class Fault:
     status: int = 502
     hits: int = 0
     until: float = math.inf
-    """It is over then, by `time.monotonic`."""
+    """The time by `time.monotonic` at which the fault ends."""
 
 
 @dataclass(eq=False)
-class Hold(Fault):
-    """Keeps one request waiting, so that a test can act at that very moment."""
+class HeldRequest(Fault):
+    """A fault that keeps one request waiting, so that a test can act at that exact moment."""
 
     applied: bool = False
     reached: asyncio.Event = field(default_factory=asyncio.Event)
@@ -64,12 +64,12 @@ class Faults:
         self._planned: list[Fault] = []
         self._random = random.Random(0)
         self._rate = 0.0
-        self._kinds: Sequence[Kind] = ()
+        self._kinds: Sequence[FaultKind] = ()
         self._seconds = 1.0
 
     def add(
         self,
-        kind: Kind,
+        kind: FaultKind,
         method: str | None = None,
         path: str = "",
         *,
@@ -78,36 +78,48 @@ class Faults:
         seconds: float | None = None,
         status: int = 502,
     ) -> Fault:
-        """Fail the next `times` requests (None: all) whose path holds the expression `path`.
+        """Fail the next `times` requests (None: all) whose path matches the regex `path`.
 
-        The first `skip` of them are spared. A download's path is `/logs/JOB_ID`.
+        The first `skip` of them are left alone. A download's path is `/logs/JOB_ID`.
         """
-        seconds = (60 if kind == "hang" else 1) if seconds is None else seconds
+        if seconds is None:
+            seconds = 60 if kind == "hang" else 1
         self._planned.append(Fault(kind, method, path, times, skip, seconds, status))
         return self._planned[-1]
 
     def outage(self, seconds: float, method: str | None = None, path: str = "") -> Fault:
-        """Answer 502 to every such request, from now on for so long."""
+        """Answer 502 to every matching request for the next `seconds`."""
         fault = self.add("error", method, path, times=None)
         fault.until = time.monotonic() + seconds
         return fault
 
-    def hold(self, method: str | None = None, path: str = "", *, applied: bool = False) -> Hold:
-        """`await hold.reached.wait()`, act, `hold.release()`. `applied` holds only the answer."""
-        hold = Hold("hold", method, path, applied=applied)
+    def hold(
+        self, method: str | None = None, path: str = "", *, applied: bool = False
+    ) -> HeldRequest:
+        """Hold the next matching request until it is released.
+
+        A test awaits `hold.reached.wait()`, acts, and calls `hold.release()`. With `applied`, the
+        request takes effect at once, and only its response is held.
+        """
+        hold = HeldRequest("hold", method, path, applied=applied)
         self._planned.append(hold)
         return hold
 
     def randomly(
-        self, *, seed: int, rate: float, kinds: Sequence[Kind] = BRIEF_KINDS, seconds: float = 1.0
+        self,
+        *,
+        seed: int,
+        rate: float,
+        kinds: Sequence[FaultKind] = BRIEF_KINDS,
+        seconds: float = 1.0,
     ) -> None:
-        """Fail this share of all requests, in one of the ways that can befall each."""
+        """Fail the share `rate` of all requests, each with a random kind that applies to it."""
         self._random, self._rate = random.Random(seed), rate
         self._kinds, self._seconds = kinds, seconds
 
     def clear(self) -> None:
         for fault in self._planned:
-            if isinstance(fault, Hold):
+            if isinstance(fault, HeldRequest):
                 fault.release()
         self._planned.clear()
         self._rate = 0.0
@@ -115,20 +127,23 @@ class Faults:
     def draw(
         self, method: str, path: str, *, storage: bool = False, installation: bool = False
     ) -> Fault | None:
-        def fits(kind: str) -> bool:
-            possible = installation or kind not in INSTALLATION_KINDS
-            return possible and storage == (kind in STORAGE_KINDS)
+        """Return the fault to inject into a request, if any. Planned faults come first."""
+
+        def applies(kind: str) -> bool:
+            if kind in INSTALLATION_KINDS and not installation:
+                return False
+            return storage == (kind in STORAGE_KINDS)
 
         for fault in self._planned:
-            meant = fault.method in (None, method) and re.search(fault.path, path)
+            matches = fault.method in (None, method) and re.search(fault.path, path)
             is_over = fault.hits == fault.times or time.monotonic() > fault.until
-            if not meant or not fits(fault.kind) or is_over:
+            if not matches or not applies(fault.kind) or is_over:
                 continue
             if fault.skip:
                 fault.skip -= 1
                 continue
             return self._count(fault)
-        if self._random.random() < self._rate and (kinds := list(filter(fits, self._kinds))):
+        if self._random.random() < self._rate and (kinds := list(filter(applies, self._kinds))):
             kind, status = self._random.choice(kinds), self._random.choice((500, 502, 503))
             return self._count(Fault(kind, seconds=self._seconds, status=status))
         return None

@@ -1,4 +1,4 @@
-"""What a runner gives a job: its variables, its event's file, and files for what comes back."""
+"""The environment that a runner gives a job: variables, the event's file, and output files."""
 
 import json
 import tempfile
@@ -27,12 +27,15 @@ class RunnerJob:
         (folder / "summary").touch()
         (folder / "output").touch()
         workflow = f"{repo.full_name}/.github/workflows/whyred.yml"
+        token = repo.site.issue_workflow_token(
+            repo.id, repo.owner, {"metadata": "read", **permissions}
+        )
         self.environment = {
             "GITHUB_EVENT_NAME": event.name,
             "GITHUB_EVENT_PATH": str(folder / "event.json"),
-            "GITHUB_API_URL": repo.world.api_url,
+            "GITHUB_API_URL": repo.site.api_url,
             "GITHUB_REPOSITORY": repo.full_name,
-            "GITHUB_TOKEN": repo.world.workflow_token(repo, {"metadata": "read", **permissions}),
+            "GITHUB_TOKEN": token,
             "GITHUB_WORKFLOW": "whyred",
             "GITHUB_WORKFLOW_REF": f"{workflow}@refs/heads/{repo.default_branch}",
             "GITHUB_STEP_SUMMARY": str(folder / "summary"),

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 from aiohttp import web
 
 from bot.demo.github import api, storage
-from bot.demo.github.events import Events
+from bot.demo.github.events import EventFactory
 from bot.demo.github.webhooks import Event
 from bot.demo.github.world import World
 
@@ -18,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class StandIn(World):
-    """An async context manager. See World for its options and for `repository`."""
+    """The running stand-in, as an async context manager. `World` describes its options."""
 
     async def __aenter__(self) -> Self:
         self._stack = AsyncExitStack()
@@ -32,8 +32,8 @@ class StandIn(World):
         await self._stack.aclose()
 
     @property
-    def events(self) -> Events:
-        return Events(self)
+    def events(self) -> EventFactory:
+        return EventFactory(self)
 
     @property
     def webhook_url(self) -> str | None:
@@ -44,7 +44,7 @@ class StandIn(World):
         self.app.webhook_url = url
 
     def environment(self) -> dict[str, str]:
-        """The settings with which `whyred serve` is this stand-in's App."""
+        """Return the environment variables that make `whyred serve` act as this stand-in's App."""
         return {
             "APP_ID": str(self.app.id),
             "PRIVATE_KEY": self.app.private_key,
@@ -53,15 +53,15 @@ class StandIn(World):
         }
 
     async def deliver(self, event: Event, *, url: str | None = None) -> int:
-        """Sign and send it, to `webhook_url` by default. The status; 0 if no answer came."""
+        """Sign and send an event, by default to `webhook_url`. Return the status, or 0 if none."""
         return await self.webhooks.send(event, url or self.webhook_url, self.app.webhook_secret)
 
     async def until(self, condition: Callable[[], T | None], *, seconds: float = 60) -> T:
-        """Wait until the condition gives something true, and return that."""
+        """Wait until the condition returns a true value, and return that value."""
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             if time.monotonic() > deadline:
-                last = [f"{r.method} {r.path} {r.status}" for r in self.requests[-10:]]
+                last = [f"{call.method} {call.path} {call.status}" for call in self.requests[-10:]]
                 raise TimeoutError(f"not so after {seconds:g} s; the last calls were {last}")
             await asyncio.sleep(0.01)
         return result

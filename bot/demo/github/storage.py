@@ -1,4 +1,4 @@
-"""The second origin, which serves logs and archives for a signed link and no other credential."""
+"""The storage host, a second origin that serves logs and archives to signed links only."""
 
 import asyncio
 import hmac
@@ -14,18 +14,20 @@ from typing import Literal
 
 from aiohttp import web
 
-from bot.demo.github.objects import Recorded
+from bot.demo.github.objects import RecordedRequest
 from bot.demo.github.repository import FakeRepository
 from bot.demo.github.runs import Log
 from bot.demo.github.world import World
 
 _LINK_LIFETIME = 60
-_BLOCK = 256 << 10
-_KEY = secrets.token_bytes()
+_BLOCK_SIZE = 256 << 10
+_SIGNING_KEY = secrets.token_bytes()
 
 
-def link(world: World, repo: FakeRepository, kind: Literal["logs", "archives"], name: str) -> str:
-    """`name` is a job's id, or a commit's."""
+def signed_link(
+    world: World, repo: FakeRepository, kind: Literal["logs", "archives"], name: str
+) -> str:
+    """Return a download link that lasts a minute. `name` is a job's id or a commit's SHA."""
     expires = str(int(time.time()) + _LINK_LIFETIME)
     query = f"repo={repo.id}&se={expires}&sig={_signature(name, expires)}"
     return f"{world.storage_url}/{kind}/{name}?{query}"
@@ -38,7 +40,9 @@ def application(world: World) -> web.Application:
 
 
 async def _download(world: World, request: web.Request) -> web.StreamResponse:
-    record = Recorded(request.method, request.path, dict(request.query), dict(request.headers))
+    record = RecordedRequest(
+        request.method, request.path, dict(request.query), dict(request.headers)
+    )
     world.downloads.append(record)
     fault = world.faults.draw(request.method, request.path, storage=True)
     name, expires = request.match_info["name"], request.query.get("se", "0")
@@ -49,17 +53,23 @@ async def _download(world: World, request: web.Request) -> web.StreamResponse:
     if fault and fault.kind == "storage_error":
         return _error(record, fault.status, "InternalError")
     repo = next(repo for repo in world.repositories if str(repo.id) == request.query["repo"])
-    is_log = request.match_info["kind"] == "logs"
-    if (log := repo.jobs[int(name)][1].log if is_log else _tarball(repo, name)) is None:
+    if request.match_info["kind"] == "logs":
+        _, job = repo.jobs[int(name)]
+        content = job.log
+    else:
+        content = _tarball(repo, name)
+    if content is None:
         return _error(record, 404, "BlobNotFound")
     record.status = 200
     if fault and fault.kind == "trickle":
         return await _trickle(request)
-    return await _stream(request, log.encode() if isinstance(log, str) else log, cut=bool(fault))
+    if isinstance(content, str):
+        content = content.encode()
+    return await _stream(request, content, cut=bool(fault))
 
 
 def _tarball(repo: FakeRepository, sha: str) -> bytes:
-    """As `git archive` makes it: all is in one folder, and a submodule is an empty one."""
+    """Pack a commit as `git archive` does: in one top folder, with submodules as empty folders."""
     packed, top = io.BytesIO(), f"{repo.owner}-{repo.name}-{sha[:7]}"
     with tarfile.open(fileobj=packed, mode="w:gz", pax_headers={"comment": sha}) as archive:
         for path, stored in sorted(repo.commits[sha].files.items()):
@@ -77,32 +87,32 @@ def _tarball(repo: FakeRepository, sha: str) -> bytes:
 
 
 async def _stream(request: web.Request, log: Log, *, cut: bool) -> web.StreamResponse:
-    answer = web.StreamResponse(headers={"Content-Type": "text/plain"})
-    size = answer.content_length = _size(log)
+    response = web.StreamResponse(headers={"Content-Type": "text/plain"})
+    size = response.content_length = _size(log)
     # A log of unknown size is cut within its first block.
-    left = (size or 2) // 2
+    bytes_until_cut = (size or 2) // 2
     # The client may hang up, having seen that the log is too large.
     with suppress(ConnectionError), closing(_blocks(log)) as blocks:
-        await answer.prepare(request)
+        await response.prepare(request)
         for block in blocks:
-            if cut and len(block) >= left:
-                await answer.write(block[:left])
+            if cut and len(block) >= bytes_until_cut:
+                await response.write(block[:bytes_until_cut])
                 break
-            await answer.write(block)
-            left -= len(block)
+            await response.write(block)
+            bytes_until_cut -= len(block)
     if cut and request.transport:
         request.transport.close()
-    return answer
+    return response
 
 
 async def _trickle(request: web.Request) -> web.StreamResponse:
-    answer = web.StreamResponse(headers={"Content-Type": "text/plain"})
+    response = web.StreamResponse(headers={"Content-Type": "text/plain"})
     with suppress(ConnectionError):
-        await answer.prepare(request)
+        await response.prepare(request)
         while True:
-            await answer.write(b"still here\n")
+            await response.write(b"still here\n")
             await asyncio.sleep(0.1)
-    return answer
+    return response
 
 
 def _size(log: Log) -> int | None:
@@ -114,18 +124,18 @@ def _size(log: Log) -> int | None:
 def _blocks(log: Log) -> Generator[bytes, None, None]:
     if isinstance(log, Path):
         with log.open("rb") as file:
-            yield from iter(partial(file.read, _BLOCK), b"")
+            yield from iter(partial(file.read, _BLOCK_SIZE), b"")
     elif isinstance(log, bytes):
-        yield from (log[start : start + _BLOCK] for start in range(0, len(log), _BLOCK))
+        yield from (log[start : start + _BLOCK_SIZE] for start in range(0, len(log), _BLOCK_SIZE))
     elif callable(log):
         yield from log()
 
 
 def _signature(name: str, expires: str) -> str:
-    return hmac.new(_KEY, f"{name} {expires}".encode(), "sha256").hexdigest()
+    return hmac.new(_SIGNING_KEY, f"{name} {expires}".encode(), "sha256").hexdigest()
 
 
-def _error(record: Recorded, status: int, code: str) -> web.Response:
+def _error(record: RecordedRequest, status: int, code: str) -> web.Response:
     record.status = status
     text = f'<?xml version="1.0" encoding="utf-8"?><Error><Code>{code}</Code></Error>'
     return web.Response(status=status, text=text, content_type="application/xml")

@@ -12,12 +12,12 @@ import aiohttp
 
 from bot.demo.github.objects import FakeApp, Json, new_id, now
 
-_PATIENCE = aiohttp.ClientTimeout(total=10)
+_TIMEOUT = aiohttp.ClientTimeout(total=10)
 
 
 @dataclass(eq=False)
 class Event:
-    """The payload may be edited until `body` is first used."""
+    """A webhook event. Its payload may be edited until `body` is first used."""
 
     name: str
     payload: Json = field(repr=False)
@@ -45,31 +45,33 @@ class Event:
 class FakeDelivery:
     event: Event
     status_code: int
-    """0 when the server could not be reached, or did not answer in time. The API says 502."""
+    """The server's status, or 0 if it was unreachable or too slow. The API reports 0 as 502."""
     redelivery: bool = False
     id: int = field(default_factory=new_id)
     delivered_at: datetime = field(default_factory=now)
 
     @property
     def succeeded(self) -> bool:
-        """As the API's `status` filter counts it, though no redirect is followed."""
+        """Whether the API's `status` filter counts a success, which includes a redirect."""
         return 200 <= self.status_code < 400
 
 
-class Webhooks:
+class WebhookSender:
     def __init__(self) -> None:
         self.deliveries: list[FakeDelivery] = []
-        """Oldest first."""
+        """All deliveries, oldest first."""
         self._session: aiohttp.ClientSession | None = None
         self._redelivering: set[asyncio.Task[int]] = set()
 
-    async def send(self, event: Event, url: str | None, secret: str, *, again: bool = False) -> int:
+    async def send(
+        self, event: Event, url: str | None, secret: str, *, redelivery: bool = False
+    ) -> int:
         status = await self._post(event, url, secret) if url else 0
-        self.deliveries.append(FakeDelivery(event, status, redelivery=again))
+        self.deliveries.append(FakeDelivery(event, status, redelivery=redelivery))
         return status
 
     def redeliver(self, delivery: FakeDelivery, app: FakeApp) -> None:
-        sending = self.send(delivery.event, app.webhook_url, app.webhook_secret, again=True)
+        sending = self.send(delivery.event, app.webhook_url, app.webhook_secret, redelivery=True)
         task = asyncio.create_task(sending)
         self._redelivering.add(task)
         task.add_done_callback(self._redelivering.discard)
@@ -85,10 +87,10 @@ class Webhooks:
         if self._session is None:
             # GitHub opens a connection for each delivery.
             connector = aiohttp.TCPConnector(force_close=True, limit=0)
-            self._session = aiohttp.ClientSession(connector=connector, timeout=_PATIENCE)
+            self._session = aiohttp.ClientSession(connector=connector, timeout=_TIMEOUT)
         headers = event.headers(secret)
         try:
-            async with self._session.post(url, data=event.body, headers=headers) as answer:
-                return answer.status
+            async with self._session.post(url, data=event.body, headers=headers) as response:
+                return response.status
         except (aiohttp.ClientError, TimeoutError):
             return 0

@@ -1,14 +1,17 @@
-"""Everything that the stand-in knows. The routes read and change it."""
+"""The whole state of the stand-in, which the routes read and change."""
 
-import secrets
+import time
+from collections.abc import Callable
 
 from bot.demo.github.faults import Faults
-from bot.demo.github.objects import Changes, FakeApp, FakeInstallation, Json, Recorded, Token
+from bot.demo.github.git import Changes
+from bot.demo.github.objects import FakeInstallation, Json, RecordedRequest
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.webhooks import Webhooks
+from bot.demo.github.site import FakeSite
+from bot.demo.github.webhooks import WebhookSender
 
 
-class World:
+class World(FakeSite):
     def __init__(
         self,
         *,
@@ -16,43 +19,30 @@ class World:
         limits: bool = True,
         html_url: str = "",
         keep_answers: bool = False,
+        clock: Callable[[], float] = time.time,
     ) -> None:
-        """`enterprise`: serve under /api/v3, and know only the older API version.
+        """Create a GitHub without repositories.
 
+        `enterprise`: serve under /api/v3, and know only the older API version.
         `limits`: enforce 5,000 calls an hour, and 80 writes a minute and 500 an hour.
         `html_url`: the site that links point to, if not the stand-in itself.
+        `keep_answers`: keep the body of each response in `requests`.
+        `clock`: the Unix time by which rate limits begin and end.
         """
-        self.enterprise = enterprise
+        super().__init__(enterprise=enterprise, html_url=html_url)
         self.limits = limits
         self.keep_answers = keep_answers
-        self.html_url = html_url
-        self.url = ""
-        self.storage_url = ""
-        self.app = FakeApp()
-        self.actions = FakeApp(
-            id=15368, name="GitHub Actions", slug="github-actions", owner="github"
-        )
-        self._for_workflows: dict[int, FakeInstallation] = {}
-        self.webhooks = Webhooks()
+        self.clock = clock
+        self.webhooks = WebhookSender()
         self.faults = Faults()
         self.installations: dict[str, FakeInstallation] = {}
         self.repositories: list[FakeRepository] = []
-        self.tokens: dict[str, Token] = {}
-        self.token_lifetime = 3600
         self.manifests: dict[str, tuple[Json, str | None]] = {}
-        """By code: a manifest that awaits conversion, and the organisation that it is for."""
-        self.requests: list[Recorded] = []
+        """The manifests that await conversion, by code, each with its organisation."""
+        self.requests: list[RecordedRequest] = []
         """Every API call, in order of arrival."""
-        self.downloads: list[Recorded] = []
+        self.downloads: list[RecordedRequest] = []
         """Every request to storage."""
-
-    @property
-    def api_url(self) -> str:
-        return self.url + self.prefix
-
-    @property
-    def prefix(self) -> str:
-        return "/api/v3" if self.enterprise else ""
 
     def repository(
         self,
@@ -66,27 +56,19 @@ class World:
         owner = full_name.partition("/")[0]
         if owner not in self.installations:
             self.installations[owner] = FakeInstallation(owner, dict(self.app.permissions))
-        repo = FakeRepository(self, full_name, self.installations[owner], default_branch, private)
+        repo = FakeRepository(
+            self,
+            full_name,
+            self.installations[owner],
+            default_branch,
+            private,
+            all_repositories=self.repositories,
+        )
         repo.collaborators[owner] = "admin"
         repo.commit(files)
         self.repositories.append(repo)
         return repo
 
-    def user_token(self) -> str:
-        """A person's token, which can read every repository."""
-        text = "ghp_" + secrets.token_hex(18)
-        self.tokens[text] = Token()
-        return text
-
     def workflow_token(self, repo: FakeRepository, permissions: dict[str, str]) -> str:
-        """A job's GITHUB_TOKEN. All those of a repository share 1,000 calls an hour."""
-        new = FakeInstallation(repo.owner, {}, quota=1000, hourly_quota=1000, app=self.actions)
-        installation = self._for_workflows.setdefault(repo.id, new)
-        installation.permissions |= dict.fromkeys(permissions, "write")
-        text = "ghs_" + secrets.token_hex(18)
-        self.tokens[text] = Token(installation, permissions, [repo.id])
-        return text
-
-    def expire_tokens(self) -> None:
-        for token in self.tokens.values():
-            token.expires = 0
+        """Create the GITHUB_TOKEN of a job in this repository."""
+        return self.issue_workflow_token(repo.id, repo.owner, permissions)

@@ -3,12 +3,12 @@
 from aiohttp import web
 
 from bot.demo.github import action_shapes
-from bot.demo.github.routes.table import ApiRequest, endpoint
+from bot.demo.github.routes.table import RouteCall, endpoint
 
 
 @endpoint("GET", "~/actions/workflows", "actions:read")
-def list_workflows(call: ApiRequest) -> web.Response:
-    """One that was taken out of `Repo.workflows` has been deleted, and its runs remain."""
+def list_workflows(call: RouteCall) -> web.Response:
+    """List the workflows. One removed from `repo.workflows` is deleted, but keeps its runs."""
     latest = {run.workflow_id: run for run in call.repo.runs.values()}
     present = [run for run in latest.values() if run.workflow_id in call.repo.workflows.values()]
     return call.page(present, action_shapes.workflow, "workflows")
