@@ -1,5 +1,8 @@
 """The stand-in, one repository on it, and the real client pointed at both."""
 
+import asyncio
+import time
+
 import pytest
 
 from bot.demo.github import StandIn
@@ -8,6 +11,24 @@ from bot.server.transport import direct_transport
 
 QUICK = Patience(timeout=30, backoff=0.001)
 TRANSPORTS = {"httpx": None, "aiohttp": direct_transport}
+
+
+class SkippingClock:
+    """A clock that jumps ahead instead of sleeping. Give the stand-in and the client the same one."""
+
+    def __init__(self):
+        self.sleeps = []
+
+    def __call__(self):
+        return time.time() + sum(self.sleeps)
+
+    async def sleep(self, seconds):
+        if seconds:
+            self.sleeps.append(seconds)
+        await asyncio.sleep(0)
+
+    def patience(self, **options):
+        return Patience(clock=self, sleep=self.sleep, **{"timeout": 30} | options)
 
 
 def connect(github, **options):
@@ -32,8 +53,13 @@ def sent(github, method, ending=""):
 
 
 @pytest.fixture
-async def github():
-    async with StandIn() as github:
+def clock():
+    return SkippingClock()
+
+
+@pytest.fixture
+async def github(clock):
+    async with StandIn(clock=clock) as github:
         yield github
 
 
@@ -54,8 +80,9 @@ def transport(request, monkeypatch):
 
 
 @pytest.fixture
-async def app(github, calls, transport):
-    async with connect(github, observer=calls.append, transport=transport) as app:
+async def app(github, calls, transport, clock):
+    options = {"observer": calls.append, "transport": transport, "patience": clock.patience()}
+    async with connect(github, **options) as app:
         yield app
 
 

@@ -1,5 +1,6 @@
 """A commit's files through its tarball, and the tree that says what to expect."""
 
+import asyncio
 import io
 import json
 import subprocess
@@ -17,8 +18,9 @@ FILES = {"a.py": "one\n", "empty": "", "run.bat": "echo\n", "large.bin": "x" * 5
 
 
 @pytest.fixture
-async def remote(github, repo):
-    async with Client(github.user_token(), github.api_url) as client:
+async def remote(github, repo, clock):
+    patience = clock.patience(timeout=10 * archive.MAX_SECONDS)
+    async with Client(github.user_token(), github.api_url, patience=patience) as client:
         yield client.repository(repo.full_name)
 
 
@@ -64,9 +66,16 @@ async def test_a_refusal_is_no_outage(github, repo, remote):
 
 
 async def test_a_download_that_trickles_is_given_up(github, repo, remote, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_SECONDS", 0.3)
     github.faults.add("trickle", "GET", "/archives/")
-    assert await CodeCache().archive(remote, repo.commit(FILES)) is None
+    result = asyncio.create_task(CodeCache().archive(remote, repo.commit(FILES)))
+    await github.until(lambda: github.downloads)
+
+    # The deadline is an `asyncio.timeout`, which goes by the clock of this test's event loop.
+    loop = asyncio.get_running_loop()
+    real_time = loop.time
+    monkeypatch.setattr(loop, "time", lambda: real_time() + archive.MAX_SECONDS)
+
+    assert await result is None
 
 
 async def test_a_download_that_is_cut_begins_again(github, repo, remote):

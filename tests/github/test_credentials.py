@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-import bot.github as gh
+from bot import github as gh
 from bot.demo.github import FakeJob
 from tests.github.fixtures import client_for, download, sent
 

@@ -1,3 +1,4 @@
+import itertools
 import logging
 import traceback
 from datetime import UTC, datetime
@@ -7,10 +8,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ed25519
 from cryptography.hazmat.primitives.serialization import Encoding
 
-import bot.github as gh
+from bot import github as gh
 from bot.demo.github import FakeJob
-from bot.github.connection import trusted
-from tests.github.fixtures import QUICK, download, sent
+from bot.github.connection import tls_context
+from tests.github.fixtures import QUICK, client_for, connect, download, sent
 
 TEXT = b"2026-01-02T03:04:05.1234567Z line\n" * 100_000
 
@@ -62,6 +63,17 @@ async def test_a_cut_download_is_never_taken_for_the_whole(github, repo, reposit
     assert await download(repository, job_id) == TEXT
 
 
+async def test_a_download_that_is_too_slow_is_not_retried(github, repo):
+    github.faults.add("trickle")
+    # Each reading of this clock is a minute later than the one before.
+    patience = gh.Patience(clock=itertools.count(step=60).__next__)
+
+    async with connect(github, patience=patience) as app:
+        with pytest.raises(gh.Unavailable, match="too slowly"):
+            await download(client_for(app, repo), job_with(repo, "text"))
+    assert len(github.downloads) == 1
+
+
 @pytest.mark.parametrize("status", [403, 503])
 async def test_each_try_at_storage_gets_a_new_link(github, repo, repository, status):
     github.faults.add("storage_error", status=status, times=2)
@@ -94,11 +106,11 @@ async def test_an_expired_log_is_gone_though_called_a_server_error(repo, reposit
 def test_a_private_authority_is_trusted_beside_the_public_ones(tmp_path, monkeypatch):
     monkeypatch.delenv("SSL_CERT_DIR", raising=False)
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    public = trusted().cert_store_stats()["x509"]
+    public = tls_context().cert_store_stats()["x509"]
     key, name = ed25519.Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=private")
     valid = datetime(2020, 1, 1, tzinfo=UTC), datetime(2040, 1, 1, tzinfo=UTC)
     certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).sign(key, None)
     (tmp_path / "ca.pem").write_bytes(certificate.public_bytes(Encoding.PEM))
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
 
-    assert trusted().cert_store_stats()["x509"] == public + 1 > 50
+    assert tls_context().cert_store_stats()["x509"] == public + 1 > 50

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-import bot.github as gh
+from bot import github as gh
 from bot.demo.github import StandIn
 from tests.github.fixtures import QUICK, client_for, connect, sent
 
@@ -34,6 +34,15 @@ async def test_a_read_is_tried_a_few_times(github, repository, kind):
     with pytest.raises(gh.Unavailable):
         await repository.open_pulls()
     assert len(sent(github, "GET")) == 2 * QUICK.attempts
+
+
+async def test_the_delay_between_attempts_doubles(github, repository, clock):
+    github.faults.add("error", "GET", times=2)
+
+    await repository.open_pulls()
+
+    first, second = clock.sleeps
+    assert 0.25 <= first <= 0.375 and 0.5 <= second <= 0.625
 
 
 async def test_retries_do_not_multiply(github, repository):

@@ -1,6 +1,6 @@
 import pytest
 
-import bot.github as gh
+from bot import github as gh
 from bot.github.quota import Quota
 from tests.github.fixtures import client_for, connect
 
@@ -64,6 +64,27 @@ async def test_replicas_divide_the_pace(github, repo):
     assert len(pull.comments) == 2
 
 
+@pytest.mark.parametrize("kind", ["primary", "secondary", "secondary_bare"])
+async def test_a_limit_that_is_short_enough_is_waited_for(github, repo, clock, kind):
+    github.faults.add(kind, seconds=60)
+
+    async with connect(github, patience=clock.patience(longest_wait=90)) as app:
+        assert await client_for(app, repo).open_pulls() == []
+
+    assert clock.sleeps == [pytest.approx(60, abs=5)]
+
+
+async def test_a_write_waits_for_its_slot(github, repo, clock):
+    pull = repo.open_pull()
+    pace = gh.WritePace(per_minute=1, longest_wait=60)
+
+    async with connect(github, pace=pace, patience=clock.patience()) as app:
+        for _ in range(2):
+            await client_for(app, repo).create_comment(1, "hello")
+
+    assert (len(pull.comments), clock.sleeps) == (2, [pytest.approx(60, abs=5)])
+
+
 def test_a_near_turn_is_waited_for_and_a_far_one_is_refused():
     clock = Clock()
     quota = Quota(lambda: gh.WritePace(per_minute=2, per_hour=3), clock)
@@ -87,12 +108,12 @@ def test_a_limit_with_no_time_given_grows_until_it_stays_away():
     waits = []
 
     for pause in (0, 60, 120, 5000, 0):
-        waits.append(quota.close(None))
+        waits.append(quota.block(None))
         clock.now += pause
 
     assert waits == [60, 60, 120, 240, 60]
     clock.now += 60
-    quota.check()
+    quota.raise_if_limited()
 
 
 @pytest.mark.parametrize("status", [403, 429])

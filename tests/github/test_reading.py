@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-import bot.github as gh
+from bot import github as gh
 from bot.demo.github import FakeJob, FakeStep, StandIn
 from tests.github.fixtures import client_for, connect, sent
 
@@ -118,7 +118,7 @@ async def test_a_tree_lists_files_and_says_when_it_is_cut(repo, repository):
     cut = await repository.tree(repo.commit())
 
     assert (whole.paths, whole.truncated) == ({"a/b/c.py", "shop/tax.py"}, False)
-    assert cut == gh.Tree(frozenset({"a/b/c.py"}), {"a/b/c.py": 0}, truncated=True)
+    assert cut == gh.GitTree(frozenset({"a/b/c.py"}), {"a/b/c.py": 0}, truncated=True)
 
 
 async def test_compare_gives_what_the_second_side_changed(repo, repository):
@@ -206,7 +206,7 @@ def test_nulls_and_a_deleted_fork_are_tolerated():
         "head_repository": None,
         "pull_requests": [None],
     }
-    run = gh.Run.model_validate(data)
+    run = gh.WorkflowRun.model_validate(data)
     pull = gh.Pull.model_validate({"number": 1, "user": None, "head": {"sha": "a", "repo": None}})
 
     assert (run.name, run.head_owner, run.pulls, run.attempt) == ("", None, (), 1)
@@ -220,11 +220,11 @@ def test_githubs_example_payloads_are_read():
     def read(model, name, part):
         return model.model_validate(json.loads((PAYLOADS / f"{name}.json").read_text())[part])
 
-    foreign = read(gh.Run, "workflow_run.completed.with-pull-requests", "workflow_run")
-    job = read(gh.Job, "workflow_job.completed.failure", "workflow_job").for_diagnosis()
+    foreign = read(gh.WorkflowRun, "workflow_run.completed.with-pull-requests", "workflow_run")
+    job = read(gh.WorkflowJob, "workflow_job.completed.failure", "workflow_job").for_diagnosis()
 
     assert foreign.pull_requests and not foreign.pulls
-    assert read(gh.Run, "workflow_run.completed", "workflow_run").conclusion == "success"
+    assert read(gh.WorkflowRun, "workflow_run.completed", "workflow_run").conclusion == "success"
     assert "failure" in [step.conclusion for step in job.steps]
     assert read(gh.Comment, "issue_comment.created", "comment").author_type == "User"
     assert read(gh.CheckRun, "check_run.rerequested", "check_run").app_id

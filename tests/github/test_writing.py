@@ -1,6 +1,6 @@
 import pytest
 
-import bot.github as gh
+from bot import github as gh
 from bot.demo.github import FakeJob
 from tests.github.fixtures import QUICK, sent
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.github.fixtures import app, calls, github, repo, repository  # noqa: F401
+from tests.github.fixtures import app, calls, clock, github, repo, repository  # noqa: F401
 
 
 @pytest.fixture

@@ -110,12 +110,12 @@ async def make_every_call(github):
         await asyncio.gather(r.job(job.id), r.job_annotations(job), download(r, job.id))
         await r.rerun_failed_jobs(run.id)
         await asyncio.gather(r.pull(1), r.pulls_from("alice", "change-2"), r.open_pulls())
-        issue = await r.issues.create("title", "one")
-        await r.issues.update(issue.number, body="two", state="closed", state_reason="completed")
-        await r.issues.by(github.app.login, "closed", 10)
-        await r.history.runs_before(datetime.now(UTC), run.workflow_id, "main")
-        await r.history.workflows()
-        assert [each async for each in r.history.pulls()]
+        issue = await r.create_issue("title", "one")
+        await r.update_issue(issue.number, body="two", state="closed", state_reason="completed")
+        await r.issues_by(github.app.login, "closed", 10)
+        await r.runs_before(datetime.now(UTC), run.workflow_id, "main")
+        await r.workflows()
+        assert [pull async for pull in r.all_pulls()]
         comment = await r.create_comment(1, "one")
         await r.update_comment(comment.id, "two")
         await asyncio.gather(r.comment(comment.id), r.comments(1), r.react(comment.id, "eyes"))

@@ -6,7 +6,7 @@ import httpx
 import jwt
 import pytest
 
-import bot.github as gh
+from bot import github as gh
 from bot.demo.github import FakeJob, StandIn
 from bot.demo.github.faults import Faults
 from tests.github.fixtures import client_for, connect
