@@ -6,7 +6,6 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from http.cookiejar import CookieJar
 from typing import Any
 
 import httpx
@@ -51,11 +50,15 @@ class _PooledGitHub(GitHubCore[Any]):
         """Leave rate limits to `responses`: githubkit's check fails on a date in Retry-After."""
 
 
-class _NoCookies(CookieJar):
-    """A jar that stores nothing, so that no cookie passes from one installation to another."""
-
-    def extract_cookies(self, *_: Any, **__: Any) -> None:
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
         pass
+
+
+class _CookielessClient(httpx.AsyncClient):
+    """A client that stores no cookie, so that none passes from one installation to another."""
+
+    cookies = _NoCookies()
 
 
 class Connection:
@@ -76,9 +79,8 @@ class Connection:
         tls = tls_context()
 
         def new_client(headers: dict[str, str], *, follow_redirects: bool) -> httpx.AsyncClient:
-            return httpx.AsyncClient(
+            return _CookielessClient(
                 headers={"User-Agent": USER_AGENT, **headers},
-                cookies=_NoCookies(),
                 timeout=patience.timeout,
                 limits=_POOL_LIMITS,
                 verify=tls,

@@ -74,7 +74,9 @@ class Worker:
             return []
         origin = task.origin
         ids = origin.installation, origin.repository_id
-        known_installation = await self._database.run(retention.register, *ids)
+        known_installation = origin.installation
+        if not task.skips_queue:  # Otherwise the task that it follows from has just done this.
+            known_installation = await self._database.run(retention.register, *ids)
         try:
             follow_ups = await self._perform(task)
         except RepositoryRemoved:

@@ -96,7 +96,7 @@ def test_both_versions_are_read_as_written(path, text, name, version):
     old, new = ({path: text.replace("VER", number)} for number in ("1.2.3", "2.0.0"))
     expected = name, version.replace("VER", "1.2.3"), version.replace("VER", "2.0.0")
     assert changed(old, new) == [expected]
-    assert manifests(old, new).change_only_versions
+    assert manifests(old, new).only_versions_changed
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_the_manifest_stands_for_its_lock_file():
 def test_another_setting_beside_a_bump():
     old = {"package.json": '{\n"test": "jest",\n"glaze": "1"'}
     new = {"package.json": '{\n"test": "vitest",\n"glaze": "2"'}
-    assert not manifests(old, new).change_only_versions
+    assert not manifests(old, new).only_versions_changed
 
 
 PIECES = st.sampled_from([*"\"'[]{}=:<>@ #,\n", "\n", "version", "name = ", "1.2", "glaze", "é"])

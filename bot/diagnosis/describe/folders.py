@@ -52,7 +52,7 @@ class WorkingFolders:
             folder.strip(_DEPENDENCY) for folder in self._open_folders(language, line, stream)
         )
         if language == "rust_folder":
-            folder = _cargo_workspace_root(folders, tail)
+            folder = _workspace_root(folders, tail)
         else:
             folder = _unambiguous_folder(folders, tail, language)
         return folder + tail if folder else path
@@ -130,7 +130,7 @@ def _unambiguous_folder(folders: tuple[str, ...], tail: str, language: PatternLi
     return "" if in_doubt else folder
 
 
-def _cargo_workspace_root(crates: tuple[str, ...], tail: str) -> str:
+def _workspace_root(crates: tuple[str, ...], tail: str) -> str:
     """Return the root of the Cargo workspace that `tail` is relative to, or an empty text.
 
     Cargo announces each crate's folder, but prints paths from the root of their workspace.

@@ -19,7 +19,7 @@ class SignMatch(NamedTuple):
 class _MultilineTextPattern(BytesPattern):
     """A pattern that searches many lines at once, and reads their bytes as UTF-8."""
 
-    _text = True
+    _is_utf8 = True
 
 
 def sign_matches(name: PatternList, lines: Lines) -> Iterator[SignMatch]:
