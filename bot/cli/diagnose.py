@@ -2,15 +2,14 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from bot.cli.formats import rendered
+from bot.cli.printing import DiagnosedLog, print_diagnoses
 from bot.cli.sources import STANDARD_INPUT, SavedLog, logs_in
-from bot.cli.stderr import complain
+from bot.cli.stderr import UNREADABLE, complain
 from bot.diagnosis import (
     Diagnosis,
     DiagnosisError,
@@ -19,16 +18,13 @@ from bot.diagnosis import (
     diagnose,
     read_log,
 )
-from bot.diagnosis.model import SCHEMA
 
 if TYPE_CHECKING:
     from bot.cli.explaining import Model
     from bot.config import Config
-    from bot.report.state import FailedJob
 
 T = TypeVar("T")
 
-UNREADABLE = 2
 MAX_JOB_BYTES = 1 << 20
 
 
@@ -101,7 +97,7 @@ class _Session:
             self._repository = LocalRepository(args.diff, args.checkout, self._project)
             self.status = 0 if self._repository.is_readable else UNREADABLE
         self._separator = ""
-        self._for_agent: list[FailedJob] = []
+        self._logs_for_agent: list[DiagnosedLog] = []
 
     def report(self, source: str) -> None:
         if source.lower().startswith(("http://", "https://")):
@@ -110,14 +106,12 @@ class _Session:
         with self._going_on(source):
             for saved in logs_in(source):
                 with self._going_on(saved.name):
-                    self._print(saved.name, self._diagnose(saved))
+                    self._report_log(saved.name, self._diagnose(saved))
 
     def finish(self) -> None:
-        """An agent gets one report of all the logs, so that its limit holds for the whole."""
-        if self._for_agent:
-            from bot.report.compose.log import build_logs_report
-
-            print(rendered(build_logs_report(self._for_agent), "agent", colour=False))
+        """Print the agent's report, which covers all the logs so that its size limit does too."""
+        if self._logs_for_agent:
+            print_diagnoses(self._logs_for_agent, "agent", explained=self._model is not None)
 
     def _report_address(self, address: str) -> int:
         from bot.cli.remote import diagnose_url
@@ -127,7 +121,7 @@ class _Session:
                 complain(f"--{option}", "is for saved logs; it cannot be used with an address")
                 return UNREADABLE
         return diagnose_url(
-            address, output=self._args.format, config=self._config, model=self._model
+            address, output_format=self._args.format, config=self._config, model=self._model
         )
 
     def _diagnose(self, saved: SavedLog) -> Diagnosis:
@@ -144,24 +138,18 @@ class _Session:
         )
         return self._repository.inspected(diagnosis, log) if self._repository else diagnosis
 
-    def _print(self, source: str, diagnosis: Diagnosis) -> None:
-        said, added = {}, {}
+    def _report_log(self, source: str, diagnosis: Diagnosis) -> None:
+        explanations = {}
         if self._model:
-            from bot.cli.explaining import as_json
-
             redact = self._config.redact if self._config else ()
-            added = as_json(said := self._model.on_saved_log(source, diagnosis, redact))
-        if self._args.format == "json":
-            print(json.dumps({"schema": SCHEMA, "source": source, **diagnosis.to_json(), **added}))
-        elif self._args.format == "agent":
-            from bot.report.state import FailedJob
-
-            self._for_agent.append(FailedJob(name=source, diagnosis=diagnosis, explanations=said))
-        else:
-            from bot.report.compose.log import build_log_report
-
-            report = build_log_report(source, diagnosis, said)
-            print(self._separator + rendered(report, self._args.format, colour=wants_colour()))
+            explanations = self._model.on_saved_log(source, diagnosis, redact)
+        log = DiagnosedLog(source, source, diagnosis, explanations)
+        if self._args.format == "agent":
+            self._logs_for_agent.append(log)
+            return
+        print_diagnoses(
+            [log], self._args.format, explained=self._model is not None, separator=self._separator
+        )
         self._separator = "\n"
 
     @contextmanager
@@ -177,18 +165,6 @@ class _Session:
             # Its message may quote the log. The other sources are still reported.
             complain(name, f"whyred failed with {type(error).__name__}; please report this")
             self.status = UNREADABLE
-
-
-def refuse(name: str, reason: str) -> int:
-    complain(name, reason)
-    return UNREADABLE
-
-
-def wants_colour() -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
-    return forced or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
 
 
 @contextmanager

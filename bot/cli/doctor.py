@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from collections import Counter
 
-from bot.cli.diagnose import wants_colour
+from bot.cli.formats import wants_colour
 from bot.report.text import counted, printable
 
 SOMETHING_FAILED = 1

@@ -3,9 +3,6 @@
 import asyncio
 import os
 import sys
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -57,8 +54,3 @@ class Model:
             if problem:
                 say(f"whyred: --explain: {problem}")
         return [(each.question, each.explanation) for each in answers if each.explanation]
-
-
-def as_json(explanations: Mapping[str, Explanation]) -> dict[str, Any]:
-    """The field that `--explain` adds to a diagnosis."""
-    return {"explanations": [{"fingerprint": k, **asdict(v)} for k, v in explanations.items()]}

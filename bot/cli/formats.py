@@ -1,5 +1,7 @@
 """A report in the format that was asked for. Only that renderer is imported."""
 
+import os
+import sys
 from typing import TYPE_CHECKING
 
 from bot.cli.inert import inert_text
@@ -8,6 +10,13 @@ if TYPE_CHECKING:
     from bot.report.view import Report, ReportEntry
 
 LEFT_OUT = "is left out: an Actions runner would obey a part of it. --format json has it."
+
+
+def wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+    return forced or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
 
 
 def rendered(report: "Report", name: str, *, colour: bool) -> str:

@@ -2,6 +2,9 @@
 
 import sys
 
+UNREADABLE = 2
+"""The exit status when an input or an option cannot be used."""
+
 
 def say(text: str) -> None:
     # Imported late: JSON output needs no `bot.report`, and start-up is most of a small log's time.
@@ -13,3 +16,9 @@ def say(text: str) -> None:
 
 def complain(name: str, reason: str) -> None:
     say(f"whyred: {name}: {reason}")
+
+
+def refuse(name: str, reason: str) -> int:
+    """Say why the input `name` cannot be used, and return the exit status for that."""
+    complain(name, reason)
+    return UNREADABLE

@@ -18,8 +18,9 @@ from bot.cli.credentials import (
     in_words,
     without_server_logs,
 )
-from bot.cli.diagnose import refuse, wants_colour
+from bot.cli.formats import wants_colour
 from bot.cli.remote_address import AddressError, parse_repository
+from bot.cli.stderr import refuse
 from bot.github import Client, GitHubError
 from bot.github.environment import BadVariable, token_and_api
 from bot.report.text import counted
