@@ -10,8 +10,8 @@ from pathlib import Path
 
 from bot.cli.sources import logs_in
 from bot.cli.stderr import say
-from bot.demo.display import show
-from bot.demo.own_logs import OwnLogs
+from bot.demo.display import print_replay_result
+from bot.demo.own_logs import UserLogs
 from bot.demo.replay import replay
 from bot.demo.samples import SAMPLES
 from bot.demo.scenario import Scenario
@@ -53,43 +53,47 @@ def run(args: argparse.Namespace) -> int:
         say("whyred demo: give either logs or --sample, not both")
         return BAD_INPUT
     if args.sample == "trends":
-        from bot.cli.demo_trends import show_trends
+        from bot.cli.demo_trends import show_sample_trends
 
-        return show_trends(args.format, args.html)
+        return show_sample_trends(args.format, args.html)
     if args.html:
         say("whyred demo: --html is for --sample trends")
         return BAD_INPUT
-    # So that being terminated also stops the server and removes its folder.
-    # A script's background job starts with SIGINT ignored, so its handler is set too.
+    # Treat SIGTERM like Ctrl-C, so that it too stops the server and removes its folder.
+    # A script's background job starts with SIGINT ignored, so that handler is set as well.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with tempfile.TemporaryDirectory(prefix="whyred-demo-") as name:
         folder = Path(name)
-        scenario = _of_logs(args.logs, folder) if args.logs else SAMPLES[args.sample or "rename"]()
+        if args.logs:
+            scenario = _scenario_from_logs(args.logs, folder)
+        else:
+            scenario = SAMPLES[args.sample or "rename"]()
         if scenario is None:
             return BAD_INPUT
         try:
-            arrived = asyncio.run(replay(scenario, folder, say))
+            result = asyncio.run(replay(scenario, folder, say))
         except ServerError as error:
             print(f"whyred demo: {error}", file=sys.stderr)
             return SERVER_FAILED
     if args.format == "text":
-        show(arrived)
-    elif arrived.comment:
-        print(arrived.comment)
+        print_replay_result(result)
+    elif result.comment:
+        print(result.comment)
     return 0
 
 
-def _of_logs(sources: Sequence[str], folder: Path) -> Scenario | None:
-    own = OwnLogs(folder)
+def _scenario_from_logs(sources: Sequence[str], folder: Path) -> Scenario | None:
+    """Return a scenario that replays the logs, or None if any of them cannot be read."""
+    user_logs = UserLogs(folder)
     all_read = True
     for source in sources:
         try:
             for log in logs_in(source):
-                own.add(log.name, log.chunks, may_have_passed=log.among_others)
+                user_logs.add(log.name, log.chunks, may_have_passed=log.among_others)
         except (OSError, DiagnosisError) as error:
             say(f"whyred demo: {source}: {getattr(error, 'strerror', None) or error}")
             all_read = False
-    for name in own.assumed_failed:
+    for name in user_logs.assumed_failed:
         say(f"Note: {name} does not show a failure; it is replayed as a failed job all the same")
-    return own.scenario() if all_read else None
+    return user_logs.scenario() if all_read else None

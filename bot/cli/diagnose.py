@@ -1,4 +1,4 @@
-"""`whyred diagnose`: find the root error in saved logs."""
+"""`whyred diagnose`: find the root error in saved logs, or at an address on GitHub."""
 
 import argparse
 import json
@@ -20,7 +20,7 @@ from bot.diagnosis import (
 )
 
 if TYPE_CHECKING:
-    from bot.cli.explaining import Model
+    from bot.cli.explaining import ExplanationModel
     from bot.config import Config
 
 T = TypeVar("T")
@@ -68,27 +68,29 @@ def run(args: argparse.Namespace) -> int:
         complain("--diff", "the diff and the log cannot both come from standard input")
         return UNREADABLE
     try:
-        session = _Session(args)
+        command = _DiagnoseCommand(args)
     except _UnreadableError:
         return UNREADABLE
     for source in args.sources or [STANDARD_INPUT]:
-        session.report(source)
-    session.finish()
-    return session.status
+        command.report(source)
+    command.finish()
+    return command.status
 
 
 class _UnreadableError(Exception):
     """A file could not be read, and the user has been told why."""
 
 
-class _Session:
+class _DiagnoseCommand:
+    """One run of the command: its loaded options, and the exit status so far."""
+
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._config = _option(_read_config, args.config)
-        self._model = _option(_open_model, "--explain" if args.explain else None)
+        self._config = _load_option(_read_config, args.config)
+        self._model = _load_option(_open_model, "--explain" if args.explain else None)
         self._project = self._config.project_rules() if self._config else None
-        self._job = _option(_read_job, args.job)
-        self._baseline = _option(_read_baseline, args.baseline)
+        self._job = _load_option(_read_job, args.job)
+        self._baseline = _load_option(_read_baseline, args.baseline)
         self.status = 0
         self._repository = None
         if args.diff is not None or args.checkout is not None:
@@ -103,10 +105,10 @@ class _Session:
         if source.lower().startswith(("http://", "https://")):
             self.status |= self._report_address(source)
             return
-        with self._going_on(source):
-            for saved in logs_in(source):
-                with self._going_on(saved.name):
-                    self._report_log(saved.name, self._diagnose(saved))
+        with self._continuing_after_errors(source):
+            for saved_log in logs_in(source):
+                with self._continuing_after_errors(saved_log.name):
+                    self._report_log(saved_log.name, self._diagnose(saved_log))
 
     def finish(self) -> None:
         """Print the agent's report, which covers all the logs so that its size limit does too."""
@@ -124,11 +126,13 @@ class _Session:
             address, output_format=self._args.format, config=self._config, model=self._model
         )
 
-    def _diagnose(self, saved: SavedLog) -> Diagnosis:
-        log = read_log(saved.chunks, self._project)
-        # The conclusion of a run is not that of each of its jobs.
-        if saved.among_others and (alone := diagnose(log)).verdict == "passed":
-            return alone
+    def _diagnose(self, saved_log: SavedLog) -> Diagnosis:
+        log = read_log(saved_log.chunks, self._project)
+        # `--conclusion` describes a whole run, so it must not override a job that passed.
+        if saved_log.among_others:
+            from_log_alone = diagnose(log)
+            if from_log_alone.verdict == "passed":
+                return from_log_alone
         diagnosis = diagnose(
             log,
             conclusion=self._args.conclusion,
@@ -136,13 +140,13 @@ class _Session:
             baseline=self._baseline,
             workflow=self._repository.consequences if self._repository else None,
         )
-        return self._repository.inspected(diagnosis, log) if self._repository else diagnosis
+        return self._repository.inspect(diagnosis, log) if self._repository else diagnosis
 
     def _report_log(self, source: str, diagnosis: Diagnosis) -> None:
         explanations = {}
         if self._model:
             redact = self._config.redact if self._config else ()
-            explanations = self._model.on_saved_log(source, diagnosis, redact)
+            explanations = self._model.explain_log_blocking(source, diagnosis, redact)
         log = DiagnosedLog(source, source, diagnosis, explanations)
         if self._args.format == "agent":
             self._logs_for_agent.append(log)
@@ -153,22 +157,24 @@ class _Session:
         self._separator = "\n"
 
     @contextmanager
-    def _going_on(self, name: str) -> Iterator[None]:
+    def _continuing_after_errors(self, name: str) -> Iterator[None]:
+        """Report an error in the source `name` and swallow it, so that the others are read."""
         try:
-            with _explained(name):
+            with _complaining_of_errors(name):
                 yield
         except _UnreadableError:
             self.status = UNREADABLE
         except BrokenPipeError:
             raise
         except Exception as error:
-            # Its message may quote the log. The other sources are still reported.
+            # Only the type is shown, because the exception's message may quote the log.
             complain(name, f"whyred failed with {type(error).__name__}; please report this")
             self.status = UNREADABLE
 
 
 @contextmanager
-def _explained(name: str, expected: type[Exception] = DiagnosisError) -> Iterator[None]:
+def _complaining_of_errors(name: str, expected: type[Exception] = DiagnosisError) -> Iterator[None]:
+    """Tell the user of an expected error in reading `name`, and raise `_UnreadableError`."""
     try:
         yield
     except BrokenPipeError:
@@ -181,17 +187,18 @@ def _explained(name: str, expected: type[Exception] = DiagnosisError) -> Iterato
         raise _UnreadableError from None
 
 
-def _option(read: Callable[[str], T], path: str | None) -> T | None:
-    if path is None:
+def _load_option(load: Callable[[str], T], value: str | None) -> T | None:
+    """Return what `load` makes of an option's value, or None if the option was not given."""
+    if value is None:
         return None
-    with _explained(path, ValueError):
-        return read(path)
+    with _complaining_of_errors(value, ValueError):
+        return load(value)
 
 
-def _open_model(_flag: str) -> "Model":
-    from bot.cli.explaining import Model
+def _open_model(_flag: str) -> "ExplanationModel":
+    from bot.cli.explaining import ExplanationModel
 
-    return Model()
+    return ExplanationModel()
 
 
 def _read_start(path: str, size: int) -> bytes:
@@ -224,4 +231,4 @@ def _read_job(path: str) -> Job:
 
 
 def _read_baseline(path: str) -> Log:
-    return read_log(chunk for saved in logs_in(path) for chunk in saved.chunks)
+    return read_log(chunk for saved_log in logs_in(path) for chunk in saved_log.chunks)

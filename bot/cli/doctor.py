@@ -1,4 +1,4 @@
-"""`whyred doctor`: check a set-up, and say how to mend what is wrong."""
+"""`whyred doctor`: check a set-up, and say how to fix what is wrong."""
 
 import argparse
 import asyncio
@@ -20,23 +20,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    levels = asyncio.run(_print_verdicts())
-    found = [(levels["fail"], "problem"), (levels["warn"], "warning")]
-    summary = " and ".join(counted(number, noun) for number, noun in found if number)
+    levels = asyncio.run(_print_results())
+    counts = [(levels["fail"], "problem"), (levels["warn"], "warning")]
+    summary = " and ".join(counted(number, noun) for number, noun in counts if number)
     print(f"\n{summary or 'All is well'}.")
     return SOMETHING_FAILED if levels["fail"] else 0
 
 
-async def _print_verdicts() -> Counter[str]:
-    from bot.server.doctor.examination import examine
+async def _print_results() -> Counter[str]:
+    """Print each check's result as it arrives, and return how many there were of each level."""
+    from bot.server.doctor.examination import run_checks
 
     levels: Counter[str] = Counter()
-    async for verdict in examine():
-        levels[verdict.level] += 1
-        mark = f"{verdict.level:<5}"
+    async for result in run_checks():
+        levels[result.level] += 1
+        mark = f"{result.level:<5}"
         if wants_colour():
-            mark = f"\x1b[{_COLOURS[verdict.level]}m{mark}\x1b[0m"
-        print(mark, f"{verdict.subject:<{_SUBJECT_WIDTH}}", printable(verdict.seen), flush=True)
-        if verdict.remedy:
-            print(" " * (6 + _SUBJECT_WIDTH), printable(verdict.remedy), flush=True)
+            mark = f"\x1b[{_COLOURS[result.level]}m{mark}\x1b[0m"
+        print(mark, f"{result.subject:<{_SUBJECT_WIDTH}}", printable(result.seen), flush=True)
+        if result.remedy:
+            print(" " * (6 + _SUBJECT_WIDTH), printable(result.remedy), flush=True)
     return levels

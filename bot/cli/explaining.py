@@ -1,4 +1,7 @@
-"""`whyred diagnose --explain`. The flag is the consent, and the model's faults are only notes."""
+"""`whyred diagnose --explain`: ask the optional language model about the failures.
+
+The flag is the user's consent to send the report. If the model fails, only a note is printed.
+"""
 
 import asyncio
 import os
@@ -18,39 +21,45 @@ from bot.report.state import CommitState, Explanation
 _NO_LINES = "There are no lines of a failure for the model to read."
 
 
-class Model:
+class ExplanationModel:
     def __init__(self) -> None:
-        """Raises SettingsError. As with the token, .env is not read."""
+        """Read the settings from the environment, or raise SettingsError.
+
+        As with the GitHub token, `.env` is not read.
+        """
         settings = ModelSettings.from_environment(os.environ)
         if not settings.explain_url:
             raise SettingsError("set EXPLAIN_URL (such as https://HOST/v1) and EXPLAIN_MODEL")
         calls = CallsInFolder(user_cache_path("whyred") / "explain")
         self._explainer = Explainer(settings, calls, by_person=True)
 
-    async def on_log(
+    async def explain_log(
         self, source: str, diagnosis: Diagnosis, redact: tuple[str, ...]
     ) -> dict[str, Explanation]:
-        """By the finding's fingerprint."""
+        """Return the explanations of a log's findings, keyed by fingerprint."""
         if diagnosis.verdict == "passed":
             return {}
         answers = await self._ask(questions_about_log(source, diagnosis, redact))
-        return {question.finding.fingerprint: said for question, said in answers}
+        return {question.finding.fingerprint: explanation for question, explanation in answers}
 
-    def on_saved_log(
+    def explain_log_blocking(
         self, source: str, diagnosis: Diagnosis, redact: tuple[str, ...]
     ) -> dict[str, Explanation]:
-        return asyncio.run(self.on_log(source, diagnosis, redact))
+        return asyncio.run(self.explain_log(source, diagnosis, redact))
 
-    async def on_head(self, head: CommitState) -> CommitState:
-        if not is_red(head):
-            return head
-        return with_explanations(head, await self._ask(questions_about(head)))
+    async def explain_commit(self, commit: CommitState) -> CommitState:
+        """Return the commit's state with the explanations added to its failed jobs."""
+        if not is_red(commit):
+            return commit
+        return with_explanations(commit, await self._ask(questions_about(commit)))
 
     async def _ask(self, questions: list[Question]) -> list[tuple[Question, Explanation]]:
+        """Return the questions that were answered, and print each distinct problem once."""
         if questions and sys.stderr.isatty():
             say(f"Asking {self._explainer.settings.explain_model}")
         answers = await self._explainer.answer(questions)
-        for problem in dict.fromkeys(each.problem for each in answers) or [_NO_LINES]:
+        problems = [answer.problem for answer in answers] or [_NO_LINES]
+        for problem in dict.fromkeys(problems):
             if problem:
                 say(f"whyred: --explain: {problem}")
-        return [(each.question, each.explanation) for each in answers if each.explanation]
+        return [(answer.question, answer.explanation) for answer in answers if answer.explanation]

@@ -1,4 +1,4 @@
-"""`whyred failed`: list the tasks that failed for good, or have the server run them again."""
+"""`whyred failed`: list the tasks that failed for good, or ask the server to run them again."""
 
 import argparse
 import json
@@ -27,14 +27,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     try:
         with closing(Database(DatabaseSettings.load().database_url)) as database:
-            _require_ours(database)
-            return _retry(database, args.retry) if args.retry else _show(database, args.format)
+            _require_whyred_database(database)
+            if args.retry:
+                return _retry(database, args.retry)
+            return _print_tasks(database, args.format)
     except (SettingsError, DatabaseError) as error:
         print(f"whyred failed: {error}", file=sys.stderr)
         return 2
 
 
-def _require_ours(database: Database) -> None:
+def _require_whyred_database(database: Database) -> None:
     name = database.url.database or ""
     if database.is_sqlite and not Path(name).exists():
         raise DatabaseRefused(f"{name} does not exist; set DATABASE_URL as for the server")
@@ -45,34 +47,42 @@ def _require_ours(database: Database) -> None:
         raise DatabaseRefused("the database was written by a newer whyred; use that release")
 
 
-def _show(database: Database, format: str) -> int:
+def _print_tasks(database: Database, output_format: str) -> int:
     with database.transaction() as connection:
         tasks = failed.all_failed(connection)
-    for each in tasks:
-        facts = {
-            "id": each.id,
-            "failed_at": datetime.fromtimestamp(each.failed_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-            **{name: each.task.get(name) for name in ("kind", "repository", "run", "delivery")},
-            "reason": each.reason,
-            "retry_requested": each.retry_requested,
+    for failure in tasks:
+        failed_at = datetime.fromtimestamp(failure.failed_at, UTC)
+        fields = {
+            "id": failure.id,
+            "failed_at": failed_at.strftime("%Y-%m-%dT%H:%M:%SZ"),
+            **{name: failure.task.get(name) for name in ("kind", "repository", "run", "delivery")},
+            "reason": failure.reason,
+            "retry_requested": failure.retry_requested,
         }
-        print(json.dumps({"schema": 1, **facts}) if format == "json" else _as_text(facts))
-    if format == "text":
+        print(json.dumps({"schema": 1, **fields}) if output_format == "json" else _as_text(fields))
+    if output_format == "text":
         print("Run them again with `whyred failed --retry all`." if tasks else "No failed tasks.")
     return 0
 
 
-def _as_text(facts: dict[str, object]) -> str:
-    run = facts["run"] and f"run {facts['run']}"
-    marked = facts["retry_requested"] and "(will be run again)"
-    parts = (facts["id"], facts["failed_at"], facts["kind"], facts["repository"], run, marked)
-    lines = ("  ".join(str(part) for part in parts if part), f"    {facts['reason']}")
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+def _as_text(fields: dict[str, object]) -> str:
+    parts = [fields["id"], fields["failed_at"], fields["kind"], fields["repository"]]
+    if fields["run"]:
+        parts.append(f"run {fields['run']}")
+    if fields["retry_requested"]:
+        parts.append("(will be run again)")
+    summary = "  ".join(str(part) for part in parts if part)
+    reason = f"    {fields['reason']}"
+    return f"{_mask_unprintable(summary)}\n{_mask_unprintable(reason)}"
+
+
+def _mask_unprintable(line: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in line)
 
 
 def _retry(database: Database, ids: list[str]) -> int:
     with database.transaction() as connection:
-        known = {each.id for each in failed.all_failed(connection)}
+        known = {task.id for task in failed.all_failed(connection)}
         if unknown := sorted(set(ids) - known - {"all"}):
             print(f"whyred failed: no failed task has the id {', '.join(unknown)}", file=sys.stderr)
             return 2

@@ -1,4 +1,4 @@
-"""A report in the format that was asked for. Only that renderer is imported."""
+"""Render a report in the format that was asked for, importing only that format's renderer."""
 
 import os
 import sys
@@ -19,14 +19,14 @@ def wants_colour() -> bool:
     return forced or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
 
 
-def rendered(report: "Report", name: str, *, colour: bool) -> str:
+def rendered(report: "Report", output_format: str, *, colour: bool) -> str:
     # The agent's format puts a bar before each line of a patch.
-    report = _without_altered_remedies(report, margin="| " if name == "agent" else "")
-    if name == "agent":
+    report = _without_altered_remedies(report, margin="| " if output_format == "agent" else "")
+    if output_format == "agent":
         from bot.report.agent import render_agent
 
         return render_agent(report)
-    if name == "markdown":
+    if output_format == "markdown":
         from bot.report.markdown.comment import render_comment
         from bot.report.markdown.log import render_markdown
 
@@ -37,13 +37,17 @@ def rendered(report: "Report", name: str, *, colour: bool) -> str:
 
 
 def _without_altered_remedies(report: "Report", margin: str) -> "Report":
-    """Printing alters what looks like a runner's command, and such a patch would not apply."""
+    """Return the report without the patches and commands that printing would alter.
+
+    Printing rewrites whatever looks like a command to the Actions runner, and a rewritten patch
+    would not apply. `margin` is what the format puts before each line.
+    """
 
     def is_altered(text: str) -> bool:
         printed = margin + text.replace("\n", f"\n{margin}")
         return inert_text(printed) != printed
 
-    def checked(entry: "ReportEntry") -> "ReportEntry":
+    def without_altered(entry: "ReportEntry") -> "ReportEntry":
         if is_altered(entry.patch):
             entry = entry._replace(patch="", remarks=(*entry.remarks, f"The patch {LEFT_OUT}"))
         if is_altered(entry.command) or is_altered(entry.fix):
@@ -53,7 +57,8 @@ def _without_altered_remedies(report: "Report", margin: str) -> "Report":
 
     sections = (
         section._replace(
-            entries=tuple(map(checked, section.entries)), rows=tuple(map(checked, section.rows))
+            entries=tuple(map(without_altered, section.entries)),
+            rows=tuple(map(without_altered, section.rows)),
         )
         for section in report.sections
     )

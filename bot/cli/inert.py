@@ -9,26 +9,34 @@ import re
 from collections.abc import Callable
 from typing import Any, TextIO, cast
 
-# Colour codes are passed over, because a pipe to the runner may strip them.
+# This matches the start of `  ::error::`. It skips colour codes, because a pipe to the runner may
+# strip them.
 _LINE_COMMAND = re.compile(r"(?:^|(?<=[\r\n]))((?:[^\S\r\n]|\x1b\[[\d;]*+m)*+)::(?=[^\r\n]*::)")
 
 
 def inert_text(text: str) -> str:
-    """`##[error]` becomes `# [error]`, and `::error::` becomes `: error::`.
+    """Return the text with the runner's commands rewritten, so that it does not obey them.
 
-    The length stays, so a report stays within its limit.
+    `##[error]` becomes `# [error]`, and `::error::` becomes `: error::`. The length of the text
+    does not change, so a report stays within its size limit.
     """
     text = text.replace("##[", "# [")
     return _LINE_COMMAND.sub(r"\1: ", text) if "::" in text else text
 
 
 def inert_json(text: str) -> str:
-    """The same values. `##[` can only be within a string, and no line begins with a colon."""
+    """Hide the runner's commands in JSON text, without changing the values that it encodes.
+
+    `##[` can only occur within a string, where an escape hides it, and no line begins with a colon.
+    """
     return text.replace("##[", r"#\u0023[")
 
 
 def inert_stream(stream: TextIO, make_inert: Callable[[str], str] = inert_text) -> TextIO:
-    """It writes `?` for a character that its encoding lacks. Write whole lines to it."""
+    """Wrap `stream` so that everything written to it passes through `make_inert`.
+
+    Write whole lines to it. A character that the stream's encoding lacks is written as `?`.
+    """
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="replace")
     return cast(TextIO, _FilteredStream(stream, make_inert))

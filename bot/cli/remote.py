@@ -5,10 +5,15 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bot.cli.credentials import NEEDS, SET_A_TOKEN, in_words, without_server_logs
+from bot.cli.credentials import (
+    SET_A_TOKEN,
+    TOKEN_NEEDS_ACCESS,
+    github_error_message,
+    without_server_logs,
+)
 from bot.cli.printing import DiagnosedLog, OutputFormat, print_diagnoses
 from bot.cli.remote_address import Address, AddressError, parse_address
-from bot.cli.remote_reading import Narrator, NoLogYet, find
+from bot.cli.remote_reading import NoLogYet, ProgressPrinter, analyse_address
 from bot.cli.stderr import refuse, say
 from bot.config import Config, LoadedConfig
 from bot.diagnosis import Diagnosis
@@ -24,11 +29,15 @@ from bot.triage.records import JobRecord
 from bot.triage.state.survey import Survey
 
 if TYPE_CHECKING:
-    from bot.cli.explaining import Model
+    from bot.cli.explaining import ExplanationModel
 
 
 def diagnose_url(
-    url: str, *, output_format: OutputFormat, config: Config | None, model: "Model | None" = None
+    url: str,
+    *,
+    output_format: OutputFormat,
+    config: Config | None,
+    model: "ExplanationModel | None" = None,
 ) -> int:
     """Print the report on what `url` names, and return the exit status.
 
@@ -47,7 +56,7 @@ def diagnose_url(
     except (AddressError, NoLogYet) as error:
         return refuse(source, str(error))
     except GitHubError as error:
-        return refuse(source, in_words(error, has_token=bool(token)))
+        return refuse(source, github_error_message(error, has_token=bool(token)))
     if survey is None:
         return 0
     return _complain_of_unread_logs(survey, has_token=bool(token))
@@ -64,7 +73,7 @@ async def _report(
     client: Client,
     output_format: OutputFormat,
     config: Config | None,
-    model: "Model | None",
+    model: "ExplanationModel | None",
 ) -> Survey | None:
     """Print the report. Return the survey behind it, or None for a job that did not fail."""
     with Scanner() as scanner:
@@ -73,14 +82,14 @@ async def _report(
                 github=client.repository(address.repository),
                 store=MemoryStore(),
                 process=ProcessState(scanner),
-                listener=Narrator(say),
+                listener=ProgressPrinter(say),
                 config=LoadedConfig(config) if config else None,
                 tolerated_error=GitHubError,
             )
             # The config is fixed here, so that it is read only once, however long the logs take.
             settings = await context.settings()
             context = replace(context, config=settings)
-            survey_or_job = await find(context, address)
+            survey_or_job = await analyse_address(context, address)
             commit_or_job: CommitState | JobRecord
             if isinstance(survey_or_job, Survey):
                 commit_or_job = (await load_report(context, survey_or_job)).commit
@@ -96,13 +105,13 @@ async def _report(
 
 
 async def _with_explanations(
-    subject: CommitState | JobRecord, model: "Model | None", config: Config
+    subject: CommitState | JobRecord, model: "ExplanationModel | None", config: Config
 ) -> CommitState | list[DiagnosedLog]:
     """Return what is to be printed, with the model's explanations if there is a model."""
     if isinstance(subject, CommitState):
-        return await model.on_head(subject) if model else subject
+        return await model.explain_commit(subject) if model else subject
     diagnosis = subject.diagnosis or Diagnosis(verdict="unknown")
-    explanations = await model.on_log(subject.name, diagnosis, config.redact) if model else {}
+    explanations = await model.explain_log(subject.name, diagnosis, config.redact) if model else {}
     return [DiagnosedLog(subject.name, subject.url, diagnosis, explanations)]
 
 
@@ -118,5 +127,8 @@ def _complain_of_unread_logs(survey: Survey, *, has_token: bool) -> int:
     if skipped := sum(job.outcome == "unanalysed" for job in jobs):
         status = refuse("limit", f"the logs of {counted(skipped, 'more failed job')} were not read")
     if any(job.unread == "download" for job in jobs):
-        say(f"{NEEDS}." if has_token else f"GitHub gives out no log without a token. {SET_A_TOKEN}")
+        if has_token:
+            say(f"{TOKEN_NEEDS_ACCESS}.")
+        else:
+            say(f"GitHub gives out no log without a token. {SET_A_TOKEN}")
     return status

@@ -1,4 +1,4 @@
-"""What the App would find at an address, worked out on the spot, with nothing stored or posted."""
+"""Analyse what an address names as the App would, but without storing or posting anything."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,15 +15,18 @@ from bot.triage.state.survey import Survey
 
 
 class NoLogYet(Exception):
-    """Its message is for the user."""
+    """The job is still running, so it has no log. The message is meant for the user."""
 
 
-class Narrator(Listener):
+class ProgressPrinter(Listener):
+    """Tells the user how the analysis is going."""
+
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
 
     def reading(self, run: RunRecord) -> None:
-        self._say(f"Reading {run.workflow}" + (f" on {run.branch}" if run.trusted else ""))
+        branch = f" on {run.branch}" if run.trusted else ""
+        self._say(f"Reading {run.workflow}{branch}")
 
     def diagnosed(self, job: JobRecord) -> None:
         self._say(f"  {job.name}")
@@ -32,8 +35,11 @@ class Narrator(Listener):
         self._say(f"Going without {what}: {error}")
 
 
-async def find(context: Context, address: Address) -> Survey | JobRecord:
-    """A job that did not fail comes alone, as there is no report to put it in."""
+async def analyse_address(context: Context, address: Address) -> Survey | JobRecord:
+    """Analyse the pull request, run or job at `address`, and return the survey of its commit.
+
+    For a job that did not fail there is no report, so only the job's record is returned.
+    """
     github = context.github
     if address.kind == "pull":
         return await catch_up(context, await github.pull(address.number))
@@ -44,10 +50,10 @@ async def find(context: Context, address: Address) -> Survey | JobRecord:
         raise NoLogYet("the job is still running, and GitHub gives out its log when it ends")
     if job.conclusion in (*FAILED, "cancelled"):
         return await catch_up_with_run(context, await github.run(job.run_id, job.attempt), job)
-    return await _alone(context, job)
+    return await _record_without_log(context, job)
 
 
-async def _alone(context: Context, job: WorkflowJob) -> JobRecord:
+async def _record_without_log(context: Context, job: WorkflowJob) -> JobRecord:
     diagnosis = Diagnosis(verdict="passed" if job.conclusion == "success" else "unknown")
     config = (await context.settings()).config
     return replace(job_record(job, "passed", config), diagnosis=diagnosis)

@@ -1,4 +1,4 @@
-"""The repository as `--diff` and `--checkout` give it."""
+"""The repository that `--diff` and `--checkout` describe."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -23,49 +23,53 @@ T = TypeVar("T")
 
 MAX_DIFF_BYTES = 20 << 20
 MAX_FILES_READ = 1_000
-"""A saved log does not say which workflow ran, so all are read, and a file costs no call."""
+"""A saved log does not say which workflow ran, so all are read. Local files cost no API calls."""
 
 
 class LocalRepository:
-    """What cannot be read is named, and done without."""
+    """Compares diagnoses with a local diff and checkout.
+
+    If either cannot be read, the user is told, and the diagnosis goes on without it.
+    """
 
     def __init__(
         self, diff: str | None, checkout: str | None, project: ProjectRules | None
     ) -> None:
         self.is_readable = True
         self._note: str | None = None
-        changed = None if diff is None else self._open_diff(diff, project)
+        parsed_diff = None if diff is None else self._open_diff(diff, project)
         self._checkout = None if checkout is None else self._open_checkout(checkout)
         if self._checkout:
-            self._snapshot = Snapshot(self._checkout.tree, changed, room=MAX_FILES_READ)
+            self._snapshot = Snapshot(self._checkout.tree, parsed_diff, room=MAX_FILES_READ)
         else:
-            self._snapshot = Snapshot(None, changed, room=0)
+            self._snapshot = Snapshot(None, parsed_diff, room=0)
         self._inspector = Inspector(self._snapshot, project)
 
     def consequences(self, job: JobFacts, scripts: Mapping[int, str]) -> Consequences:
-        """Which of a log's failed steps were fatal, as far as the checkout's workflows tell."""
+        """Return which of a log's failed steps were fatal, as far as the workflow files tell."""
         workflows = self._inspector.workflows
-        return self._loading(lambda: consequences_in(workflows, job, scripts))
+        return self._with_files_loaded(lambda: consequences_in(workflows, job, scripts))
 
-    def inspected(self, diagnosis: Diagnosis, log: Log) -> Diagnosis:
+    def inspect(self, diagnosis: Diagnosis, log: Log) -> Diagnosis:
+        """Return the diagnosis with what the diff and the checkout add to it."""
         if self._checkout:
-            diagnosis = self._loading(
+            diagnosis = self._with_files_loaded(
                 lambda: self._inspector.with_patches_that_apply(diagnosis, "")
             )
-        inspected = self._loading(lambda: self._inspector.inspect(diagnosis, RunFacts()))
+        inspected = self._with_files_loaded(lambda: self._inspector.inspect(diagnosis, RunFacts()))
         return with_note(without_declared_secrets(inspected, log), self._note)
 
-    def _loading(self, look: Callable[[], T]) -> T:
-        """Look, and give the snapshot what it lacks, until the look is done."""
+    def _with_files_loaded(self, compute: Callable[[], T]) -> T:
+        """Call `compute` until it succeeds, each time loading the files that it found missing."""
         while True:
             try:
-                return look()
-            except NotLoaded as wanted:
+                return compute()
+            except NotLoaded as missing:
                 if (checkout := self._checkout) is None:
                     raise
-                if wanted.everything:
+                if missing.everything:
                     self._snapshot.add_everything(checkout.everything())
-                paths = self._snapshot.unread_within_limit(wanted.paths)
+                paths = self._snapshot.unread_within_limit(missing.paths)
                 self._snapshot.add({path: checkout.file(path) for path in paths})
 
     def _open_diff(self, path: str, project: ProjectRules | None) -> Diff | None:
@@ -93,7 +97,7 @@ class LocalRepository:
 
 
 def read_diff(path: str) -> Diff:
-    """Raises OSError or DiffError."""
+    """Read and parse the diff in a file or on standard input. Raises OSError or DiffError."""
     with sys.stdin.buffer if path == STANDARD_INPUT else Path(path).open("rb") as file:
         data = file.read(MAX_DIFF_BYTES + 1)
     if len(data) > MAX_DIFF_BYTES:
@@ -102,4 +106,6 @@ def read_diff(path: str) -> Diff:
 
 
 def _cause_of(error: Exception) -> str:
-    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error)

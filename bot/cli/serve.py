@@ -34,9 +34,10 @@ def run(args: argparse.Namespace) -> int:
 
 def serve(delays: "ServerDelays | None" = None) -> int:
     """Run the server, and end the process when it stops. It returns only for bad settings."""
-    # Before the slow imports, so that a stop in the first second is as orderly as a later one.
+    # The handlers are set before the slow imports, so that a stop in the first second is as
+    # orderly as a later one.
     stop = _StopRequest()
-    # Start-up makes little garbage, and searching for it takes a quarter of the time.
+    # Start-up makes little garbage, and collecting during it would take a quarter of its time.
     gc.disable()
     from bot.server.settings import Settings, SettingsError
 
@@ -46,34 +47,39 @@ def serve(delays: "ServerDelays | None" = None) -> int:
         print("whyred serve cannot start:", *error.problems, sep="\n  ", file=sys.stderr)
         print("Set these in the environment or .env, or run `whyred setup`.", file=sys.stderr)
         return BAD_SETTINGS
-    # A new SQLite file will hold excerpts of private repositories' logs.
+    # Keep new files private: an SQLite file will hold excerpts of private repositories' logs.
     os.umask(0o077)
     # While a log is diagnosed, the event loop waits this long for the interpreter after each of
     # its system calls. At the default of 5 ms, that adds up to seconds in a burst of deliveries.
     sys.setswitchinterval(0.001)
     status = asyncio.new_event_loop().run_until_complete(_serve(settings, delays, stop))
-    # An ordinary exit joins every thread, and one that waits for an absent database never ends.
+    # An ordinary exit joins every thread, and a thread that waits for an unreachable database
+    # never ends.
     logging.shutdown()
     os._exit(status)
 
 
 class _StopRequest:
-    """The first signal asks for a drain. A second ends the process, which loses no work either."""
+    """Records whether a signal has asked the server to stop.
+
+    The first signal lets the running tasks finish. A second ends the process at once, which loses
+    no work either.
+    """
 
     def __init__(self) -> None:
-        self._is_made = False
+        self._is_requested = False
         for number in _STOP_SIGNALS:
             signal.signal(number, self._on_signal)
 
     async def wait(self) -> None:
-        # Polled: the loop's own signal handlers exist neither before it runs nor on Windows.
-        while not self._is_made:  # noqa: ASYNC110
+        # Poll, because the loop's own signal handlers exist neither before it runs nor on Windows.
+        while not self._is_requested:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 
     def _on_signal(self, number: int, _frame: FrameType | None) -> None:
-        if self._is_made:
+        if self._is_requested:
             os._exit(128 + number)
-        self._is_made = True
+        self._is_requested = True
 
 
 async def _serve(settings: "Settings", delays: "ServerDelays | None", stop: _StopRequest) -> int:
@@ -90,7 +96,7 @@ async def _serve(settings: "Settings", delays: "ServerDelays | None", stop: _Sto
     try:
         async with running(settings, delays or ServerDelays()) as url:
             gc.freeze()
-            gc.set_threshold(20_000)  # The default collects many times for each task.
+            gc.set_threshold(20_000)  # The default would collect many times during each task.
             gc.enable()
             log.info("listening", url=url, version=version("whyred"))
             await stop.wait()

@@ -13,7 +13,7 @@ from bot.report.text import printable
 
 if TYPE_CHECKING:
     from bot.server.setup.choices import Choices
-    from bot.server.setup.flow import Outcome
+    from bot.server.setup.flow import SetupResult
 
 CANNOT_START = 2
 
@@ -55,7 +55,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return _write_workflow(args.uses) if args.action or args.uses else _register(args)
+    if args.action or args.uses:
+        return _write_workflow(args.uses)
+    return _register(args)
 
 
 def _write_workflow(uses: str | None) -> int:
@@ -71,12 +73,12 @@ def _write_workflow(uses: str | None) -> int:
 def _register(args: argparse.Namespace) -> int:
     from bot.github.addresses import PUBLIC_API, is_web_address
     from bot.server.setup.choices import Choices
-    from bot.server.setup.env_file import obstacle
+    from bot.server.setup.env_file import why_unwritable
 
     api_url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or PUBLIC_API
     if not is_web_address(api_url):
         return _refuse("GITHUB_API_URL must look like https://HOST/api/v3")
-    if problem := obstacle(args.env_file):
+    if problem := why_unwritable(args.env_file):
         return _refuse(problem)
     defaults = Choices(
         api_url=api_url,
@@ -87,7 +89,7 @@ def _register(args: argparse.Namespace) -> int:
         public=args.public,
     )
     try:
-        outcome = asyncio.run(_serve_once(defaults, args))
+        outcome = asyncio.run(_serve_until_registered(defaults, args))
     except (OSError, OverflowError) as error:
         return _refuse(f"cannot listen on port {args.port}: {error}")
     lines = [
@@ -102,7 +104,7 @@ def _register(args: argparse.Namespace) -> int:
     return 0
 
 
-async def _serve_once(defaults: "Choices", args: argparse.Namespace) -> "Outcome":
+async def _serve_until_registered(defaults: "Choices", args: argparse.Namespace) -> "SetupResult":
     from bot.server.setup.flow import Flow
 
     flow = Flow(defaults, args.env_file)
@@ -115,7 +117,7 @@ async def _serve_once(defaults: "Choices", args: argparse.Namespace) -> "Outcome
 
 
 def _has_desktop() -> bool:
-    """Without one, `webbrowser` would take over the terminal with a text browser."""
+    """Tell whether there is a desktop. Without one, `webbrowser` would start a text browser."""
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
     return sys.platform in ("darwin", "win32") or any(map(os.environ.get, displays))
 

@@ -1,4 +1,4 @@
-"""The logs in a file or on standard input: plain, gzipped, or a run's zip archive."""
+"""Read the logs in a file or on standard input: plain, gzipped, or a run's zip archive."""
 
 import os
 import sys
@@ -18,20 +18,23 @@ if TYPE_CHECKING:
 STANDARD_INPUT = "-"
 MAX_ARCHIVE_ENTRIES = 50_000
 MAX_LZMA_WINDOW = 64 << 20
-"""What `xz -9` uses. A member may ask for up to 4 GiB."""
-_GZIP = b"\x1f\x8b"
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+"""This is the window that `xz -9` uses. An archive's member may ask for up to 4 GiB."""
+_GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 
 class SavedLog(NamedTuple):
     name: str
     chunks: Iterator[bytes]
     among_others: bool = False
-    """One of several jobs of a run, which need not all have ended alike."""
+    """Whether this is one of several jobs of a run, some of which may have passed."""
 
 
 def logs_in(source: str) -> Iterator[SavedLog]:
-    """Read each log before asking for the next. Raises OSError or DiagnosisError."""
+    """Yield the logs in `source`. Raises OSError or DiagnosisError.
+
+    The logs share one open file, so read each before asking for the next.
+    """
     with ExitStack() as stack:
         if source == STANDARD_INPUT:
             file: IO[bytes] = sys.stdin.buffer
@@ -39,13 +42,18 @@ def logs_in(source: str) -> Iterator[SavedLog]:
             file = stack.enter_context(open(source, "rb"))  # noqa: PTH123  # pathlib loads slowly
             if os.fstat(file.fileno()).st_size > MAX_LOG_BYTES:
                 raise too_large_error(MAX_LOG_BYTES)
-        head = file.read(CHUNK_BYTES)
-        chunks = chain(iter([head]), _chunks(file.read))
-        head = head[:4]  # So that the first chunk is freed once it is read.
-        if head.startswith(_ZIP):
-            yield from _archive(source, file if file.seekable() else _spooled(chunks, stack))
+        first_chunk = file.read(CHUNK_BYTES)
+        chunks = chain(iter([first_chunk]), _chunks(file.read))
+        magic = first_chunk[:4]
+        del first_chunk  # This lets the chunk be freed as soon as it has been consumed.
+        if magic.startswith(_ZIP_MAGIC):
+            if not file.seekable():
+                file = _copy_to_temporary_file(chunks, stack)
+            yield from _logs_in_archive(source, file)
+        elif magic.startswith(_GZIP_MAGIC):
+            yield SavedLog(source, _gunzipped(chunks))
         else:
-            yield SavedLog(source, _gunzipped(chunks) if head.startswith(_GZIP) else chunks)
+            yield SavedLog(source, chunks)
 
 
 def _chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
@@ -53,7 +61,7 @@ def _chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
 
 
 def _gunzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Unlike `gzip.open`, this needs no seeking back over the bytes that were looked at."""
+    """Decompress gzip data. Unlike `gzip.open`, this need not seek back over the magic number."""
     inflater = zlib.decompressobj(wbits=31)
     try:
         for data in chunks:
@@ -71,8 +79,8 @@ def _gunzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
         raise NotALogError("the gzip file is cut short; download it again")
 
 
-def _spooled(chunks: Iterator[bytes], stack: ExitStack) -> IO[bytes]:
-    """A zip archive is read from its end, which a pipe does not allow."""
+def _copy_to_temporary_file(chunks: Iterator[bytes], stack: ExitStack) -> IO[bytes]:
+    """Return a seekable copy of the data, because a zip archive is read from its end."""
     import tempfile
 
     file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
@@ -83,7 +91,7 @@ def _spooled(chunks: Iterator[bytes], stack: ExitStack) -> IO[bytes]:
     return file
 
 
-def _archive(source: str, file: IO[bytes]) -> Iterator[SavedLog]:
+def _logs_in_archive(source: str, file: IO[bytes]) -> Iterator[SavedLog]:
     import zipfile
 
     try:
@@ -93,15 +101,19 @@ def _archive(source: str, file: IO[bytes]) -> Iterator[SavedLog]:
     with archive:
         if len(archive.infolist()) > MAX_ARCHIVE_ENTRIES:
             raise LogTooLargeError(f"the archive has more than {MAX_ARCHIVE_ENTRIES:,} entries")
-        jobs = _jobs(archive.infolist())
+        jobs = _entries_by_job(archive.infolist())
         if not jobs:
             raise NotALogError("the zip archive holds no logs")
         for name, entries in jobs.items():
             yield SavedLog(f"{source}:{name}", _unzipped(archive, entries), len(jobs) > 1)
 
 
-def _jobs(entries: "list[ZipInfo]") -> "dict[str, list[ZipInfo]]":
-    """GitHub saves `N_job.txt` for each job, and often the same text again as `job/N_step.txt`."""
+def _entries_by_job(entries: "list[ZipInfo]") -> "dict[str, list[ZipInfo]]":
+    """Group an archive's files by the name of their job.
+
+    GitHub saves `N_job.txt` for each job, and often the same text again as `job/N_step.txt`. The
+    files of the steps are used only if there are no others.
+    """
     files = [
         entry
         for entry in entries
@@ -110,18 +122,20 @@ def _jobs(entries: "list[ZipInfo]") -> "dict[str, list[ZipInfo]]":
         and not entry.filename.endswith("/system.txt")
     ]
     depth = min((entry.filename.count("/") for entry in files), default=0)
-    top = [entry for entry in files if entry.filename.count("/") == depth]
-    only_steps = depth > 0 and any("_Set up job" in entry.filename for entry in top)
+    top_level = [entry for entry in files if entry.filename.count("/") == depth]
+    only_steps = depth > 0 and any("_Set up job" in entry.filename for entry in top_level)
     jobs: dict[str, list[ZipInfo]] = {}
-    for entry in sorted(top, key=_position):
+    for entry in sorted(top_level, key=_numeric_order):
         name = entry.filename.rpartition("/")[0] if only_steps else entry.filename
         jobs.setdefault(name, []).append(entry)
     return jobs
 
 
-def _position(entry: "ZipInfo") -> tuple[int, str]:
-    number = entry.filename.rpartition("/")[2].partition("_")[0]
-    return int(number) if number.isdecimal() and len(number) < 10 else 0, entry.filename
+def _numeric_order(entry: "ZipInfo") -> tuple[int, str]:
+    """Return a sort key that puts `2_build.txt` before `10_test.txt`."""
+    prefix = entry.filename.rpartition("/")[2].partition("_")[0]
+    number = int(prefix) if prefix.isdecimal() and len(prefix) < 10 else 0
+    return number, entry.filename
 
 
 def _unzipped(archive: "ZipFile", entries: "list[ZipInfo]") -> Iterator[bytes]:
@@ -138,7 +152,7 @@ def _unzipped(archive: "ZipFile", entries: "list[ZipInfo]") -> Iterator[bytes]:
                 with archive.open(entry) as member:
                     yield from _chunks(member.read)
             elif entry.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-                yield from _in_pieces(archive, entry)
+                yield from _unpacked_in_chunks(archive, entry)
             else:
                 raise NotImplementedError
         except NotImplementedError:
@@ -147,31 +161,36 @@ def _unzipped(archive: "ZipFile", entries: "list[ZipInfo]") -> Iterator[bytes]:
             raise NotALogError("this part of the zip archive is damaged") from None
 
 
-def _in_pieces(archive: "ZipFile", entry: "ZipInfo") -> Iterator[bytes]:
-    """`zipfile` unpacks whatever it has read of bzip2 or LZMA at once, be that gigabytes."""
+def _unpacked_in_chunks(archive: "ZipFile", entry: "ZipInfo") -> Iterator[bytes]:
+    """Yield a bzip2 or LZMA member in chunks of bounded size.
+
+    `zipfile` would unpack all that it has read of such a member at once, which can be gigabytes.
+    """
     import bz2
     import lzma
     import zipfile
     from copy import copy
 
+    # Describe the member as stored, so that `zipfile` hands over its compressed bytes.
     packed = copy(entry)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
     del packed.CRC
     with archive.open(packed) as member:
         unpacker: bz2.BZ2Decompressor | lzma.LZMADecompressor = bz2.BZ2Decompressor()
         if entry.compress_type == zipfile.ZIP_LZMA:
-            # The zip format's header becomes that of an .lzma file of unknown length.
+            # Convert the zip format's header to that of an .lzma file of unknown length.
             header = member.read(9)
             window = min(int.from_bytes(header[5:], "little"), MAX_LZMA_WINDOW)
             unpacker = lzma.LZMADecompressor(lzma.FORMAT_ALONE)
             unpacker.decompress(header[4:5] + window.to_bytes(4, "little") + b"\xff" * 8)
-        left, checksum = entry.file_size, 0
-        while left and not unpacker.eof:
+        remaining, checksum = entry.file_size, 0
+        while remaining and not unpacker.eof:
             data = member.read(CHUNK_BYTES) if unpacker.needs_input else b""
             if unpacker.needs_input and not data:
                 break
-            chunk = unpacker.decompress(data, min(left, CHUNK_BYTES))
-            left, checksum = left - len(chunk), zlib.crc32(chunk, checksum)
+            chunk = unpacker.decompress(data, min(remaining, CHUNK_BYTES))
+            remaining -= len(chunk)
+            checksum = zlib.crc32(chunk, checksum)
             yield chunk
-    if left or checksum != entry.CRC:
+    if remaining or checksum != entry.CRC:
         raise zipfile.BadZipFile

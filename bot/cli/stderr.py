@@ -1,4 +1,4 @@
-"""Lines for the person at the terminal, after all that has been printed before them."""
+"""Print messages for the user on standard error, in order with the standard output."""
 
 import sys
 
@@ -7,7 +7,8 @@ UNREADABLE = 2
 
 
 def say(text: str) -> None:
-    # Imported late: JSON output needs no `bot.report`, and start-up is most of a small log's time.
+    # The import is late because JSON output needs no `bot.report`, and start-up is most of a small
+    # log's time.
     from bot.report.text import printable
 
     sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""`whyred trends`: what keeps a repository's CI red."""
+"""`whyred trends`: rank the failures that keep a repository's CI red."""
 
 import argparse
 import asyncio
@@ -15,7 +15,7 @@ from rich.console import Console
 
 from bot.cli.credentials import (
     SET_A_TOKEN,
-    in_words,
+    github_error_message,
     without_server_logs,
 )
 from bot.cli.formats import wants_colour
@@ -27,15 +27,19 @@ from bot.report.text import counted
 from bot.trends import DAYS, Trends, gather, render_html, render_json, render_markdown, render_text
 from bot.trends.gather import Progress
 
-MOST_DAYS = 400
-"""The longest that GitHub can be told to keep logs."""
-LINE_SECONDS = 10
+MAX_DAYS = 400
+"""GitHub cannot be told to keep logs for longer than this."""
+SECONDS_BETWEEN_PROGRESS_LINES = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("repository", metavar="OWNER/REPO", help="or the repository's address")
     parser.add_argument(
-        "--days", type=_days, default=DAYS, metavar="N", help=f"how far back (default: {DAYS})"
+        "--days",
+        type=_parse_days,
+        default=DAYS,
+        metavar="N",
+        help=f"how far back (default: {DAYS})",
     )
     parser.add_argument("--format", choices=("text", "markdown", "json"), default="text")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with charts")
@@ -58,61 +62,67 @@ def run(args: argparse.Namespace) -> int:
         return refuse(str(args.html), "--html must name a file in a folder that exists")
     cache = user_cache_path("whyred") / "trends"
     try:
-        trends = asyncio.run(read(Client(token, api_url), name, args.days, cache))
+        trends = asyncio.run(read_trends(Client(token, api_url), name, args.days, cache))
     except GitHubError as error:
-        return refuse(source, in_words(error, has_token=True))
-    return show(trends, args.format, args.html)
+        return refuse(source, github_error_message(error, has_token=True))
+    return print_trends(trends, args.format, args.html)
 
 
-async def read(client: Client, name: str, days: int, cache: Path | None) -> Trends:
-    with without_server_logs(), _progress() as tell:
+async def read_trends(client: Client, name: str, days: int, cache: Path | None) -> Trends:
+    with without_server_logs(), _progress_display() as report_progress:
         async with client:
             github = client.repository(name)
-            return await gather(github, days=days, cache=cache, progress=tell)
+            return await gather(github, days=days, cache=cache, progress=report_progress)
 
 
-def show(trends: Trends, output: str, page: Path | None) -> int:
-    """The page comes first, because the reader of the rest may leave early."""
+def print_trends(trends: Trends, output_format: str, html_path: Path | None) -> int:
+    """Write the HTML page if one is wanted, print the trends, and return the exit status.
+
+    The page is written first, because the reader of standard output may close the pipe early.
+    """
     status = 0
-    if page:
+    if html_path:
         try:
-            page.write_text(render_html(trends), encoding="utf-8", errors="replace")
+            html_path.write_text(render_html(trends), encoding="utf-8", errors="replace")
         except OSError as error:
-            status = refuse(str(page), error.strerror or str(error))
-    if output == "text":
+            status = refuse(str(html_path), error.strerror or str(error))
+    if output_format == "text":
         print(render_text(trends, colour=wants_colour()))
+    elif output_format == "json":
+        print(render_json(trends))
     else:
-        print((render_json if output == "json" else render_markdown)(trends))
+        print(render_markdown(trends))
     return status
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
-    """A bar on a terminal. Anywhere else, a line now and then."""
-    console, said_at = Console(stderr=True), -float("inf")
+def _progress_display() -> Iterator[Progress]:
+    """Yield a callback that shows a progress bar on a terminal, and occasional lines elsewhere."""
+    console = Console(stderr=True)
+    last_printed_at = -float("inf")
     columns = progress.TextColumn("{task.description}"), progress.BarColumn()
     bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
     task = bar.add_task("Listing runs", total=None)
 
-    def tell(done: int, total: int | None) -> None:
-        nonlocal said_at
-        words = f"Listing runs: {done:,}"
+    def report_progress(done: int, total: int | None) -> None:
+        nonlocal last_printed_at
+        message = f"Listing runs: {done:,}"
         if total is not None:
-            words = f"Read {done:,} of {counted(total, 'run')}"
+            message = f"Read {done:,} of {counted(total, 'run')}"
         if console.is_interactive:
-            bar.update(task, description=words, completed=done, total=total)
-        elif done == total or time.monotonic() > said_at + LINE_SECONDS:
-            said_at = time.monotonic()
-            print(words if done > 1 or total else "Listing runs", file=sys.stderr, flush=True)
+            bar.update(task, description=message, completed=done, total=total)
+        elif done == total or time.monotonic() > last_printed_at + SECONDS_BETWEEN_PROGRESS_LINES:
+            last_printed_at = time.monotonic()
+            print(message if done > 1 or total else "Listing runs", file=sys.stderr, flush=True)
 
     if not console.is_interactive:
-        yield tell
+        yield report_progress
         return
     with bar:
-        yield tell
+        yield report_progress
 
 
-def _days(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MOST_DAYS):
-        raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {MOST_DAYS}")
+def _parse_days(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_DAYS):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {MAX_DAYS}")
     return int(text)

@@ -1,4 +1,4 @@
-"""Play a scenario through the real server, against the stand-in GitHub, and see what arrives."""
+"""Play a scenario through the real server, against the stand-in GitHub."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,19 +11,24 @@ from bot.report.text import counted
 from bot.server.process import ServerError, ServerProcess
 
 SITE = "https://github.example"
-PATIENCE_SECONDS = 1800
+TIMEOUT_SECONDS = 1800
 _ACCEPTED = 202
 
 
 @dataclass(frozen=True)
-class Arrived:
+class ReplayResult:
+    """What the server posted to the stand-in GitHub."""
+
     comment: str | None
     check_titles: Sequence[str]
     annotations: Sequence[Mapping[str, Any]]
 
 
-async def replay(scenario: Scenario, folder: Path, say: Callable[[str], None]) -> Arrived:
-    """The server keeps its database in `folder`. Raises ServerError."""
+async def replay(scenario: Scenario, folder: Path, say: Callable[[str], None]) -> ReplayResult:
+    """Deliver the scenario's webhooks to a new server, and return what it posts.
+
+    The server keeps its database in `folder`. Raises ServerError.
+    """
     say("Starting a stand-in GitHub and the real server, both on loopback")
     async with (
         StandIn(html_url=SITE) as github,
@@ -39,12 +44,12 @@ async def replay(scenario: Scenario, folder: Path, say: Callable[[str], None]) -
         say(f"Delivering {counted(len(runs), 'signed workflow_run webhook')}")
         for run in runs:
             await _deliver(github, server, github.events.workflow_run(run))
-        await server.idle(seconds=PATIENCE_SECONDS)
+        await server.idle(seconds=TIMEOUT_SECONDS)
         checks = repository.checks_at(pull.head_sha)
-        return Arrived(
+        return ReplayResult(
             comment=pull.app_comments[0].body if pull.app_comments else None,
             check_titles=[f"{check.name} ({check.conclusion}): {check.title}" for check in checks],
-            annotations=[note for check in checks for note in check.annotations],
+            annotations=[annotation for check in checks for annotation in check.annotations],
         )
 
 

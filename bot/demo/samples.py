@@ -10,7 +10,7 @@ from bot.demo.scenario import Scenario
 from bot.diagnosis import Location
 
 _STEP_OPENINGS = ("Current runner", "##[group]Run ", "Post job cleanup", "Cleaning up orphan")
-_SHOP = (
+_SHOP_PLACES = (
     Location("shop/tax.py", 60),
     Location("shop/cart.py", 40),
     Location("tests/test_cart.py", 30),
@@ -25,7 +25,7 @@ def rename() -> Scenario:
         for python in ("3.11", "3.12", "3.13")
     ]
     pack = _job("pack", "rename-pack", "Prepare", "Pack the shop")
-    return _of_project("rename", [*jobs, pack], jobs)
+    return _project_scenario("rename", [*jobs, pack], jobs)
 
 
 def change() -> Scenario:
@@ -34,7 +34,7 @@ def change() -> Scenario:
         for python in ("3.11", "3.12", "3.13")
     ]
     jobs.append(_job("lint", "shop-format", "Install", "Check the format"))
-    return _of_project("shop", jobs, jobs)
+    return _project_scenario("shop", jobs, jobs)
 
 
 def vmap() -> Scenario:
@@ -55,7 +55,8 @@ def matrix() -> Scenario:
         for system in ("ubuntu", "windows")
     ]
     cancelled = [
-        FakeJob(f"test ({p}, macos)", "cancelled", annotations=[_FAIL_FAST]) for p in pythons
+        FakeJob(f"test ({python}, macos)", "cancelled", annotations=[_FAIL_FAST])
+        for python in pythons
     ]
     docs = also_on_main()
     return replace(
@@ -67,18 +68,18 @@ def matrix() -> Scenario:
 
 def also_on_main() -> Scenario:
     docs = {"Docs": [_job("build", "docs", "Install", "Build the site")]}
-    return Scenario(repository="octo/shop", places=_SHOP, on_pull=docs, on_main=docs)
+    return Scenario(repository="octo/shop", places=_SHOP_PLACES, on_pull=docs, on_main=docs)
 
 
 def timeout() -> Scenario:
     hung = _job("integration", "hang", "Install", "Run tests", conclusion="cancelled")
     jobs = [replace(hung, annotations=[_TIMEOUT, "The operation was canceled."])]
-    return Scenario(repository="octo/shop", places=_SHOP, on_pull={"CI": jobs})
+    return Scenario(repository="octo/shop", places=_SHOP_PLACES, on_pull={"CI": jobs})
 
 
 def unclear() -> Scenario:
     jobs = [_job("preview", "silent", "Bundle", "Deploy the preview")]
-    return Scenario(repository="octo/shop", places=_SHOP, on_pull={"Deploy": jobs})
+    return Scenario(repository="octo/shop", places=_SHOP_PLACES, on_pull={"Deploy": jobs})
 
 
 SAMPLES: dict[str, Callable[[], Scenario]] = {
@@ -92,7 +93,8 @@ SAMPLES: dict[str, Callable[[], Scenario]] = {
 }
 
 
-def _of_project(name: str, failed: list[FakeJob], passed_on_main: list[FakeJob]) -> Scenario:
+def _project_scenario(name: str, failed: list[FakeJob], passed_on_main: list[FakeJob]) -> Scenario:
+    """Return a scenario whose source files, on main and in the pull request, are in `NAME.toml`."""
     text = files("bot.demo").joinpath(f"{name}.toml").read_text(encoding="utf-8")
     project = tomllib.loads(text)
     return Scenario(
@@ -106,22 +108,35 @@ def _of_project(name: str, failed: list[FakeJob], passed_on_main: list[FakeJob])
 
 def _job(
     name: str,
-    log: str,
-    prepare: str,
-    fail: str,
+    log_name: str,
+    prepare_step: str,
+    failing_step: str,
     *,
     conclusion: str = "failure",
     python: str = "3.12",
 ) -> FakeJob:
-    """Every sample job has two steps of its own, and ends in the second."""
-    text = files("bot.demo").joinpath("logs", f"{log}.txt").read_text(encoding="utf-8")
+    """Return a job with a bundled log. After checking out, it has two steps and ends in the second.
+
+    The steps' times are taken from the log.
+    """
+    text = files("bot.demo").joinpath("logs", f"{log_name}.txt").read_text(encoding="utf-8")
     text = text.replace("Python 3.12", f"Python {python}")
     stamped = [line.partition(" ") for line in text.splitlines()]
-    starts = [f"{time[:19]}Z" for time, _, said in stamped if said.startswith(_STEP_OPENINGS)]
-    names = ["Set up job", "Check out", prepare, fail, "Post Check out", "Complete job"]
+    starts = [f"{time[:19]}Z" for time, _, message in stamped if message.startswith(_STEP_OPENINGS)]
+    names = [
+        "Set up job",
+        "Check out",
+        prepare_step,
+        failing_step,
+        "Post Check out",
+        "Complete job",
+    ]
     steps = [
         FakeStep(
-            step, conclusion if step == fail else "success", started_at=start, completed_at=end
+            step,
+            conclusion if step == failing_step else "success",
+            started_at=start,
+            completed_at=end,
         )
         for step, start, end in zip(names, starts, [*starts[1:], starts[-1]], strict=True)
     ]

@@ -14,16 +14,16 @@ Workflows = Mapping[str, Sequence[FakeJob]]
 class Scenario:
     repository: str
     places: Iterable[Location] = ()
-    """The repository has a file, of blank lines, for each of these."""
+    """The repository gets a file of blank lines for each of these, long enough to hold its line."""
     sources: Mapping[str, str] = field(default_factory=dict)
-    """Its other files, by path."""
+    """The text of the repository's other files, by path."""
     changed: Mapping[str, str] = field(default_factory=lambda: {"README.md": "A change.\n"})
     """The files that the pull request writes."""
     on_pull: Workflows
     on_main: Workflows = field(default_factory=dict)
 
     def files(self) -> dict[str, str]:
-        lengths = {"README.md": 1}
+        line_counts = {"README.md": 1}
         for place in self.places:
-            lengths[place.path] = max(lengths.get(place.path, 1), place.line or 1)
-        return {path: "\n" * length for path, length in lengths.items()} | dict(self.sources)
+            line_counts[place.path] = max(line_counts.get(place.path, 1), place.line or 1)
+        return {path: "\n" * count for path, count in line_counts.items()} | dict(self.sources)
