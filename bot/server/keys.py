@@ -1,4 +1,4 @@
-"""The App's private key, however it was mangled on its way into a variable or a file."""
+"""Read the App's private key, however it was mangled on its way into a variable or a file."""
 
 import base64
 import codecs
@@ -14,7 +14,10 @@ _MAX_BYTES = 64 * 1024
 
 
 def read_key(path: Path) -> str:
-    """Raises ValueError, with a message that follows the name of the setting."""
+    """Return the key in a file as a clean PEM.
+
+    Raises ValueError, with a message that is meant to follow the name of the setting.
+    """
     if "-----" in str(path) or len(str(path)) > 1024:
         raise ValueError("holds a key, not a path; use PRIVATE_KEY for that")
     try:
@@ -30,19 +33,20 @@ def read_key(path: Path) -> str:
 
 
 def normalise_key(text: str) -> str:
-    """A clean PEM, from one that is quoted, base64-encoded, or has `\\n` or spaces for line breaks.
+    """Return the key as a clean PEM.
 
-    Raises ValueError, with a message that follows the name of the setting.
+    The text may be quoted, base64-encoded, or have `\\n` or spaces for line breaks. Raises
+    ValueError, with a message that is meant to follow the name of the setting.
     """
     if "-----BEGIN" not in text:
-        text = _decoded(text)
-    found = _PEM.search(text.replace("\\r", "").replace("\\n", "\n"))
-    if found is None:
+        text = _decode_base64(text)
+    match = _PEM.search(text.replace("\\r", "").replace("\\n", "\n"))
+    if match is None:
         if "-----BEGIN" in text:
             raise ValueError("is cut off. In .env, put a key of several lines in double quotes")
         raise ValueError("is not a PEM key: use the .pem file from the App's settings page")
-    label, body = found[1], found[2]
-    if "ENCRYPTED" in found[0]:
+    label, body = match[1], match[2]
+    if "ENCRYPTED" in match[0]:
         raise ValueError("is protected by a passphrase: use the .pem file as GitHub gave it")
     if "PRIVATE" not in label:
         raise ValueError(f"holds a {label.lower()}, not a private key")
@@ -59,7 +63,7 @@ def normalise_key(text: str) -> str:
     ).decode()
 
 
-def _decoded(text: str) -> str:
+def _decode_base64(text: str) -> str:
     try:
         return base64.b64decode(text).decode()
     except ValueError:

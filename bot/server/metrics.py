@@ -1,6 +1,6 @@
-"""What one server counts, for Prometheus.
+"""The Prometheus metrics of one server.
 
-Whoever reaches the port can read it, so no label holds an id, or a name that a stranger chose.
+Anyone who reaches the port can read them, so no label holds an id or a name that a stranger chose.
 """
 
 import math
@@ -11,9 +11,9 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from bot.github.tuning import Call
 
-_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600)
+_BUCKET_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600)
 _QUOTA_SECONDS = 3600
-"""GitHub has renewed a quota by then, so an older answer says nothing about it."""
+"""GitHub renews a quota within this time, so an older response says nothing about it."""
 
 
 class Metrics:
@@ -33,7 +33,7 @@ class Metrics:
         self.task_seconds = self._histogram("task_seconds", "Time spent on an attempt", "kind")
         self._diagnoses = self._counter("diagnoses", "Jobs diagnosed", "confidence")
         self._quotas: dict[int, tuple[float, int]] = {}
-        """For each installation, when it last had an answer and how many requests were left."""
+        """For each installation, the time of its last response and how many requests were left."""
         quota = self._gauge("github_quota_remaining", "The fewest API requests left anywhere")
         quota.set_function(self._least_quota)
         self._requests = self._counter("github_requests", "Requests to GitHub's API", "status")
@@ -42,16 +42,16 @@ class Metrics:
         )
 
     def diagnosed(self, confidence: str | None) -> None:
-        """A job was diagnosed. Give its best finding's confidence, or None without a finding."""
+        """Count a diagnosed job by its best finding's confidence, which is None without one."""
         self._diagnoses.labels(confidence or "none").inc()
 
     def commented(self, received_at: float | None) -> None:
-        """A report comment was written. Give the task's `received_at`."""
+        """Record the time from a delivery, at `received_at`, to the comment that it changed."""
         if received_at is not None:
             self._to_comment.observe(max(0, time.time() - received_at))
 
     def error(self, error: BaseException) -> None:
-        """For an error that is handled. The queue counts those that a handler raises."""
+        """Count an error that was handled. The queue counts those that a handler raises."""
         self.errors.labels(type(error).__name__).inc()
 
     def github_called(self, call: Call) -> None:
@@ -60,18 +60,23 @@ class Metrics:
             self._quotas[call.installation_id] = self._clock(), call.quota_left
 
     def _least_quota(self) -> float:
-        """Not a number while none is known, since zero would set off an alert."""
+        """Return the lowest recent quota, or NaN if none is known: zero would set off an alert."""
         since = self._clock() - _QUOTA_SECONDS
         recent = (left for seen_at, left in list(self._quotas.values()) if seen_at > since)
         return min(recent, default=math.nan)
 
-    def _counter(self, name: str, text: str, *labels: str) -> Counter:
-        return Counter(name, text, labels, namespace="whyred", registry=self.registry)
+    def _counter(self, name: str, description: str, *labels: str) -> Counter:
+        return Counter(name, description, labels, namespace="whyred", registry=self.registry)
 
-    def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
-        return Gauge(name, text, labels, namespace="whyred", registry=self.registry)
+    def _gauge(self, name: str, description: str, *labels: str) -> Gauge:
+        return Gauge(name, description, labels, namespace="whyred", registry=self.registry)
 
-    def _histogram(self, name: str, text: str, *labels: str) -> Histogram:
+    def _histogram(self, name: str, description: str, *labels: str) -> Histogram:
         return Histogram(
-            name, text, labels, namespace="whyred", registry=self.registry, buckets=_SECONDS
+            name,
+            description,
+            labels,
+            namespace="whyred",
+            registry=self.registry,
+            buckets=_BUCKET_SECONDS,
         )

@@ -1,5 +1,7 @@
-"""GitHub never retries a webhook, but it keeps the failed ones for a few days, and resends them
-on request."""
+"""Ask GitHub to resend the webhook deliveries that failed.
+
+GitHub never retries a delivery by itself, but it keeps the failed ones for a few days.
+"""
 
 import time
 from datetime import UTC, datetime
@@ -13,14 +15,14 @@ from bot.server.store.database import Database
 
 CHORE = "redelivery"
 WINDOW_SECONDS = 7 * 86_400
-"""Enterprise Server's; github.com keeps three days."""
+"""Enterprise Server keeps deliveries for this long. github.com keeps them for three days."""
 OVERLAP_SECONDS = 15 * 60
-"""Deliveries can be listed late, and GitHub's clock is not ours."""
+"""Rounds overlap, because deliveries can be listed late and GitHub's clock may differ from ours."""
 MOST_PER_ROUND = 150
 """A request costs 5 of the 900 points that GitHub allows in a minute."""
-STUBBORN_AFTER = 3
-_HOPELESS = (400, 413)
-"""Our own answers to a body that will be the same next time."""
+PERSISTENT_FAILURE_COUNT = 3
+_PERMANENT_STATUSES = (400, 413)
+"""This server rejects a bad body with these statuses, and a redelivery has the same body."""
 
 log = structlog.get_logger()
 
@@ -28,14 +30,14 @@ log = structlog.get_logger()
 async def redeliver_missed(github: App, database: Database, metrics: Metrics) -> None:
     """Ask again for the deliveries that failed since the last complete round.
 
-    One that fails again is listed anew, so the next round sees it.
+    A delivery that fails again is listed anew, so the next round sees it.
     """
     now = time.time()
     done_up_to = await database.run(replicas.chore_progress, CHORE) or 0
     since = max(done_up_to - OVERLAP_SECONDS, now - WINDOW_SECONDS)
     failed = await github.failed_deliveries(datetime.fromtimestamp(since, UTC))
-    missed = [delivery for delivery in failed if delivery.status_code not in _HOPELESS]
-    chosen = await _worth_asking(github, missed)
+    missed = [delivery for delivery in failed if delivery.status_code not in _PERMANENT_STATUSES]
+    chosen = await _choose_deliveries(github, missed)
     for delivery in chosen:
         try:
             await github.redeliver(delivery.id)
@@ -44,16 +46,23 @@ async def redeliver_missed(github: App, database: Database, metrics: Metrics) ->
         else:
             metrics.redeliveries.inc()
             log.info("redelivery requested", delivery=delivery.guid)
-    left = [delivery.delivered_at.timestamp() for delivery in missed if delivery not in chosen]
-    await database.run(replicas.save_chore_progress, CHORE, min(left, default=now))
+    postponed_times = [
+        delivery.delivered_at.timestamp() for delivery in missed if delivery not in chosen
+    ]
+    await database.run(replicas.save_chore_progress, CHORE, min(postponed_times, default=now))
 
 
-async def _worth_asking(github: App, missed: list[Delivery]) -> list[Delivery]:
-    """While GitHub cannot reach us, one request a round is enough to learn when it can."""
-    if len(missed) > 1 and any(delivery.failures >= STUBBORN_AFTER for delivery in missed):
+async def _choose_deliveries(github: App, missed: list[Delivery]) -> list[Delivery]:
+    """Return the missed deliveries to ask for in this round.
+
+    While GitHub cannot reach the server, one request a round is enough to learn when it can again.
+    """
+    if len(missed) > 1 and any(
+        delivery.failures >= PERSISTENT_FAILURE_COUNT for delivery in missed
+    ):
         recent = await github.recent_deliveries()
         if not any(delivery.succeeded for delivery in recent):
             log.warning("GitHub's deliveries are not arriving; run `whyred doctor`")
             return missed[-1:]
-    # Those that keep failing go last, so that they cannot crowd out the others.
+    # Deliveries that keep failing go last, so that they cannot crowd out the others.
     return sorted(missed, key=lambda delivery: delivery.failures)[:MOST_PER_ROUND]

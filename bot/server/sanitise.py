@@ -1,8 +1,8 @@
-"""Exceptions, made fit to store and to log.
+"""Describe exceptions in a way that is safe to store and to log.
 
-A stray exception's message can quote anything that was in hand: a log line, a payload, a signed
-URL. So only the families that promise a clean message keep theirs; the rest are told by type and
-place.
+An unexpected exception's message can quote any data, such as a log line, a payload or a signed URL.
+So only the exception classes that promise a safe message keep it. Any other exception is described
+by its type and where it was raised.
 """
 
 import traceback
@@ -12,31 +12,35 @@ from bot.diagnosis.errors import DiagnosisError
 from bot.github.errors import GitHubError
 from bot.server.store.database import DatabaseError
 
-_CLEAN = (GitHubError, DatabaseError, DiagnosisError)
-_MOST_FRAMES = 20
-_MOST_CAUSES = 5
+_ERRORS_WITH_SAFE_MESSAGES = (GitHubError, DatabaseError, DiagnosisError)
+_MAX_FRAMES = 20
+_MAX_CAUSES = 5
 
 
 def describe(error: BaseException) -> str:
-    """One line."""
-    if isinstance(error, _CLEAN):
+    """Return a description of the error in one line."""
+    if isinstance(error, _ERRORS_WITH_SAFE_MESSAGES):
         return f"{type(error).__name__}: {error}"
     frames = _frames(error)
     return f"{type(error).__name__} at {frames[-1]}" if frames else type(error).__name__
 
 
-def trace(error: BaseException) -> list[str]:
-    """The error and its causes, each followed by its frames."""
+def traceback_lines(error: BaseException) -> list[str]:
+    """Return a line for the error and for each of its causes, each followed by its frames."""
     lines: list[str] = []
-    link: BaseException | None = error
-    for _ in range(_MOST_CAUSES):
-        if link is None:
+    current: BaseException | None = error
+    for _ in range(_MAX_CAUSES):
+        if current is None:
             break
-        lines += [describe(link), *(f"  {frame}" for frame in _frames(link))]
-        if isinstance(link, BaseExceptionGroup):
-            link = link.exceptions[0]
+        lines += [describe(current), *(f"  {frame}" for frame in _frames(current))]
+        if isinstance(current, BaseExceptionGroup):
+            current = current.exceptions[0]
+        elif current.__cause__:
+            current = current.__cause__
+        elif current.__suppress_context__:
+            current = None
         else:
-            link = link.__cause__ or (None if link.__suppress_context__ else link.__context__)
+            current = current.__context__
     return lines
 
 
@@ -44,4 +48,4 @@ def _frames(error: BaseException) -> list[str]:
     return [
         f"{'/'.join(Path(frame.f_code.co_filename).parts[-2:])}:{line} in {frame.f_code.co_name}"
         for frame, line in traceback.walk_tb(error.__traceback__)
-    ][-_MOST_FRAMES:]
+    ][-_MAX_FRAMES:]

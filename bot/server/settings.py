@@ -1,4 +1,4 @@
-"""The server's settings, from the environment and then `.env`."""
+"""The server's settings, which are read from the environment and then from `.env`."""
 
 import codecs
 from pathlib import Path
@@ -20,7 +20,7 @@ Workers = Annotated[int, Field(ge=1, le=256)]
 
 
 class SettingsError(Exception):
-    """One line for each setting that is missing or malformed. It never repeats a value."""
+    """Some settings are missing or malformed. Each has one line, which never repeats its value."""
 
     def __init__(self, problems: list[str]) -> None:
         super().__init__("\n".join(problems))
@@ -44,7 +44,7 @@ class DatabaseSettings(BaseSettings):
 
     @classmethod
     def load(cls, env_file: Path = ENV_FILE) -> Self:
-        """Raises SettingsError."""
+        """Read and validate the settings. Raises `SettingsError`."""
         return _load(cls, env_file)
 
 
@@ -52,7 +52,7 @@ class Settings(DatabaseSettings, ModelSettings):
     model_config = DatabaseSettings.model_config
 
     app_id: int = Field(gt=0)
-    # Declared in this order because the second is validated with the first at hand.
+    # The path is declared first, because the key's validator needs it.
     private_key_path: Path | None = None
     private_key: SecretStr = SecretStr("")
     """After validation, a clean PEM, from whichever of the two settings was given."""
@@ -90,7 +90,7 @@ class Settings(DatabaseSettings, ModelSettings):
             try:
                 return SecretStr(read_key(path))
             except ValueError as error:
-                raise _OtherSetting(f"PRIVATE_KEY_PATH {error}") from None
+                raise _OtherSettingError(f"PRIVATE_KEY_PATH {error}") from None
         if not key.get_secret_value():
             raise ValueError("or PRIVATE_KEY_PATH must be set, to the App's private key")
         return SecretStr(normalise_key(key.get_secret_value()))
@@ -98,7 +98,7 @@ class Settings(DatabaseSettings, ModelSettings):
     @field_validator("webhook_secret")
     @classmethod
     def _is_not_blank(cls, secret: SecretStr) -> SecretStr:
-        # A secret mounted from a file tends to bring the file's last line break along.
+        # A secret that is mounted from a file often ends in the file's last line break.
         text = secret.get_secret_value().rstrip("\r\n")
         if not text.strip():
             raise ValueError("is blank")
@@ -109,10 +109,10 @@ class Settings(DatabaseSettings, ModelSettings):
     def _is_an_address(cls, url: str) -> str:
         try:
             parts = urlsplit(url.strip())
-            fits = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
-            fits = False
-        if not fits or parts.username or parts.query or parts.fragment:
+            is_valid = False
+        if not is_valid or parts.username or parts.query or parts.fragment:
             raise ValueError("must look like https://api.github.com or https://HOST/api/v3")
         return url.strip().rstrip("/")
 
@@ -125,18 +125,18 @@ class Settings(DatabaseSettings, ModelSettings):
         return {"warn": "warning", "console": "text"}.get(word, word)
 
 
-class _OtherSetting(ValueError):
-    """Its message names the setting at fault."""
+class _OtherSettingError(ValueError):
+    """A validator found a fault in another setting than its own. The message names that setting."""
 
 
 S = TypeVar("S", bound=BaseSettings)
 
 
-def _load(kind: type[S], env_file: Path) -> S:
+def _load(settings_class: type[S], env_file: Path) -> S:
     try:
-        return kind(_env_file=env_file, _env_file_encoding=_encoding_of(env_file))
+        return settings_class(_env_file=env_file, _env_file_encoding=_encoding_of(env_file))
     except ValidationError as error:
-        raise SettingsError([_explain(problem) for problem in error.errors()]) from None
+        raise SettingsError([_problem_message(problem) for problem in error.errors()]) from None
     except OSError as error:
         raise SettingsError([f"{env_file} cannot be read: {error.strerror}"]) from None
     except UnicodeError:
@@ -144,18 +144,18 @@ def _load(kind: type[S], env_file: Path) -> S:
 
 
 def _encoding_of(path: Path) -> str:
-    """PowerShell's `>` writes UTF-16, and Notepad may put a BOM before UTF-8."""
+    """Return the file's encoding. PowerShell's `>` writes UTF-16, and Notepad may add a BOM."""
     if path.is_file() and path.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     return "utf-8-sig"
 
 
-def _explain(problem: ErrorDetails) -> str:
+def _problem_message(problem: ErrorDetails) -> str:
     name = str(problem["loc"][0]).upper()
     cause = problem.get("ctx", {}).get("error")
     if problem["type"] == "missing":
         return f"{name} is not set"
-    if isinstance(cause, _OtherSetting):
+    if isinstance(cause, _OtherSettingError):
         return str(cause)
     if isinstance(cause, ValueError):
         return f"{name} {cause}"

@@ -1,1 +1,1 @@
-"""`whyred doctor`: each thing that a working App depends on, and how to mend it."""
+"""`whyred doctor`: check each thing that a working App depends on, and say how to fix it."""

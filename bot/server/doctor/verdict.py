@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 Level = Literal["ok", "warn", "fail", "skip"]
-"""`warn`: it may be meant, or cannot be judged from here. `skip`: an earlier check failed."""
+"""`warn` is for what may be intended or cannot be judged from here, and `skip` for a check that
+depends on one that failed."""
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class DoctorResult:
     level: Level
     subject: str
     seen: str

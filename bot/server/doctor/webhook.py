@@ -1,4 +1,4 @@
-"""Whether events can arrive: the address that GitHub has, what answers there, and how it went."""
+"""Check that events can arrive: the webhook's address, the server there, and the last delivery."""
 
 import hmac
 import uuid
@@ -9,11 +9,11 @@ import aiohttp
 
 from bot.github import Delivery, HookConfig
 from bot.github.addresses import can_deliver, is_web_address
-from bot.server.doctor.verdict import Level, Verdict
+from bot.server.doctor.verdict import DoctorResult, Level
 
 _PING = b'{"zen": "Sent by whyred doctor."}'
-_PATIENCE = aiohttp.ClientTimeout(total=10)
-"""As long as GitHub waits."""
+_PING_TIMEOUT = aiohttp.ClientTimeout(total=10)
+"""GitHub waits this long for the response to a delivery."""
 _REMEDIES = {
     0: "Start `whyred serve`, and check HOST, PORT, the proxy, its certificate and the firewall.",
     404: "The address must lead to the server's /webhook.",
@@ -23,61 +23,64 @@ _REMEDIES = {
 }
 
 
-def no_webhook(settings_url: str) -> Verdict:
+def no_webhook(settings_url: str) -> DoctorResult:
     remedy = f"At {settings_url}, make the webhook active, with the URL https://SERVER/webhook."
-    return Verdict("fail", "webhook", "the App has no webhook address", remedy)
+    return DoctorResult("fail", "webhook", "the App has no webhook address", remedy)
 
 
-def check_address(hook: HookConfig, api_url: str, settings_url: str) -> Iterator[Verdict]:
+def check_address(hook: HookConfig, api_url: str, settings_url: str) -> Iterator[DoctorResult]:
     parts = urlsplit(hook.url)
-    # A password or a query may be a proxy's secret.
-    shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    # The password and the query are not shown, because either may be a proxy's secret.
+    safe_url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     problems = []
-    if not is_web_address(shown) or not can_deliver(api_url, shown):
-        problems.append((f"GitHub cannot reach {shown}", "Give a public address"))
+    if not is_web_address(safe_url) or not can_deliver(api_url, safe_url):
+        problems.append((f"GitHub cannot reach {safe_url}", "Give a public address"))
     if not parts.path.strip("/"):
-        problems.append((f"{shown} has no path", "Add /webhook to it"))
+        problems.append((f"{safe_url} has no path", "Add /webhook to it"))
     if hook.content_type != "json":
         problems.append(("events are sent as a form", "Set the content type to JSON"))
     if not hook.secret:
         problems.append(("events are not signed", "Set the secret to WEBHOOK_SECRET's value"))
-    for seen, remedy in problems:
-        yield Verdict("fail", "webhook", seen, f"{remedy} at {settings_url}.")
+    for message, remedy in problems:
+        yield DoctorResult("fail", "webhook", message, f"{remedy} at {settings_url}.")
     if str(hook.insecure_ssl) != "0":
         remedy = f"Enable SSL verification at {settings_url}."
-        yield Verdict("warn", "webhook", "the server's certificate is not verified", remedy)
+        yield DoctorResult("warn", "webhook", "the server's certificate is not verified", remedy)
     if not problems:
-        yield Verdict("ok", "webhook", shown)
+        yield DoctorResult("ok", "webhook", safe_url)
 
 
-async def check_server(url: str, secret: str) -> Verdict:
+async def check_server(url: str, secret: str) -> DoctorResult:
     """Send a signed ping, which the server answers without doing anything."""
     status = await _ping(url, secret)
     if 200 <= status < 300:
-        return Verdict("ok", "server", "accepts a ping signed with WEBHOOK_SECRET")
+        return DoctorResult("ok", "server", "accepts a ping signed with WEBHOOK_SECRET")
     if status == 401:
         remedy = "Give the running server the same WEBHOOK_SECRET, and restart it."
-        return Verdict("fail", "server", "refuses a ping signed with WEBHOOK_SECRET", remedy)
-    # This machine's way to the address is not GitHub's, and a proxy may admit GitHub alone.
-    certain = status in (404, 405) or 300 <= status < 400
-    seen = f"answers {status} to a ping" if status else "cannot be reached from this machine"
-    return Verdict("fail" if certain else "warn", "server", seen, _remedy(status))
+        return DoctorResult("fail", "server", "refuses a ping signed with WEBHOOK_SECRET", remedy)
+    # Other failures are only warnings: this machine reaches the address by another route than
+    # GitHub does, and a proxy may admit only GitHub.
+    is_certain_fault = status in (404, 405) or 300 <= status < 400
+    message = f"answers {status} to a ping" if status else "cannot be reached from this machine"
+    return DoctorResult("fail" if is_certain_fault else "warn", "server", message, _remedy(status))
 
 
-def check_deliveries(recent: list[Delivery], settings_url: str) -> Verdict:
+def check_deliveries(recent: list[Delivery], settings_url: str) -> DoctorResult:
     if not recent:
-        return Verdict("ok", "deliveries", "GitHub has sent none lately")
+        return DoctorResult("ok", "deliveries", "GitHub has sent none lately")
     last, status = recent[0], recent[0].status_code
-    which = f"the last one ({last.event}, {last.delivered_at:%Y-%m-%d %H:%M %Z})"
+    description = f"the last one ({last.event}, {last.delivered_at:%Y-%m-%d %H:%M %Z})"
     if last.succeeded:
-        return Verdict("ok", "deliveries", f"{which} arrived")
+        return DoctorResult("ok", "deliveries", f"{description} arrived")
     remedy = _remedy(status)
     if status == 401:
         remedy = f"Set the webhook secret at {settings_url} to WEBHOOK_SECRET's value."
-    again = f" To try it again, redeliver it at {settings_url}/advanced."
+    how_to_retry = f" To try it again, redeliver it at {settings_url}/advanced."
     # GitHub pings a new App at once, before anyone could have started its server.
     level: Level = "warn" if last.event == "ping" and status != 401 else "fail"
-    return Verdict(level, "deliveries", f"{which} failed: {last.status}", remedy + again)
+    return DoctorResult(
+        level, "deliveries", f"{description} failed: {last.status}", remedy + how_to_retry
+    )
 
 
 def _remedy(status: int) -> str:
@@ -87,6 +90,7 @@ def _remedy(status: int) -> str:
 
 
 async def _ping(url: str, secret: str) -> int:
+    """Send a signed ping, and return the response's status, or 0 if there is no response."""
     headers = {
         "Content-Type": "application/json",
         "X-GitHub-Event": "ping",
@@ -95,9 +99,9 @@ async def _ping(url: str, secret: str) -> int:
     }
     try:
         async with (
-            aiohttp.ClientSession(timeout=_PATIENCE, trust_env=True) as session,
-            session.post(url, data=_PING, headers=headers, allow_redirects=False) as answer,
+            aiohttp.ClientSession(timeout=_PING_TIMEOUT, trust_env=True) as session,
+            session.post(url, data=_PING, headers=headers, allow_redirects=False) as response,
         ):
-            return answer.status
+            return response.status
     except (aiohttp.ClientError, TimeoutError, ValueError):
         return 0

@@ -1,4 +1,4 @@
-"""The manifest flow: ask, send the browser to GitHub, and take the credentials on its return."""
+"""GitHub's manifest flow: show a form, send the browser to GitHub, and save the credentials."""
 
 import asyncio
 import secrets
@@ -15,29 +15,32 @@ from bot.server.setup import env_file, pages
 from bot.server.setup.choices import ChoiceError, Choices
 
 LOOPBACK = "127.0.0.1"
-_CALLBACK = "/registered"
+_CALLBACK_PATH = "/registered"
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class SetupResult:
     app: Registration
     saved: Path
     remarks: list[str]
-    """What the person must still put right."""
+    """What the user must still put right."""
 
 
 class Flow:
-    """Only someone who has `url` can begin, and only a browser that began can finish."""
+    """The web server behind the set-up's pages.
+
+    Only someone who has `url` can begin, and only a browser that began can finish.
+    """
 
     def __init__(self, defaults: Choices, destination: Path) -> None:
         self._defaults = defaults
         self._destination = destination
         self._origin = ""
         self._secret_path = f"/setup/{secrets.token_urlsafe(16)}"
-        self._by_state: dict[str, Choices] = {}
+        self._choices_by_state: dict[str, Choices] = {}
         self._unsaved: Registration | None = None
         self._finishing = asyncio.Lock()
-        self.outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self.outcome: asyncio.Future[SetupResult] = asyncio.get_running_loop().create_future()
 
     @property
     def url(self) -> str:
@@ -45,11 +48,14 @@ class Flow:
 
     @asynccontextmanager
     async def serving(self, port: int = 0) -> AsyncIterator[None]:
-        """Raises OSError if the port is taken. Leaving waits for the last page to be sent."""
+        """Serve the pages on loopback. Raises OSError if the port is taken.
+
+        Leaving the context waits until the last page has been sent.
+        """
         app = web.Application()
-        app.router.add_get(self._secret_path, self._ask)
+        app.router.add_get(self._secret_path, self._show_form)
         app.router.add_post(self._secret_path, self._review)
-        app.router.add_get(_CALLBACK, self._finish, allow_head=False)
+        app.router.add_get(_CALLBACK_PATH, self._finish, allow_head=False)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         await runner.setup()
         try:
@@ -59,7 +65,7 @@ class Flow:
         finally:
             await runner.cleanup()
 
-    async def _ask(self, request: web.Request) -> web.Response:
+    async def _show_form(self, request: web.Request) -> web.Response:
         return pages.form(self._defaults)
 
     async def _review(self, request: web.Request) -> web.Response:
@@ -77,12 +83,12 @@ class Flow:
         except ChoiceError as error:
             return pages.form(self._defaults, str(error))
         state = secrets.token_urlsafe(24)
-        self._by_state[state] = choices
-        return pages.review(choices, choices.manifest(self._origin + _CALLBACK), state)
+        self._choices_by_state[state] = choices
+        return pages.review(choices, choices.manifest(self._origin + _CALLBACK_PATH), state)
 
     async def _finish(self, request: web.Request) -> web.Response:
         # Without `state`, any web page could send the browser here with a code for its own App.
-        choices = self._by_state.get(request.query.get("state", ""))
+        choices = self._choices_by_state.get(request.query.get("state", ""))
         if choices is None or not (code := request.query.get("code")):
             return pages.failure(403, "This is not GitHub's answer to the set-up that is running.")
         async with self._finishing:
@@ -100,7 +106,7 @@ class Flow:
             self.outcome.set_result(outcome)
         return pages.done(outcome.app, outcome.saved, outcome.remarks)
 
-    async def _register(self, choices: Choices, code: str) -> Outcome:
+    async def _register(self, choices: Choices, code: str) -> SetupResult:
         # The code works once, so the credentials are held until they are safely written.
         if self._unsaved is None:
             async with Client(api_url=choices.api_url) as github:
@@ -114,7 +120,7 @@ class Flow:
                 f"GitHub made no webhook secret. Set one at {app.settings_url(choices.site)}, "
                 "and the same as WEBHOOK_SECRET."
             )
-        return Outcome(app, saved, remarks)
+        return SetupResult(app, saved, remarks)
 
 
 _CODE_SPENT = (

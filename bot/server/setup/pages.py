@@ -9,7 +9,7 @@ from typing import Any
 from aiohttp import web
 
 from bot.github import Registration, web_url
-from bot.server.setup.choices import LONGEST_NAME, Choices
+from bot.server.setup.choices import MAX_NAME_LENGTH, Choices
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -54,7 +54,7 @@ def form(choices: Choices, problem: str = "") -> web.Response:
             "App name",
             choices.name,
             "The author of its comments, unique on GitHub. Empty for a suggestion.",
-            f'maxlength="{LONGEST_NAME}"',
+            f'maxlength="{MAX_NAME_LENGTH}"',
         ),
         _field(
             "site",
@@ -63,8 +63,9 @@ def form(choices: Choices, problem: str = "") -> web.Response:
             "Change this for Enterprise Server.",
         ),
     ]
+    checked = "checked" if choices.public else ""
     body = f"""{_alert(problem)}<form method="post">{"".join(fields)}
-        <label><input type="checkbox" name="public" {"checked" * choices.public}>
+        <label><input type="checkbox" name="public" {checked}>
         Let other accounts install it</label>
         <small>Anyone could then have your server read their logs.</small>
         <button>Review</button></form>"""
@@ -104,9 +105,9 @@ def failure(status: int, problem: str) -> web.Response:
     return _page("Set-up did not finish", _alert(problem), status)
 
 
-def _field(name: str, label: str, value: str, help_html: str, more: str = "") -> str:
+def _field(name: str, label: str, value: str, help_html: str, attributes: str = "") -> str:
     return f"""<label for="{name}">{label}</label>
-        <input id="{name}" name="{name}" value="{escape(value)}" {more}>
+        <input id="{name}" name="{name}" value="{escape(value)}" {attributes}>
         <small>{help_html}</small>"""
 
 
