@@ -14,6 +14,7 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 
+from bot.server.process import ServerProcess
 from tests.faults.storm import Storm
 from tests.postgres import fresh_database
 
@@ -21,7 +22,7 @@ from tests.postgres import fresh_database
 async def weather(seed, postgres_url, waves, pulls):
     folder = Path(tempfile.mkdtemp(prefix="whyred-faults-"))
     started = time.monotonic()
-    async with Storm(folder, seed, postgres_url, accounts=20) as storm:
+    async with Storm(folder, seed, postgres_url, accounts=20, server_type=ServerProcess) as storm:
         await storm.rage(waves, pulls)
         problems = await storm.settle(wait_for_delayed=True, seconds=1800)
         problems += [f"publishing again wrote {each}" for each in await storm.writes_in_calm()]

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from benchmarks.diagnose import END, FAILURE, MB, START, in_one_step, real_logs, stamped, write
 from bot.demo.github import StandIn
+from bot.server.process import ServerProcess
 from tests.failing import fail_a_pull, server_for
 from tests.harness.jobs import CANCELED, FAIL_FAST, FILES, failed, job_with, many_errors, workflows
 
@@ -44,7 +45,10 @@ def peak_megabytes(pid):
 
 @asynccontextmanager
 async def serving(folder, **settings):
-    async with StandIn(limits=False) as github, server_for(github, folder, **settings) as server:
+    async with (
+        StandIn(limits=False) as github,
+        server_for(github, folder, ServerProcess, **settings) as server,
+    ):
         github.webhook_url = server.webhook_url
         yield github, server
 

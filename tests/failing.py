@@ -1,12 +1,12 @@
 """A pull request whose right report is known, and a server to tell of it."""
 
-from bot.server.process import ServerProcess
 from tests.harness.jobs import FILES, failed
+from tests.harness.quick_server import QuickServer
 
 
-def server_for(github, folder, **settings):
+def server_for(github, folder, server_type=QuickServer, **settings):
     unpaced = {"WRITES_PER_MINUTE": 100_000, "WRITES_PER_HOUR": 1_000_000}
-    return ServerProcess(folder, **{**github.environment(), **unpaced, **settings})
+    return server_type(folder, **{**github.environment(), **unpaced, **settings})
 
 
 def fail_a_pull(github, key="region", repository=None):

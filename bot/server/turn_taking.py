@@ -27,6 +27,7 @@ async def perform_in_turn(
     # A task that has to wait for the write limit goes back to the queue before it takes a turn.
     with context.github.room_to_write():
         turn = await _take_turn(turns, task)
+        task = task.but(skips_queue=False)  # If it follows from itself, it goes to the queue.
         if task.publishes:
             context = replace(context, shares_reads_since=time.monotonic())
         renewing = asyncio.create_task(_keep_renewing(turns, turn))
@@ -42,11 +43,10 @@ async def perform_in_turn(
             renewing.cancel()
 
     was_alone = await turns.end(turn, finished=task.publishes)
-    repeat = task.but(skips_queue=False, failures=0)
     if task.publishes and not was_alone:
-        return [*follow_ups, repeat]
+        return [*follow_ups, task]
     if task.publishes and turn.follows_unfinished:
-        return [*follow_ups, repeat.but(delay=second_look_seconds)]
+        return [*follow_ups, task.but(delay=second_look_seconds)]
     return follow_ups
 
 

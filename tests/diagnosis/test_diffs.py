@@ -9,7 +9,9 @@ DIFF = f"diff --git a/tax.py b/tax.py\n--- a/tax.py\n+++ b/tax.py\n{PATCH}\n"
 
 
 def summary(diff):
-    return [(file.path, file.removed_path, [edit.line for edit in file.edits]) for file in diff.files]
+    return [
+        (file.path, file.removed_path, [edit.line for edit in file.edits]) for file in diff.files
+    ]
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,8 @@ async def test_a_log_that_storage_cannot_give_yet_is_fetched_later(shop):
     assert "could not be downloaded" in report_on(pull).body
 
     shop.github.faults.clear()
-    await shop.github.until(lambda: OTHER in report_on(pull).body)
+    await shop.skip_delays()
+    assert OTHER in report_on(pull).body
     assert shop.downloads().count(run.job("test").id) == 1
 
 

@@ -9,7 +9,8 @@ pytestmark = ON_SERVER
 
 
 async def reported(shop, pull):
-    await shop.github.until(lambda: report_on(pull) and HEADLINE in report_on(pull).body)
+    await shop.skip_delays()
+    assert HEADLINE in report_on(pull).body
 
 
 @pytest.mark.parametrize("path", [r"runs/\d+(/attempts/1)?$", "logs$"], ids=["run", "log"])

@@ -41,8 +41,9 @@ async def test_links_and_annotations_follow_once_the_outage_ends(shop, path):
     await shop.run(pull, failed(line=44))
     shop.github.faults.clear()
 
-    await shop.github.until(lambda: "tax.py#L41" in report_on(pull).body)
-    await shop.github.until(lambda: shop.annotated(pull.head_sha) == [("shop/tax.py", 41)])
+    await shop.skip_delays()
+    assert "tax.py#L41" in report_on(pull).body
+    assert shop.annotated(pull.head_sha) == [("shop/tax.py", 41)]
 
 
 async def test_an_outage_takes_no_annotation_away(shop):
@@ -63,7 +64,8 @@ async def test_a_timeout_that_an_outage_hid_is_added_later(shop):
     assert "1 job cancelled" in report_on(pull).body
     shop.github.faults.clear()
 
-    await shop.github.until(lambda: TIMED_OUT in report_on(pull).body)
+    await shop.skip_delays()
+    assert TIMED_OUT in report_on(pull).body
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,8 @@ async def test_a_webhook_that_is_ahead_of_the_api_is_come_back_to(shop):
     await shop.completed(run)
     run.finish([failed()])
 
-    assert HEADLINE in (await shop.github.until(lambda: report_on(pull))).body
+    await shop.skip_delays()
+    assert HEADLINE in report_on(pull).body
 
 
 async def test_a_step_timeout_that_the_job_survived_is_not_its_cause(shop):

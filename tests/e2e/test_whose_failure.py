@@ -242,7 +242,8 @@ async def test_the_report_does_not_wait_for_a_base_that_cannot_be_read(shop):
     assert claims(pull) == []
 
     shop.github.faults.clear()
-    await shop.github.until(lambda: claims(pull) == ["also fails on"])
+    await shop.skip_delays()
+    assert claims(pull) == ["also fails on"]
 
 
 async def test_only_the_jobs_that_the_base_ran_are_said_to_have_passed_there(shop):

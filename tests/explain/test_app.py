@@ -8,10 +8,10 @@ from aiohttp import web
 from cmarkgfm import github_flavored_markdown_to_html as html_of
 
 from bot.demo.github import StandIn
-from bot.server.process import ServerProcess
 from tests.harness.jobs import EXIT, HEADLINE, OTHER, failed, job_with, traceback, unclear
 from tests.harness.model import honest, serving
 from tests.harness.project import ON_SERVER, STRANGER, WRITER, Project, reply_on, report_on
+from tests.harness.quick_server import HeldServer
 from tests.harness.renamed import TESTS, open_rename
 
 pytestmark = ON_SERVER
@@ -23,7 +23,7 @@ _numbers = itertools.count(1)
 async def with_model(tmp_path_factory):
     async with StandIn() as github, serving() as model:
         folder = tmp_path_factory.mktemp("server")
-        async with ServerProcess(folder, **github.environment(), **model.environment()) as server:
+        async with HeldServer(folder, **github.environment(), **model.environment()) as server:
             github.webhook_url = server.webhook_url
             yield github, server, model
 

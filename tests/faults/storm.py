@@ -15,6 +15,7 @@ from bot.demo.github import StandIn
 from tests.failing import server_for
 from tests.faults.stories import STORIES, Story
 from tests.harness.jobs import FILES
+from tests.harness.quick_server import ImpatientServer
 from tests.postgres import outage
 
 DISRUPTIONS = ("sigkill", "sigterm", "suspension", "database", "sigkill")
@@ -43,7 +44,8 @@ SETTINGS = {
 class Storm:
     """An async context manager. Without a PostgreSQL URL there is one server, on SQLite."""
 
-    def __init__(self, folder, seed, postgres_url=None, accounts=2):
+    def __init__(self, folder, seed, postgres_url=None, accounts=2, server_type=ImpatientServer):
+        self._server_type = server_type
         self._names = ["org0/site", *(f"org{n}/shop" for n in range(accounts))]
         self.stories = []
         self.happened = Counter()
@@ -58,7 +60,9 @@ class Storm:
             self._repositories = [self.github.repository(name, files=FILES) for name in self._names]
             database = {"DATABASE_URL": self._postgres_url} if self._postgres_url else {}
             self.servers = [
-                server_for(self.github, self._folder / name, **SETTINGS, **database)
+                server_for(
+                    self.github, self._folder / name, self._server_type, **SETTINGS, **database
+                )
                 for name in ("ab" if database else "a")
             ]
             for server in self.servers:

@@ -15,11 +15,11 @@ _numbers = itertools.count(1)
 async def served(tmp_path_factory):
     """The stand-in, and the server that is its App."""
     from bot.demo.github import StandIn
-    from bot.server.process import ServerProcess
+    from tests.harness.quick_server import HeldServer
 
     async with StandIn() as github:
         folder = tmp_path_factory.mktemp("server")
-        async with ServerProcess(folder, **github.environment(), LOG_LEVEL="debug") as server:
+        async with HeldServer(folder, **github.environment(), LOG_LEVEL="debug") as server:
             github.webhook_url = server.webhook_url
             yield github, server
 

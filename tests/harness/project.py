@@ -57,6 +57,16 @@ class Project:
     async def settle(self):
         await self.server.idle(delayed=False)
 
+    async def skip_delays(self):
+        """Make the repository's delayed tasks due now, and wait until they are done."""
+        ours = "status = 'DELAYED' AND json_extract(attributes, '$.repository') = ?"
+        self._sql(
+            f"UPDATE workflow_status SET delay_until_epoch_ms = 1 WHERE {ours}", self.repo.full_name
+        )
+        due = f"SELECT 1 FROM workflow_status WHERE delay_until_epoch_ms = 1 AND {ours}"
+        await eventually(lambda: not self._sql(due, self.repo.full_name))
+        await self.settle()
+
     async def until_running(self, tasks):
         async def are_running():
             return (await self.server.metrics())['whyred_queue_depth{state="running"}'] >= tasks
@@ -115,9 +125,12 @@ class Project:
 
     def rows(self, table):
         column = "id" if table == "repositories" else "repository_id"
-        with closing(sqlite3.connect(self.server.folder / "whyred.db", timeout=30)) as database:
-            query = f"SELECT * FROM {table} WHERE {column} = ?"
-            return database.execute(query, [self.repo.id]).fetchall()
+        return self._sql(f"SELECT * FROM {table} WHERE {column} = ?", self.repo.id)
+
+    def _sql(self, statement, *values):
+        path = self.server.folder / "whyred.db"
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database:
+            return database.execute(statement, values).fetchall()
 
     def everything_kept(self):
         """The bytes of every file that the server has written: tables, queue and log."""

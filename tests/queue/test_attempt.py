@@ -76,6 +76,14 @@ async def test_a_follow_up_that_skips_the_queue_and_cannot_be_done_is_queued(err
     assert (last.name, last.origin.delivery) == ("last", "d")
 
 
+async def test_a_task_that_follows_from_itself_has_all_its_attempts_again():
+    async def handler(task):
+        return task.again_after([20])
+
+    runner = TaskRunner(handler, RetryPolicy(), Metrics())
+    assert (await runner.run(Probe(failures=3))).to_queue == [Probe(tries=1, delay=20)]
+
+
 async def test_a_task_that_hangs_is_ended():
     policy = RetryPolicy(timeout=0.01, attempts=1)
     runner = TaskRunner(lambda task: asyncio.Event().wait(), policy, Metrics())

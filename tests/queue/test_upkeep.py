@@ -78,11 +78,12 @@ async def test_a_task_that_was_taken_and_then_lost_in_this_process_is_put_back(r
     rig.start()
     await rig.queue.enqueue(Probe(name="t", key="k", delay=3000), id="x")
     await claim_for(rig, rig.queue.replica)
-    impatient = Upkeep(rig.queue, rig.metrics, replica_timeout=0.01)
-    await impatient.rescue()
+    now = 0
+    upkeep = Upkeep(rig.queue, rig.metrics, replica_timeout=30, clock=lambda: now)
+    await upkeep.rescue()
     assert (await rig.backlog()).running == 1, "it may be about to start"
-    await asyncio.sleep(0.02)
-    await impatient.rescue()
+    now += 31
+    await upkeep.rescue()
     await rig.idle()
     assert rig.names == ["t"]
 
@@ -109,9 +110,10 @@ async def test_a_replica_that_was_itself_cut_off_does_not_declare_others_dead(ri
     await rig.queue.enqueue(Probe(name="t"), id="x")
     await claim_for(rig, "other")
     rig.start()
-    upkeep = Upkeep(rig.queue, rig.metrics, replica_timeout=3)
+    now = 0
+    upkeep = Upkeep(rig.queue, rig.metrics, replica_timeout=300, clock=lambda: now)
     await upkeep.beat()
-    await asyncio.sleep(1.6)
+    now += 151
     await upkeep.rescue()
     await upkeep.beat()
     await upkeep.rescue()

@@ -145,7 +145,7 @@ def test_a_path_that_is_no_database_is_explained(tmp_path, name, says):
 
 
 async def test_a_database_that_answers_but_takes_no_write_is_not_ready(database):
-    await asyncio.to_thread(DurableQueue(database).prepare)
+    await asyncio.to_thread(DurableQueue(database, ()).prepare)
     health = HealthEndpoints(database, Metrics())
     assert (await health.ready(None)).status == 200
     assert b"whyred_database_up 1" in (await health.metrics(None)).body

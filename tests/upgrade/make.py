@@ -13,6 +13,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from bot.server.process import ServerProcess
 from tests.failing import server_for
 from tests.upgrade.world import REASONS, populate, stand_in
 from tests.waiting import eventually
@@ -23,7 +24,13 @@ async def leave_work_in(folder, release):
         cases = populate(github)
         # An analysis publishes in its own worker, so two of them are held.
         server = server_for(
-            github, folder, WORKERS=1, ANALYSIS_WORKERS=2, TASK_ATTEMPTS=1, PYTHONPATH=release
+            github,
+            folder,
+            ServerProcess,
+            WORKERS=1,
+            ANALYSIS_WORKERS=2,
+            TASK_ATTEMPTS=1,
+            PYTHONPATH=release,
         )
         async with server:
             github.webhook_url = server.webhook_url

@@ -97,7 +97,7 @@ class TaskRunner:
             else:
                 log.info("task done", seconds=round(time.monotonic() - started, 3))
                 tied = [with_origin(follow_up, task.origin) for follow_up in follow_ups]
-                result = AttemptResult("done", tied)
+                result = AttemptResult("done", [new.but(failures=0) for new in tied])
         self._metrics.tasks.labels(task.kind, result.outcome).inc()
         self._metrics.task_seconds.labels(task.kind).observe(time.monotonic() - started)
         return result

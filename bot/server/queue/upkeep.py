@@ -19,7 +19,14 @@ log = structlog.get_logger()
 
 
 class Upkeep:
-    def __init__(self, queue: DurableQueue, metrics: Metrics, replica_timeout: float) -> None:
+    def __init__(
+        self,
+        queue: DurableQueue,
+        metrics: Metrics,
+        replica_timeout: float,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._clock = clock
         self._queue = queue
         self._database = queue.database
         self._metrics = metrics
@@ -34,7 +41,7 @@ class Upkeep:
         if self._database.is_sqlite:
             return 1
         await self._database.run(replicas.beat, self._queue.replica)
-        now = time.monotonic()
+        now = self._clock()
         if self._last_beat is not None and now - self._last_beat > self._timeout / 2:
             # This replica was cut off, and the others may have been too. Give them time to beat.
             self._no_takeover_before = now + self._timeout
@@ -68,7 +75,7 @@ class Upkeep:
 
     async def _take_over(self, claims: list[ledger.Claim]) -> None:
         others = {claim.replica for claim in claims} - {self._queue.replica}
-        now = time.monotonic()
+        now = self._clock()
         is_in_touch = self._last_beat is not None and now - self._last_beat <= self._timeout / 2
         if not others or not is_in_touch or now < self._no_takeover_before:
             return
@@ -82,7 +89,7 @@ class Upkeep:
 
         If dbos cannot save a result, as on a full disk, the task would block its partition.
         """
-        running, now = self._queue.running(), time.monotonic()
+        running, now = self._queue.running(), self._clock()
         idle = [
             claim
             for claim in claims

@@ -28,8 +28,8 @@ async def publish_comment(task: PublishComment, context: Context) -> list[Task]:
     pull = await context.github.pull(task.pull)
     if not pull.is_open:
         return []
-    survey = await load_survey(context, pull, to_report=True)
     history = await context.store.pull(pull.number)
+    survey = await load_survey(context, pull, to_report=True)
     follow_ups = survey.missing_analyses()
     if config.comment and (config.drafts or not pull.draft):
         follow_ups += await _update_report(task, context, survey, pull, history)
