@@ -3,8 +3,10 @@
     trends = await gather(client.repository("octo/shop"), days=14, cache=folder)
     print(render_markdown(trends))
 
-`listing`, `earlier` and `reading` ask GitHub, and `cache` spares them asking twice. `causes`,
-`flaky`, `red` and `gaps` are pure, and make a `model.Trends`, which is all that `render` sees.
+`listing`, `earlier` and `reading` ask GitHub. `reading` leaves each attempt to the App's own
+`read_attempt`, with a `store` that reduces the diagnoses (`findings`) and writes them to the
+`cache`. `attempts`, `failures`, `causes`, `flaky`, `red` and `gaps` do no I/O, and make a
+`model.Trends`, which is all that `render` sees.
 """
 
 from bot.trends.gather import DAYS, gather

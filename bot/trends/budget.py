@@ -11,35 +11,38 @@ from bot.report.text import counted
 
 T = TypeVar("T")
 
-LONGEST_WAIT = 90
-"""Seconds. GitHub's limit on bursts lifts in about a minute, and is sat out."""
-MOST_WAITS = 3
-MOST_FAILURES = 10
-"""In a row."""
+MAX_WAIT_SECONDS = 90
+"""GitHub's limit on bursts lifts in about a minute, which is worth waiting for."""
+MAX_WAITS = 3
+MAX_FAILURES_IN_A_ROW = 10
 
 AT_THE_RESERVE = f"whyred stops when {RESERVE} of the token's calls of the hour are left"
 NO_ANSWER = "GitHub failed or refused to answer"
 
 
-class Stopped(Exception):
-    """No more calls are to be made. `Budget.stopped` says why."""
+class ReadingStopped(Exception):
+    """No more calls are to be made. `CallBudget.stop_reason` says why."""
 
 
-class Budget:
+class CallBudget:
+    """Decides whether another call may be made. Once it has stopped, it stays stopped."""
+
     def __init__(self, github: Repository) -> None:
         self._github = github
         self._failures = 0
-        self.stopped = ""
-        """A clause."""
+        self.stop_reason = ""
+        """A clause that can follow "because", or empty while calls are allowed."""
 
-    def check(self) -> None:
-        left = self._github.calls_left
-        if not self.stopped and left is not None and left <= RESERVE:
-            self.stopped = AT_THE_RESERVE
-        if self.stopped:
-            raise Stopped
+    def check(self, calls_under_way: int = 0) -> None:
+        """Raise ReadingStopped if no more calls may be made."""
+        left = self._history.calls_left
+        if not self.stop_reason and left is not None and left - calls_under_way <= RESERVE:
+            self.stop_reason = AT_THE_RESERVE
+        if self.stop_reason:
+            raise ReadingStopped
 
     async def spend(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Make a call if the budget allows it, and repeat it after a short rate limit."""
         waits = 0
         while True:
             self.check()
@@ -47,21 +50,22 @@ class Budget:
                 return await call()
             except RateLimited as limit:
                 waits += 1
-                if limit.seconds > LONGEST_WAIT or waits > MOST_WAITS:
-                    self.limited(limit)
+                if limit.seconds > MAX_WAIT_SECONDS or waits > MAX_WAITS:
+                    self.stop_for_rate_limit(limit)
                 else:
                     await asyncio.sleep(limit.seconds)
 
-    def limited(self, limit: RateLimited) -> None:
-        if self.stopped:
+    def stop_for_rate_limit(self, limit: RateLimited) -> None:
+        if self.stop_reason:
             return
         if isinstance(limit, AtTheReserve):
-            self.stopped = AT_THE_RESERVE
+            self.stop_reason = AT_THE_RESERVE
             return
         wait = counted(math.ceil(limit.seconds / 60), "minute")
-        self.stopped = f"GitHub's rate limit was reached, and lifts in {wait}"
+        self.stop_reason = f"GitHub's rate limit was reached, and lifts in {wait}"
 
-    def note(self, *, failed: bool) -> None:
+    def record_result(self, *, failed: bool) -> None:
+        """Count the failures in a row, and stop when there are too many."""
         self._failures = self._failures + 1 if failed else 0
-        if self._failures >= MOST_FAILURES and not self.stopped:
-            self.stopped = f"GitHub failed or refused {MOST_FAILURES} times in a row"
+        if self._failures >= MAX_FAILURES_IN_A_ROW and not self.stop_reason:
+            self.stop_reason = f"GitHub failed or refused {MAX_FAILURES_IN_A_ROW} times in a row"

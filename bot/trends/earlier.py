@@ -13,82 +13,101 @@ from typing import NamedTuple
 from bot.github import GitHubError, Repository, WorkflowRun
 from bot.github.models import Workflow
 from bot.github.session import PAGE_SIZE
-from bot.trends.budget import Budget, Stopped
-from bot.trends.listing import began
-from bot.trends.reading import Reader, ReadRun, result_of
+from bot.trends.attempts import RESULTS, RunWithAttempts, listed_outcome
+from bot.trends.budget import CallBudget, ReadingStopped
+from bot.trends.listing import creation_time
+from bot.trends.reading import RunReader
 from bot.triage.recording import TRUSTED_EVENTS, is_trusted
 
-MOST_READ = 20
-"""Of one workflow and event, in search of a run that passed or failed."""
+MAX_RUNS_SEARCHED = 20
+"""How many runs of one workflow and event are read in search of one that passed or failed."""
 
 
-class _Row(NamedTuple):
-    """One workflow's runs for one event, newest first."""
+class _EarlierRuns(NamedTuple):
+    """One workflow's runs for one event before the period, newest first."""
 
-    workflow: int
+    workflow_id: int
     runs: Sequence[WorkflowRun]
     has_more: bool
 
 
 @dataclass(slots=True)
 class LookBack:
+    """Finds the last results before the period. Call `list_runs` before `last_results`."""
+
     github: Repository
-    budget: Budget
+    budget: CallBudget
     branch: str
     workflows: dict[int, Workflow] | None = None
-    """None unless GitHub listed them."""
-    unknown: set[int] = field(default_factory=set)
-    """The workflows whose last result before the period could not be found out."""
-    _rows: list[_Row] = field(default_factory=list)
+    """The repository's workflows by id, or None if GitHub has not listed them."""
+    unknown_workflows: set[int] = field(default_factory=set)
+    """The ids of the workflows whose last result before the period could not be found out."""
+    _earlier_runs: list[_EarlierRuns] = field(default_factory=list)
 
     async def list_workflows(self) -> None:
         try:
-            listed = await self.budget.spend(self.github.workflows)
-        except (Stopped, GitHubError):
+            listed = await self.budget.spend(self.github.history.workflows)
+        except (ReadingStopped, GitHubError):
             return
         self.workflows = {workflow.id: workflow for workflow in listed}
 
-    def is_retired(self, workflow: int) -> bool:
-        """It is deleted or disabled, so its last failure keeps nothing red."""
+    def is_retired(self, workflow_id: int) -> bool:
+        """Tell whether a workflow is deleted or disabled, so that it keeps nothing red."""
         if self.workflows is None:
             return False
-        return workflow not in self.workflows or self.workflows[workflow].state != "active"
+        return workflow_id not in self.workflows or self.workflows[workflow_id].state != "active"
 
-    async def list_runs(self, workflows: Iterable[int], since: datetime) -> None:
-        for workflow in workflows:
+    async def list_runs(self, workflow_ids: Iterable[int], since: datetime) -> None:
+        for workflow_id in workflow_ids:
             try:
-                self._rows += await self._rows_of(workflow, since)
-            except (Stopped, GitHubError):
-                self.unknown.add(workflow)
+                self._earlier_runs += await self._list_by_event(workflow_id, since)
+            except (ReadingStopped, GitHubError):
+                self.unknown_workflows.add(workflow_id)
 
-    async def last_results(self, reader: Reader) -> list[ReadRun]:
-        """Only its jobs tell whether a run timed out, or failed through a job under `skip`."""
-        found = []
-        for row in self._rows:
-            is_unsure = row.has_more or len(row.runs) > MOST_READ
-            for run in row.runs[:MOST_READ]:
-                [read] = await reader.read([run], lambda *_: None)
-                if read.has_result or read.missed:
-                    found.append(read)
-                    is_unsure = not read.has_result
+    async def last_results(self, reader: RunReader) -> list[RunWithAttempts]:
+        """Return the last run with a result, or that could not be read, per workflow and event.
+
+        The runs have to be read, because only its jobs show whether a run timed out, or failed
+        through a job that the config skips.
+        """
+        results = []
+        for earlier in self._earlier_runs:
+            is_unknown = earlier.has_more or len(earlier.runs) > MAX_RUNS_SEARCHED
+            for run in earlier.runs[:MAX_RUNS_SEARCHED]:
+                [entry] = await reader.read([run])
+                if entry.has_result or entry.is_incomplete:
+                    results.append(entry)
+                    is_unknown = not entry.has_result
                     break
-            if is_unsure:
-                self.unknown.add(row.workflow)
-        return found
+            if is_unknown:
+                self.unknown_workflows.add(earlier.workflow_id)
+        return results
 
-    async def _rows_of(self, workflow: int, since: datetime) -> list[_Row]:
-        """One call serves both events, unless other runs fill its page."""
-        ask = partial(self.github.runs_before, since, workflow, self.branch)
-        mixed, rows = await self.budget.spend(ask), []
+    async def _list_by_event(self, workflow: int, since: datetime) -> list[_EarlierRuns]:
+        """List a workflow's earlier pushes and scheduled runs.
+
+        One call serves both events, unless other runs fill its page.
+        """
+        ask = partial(self.github.history.runs_before, since, workflow, self.branch)
+        page_of_all_events = await self.budget.spend(ask)
+        by_event = []
         for event in TRUSTED_EVENTS:
-            page = mixed
-            if len(page) == PAGE_SIZE and not any(map(result_of, self._own(page, event, since))):
+            page = page_of_all_events
+            runs = self._matching_runs(page, event, since)
+            has_result = any(listed_outcome(run) in RESULTS for run in runs)
+            if len(page) == PAGE_SIZE and not has_result:
                 page = await self.budget.spend(partial(ask, event))
-            rows.append(_Row(workflow, self._own(page, event, since), len(page) == PAGE_SIZE))
-        return rows
+                runs = self._matching_runs(page, event, since)
+            by_event.append(_EarlierRuns(workflow, runs, has_more=len(page) == PAGE_SIZE))
+        return by_event
 
-    def _own(self, runs: Iterable[WorkflowRun], event: str, since: datetime) -> list[WorkflowRun]:
-        """A fork's branch can have the same name, and a filtered listing can be out of order."""
-        alike = (run for run in runs if (run.head_branch, run.event) == (self.branch, event))
-        earlier = (run for run in alike if is_trusted(run) and began(run) < since)
-        return sorted(earlier, key=lambda run: (began(run), run.id), reverse=True)
+    def _matching_runs(
+        self, runs: Iterable[WorkflowRun], event: str, since: datetime
+    ) -> list[WorkflowRun]:
+        """Return the branch's own runs for an event before `since`, newest first.
+
+        A fork's branch can have the same name, and a filtered listing can be out of order.
+        """
+        on_branch = (run for run in runs if (run.head_branch, run.event) == (self.branch, event))
+        earlier = (run for run in on_branch if is_trusted(run) and creation_time(run) < since)
+        return sorted(earlier, key=lambda run: (creation_time(run), run.id), reverse=True)

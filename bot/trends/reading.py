@@ -1,189 +1,175 @@
-"""Reading the attempts that have something to tell, the most telling first, each only once."""
+"""Choosing the attempts to read, and having `read_attempt` read them within the budget."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.config import LoadedConfig
-from bot.github import BadCredentials, GitHubError, WorkflowJob, WorkflowRun
-from bot.trends.budget import Budget, Stopped
-from bot.trends.cache import Cache
-from bot.trends.records import Attempt, Found, ReadJob, causes_in
-from bot.triage.analyse.job import diagnose_job
-from bot.triage.analyse.plan import Plan, plan_for
-from bot.triage.concurrency import map_concurrently
+from bot.github import BadCredentials, GitHubError, WorkflowRun
+from bot.trends.attempts import RunWithAttempts, failed_jobs_of
+from bot.trends.budget import CallBudget, ReadingStopped
+from bot.trends.cache import AttemptCache
+from bot.trends.store import WriteThroughStore
+from bot.triage.analyse.attempt import RefetchOptions, read_attempt
+from bot.triage.concurrency import AT_ONCE, map_concurrently
 from bot.triage.context import Context
-from bot.triage.recording import FAILED, is_finished, is_trusted, may_have_failed
+from bot.triage.flakes import CodeUnderTest, code_under_test
+from bot.triage.hooks import Listener
+from bot.triage.recording import is_finished, is_trusted, may_have_failed
+from bot.triage.records import JobRecord, RunRecord
+
+LOG_LAG_SECONDS = 3600
+"""A log that is missing this soon after its job's end may still appear."""
+CALLS_PER_JOB = 2
+"""A failed job costs a call for its log, and may cost one for its annotations."""
 
 IsForgotten = Callable[[WorkflowRun], Awaitable[bool]]
-"""Whether `/whyred forget` has deleted the findings of this attempt."""
-
-
-@dataclass(slots=True)
-class ReadRun:
-    run: WorkflowRun
-    """Its latest attempt, under its workflow's name."""
-    attempts: dict[int, Attempt] = field(default_factory=dict)
-    """Those that have been read, by number."""
-    missed: bool = False
-    """An attempt that was wanted could not be read."""
-
-    @property
-    def failed_jobs(self) -> Iterator[tuple[Attempt, ReadJob]]:
-        return ((each, job) for _, each in sorted(self.attempts.items()) for job in each.jobs)
-
-    @property
-    def result(self) -> str:
-        """Of the latest attempt: `passed`, `failed`, or another word if it has none."""
-        if latest := self.attempts.get(self.run.attempt):
-            return latest.outcome
-        return result_of(self.run)
-
-    @property
-    def has_result(self) -> bool:
-        """One of its attempts is known to have passed or failed."""
-        outcomes = (self.result, *(attempt.outcome for attempt in self.attempts.values()))
-        return any(outcome in ("passed", "failed") for outcome in outcomes)
-
-    @property
-    def past_limit(self) -> int:
-        return sum(attempt.past_limit for attempt in self.attempts.values())
-
-    @property
-    def has_failed(self) -> bool:
-        return self.result == "failed" or any(a.outcome == "failed" for a in self.attempts.values())
-
-
-def result_of(run: WorkflowRun) -> str:
-    return "failed" if run.conclusion in FAILED else "passed" * (run.conclusion == "success")
-
-
-def repeats_of(run: WorkflowRun) -> tuple[object, ...]:
-    """The same for runs that test the same code. A pull request's are each merged anew."""
-    if not is_trusted(run):
-        return (run.id,)
-    return run.workflow_id, run.event, run.head_branch, run.head_sha
+"""A function that tells whether `/whyred forget` has deleted the findings of an attempt."""
 
 
 @dataclass(frozen=True, slots=True)
-class Reader:
+class RunReader:
+    """Reads the attempts that the cache lacks. A run that cannot be read is marked incomplete."""
+
     context: Context
-    settings: LoadedConfig
-    cache: Cache
-    budget: Budget
-    now: datetime
+    cache: AttemptCache
+    budget: CallBudget
     is_forgotten: IsForgotten | None = None
 
     async def read(
-        self, runs: Sequence[WorkflowRun], progress: Callable[[int, int], None]
-    ) -> list[ReadRun]:
-        """`runs` are newest first, and so is the result."""
-        found = {run.id: ReadRun(run) for run in runs}
-        wanted, done = _wanted(runs), 0
+        self, runs: Sequence[WorkflowRun], progress: Callable[[int, int], None] = lambda *_: None
+    ) -> list[RunWithAttempts]:
+        """Return all the runs, with the attempts that matter. Both lists are newest first."""
+        entries = {run.id: RunWithAttempts(run) for run in runs}
+        to_read = _runs_worth_reading(runs)
+        done = 0
 
-        async def one(run: WorkflowRun) -> None:
+        async def read_and_count(run: WorkflowRun) -> None:
             nonlocal done
-            await self._read_run(found[run.id])
-            progress(done := done + 1, len(wanted))
+            await self._read_run(entries[run.id])
+            done += 1
+            progress(done, len(to_read))
 
-        await map_concurrently(wanted, one)
-        return list(found.values())
+        await map_concurrently(to_read, read_and_count)
+        return list(entries.values())
 
-    async def _read_run(self, read: ReadRun) -> None:
-        run, kept = read.run, self.cache.get(read.run.id)
-        read.attempts = kept.attempts
-        for number in range(1, run.attempt + is_finished(run)):
-            if number in kept.attempts and kept.attempts[number].is_final:
+    async def _read_run(self, entry: RunWithAttempts) -> None:
+        run = entry.run
+        entry.attempts = {attempt.attempt: attempt for attempt in self.cache.load(run.id)}
+        last_ended = run.attempt if is_finished(run) else run.attempt - 1
+        for number in range(1, last_ended + 1):
+            if number in entry.attempts and _is_final(entry.attempts[number]):
                 continue
             try:
-                await self._read_attempt(read, number, partial(self.cache.put, run.id, kept))
+                await self._update_attempt(entry, number)
             except BadCredentials:
-                self.budget.stopped = "GitHub no longer accepts the token"
-                read.missed = True
-            except (Stopped, GitHubError) as error:
-                self.budget.note(failed=isinstance(error, GitHubError))
-                read.missed = True
+                self.budget.stop_reason = "GitHub no longer accepts the token"
+                entry.is_incomplete = True
+            except (ReadingStopped, GitHubError) as error:
+                self.budget.record_result(failed=isinstance(error, GitHubError))
+                entry.is_incomplete = True
 
-    async def _read_attempt(self, read: ReadRun, number: int, keep: Callable[[], None]) -> None:
-        github, scanner, run = self.context.github, self.context.process.scanner, read.run
+    async def _update_attempt(self, entry: RunWithAttempts, number: int) -> None:
+        """Read an attempt into `entry` and the cache. After an error, both hold what was read."""
+        run = entry.run
         if number != run.attempt:
-            run = await self.budget.spend(partial(github.run, run.id, number))
-        config, limit = self.settings.config, scanner.limits.jobs_per_run
-        plan = await self.budget.spend(partial(plan_for, github, run, config, limit))
-        before = read.attempts[number].jobs if number in read.attempts else []
-        known = {job.id: job for job in before if job.final}
-        jobs = [job for job in plan.jobs if not _is_carried_over(job, run)]
-        waiting = {record.id: record for record in plan.record.jobs}
-        if jobs and await self._is_forgotten(run):
-            deleted = {job.id: replace(waiting[job.id], unread="forgotten") for job in jobs}
-            known = {job.id: ReadJob.of(job, deleted[job.id], self.now) for job in jobs}
-        attempt = read.attempts[number] = _attempt(run, plan, self.now)
-        attempt.jobs += [known.get(j.id) or ReadJob.of(j, waiting[j.id], self.now) for j in jobs]
-        if not jobs:
-            self.budget.note(failed=False)
+            run = await self.budget.spend(partial(self.context.github.run, run.id, number))
+        cached = entry.attempts.get(number)
+        refetch = RefetchOptions(lagging=cached is not None and _has_lagging_log(cached))
+        is_forgotten = partial(self._is_forgotten, run)
+        store = WriteThroughStore(self.cache, entry.attempts.values(), is_forgotten)
+        context = replace(self.context, store=store, listener=_DownloadListener(self.budget))
+        read_so_far: RunRecord | None = None
+
+        def on_progress(attempt: RunRecord) -> None:
+            nonlocal read_so_far
+            read_so_far = attempt
+            self._check_budget_for_jobs(attempt)
+
         try:
-            for place, job in enumerate(jobs):
-                if job.id not in known:
-                    attempt.jobs[place] = await self._read_job(job, plan)
-            if plan.was_called_off and not any(job.causes or job.unread for job in attempt.jobs):
-                attempt.outcome = "silent"
+            attempt = await self.budget.spend(
+                partial(read_attempt, context, run, refetch, on_progress=on_progress)
+            )
+        except (ReadingStopped, GitHubError):
+            # The jobs that are known to have failed count, even with their logs unread.
+            if read_so_far:
+                await store.save_run(read_so_far)
+            raise
+        else:
+            if not is_finished(run):
+                # This earlier attempt waited for approval, and will never run.
+                await store.save_run(replace(attempt, outcome="silent"))
+            if not attempt.failed_jobs:
+                self.budget.record_result(failed=False)
         finally:
-            keep()
+            entry.attempts = {stored.attempt: stored for stored in store.runs.values()}
+
+    def _check_budget_for_jobs(self, attempt: RunRecord) -> None:
+        """Raise ReadingStopped if the attempt has logs left to read, and the budget is spent."""
+        waiting = sum(job.unread == "waiting" for job in attempt.jobs)
+        if waiting:
+            # Several runs are read at once, each with several jobs, and those jobs will finish.
+            other_jobs = AT_ONCE * (min(waiting, AT_ONCE) - 1)
+            self.budget.check(calls_under_way=CALLS_PER_JOB * other_jobs)
 
     async def _is_forgotten(self, run: WorkflowRun) -> bool:
         if self.is_forgotten is None:
             return False
         return await self.budget.spend(partial(self.is_forgotten, run))
 
-    async def _read_job(self, job: WorkflowJob, plan: Plan) -> ReadJob:
-        examine = partial(
-            diagnose_job,
-            self.context.github,
-            job,
-            self.context.process.scanner,
-            self.settings,
-            annotations=plan.annotations.get(job.id),
-            read_log=job.id not in plan.without_log,
-        )
-        record = await self.budget.spend(examine)
-        self.budget.note(failed=record.unread == "download")
-        return ReadJob.of(job, record, self.now)
+
+class _DownloadListener(Listener):
+    """Tells the budget whether each log could be downloaded."""
+
+    def __init__(self, budget: CallBudget) -> None:
+        self._budget = budget
+
+    def diagnosed(self, job: JobRecord) -> None:
+        self._budget.record_result(failed=job.unread == "download")
 
 
-def _wanted(runs: Sequence[WorkflowRun]) -> list[WorkflowRun]:
-    """Failures and the passes that followed one, then cancelled runs, of which few timed out."""
-    failing, mending = set(), set()
+def _runs_worth_reading(runs: Sequence[WorkflowRun]) -> list[WorkflowRun]:
+    """Return the runs that may have failed, were re-run, or passed on code that had just failed.
+
+    `runs` are newest first. Cancelled runs are put last, because few of them timed out.
+    """
+    failing_code: set[CodeUnderTest] = set()
+    passed_after_failure: set[int] = set()
     for run in reversed(runs):
+        code = _code_of(run)
         if may_have_failed(run):
-            failing.add(repeats_of(run))
-        elif run.conclusion == "success" and repeats_of(run) in failing:
-            failing.remove(repeats_of(run))
-            mending.add(run.id)
-    wanted = (r for r in runs if may_have_failed(r) or r.attempt > 1 or r.id in mending)
-    return sorted(wanted, key=lambda run: run.conclusion == "cancelled" and run.attempt == 1)
+            failing_code.add(code)
+        elif run.conclusion == "success" and code in failing_code:
+            failing_code.remove(code)
+            passed_after_failure.add(run.id)
+    first, last = [], []
+    for run in runs:
+        if run.conclusion == "cancelled" and run.attempt == 1 and is_finished(run):
+            last.append(run)
+        elif may_have_failed(run) or run.attempt > 1 or run.id in passed_after_failure:
+            first.append(run)
+    return first + last
 
 
-def _is_carried_over(job: WorkflowJob, run: WorkflowRun) -> bool:
-    started = job.started_at and run.started_at and job.started_at < run.started_at
-    return run.attempt > 1 and bool(started)
-
-
-def _attempt(run: WorkflowRun, plan: Plan, now: datetime) -> Attempt:
-    """Without the jobs that are to be read."""
-    record, ended = plan.record, run.updated_at or now
-    outcomes = [job.outcome for job in record.jobs]
-    # An attempt that waited for approval never ran.
-    is_silent = record.outcome == "pending" or ("ignored" in outcomes and not plan.jobs)
-    attempt = Attempt(
-        number=run.attempt,
-        outcome="silent" if is_silent else record.outcome,
-        url=f"{run.html_url}/attempts/{run.attempt}",
-        ended_at=ended,
-        passed={job.name: job.url for job in record.jobs if job.outcome == "passed"},
-        past_limit=outcomes.count("unanalysed"),
+def _code_of(run: WorkflowRun) -> CodeUnderTest:
+    branch = run.head_branch or ""
+    return code_under_test(
+        run.id, run.workflow_id, run.event, branch, run.head_sha, trusted=is_trusted(run)
     )
-    if attempt.outcome == "failed" and not plan.jobs:
-        causes = causes_in(record.diagnosis) or (Found(),)
-        attempt.jobs = [ReadJob(url=attempt.url, started_at=ended, ended_at=ended, causes=causes)]
-    return attempt
+
+
+def _is_final(attempt: RunRecord) -> bool:
+    """Tell whether reading a cached attempt again would add nothing to the trends."""
+    if attempt.outcome == "pending" or _has_lagging_log(attempt):
+        return False
+    return all(job.unread != "download" for job in failed_jobs_of(attempt))
+
+
+def _has_lagging_log(attempt: RunRecord) -> bool:
+    """Tell whether a log was missing so soon after its job's end that it may have appeared since.
+
+    A job that lost its runner has no log at all, and its annotations give it a finding.
+    """
+    missing = (job for job in failed_jobs_of(attempt) if job.unread == "missing")
+    return any(
+        not job.comparable and job.read_at - job.ended_at < LOG_LAG_SECONDS for job in missing
+    )

@@ -141,3 +141,28 @@ async def test_the_repositorys_config_applies_even_to_what_was_cached(past):
     trends = await past.trends()
     assert len(trends.causes) == 1
     assert "ACME-12" not in repr(trends)
+
+
+async def test_a_pass_of_the_same_commit_on_another_branch_is_no_evidence(past):
+    on_main = past.push(9, failing_test())
+    past.repo.commit(branch="release")
+    past.run(8, "release", passed(), head_sha=on_main.head_sha)
+    # The re-run makes the trends read this run's jobs.
+    past.rerun(6, past.run(7, "release", passed(), head_sha=on_main.head_sha), passed())
+    trends = await past.trends()
+    assert (trends.flaky_tests, trends.causes[0].passed_on_retry) == ((), 0)
+
+
+async def test_a_pass_in_another_run_of_a_pull_request_is_no_evidence(past):
+    pull = past.repo.open_pull()
+    past.run(9, pull, failing_test())
+    past.rerun(7, past.run(8, pull, passed()), passed())
+    assert (await past.trends()).flaky_tests == ()
+
+
+async def test_a_run_that_failed_with_no_job_has_a_cause_and_costs_no_minutes(past):
+    run = past.push(9, conclusion="startup_failure")
+    for _ in range(2):
+        [cause] = (await past.trends()).causes
+        assert (cause.jobs, cause.minutes) == (("CI",), 0)
+        assert cause.last.url == f"{run.html_url}/attempts/1"
