@@ -1,4 +1,4 @@
-"""Everything that the trends say. Text is redacted and on one line, but is still a stranger's."""
+"""The data that the trends show. Its text is redacted and on one line, but is still untrusted."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -6,13 +6,15 @@ from datetime import date, datetime
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:
+    """When a job with a cause ended, and the link to the cause in its log."""
+
     at: datetime
     url: str
 
 
 @dataclass(frozen=True, slots=True)
 class PullHit:
-    """Where the pull request could not be looked up, it has only its branch."""
+    """A pull request that a failure hit. One that could not be looked up has only its branch."""
 
     number: int | None
     branch: str
@@ -21,22 +23,24 @@ class PullHit:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CauseTrend:
+    """One cause, summed up over the period."""
+
     message: str
-    """Empty when no clear cause was found. Such failures are grouped by job and step."""
+    """It is empty if no clear cause was found. Such failures are grouped by job and step."""
     tool: str
     place: str
     step: str
     test: str
-    """The one test that has it, if there is only one."""
+    """The test that has this cause, or empty unless there is exactly one."""
     jobs: tuple[str, ...]
-    """Each as `workflow / job`, without its matrix values, the most frequent first."""
+    """The jobs as `workflow / job`, without their matrix values, the most frequent first."""
     pulls: tuple[PullHit, ...]
     runs: int
     runs_on_default_branch: int
     passed_on_retry: int
-    """Of its runs, those in which every job that had it then passed on the same commit."""
+    """The number of runs in which every job with this cause later passed on the same commit."""
     minutes: float
-    """Of the jobs that it failed. A job with several causes is split evenly among them."""
+    """The minutes of the jobs that it failed. A job with several causes is split evenly."""
     first: Occurrence
     last: Occurrence
     runs_by_day: tuple[int, ...]
@@ -44,13 +48,13 @@ class CauseTrend:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Flip:
-    """A test failed, then passed on one commit."""
+    """A test's failure on one commit, and the pass that followed it."""
 
     sha: str
     at: datetime
     failed_url: str
     passed_url: str
-    """The same as `failed_url` when the test runner itself tried again."""
+    """It equals `failed_url` if the test runner itself retried the test."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,12 +62,12 @@ class FlakyTest:
     name: str
     job: str
     flips: tuple[Flip, ...]
-    """One for each commit, newest first."""
+    """One flip for each commit, newest first."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Spell:
-    """From the end of a failed run until the end of the next that passed, within the period."""
+    """A time of being red, from a failed run's end to the next pass's end, within the period."""
 
     start: datetime
     end: datetime
@@ -85,11 +89,11 @@ class Lane:
     name: str
     spells: tuple[Spell, ...]
     known_from: datetime
-    """Its first result, or the period's start."""
+    """The time of its first result, or the period's start."""
     known_until: datetime
     """The period's end, or the last result of a workflow that is deleted or disabled."""
     is_partial: bool = False
-    """Some of its results were not read, so it may have been red at other times too."""
+    """Whether some of its results were not read, so that it may have been red at other times."""
 
     @property
     def seconds(self) -> float:
@@ -98,7 +102,7 @@ class Lane:
 
 @dataclass(frozen=True, slots=True)
 class Day:
-    """The runs that began on a day, in UTC. One that passed only when run again is `failed`."""
+    """The runs that began on a day, in UTC. A run that passed only on a re-run is `failed`."""
 
     date: date
     passed: int
@@ -113,21 +117,21 @@ class Trends:
     since: datetime
     until: datetime
     runs: int = 0
-    """Those that passed or failed."""
+    """The number of runs that passed or failed."""
     runs_without_result: int = 0
-    """Cancelled, skipped or still going."""
+    """The number of runs that were cancelled, skipped or still going."""
     failed_runs: int = 0
     pulls_hit: int = 0
     minutes_lost: float = 0
     is_partial: bool
-    """Some runs or jobs were not read, so these totals are lower bounds."""
+    """Whether some runs or jobs were not read, so that the totals above are lower bounds."""
     red_seconds: float = 0
-    """While any workflow was red on the default branch."""
+    """The time during which any workflow was red on the default branch."""
     red_is_partial: bool
-    """Some results on the default branch were not read."""
+    """Whether some results on the default branch were not read."""
     days: tuple[Day, ...]
     causes: tuple[CauseTrend, ...] = ()
     flaky_tests: tuple[FlakyTest, ...] = ()
     lanes: tuple[Lane, ...] = ()
     not_read: tuple[str, ...]
-    """Sentences. Empty when everything was read."""
+    """Sentences that say what is missing and why. There are none if everything was read."""

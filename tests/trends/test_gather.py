@@ -27,15 +27,18 @@ def failing_test(name="test"):
 
 
 async def test_causes_rank_by_pull_requests_and_then_by_minutes(past):
-    one, two = past.repo.open_pull(), past.repo.open_pull()
-    first = past.run(50, one, failed("test (3.12)"), failed("test (3.13)"), gate(), minutes=2)
-    past.run(40, one, failed(error=OTHER), minutes=60)
-    past.run(35, one, failed(error="OSError: no disk"), minutes=5)
-    last = past.run(30, two, failed(), minutes=3)
-    past.run(20, two, passed())
-    past.run(15 * 24, two, failed(error="OSError: too long ago"))
+    pull, other_pull = past.repo.open_pull(), past.repo.open_pull()
+    first = past.run(50, pull, failed("test (3.12)"), failed("test (3.13)"), gate(), minutes=2)
+    past.run(40, pull, failed(error=OTHER), minutes=60)
+    past.run(35, pull, failed(error="OSError: no disk"), minutes=5)
+    last = past.run(30, other_pull, failed(), minutes=3)
+    past.run(20, other_pull, passed())
+    past.run(15 * 24, other_pull, failed(error="OSError: too long ago"))
     trends = await past.trends()
-    assert [(each.message, len(each.pulls), each.runs, each.minutes) for each in trends.causes] == [
+    ranked = [
+        (cause.message, len(cause.pulls), cause.runs, cause.minutes) for cause in trends.causes
+    ]
+    assert ranked == [
         (HEADLINE, 2, 2, 7),
         (OTHER, 1, 1, 60),
         ("OSError: no disk", 1, 1, 5),
@@ -68,7 +71,7 @@ async def test_a_timeout_counts_and_a_superseded_run_does_not(past):
 async def test_unclear_failures_are_grouped_by_job_and_claim_no_cause(past):
     past.push(9, unclear("deploy"), unclear("docs"))
     past.push(8, unclear("deploy"))
-    assert [(c.message, c.jobs, c.runs) for c in (await past.trends()).causes] == [
+    assert [(cause.message, cause.jobs, cause.runs) for cause in (await past.trends()).causes] == [
         ("", ("CI / deploy",), 2),
         ("", ("CI / docs",), 1),
     ]

@@ -1,1 +1,1 @@
-"""The trends for a terminal, a summary, a browser and a program."""
+"""The trends as text for a terminal, Markdown, an HTML page and JSON."""

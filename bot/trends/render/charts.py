@@ -1,4 +1,7 @@
-"""Inline SVG. Across, everything is in percent, so a chart fits any width and its text stays."""
+"""The page's charts, as inline SVG.
+
+Horizontal positions are percentages, so that a chart fits any width without scaling its text.
+"""
 
 from collections.abc import Sequence
 from math import ceil
@@ -9,72 +12,82 @@ from bot.trends.model import Lane, Trends
 from bot.trends.render import words
 from bot.trends.render.elements import tag
 
-PLOT = 140
-"""The height of the daily bars, in pixels."""
-ABOVE, BELOW = 18, 22
-MOST_DATES, MOST_DATES_WITH_YEARS = 5, 3
-"""As many as fit a phone."""
-SPARK = 28
-NARROWEST_SPELL = 0.5
+PLOT_HEIGHT = 140
+"""The height of the tallest daily bar. All heights are in pixels."""
+TOP_MARGIN, BOTTOM_MARGIN = 18, 22
+MAX_DATES, MAX_DATES_WITH_YEARS = 5, 3
+"""The number of date labels that fit on a phone."""
+SPARKLINE_HEIGHT = 28
+MIN_SPELL_PERCENT = 0.5
 
 
 def runs_by_day(trends: Trends) -> Element:
+    """Draw a bar for each day, with its passed runs stacked on its failed ones."""
     days = trends.days
-    most, slot = max(1, *(day.passed + day.failed for day in days)), 100 / len(days)
-    chart = _svg("daily", ABOVE + PLOT + BELOW, "Passed and failed runs on each day")
-    chart.append(tag("line", "rule", x1=0, x2="100%", y1=ABOVE, y2=ABOVE))
-    chart.append(tag("text", "", counted(most, "run"), x=0, y=ABOVE - 6))
-    for place, day in enumerate(days):
-        failed, passed = PLOT * day.failed / most, PLOT * day.passed / most
+    max_runs = max(1, *(day.passed + day.failed for day in days))
+    day_width = 100 / len(days)
+    baseline = TOP_MARGIN + PLOT_HEIGHT
+    chart = _svg("daily", baseline + BOTTOM_MARGIN, "Passed and failed runs on each day")
+    chart.append(tag("line", "rule", x1=0, x2="100%", y1=TOP_MARGIN, y2=TOP_MARGIN))
+    chart.append(tag("text", "", counted(max_runs, "run"), x=0, y=TOP_MARGIN - 6))
+    for index, day in enumerate(days):
+        failed_height = PLOT_HEIGHT * day.failed / max_runs
+        passed_height = PLOT_HEIGHT * day.passed / max_runs
         label = f"{words.day(day.date, trends)}: {day.failed} failed, {day.passed} passed"
         bars = tag(
             "g",
             "",
             tag("title", "", label),
-            _bar("passed", place, slot, ABOVE + PLOT - failed, passed),
-            _bar("failed", place, slot, ABOVE + PLOT, failed),
+            _bar("passed", index, day_width, baseline - failed_height, passed_height),
+            _bar("failed", index, day_width, baseline, failed_height),
         )
         chart.append(bars)
-    step = ceil(len(days) / (MOST_DATES_WITH_YEARS if words.shows_years(trends) else MOST_DATES))
-    for place in range(step // 2, len(days), step):
-        x = (place + 0.5) * slot
-        anchor = "end" if x > 94 else "middle"
-        label = words.day(days[place].date, trends)
-        chart.append(tag("text", "", label, x=f"{x:.2f}%", y=ABOVE + PLOT + 17, text_anchor=anchor))
+    max_dates = MAX_DATES_WITH_YEARS if words.shows_years(trends) else MAX_DATES
+    step = ceil(len(days) / max_dates)
+    for index in range(step // 2, len(days), step):
+        centre = (index + 0.5) * day_width
+        anchor = "end" if centre > 94 else "middle"
+        label = words.day(days[index].date, trends)
+        chart.append(
+            tag("text", "", label, x=f"{centre:.2f}%", y=baseline + 17, text_anchor=anchor)
+        )
     return chart
 
 
-def sparkline(counts: Sequence[int], trends: Trends, most: int) -> Element:
-    """`most` is the same for every cause, so that their charts can be compared."""
-    days, chart = trends.days, _svg("spark", SPARK, "Its runs on each day")
-    for place, (count, day) in enumerate(zip(counts, days, strict=True)):
-        height = max(4, SPARK * count / most) if count else 2
-        bar = _bar("failed" if count else "none", place, 100 / len(days), SPARK, height)
+def sparkline(counts: Sequence[int], trends: Trends, max_count: int) -> Element:
+    """Draw a cause's runs by day. All causes share `max_count`, so that they can be compared."""
+    days = trends.days
+    chart = _svg("spark", SPARKLINE_HEIGHT, "Its runs on each day")
+    for index, (count, day) in enumerate(zip(counts, days, strict=True)):
+        height = max(4, SPARKLINE_HEIGHT * count / max_count) if count else 2
+        bar = _bar("failed" if count else "none", index, 100 / len(days), SPARKLINE_HEIGHT, height)
         bar.append(tag("title", "", f"{words.day(day.date, trends)}: {counted(count, 'run')}"))
         chart.append(bar)
     return chart
 
 
 def timeline(lane: Lane, trends: Trends) -> Element:
-    whole = max(1, (trends.until - trends.since).total_seconds())
+    """Draw the period as a strip: green where the lane's results are known, and red in spells."""
+    period_seconds = max(1, (trends.until - trends.since).total_seconds())
     chart = _svg("timeline", 16, words.lane_summary(lane))
     chart.append(tag("rect", "none", width="100%", height=16))
-    start = 100 * (lane.known_from - trends.since).total_seconds() / whole
-    known = 100 * (lane.known_until - lane.known_from).total_seconds() / whole
-    chart.append(tag("rect", "passed", x=f"{start:.2f}%", width=f"{known:.2f}%", height=16))
+    left = 100 * (lane.known_from - trends.since).total_seconds() / period_seconds
+    width = 100 * (lane.known_until - lane.known_from).total_seconds() / period_seconds
+    chart.append(tag("rect", "passed", x=f"{left:.2f}%", width=f"{width:.2f}%", height=16))
     for spell in lane.spells:
-        width = max(NARROWEST_SPELL, 100 * spell.seconds / whole)
-        x = min(100 * (spell.start - trends.since).total_seconds() / whole, 100 - width)
+        width = max(MIN_SPELL_PERCENT, 100 * spell.seconds / period_seconds)
+        left = min(100 * (spell.start - trends.since).total_seconds() / period_seconds, 100 - width)
         title = tag("title", "", words.spell_summary(spell, trends))
-        bar = tag("rect", "failed", title, x=f"{x:.2f}%", width=f"{width:.2f}%", height=16)
+        bar = tag("rect", "failed", title, x=f"{left:.2f}%", width=f"{width:.2f}%", height=16)
         chart.append(bar)
     return chart
 
 
-def _svg(kind: str, height: int, label: str) -> Element:
-    return tag("svg", kind, width="100%", height=height, role="img", aria_label=label)
+def _svg(css_class: str, height: int, label: str) -> Element:
+    return tag("svg", css_class, width="100%", height=height, role="img", aria_label=label)
 
 
-def _bar(kind: str, place: int, slot: float, foot: float, height: float) -> Element:
-    x, width = f"{(place + 0.12) * slot:.2f}%", f"{0.76 * slot:.2f}%"
-    return tag("rect", kind, x=x, width=width, y=f"{foot - height:.1f}", height=f"{height:.1f}")
+def _bar(css_class: str, index: int, day_width: float, bottom: float, height: float) -> Element:
+    left, width = f"{(index + 0.12) * day_width:.2f}%", f"{0.76 * day_width:.2f}%"
+    top = f"{bottom - height:.1f}"
+    return tag("rect", css_class, x=left, width=width, y=top, height=f"{height:.1f}")

@@ -1,4 +1,4 @@
-"""HTML as a tree, so that text can only ever be text."""
+"""Building HTML as a tree of elements, so that untrusted text can never become markup."""
 
 from xml.etree.ElementTree import Element
 
@@ -8,9 +8,12 @@ Child = Element | str | None
 
 
 def tag(name: str, classes: str = "", /, *children: Child, **attributes: object) -> Element:
-    """An underscore in an attribute's name stands for a hyphen."""
-    named = {key.replace("_", "-"): str(value) for key, value in attributes.items()}
-    element = Element(name, ({"class": classes} if classes else {}) | named)
+    """Build an element. An underscore in an attribute's name stands for a hyphen."""
+    element = Element(name)
+    if classes:
+        element.set("class", classes)
+    for key, value in attributes.items():
+        element.set(key.replace("_", "-"), str(value))
     for child in children:
         if isinstance(child, Element):
             element.append(child)
@@ -22,13 +25,18 @@ def tag(name: str, classes: str = "", /, *children: Child, **attributes: object)
 
 
 def link(url: str, *children: Child) -> Element:
-    """Without a web address it is no link."""
+    """Build a link, or a plain span if the URL is not a web address."""
     if url.startswith(("https://", "http://")):
         return tag("a", "", *children, href=printable(url))
     return tag("span", "", *children)
 
 
-def joined(gap: str, *children: Child) -> list[Child]:
-    kept = [child for child in children if isinstance(child, Element) or child]
-    spaced: list[Child] = [each for child in kept for each in (gap, child)]
-    return spaced[1:]
+def joined(separator: str, *children: Child) -> list[Child]:
+    """Return the children that are not empty, with the separator between them."""
+    parts: list[Child] = []
+    for child in children:
+        if isinstance(child, Element) or child:
+            if parts:
+                parts.append(separator)
+            parts.append(child)
+    return parts

@@ -7,20 +7,21 @@ from bot.report.text import counted, cut, dotted, listed, paragraphs, shortened
 from bot.trends.model import CauseTrend, FlakyTest, Flip, Lane, Trends
 from bot.trends.render import words
 
-MOST_LANES = 30
+MAX_LANES = 30
 
 
 def render_markdown(trends: Trends) -> str:
     repository = MARKDOWN.link(MARKDOWN.text(trends.repository), trends.url)
-    causes = [_cause(each, trends) for each in trends.causes[: words.MOST_CAUSES]]
-    tests = [_test(test) for test in trends.flaky_tests[: words.MOST_TESTS]]
-    red = [lane for lane in trends.lanes if lane.spells]
-    lanes, rest = [_lane(lane, trends) for lane in red[:MOST_LANES]], len(red[MOST_LANES:])
+    causes = [_cause_row(cause, trends) for cause in trends.causes[: words.MAX_CAUSES]]
+    tests = [_test_row(test) for test in trends.flaky_tests[: words.MAX_TESTS]]
+    red_lanes = [lane for lane in trends.lanes if lane.spells]
+    lanes = [_lane_row(lane, trends) for lane in red_lanes[:MAX_LANES]]
+    omitted_lanes = len(red_lanes) - len(lanes)
     gaps = "\n".join(f"> - {MARKDOWN.text(gap)}" for gap in trends.not_read)
     return paragraphs(
         f"## What keeps {repository} red",
         f"{words.period(trends)}. {MARKDOWN.text(words.summary(trends))}",
-        gaps and f"> **Not read**\n{gaps}",
+        f"> **Not read**\n{gaps}" if gaps else "",
         "### Causes",
         _table(["Cause", "Pull requests", "Minutes:", "Runs:", "First", "Last"], causes)
         or words.NO_CAUSES,
@@ -32,56 +33,61 @@ def render_markdown(trends: Trends) -> str:
         "### The default branch",
         f"{MARKDOWN.code(trends.default_branch)} {MARKDOWN.text(words.red_summary(trends))}",
         _table(["Workflow", "In all", "When"], lanes),
-        f"And {counted(rest, 'more workflow')}." if rest else "",
+        f"And {counted(omitted_lanes, 'more workflow')}." if omitted_lanes else "",
     )
 
 
 def _table(titles: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
-    """A title that ends with a colon heads numbers."""
-    rule = ["--:" if title.endswith(":") else "---" for title in titles]
-    lines = [[title.removesuffix(":") for title in titles], rule, *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
+    """Return a table, or nothing without rows. A title that ends in a colon aligns right."""
+    if not rows:
+        return ""
+    alignments = ["--:" if title.endswith(":") else "---" for title in titles]
+    lines = [[title.removesuffix(":") for title in titles], alignments, *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def _cause(cause: CauseTrend, trends: Trends) -> list[str]:
-    branch = trends.default_branch
-    title = (CELL.code if cause.message else CELL.text)(words.title(cause))
-    spot = words.spot(cause) and CELL.code(words.spot(cause))
-    about = dotted(
-        CELL.text(words.where(cause)), spot, *map(CELL.text, words.remarks(cause, branch))
+def _cause_row(cause: CauseTrend, trends: Trends) -> list[str]:
+    title = CELL.code(words.title(cause)) if cause.message else CELL.text(words.title(cause))
+    test_or_place = words.test_or_place(cause)
+    details = dotted(
+        CELL.text(words.job_names(cause)),
+        CELL.code(test_or_place) if test_or_place else "",
+        *map(CELL.text, words.remarks(cause, trends.default_branch)),
     )
     pulls = [CELL.link(CELL.code(words.pull_name(pull)), pull.url) for pull in cause.pulls]
     return [
-        f"{title}<br><sub>{about}</sub>",
+        f"{title}<br><sub>{details}</sub>",
         f"**{len(pulls):,}** <sub>{listed(pulls, 3)}</sub>" if pulls else "0",
         CELL.text(words.minutes(cause.minutes)),
         f"{cause.runs:,}",
-        *(CELL.link(words.day(seen.at, trends), seen.url) for seen in (cause.first, cause.last)),
+        CELL.link(words.day(cause.first.at, trends), cause.first.url),
+        CELL.link(words.day(cause.last.at, trends), cause.last.url),
     ]
 
 
-def _test(test: FlakyTest) -> list[str]:
+def _test_row(test: FlakyTest) -> list[str]:
     return [
         f"{CELL.code(cut(test.name, words.MESSAGE_WIDTH))}<br><sub>{CELL.text(test.job)}</sub>",
         f"{len(test.flips):,}",
-        "<br>".join(map(_flip, test.flips[: words.MOST_FLIPS])),
+        "<br>".join(map(_flip_line, test.flips[: words.MAX_FLIPS])),
     ]
 
 
-def _flip(flip: Flip) -> str:
-    seen = f"{CELL.link('failed', flip.failed_url)}, then {CELL.link('passed', flip.passed_url)}"
+def _flip_line(flip: Flip) -> str:
+    commit = CELL.code(flip.sha[:7])
     if flip.passed_url == flip.failed_url:
-        seen = CELL.link("retried within its job", flip.failed_url)
-    return f"{CELL.code(flip.sha[:7])} {seen}"
+        return f"{commit} {CELL.link('retried within its job', flip.failed_url)}"
+    failed, passed = CELL.link("failed", flip.failed_url), CELL.link("passed", flip.passed_url)
+    return f"{commit} {failed}, then {passed}"
 
 
-def _lane(lane: Lane, trends: Trends) -> list[str]:
+def _lane_row(lane: Lane, trends: Trends) -> list[str]:
     spells = (
         dotted(
             CELL.link(words.spell_summary(spell, trends), spell.url),
             CELL.code(spell.sha[:7]),
-            spell.message and CELL.code(shortened(spell.message, 80)),
+            CELL.code(shortened(spell.message, 80)) if spell.message else "",
         )
-        for spell in words.telling_spells(lane)
+        for spell in words.spells_to_show(lane)
     )
     return [CELL.text(lane.name), words.lane_summary(lane), "<br>".join(spells)]

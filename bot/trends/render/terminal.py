@@ -1,4 +1,4 @@
-"""The trends as plain text. Addresses are written out, for the terminal to make links of."""
+"""The trends as plain text. URLs are written out, so that the terminal can make links of them."""
 
 from collections.abc import Callable, Iterator
 
@@ -14,15 +14,15 @@ def render_text(trends: Trends, *, colour: bool = False) -> str:
         return lambda text: f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
     bold, faint = style(1), style(2)
-    causes = enumerate(trends.causes[: words.MOST_CAUSES], 1)
-    tests = trends.flaky_tests[: words.MOST_TESTS]
+    causes = enumerate(trends.causes[: words.MAX_CAUSES], 1)
+    tests = trends.flaky_tests[: words.MAX_TESTS]
     lanes = [lane for lane in trends.lanes if lane.spells]
+    gaps = [f"  {gap}" for gap in trends.not_read]
     return paragraphs(
         f"{bold(trends.repository)} · {words.period(trends)}\n{words.summary(trends)}",
-        "\n".join([bold("Not read"), *(f"  {gap}" for gap in trends.not_read)])
-        * bool(trends.not_read),
-        bold("Causes, by pull requests hit and runner minutes lost") * bool(trends.causes),
-        *("\n".join(_cause(n, each, trends, bold, faint)) for n, each in causes),
+        "\n".join([bold("Not read"), *gaps]) if gaps else "",
+        bold("Causes, by pull requests hit and runner minutes lost") if trends.causes else "",
+        *("\n".join(_cause(number, cause, trends, bold, faint)) for number, cause in causes),
         words.more_causes(trends),
         f"{bold('Flaky tests.')} {words.FLAKY_MEANS}" if tests else words.NO_FLAKY_TESTS,
         *("\n".join(_test(test, faint)) for test in tests),
@@ -36,15 +36,21 @@ def _cause(
     number: int, cause: CauseTrend, trends: Trends, bold: Style, faint: Style
 ) -> Iterator[str]:
     pulls = [words.pull_name(pull) for pull in cause.pulls]
-    hit = f"{counted(len(pulls), 'pull request')} ({listed(pulls, words.MOST_PULLS)})"
-    lost = f"{words.minutes(cause.minutes)} min in {counted(cause.runs, 'run')}"
+    pulls_hit = ""
+    if pulls:
+        pulls_hit = f"{counted(len(pulls), 'pull request')} ({listed(pulls, words.MAX_PULLS)})"
+    time_lost = f"{words.minutes(cause.minutes)} min in {counted(cause.runs, 'run')}"
     yield f"{number:2}. {bold(words.title(cause))}"
-    yield f"    {dotted(words.where(cause), words.spot(cause))}"
-    yield f"    {dotted(hit * bool(pulls), lost, *words.remarks(cause, trends.default_branch))}"
+    yield f"    {dotted(words.job_names(cause), words.test_or_place(cause))}"
+    yield f"    {dotted(pulls_hit, time_lost, *words.remarks(cause, trends.default_branch))}"
     width = 17 if words.shows_years(trends) else 12
-    ends = {"first": cause.first, "last ": cause.last}
-    for name, seen in ({"seen": cause.last} if cause.first == cause.last else ends).items():
-        yield faint(f"    {name} {words.moment(seen.at, trends):>{width}}  {printable(seen.url)}")
+    if cause.first == cause.last:
+        occurrences = {"seen": cause.last}
+    else:
+        occurrences = {"first": cause.first, "last ": cause.last}
+    for label, occurrence in occurrences.items():
+        time = words.moment(occurrence.at, trends)
+        yield faint(f"    {label} {time:>{width}}  {printable(occurrence.url)}")
 
 
 def _test(test: FlakyTest, faint: Style) -> Iterator[str]:
@@ -61,7 +67,7 @@ def _test(test: FlakyTest, faint: Style) -> Iterator[str]:
 
 def _lane(lane: Lane, trends: Trends, faint: Style) -> Iterator[str]:
     yield f"    {lane.name}: {words.lane_summary(lane)}"
-    for spell in words.telling_spells(lane):
+    for spell in words.spells_to_show(lane):
         when = words.spell_summary(spell, trends)
         yield f"      {dotted(when, spell.sha[:7], shortened(spell.message, 80))}"
         yield faint(f"      {printable(spell.url)}")

@@ -1,15 +1,15 @@
-"""What every format says in the same words."""
+"""The wording and the limits that all the formats share."""
 
 from datetime import date, datetime, timedelta
 
 from bot.report.text import counted, cut, listed, shortened
 from bot.trends.model import CauseTrend, Lane, PullHit, Spell, Trends
 
-MOST_CAUSES = 15
-MOST_TESTS = 10
-MOST_PULLS = 5
-MOST_FLIPS = 3
-MOST_SPELLS = 3
+MAX_CAUSES = 15
+MAX_TESTS = 10
+MAX_PULLS = 5
+MAX_FLIPS = 3
+MAX_SPELLS = 3
 MESSAGE_WIDTH = 200
 LONG_PERIOD = timedelta(days=60)
 
@@ -41,13 +41,13 @@ def summary(trends: Trends) -> str:
 
 
 def red_summary(trends: Trends) -> str:
-    """It follows the branch's name."""
+    """Return the rest of a sentence that begins with the default branch's name."""
     if not any(lane.spells for lane in trends.lanes):
         if trends.red_is_partial:
             return "was not red in the runs that were read."
         return "was never red." if trends.lanes else "had no push or scheduled run with a result."
     time = at_least(trends.red_is_partial) + duration(trends.red_seconds)
-    now = ", and is red now" * any(is_red(lane) for lane in trends.lanes)
+    now = ", and is red now" if any(is_red(lane) for lane in trends.lanes) else ""
     return f"was red for {time} ({red_share(trends)} of the time){now}."
 
 
@@ -68,40 +68,47 @@ def lane_summary(lane: Lane) -> str:
     return f"red {times}, for {at_least(lane.is_partial)}{duration(lane.seconds)}"
 
 
-def telling_spells(lane: Lane) -> list[Spell]:
-    """The one that goes on, and the longest, newest first."""
-    best = sorted(lane.spells, key=lambda spell: (spell.ongoing, spell.seconds))[-MOST_SPELLS:]
-    return sorted(best, key=lambda spell: spell.start, reverse=True)
+def spells_to_show(lane: Lane) -> list[Spell]:
+    """Return the ongoing spell and the longest ones, newest first."""
+    ongoing = [spell for spell in lane.spells if spell.ongoing]
+    ended = [spell for spell in lane.spells if not spell.ongoing]
+    ended.sort(key=lambda spell: spell.seconds)
+    shown = [*ended, *ongoing][-MAX_SPELLS:]
+    return sorted(shown, key=lambda spell: spell.start, reverse=True)
 
 
 def spell_summary(spell: Spell, trends: Trends) -> str:
-    start = "before " * spell.began_earlier + moment(spell.start, trends)
-    length = "over " * spell.began_earlier + duration(spell.seconds)
+    start, length = moment(spell.start, trends), duration(spell.seconds)
+    if spell.began_earlier:
+        start, length = f"before {start}", f"over {length}"
     return f"since {start}, {length} so far" if spell.ongoing else f"from {start}, for {length}"
 
 
 def title(cause: CauseTrend) -> str:
     if cause.message:
         return shortened(cause.message, MESSAGE_WIDTH)
-    return "No clear cause" + (f" in the step “{cut(cause.step, 80)}”" if cause.step else "")
+    if cause.step:
+        return f"No clear cause in the step “{cut(cause.step, 80)}”"
+    return "No clear cause"
 
 
-def where(cause: CauseTrend) -> str:
+def job_names(cause: CauseTrend) -> str:
     return listed(cause.jobs, 2)
 
 
-def spot(cause: CauseTrend) -> str:
+def test_or_place(cause: CauseTrend) -> str:
     return cut(cause.test or cause.place, MESSAGE_WIDTH)
 
 
 def remarks(cause: CauseTrend, branch: str) -> list[str]:
-    on_default, retried = cause.runs_on_default_branch, cause.passed_on_retry
-    said = [f"{counted(on_default, 'run')} on {branch}"] * bool(on_default)
-    if retried:
-        said.append(
-            f"then passed on the same commit in {retried:,} of {counted(cause.runs, 'run')}"
-        )
-    return said
+    """Return the phrases on a cause's runs on the default branch and on its passes on retry."""
+    phrases = []
+    if cause.runs_on_default_branch:
+        phrases.append(f"{counted(cause.runs_on_default_branch, 'run')} on {branch}")
+    if cause.passed_on_retry:
+        runs = counted(cause.runs, "run")
+        phrases.append(f"then passed on the same commit in {cause.passed_on_retry:,} of {runs}")
+    return phrases
 
 
 def pull_name(pull: PullHit) -> str:
@@ -109,14 +116,14 @@ def pull_name(pull: PullHit) -> str:
 
 
 def more_causes(trends: Trends) -> str:
-    if not (rest := trends.causes[MOST_CAUSES:]):
+    if not (rest := trends.causes[MAX_CAUSES:]):
         return ""
-    lost = minutes(sum(cause.minutes for cause in rest))
-    return f"And {counted(len(rest), 'more cause')}, with {lost} runner minutes in all."
+    minutes_lost = minutes(sum(cause.minutes for cause in rest))
+    return f"And {counted(len(rest), 'more cause')}, with {minutes_lost} runner minutes in all."
 
 
 def more_tests(trends: Trends) -> str:
-    rest = len(trends.flaky_tests) - MOST_TESTS
+    rest = len(trends.flaky_tests) - MAX_TESTS
     return f"And {counted(rest, 'more test')}." if rest > 0 else ""
 
 
@@ -125,6 +132,7 @@ def minutes(number: float) -> str:
 
 
 def share(part: float, whole: float) -> str:
+    """Format a percentage, which is never rounded to 0% or 100%."""
     fraction = part / whole if whole else 0
     if 0.99 < fraction < 1:
         return ">99%"
@@ -132,6 +140,7 @@ def share(part: float, whole: float) -> str:
 
 
 def duration(seconds: float) -> str:
+    """Format a duration in at most two units, such as `2 d 3 h` or `5 min`."""
     if 0 < seconds < 60:
         return "<1 min"
     hours, rest = divmod(round(seconds / 60), 60)
@@ -141,7 +150,7 @@ def duration(seconds: float) -> str:
 
 
 def shows_years(trends: Trends) -> bool:
-    """In a short period, the heading leaves no doubt about a day's year."""
+    """Tell whether dates need a year. In a short period, the heading leaves no doubt about it."""
     since, until = trends.since, trends.until
     return since.year != until.year and until - since > LONG_PERIOD
 
