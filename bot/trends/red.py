@@ -20,7 +20,9 @@ from bot.trends.model import Lane, Spell
 from bot.triage.records import RunRecord
 
 
-class _AttemptResult(NamedTuple):
+class _BranchResult(NamedTuple):
+    """An attempt on the default branch that passed or failed."""
+
     ended_at: datetime
     order: tuple[datetime, int, int]
     """The run's creation time, its id and the attempt's number. Newer commits sort later."""
@@ -45,7 +47,7 @@ def lane_of(
     spells: list[Spell] = []
     results = sorted(result for entry in runs for result in _results_of(entry))
     known_from = known_until = min(max(results[0].ended_at, since), until)
-    latest: _AttemptResult | None = None
+    latest: _BranchResult | None = None
     is_red = False
     for result in results:
         # A slow run, or a re-run, of an older commit says nothing about the branch.
@@ -85,13 +87,13 @@ def seconds_red(lanes: Iterable[Lane]) -> float:
     return total
 
 
-def _results_of(entry: RunWithAttempts) -> Iterator[_AttemptResult]:
+def _results_of(entry: RunWithAttempts) -> Iterator[_BranchResult]:
     """Yield a run's passes and failures. The listing stands in for an unread latest attempt."""
     run, created_at = entry.run, creation_time(entry.run)
     for number, attempt in entry.attempts.items():
         outcome = outcome_of(attempt)
         if outcome in RESULTS:
-            yield _AttemptResult(
+            yield _BranchResult(
                 ended_at=end_time(attempt),
                 order=(created_at, run.id, number),
                 failed=outcome == "failed",
@@ -100,7 +102,7 @@ def _results_of(entry: RunWithAttempts) -> Iterator[_AttemptResult]:
                 message=_first_message(attempt),
             )
     if run.attempt not in entry.attempts and entry.latest_outcome in RESULTS:
-        yield _AttemptResult(
+        yield _BranchResult(
             ended_at=run.updated_at or created_at,
             order=(created_at, run.id, run.attempt),
             failed=entry.latest_outcome == "failed",
@@ -111,5 +113,12 @@ def _results_of(entry: RunWithAttempts) -> Iterator[_AttemptResult]:
 
 
 def _first_message(attempt: RunRecord) -> str:
-    causes = (cause for job in failed_jobs_of(attempt) for cause in distinct_causes(job.diagnosis))
+    """Return the message of an attempt's first clear cause.
+
+    GitHub cancels a job that times out or gets no runner, which says less than a failure does.
+    """
+    jobs = failed_jobs_of(attempt)
+    failed = [job for job in jobs if job.conclusion != "cancelled"]
+    cancelled = [job for job in jobs if job.conclusion == "cancelled"]
+    causes = (cause for job in (*failed, *cancelled) for cause in distinct_causes(job.diagnosis))
     return next((cause.message for cause in causes if cause.message), "")

@@ -169,3 +169,14 @@ async def test_a_run_that_failed_with_no_job_has_a_cause_and_costs_no_minutes(pa
         [cause] = (await past.trends()).causes
         assert (cause.jobs, cause.minutes) == (("CI",), 0)
         assert cause.last.url == f"{run.html_url}/attempts/1"
+
+
+async def test_a_spell_names_a_failure_before_a_timeout(past):
+    past.push(9, cancelled("slow", TIMED_OUT), failed())
+    assert [spell.message for spell in (await past.trends()).lanes[0].spells] == [HEADLINE]
+
+
+async def test_a_gate_that_fails_in_a_superseded_run_costs_no_minutes(past):
+    past.push(9, cancelled("test", SUPERSEDED), gate())
+    trends = await past.trends()
+    assert (trends.failed_runs, trends.minutes_lost) == (0, 0)
