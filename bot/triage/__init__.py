@@ -1,6 +1,6 @@
 """From a GitHub event to the comment and the check run, for the App, the Action and the terminal.
 
-The work goes one way, and each step returns the tasks that follow from it:
+Data flows one way, and each step returns the tasks that follow from it:
 
     events      a payload becomes tasks
     analyse/    a task reads an attempt's failed jobs, and saves their diagnoses in the store

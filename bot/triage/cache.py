@@ -23,19 +23,19 @@ class Locks:
         return self._locks.setdefault(key, asyncio.Lock())
 
 
-class Cache(Generic[T]):
-    """Those who want one value at the same moment share one call for it."""
+class AsyncCache(Generic[T]):
+    """A cache whose values expire. Callers that want one key at the same moment share one load."""
 
     def __init__(self, size: int, seconds: float, weigh: Callable[[T], int] | None = None) -> None:
         self._values: TTLCache[Hashable, T] = TTLCache(size, seconds, getsizeof=weigh)
         self._locks = Locks()
 
-    async def get(self, key: Hashable, make: Callable[[], Awaitable[T]]) -> T:
+    async def get(self, key: Hashable, load: Callable[[], Awaitable[T]]) -> T:
         async with self._locks[key]:
             with suppress(KeyError):
                 return self._values[key]
-            value = await make()
-            with suppress(ValueError):  # It alone outweighs the cache.
+            value = await load()
+            with suppress(ValueError):  # The value alone is larger than the cache.
                 self._values[key] = value
             return value
 
@@ -44,14 +44,14 @@ class Cache(Generic[T]):
 
 
 class SharedReads:
-    """The last answer to each question, for a task that would have asked no earlier itself."""
+    """The last answer for each key, which a task may reuse if it was asked for recently enough."""
 
     def __init__(self) -> None:
         self._answers: TTLCache[Hashable, tuple[float, Any]] = TTLCache(maxsize=100, ttl=10)
         self._locks = Locks()
 
     async def get(self, key: Hashable, load: Callable[[], Awaitable[T]], since: float) -> T:
-        """Return an answer that was asked for after `since`, which is by `time.monotonic`."""
+        """Return an answer that was asked for after `since`, a time from `time.monotonic`."""
         answer: T
         async with self._locks[key]:
             asked_at, answer = self._answers.get(key, (-math.inf, cast(T, None)))

@@ -1,4 +1,4 @@
-"""Reading all that a report needs at once, for a caller that has kept nothing and has no queue."""
+"""Analysing all that a report needs at once, for a caller with an empty store and no queue."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -24,38 +24,43 @@ async def catch_up(
     running: bool = True,
     done: Collection[tuple[int, int]] = (),
 ) -> Survey:
-    """The state of a pull request or commit, with every run read that has a say in it.
+    """Analyse every run that the report of a pull request or commit needs, and return its survey.
 
-    `running` looks for failed jobs in the runs that go on, at a call for each. `done` are the
-    attempts, by run and number, that have been analysed already.
+    With `running`, unfinished runs are searched for failed jobs too, at one call for each run.
+    `done` are the attempts that have been analysed already, as pairs of run id and attempt number.
     """
-    state = await load_survey(context, subject)
-    suspects = {run.id for run in state.suspects(running=running)}
-    records = {run.id: run for run in state.listed}
-    pull, settled = state.pull.number if state.pull else None, set()
-    for run in sorted(state.live, key=lambda run: (records[run.id].started_at, run.id))[::-1]:
-        # A workflow can run many times on one commit, and only its last word counts.
-        key, record = (run.workflow_id, run.event, run.head_branch), records[run.id]
-        if run.id in suspects and key not in settled:
+    survey = await load_survey(context, subject)
+    suspect_ids = {run.id for run in survey.suspects(running=running)}
+    records = {run.id: run for run in survey.listed}
+    pull = survey.pull.number if survey.pull else None
+    oldest_first = sorted(survey.live, key=lambda run: (records[run.id].started_at, run.id))
+    # A workflow can run many times on one commit, and only its latest result counts.
+    with_result = set()
+    for run in reversed(oldest_first):
+        workflow_key = (run.workflow_id, run.event, run.head_branch)
+        record = records[run.id]
+        if run.id in suspect_ids and workflow_key not in with_result:
             if (run.id, run.attempt) not in done:
                 await analyse_attempt(context, run, pull=pull)
-            record = next(reversed(await context.store.attempts(run.id)), record)
+            if attempts := await context.store.attempts(run.id):
+                record = attempts[-1]
         if record.outcome in ("passed", "failed") and not record.shared:
-            settled.add(key)
-    return await load_survey(context, subject, live=state.live)
+            with_result.add(workflow_key)
+    return await load_survey(context, subject, live=survey.live)
 
 
 async def catch_up_with_run(
     context: Context, run: WorkflowRun, job: WorkflowJob | None = None
 ) -> Survey:
-    """The state of a commit as far as this attempt, or this one job of it, is concerned."""
-    settings, run = await context.settings(), await with_workflow_name(context, run)
+    """Analyse one attempt, or only one job of it, and return a survey that has nothing else."""
+    settings = await context.settings()
+    run = await with_workflow_name(context, run)
     if job:
         record = replace(run_record(run, settings.config), outcome="failed")
         context.listener.reading(record)
-        read = await diagnose_job(context.github, job, context.process.scanner, settings)
-        context.listener.diagnosed(read)
-        record = record.with_jobs([read])
+        diagnosed_job = await diagnose_job(context.github, job, context.process.scanner, settings)
+        context.listener.diagnosed(diagnosed_job)
+        record = record.with_jobs([diagnosed_job])
     else:
         record = await read_attempt(context, run)
     try:
@@ -64,6 +69,6 @@ async def catch_up_with_run(
     except context.tolerated_error as error:
         context.listener.went_without("the pull request", error)
     await compare_with_base(context, record)
-    # What is asked for by name is shown, whatever `skip` says.
-    standing = [Standing(record)]
-    return Survey(settings=settings, sha=run.head_sha, stored=[record], standings=standing)
+    # A run that is asked for by name is shown, whatever the config's `skip` says.
+    standings = [Standing(record)]
+    return Survey(settings=settings, sha=run.head_sha, stored=[record], standings=standings)

@@ -1,4 +1,4 @@
-"""The rate limit on one pull request's commands. Pure."""
+"""The rate limit on one pull request's commands."""
 
 import math
 from collections.abc import Sequence
@@ -12,22 +12,28 @@ MAX_COSTLY_COMMANDS = 5
 
 
 class Given(NamedTuple):
+    """An earlier command on the pull request."""
+
     given_at: float
     costly: bool
     accepted: bool
 
 
 def admission(earlier: Sequence[Given], costly: bool, now: float) -> Admission:
-    """The answer to a command that follows these, which are in their order."""
-    recent = [each for each in earlier if each.given_at > now - COMMAND_WINDOW_SECONDS]
-    accepted = [each for each in recent if each.accepted]
-    wait = _wait(accepted, MAX_COMMANDS, now)
+    """Decide whether to accept a command. `earlier` are the commands before it, oldest first."""
+    recent = [command for command in earlier if command.given_at > now - COMMAND_WINDOW_SECONDS]
+    accepted = [command for command in recent if command.accepted]
+    wait = _seconds_to_wait(accepted, MAX_COMMANDS, now)
     if costly:
-        wait = max(wait, _wait([e for e in accepted if e.costly], MAX_COSTLY_COMMANDS, now))
-    return Admission(wait=wait, first_refusal=bool(wait) and recent[-1].accepted)
+        accepted_costly = [command for command in accepted if command.costly]
+        wait = max(wait, _seconds_to_wait(accepted_costly, MAX_COSTLY_COMMANDS, now))
+    if not wait:
+        return Admission()
+    return Admission(wait=wait, first_refusal=recent[-1].accepted)
 
 
-def _wait(accepted: list[Given], allowed: int, now: float) -> int:
+def _seconds_to_wait(accepted: list[Given], allowed: int, now: float) -> int:
+    """Return how long it takes until fewer than `allowed` of these commands are in the window."""
     if len(accepted) < allowed:
         return 0
     return math.ceil(accepted[-allowed].given_at + COMMAND_WINDOW_SECONDS - now)

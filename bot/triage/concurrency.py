@@ -7,24 +7,28 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-AT_ONCE = 4
+MAX_CONCURRENT_CALLS = 4
 
 
-async def map_concurrently(items: Sequence[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
-    """After an error none is begun. Those under way end first, so that no download is wasted."""
+async def map_concurrently(items: Sequence[T], function: Callable[[T], Awaitable[R]]) -> list[R]:
+    """Apply an async function to a few items at a time, and return the results in their order.
+
+    After an error no new call is begun. The calls under way end before the first error is raised,
+    so that no download is wasted.
+    """
     results: dict[int, R] = {}
     errors: list[Exception] = []
-    left = enumerate(items)
+    remaining = enumerate(items)
 
     async def worker() -> None:
         try:
-            for position, item in left:
+            for position, item in remaining:
                 if not errors:
-                    results[position] = await work(item)
+                    results[position] = await function(item)
         except Exception as error:
             errors.append(error)
 
-    await asyncio.gather(*(worker() for _ in items[:AT_ONCE]))
+    await asyncio.gather(*(worker() for _ in items[:MAX_CONCURRENT_CALLS]))
     if errors:
         raise errors[0]
     return [result for _, result in sorted(results.items())]

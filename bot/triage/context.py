@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from bot.config import LoadedConfig
 from bot.github import GitHubError, Repository, Unavailable
 from bot.report.state import CommitState
-from bot.triage.cache import Cache, Locks, RecentKeys, SharedReads
+from bot.triage.cache import AsyncCache, Locks, RecentKeys, SharedReads
 from bot.triage.fetch.code import CodeCache
 from bot.triage.fetch.config import fetch_config
 from bot.triage.fetch.scanner import Scanner
@@ -23,7 +23,7 @@ CONFIG_SECONDS = 60
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Delays:
-    """How long the work waits, in seconds."""
+    """How long tasks wait, in seconds."""
 
     ask_again: tuple[float, ...] = (2, 20, 300)
     """Before each new request for what GitHub could not give. The rest is reported meanwhile."""
@@ -44,13 +44,15 @@ class ProcessState:
         self.locks = Locks()
         self.reads = SharedReads()
         self.code = CodeCache()
-        self.configs: Cache[LoadedConfig] = Cache(1024, CONFIG_SECONDS)
-        self.workflow_names: Cache[str | None] = Cache(10_000, 3600)
-        self.versions: Cache[Mapping[str, str]] = Cache(
+        self.configs: AsyncCache[LoadedConfig] = AsyncCache(1024, CONFIG_SECONDS)
+        self.workflow_names: AsyncCache[str | None] = AsyncCache(10_000, 3600)
+        self.versions: AsyncCache[Mapping[str, str]] = AsyncCache(
             100_000, 86_400, lambda versions: len(versions) + 10
         )
         """What each passing job had installed."""
-        self.inspections: Cache[InspectedGroup] = Cache(5_000, 300, lambda group: group.weight)
+        self.inspections: AsyncCache[InspectedGroup] = AsyncCache(
+            5_000, 300, lambda group: group.weight
+        )
         """Its size is counted in findings, and is about 30 MB when full."""
         self.jobs_in_progress = RecentKeys()
         """The failed jobs that an analysis has listed. Their own events need no analysis."""

@@ -1,4 +1,4 @@
-"""From an event to the work that it calls for. Pure: nothing here asks GitHub anything."""
+"""Turning a webhook event into the tasks that it calls for, without any call to GitHub."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -33,15 +33,18 @@ class MalformedEvent(ValueError):
 
 
 def tasks_for(event_name: str, payload: Payload) -> list[Task]:
-    """Empty for an event of no interest. Raises MalformedEvent."""
+    """Return the tasks for an event, or none if it is of no interest. Raises MalformedEvent."""
     action = payload.get("action")
-    read = _READERS.get((event_name, action)) if isinstance(action, str) else None
+    handler = _HANDLERS.get((event_name, action)) if isinstance(action, str) else None
+    if handler is None:
+        return []
     with raising_malformed_event(event_name):
-        return read(payload) if read else []
+        return handler(payload)
 
 
 @contextmanager
 def raising_malformed_event(event_name: str) -> Iterator[None]:
+    """Turn pydantic's ValidationError into a MalformedEvent that names the first bad field."""
     try:
         yield
     except ValidationError as error:
@@ -51,6 +54,7 @@ def raising_malformed_event(event_name: str) -> Iterator[None]:
 
 
 def field_at(*path: str, **options: Any) -> Any:
+    """Declare a model's field whose value is nested in the payload, under these keys."""
     return Field(validation_alias=AliasPath(*path), **options)
 
 
@@ -105,13 +109,16 @@ class _CheckSuiteEvent(BaseModel):
 
 def _run_completed(payload: Payload) -> list[Task]:
     event = _RunEvent.model_validate(payload)
-    task = RecordPass if event.conclusion in ("success", "skipped") else AnalyseRun
+    task_type = RecordPass if event.conclusion in ("success", "skipped") else AnalyseRun
     name = without_secrets(event.workflow or "") if event.workflow != event.name else ""
-    return [task(run=event.run, attempt=event.attempt, workflow=name)]
+    return [task_type(run=event.run, attempt=event.attempt, workflow=name)]
 
 
 def _job_completed(payload: Payload) -> list[Task]:
-    """Most cancelled jobs were superseded. Those that timed out are told when their run ends."""
+    """Analyse a failed job at once, but not a cancelled one.
+
+    Most cancelled jobs were superseded. Those that timed out are reported when their run ends.
+    """
     event = _JobEvent.model_validate(payload)
     if event.conclusion not in FAILED:
         return []
@@ -130,10 +137,12 @@ def _commented(payload: Payload) -> list[Task]:
     if event.login == ACTIONS_LOGIN and is_report(event.body or ""):
         # The Action may have reported in the same moment as the App, which then takes over.
         return [PublishComment(pull=event.number)]
-    by_person = is_person(event.login, event.user_type)
-    if not by_person or (command := parse_command(event.body or "")) is None:
+    if not is_person(event.login, event.user_type):
         return []
-    order = RunCommand(
+    command = parse_command(event.body or "")
+    if command is None:
+        return []
+    task = RunCommand(
         pull=event.number,
         comment=event.comment,
         login=event.login,
@@ -143,7 +152,7 @@ def _commented(payload: Payload) -> list[Task]:
         text=without_secrets(command.text),
         unknown=command.unknown,
     )
-    return [order]
+    return [task]
 
 
 def _check_run_requested(payload: Payload) -> list[Task]:
@@ -151,12 +160,18 @@ def _check_run_requested(payload: Payload) -> list[Task]:
     if not event.name.startswith(CHECK_NAME) or event.button not in (None, ANALYSE_AGAIN):
         return []
     recheck = Recheck(sha=event.sha, login=event.login)
-    # "Re-run", unlike our button, sets the suite back to `queued`, whoever pressed it.
-    return [recheck] if event.button else [CompleteSuite(sha=event.sha), recheck]
+    if event.button:
+        return [recheck]
+    # GitHub's "Re-run", unlike our button, sets the suite back to `queued`, whoever pressed it.
+    return [CompleteSuite(sha=event.sha), recheck]
 
 
 def _check_run_created(payload: Payload) -> list[Task]:
-    """The App hears of everyone's. The Action's may double its annotations, or give some up."""
+    """Publish the App's check run again when the Action has made one.
+
+    The App hears of everyone's check runs. The Action's may repeat the App's annotations, or drop
+    some that the App had left to it.
+    """
     event = _NewCheckRunEvent.model_validate(payload)
     is_the_actions = (event.name, event.app) == (CHECK_NAME, ACTIONS_SLUG)
     return [PublishCheck(sha=event.sha)] if is_the_actions else []
@@ -171,7 +186,7 @@ def _check_suite_requested(payload: Payload) -> list[Task]:
     return [CompleteSuite(sha=_CheckSuiteEvent.model_validate(payload).sha, automatic=True)]
 
 
-_READERS: dict[tuple[str, str], Callable[[Payload], list[Task]]] = {
+_HANDLERS: dict[tuple[str, str], Callable[[Payload], list[Task]]] = {
     ("workflow_run", "completed"): _run_completed,
     ("workflow_job", "completed"): _job_completed,
     ("pull_request", "opened"): _pull_changed,

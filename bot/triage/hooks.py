@@ -1,4 +1,4 @@
-"""What the App, the Action and the command line each do in their own way during the work."""
+"""What the App, the Action and the command line each do in their own way during a task."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -41,7 +41,7 @@ class NoWriter:
 
 
 class Listener:
-    """Is told how the work is going. Override what is of interest."""
+    """Receives the progress of tasks. Override what is of interest."""
 
     def reading(self, run: RunRecord) -> None:
         """Logs of this run are about to be downloaded."""

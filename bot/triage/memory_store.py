@@ -16,26 +16,28 @@ from bot.triage.store import ReportsAffected
 
 
 class MemoryStore:
-    """It begins empty, so it limits no commands, and takes any report to be out of date."""
+    """A store that begins empty, so it limits no commands and takes any report to be outdated."""
 
     def __init__(self) -> None:
         self.runs: dict[tuple[int, int], RunRecord] = {}
-        """By run and attempt."""
+        """The attempts, by run id and attempt number."""
         self.pulls: dict[int, PullRecord] = {}
         self._links: dict[tuple[int, int], Link] = {}
 
     async def save_run(self, run: RunRecord) -> None:
-        known = self.runs.get((run.id, run.attempt))
-        if known and run.outcome == "pending":
-            if known.outcome == "pending":
-                self._put(run.with_jobs(job for job in known.jobs if job.read_at))
-        elif not known or known.outcome != "forgotten":
+        stored = self.runs.get((run.id, run.attempt))
+        if stored is None:
+            self._put(run)
+        elif run.outcome == "pending":
+            if stored.outcome == "pending":
+                self._put(run.with_jobs(job for job in stored.jobs if job.read_at))
+        elif stored.outcome != "forgotten":
             self._put(run)
 
     async def save_job(self, run: RunRecord, job: JobRecord) -> None:
-        known = self.runs.get((run.id, run.attempt), run)
-        if known.outcome in ("pending", "failed", job.outcome):
-            self._put(known.with_jobs([job]))
+        stored = self.runs.get((run.id, run.attempt), run)
+        if stored.outcome in ("pending", "failed", job.outcome):
+            self._put(stored.with_jobs([job]))
 
     async def save_links(self, links: Sequence[Link]) -> None:
         for link in links:
@@ -50,14 +52,20 @@ class MemoryStore:
         return [run for run in self._all() if run.id == run_id]
 
     async def runs_at(self, sha: str) -> list[RunRecord]:
-        return [run for run in self._all() if sha in (run.sha, *(k.head_sha for k in run.links))]
+        return [
+            run
+            for run in self._all()
+            if run.sha == sha or any(link.head_sha == sha for link in run.links)
+        ]
 
     async def branch_history(self, branch: str, workflow_id: int, limit: int) -> list[RunRecord]:
-        own = (run for run in self._newest(workflow_id) if run.trusted and run.branch == branch)
-        return [run for run in own if run.outcome not in ("silent", "pending")][:limit]
+        trusted = (
+            run for run in self._newest_first(workflow_id) if run.trusted and run.branch == branch
+        )
+        return [run for run in trusted if run.outcome not in ("silent", "pending")][:limit]
 
     async def failures_against(self, branch: str, workflow_id: int, limit: int) -> list[RunRecord]:
-        failed = (run for run in self._newest(workflow_id) if run.failed_jobs)
+        failed = (run for run in self._newest_first(workflow_id) if run.failed_jobs)
         return [run for run in failed if branch in {link.base_ref for link in run.links}][:limit]
 
     async def job_results(self, fingerprints: Collection[str], since: float) -> list[JobResult]:
@@ -84,17 +92,17 @@ class MemoryStore:
         red_sha: str | None,
         told: Collection[str],
     ) -> None:
-        known = await self.pull(number)
-        self.pulls[number] = replace(known, commented=True, red_sha=red_sha, told=frozenset(told))
+        stored = await self.pull(number)
+        self.pulls[number] = replace(stored, commented=True, red_sha=red_sha, told=frozenset(told))
 
     async def reset_reported(self, number: int) -> None:
         self.pulls[number] = replace(await self.pull(number), told=frozenset())
 
     async def set_muted(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
-        """Call it in the comments' order."""
-        known = await self.pull(number)
-        if writer or not known.chosen_by_writer:
-            self.pulls[number] = replace(known, muted=muted, chosen_by_writer=writer)
+        """Mute or unmute. Comment ids are ignored, so call this in the order of the comments."""
+        stored = await self.pull(number)
+        if writer or not stored.chosen_by_writer:
+            self.pulls[number] = replace(stored, muted=muted, chosen_by_writer=writer)
 
     async def admit_command(self, number: int, comment_id: int, *, costly: bool) -> Admission:
         return Admission()
@@ -118,12 +126,13 @@ class MemoryStore:
         self.runs[run.id, run.attempt] = run
 
     def _all(self) -> list[RunRecord]:
+        """Return every attempt with its links, sorted by run id and attempt number."""
         links = [link for _, link in sorted(self._links.items())]
         return [
             replace(run, links=tuple(link for link in links if link.run_id == run.id))
             for _, run in sorted(self.runs.items())
         ]
 
-    def _newest(self, workflow_id: int) -> list[RunRecord]:
+    def _newest_first(self, workflow_id: int) -> list[RunRecord]:
         runs = (run for run in self._all() if run.workflow_id == workflow_id)
         return sorted(runs, key=lambda run: run.order, reverse=True)

@@ -1,4 +1,4 @@
-"""GitHub's runs and jobs as records. Names can hold matrix values, so they are redacted."""
+"""Turning GitHub's runs and jobs into records. Names are redacted, as they hold matrix values."""
 
 from functools import lru_cache
 
@@ -17,24 +17,37 @@ def without_secrets(name: str, patterns: tuple[str, ...] = ()) -> str:
 
 
 def is_finished(run: WorkflowRun) -> bool:
-    """A run that awaits approval is `completed` too, but has yet to start."""
+    """Tell whether a run has ended. One that awaits approval is `completed`, but has yet to run."""
     return run.status == "completed" and run.conclusion != "action_required"
 
 
 def may_have_failed(run: WorkflowRun) -> bool:
-    """A job that times out concludes `cancelled`, and so may its run."""
+    """Tell whether a finished run may have a failure to report.
+
+    A job that times out concludes `cancelled`, and so may its run.
+    """
     return is_finished(run) and run.conclusion in (*FAILED, "cancelled")
 
 
 def is_trusted(run: WorkflowRun) -> bool:
-    """This repository's own push or schedule speaks for its branch. A fork's does not."""
-    own = run.head_repository_id is not None and run.head_repository_id == run.repository_id
-    return own and run.event in TRUSTED_EVENTS
+    """Tell whether a run is this repository's own push or schedule.
+
+    Only such a run speaks for its branch. A fork's branch may have the same name.
+    """
+    if run.head_repository_id is None or run.head_repository_id != run.repository_id:
+        return False
+    return run.event in TRUSTED_EVENTS
 
 
 def run_record(run: WorkflowRun, config: Config) -> RunRecord:
-    """What the run says of itself. One that may have failed is `pending` until it is examined."""
-    outcome: RunOutcome = "passed" if run.conclusion == "success" else "silent"
+    """Return a run's record, without jobs. If it may have failed, it is `pending` until read."""
+    outcome: RunOutcome
+    if not is_finished(run) or may_have_failed(run):
+        outcome = "pending"
+    elif run.conclusion == "success":
+        outcome = "passed"
+    else:
+        outcome = "silent"
     created_at = run.created_at.timestamp() if run.created_at else 0
     return RunRecord(
         id=run.id,
@@ -51,7 +64,7 @@ def run_record(run: WorkflowRun, config: Config) -> RunRecord:
         created_at=created_at,
         started_at=run.started_at.timestamp() if run.started_at else created_at,
         ended_at=run.updated_at.timestamp() if run.updated_at and is_finished(run) else 0,
-        outcome=outcome if is_finished(run) and not may_have_failed(run) else "pending",
+        outcome=outcome,
         shared=run.event == "pull_request" and len(run.pulls) > 1,
     )
 
@@ -60,6 +73,7 @@ def job_record(job: WorkflowJob, outcome: JobOutcome, config: Config) -> JobReco
     started_at = job.started_at.timestamp() if job.started_at else 0
     ended_at = job.completed_at.timestamp() if job.completed_at else started_at
     only_waited = job.conclusion == "cancelled" and not job.steps
+    had_runner = bool(started_at) and not only_waited
     return JobRecord(
         id=job.id,
         name=without_secrets(job.name, config.redact),
@@ -68,7 +82,7 @@ def job_record(job: WorkflowJob, outcome: JobOutcome, config: Config) -> JobReco
         url=job.html_url,
         started_at=started_at,
         ended_at=ended_at,
-        runner_seconds=0 if only_waited or not started_at else max(0, ended_at - started_at),
+        runner_seconds=max(0, ended_at - started_at) if had_runner else 0,
     )
 
 

@@ -1,4 +1,4 @@
-"""What is remembered about runs and pull requests. Plain values: no database is imported here."""
+"""What is stored about runs and pull requests, as plain values that need no database."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,10 @@ from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis, Finding
 from bot.report.state import UnreadReason, can_have_evidence
 
 RunOutcome = Literal["pending", "passed", "failed", "silent", "forgotten"]
-"""`silent`: skipped, superseded or cancelled by a person. `pending`: running, or being read."""
+"""A run is `pending` while it runs or is being read.
+
+It is `silent` if it was skipped, superseded or cancelled by a person.
+"""
 JobOutcome = Literal["passed", "failed", "cancelled", "unanalysed", "ignored", "pending"]
 """Jobs that failed but were not read are `unanalysed` past the limit, and `ignored` by config.
 
@@ -21,6 +24,8 @@ MERGE_QUEUE = "merge_group"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobRecord:
+    """One job of an attempt. Times are seconds since the epoch."""
+
     id: int
     name: str
     outcome: JobOutcome
@@ -32,17 +37,17 @@ class JobRecord:
     """How long it ran. It is 0 for a job that never got a runner, and only waited."""
     diagnosis: Diagnosis | None = None
     unread: UnreadReason | None = None
-    """Why the log gave no diagnosis. With `download`, GitHub may yet have more to say."""
+    """Why the log gave no diagnosis. After `download`, it is worth asking GitHub again."""
     read_at: float = 0
 
     @property
     def is_gate(self) -> bool:
-        """It failed only because other jobs did."""
+        """Whether the job failed only because other jobs did."""
         return self.diagnosis is not None and self.diagnosis.gate
 
     @property
     def comparable(self) -> list[Finding]:
-        """Its findings that are specific enough to be looked for elsewhere."""
+        """The findings that are specific enough to be looked for in other runs."""
         if self.diagnosis is None or self.diagnosis.gate:
             return []
         return [finding for finding in self.diagnosis.findings if can_have_evidence(finding)]
@@ -62,7 +67,7 @@ class RunRecord:
     branch: str = ""
     head_repository_id: int | None = None
     trusted: bool = False
-    """This repository's own push or schedule, so it speaks for `branch`. A fork's does not."""
+    """It is this repository's own push or schedule, not a fork's, so it speaks for `branch`."""
     url: str = ""
     created_at: float = 0
     started_at: float = 0
@@ -70,9 +75,9 @@ class RunRecord:
     outcome: RunOutcome
     jobs: tuple[JobRecord, ...] = ()
     diagnosis: Diagnosis | None = None
-    """For a run that failed with no job to blame."""
+    """The diagnosis of a run that failed with no job to blame."""
     fingerprint_version: int = FINGERPRINT_VERSION
-    """With an earlier one, its logs are read again when its findings are to be compared."""
+    """If this is an earlier version, the logs are read again before their findings are compared."""
     withheld: bool = False
     """The repository's redact patterns could not be read, so the findings hold no log text."""
     shared: bool = False
@@ -81,16 +86,18 @@ class RunRecord:
 
     @property
     def order(self) -> tuple[float, int, int]:
+        """A key that sorts attempts by when their runs were created, oldest first."""
         return self.created_at, self.id, self.attempt
 
     @property
     def is_red(self) -> bool:
-        """It failed, or it has not ended and a job of its is known to have."""
-        read = (job for job in self.failed_jobs if job.unread != "waiting" and not job.is_gate)
-        return self.outcome == "failed" or (self.outcome == "pending" and any(read))
+        """Whether the attempt failed, or is pending and has a failed job that has been read."""
+        if self.outcome == "pending":
+            return any(job.unread != "waiting" and not job.is_gate for job in self.failed_jobs)
+        return self.outcome == "failed"
 
     def with_jobs(self, jobs: Iterable[JobRecord]) -> "RunRecord":
-        """These take the place of those with their ids."""
+        """Return a copy with these jobs added. Each replaces any job that has its id."""
         merged = {job.id: job for job in (*self.jobs, *jobs)}
         return replace(self, jobs=tuple(job for _, job in sorted(merged.items())))
 
@@ -100,39 +107,43 @@ class RunRecord:
 
     @property
     def jobless_key(self) -> int:
-        """Stands for a job's id where the run failed with no job. No job has it."""
+        """The key that stands for a job's id where the run failed with no job. No job has it."""
         return -self.id
 
     @property
     def diagnoses(self) -> dict[int, Diagnosis]:
-        """By failed job, or under `jobless_key`."""
-        found = {job.id: job.diagnosis for job in self.failed_jobs if job.diagnosis}
-        return found | ({self.jobless_key: self.diagnosis} if self.diagnosis else {})
+        """The diagnoses by the failed job's id, and the run's own under `jobless_key`."""
+        diagnoses = {job.id: job.diagnosis for job in self.failed_jobs if job.diagnosis}
+        if self.diagnosis:
+            diagnoses[self.jobless_key] = self.diagnosis
+        return diagnoses
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Link:
-    """A run belongs to a pull request."""
+    """The tie between a run and a pull request that it belongs to."""
 
     run_id: int
     pull: int
     head_sha: str
-    """The pull request's commit that it tested. In the merge queue, not the run's own commit."""
+    """The pull request's commit that was tested. In the merge queue, the run's own is another."""
     base_ref: str = ""
     base_sha: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PullRecord:
+    """What is stored about a pull request's comment."""
+
     commented: bool = False
-    """It has been given a comment, which may have been deleted since."""
+    """The pull request has been given a comment, which may have been deleted since."""
     muted: bool = False
     chosen_by_writer: bool = False
     """Whether it was a writer who last muted or unmuted."""
     red_sha: str | None = None
     """The commit whose failures the comment last showed, until a later one has passed."""
     told: frozenset[str] = frozenset()
-    """The failures that the comment has shown: `run.attempt/cause`, or `run.attempt` for all."""
+    """The failures that have been reported: `run.attempt/cause`, or `run.attempt` for all."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -142,5 +153,6 @@ class Admission:
     wait: int = 0
     """Seconds until such a command would be accepted; 0 when this one is."""
     first_refusal: bool = False
+    """The command before this one was accepted, so this refusal gets a reply."""
     repeated: bool = False
     """This very command was accepted before, and may have been carried out in part."""

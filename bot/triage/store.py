@@ -1,6 +1,6 @@
-"""What the work remembers about one repository: its runs, and its pull requests' comments.
+"""What is stored about one repository: its runs, and its pull requests' comments.
 
-`bot.server.store` keeps that in the database, and `MemoryStore` for the life of a process.
+`bot.server.store` stores that in the database, and `MemoryStore` for the life of a process.
 """
 
 from collections.abc import Collection, Sequence

@@ -46,17 +46,17 @@ async def analyse_attempt(
     if config.skips_workflow(run.name, run.path):
         return None
     analysis = _Analysis(context, run, pull, batch_later_failures)
-    work = asyncio.ensure_future(analysis.read_and_compare(refetch))
+    reading = asyncio.ensure_future(analysis.read_and_compare(refetch))
     seconds = context.delays.publish_early
     try:
         while True:
-            await asyncio.wait([work], timeout=seconds)
-            if work.done():
-                return work.result()
+            await asyncio.wait([reading], timeout=seconds)
+            if reading.done():
+                return reading.result()
             if await analysis.publish_progress():
                 seconds *= 2
     except BaseException as error:
-        work.cancel()
+        reading.cancel()
         analysis.release_jobs()
         if isinstance(error, RateLimited):
             # Publishing that is queued now is first in line when the limit lifts.

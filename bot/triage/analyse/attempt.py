@@ -8,7 +8,7 @@ from bot.config import LoadedConfig
 from bot.diagnosis import FINGERPRINT_VERSION
 from bot.github import WorkflowJob, WorkflowRun
 from bot.triage.analyse.job import diagnose_job
-from bot.triage.analyse.plan import Plan, forgotten_before, plan_for, seen_before
+from bot.triage.analyse.plan import Plan, forgotten_before, match_known_jobs, plan_for
 from bot.triage.concurrency import map_concurrently
 from bot.triage.context import Context
 from bot.triage.recording import is_finished
@@ -49,9 +49,9 @@ async def read_attempt(
         record = replace(record, withheld=settings.withhold_log_text)
 
     # A job may have been read while the run went on, or in the attempt before a partial re-run.
-    known = seen_before(record, _jobs_read_in(attempts))
+    known = match_known_jobs(record, _jobs_read_in(attempts))
     current_attempts = [attempt for attempt in attempts if _is_up_to_date(attempt, settings)]
-    up_to_date = seen_before(record, _jobs_read_in(current_attempts))
+    up_to_date = match_known_jobs(record, _jobs_read_in(current_attempts))
     reusable = {job.id: job for job in up_to_date.values() if not _wants_refetch(job, refetch)}
     reusable |= {job.id: job for job in forgotten_before(record, attempts)}
     record = record.with_jobs(reusable.values())

@@ -1,4 +1,4 @@
-"""Why one job failed: from its log, and from GitHub's annotations where the log cannot say."""
+"""Diagnosing one job: from its log, and from GitHub's annotations where the log cannot say."""
 
 import time
 import traceback
@@ -33,7 +33,7 @@ from bot.triage.records import JobRecord
 
 log = structlog.get_logger(__name__)
 
-_UNREAD: tuple[tuple[type[Exception], UnreadReason], ...] = (
+_UNREAD_REASONS: tuple[tuple[type[Exception], UnreadReason], ...] = (
     (NotFound, "missing"),
     (Gone, "expired"),
     (LogTooLargeError, "too_large"),
@@ -43,11 +43,12 @@ _UNREAD: tuple[tuple[type[Exception], UnreadReason], ...] = (
 
 
 async def annotations_of(github: Repository, job: WorkflowJob) -> list[JobAnnotation]:
+    """Fetch a job's annotations. There are none if GitHub refuses to give them."""
     try:
-        found = await github.job_annotations(job)
+        annotations = await github.job_annotations(job)
     except (NotFound, Gone, Forbidden, Rejected):
         return []
-    return [JobAnnotation(each.message, each.level) for each in found]
+    return [JobAnnotation(annotation.message, annotation.level) for annotation in annotations]
 
 
 async def diagnose_job(
@@ -60,15 +61,17 @@ async def diagnose_job(
     read_log: bool = True,
 ) -> JobRecord:
     """Diagnose a job that failed or timed out. Trouble with its log is recorded, not raised."""
-    diagnosis, declared, unread = (
-        await _from_log(github, job, scanner, settings) if read_log else (None, None, None)
-    )
+    if read_log:
+        diagnosis, declared, unread = await _diagnose_log(github, job, scanner, settings)
+    else:
+        diagnosis, declared, unread = None, None, None
     if annotations is None and needs_annotations(job.for_diagnosis(), diagnosis):
         try:
             annotations = await annotations_of(github, job)
         except Unavailable:
-            # Where the log says nothing either, the job is to be asked about again.
-            unread = "download" if unread == "missing" else unread
+            if unread == "missing":
+                # With neither a log nor annotations, the job must be asked about again.
+                unread = "download"
     diagnosis = with_annotations(
         diagnosis, annotations or (), job.for_diagnosis(), settings.config.redact, declared
     )
@@ -82,27 +85,30 @@ async def diagnose_job(
     )
 
 
-async def _from_log(
+async def _diagnose_log(
     github: Repository, job: WorkflowJob, scanner: Scanner, settings: LoadedConfig
 ) -> tuple[Diagnosis | None, DeclaredSecrets | None, UnreadReason | None]:
+    """Return the diagnosis and the secrets that the log declares, or why it could not be read."""
     project = settings.config.project_rules()
-    # A job that ran to a failed step has a log, which may be lagging. One that was lost has none.
-    insist = any(step.conclusion == "failure" for step in job.steps)
+    # A job that reached a failed step has a log, even if GitHub does not have it yet. A job that
+    # lost its runner has none.
+    has_log = any(step.conclusion == "failure" for step in job.steps)
     conclusion: Conclusion = "failure" if job.conclusion == "failure" else "cancelled"
 
-    def conclude(read: Log) -> tuple[Diagnosis, DeclaredSecrets]:
-        diagnosis = diagnose(read, conclusion=conclusion, job=job.for_diagnosis())
-        return with_versions(diagnosis, read), read.declared
+    def analyse(job_log: Log) -> tuple[Diagnosis, DeclaredSecrets]:
+        diagnosis = diagnose(job_log, conclusion=conclusion, job=job.for_diagnosis())
+        return with_versions(diagnosis, job_log), job_log.declared
 
     try:
-        return *await scanner.scan(github, job.id, project, conclude, insist=insist), None
+        return *await scanner.scan(github, job.id, project, analyse, retry_missing=has_log), None
     except (RateLimited, Suspended, BadCredentials):
         raise
     except Exception as error:
-        unread = next((why for kind, why in _UNREAD if isinstance(error, kind)), None)
-        # An unforeseen error's message may quote the log, so only its type and place are told.
+        unread = next((reason for kind, reason in _UNREAD_REASONS if isinstance(error, kind)), None)
+        # An unforeseen error's message may quote the log, so only its type and place are logged.
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        (log.info if unread else log.error)(
+        write_log = log.info if unread else log.error
+        write_log(
             "log not diagnosed",
             job=job.id,
             error=type(error).__name__,

@@ -1,8 +1,8 @@
-"""Which of an attempt's jobs are to be read, and what is known of it before any is."""
+"""Deciding which of an attempt's jobs to read, and what is known of it before any log is read."""
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.config import Config
@@ -25,145 +25,239 @@ _NOT_BY_CHOICE: frozenset[Cancellation] = frozenset({"timeout", "no-runner"})
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """The jobs of one attempt whose logs are to be read, and the record to put the results in."""
+
     record: RunRecord
-    """With the outcome that it will have. The jobs to read are `waiting` in it."""
+    """The attempt, with the outcome that it will have. The jobs to read are marked `waiting`."""
     jobs: Sequence[WorkflowJob] = ()
-    """Those to read."""
+    """The jobs to diagnose."""
     annotations: Mapping[int, list[JobAnnotation]] = field(default_factory=dict)
-    """Of the cancelled jobs, by id."""
+    """The annotations of the cancelled jobs, by job id."""
     without_log: frozenset[int] = frozenset()
+    """The ids of the jobs that are diagnosed from their annotations alone."""
     was_called_off: bool = False
-    """Jobs were cancelled by choice, so a gate that fails for that is no news."""
+    """Jobs were cancelled by choice, so a gate that fails because of them is not worth a report."""
+
+
+@dataclass(frozen=True, slots=True)
+class _CancelledJobs:
+    """An attempt's cancelled jobs, and why GitHub says that they were cancelled."""
+
+    jobs: Sequence[WorkflowJob]
+    annotations: Mapping[int, list[JobAnnotation]] = field(default_factory=dict)
+    """The annotations by job id, for the jobs that were looked up."""
+    reasons: Mapping[int, Cancellation] = field(default_factory=dict)
+    """The reason that those annotations give, by job id."""
+    unread: UnreadReason | None = None
+    """It is `download` if an outage kept the annotations from being read."""
+
+    def any_because(self, *reasons: Cancellation) -> bool:
+        """Tell whether any job was cancelled for one of these reasons."""
+        return any(reason in reasons for reason in self.reasons.values())
+
+    @property
+    def stopped(self) -> list[WorkflowJob]:
+        """The jobs that timed out or got no runner. They count as failed."""
+        return [job for job in self.jobs if self.reasons.get(job.id) in _NOT_BY_CHOICE]
+
+    @property
+    def without_log(self) -> frozenset[int]:
+        """The ids of the stopped jobs whose logs need not be read.
+
+        Of many jobs that time out, one log shows well enough where they hang.
+        """
+        stopped_ids = [job.id for job in self.stopped]
+        timed_out = [job_id for job_id in stopped_ids if self.reasons[job_id] == "timeout"]
+        return frozenset(stopped_ids) - set(timed_out[:1])
 
 
 async def plan_for(
-    github: Repository, run: WorkflowRun, config: Config, limit: int, read: Sequence[JobRecord] = ()
+    github: Repository,
+    run: WorkflowRun,
+    config: Config,
+    limit: int,
+    already_read: Sequence[JobRecord] = (),
 ) -> Plan:
-    """`read` are the failed jobs whose findings are kept. The limit never takes those back."""
+    """List an attempt's jobs, and choose up to `limit` failed ones to read.
+
+    `already_read` are the failed jobs whose findings are stored. The limit never drops those.
+    """
     record = run_record(run, config)
     if is_finished(run) and not may_have_failed(run):
-        # Only these are ever cited as having passed.
+        # Only the jobs of a trusted run or of a re-run are ever cited as having passed.
         if record.outcome == "passed" and (record.trusted or run.attempt > 1):
-            record = record.with_jobs(_passed(await _jobs(github, run), config))
+            record = record.with_jobs(_passed_jobs(await _list_jobs(github, run), config))
         return Plan(record)
 
-    jobs = await _jobs(github, run)
+    jobs = await _list_jobs(github, run)
     if not jobs and run.conclusion in FAILED:
         return Plan(replace(record, outcome="failed", diagnosis=diagnose_broken_workflow(run.path)))
 
     wanted = [job for job in jobs if not config.skips_job(job.name)]
-    cancelled = [job for job in wanted if job.conclusion == "cancelled"]
-    failed = [job for job in wanted if job.conclusion in FAILED]
     pending = tuple(job_record(job, "pending", config) for job in wanted if job.conclusion is None)
-    said: dict[int, list[JobAnnotation]] = {}
-    unasked: UnreadReason | None = None
-    try:
-        if is_finished(run):
-            said = await _annotations_of_cancelled(github, run, cancelled[:limit])
-    except Unavailable:
-        if run.conclusion == "cancelled" or not failed:
-            raise  # Only they can say whether there is anything to tell.
-        unasked = "download"
-    reasons = {job_id: why_cancelled(annotations) for job_id, annotations in said.items()}
-    stopped = [job for job in cancelled if reasons.get(job.id) in _NOT_BY_CHOICE]
-    failed += stopped
-    why = set(reasons.values())
-    as_records = record.with_jobs(job_record(job, "failed", config) for job in failed)
-    known = seen_before(as_records, [job for job in read if not job.is_gate])
-    if run.conclusion == "cancelled" and not _cancelled_by_failure(failed, why):
-        failed = [job for job in failed if job.id in known or _ended_before(job, cancelled)]
-        if not failed:
-            waiting = () if why & _ON_PURPOSE else pending
-            return Plan(replace(record, outcome="silent", jobs=waiting))
-    failed.sort(key=lambda job: job.id not in known)
-    limit = max(limit, sum(job.id in known for job in failed))
+    cancelled = await _examine_cancelled(github, run, wanted, limit)
+    failed = [job for job in wanted if job.conclusion in FAILED] + cancelled.stopped
 
-    red = (job for job in jobs if job.conclusion in (*FAILED, "cancelled"))
-    # Each entry overrides those before it.
-    records = [
-        *_passed(jobs, config),
-        *pending,
-        *(job_record(job, "ignored", config) for job in red),
-        *(replace(job_record(job, "cancelled", config), unread=unasked) for job in cancelled),
-        *(job_record(job, "unanalysed", config) for job in failed[limit:]),
-        *(replace(job_record(job, "failed", config), unread="waiting") for job in failed[:limit]),
-    ]
-    # Of many jobs that time out, one log shows well enough where they hang.
-    hung = [job.id for job in stopped if reasons[job.id] == "timeout"]
+    with_failures = record.with_jobs(job_record(job, "failed", config) for job in failed)
+    known = match_known_jobs(with_failures, [job for job in already_read if not job.is_gate])
+    if run.conclusion == "cancelled" and not _was_cancelled_by_failure(failed, cancelled):
+        failed = [job for job in failed if job.id in known or _ended_before(job, cancelled.jobs)]
+        if not failed:
+            still_pending = () if cancelled.any_because(*_ON_PURPOSE) else pending
+            return Plan(replace(record, outcome="silent", jobs=still_pending))
+
+    to_read, past_limit = _split_at_limit(failed, known, limit)
+    record = replace(record, outcome="failed" if is_finished(run) else "pending")
     return Plan(
-        replace(record, outcome="failed" if is_finished(run) else "pending").with_jobs(records),
-        jobs=failed[:limit],
-        annotations=said,
-        without_log=frozenset(job.id for job in stopped) - set(hung[:1]),
-        was_called_off=run.conclusion == "cancelled" or bool(why & {*_ON_PURPOSE, "bot"}),
+        record.with_jobs(_job_records(jobs, pending, cancelled, to_read, past_limit, config)),
+        jobs=to_read,
+        annotations=cancelled.annotations,
+        without_log=cancelled.without_log,
+        was_called_off=run.conclusion == "cancelled" or cancelled.any_because(*_ON_PURPOSE, "bot"),
     )
 
 
-def seen_before(record: RunRecord, known: Sequence[JobRecord]) -> dict[int, JobRecord]:
-    """By job id. A partial re-run lists the jobs it left alone under new ids, with old times."""
-    names = Counter(job.name for job in record.jobs)
+def match_known_jobs(record: RunRecord, known: Sequence[JobRecord]) -> dict[int, JobRecord]:
+    """Return the attempt's failed jobs that are among `known`, with their diagnoses, by job id.
+
+    A partial re-run lists the jobs that it left alone under new ids, with their old times. So a job
+    is also recognised by its name and start, if no other job has that name.
+    """
+    name_counts = Counter(job.name for job in record.jobs)
     by_id = {job.id: job for job in known}
     by_start = {(job.name, job.started_at): job for job in known if job.started_at}
-    found = {}
-    for now in record.failed_jobs:
-        carried = by_start.get((now.name, now.started_at)) if names[now.name] == 1 else None
-        if then := by_id.get(now.id) or carried:
-            found[now.id] = replace(
-                now, diagnosis=then.diagnosis, unread=then.unread, read_at=then.read_at
+    recognised = {}
+    for job in record.failed_jobs:
+        earlier = by_id.get(job.id)
+        if earlier is None and name_counts[job.name] == 1:
+            earlier = by_start.get((job.name, job.started_at))
+        if earlier:
+            recognised[job.id] = replace(
+                job, diagnosis=earlier.diagnosis, unread=earlier.unread, read_at=earlier.read_at
             )
-    return found
+    return recognised
 
 
 def forgotten_before(record: RunRecord, attempts: Sequence[RunRecord]) -> list[JobRecord]:
-    """Its failed jobs that a partial re-run carried over from a forgotten attempt, as deleted."""
-    earlier = [each for each in attempts if each.attempt < record.attempt]
-    if not (last := max((a.attempt for a in earlier if a.outcome == "forgotten"), default=0)):
+    """Return the failed jobs that a partial re-run carried over from a forgotten attempt.
+
+    They come without a diagnosis and marked as forgotten, so that their logs are not read again.
+    """
+    earlier = [run for run in attempts if run.attempt < record.attempt]
+    last_forgotten = max((run.attempt for run in earlier if run.outcome == "forgotten"), default=0)
+    if not last_forgotten:
         return []
-    since = min(each.started_at for each in (*earlier, record) if each.attempt > last)
+    rerun_at = min(run.started_at for run in (*earlier, record) if run.attempt > last_forgotten)
     return [
         replace(job, diagnosis=None, unread="forgotten", read_at=job.read_at or time.time())
         for job in record.failed_jobs
-        if job.started_at < since
+        if job.started_at < rerun_at
     ]
 
 
-async def _jobs(github: Repository, run: WorkflowRun) -> list[WorkflowJob]:
-    """A job can appear on two pages when the list shifts between them."""
+async def _list_jobs(github: Repository, run: WorkflowRun) -> list[WorkflowJob]:
+    """List an attempt's jobs. Reporters' check runs count only if it failed and no job did."""
+    # A job can appear on two pages when the list shifts between them.
     jobs = list({job.id: job for job in await github.jobs(run.id, run.attempt)}.values())
-    real = [job for job in jobs if not job.is_foreign_check]
-    is_explained = run.conclusion not in FAILED or any(j.conclusion in FAILED for j in real)
-    return real if is_explained else jobs
+    real_jobs = [job for job in jobs if not job.is_foreign_check]
+    if run.conclusion in FAILED and not any(job.conclusion in FAILED for job in real_jobs):
+        return jobs
+    return real_jobs
 
 
-def _passed(jobs: list[WorkflowJob], config: Config) -> list[JobRecord]:
-    """Names need not be unique, and one that also failed cannot be said to have passed."""
-    records = [job_record(job, "passed", config) for job in jobs]
-    failed = {job.name for job in records if job.conclusion not in ("success", "skipped")}
-    return [job for job in records if job.conclusion == "success" and job.name not in failed]
+async def _examine_cancelled(
+    github: Repository, run: WorkflowRun, jobs: Sequence[WorkflowJob], limit: int
+) -> _CancelledJobs:
+    """Pick the cancelled jobs, and look up the reasons of up to `limit` once the run has ended."""
+    cancelled = [job for job in jobs if job.conclusion == "cancelled"]
+    if not is_finished(run):
+        return _CancelledJobs(cancelled)
+    try:
+        annotations = await _annotations_of_cancelled(github, run, cancelled[:limit])
+    except Unavailable:
+        if run.conclusion == "cancelled" or not any(job.conclusion in FAILED for job in jobs):
+            raise  # Only the annotations can say whether there is anything to report.
+        return _CancelledJobs(cancelled, unread="download")
+    reasons = {job_id: why_cancelled(of_job) for job_id, of_job in annotations.items()}
+    return _CancelledJobs(cancelled, annotations, reasons)
 
 
 async def _annotations_of_cancelled(
     github: Repository, run: WorkflowRun, jobs: list[WorkflowJob]
 ) -> dict[int, list[JobAnnotation]]:
-    """By job id. Most cancelled runs were superseded, which their first job already shows."""
+    """Fetch the jobs' annotations, by job id.
+
+    Most cancelled runs were superseded. The first job shows that, and the rest are then skipped.
+    """
     if not jobs:
         return {}
     first = await annotations_of(github, jobs[0])
     if run.conclusion == "cancelled" and why_cancelled(first) in _ON_PURPOSE:
         return {jobs[0].id: first}
     rest = await map_concurrently(jobs[1:], lambda job: annotations_of(github, job))
-    return {job.id: said for job, said in zip(jobs, [first, *rest], strict=True)}
+    return {job.id: annotations for job, annotations in zip(jobs, [first, *rest], strict=True)}
+
+
+def _was_cancelled_by_failure(failed: Sequence[WorkflowJob], cancelled: _CancelledJobs) -> bool:
+    """Tell whether a run concluded `cancelled` because a job failed or timed out.
+
+    Some workflows have a bot cancel their own run as soon as one job has failed.
+    """
+    if not failed or cancelled.any_because(*_ON_PURPOSE):
+        return False
+    timed_out = any(job.conclusion == "timed_out" for job in failed)
+    return timed_out or cancelled.any_because(*_NOT_BY_CHOICE, "fail-fast", "bot")
 
 
 def _ended_before(job: WorkflowJob, cancelled: Sequence[WorkflowJob]) -> bool:
-    """It failed by itself. One that fails for the cancellation, such as a gate, ends after it."""
-    ends = [each.completed_at for each in cancelled if each.completed_at]
-    return not ends or (job.completed_at is not None and job.completed_at < max(ends))
+    """Tell whether a job ended before the last cancelled job did, and so failed by itself.
+
+    A job that fails because of the cancellation, such as a gate, ends after it.
+    """
+    end_times = [other.completed_at for other in cancelled if other.completed_at]
+    if not end_times:
+        return True
+    return job.completed_at is not None and job.completed_at < max(end_times)
 
 
-def _cancelled_by_failure(failed: list[WorkflowJob], why: set[Cancellation]) -> bool:
-    """Some workflows have a bot cancel their own run as soon as one job has failed."""
-    if not failed or why & _ON_PURPOSE:
-        return False
-    timed_out = any(job.conclusion == "timed_out" for job in failed)
-    return timed_out or bool(why & {*_NOT_BY_CHOICE, "fail-fast", "bot"})
+def _split_at_limit(
+    failed: Sequence[WorkflowJob], known_ids: Container[int], limit: int
+) -> tuple[list[WorkflowJob], list[WorkflowJob]]:
+    """Return the jobs to read and the jobs past the limit. Known jobs are never past it."""
+    known = [job for job in failed if job.id in known_ids]
+    new = [job for job in failed if job.id not in known_ids]
+    room = max(0, limit - len(known))
+    return known + new[:room], new[room:]
+
+
+def _job_records(
+    jobs: Sequence[WorkflowJob],
+    pending: Sequence[JobRecord],
+    cancelled: _CancelledJobs,
+    to_read: Sequence[WorkflowJob],
+    past_limit: Sequence[WorkflowJob],
+    config: Config,
+) -> list[JobRecord]:
+    """Return the records for `RunRecord.with_jobs`, where a job's last record is the one used."""
+    unsuccessful = (job for job in jobs if job.conclusion in (*FAILED, "cancelled"))
+    return [
+        *_passed_jobs(jobs, config),
+        *pending,
+        *(job_record(job, "ignored", config) for job in unsuccessful),
+        *(
+            replace(job_record(job, "cancelled", config), unread=cancelled.unread)
+            for job in cancelled.jobs
+        ),
+        *(job_record(job, "unanalysed", config) for job in past_limit),
+        *(replace(job_record(job, "failed", config), unread="waiting") for job in to_read),
+    ]
+
+
+def _passed_jobs(jobs: Sequence[WorkflowJob], config: Config) -> list[JobRecord]:
+    """Return records of the jobs that passed.
+
+    Names need not be unique, and a name under which a job also failed does not count as passed.
+    """
+    records = [job_record(job, "passed", config) for job in jobs]
+    failed_names = {job.name for job in records if job.conclusion not in ("success", "skipped")}
+    return [job for job in records if job.conclusion == "success" and job.name not in failed_names]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import structlog
 
-from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable
+from bot.github import Forbidden, NotFound, Pull, Rejected, Unavailable, WorkflowRun
 from bot.report.compose.log import search_jobs
 from bot.report.markdown import replies
 from bot.triage.commands.forget import delete_findings
@@ -17,7 +17,8 @@ from bot.triage.load.report import load_report
 from bot.triage.load.survey import load_survey
 from bot.triage.publish.own_comments import post_reply
 from bot.triage.recording import FAILED, is_finished
-from bot.triage.records import MERGE_QUEUE, Admission
+from bot.triage.records import MERGE_QUEUE, Admission, RunRecord
+from bot.triage.state.standing import Standing
 from bot.triage.state.survey import Survey
 from bot.triage.tasks import (
     AnalyseAgain,
@@ -32,180 +33,225 @@ from bot.triage.tasks import (
 
 log = structlog.get_logger(__name__)
 
-_FOR_WRITERS = ("rerun", "forget")
+_WRITERS_ONLY = ("rerun", "forget")
 COSTLY = ("analyse", "rerun", "explain")
+"""These commands have a lower rate limit of their own."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
-    """A command that is to be carried out."""
+class _AcceptedCommand:
+    """A command that has passed the checks of permission and rate, and is to be carried out."""
 
-    work: RunCommand
+    task: RunCommand
     context: Context
     pull: Pull
     by_writer: bool
     repeated: bool
+    """This command was accepted before, and may have been carried out in part."""
 
     async def reply(self, body: str) -> None:
         await post_reply(self.context, self.pull.number, body)
 
-    def publish(self) -> list[Task]:
+    def publishing(self) -> list[Task]:
+        """Return the task that brings the pull request's comment up to date."""
         return [PublishComment(pull=self.pull.number)]
 
 
-async def run_command(work: RunCommand, context: Context) -> list[Task]:
-    """A stranger's command gets no answer at all, and uses up none of the rate limit."""
-    by_writer = await counts_as_writer(context, work.login, work.name)
-    if not (by_writer or work.by_author):
-        log.info("command ignored", command=work.name, reason="neither the author nor a writer")
+async def run_command(task: RunCommand, context: Context) -> list[Task]:
+    """Carry out a slash command of the pull request's author or of a writer.
+
+    A stranger's command gets no answer at all, and uses up none of the rate limit.
+    """
+    by_writer = await counts_as_writer(context, task.login, task.name)
+    if not (by_writer or task.by_author):
+        log.info("command ignored", command=task.name, reason="neither the author nor a writer")
         return []
-    pull = await context.github.pull(work.pull)
-    admission = Admission()
-    # A leaked secret is no safer for the pull request being closed, or busy.
-    if not (by_writer and work.name == "forget"):
-        if not pull.is_open:
-            return []
-        admission = await context.store.admit_command(
-            work.pull, work.comment, costly=work.name in COSTLY
-        )
-        if admission.wait:
-            if admission.first_refusal:
-                await post_reply(context, work.pull, replies.rate_limited_reply(admission.wait))
-            return []
+    pull = await context.github.pull(task.pull)
+    admission = await _admit(task, context, pull, by_writer=by_writer)
+    if admission is None:
+        return []
     with suppress(Forbidden, NotFound, Rejected, Unavailable):
-        await context.github.react(work.comment, "eyes")
-    if work.name in _FOR_WRITERS and not by_writer:
-        await post_reply(context, work.pull, replies.needs_write_reply(work.name))
+        await context.github.react(task.comment, "eyes")
+    if task.name in _WRITERS_ONLY and not by_writer:
+        await post_reply(context, task.pull, replies.needs_write_reply(task.name))
         return []
-    if passed_on := [each for part in context.extensions for each in part.tasks_for_command(work)]:
-        return passed_on
-    order = _Order(work, context, pull, by_writer, admission.repeated)
-    return await _COMMANDS.get(work.name, _help)(order)
+    extension_tasks: list[Task] = []
+    for extension in context.extensions:
+        extension_tasks += extension.tasks_for_command(task)
+    if extension_tasks:
+        return extension_tasks
+    handler = _HANDLERS.get(task.name, _help)
+    return await handler(_AcceptedCommand(task, context, pull, by_writer, admission.repeated))
 
 
-async def recheck(work: Recheck, context: Context) -> list[Task]:
-    if not await counts_as_writer(context, work.login, "analyse"):
+async def recheck(task: Recheck, context: Context) -> list[Task]:
+    """Have a commit's logs read again, if a writer asked for it on the check run."""
+    if not await counts_as_writer(context, task.login, "analyse"):
         return []
     await context.settings(fresh=True)
-    analyses = await _analyses(context, await load_survey(context, work.sha), by_writer=True)
-    return analyses or [PublishCheck(sha=work.sha)]
+    analyses = await _analysis_tasks(context, await load_survey(context, task.sha), by_writer=True)
+    return analyses or [PublishCheck(sha=task.sha)]
 
 
-async def _analyse(order: _Order) -> list[Task]:
-    context, pull = order.context, order.pull
+async def _admit(
+    task: RunCommand, context: Context, pull: Pull, *, by_writer: bool
+) -> Admission | None:
+    """Count a command against the rate limit. Return None if it is not to be carried out."""
+    if by_writer and task.name == "forget":
+        # A leaked secret is no safer for the pull request being closed, or busy.
+        return Admission()
+    if not pull.is_open:
+        return None
+    admission = await context.store.admit_command(
+        task.pull, task.comment, costly=task.name in COSTLY
+    )
+    if not admission.wait:
+        return admission
+    if admission.first_refusal:
+        await post_reply(context, task.pull, replies.rate_limited_reply(admission.wait))
+    return None
+
+
+async def _analyse(command: _AcceptedCommand) -> list[Task]:
+    context, pull = command.context, command.pull
     await context.settings(fresh=True)
     await context.store.reset_reported(pull.number)
-    state = await load_survey(context, pull)
-    analyses = await _analyses(context, state, by_writer=order.by_writer)
+    survey = await load_survey(context, pull)
+    analyses = await _analysis_tasks(context, survey, by_writer=command.by_writer)
     if (await context.store.pull(pull.number)).muted:
-        await order.reply(replies.muted_reply())
-    elif not (state.suspects() or await _has_failed_early(context, state)):
-        await order.reply(replies.nothing_failed_reply(pull.head_sha))
+        await command.reply(replies.muted_reply())
+    elif not (survey.suspects() or await _has_failed_early(context, survey)):
+        await command.reply(replies.nothing_failed_reply(pull.head_sha))
     elif not analyses:
-        await order.reply(replies.forgotten_reply())
-    return analyses or order.publish()
+        await command.reply(replies.forgotten_reply())
+    return analyses or command.publishing()
 
 
-async def _has_failed_early(context: Context, state: Survey) -> bool:
-    for run in filter(state.is_running, state.suspects(running=True)):
+async def _has_failed_early(context: Context, survey: Survey) -> bool:
+    """Tell whether a job has failed in a run that is still going on."""
+    for run in filter(survey.is_running, survey.suspects(running=True)):
         jobs = await context.github.jobs(run.id, run.attempt)
         if any(job.conclusion in FAILED for job in jobs):
             return True
     return False
 
 
-async def _analyses(context: Context, state: Survey, *, by_writer: bool) -> list[Task]:
-    """Only a writer brings back what a writer had forgotten."""
-    runs = state.suspects(running=True)
+async def _analysis_tasks(context: Context, survey: Survey, *, by_writer: bool) -> list[Task]:
+    """Return a task for each run that may have failed.
+
+    Only a writer may have a forgotten run analysed again, since only a writer can forget one.
+    """
+    runs = survey.suspects(running=True)
     if by_writer:
         await context.store.allow_again({run.id for run in runs})
     else:
-        forgotten = {(run.id, run.attempt) for run in state.stored if run.outcome == "forgotten"}
+        forgotten = {(run.id, run.attempt) for run in survey.stored if run.outcome == "forgotten"}
         runs = [run for run in runs if (run.id, run.attempt) not in forgotten]
-    pull = state.pull.number if state.pull else None
+    pull = survey.pull.number if survey.pull else None
     return [
         AnalyseAgain(run=run.id, attempt=run.attempt, asked_at=time.time(), pull=pull)
         for run in runs
     ]
 
 
-async def _job(order: _Order) -> list[Task]:
-    state = await load_survey(order.context, order.pull)
-    analyses = state.missing_analyses()
-    if not state.failures and analyses:
-        await order.reply(replies.not_analysed_reply())
-    elif not state.failures and state.forgotten:
-        await order.reply(replies.forgotten_reply())
+async def _show_job(command: _AcceptedCommand) -> list[Task]:
+    survey = await load_survey(command.context, command.pull)
+    analyses = survey.missing_analyses()
+    if not survey.failures and analyses:
+        await command.reply(replies.not_analysed_reply())
+    elif not survey.failures and survey.forgotten:
+        await command.reply(replies.forgotten_reply())
     else:
-        head = (await load_report(order.context, state)).commit
-        search = await asyncio.to_thread(search_jobs, head, order.work.text)
-        await order.reply(await asyncio.to_thread(replies.job_reply, search))
+        commit = (await load_report(command.context, survey)).commit
+        search = await asyncio.to_thread(search_jobs, commit, command.task.text)
+        await command.reply(await asyncio.to_thread(replies.job_reply, search))
     return analyses
 
 
-async def _mute_or_unmute(order: _Order) -> list[Task]:
-    pulls, work, muted = order.context.store, order.work, order.work.name == "mute"
-    await pulls.set_muted(work.pull, work.comment, muted=muted, writer=order.by_writer)
-    now = await pulls.pull(work.pull)
-    if now.muted != muted and now.chosen_by_writer and not order.by_writer:
-        await order.reply(replies.writers_choice_reply(muted=now.muted))
+async def _mute_or_unmute(command: _AcceptedCommand) -> list[Task]:
+    store, task = command.context.store, command.task
+    muted = task.name == "mute"
+    await store.set_muted(task.pull, task.comment, muted=muted, writer=command.by_writer)
+    stored = await store.pull(task.pull)
+    if stored.muted != muted and stored.chosen_by_writer and not command.by_writer:
+        await command.reply(replies.writers_choice_reply(muted=stored.muted))
         return []
-    await order.reply(replies.muted_reply() if now.muted else replies.unmuted_reply())
-    return order.publish()
+    await command.reply(replies.muted_reply() if stored.muted else replies.unmuted_reply())
+    return command.publishing()
 
 
-async def _help(order: _Order) -> list[Task]:
-    await order.reply(replies.help_reply(unknown=order.work.unknown))
+async def _help(command: _AcceptedCommand) -> list[Task]:
+    await command.reply(replies.help_reply(unknown=command.task.unknown))
     return []
 
 
-async def _rerun(order: _Order) -> list[Task]:
-    github = order.context.github
-    # A plain token cannot be asked what it may do, and has to try.
-    granted = await github.granted_permissions()
+async def _rerun(command: _AcceptedCommand) -> list[Task]:
+    """Re-run each workflow's failed jobs, and reply with the workflows started and refused."""
+    context = command.context
+    # A plain token cannot be asked what it may do, so with one the re-run is simply tried.
+    granted = await context.github.granted_permissions()
     if granted and granted.get("actions") != "write":
-        await order.reply(replies.rerun_permission_reply())
+        await command.reply(replies.rerun_permission_reply())
         return []
-    state = await load_survey(order.context, order.pull)
-    live = {run.id: run for run in state.live}
+    survey = await load_survey(context, command.pull)
     started, refused = [], []
-    for standing in state.standings:
-        run, now = standing.latest, live.get(standing.latest.id)
+    for run, is_started in _runs_to_rerun(command, survey):
+        try:
+            if not is_started:
+                await context.github.rerun_failed_jobs(run.id)
+            started.append(run.workflow)
+        except (Forbidden, NotFound, Rejected) as error:
+            if not granted and isinstance(error, Forbidden) and error.lacks_permission:
+                await command.reply(replies.rerun_permission_reply(action=True))
+                return []
+            refused.append(run.workflow)
+    is_action = context.writer.is_workflow
+    await command.reply(replies.rerun_reply(started=started, refused=refused, action=is_action))
+    return command.publishing()
+
+
+def _runs_to_rerun(command: _AcceptedCommand, survey: Survey) -> list[tuple[RunRecord, bool]]:
+    """Return the failed runs outside the merge queue, each with whether its re-run has begun."""
+    live = {run.id: run for run in survey.live}
+    runs = []
+    for standing in survey.standings:
+        run = standing.latest
         if run.event == MERGE_QUEUE:
             continue
-        if now and now.attempt < run.attempt:
-            now = None  # The listing is behind.
-        # An earlier try at this command may have started an attempt, and lost GitHub's answer.
-        is_ours = order.repeated and run.attempt > 1 and run.started_at >= order.work.given_at
-        if is_ours or (standing.before and standing.failure and now and not is_finished(now)):
-            started.append(run.workflow)
-        elif run.is_red or (now and now.conclusion == "failure"):
-            try:
-                await github.rerun_failed_jobs(run.id)
-                started.append(run.workflow)
-            except (Forbidden, NotFound, Rejected) as error:
-                if not granted and isinstance(error, Forbidden) and error.lacks_permission:
-                    await order.reply(replies.rerun_permission_reply(action=True))
-                    return []
-                refused.append(run.workflow)
-    action = order.context.writer.is_workflow
-    await order.reply(replies.rerun_reply(started=started, refused=refused, action=action))
-    return order.publish()
+        listed = live.get(run.id)
+        if listed and listed.attempt < run.attempt:
+            listed = None  # GitHub's listing is behind the store.
+        is_started = _has_rerun_started(command, standing, listed)
+        if is_started or run.is_red or (listed and listed.conclusion == "failure"):
+            runs.append((run, is_started))
+    return runs
 
 
-async def _forget(order: _Order) -> list[Task]:
-    context, pull = order.context, order.pull
+def _has_rerun_started(
+    command: _AcceptedCommand, standing: Standing, listed: WorkflowRun | None
+) -> bool:
+    """Tell whether a workflow has been re-run already. `listed` is its run as GitHub lists it."""
+    run = standing.latest
+    # An earlier try at this command may have started an attempt, and lost GitHub's answer.
+    if command.repeated and run.attempt > 1 and run.started_at >= command.task.given_at:
+        return True
+    is_running = listed is not None and not is_finished(listed)
+    return is_running and standing.before is not None and standing.failure is not None
+
+
+async def _forget(command: _AcceptedCommand) -> list[Task]:
+    context, pull = command.context, command.pull
     # Whoever asks has probably just added a redact pattern.
     await context.settings(fresh=True)
     commits = await delete_findings(context, pull)
-    await order.reply(replies.forgotten_reply())
+    await command.reply(replies.forgotten_reply())
     blanking = [BlankChecks(sha=sha) for sha in commits]
     return [*blanking, SpreadForget(pull=pull.number, commits=tuple(commits))]
 
 
-_COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Task]]]] = {
+_HANDLERS: dict[str, Callable[[_AcceptedCommand], Awaitable[list[Task]]]] = {
     "analyse": _analyse,
-    "job": _job,
+    "job": _show_job,
     "mute": _mute_or_unmute,
     "unmute": _mute_or_unmute,
     "help": _help,
@@ -215,10 +261,15 @@ _COMMANDS: dict[str, Callable[[_Order], Awaitable[list[Task]]]] = {
 
 
 async def counts_as_writer(context: Context, login: str, command: str) -> bool:
-    """If GitHub will not say, a `forget` is obeyed: a secret must not stay up for that reason."""
+    """Tell whether a user has write access, as far as this command is concerned.
+
+    If GitHub will not say, a `forget` is obeyed: a secret must not stay up for that reason.
+    """
     try:
         permission = await context.github.permission(login)
     except (Forbidden, Rejected) as error:
         log.warning("a user's permission could not be looked up", error=str(error))
         permission = "unknown"
-    return permission in ("admin", "write") or (permission, command) == ("unknown", "forget")
+    if permission == "unknown":
+        return command == "forget"
+    return permission in ("admin", "write")

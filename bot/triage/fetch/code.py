@@ -1,5 +1,8 @@
-"""A repository's code at a commit. The comment and the check run ask the same things at the same
-moment, so every answer is cached, here and nowhere else."""
+"""Fetching a repository's code at a commit.
+
+The comment and the check run ask for the same things at the same moment, so every answer is cached,
+here and nowhere else.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -18,25 +21,27 @@ from bot.github import (
     Repository,
     TooLarge,
 )
-from bot.triage.cache import Cache
+from bot.triage.cache import AsyncCache
 from bot.triage.fetch.archive import Archive, download_archive
 
 T = TypeVar("T")
 
-_SECONDS = 600
-_LITTLE = 20_000
+_CACHE_SECONDS = 600
+_MIN_CHARACTERS_FOR_THREAD = 20_000
 _ARCHIVES_AT_ONCE = 2
 _REFUSALS = (NotFound, Gone, Forbidden, Rejected, TooLarge)
 
 
 class Refusal(NamedTuple):
+    """The reason why a comparison or a diff could not be had."""
+
     cause: str
 
 
 class _FileListing(NamedTuple):
     tree: Tree
     sizes: Mapping[str, int]
-    """Of the regular files."""
+    """The size of each regular file, by path."""
 
     def rules_out(self, path: str) -> bool:
         """Whether the file is absent, a link, a submodule or too large, and so not worth a call."""
@@ -46,59 +51,65 @@ class _FileListing(NamedTuple):
 
 
 class CodeCache:
-    """What GitHub refuses is absent. An outage raises Unavailable."""
+    """Trees, diffs and files. What GitHub refuses counts as absent, but an outage raises."""
 
     def __init__(self) -> None:
-        # Weighed in paths, about 50 MB when full; the others in characters.
-        self._trees: Cache[_FileListing] = Cache(
-            250_000, _SECONDS, lambda listing: len(listing.tree.paths) + 50
+        # The trees are weighed in paths, and take about 50 MB when their cache is full. The other
+        # caches are weighed in characters.
+        self._trees: AsyncCache[_FileListing] = AsyncCache(
+            250_000, _CACHE_SECONDS, lambda listing: len(listing.tree.paths) + 50
         )
-        self._comparisons: Cache[Comparison | Refusal] = Cache(
-            5_000_000, _SECONDS, lambda both: _size(() if isinstance(both, Refusal) else both.files)
+        self._comparisons: AsyncCache[Comparison | Refusal] = AsyncCache(
+            5_000_000, _CACHE_SECONDS, _comparison_weight
         )
-        self._diffs: Cache[tuple[Diff | Refusal, int]] = Cache(
-            5_000_000, _SECONDS, lambda diff: diff[1]
+        # Each diff is cached together with its weight.
+        self._diffs: AsyncCache[tuple[Diff | Refusal, int]] = AsyncCache(
+            5_000_000, _CACHE_SECONDS, lambda diff_and_weight: diff_and_weight[1]
         )
-        self._files: Cache[bytes | None] = Cache(
-            10_000_000, _SECONDS, lambda content: len(content or b"") + 200
+        self._files: AsyncCache[bytes | None] = AsyncCache(
+            10_000_000, _CACHE_SECONDS, lambda content: len(content or b"") + 200
         )
-        self._archives: Cache[Archive | None] = Cache(
-            45_000_000, _SECONDS, lambda archive: 1000 + (archive.weight if archive else 0)
+        self._archives: AsyncCache[Archive | None] = AsyncCache(
+            45_000_000, _CACHE_SECONDS, lambda archive: 1000 + (archive.weight if archive else 0)
         )
         self._downloads = asyncio.Semaphore(_ARCHIVES_AT_ONCE)
 
     async def tree(self, github: Repository, sha: str) -> Tree:
         return (await self._listing(github, sha)).tree
 
-    async def comparison(self, github: Repository, side: str, other: str) -> Comparison | None:
-        """What `other` did since the two parted."""
-        answer = await self._compared(github, side, other)
+    async def comparison(self, github: Repository, base: str, head: str) -> Comparison | None:
+        """Return what `head` changed since it diverged from `base`, or None if GitHub refuses."""
+        answer = await self._compare(github, base, head)
         return None if isinstance(answer, Refusal) else answer
 
     async def diff(self, github: Repository, pull: int, base: str, sha: str) -> Diff | Refusal:
-        """What the pull request changed, as of this commit."""
+        """Return what the pull request changed, as of this commit."""
 
         async def read() -> tuple[Diff | Refusal, int]:
-            if isinstance(changes := await self._compared(github, base, sha), Refusal):
-                return changes, _size(())
+            changes = await self._compare(github, base, sha)
+            if isinstance(changes, Refusal):
+                return changes, _weight_of(())
             files: Sequence[FileChange] = changes.files
             partial = changes.truncated
-            # The pull request's own list is ten times as long, but only tells of its present head.
-            listed = await _unless_refused(github.pull_files(pull)) if partial else None
-            if listed and (await github.pull(pull)).head_sha == sha:
-                files, partial = listed, False
+            if partial:
+                # The pull request's own list holds ten times as many files, but it describes only
+                # the present head.
+                listed = await _unless_refused(github.pull_files(pull))
+                if listed and (await github.pull(pull)).head_sha == sha:
+                    files, partial = listed, False
             entries = [
-                {"filename": each.path, "previous_filename": each.previous_path} | dict(each)
-                for each in files
+                {"filename": file.path, "previous_filename": file.previous_path} | dict(file)
+                for file in files
             ]
-            return await run_sized(
-                lambda: diff_of_files(entries, partial=partial), _size(files)
-            ), _size(files)
+            weight = _weight_of(files)
+            diff = await in_thread_if_large(lambda: diff_of_files(entries, partial=partial), weight)
+            return diff, weight
 
-        return (await self._diffs.get((github.key, base, sha), read))[0]
+        diff, _ = await self._diffs.get((github.key, base, sha), read)
+        return diff
 
     async def file(self, github: Repository, sha: str, path: str) -> bytes | None:
-        """None if there is no such file, or it is too large."""
+        """Return a file's content, or None if there is no such file or it is too large."""
         if (await self._listing(github, sha)).rules_out(path):
             return None
         return await self._files.get(
@@ -107,10 +118,11 @@ class CodeCache:
         )
 
     async def archive(self, github: Repository, sha: str) -> Archive | None:
-        """None if the commit cannot be searched as a whole."""
+        """Return all the commit's files, or None if it cannot be searched as a whole."""
 
         async def read() -> Archive | None:
-            if not (listing := await self._listing(github, sha)).tree.complete:
+            listing = await self._listing(github, sha)
+            if not listing.tree.complete:
                 return None
             async with self._downloads:
                 return await _unless_refused(download_archive(github, sha, listing.sizes))
@@ -118,46 +130,56 @@ class CodeCache:
         return await self._archives.get((github.key, sha), read)
 
     async def _listing(self, github: Repository, sha: str) -> _FileListing:
-        return await self._trees.get((github.key, sha), lambda: _listed(github, sha))
+        return await self._trees.get((github.key, sha), lambda: _fetch_listing(github, sha))
 
-    async def _compared(self, github: Repository, side: str, other: str) -> Comparison | Refusal:
+    async def _compare(self, github: Repository, base: str, head: str) -> Comparison | Refusal:
         async def read() -> Comparison | Refusal:
             try:
-                return await github.compare(side, other)
+                return await github.compare(base, head)
             except _REFUSALS as error:
                 return Refusal(f"GitHub refused it with status {error.status}")
 
-        return await self._comparisons.get((github.key, side, other), read)
+        return await self._comparisons.get((github.key, base, head), read)
 
 
 class _ExactTree(Tree):
-    """Part of a tree, in which a path that merely ends alike may have an unlisted twin."""
+    """A truncated tree, which resolves only exact paths.
+
+    A path that merely ends like a listed one may mean a file that is not listed.
+    """
 
     def resolve(self, log_path: str, folder: str = "") -> str | None:
         return next(filter(self.has, (folder + log_path, log_path)), None)
 
 
-async def run_sized(work: Callable[[], T], characters: int) -> T:
-    """For little text, handing the work to a thread costs more than doing it."""
-    return work() if characters < _LITTLE else await asyncio.to_thread(work)
+async def in_thread_if_large(function: Callable[[], T], characters: int) -> T:
+    """Call a function in a thread, unless it has so little text that the thread would cost more."""
+    if characters < _MIN_CHARACTERS_FOR_THREAD:
+        return function()
+    return await asyncio.to_thread(function)
 
 
-async def _listed(github: Repository, sha: str) -> _FileListing:
+async def _fetch_listing(github: Repository, sha: str) -> _FileListing:
     if (listing := await _unless_refused(github.tree(sha))) is None:
         return _FileListing(Tree((), complete=False), {})
-    kind = _ExactTree if listing.truncated else Tree
-    tree = await run_sized(
-        lambda: kind(listing.paths, complete=not listing.truncated), 40 * len(listing.paths)
+    tree_type = _ExactTree if listing.truncated else Tree
+    tree = await in_thread_if_large(
+        lambda: tree_type(listing.paths, complete=not listing.truncated), 40 * len(listing.paths)
     )
     return _FileListing(tree, listing.sizes)
 
 
-async def _unless_refused(asking: Awaitable[T]) -> T | None:
+async def _unless_refused(request: Awaitable[T]) -> T | None:
     try:
-        return await asking
+        return await request
     except _REFUSALS:
         return None
 
 
-def _size(files: Sequence[FileChange]) -> int:
+def _comparison_weight(comparison: Comparison | Refusal) -> int:
+    return _weight_of(() if isinstance(comparison, Refusal) else comparison.files)
+
+
+def _weight_of(files: Sequence[FileChange]) -> int:
+    """Estimate how many characters a list of changed files takes."""
     return 1000 + sum(200 + len(file.patch or "") for file in files)

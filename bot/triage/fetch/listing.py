@@ -15,7 +15,10 @@ RUNS_OF_A_WORKFLOW = 10
 async def with_older_runs(
     github: Repository, sha: str, newest: list[WorkflowRun]
 ) -> list[WorkflowRun]:
-    """The newest page and, if it is full, pushed, scheduled and failed runs. Newest first."""
+    """Return the newest page of a commit's runs, and the older runs that matter, newest first.
+
+    If the page is full, pushed, scheduled and failed runs are listed separately and added.
+    """
     if len(newest) < PAGE_SIZE:
         return newest
     latest = list(newest)
@@ -24,12 +27,14 @@ async def with_older_runs(
     runs = {run.id: run for run in latest}
     # A job that times out concludes `cancelled`, and so may its run.
     for status in ("failure", "timed_out", "cancelled"):
-        found = await github.runs_at(sha, status=status, limit=PAGE_SIZE)
-        runs = {run.id: run for run in found if may_have_failed(run)} | runs
+        listed = await github.runs_at(sha, status=status, limit=PAGE_SIZE)
+        runs = {run.id: run for run in listed if may_have_failed(run)} | runs
     # A failure may have been followed by a pass that no list above holds.
     up_to_date = {(run.workflow_id, run.event) for run in latest}
-    behind = {r.workflow_id for r in runs.values() if (r.workflow_id, r.event) not in up_to_date}
-    for workflow in sorted(behind)[:WORKFLOWS_FOLLOWED]:
-        found = await github.workflow_runs(workflow, head_sha=sha, limit=RUNS_OF_A_WORKFLOW)
-        runs = {run.id: run for run in found if run.head_sha == sha} | runs
+    outdated_workflows = {
+        run.workflow_id for run in runs.values() if (run.workflow_id, run.event) not in up_to_date
+    }
+    for workflow in sorted(outdated_workflows)[:WORKFLOWS_FOLLOWED]:
+        listed = await github.workflow_runs(workflow, head_sha=sha, limit=RUNS_OF_A_WORKFLOW)
+        runs = {run.id: run for run in listed if run.head_sha == sha} | runs
     return sorted(runs.values(), key=lambda run: run.id, reverse=True)

@@ -17,26 +17,27 @@ from bot.triage.cache import Locks
 T = TypeVar("T")
 
 SCANS_AT_ONCE = 6
-"""Each may keep some 20 MB of its log. Past these, an account that has none may still begin one."""
+"""Each scan may hold some 20 MB of log. An account with no scan may begin one past the limit."""
 THREADS = 4
-"""An account uses one at a time, so that its large logs and costly rules hold up only itself."""
+"""An account uses one thread at a time, so its large logs and costly rules hold up only itself."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ScanLimits:
     log_bytes: int = MAX_LOG_BYTES
     jobs_per_run: int = 500
-    """Failed jobs whose logs are read, and likewise cancelled jobs whose reason is looked up."""
+    """How many failed jobs' logs are read, and how many cancelled jobs' reasons are looked up."""
 
 
 class Scanner:
-    """One for the whole process. Close it, or use it as a context manager."""
+    """Reads logs for the whole process. Close it, or use it as a context manager."""
 
     def __init__(self, limits: ScanLimits | None = None) -> None:
         self.limits = limits or ScanLimits()
         self._scans: Counter[str] = Counter()
+        """How many scans each account has under way."""
         self._scan_ended = asyncio.Event()
-        self._turns = Locks()
+        self._account_locks = Locks()
         self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="scan")
 
     def __enter__(self) -> "Scanner":
@@ -53,11 +54,14 @@ class Scanner:
         github: Repository,
         job_id: int,
         project: ProjectRules,
-        conclude: Callable[[Log], T],
+        analyse: Callable[[Log], T],
         *,
-        insist: bool = False,
+        retry_missing: bool = False,
     ) -> T:
-        """Raises what GitHub or the diagnosis raises. `insist` asks a few times after a 404."""
+        """Stream a job's log through a reader, and return what `analyse` makes of it.
+
+        With `retry_missing`, a 404 is retried a few times. Raises what GitHub or `analyse` raises.
+        """
         account, limit = github.owner, self.limits.log_bytes
 
         async def read(stream: Download) -> LogReader:
@@ -65,15 +69,16 @@ class Scanner:
                 raise LogTooLargeError(f"the log is larger than {limit:,} bytes")
             reader = LogReader(project, limit=limit)
             async for chunk in stream:
-                await self._off_loop(account, partial(reader.feed, chunk))
+                await self._run_in_thread(account, partial(reader.feed, chunk))
             return reader
 
-        async with self._slot(account):
-            reader = await github.job_log(job_id, read, retry_missing=insist)
-            return await self._off_loop(account, lambda: conclude(reader.finish()))
+        async with self._scan_slot(account):
+            reader = await github.job_log(job_id, read, retry_missing=retry_missing)
+            return await self._run_in_thread(account, lambda: analyse(reader.finish()))
 
     @asynccontextmanager
-    async def _slot(self, account: str) -> AsyncIterator[None]:
+    async def _scan_slot(self, account: str) -> AsyncIterator[None]:
+        """Wait until the account may begin a scan, and count the scan while it lasts."""
         while self._scans[account] and self._scans.total() >= SCANS_AT_ONCE:
             self._scan_ended.clear()
             await self._scan_ended.wait()
@@ -81,9 +86,9 @@ class Scanner:
         try:
             yield
         finally:
-            self._scans -= Counter([account])
+            self._scans -= Counter([account])  # Unlike `-= 1`, this drops a count of zero.
             self._scan_ended.set()
 
-    async def _off_loop(self, account: str, work: Callable[[], T]) -> T:
-        async with self._turns[account]:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+    async def _run_in_thread(self, account: str, function: Callable[[], T]) -> T:
+        async with self._account_locks[account]:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, function)

@@ -1,15 +1,20 @@
-"""The input of a report, with its evidence and its places. Pure, and heavy enough for a thread."""
+"""Building a report's input from what was loaded. It makes no call, and is run in a thread."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.diagnosis.repository.tree import Tree
 from bot.report.state import CommitState, EarlierCommit, RunState
-from bot.triage.load.inspection import Inspected
+from bot.triage.load.inspection import InspectionResults
 from bot.triage.records import MERGE_QUEUE
 from bot.triage.state.drift import Drift
 from bot.triage.state.evidence import EvidenceSources
-from bot.triage.state.places import PlaceOrigin, origin_of, places_of, without_twins
+from bot.triage.state.places import (
+    PlaceOrigin,
+    origin_of,
+    places_in_commit,
+    without_ambiguous_changes,
+)
 from bot.triage.state.standing import Standing
 from bot.triage.state.survey import Survey
 
@@ -21,7 +26,7 @@ class ReportFacts:
     survey: Survey
     repository_url: str
     evidence: dict[int, EvidenceSources]
-    """By the id of the failed run."""
+    """What each failed run is compared with, by the run's id."""
     earlier_sha: str | None
     earlier: Sequence[Standing]
     """The failures of the commit that was the head before a push."""
@@ -30,20 +35,25 @@ class ReportFacts:
     is_snapshot: bool
     tree: Tree | None = None
     drifts: dict[int, Drift] = field(default_factory=dict)
-    """By run, for those that tested a merge with a base that had moved."""
-    inspected: Inspected = field(default_factory=Inspected)
+    """The drift by run id, for the runs that tested a merge with a base that had moved."""
+    inspected: InspectionResults = field(default_factory=InspectionResults)
 
 
 def commit_state(facts: ReportFacts) -> CommitState:
-    state, settings = facts.survey, facts.survey.settings
-    origins = [_origin(standing, facts) for standing in state.standings]
-    runs = tuple(_shown(*pair, facts) for pair in zip(state.standings, origins, strict=True))
-    shown = [*state.failures, *(each.failure for each in facts.earlier if each.failure)]
-    head = CommitState(
-        sha=state.sha,
+    """Return the commit's runs with their evidence, and with their places mapped to its files."""
+    survey, settings = facts.survey, facts.survey.settings
+    origins = [_place_origin(standing, facts) for standing in survey.standings]
+    runs = tuple(
+        _run_state(standing, origin, facts)
+        for standing, origin in zip(survey.standings, origins, strict=True)
+    )
+    earlier_failures = [standing.failure for standing in facts.earlier if standing.failure]
+    shown = [*survey.failures, *earlier_failures]
+    commit = CommitState(
+        sha=survey.sha,
         repository_url=facts.repository_url,
         runs=runs,
-        earlier=_earlier(facts),
+        earlier=_earlier_commit(facts),
         check_url=_check_url(facts),
         redact=settings.config.redact,
         withhold_log_text=settings.withhold_log_text or any(run.withheld for run in shown),
@@ -54,43 +64,44 @@ def commit_state(facts: ReportFacts) -> CommitState:
         partial_diff=bool(facts.inspected.diff and facts.inspected.diff.partial),
     )
     if facts.tree is None:
-        return head
-    return replace(head, places=places_of(head, facts.tree, origins))
+        return commit
+    return replace(commit, places=places_in_commit(commit, facts.tree, origins))
 
 
-def _origin(standing: Standing, facts: ReportFacts) -> PlaceOrigin:
+def _place_origin(standing: Standing, facts: ReportFacts) -> PlaceOrigin:
     if (run := standing.failure) is None:
         return PlaceOrigin()
     return origin_of(run, facts.inspected.diagnoses, facts.drifts.get(run.id), facts.survey.sha)
 
 
-def _shown(standing: Standing, origin: PlaceOrigin, facts: ReportFacts) -> RunState:
+def _run_state(standing: Standing, origin: PlaceOrigin, facts: ReportFacts) -> RunState:
     if (failure := standing.failure) is None:
         return standing.shown()
     run = standing.shown(facts.evidence[failure.id], facts.inspected.diagnoses)
-    return without_twins(run, facts.tree, origin.settled) if facts.tree else run
+    return without_ambiguous_changes(run, facts.tree, origin.resolved_paths) if facts.tree else run
 
 
-def _earlier(facts: ReportFacts) -> EarlierCommit | None:
+def _earlier_commit(facts: ReportFacts) -> EarlierCommit | None:
     if not (facts.earlier_sha and facts.earlier):
         return None
     # The report pairs the two commits' runs by name, and a workflow may have been renamed.
-    names = {each.latest.workflow_id: each.latest.workflow for each in facts.survey.standings}
-    runs = (
-        replace(each.shown(), workflow=names.get(each.latest.workflow_id, each.latest.workflow))
-        for each in facts.earlier
-    )
+    latest_runs = (standing.latest for standing in facts.survey.standings)
+    current_names = {run.workflow_id: run.workflow for run in latest_runs}
+    runs = []
+    for standing in facts.earlier:
+        name = current_names.get(standing.latest.workflow_id, standing.latest.workflow)
+        runs.append(replace(standing.shown(), workflow=name))
     return EarlierCommit(sha=facts.earlier_sha, runs=tuple(runs))
 
 
 def _check_url(facts: ReportFacts) -> str:
-    """A failure in the merge queue has its check run on the queue's commit."""
-    state = facts.survey
-    if state.pull is None:
+    """Return the page of the check run. For a failure in the merge queue, that is the queue's."""
+    survey = facts.survey
+    if survey.pull is None:
         return ""
-    if state.failures and all(run.event == MERGE_QUEUE for run in state.failures):
-        return f"{facts.repository_url}/commit/{state.failures[-1].sha}/checks"
-    return state.pull.html_url and f"{state.pull.html_url}/checks"
+    if survey.failures and all(run.event == MERGE_QUEUE for run in survey.failures):
+        return f"{facts.repository_url}/commit/{survey.failures[-1].sha}/checks"
+    return f"{survey.pull.html_url}/checks" if survey.pull.html_url else ""
 
 
 def _notes(facts: ReportFacts) -> Iterator[str]:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from bot.triage.context import Context
 from bot.triage.flakes import find_flakes
 from bot.triage.load.commit import ReportFacts, commit_state
-from bot.triage.load.inspection import inspect_failures, to_inspect
+from bot.triage.load.inspection import diagnoses_to_inspect, inspect_failures
 from bot.triage.records import RunRecord
-from bot.triage.state.belonging import shown_by, tested
+from bot.triage.state.belonging import runs_shown_on_pull, runs_that_tested
 from bot.triage.state.drift import Drift
-from bot.triage.state.evidence import HISTORY, EvidenceSources
+from bot.triage.state.evidence import MAX_BASE_RUNS, EvidenceSources
 from bot.triage.state.places import places_named
 from bot.triage.state.report import LoadedReport
 from bot.triage.state.standing import Standing, standings
@@ -78,7 +78,7 @@ async def _load_base_runs(context: Context, run: RunRecord, branch: str) -> Sequ
     """Load the base's latest result, and its history if the report may say when that changed."""
     latest = await context.store.branch_history(branch, run.workflow_id, 1)
     if latest and (latest[0].outcome == "failed" or latest[0].order > run.order):
-        return await context.store.branch_history(branch, run.workflow_id, HISTORY)
+        return await context.store.branch_history(branch, run.workflow_id, MAX_BASE_RUNS)
     return latest
 
 
@@ -88,8 +88,8 @@ async def _load_earlier_failures(
     """Load the failures of the head before a push, which stay until this head has its own."""
     if survey.pull is None or sha is None or sha == survey.sha or survey.failures:
         return []
-    stored = tested(sha, survey.pull.number, await context.store.runs_at(sha))
-    runs = shown_by(survey.pull.model_copy(update={"head_sha": sha}), stored)
+    stored = runs_that_tested(sha, survey.pull.number, await context.store.runs_at(sha))
+    runs = runs_shown_on_pull(survey.pull.model_copy(update={"head_sha": sha}), stored)
     workflows = standings(runs, (), survey.settings.config)
     return [standing for standing in workflows if standing.failure]
 
@@ -100,7 +100,7 @@ async def _load_tree_and_drifts(context: Context, facts: ReportFacts) -> None:
     runs = [
         run
         for run in survey.failures
-        if to_inspect(run, survey) or any(places_named(run.diagnoses.values()))
+        if diagnoses_to_inspect(run, survey) or any(places_named(run.diagnoses.values()))
     ]
     if not runs:
         return

@@ -8,7 +8,7 @@ from bot.github.session import PAGE_SIZE
 from bot.triage.context import Context
 from bot.triage.fetch.listing import with_older_runs
 from bot.triage.recording import run_record
-from bot.triage.state.belonging import shown_at, shown_by, tested
+from bot.triage.state.belonging import runs_shown_on_commit, runs_shown_on_pull, runs_that_tested
 from bot.triage.state.standing import standings
 from bot.triage.state.survey import Survey
 from bot.triage.workflow_names import with_workflow_name
@@ -39,10 +39,14 @@ async def load_survey(
     in_store = await context.shared_read(
         ("stored", sha, outage), lambda: context.store.runs_at(sha)
     )
-    stored = tested(sha, pull.number if pull else None, in_store)
+    stored = runs_that_tested(sha, pull.number if pull else None, in_store)
     listed = [run_record(run, settings.config) for run in live]
 
-    shown = shown_by(pull, [*stored, *listed]) if pull else shown_at(sha, [*stored, *listed])
+    shown = (
+        runs_shown_on_pull(pull, [*stored, *listed])
+        if pull
+        else runs_shown_on_commit(sha, [*stored, *listed])
+    )
     shown_ids = {run.id for run in shown}
     stored = [run for run in stored if run.id in shown_ids]
     listed = [run for run in listed if run.id in shown_ids]

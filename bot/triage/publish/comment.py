@@ -15,9 +15,9 @@ from bot.report.state import CommitState
 from bot.triage.context import Context
 from bot.triage.load.report import load_report
 from bot.triage.load.survey import load_survey
-from bot.triage.publish.handover import take_over
-from bot.triage.publish.own_comments import edit, keep_one, own_comments, says
-from bot.triage.publish.review import suggest
+from bot.triage.publish.handover import delete_action_comments
+from bot.triage.publish.own_comments import edit_comment, has_body, keep_oldest, own_comments
+from bot.triage.publish.review import post_suggestions
 from bot.triage.records import PullRecord, RunRecord
 from bot.triage.state.survey import Survey
 from bot.triage.tasks import PublishComment, Task
@@ -45,7 +45,7 @@ async def _update_report(
     comments = await context.github.comments(pull.number)
     marked = [comment for comment in comments if is_report(comment.body)]
     ours = [comment for comment in marked if await context.writer.wrote(comment)]
-    posted = await keep_one(context, ours)
+    posted = await keep_oldest(context, ours)
     failures = {key for run in survey.failures for key in _failure_keys(run)}
     # Whoever deleted the comment does not want it back for the failures that it showed.
     has_news = not history.muted and _has_unreported(failures, history)
@@ -70,7 +70,9 @@ async def _update_report(
     if not await _write(context, pull, posted, body, may_create=has_news and is_red(commit)):
         return []
 
-    await take_over(context, commit.sha, [comment for comment in marked if comment not in ours])
+    await delete_action_comments(
+        context, commit.sha, [comment for comment in marked if comment not in ours]
+    )
     await context.store.save_comment(
         pull.number,
         head_repository_id=pull.head_repository_id,
@@ -79,7 +81,7 @@ async def _update_report(
         told=history.told if history.muted else failures,
     )
     if survey.settings.config.suggestions and report.diff and not history.muted:
-        await suggest(context, pull.number, commit, report.diff)
+        await post_suggestions(context, pull.number, commit, report.diff)
     return follow_ups
 
 
@@ -87,9 +89,9 @@ async def _write(
     context: Context, pull: Pull, posted: Comment | None, body: str, *, may_create: bool
 ) -> bool:
     """Edit or create the comment, and tell whether the pull request now has one."""
-    if posted and says(posted, body):
+    if posted and has_body(posted, body):
         return True
-    was_edited = posted is not None and await edit(context, posted, body)
+    was_edited = posted is not None and await edit_comment(context, posted, body)
     if not was_edited:
         if not may_create:
             return False
@@ -102,8 +104,8 @@ async def _switch_off(context: Context, pull: Pull) -> None:
     """Empty a report that is no longer kept up to date, or it would go on showing old failures."""
     for comment in await own_comments(context, pull.number, is_report):
         body = note_above(MARKER, comment.body) + SWITCHED_OFF
-        if not says(comment, body):
-            await edit(context, comment, body)
+        if not has_body(comment, body):
+            await edit_comment(context, comment, body)
 
 
 def _failure_keys(run: RunRecord) -> set[str]:

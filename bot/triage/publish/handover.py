@@ -7,40 +7,53 @@ from bot.triage.context import Context
 from bot.triage.identity import ACTIONS_LOGIN, ACTIONS_SLUG, CHECK_NAME
 
 DIGEST_PREFIX = "annotations:"
-"""Opens the `external_id` of whyred's check runs."""
+"""The `external_id` of each of whyred's check runs starts with this."""
 
 
 def is_whyreds(check: CheckRun) -> bool:
-    """A job is a check run too, and may have the same name."""
+    """Tell whether whyred made a check run. A job is a check run too, and may have its name."""
     return check.name == CHECK_NAME and check.external_id.startswith(DIGEST_PREFIX)
 
 
 def is_the_actions(check: CheckRun) -> bool:
+    """Tell whether whyred made a check run as the Action, and not as the App."""
     return check.app_slug == ACTIONS_SLUG and is_whyreds(check)
 
 
-async def take_over(context: Context, sha: str, others: Sequence[Comment]) -> None:
-    """Delete the Action's among `others`, the reports that are not the writer's own.
+async def delete_action_comments(
+    context: Context, sha: str, other_reports: Sequence[Comment]
+) -> None:
+    """Delete the Action's comments among the reports that are not the writer's own.
 
-    Any workflow may have quoted the marker, so the Action's check run has to be there too.
+    Any workflow may have quoted the marker, so the commit must have the Action's check run too.
     """
-    theirs = [comment for comment in others if comment.author == ACTIONS_LOGIN]
-    if theirs and any(map(is_the_actions, await context.github.check_runs(sha, name=CHECK_NAME))):
-        for comment in theirs:
+    by_workflows = [comment for comment in other_reports if comment.author == ACTIONS_LOGIN]
+    if not by_workflows:
+        return
+    checks = await context.github.check_runs(sha, name=CHECK_NAME)
+    if any(map(is_the_actions, checks)):
+        for comment in by_workflows:
             await context.github.delete_comment(comment.id)
 
 
-async def without_those_shown(
+async def without_duplicate_annotations(
     context: Context, wanted: list[Annotation], checks: Sequence[CheckRun]
 ) -> list[Annotation]:
-    """Neither can change the other's check run, so each leaves out the lines that the other marks.
+    """Drop the annotations on lines that the other writer, App or Action, has already annotated.
 
-    `checks` are the commit's, newest first.
+    Neither can change the other's check run. `checks` are the commit's, newest first.
     """
-    is_action = context.writer.is_workflow
-    theirs = next((c for c in checks if is_whyreds(c) and is_the_actions(c) != is_action), None)
-    if not (wanted and theirs and theirs.annotations_count):
+
+    def is_other_writers(check: CheckRun) -> bool:
+        return is_whyreds(check) and is_the_actions(check) != context.writer.is_workflow
+
+    other_check = next(filter(is_other_writers, checks), None)
+    if not wanted or other_check is None or not other_check.annotations_count:
         return wanted
-    shown = await context.github.check_annotations(theirs.id)
-    marked = {(each.path, each.start_line) for each in shown}
-    return [each for each in wanted if (each.path, each.start_line) not in marked]
+    shown = await context.github.check_annotations(other_check.id)
+    annotated_lines = {(annotation.path, annotation.start_line) for annotation in shown}
+    return [
+        annotation
+        for annotation in wanted
+        if (annotation.path, annotation.start_line) not in annotated_lines
+    ]

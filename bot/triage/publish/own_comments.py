@@ -12,31 +12,40 @@ from bot.triage.context import Context
 
 
 def is_marked(body: str) -> bool:
+    """Tell whether a comment's body has the marker of a report or of a reply."""
     return is_report(body) or is_reply(body)
 
 
 async def own_comments(
     context: Context, pull: int, is_of_kind: Callable[[str], bool]
 ) -> list[Comment]:
-    """Oldest first. Anyone can paste a marker, so the author has to be ours too."""
-    marked = [each for each in await context.github.comments(pull) if is_of_kind(each.body)]
-    return [each for each in marked if await context.writer.wrote(each)]
+    """Return the writer's comments of one kind, oldest first.
+
+    Anyone can paste a marker, so the author is checked too.
+    """
+    marked = [
+        comment for comment in await context.github.comments(pull) if is_of_kind(comment.body)
+    ]
+    return [comment for comment in marked if await context.writer.wrote(comment)]
 
 
-async def keep_one(context: Context, comments: list[Comment]) -> Comment | None:
-    """Delete all but the oldest, on which any two writers agree."""
+async def keep_oldest(context: Context, comments: list[Comment]) -> Comment | None:
+    """Delete all comments but the oldest, and return that. Any two writers choose the same one."""
     for duplicate in comments[1:]:
         await context.github.delete_comment(duplicate.id)
     return comments[0] if comments else None
 
 
-def says(comment: Comment, body: str) -> bool:
-    """GitHub trims a body, and an edit in the browser saves it with CRLF."""
+def has_body(comment: Comment, body: str) -> bool:
+    """Tell whether a comment already has this body.
+
+    GitHub trims a body, and an edit in the browser saves it with CRLF.
+    """
     return comment.body.replace("\r\n", "\n").strip() == body.replace("\r\n", "\n").strip()
 
 
-async def edit(context: Context, comment: Comment, body: str) -> bool:
-    """Says whether the comment was still there."""
+async def edit_comment(context: Context, comment: Comment, body: str) -> bool:
+    """Replace a comment's body. Return False if the comment has been deleted."""
     with suppress(NotFound):
         await context.github.update_comment(comment.id, body)
         return True
@@ -44,10 +53,13 @@ async def edit(context: Context, comment: Comment, body: str) -> bool:
 
 
 async def post_reply(context: Context, pull: int, body: str) -> None:
-    """All answers to commands share one comment."""
-    comment = await keep_one(context, await own_comments(context, pull, is_reply))
-    noted = note_above(REPLY_MARKER, comment.body if comment else "") + body
-    noted = noted if fits_comment(noted) else body
-    if comment is None or not (says(comment, noted) or await edit(context, comment, noted)):
-        await context.github.create_comment(pull, body)
-        await keep_one(context, await own_comments(context, pull, is_reply))
+    """Answer a command. All answers share one comment, which keeps a note typed above it."""
+    comment = await keep_oldest(context, await own_comments(context, pull, is_reply))
+    if comment:
+        with_note = note_above(REPLY_MARKER, comment.body) + body
+        new_body = with_note if fits_comment(with_note) else body
+        if has_body(comment, new_body) or await edit_comment(context, comment, new_body):
+            return
+    await context.github.create_comment(pull, body)
+    # Another writer may have created a reply at the same moment.
+    await keep_oldest(context, await own_comments(context, pull, is_reply))

@@ -1,6 +1,6 @@
-"""Suggested changes, as one review. None is made twice.
+"""Posting suggested changes as one review, and never the same suggestion twice.
 
-A review's comments can be deleted, but the review cannot, so its body names them all.
+A review's comments can be deleted, but the review cannot, so its body lists their keys.
 """
 
 import asyncio
@@ -13,58 +13,68 @@ from bot.report.state import CommitState
 from bot.triage.context import Context
 
 
-async def suggest(context: Context, pull: int, head: CommitState, diff: Diff) -> None:
-    if not (wanted := await asyncio.to_thread(build_suggestions, head, diff)):
+async def post_suggestions(context: Context, pull: int, commit: CommitState, diff: Diff) -> None:
+    """Post a review with the suggested changes that no earlier review has made."""
+    suggestions = await asyncio.to_thread(build_suggestions, commit, diff)
+    if not suggestions:
         return
     try:
-        made = {key for review in await _own_reviews(context, pull) for key in _keys_in(review)}
+        reviews = await _own_reviews(context, pull)
+        posted_keys = {key for review in reviews for key in _suggestion_keys_in(review)}
         comments = [
             LineComment(
-                path=each.path,
-                start_line=each.start_line,
-                line=each.line,
-                body=render_suggestion(each),
+                path=suggestion.path,
+                start_line=suggestion.start_line,
+                line=suggestion.line,
+                body=render_suggestion(suggestion),
             )
-            for each in wanted
-            if each.key not in made
+            for suggestion in suggestions
+            if suggestion.key not in posted_keys
         ]
         if comments:
-            markers = (each.body.partition("\n")[0] for each in comments)
+            markers = (comment.body.partition("\n")[0] for comment in comments)
             body = "\n".join((*markers, REVIEW_BODY))
-            await context.github.create_review(pull, head.sha, body, comments)
+            await context.github.create_review(pull, commit.sha, body, comments)
             await _remove_repeats(context, pull)
     except (Forbidden, NotFound, Rejected) as error:
         context.listener.went_without("the review", error)
 
 
 async def withdraw_suggestions(context: Context, pull: int) -> None:
-    """They quote the log."""
+    """Delete the writer's suggested changes, since they quote the log."""
     for comment in await context.github.review_comments(pull):
-        if _keys_in(comment) and await context.writer.wrote(comment):
+        if _suggestion_keys_in(comment) and await context.writer.wrote(comment):
             await context.github.delete_review_comment(comment.id)
 
 
 async def _remove_repeats(context: Context, pull: int) -> None:
-    """Another writer may have suggested the same at the same moment. The oldest review keeps it."""
-    github, made = context.github, set[str]()
+    """Delete repeated suggestions from all but the oldest review that has them.
+
+    Another writer may have suggested the same at the same moment.
+    """
+    github = context.github
+    earlier_keys: set[str] = set()
     for review in await _own_reviews(context, pull):
-        keys = _keys_in(review)
-        if (repeats := keys & made) and REVIEW_BODY in review.body:
+        keys = _suggestion_keys_in(review)
+        repeats = keys & earlier_keys
+        if repeats and REVIEW_BODY in review.body:
             for comment in await github.review_comments(pull):
-                if comment.review_id == review.id and _keys_in(comment) & repeats:
+                if comment.review_id == review.id and _suggestion_keys_in(comment) & repeats:
                     await github.delete_review_comment(comment.id)
             if keys == repeats:
                 await github.update_review(pull, review.id, review.body.replace(REVIEW_BODY, ""))
-        made |= keys
+        earlier_keys |= keys
 
 
 async def _own_reviews(context: Context, pull: int) -> list[Comment]:
-    """Oldest first."""
-    marked = [each for each in await context.github.reviews(pull) if _keys_in(each)]
-    own = [each for each in marked if await context.writer.wrote(each)]
-    return sorted(own, key=lambda review: review.id)
+    """Return the writer's reviews that have suggestions, oldest first."""
+    marked = [
+        review for review in await context.github.reviews(pull) if _suggestion_keys_in(review)
+    ]
+    ours = [review for review in marked if await context.writer.wrote(review)]
+    return sorted(ours, key=lambda review: review.id)
 
 
-def _keys_in(comment: Comment) -> set[str]:
-    """On any line, since a person may have typed a note above them."""
+def _suggestion_keys_in(comment: Comment) -> set[str]:
+    """Return the keys on any line of a body, since a person may have typed a note above them."""
     return set(filter(None, map(key_in, comment.body.splitlines())))

@@ -1,4 +1,4 @@
-"""From places as logs give them to lines of the commit that people are looking at. Pure."""
+"""Mapping the places that logs name to lines of the commit that people are looking at."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
@@ -13,8 +13,8 @@ from bot.report.state import CommitState, FailedJob, RunState
 from bot.triage.records import RunRecord
 from bot.triage.state.drift import Drift
 
-_NOT_BY_A_PATH = ("rename", "signature", "workflow")
-"""These changes are found by a name or by the step, wherever the job ran."""
+_NOT_FOUND_BY_PATH = ("rename", "signature", "workflow")
+"""These kinds of change are found by a name or by the step, whichever folder the job ran in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,87 +22,122 @@ class PlaceOrigin:
     """Where the places of one run's findings come from."""
 
     drift: Drift | None = None
-    """None if the lines in its logs are the head's own."""
-    settled: frozenset[str] = frozenset()
-    """The paths that the inspection worked out, as from `working-directory`."""
+    """It is None if the line numbers in the run's logs are the head's own."""
+    resolved_paths: frozenset[str] = frozenset()
+    """The paths that the inspection worked out, for example from `working-directory`."""
     in_head: frozenset[Location] = frozenset()
-    """The places that it read off the head's own files, as in an inline script."""
+    """The places that the inspection found in the head's own files, as in an inline script."""
 
 
 def origin_of(
     run: RunRecord, inspected: Mapping[int, Diagnosis], drift: Drift | None, sha: str
 ) -> PlaceOrigin:
-    ours = [inspected[key] for key in run.diagnoses if key in inspected]
-    logged, found = set(places_named(run.diagnoses.values())), set(places_named(ours))
-    settled = {at.path for at in found} - {at.path for at in logged}
-    if run.sha != sha:  # The merge queue's files were read, and their lines drift like a log's.
-        return PlaceOrigin(drift, frozenset(settled))
-    # Working out a path keeps the line, and the file's name unless that was masked.
-    lines = {(None if MASK in _name(at) else _name(at), at.line) for at in logged}
-    in_head = (at for at in found if lines.isdisjoint({(_name(at), at.line), (None, at.line)}))
-    return PlaceOrigin(drift, frozenset(settled), frozenset(in_head))
+    """Tell the places in a run's logs from those that the inspection added or corrected."""
+    logged_places = set(places_named(run.diagnoses.values()))
+    inspected_places = set(
+        places_named(inspected[key] for key in run.diagnoses if key in inspected)
+    )
+    logged_paths = {place.path for place in logged_places}
+    resolved_paths = frozenset(place.path for place in inspected_places) - logged_paths
+    if run.sha != sha:
+        # The inspection read the merge queue's files, whose lines drift like those in a log.
+        return PlaceOrigin(drift, resolved_paths)
+
+    # Resolving a path keeps the line, and also the file's name unless that was masked.
+    names_and_lines = {(_file_name(place), place.line) for place in logged_places}
+    masked_lines = {line for name, line in names_and_lines if MASK in name}
+
+    def is_from_log(place: Location) -> bool:
+        return place.line in masked_lines or (_file_name(place), place.line) in names_and_lines
+
+    in_head = frozenset(place for place in inspected_places if not is_from_log(place))
+    return PlaceOrigin(drift, resolved_paths, in_head)
 
 
-def _name(place: Location) -> str:
+def _file_name(place: Location) -> str:
     return basename(place.path.replace("\\", "/")).lower()
 
 
 def places_named(diagnoses: Iterable[Diagnosis]) -> Iterator[Location]:
-    for finding in (finding for diagnosis in diagnoses for finding in diagnosis.findings):
-        places = filter(None, (finding.location, *finding.places))
-        yield from (*places, *(Location(frame.path, frame.line) for frame in finding.frames))
+    """Yield every place in the findings, including those of their stack frames."""
+    for diagnosis in diagnoses:
+        for finding in diagnosis.findings:
+            yield from filter(None, (finding.location, *finding.places))
+            for frame in finding.frames:
+                yield Location(frame.path, frame.line)
 
 
-def places_of(
-    head: CommitState, tree: Tree, origins: Sequence[PlaceOrigin]
+def places_in_commit(
+    commit: CommitState, tree: Tree, origins: Sequence[PlaceOrigin]
 ) -> dict[Location, Location]:
-    """For `Head.places`. `origins` has one for each run."""
-    moves: dict[Location, list[Drift | None]] = defaultdict(list)
+    """Map the findings' places to places in the commit's files, for `CommitState.places`.
+
+    `origins` has one entry for each of the commit's runs.
+    """
+    drifts = _drifts_by_place(commit, origins)
+    resolved_paths = {path for origin in origins for path in origin.resolved_paths}
+    job_names = job_names_by_place(commit)
+    places = {}
+    for place in places_in(commit):
+        if place.path in resolved_paths:
+            # A file that only the base has must not be taken for another of the same name.
+            path = place.path if tree.has(place.path) else None
+        else:
+            path = tree.resolve(place.path)
+            if path and tree.may_belong_to_subproject(path, job_names.get(place, "")):
+                path = None
+        if not path:
+            continue
+        line = place.line
+        if line:
+            line = _line_in_head(path, line, drifts[place])
+        places[place] = Location(path, line)
+    return places
+
+
+def _drifts_by_place(
+    commit: CommitState, origins: Sequence[PlaceOrigin]
+) -> dict[Location, list[Drift | None]]:
+    """Return the drift of each run that names a place, with None if it means the head's line."""
+    drifts: dict[Location, list[Drift | None]] = defaultdict(list)
     if any(origin.drift for origin in origins):
-        for run, origin in zip(head.runs, origins, strict=True):
-            for at in places_in(replace(head, runs=(run,))):
-                moves[at].append(None if at in origin.in_head else origin.drift)
-    settled = {path for origin in origins for path in origin.settled}
-    names, found = job_names_by_place(head), {}
-    for at in places_in(head):
-        if at.path in settled:
-            # A file that only the base has is not to be taken for a namesake.
-            path = at.path if tree.has(at.path) else None
-        elif (path := tree.resolve(at.path)) and tree.may_belong_to_subproject(
-            path, names.get(at, "")
-        ):
-            path = None
-        if path:
-            found[at] = Location(path, at.line and _line_in_head(path, at.line, moves[at]))
-    return found
+        for run, origin in zip(commit.runs, origins, strict=True):
+            for place in places_in(replace(commit, runs=(run,))):
+                drifts[place].append(None if place in origin.in_head else origin.drift)
+    return drifts
 
 
 def _line_in_head(path: str, line: int, drifts: Sequence[Drift | None]) -> int | None:
-    """None if the runs that name the line mean different ones."""
+    """Return the head's number for a line, or None if the runs that name it mean different ones."""
     if not drifts or None in drifts:
         return line
-    lines = {drift.line(path, line) for drift in drifts if drift}
+    lines = {drift.line_in_head(path, line) for drift in drifts if drift}
     return lines.pop() if len(lines) == 1 else None
 
 
-def without_twins(run: RunState, tree: Tree, settled: Container[str]) -> RunState:
-    """Name no change to a file that a job may only seem to mean, having run in a subproject."""
+def without_ambiguous_changes(
+    run: RunState, tree: Tree, resolved_paths: Container[str]
+) -> RunState:
+    """Drop the changes and leads that name a file which the job may not have meant.
 
-    def checked(finding: Finding, job: FailedJob) -> Finding:
+    A job that ran in a subproject prints paths that can also exist at the repository's root.
+    """
+
+    def checked_finding(finding: Finding, job: FailedJob) -> Finding:
         def is_doubtful(path: str) -> bool:
             names = f"{run.workflow} {job.name} {finding.step or ''}"
-            return path not in settled and tree.may_belong_to_subproject(path, names)
+            return path not in resolved_paths and tree.may_belong_to_subproject(path, names)
 
         change = finding.change
-        if change and change.reason not in _NOT_BY_A_PATH and is_doubtful(change.path):
+        if change and change.reason not in _NOT_FOUND_BY_PATH and is_doubtful(change.path):
             change = None
         leads = tuple(lead for lead in finding.leads if not is_doubtful(lead.path))
         return replace(finding, change=change, leads=leads)
 
-    def of(job: FailedJob) -> FailedJob:
+    def checked_job(job: FailedJob) -> FailedJob:
         if job.diagnosis is None:
             return job
-        findings = tuple(checked(finding, job) for finding in job.diagnosis.findings)
+        findings = tuple(checked_finding(finding, job) for finding in job.diagnosis.findings)
         return replace(job, diagnosis=replace(job.diagnosis, findings=findings))
 
-    return replace(run, jobs=tuple(map(of, run.jobs)))
+    return replace(run, jobs=tuple(map(checked_job, run.jobs)))

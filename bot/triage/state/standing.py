@@ -1,4 +1,4 @@
-"""How each workflow stands on a commit, given all its runs and attempts in any order. Pure."""
+"""How each workflow stands on a commit, given all its runs and attempts in any order."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,29 +14,41 @@ from bot.triage.state.evidence import EvidenceSources
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """The present result of one workflow, for one trigger, on a commit."""
+
     latest: RunRecord
-    """The last attempt that has something to say."""
+    """The last attempt that is not `silent`, or the last of all if every one is."""
     before: RunRecord | None = None
-    """The result before it."""
+    """The last attempt before `latest` that has a result."""
 
     @property
     def failure(self) -> RunRecord | None:
-        """What is to be reported. A failure stands until its re-run has failed too, or ended."""
-        stands = self.latest.outcome == "pending" and not self.latest.is_red
-        run = self.before if stands else self.latest
-        return run if run and run.is_red else None
+        """The failed attempt to report. A failure stands until its re-run fails too, or ends."""
+        if self.latest.is_red:
+            return self.latest
+        if self.latest.outcome == "pending" and self.before and self.before.is_red:
+            return self.before
+        return None
 
     def shown(
         self,
-        witnesses: EvidenceSources | None = None,
+        evidence: EvidenceSources | None = None,
         inspected: Mapping[int, Diagnosis] | None = None,
     ) -> RunState:
-        """`inspected` has, by job, the diagnoses that were held against the repository."""
+        """Return the workflow as a report shows it.
+
+        `inspected` has the diagnoses that were checked against the repository, by job id.
+        """
         latest, failure = self.latest, self.failure
+        inspected = inspected or {}
         running = tuple(job.name for job in latest.jobs if job.outcome == "pending")
         status: RunStatus = "silent" if latest.outcome == "forgotten" else latest.outcome
-        if failure is latest and not running and any(j.unread == "waiting" for j in latest.jobs):
-            status = "failed"  # Only we are still at work.
+        if (
+            failure is latest
+            and not running
+            and any(job.unread == "waiting" for job in latest.jobs)
+        ):
+            status = "failed"  # Every job has ended, and only the analysis is still going on.
         run = RunState(
             workflow=latest.workflow,
             url=latest.url,
@@ -44,7 +56,7 @@ class Standing:
             running=running if status == "pending" else (),
             merge_queue=latest.event == MERGE_QUEUE,
             forgotten=latest.outcome == "forgotten",
-            retried=self._retried(),
+            retried=self._retry_evidence(),
         )
         if failure is None:
             return run
@@ -53,9 +65,9 @@ class Standing:
                 name=job.name,
                 url=job.url,
                 conclusion=job.conclusion,
-                diagnosis=(inspected or {}).get(job.id) or _without_patches(job.diagnosis),
+                diagnosis=inspected.get(job.id) or _without_patches(job.diagnosis),
                 unread=job.unread,
-                evidence=witnesses.on(failure, job) if witnesses else {},
+                evidence=evidence.on(failure, job) if evidence else {},
                 early=status == "pending" and failure is latest,
             )
             for job in failure.failed_jobs
@@ -64,12 +76,13 @@ class Standing:
         return replace(
             run,
             jobs=jobs,
-            diagnosis=(inspected or {}).get(failure.jobless_key, failure.diagnosis),
+            diagnosis=inspected.get(failure.jobless_key, failure.diagnosis),
             cancelled=outcomes.count("cancelled"),
             unanalysed=outcomes.count("unanalysed"),
         )
 
-    def _retried(self) -> Evidence | None:
+    def _retry_evidence(self) -> Evidence | None:
+        """Return a link to the job that failed, if the run then passed in a later attempt."""
         before = self.before
         if self.latest.outcome != "passed" or before is None or before.id != self.latest.id:
             return None
@@ -78,57 +91,87 @@ class Standing:
 
 
 def _without_patches(diagnosis: Diagnosis | None) -> Diagnosis | None:
-    """A patch is offered only once it has been checked against the commit's files."""
-    return diagnosis and with_checked_patches(diagnosis, {})
+    """Drop the patches, since one is offered only after a check against the commit's files."""
+    return with_checked_patches(diagnosis, {}) if diagnosis else None
 
 
 def standings(
     stored: Sequence[RunRecord], live: Sequence[RunRecord], config: Config
 ) -> list[Standing]:
-    """One for each workflow and trigger. A kept result outranks GitHub's listing."""
+    """Return a standing for each workflow and trigger, from stored attempts and listed ones."""
+    current_names = {run.workflow_id: run.workflow for run in live}
+    histories = defaultdict(list)
+    for run in _without_overtaken(_merge_attempts(stored, live)):
+        run = replace(run, workflow=current_names.get(run.workflow_id, run.workflow))
+        if config.skips_workflow(run.workflow, run.path):
+            continue
+        # Each entry into the merge queue has a branch of its own.
+        branch = "" if run.event == MERGE_QUEUE else run.branch
+        histories[run.workflow_id, run.event, branch].append(_without_skipped_jobs(run, config))
+    return [
+        _standing_of(history)
+        for _, runs in sorted(histories.items())
+        for history in _split_by_pull(runs)
+    ]
+
+
+def _merge_attempts(stored: Sequence[RunRecord], live: Sequence[RunRecord]) -> list[RunRecord]:
+    """Return each attempt once. A stored result outranks GitHub's listing."""
     attempts = {(run.id, run.attempt): run for run in live}
     for run in stored:
-        listed = attempts.get((run.id, run.attempt), run)
-        # A job that was allowed to fail is taken back when its run passes.
-        attempts[run.id, run.attempt] = (
-            listed if run.outcome == "pending" != listed.outcome else run
-        )
-    last_attempt = dict(sorted(attempts.keys()))
-    names = {run.workflow_id: run.workflow for run in live}
-    histories = defaultdict(list)
-    for run in attempts.values():
-        run = replace(run, workflow=names.get(run.workflow_id, run.workflow))
-        outdated = run.outcome == "pending" and run.attempt < last_attempt[run.id]
-        if not outdated and not config.skips_workflow(run.workflow, run.path):
-            # Each entry into the merge queue has a branch of its own.
-            branch = "" if run.event == MERGE_QUEUE else run.branch
-            histories[run.workflow_id, run.event, branch].append(_without_skipped(run, config))
-    return [_standing(own) for _, runs in sorted(histories.items()) for own in _by_pull(runs)]
+        listed = attempts.get((run.id, run.attempt))
+        if listed and run.outcome == "pending" and listed.outcome != "pending":
+            # The run ended without failing, so any failed job that is stored was allowed to fail.
+            continue
+        attempts[run.id, run.attempt] = run
+    return list(attempts.values())
 
 
-def _by_pull(runs: list[RunRecord]) -> Iterable[list[RunRecord]]:
-    """A run for one base says nothing of another's, so one whose base is unknown stands alone."""
-    if not any(run.shared or len(run.links) > 1 for run in runs) or runs[0].event != "pull_request":
+def _without_overtaken(attempts: Sequence[RunRecord]) -> list[RunRecord]:
+    """Drop the pending attempts of runs that have a later attempt."""
+    last_attempt: dict[int, int] = {}
+    for run in attempts:
+        last_attempt[run.id] = max(run.attempt, last_attempt.get(run.id, 0))
+    return [
+        run for run in attempts if run.outcome != "pending" or run.attempt == last_attempt[run.id]
+    ]
+
+
+def _split_by_pull(runs: list[RunRecord]) -> Iterable[list[RunRecord]]:
+    """Split one workflow's runs by pull request, if their branch is open against several bases.
+
+    A run for one base says nothing of another base, so a run whose base is unknown stands alone.
+    """
+    has_several_bases = any(run.shared or len(run.links) > 1 for run in runs)
+    if not has_several_bases or runs[0].event != "pull_request":
         return [runs]
-    pulls = {run.id: run.links[0].pull for run in runs if len(run.links) == 1}
-    parts = defaultdict(list)
+    pull_of_run = {run.id: run.links[0].pull for run in runs if len(run.links) == 1}
+    groups = defaultdict(list)
     for run in runs:
-        parts[pulls.get(run.id, -run.id)].append(run)
-    return parts.values()
+        # The negated id of a run cannot be the number of a pull request.
+        groups[pull_of_run.get(run.id, -run.id)].append(run)
+    return groups.values()
 
 
-def _standing(history: list[RunRecord]) -> Standing:
+def _standing_of(history: list[RunRecord]) -> Standing:
     history.sort(key=lambda run: (run.started_at, run.id, run.attempt))
-    *earlier, latest = [run for run in history if run.outcome != "silent"] or history
+    not_silent = [run for run in history if run.outcome != "silent"]
+    *earlier, latest = not_silent or history
     results = (run for run in reversed(earlier) if run.outcome != "pending" or run.is_red)
     return Standing(latest, next(results, None))
 
 
-def _without_skipped(run: RunRecord, config: Config) -> RunRecord:
-    """A run that failed only through skipped jobs, and gates that wait for them, says nothing."""
-    jobs = [job for job in run.jobs if job.outcome not in ("passed", "pending")]
-    kept = [job for job in jobs if job.outcome != "ignored" and not config.skips_job(job.name)]
-    if run.outcome != "failed" or len(kept) == len(jobs):
+def _without_skipped_jobs(run: RunRecord, config: Config) -> RunRecord:
+    """Take the jobs that the config skips out of a failed run.
+
+    The run becomes `silent` if it failed only through those jobs and gates that wait for them.
+    """
+    unsuccessful = [job for job in run.jobs if job.outcome not in ("passed", "pending")]
+    remaining = [
+        job for job in unsuccessful if job.outcome != "ignored" and not config.skips_job(job.name)
+    ]
+    if run.outcome != "failed" or len(remaining) == len(unsuccessful):
         return run
-    causes = [job for job in kept if job.outcome != "cancelled" and not job.is_gate]
-    return replace(run, jobs=tuple(kept)) if causes else replace(run, jobs=(), outcome="silent")
+    if any(job.outcome != "cancelled" and not job.is_gate for job in remaining):
+        return replace(run, jobs=tuple(remaining))
+    return replace(run, jobs=(), outcome="silent")

@@ -1,4 +1,4 @@
-"""The present state of a commit: GitHub's list of its runs, with what is kept about them."""
+"""The present state of a commit: GitHub's list of its runs, with what is stored about them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,77 +13,94 @@ from bot.triage.tasks import AnalyseMissedRun, Task
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Survey:
+    """The runs that the report of a commit, or of a pull request's head, is made from."""
+
     settings: LoadedConfig
     sha: str
     pull: Pull | None = None
     live: Sequence[WorkflowRun] = ()
     """The latest attempts, as GitHub lists them."""
     listed: Sequence[RunRecord] = ()
-    """The same, as records."""
+    """The attempts of `live` as records, in the same order."""
     stored: Sequence[RunRecord]
     standings: Sequence[Standing]
     partial: bool = False
-    """GitHub did not list the runs, so only the kept ones are known."""
+    """GitHub did not list the runs, so only the stored ones are known."""
 
     @property
     def failures(self) -> list[RunRecord]:
-        return [each.failure for each in self.standings if each.failure]
+        """The failed attempts to report."""
+        return [standing.failure for standing in self.standings if standing.failure]
 
     @property
     def passed(self) -> set[int]:
-        """The workflows."""
-        latest = (each.latest for each in self.standings)
+        """The ids of the workflows whose latest attempt passed."""
+        latest = (standing.latest for standing in self.standings)
         return {run.workflow_id for run in latest if run.outcome == "passed"}
 
     @property
     def forgotten(self) -> bool:
-        return any(each.latest.outcome == "forgotten" for each in self.standings)
+        """Whether the latest attempt of any workflow has been forgotten."""
+        return any(standing.latest.outcome == "forgotten" for standing in self.standings)
 
     @property
     def mixes_fingerprints(self) -> bool:
-        """Whether releases that fingerprint a cause differently have read its failures."""
-        clear = (run for run in self.failures if any(job.comparable for job in run.failed_jobs))
-        return len({run.fingerprint_version for run in clear}) > 1
+        """Whether the failures were read by releases that fingerprint a cause differently."""
+        comparable = (
+            run for run in self.failures if any(job.comparable for job in run.failed_jobs)
+        )
+        return len({run.fingerprint_version for run in comparable}) > 1
 
     def links_of(self, run: RunRecord) -> list[Link]:
+        """Return a run's link to the surveyed pull request, or all its links for a commit."""
         return [link for link in run.links if self.pull is None or link.pull == self.pull.number]
 
     def suspects(self, *, running: bool = False) -> list[RunRecord]:
-        """The latest attempts that failed or may have, whether or not they have been analysed.
+        """Return the latest attempts that failed or may have, whether or not they are analysed.
 
-        `running` adds those in which a job may have failed unheard of.
+        `running` adds the unfinished ones, in which a job may have failed without our hearing it.
         """
         latest = {run.id: run for run in self.stored}
-        found = {run.id: run for run in latest.values() if run.is_red or run.outcome == "forgotten"}
+        suspects = {
+            run.id: run for run in latest.values() if run.is_red or run.outcome == "forgotten"
+        }
         for run, record in zip(self.live, self.listed, strict=True):
-            # The listing can be behind what is kept, as well as ahead of it.
-            stored = latest[run.id].attempt if run.id in latest else 0
-            if run.attempt >= stored and (may_have_failed(run) or (running and _goes_on(run))):
-                found[run.id] = record
-            elif run.attempt > stored or (run.attempt == stored and record.outcome != "pending"):
-                found.pop(run.id, None)
+            stored_attempt = latest[run.id].attempt if run.id in latest else 0
+            if run.attempt < stored_attempt:
+                continue  # GitHub's listing is behind the store.
+            if may_have_failed(run) or (running and _is_unfinished(run)):
+                suspects[run.id] = record
+            elif run.attempt > stored_attempt or record.outcome != "pending":
+                suspects.pop(run.id, None)
         config = self.settings.config
-        return [run for run in found.values() if not config.skips_workflow(run.workflow, run.path)]
+        return [
+            run for run in suspects.values() if not config.skips_workflow(run.workflow, run.path)
+        ]
 
     def is_running(self, run: RunRecord) -> bool:
-        ended = (r for r in self.stored if r.outcome in ("passed", "failed", "silent"))
-        is_listed = any(live.id == run.id and _goes_on(live) for live in self.live)
-        return is_listed and (run.id, run.attempt) not in {(r.id, r.attempt) for r in ended}
+        """Tell whether GitHub lists a run as unfinished, and the store does not know its end."""
+        if not any(live.id == run.id and _is_unfinished(live) for live in self.live):
+            return False
+        ended = (
+            stored for stored in self.stored if stored.outcome in ("passed", "failed", "silent")
+        )
+        return not any(stored.id == run.id and stored.attempt == run.attempt for stored in ended)
 
     def missing_analyses(self) -> list[Task]:
-        """For an event that was lost, or came before the pull request or a readable config.
+        """Return a task for each run that may have failed and still needs an analysis.
 
-        And for an earlier release's findings, where they must be grouped with this one's.
+        Its event may have been lost, or have come before the pull request or a readable config.
+        An earlier release's findings are also renewed, if they must be grouped with this one's.
         """
         stored = {(run.id, run.attempt): run for run in self.stored}
-        ended = {run.id for run in self.live if may_have_failed(run)}
+        ended_ids = {run.id for run in self.live if may_have_failed(run)}
 
-        def is_wanting(run: RunRecord | None) -> bool:
+        def needs_analysis(run: RunRecord | None) -> bool:
             if run is None:
                 return True
             if run.outcome == "pending":
-                # With a job that is waiting, its analysis is under way.
-                return run.id in ended and all(job.unread != "waiting" for job in run.jobs)
+                # If a job is waiting to be read, the run's analysis is under way.
+                return run.id in ended_ids and all(job.unread != "waiting" for job in run.jobs)
             if run.withheld and not self.settings.withhold_log_text:
                 return True
             # The release with other fingerprints left no `read_at`, so each log is asked for once.
@@ -99,19 +116,23 @@ class Survey:
                 deduplicated=(run.id, run.attempt) not in stored,
             )
             for run in self.suspects()
-            if is_wanting(stored.get((run.id, run.attempt))) and not self._is_overtaken(run)
+            if needs_analysis(stored.get((run.id, run.attempt))) and not self._is_overtaken(run)
         ]
 
     def _is_overtaken(self, run: RunRecord) -> bool:
-        """A later run of its workflow has a result, and only that is shown."""
-        return not run.shared and any(
-            (last.workflow_id, last.event, last.branch) == (run.workflow_id, run.event, run.branch)
-            and (last.started_at, last.id) > (run.started_at, run.id)
-            for last in (each.latest for each in self.standings)
-            if last.outcome in ("passed", "failed")
-        )
+        """Tell whether a later run of the same workflow has a result, which is shown instead."""
+        if run.shared:
+            return False
+        workflow_key = (run.workflow_id, run.event, run.branch)
+        for standing in self.standings:
+            latest = standing.latest
+            same_workflow = (latest.workflow_id, latest.event, latest.branch) == workflow_key
+            is_later = (latest.started_at, latest.id) > (run.started_at, run.id)
+            if same_workflow and is_later and latest.outcome in ("passed", "failed"):
+                return True
+        return False
 
 
-def _goes_on(run: WorkflowRun) -> bool:
-    """While some of its jobs wait for a runner, GitHub may call a run `queued` again."""
+def _is_unfinished(run: WorkflowRun) -> bool:
+    """Tell whether a run goes on. GitHub may call it `queued` again while jobs wait for runners."""
     return run.status != "completed"
