@@ -35,7 +35,7 @@ class CallBudget:
 
     def check(self, calls_under_way: int = 0) -> None:
         """Raise ReadingStopped if no more calls may be made."""
-        left = self._history.calls_left
+        left = self._github.calls_left
         if not self.stop_reason and left is not None and left - calls_under_way <= RESERVE:
             self.stop_reason = AT_THE_RESERVE
         if self.stop_reason:

@@ -46,7 +46,7 @@ class LookBack:
 
     async def list_workflows(self) -> None:
         try:
-            listed = await self.budget.spend(self.github.history.workflows)
+            listed = await self.budget.spend(self.github.workflows)
         except (ReadingStopped, GitHubError):
             return
         self.workflows = {workflow.id: workflow for workflow in listed}
@@ -88,7 +88,7 @@ class LookBack:
 
         One call serves both events, unless other runs fill its page.
         """
-        ask = partial(self.github.history.runs_before, since, workflow, self.branch)
+        ask = partial(self.github.runs_before, since, workflow, self.branch)
         page_of_all_events = await self.budget.spend(ask)
         by_event = []
         for event in TRUSTED_EVENTS:
