@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.action.allowance import Allowance
+from bot.action.delays import DEFAULT_DELAYS, ActionDelays
 from bot.action.issues import issues_behind, login
 from bot.action.memory import ActionStore
 from bot.action.outcome import Outcome
@@ -17,7 +18,7 @@ from bot.action.writers import WorkflowWriter
 from bot.explain.calls import CallsInMemory
 from bot.explain.extension import Explaining
 from bot.explain.settings import ModelSettings
-from bot.github import Client, GitHubError, Patience, Repository, WorkflowRun
+from bot.github import Client, GitHubError, Repository, WorkflowRun
 from bot.github.errors import NOT_PERMITTED
 from bot.github.quota import RESERVE
 from bot.issues import Issues
@@ -32,13 +33,15 @@ from bot.triage.recording import FAILED, TRUSTED_EVENTS
 from bot.triage.records import PULL_TARGET, Link
 from bot.triage.tasks import AnalyseRun, RunCommand, Task
 
-PATIENCE = Patience(attempts=6, backoff=0.5, longest_wait=90)
-"""No queue stands behind the Action. So it sits out an outage of 15 seconds, and a short limit."""
-
 _ELSEWHERE = "whyred acts on completed runs (workflow_run), commands (issue_comment) and schedule."
 
 
-async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], None]) -> Outcome:
+async def handle(
+    runner: Runner,
+    model: ModelSettings,
+    warn: Callable[[str], None],
+    delays: ActionDelays = DEFAULT_DELAYS,
+) -> Outcome:
     """Raises MalformedEvent. Trouble with GitHub is told to `warn`, and under the summary."""
     is_heard = runner.event in ("workflow_run", "issue_comment")
     work = next(iter(tasks_for(runner.event, runner.payload) if is_heard else ()), None)
@@ -47,14 +50,14 @@ async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], Non
         async with Client(
             runner.token,
             runner.api_url,
-            patience=PATIENCE,
+            patience=delays.patience,
             observer=allowance,
             reserve=RESERVE,
             # Trends ask nothing twice, and their many pages are not worth keeping.
             asks_once=is_heard,
         ) as client:
             event = _Event(
-                runner, model, client.repository(runner.repository), ProcessState(scanner)
+                runner, model, client.repository(runner.repository), ProcessState(scanner), delays
             )
             try:
                 outcome = await event.outcome(work)
@@ -74,15 +77,25 @@ async def handle(runner: Runner, model: ModelSettings, warn: Callable[[str], Non
 
 class _Event:
     def __init__(
-        self, runner: Runner, model: ModelSettings, github: Repository, shared: ProcessState
+        self,
+        runner: Runner,
+        model: ModelSettings,
+        github: Repository,
+        shared: ProcessState,
+        delays: ActionDelays,
     ) -> None:
         self.troubles: list[GitHubError] = []
         self._runner = runner
         self._model = model
         self._github = github
+        self._patience = delays.patience
         self._memory = memory = ActionStore(github)
         self._context = Context(
-            github=github, store=memory, process=shared, writer=WorkflowWriter()
+            github=github,
+            store=memory,
+            process=shared,
+            writer=WorkflowWriter(),
+            delays=delays.triage,
         )
 
     async def outcome(self, work: Task | None) -> Outcome:
@@ -158,7 +171,7 @@ class _Event:
             self._memory,
             ActionPostscripts(self._github, self._memory, self._runner.workflow),
             self.troubles,
-            patience=PATIENCE,
+            patience=self._patience,
             default_branch=self._runner.default_branch,
             has_model=bool(self._model.explain_url) and config.explain != "off",
         )
