@@ -10,6 +10,7 @@ from pathlib import Path
 
 import structlog
 
+from bot.action.delays import DEFAULT_DELAYS, ActionDelays
 from bot.action.events import handle
 from bot.action.outcome import MAX_OUTPUT_BYTES, Outcome
 from bot.action.runner import Runner, RunnerError, hand_back, keep_for_the_job, say, warn
@@ -32,10 +33,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-async def act(environment: Mapping[str, str]) -> None:
+async def act(environment: Mapping[str, str], delays: ActionDelays = DEFAULT_DELAYS) -> None:
     outcome = Outcome("error")
     try:
-        outcome = await handle(Runner.from_environment(environment), _model(environment), warn)
+        runner = Runner.from_environment(environment)
+        outcome = await handle(runner, _model(environment), warn, delays)
     except (RunnerError, MalformedEvent) as error:
         warn(str(error))
     except Exception as error:
