@@ -1,14 +1,22 @@
 """A repository that has whyred's workflow. Each event gets a job that starts with nothing."""
 
+from dataclasses import replace
 from datetime import timedelta
 
+from bot.action.delays import DEFAULT_DELAYS, ActionDelays
 from bot.cli.action import act
 from bot.demo.github.runner import PERMISSIONS, RunnerJob
 from bot.report.markdown.comment import MARKER
 from bot.report.markdown.replies import REPLY_MARKER
+from bot.triage.context import Delays
 from bot.triage.events import ACTIONS_LOGIN
 from tests.harness.jobs import FILES, failed, passed, running
 from tests.harness.project import AUTHOR, WRITER
+
+SHORT_DELAYS = ActionDelays(
+    patience=replace(DEFAULT_DELAYS.patience, backoff=0.001),
+    triage=Delays(ask_again=(0.01, 0.02, 300)),
+)
 
 
 def comments_on(pull, marker=MARKER):
@@ -33,6 +41,7 @@ class Site:
         self.repo.collaborators[WRITER] = "write"
         self.permissions = dict(PERMISSIONS)
         self.variables = {}
+        self.delays = SHORT_DELAYS
 
     def job(self, event):
         job = RunnerJob(self.repo, event, self.folder, self.permissions)
@@ -41,7 +50,7 @@ class Site:
 
     async def handle(self, event):
         job, before = self.job(event), len(self.github.requests)
-        await act(job.environment)
+        await act(job.environment, self.delays)
         job.calls = self.github.requests[before:]
         return job
 

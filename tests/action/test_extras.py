@@ -47,7 +47,7 @@ async def test_trends_leave_the_reserve_and_promise_no_next_run(site, spare):
     installation = site.github.tokens[job.environment["GITHUB_TOKEN"]].installation
     installation.quota = RESERVE + spare
 
-    await act(job.environment)
+    await act(job.environment, site.delays)
 
     assert installation.quota >= min(RESERVE, RESERVE + spare - 1)
     assert "calls of the hour are left" in job.summary

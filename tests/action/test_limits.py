@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.action.delays import DEFAULT_DELAYS
 from bot.cli.action import act
 from bot.demo.github import Event
 from bot.github.quota import RESERVE
@@ -55,7 +56,7 @@ async def test_with_few_calls_left_it_reads_fewer_logs_and_still_reports(site, g
     job = site.job(github.events.workflow_run(site.repo.run(pull, many_errors(120))))
     github.tokens[job.environment["GITHUB_TOKEN"]].installation.quota = RESERVE + 100
 
-    await act(job.environment)
+    await act(job.environment, site.delays)
 
     assert "past the limit" in report_on(pull)
     assert {call.status for call in github.requests} <= {200, 201, 302, 404}
@@ -147,7 +148,7 @@ async def test_a_broken_event_is_named(site, capsys, content, cause):
     job = site.job(Event("workflow_run", {}))
     (job.folder / "event.json").write_text(content)
 
-    await act(job.environment)
+    await act(job.environment, site.delays)
 
     assert cause in warnings(capsys)[0]
     assert job.outputs["verdict"] == "error"
@@ -211,10 +212,12 @@ async def test_off_a_runner_it_says_what_is_missing():
 
 
 @pytest.mark.parametrize("method", [None, "POST"])
-async def test_a_blip_of_three_seconds_is_sat_out(site, github, capsys, monkeypatch, method):
-    monkeypatch.undo()
+async def test_a_blip_of_three_seconds_is_sat_out(site, github, capsys, method):
+    # With the real backoff, the try that follows these failures comes after the blip has ended.
+    failures = 3
+    assert sum(DEFAULT_DELAYS.patience.backoff * 2**i for i in range(failures)) > 3
     pull = site.repo.open_pull()
-    github.faults.outage(3, method)
+    github.faults.add("error", method, times=failures)
 
     await site.run(pull, failed())
 
