@@ -1,35 +1,44 @@
-"""`issues: true`, where the event of the run that broke or mended a workflow may be dropped."""
+"""Finding the issues of `issues: true` that are out of date.
+
+GitHub may drop the event of the run that broke or fixed a workflow, so every event on the default
+branch checks all the workflows that ran on its commit.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.github import Forbidden, Gone, Repository, WorkflowRun
 from bot.issues.extension import KeepIssue
-from bot.issues.marker import Body, Marker
+from bot.issues.marker import IssueBody, IssueMarker
 from bot.triage.identity import ACTIONS_LOGIN
 from bot.triage.recording import FAILED, is_trusted, may_have_failed
 from bot.triage.tasks import Task
 
 
-async def login() -> str:
+async def actions_login() -> str:
     return ACTIONS_LOGIN
 
 
-async def issues_behind(github: Repository, runs: Sequence[WorkflowRun], branch: str) -> list[Task]:
-    """For the workflows that failed and have no open issue, or have one that lacks a result."""
-    told: dict[int, Marker] = {}
+async def tasks_for_outdated_issues(
+    github: Repository, runs: Sequence[WorkflowRun], branch: str
+) -> list[Task]:
+    """Return a task for each workflow that failed without an issue, or whose issue lacks a run."""
+    markers: dict[int, IssueMarker] = {}
     with suppress(Forbidden, Gone):
-        for issue in await github.issues_by(ACTIONS_LOGIN, "open", 100):
-            if body := Body.of(issue.body):
-                told[body.marker.workflow] = body.marker
-    own = (run for run in runs if is_trusted(run) and run.head_branch == branch)
-    behind = {run.workflow_id for run in own if _is_untold(run, told.get(run.workflow_id))}
-    return [KeepIssue(workflow=each) for each in sorted(behind)]
+        for issue in await github.issues.by(ACTIONS_LOGIN, "open", 100):
+            if body := IssueBody.parse(issue.body):
+                markers[body.marker.workflow] = body.marker
+    branch_runs = (run for run in runs if is_trusted(run) and run.head_branch == branch)
+    outdated = {
+        run.workflow_id for run in branch_runs if _is_unreported(run, markers.get(run.workflow_id))
+    }
+    return [KeepIssue(workflow=workflow_id) for workflow_id in sorted(outdated)]
 
 
-def _is_untold(run: WorkflowRun, told: Marker | None) -> bool:
-    if told is None:
+def _is_unreported(run: WorkflowRun, marker: IssueMarker | None) -> bool:
+    """Tell whether the run may need an issue, or may change the open one that has this marker."""
+    if marker is None:
         return may_have_failed(run)
     if run.conclusion == "success":
-        return run.id != told.seen or run.attempt > 1
-    return run.conclusion in FAILED and run.id > max(told.seen, told.run)
+        return run.id != marker.seen or run.attempt > 1
+    return run.conclusion in FAILED and run.id > max(marker.seen, marker.run)

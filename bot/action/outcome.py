@@ -1,4 +1,4 @@
-"""What the step leaves behind: its verdict, the job's summary and the report as JSON."""
+"""The result of the Action's step: its verdict, the job's summary and the report as JSON."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ MAX_OUTPUT_BYTES = 100_000
 class Outcome:
     verdict: Verdict
     remark: str = ""
-    """For the step's log, so it holds nothing that a stranger wrote."""
+    """A sentence for the step's log. It must hold nothing that a stranger wrote."""
     summary: str = ""
     sha: str | None = None
     pull: int | None = None
@@ -31,52 +31,60 @@ class Outcome:
     jobs_left_out: int = 0
 
     def as_json(self, *, limit: int | None = None) -> str:
-        """One line of ASCII. Past `limit` bytes, the last jobs are left out."""
-        jobs, size = [], 1000
+        """Return one line of ASCII. The last jobs are left out if it would exceed `limit` bytes."""
+        jobs = []
+        size = 1000  # This leaves room for the fields other than the jobs.
         for job in self.jobs:
-            size += len(_dumped(job)) + 2
+            size += len(_safe_json(job)) + 2
             if limit and size > limit:
                 break
             jobs.append(job)
-        about = {"schema": SCHEMA, "verdict": self.verdict, "sha": self.sha, "pull": self.pull}
+        header = {"schema": SCHEMA, "verdict": self.verdict, "sha": self.sha, "pull": self.pull}
         left_out = self.jobs_left_out + len(self.jobs) - len(jobs)
-        return _dumped(about | {"jobs": jobs, "jobs_left_out": left_out})
+        return _safe_json(header | {"jobs": jobs, "jobs_left_out": left_out})
 
 
-def outcome_of(head: CommitState, pull: int | None, remark: str) -> Outcome:
-    """The summary is the full report, as the check run has it."""
-    check = render_check(build_report(head))
+def result_for(commit: CommitState, pull: int | None, remark: str) -> Outcome:
+    """Return the result for a commit. Its summary is the full report, as the check run has it."""
+    check = render_check(build_report(commit))
     summary = paragraphs(check.summary, check.text)
-    return Outcome(_verdict(head), remark, summary, head.sha, pull, jobs_of(head))
+    return Outcome(_verdict(commit), remark, summary, commit.sha, pull, failed_jobs_as_json(commit))
 
 
-def jobs_of(head: CommitState) -> list[dict[str, Any]]:
-    """The failed ones, for the `report` output."""
+def failed_jobs_as_json(commit: CommitState) -> list[dict[str, Any]]:
+    """Return the entries of the `report` output. A run that failed without a job gets one too."""
     return [
         {
             "workflow": run.workflow,
             "job": job.name if job else None,
             "source": (job or run).url,
-            **_fields_of((job or run).diagnosis),
+            **_diagnosis_fields((job or run).diagnosis),
         }
-        for run in failing_runs(publishable(head)[0].runs)
+        for run in failing_runs(publishable(commit)[0].runs)
         for job in run.jobs or (None,)
     ]
 
 
-def _fields_of(diagnosis: Diagnosis | None) -> dict[str, Any]:
-    """The facts about the job have served the inspection, and would take other jobs' room."""
+def _diagnosis_fields(diagnosis: Diagnosis | None) -> dict[str, Any]:
+    """Return a diagnosis as JSON, without `job_facts`, which would take other jobs' room.
+
+    Only the inspection of the repository needs those facts.
+    """
     fields = diagnosis.to_json() if diagnosis else {"findings": []}
     return {name: value for name, value in fields.items() if name != "job_facts"}
 
 
-def _verdict(head: CommitState) -> Verdict:
-    if is_red(head):
+def _verdict(commit: CommitState) -> Verdict:
+    if is_red(commit):
         return "failed"
-    statuses = {run.status for run in head.runs}
-    return "pending" if "pending" in statuses else "passed" if "passed" in statuses else "skipped"
+    statuses = {run.status for run in commit.runs}
+    if "pending" in statuses:
+        return "pending"
+    if "passed" in statuses:
+        return "passed"
+    return "skipped"
 
 
-def _dumped(value: object) -> str:
-    """A later step may print it, and the runner takes `##[` for a command anywhere in a line."""
+def _safe_json(value: object) -> str:
+    """Return JSON that a later step can print. The runner takes any `##[` for a command."""
     return json.dumps(value).replace("##[", "#\\u0023[")

@@ -1,15 +1,15 @@
-"""The stamp that ends the Action's comment, and what is saved in its check run."""
+"""The hidden text that the Action appends: a stamp to its comment, saved state to its check run."""
 
 import asyncio
 from collections.abc import Sequence
 
 from bot.action.memory import ActionStore
-from bot.action.outcome import jobs_of
-from bot.action.quiet import others_on
-from bot.action.saved import Saved, SavedPull, as_evidence, as_postscript, saved_in
+from bot.action.outcome import failed_jobs_as_json
+from bot.action.saved import SavedCommit, SavedPull, as_evidence, as_postscript, saved_in
+from bot.action.shortcuts import runs_on_commit
 from bot.action.stamp import (
-    MOST_RED_COMMITS,
-    MOST_WATCHED,
+    MAX_RED_COMMITS,
+    MAX_WATCHED,
     Stamp,
     digest,
     digest_of_redactions,
@@ -27,31 +27,35 @@ _ROOM_IN_A_BLANK_CHECK = MAX_CHECK_BYTES - 1_000
 
 
 class ActionPostscripts(Postscripts):
-    def __init__(self, github: Repository, memory: ActionStore, own_workflow: str) -> None:
+    def __init__(self, github: Repository, store: ActionStore, own_workflow: str) -> None:
         self._github = github
-        self._memory = memory
+        self._store = store
         self._own_workflow = own_workflow
         self.lacks_evidence = False
-        """The base's run, or the last one that passed, could not be had."""
+        """An outage kept the base's run, or the last run that passed, from being read."""
         self.leaves_comments_to_the_app = False
         self.left_a_report_alone = False
+        """A posted report was not replaced, because it has fewer gaps than the new one."""
 
     async def for_comment(self, posted: str, report: LoadedReport) -> str | None:
-        before = stamp_in(posted)
-        stamp = await self._stamp(report, before.red_commits if before else ())
-        if self._knows_less(stamp, before, posted, report) and not report.commit.muted:
+        posted_stamp = stamp_in(posted)
+        stamp = await self._make_stamp(report, posted_stamp.red_commits if posted_stamp else ())
+        if self._knows_less(stamp, posted_stamp, posted, report) and not report.commit.muted:
             return None
         return f"\n\n{stamp}"
 
     async def for_check(self, posted: str, report: LoadedReport, room: int) -> str | None:
-        before, stamp = saved_in(posted), await self._stamp(report, ())
-        if before and self._knows_less(stamp, before.stamp, posted, report):
+        saved_before = saved_in(posted)
+        stamp = await self._make_stamp(report, ())
+        if saved_before and self._knows_less(stamp, saved_before.stamp, posted, report):
             return None
         settings = report.survey.settings
         is_commenting = settings.config.comment and not self.leaves_comments_to_the_app
-        bases = [as_evidence(run) for each in report.evidence.values() for run in each.base]
-        saved = Saved(
-            runs=[*await self._memory.runs_at(report.commit.sha), *bases],
+        base_runs = [
+            as_evidence(run) for sources in report.evidence.values() for run in sources.base
+        ]
+        saved = SavedCommit(
+            runs=[*await self._store.runs_at(report.commit.sha), *base_runs],
             config=settings.blobs,
             redactions=digest_of_redactions(settings),
             newest_run=max((run.id for run in report.survey.live), default=0),
@@ -62,68 +66,94 @@ class ActionPostscripts(Postscripts):
                     is_owed_a_report=is_commenting and not thread.muted,
                     only_when_ready=not settings.config.drafts,
                 )
-                for number, (pull, thread) in self._memory.threads.items()
+                for number, (pull, thread) in self._store.threads.items()
                 if pull.head_sha == report.commit.sha
             },
-            jobs=jobs_of(report.commit),
-            model_calls=self._memory.model_calls,
+            jobs=failed_jobs_as_json(report.commit),
+            model_calls=self._store.model_calls,
         )
         return await asyncio.to_thread(as_postscript, saved, room)
 
     async def for_blank_check(self, sha: str) -> str:
-        """Which attempts are forgotten. So that holds whatever becomes of the command's comment."""
-        forgotten = [run for run in await self._memory.runs_at(sha) if run.outcome == "forgotten"]
-        return as_postscript(Saved(runs=forgotten), _ROOM_IN_A_BLANK_CHECK) if forgotten else ""
+        """Save which attempts are forgotten, in case the command's comment is edited or deleted."""
+        forgotten = [run for run in await self._store.runs_at(sha) if run.outcome == "forgotten"]
+        if not forgotten:
+            return ""
+        return as_postscript(SavedCommit(runs=forgotten), _ROOM_IN_A_BLANK_CHECK)
 
     def _knows_less(
-        self, ours: Stamp, theirs: Stamp | None, posted: str, report: LoadedReport
+        self, stamp: Stamp, posted_stamp: Stamp | None, posted: str, report: LoadedReport
     ) -> bool:
-        """Than a report of the same failures. One with no stamp is known by the runs it cites."""
-        if theirs:
-            is_same, gaps = ours.failures == theirs.failures, theirs.gaps
-        else:
-            is_same, gaps = {run.id for run in _shown(report)} <= set(runs_cited_in(posted)), 0
-        knows_less = bool(ours.failures) and is_same and ours.gaps > gaps
-        self.left_a_report_alone |= knows_less
-        return knows_less
+        """Tell, and note, whether the new report has the posted one's failures with more gaps.
 
-    async def _stamp(self, report: LoadedReport, red_before: Sequence[str]) -> Stamp:
-        state, shown = report.survey, _shown(report)
-        jobs = [job for run in shown for job in run.jobs]
-        unread = [job.unread for job in jobs if job.unread]
-        lacks_more = report.commit.partial or self.lacks_evidence
-        watched = tuple(sorted({run.workflow_id for run in shown})[:MOST_WATCHED])
-        is_red, runs = bool(state.failures), ""
-        if not (lacks_more or {"download", "waiting"} & set(unread) or state.missing_analyses()):
-            listed = await others_on(self._github, report.commit.sha, self._own_workflow)
-            runs = digest_of_runs(report.commit.sha, listed, watched, is_red=is_red)
-        attempts = sorted((run.id, run.attempt, len(run.failed_jobs) + _left(run)) for run in shown)
-        red_now = [run.sha for run in state.failures if run.event == MERGE_QUEUE]
-        red_now += (
-            [report.commit.sha]
-            if is_red
-            else [report.commit.earlier.sha]
-            if report.commit.earlier
-            else []
-        )
-        red_commits = [*(sha for sha in red_before if sha not in red_now), *dict.fromkeys(red_now)]
-        redactions = digest_of_redactions(state.settings)
+        The failures of a posted report that has no stamp are known by the runs that it links to.
+        """
+        if posted_stamp:
+            has_same_failures = stamp.failures == posted_stamp.failures
+            posted_gaps = posted_stamp.gaps
+        else:
+            shown_ids = {run.id for run in _shown_failures(report)}
+            has_same_failures = shown_ids <= set(runs_cited_in(posted))
+            posted_gaps = 0
+        if stamp.failures and has_same_failures and stamp.gaps > posted_gaps:
+            self.left_a_report_alone = True
+            return True
+        return False
+
+    async def _make_stamp(self, report: LoadedReport, red_before: Sequence[str]) -> Stamp:
+        survey, commit = report.survey, report.commit
+        shown = _shown_failures(report)
+        watched = tuple(sorted({run.workflow_id for run in shown})[:MAX_WATCHED])
+        is_red = bool(survey.failures)
+
+        unread_reasons = [job.unread for run in shown for job in run.jobs if job.unread]
+        gaps = len(unread_reasons) + sum(map(_count_unanalysed, shown))
+        is_partial = commit.partial or self.lacks_evidence
+        if is_partial:
+            gaps += 1
+
+        runs_digest = ""
+        may_get_more_logs = "download" in unread_reasons or "waiting" in unread_reasons
+        if not (is_partial or may_get_more_logs or survey.missing_analyses()):
+            runs = await runs_on_commit(self._github, commit.sha, self._own_workflow)
+            runs_digest = digest_of_runs(commit.sha, runs, watched, is_red=is_red)
+
+        failures_digest = ""
+        if shown:
+            attempts = sorted(
+                (run.id, run.attempt, len(run.failed_jobs) + _count_unanalysed(run))
+                for run in shown
+            )
+            failures_digest = digest(attempts, digest_of_redactions(survey.settings), commit.muted)
+
         return Stamp(
-            runs=runs,
-            failures=digest(attempts, redactions, report.commit.muted) if shown else "",
-            gaps=len(unread) + sum(map(_left, shown)) + lacks_more,
+            runs=runs_digest,
+            failures=failures_digest,
+            gaps=gaps,
             is_red=is_red,
             watched=watched,
-            red_commits=tuple(red_commits[-MOST_RED_COMMITS:]),
+            red_commits=_red_commits(report, red_before),
         )
 
 
-def _shown(report: LoadedReport) -> Sequence[RunRecord]:
-    """The head's failures, or else the earlier commit's in workflows that have not passed since."""
-    state = report.survey
-    earlier = (each.failure for each in report.earlier if each.failure)
-    return state.failures or [run for run in earlier if run.workflow_id not in state.passed]
+def _red_commits(report: LoadedReport, red_before: Sequence[str]) -> tuple[str, ...]:
+    """Return `red_before` with the commits whose failures this report shows at its end."""
+    survey, commit = report.survey, report.commit
+    red_now = [run.sha for run in survey.failures if run.event == MERGE_QUEUE]
+    if survey.failures:
+        red_now.append(commit.sha)
+    elif commit.earlier:
+        red_now.append(commit.earlier.sha)
+    red_commits = [*(sha for sha in red_before if sha not in red_now), *dict.fromkeys(red_now)]
+    return tuple(red_commits[-MAX_RED_COMMITS:])
 
 
-def _left(run: RunRecord) -> int:
+def _shown_failures(report: LoadedReport) -> Sequence[RunRecord]:
+    """Return the commit's failures, or else the earlier commit's that have not passed since."""
+    survey = report.survey
+    earlier = (standing.failure for standing in report.earlier if standing.failure)
+    return survey.failures or [run for run in earlier if run.workflow_id not in survey.passed]
+
+
+def _count_unanalysed(run: RunRecord) -> int:
     return sum(job.outcome == "unanalysed" for job in run.jobs)

@@ -1,4 +1,4 @@
-"""What the runner gives a step, and what it takes back.
+"""Reading the step's event from the runner, and giving the runner messages and outputs.
 
 The runner reads commands out of whatever a step prints, so text from a log goes only to files.
 """
@@ -13,7 +13,7 @@ from typing import Any, Self
 from bot.github.environment import BadVariable, token_and_api
 from bot.report.text import printable
 
-_REQUIRED = (
+_REQUIRED_VARIABLES = (
     "GITHUB_EVENT_NAME",
     "GITHUB_EVENT_PATH",
     "GITHUB_API_URL",
@@ -23,11 +23,13 @@ _REQUIRED = (
 
 
 class RunnerError(Exception):
-    """Its message is for the user."""
+    """The environment is not that of a workflow's step. The message is shown to the user."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Runner:
+    """What the runner tells the step through its environment."""
+
     event: str
     payload: Mapping[str, Any] = field(repr=False)
     api_url: str
@@ -43,15 +45,15 @@ class Runner:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        given = {name: environment.get(name, "").strip() for name in _REQUIRED}
-        if missing := [name for name, value in given.items() if not value]:
+        variables = {name: environment.get(name, "").strip() for name in _REQUIRED_VARIABLES}
+        if missing := [name for name, value in variables.items() if not value]:
             raise RunnerError(f"Not set: {', '.join(missing)}. This command runs in a workflow.")
-        event, path, _, repository, _ = given.values()
+        event, path, _, repository, _ = variables.values()
         try:
-            token, api_url = token_and_api(given)
+            token, api_url = token_and_api(variables)
         except BadVariable as error:
             raise RunnerError(" ".join(error.args)) from None
-        # OWNER/REPO/.github/workflows/whyred.yml@refs/heads/main
+        # For example: OWNER/REPO/.github/workflows/whyred.yml@refs/heads/main
         reference = environment.get("GITHUB_WORKFLOW_REF", "")
         own_path = reference.partition("@")[0].split("/", 2)[-1]
         return cls(
@@ -65,18 +67,18 @@ class Runner:
 
 
 def say(text: str) -> None:
-    print(f"whyred: {_inert(text)}", flush=True)
+    print(f"whyred: {_without_commands(text)}", flush=True)
 
 
 def warn(text: str) -> None:
-    print(f"::warning title=whyred::{_inert(text).replace('%', '%25')}", flush=True)
+    print(f"::warning title=whyred::{_without_commands(text).replace('%', '%25')}", flush=True)
 
 
 def hand_back(environment: Mapping[str, str], summary: str, outputs: Mapping[str, str]) -> None:
-    """Each output is one line, so none can pass for another."""
+    """Write the summary and the outputs. A value must be one line, or it could forge another."""
     lines = "".join(f"{name}={value}\n" for name, value in outputs.items())
     for name, text in (
-        ("GITHUB_STEP_SUMMARY", summary and f"{summary}\n"),
+        ("GITHUB_STEP_SUMMARY", f"{summary}\n" if summary else ""),
         ("GITHUB_OUTPUT", lines),
     ):
         if path := environment.get(name):
@@ -85,7 +87,7 @@ def hand_back(environment: Mapping[str, str], summary: str, outputs: Mapping[str
 
 
 def keep_for_the_job(environment: Mapping[str, str], text: str) -> str:
-    """The path of a new file, which the runner removes when the job ends. Empty off a runner."""
+    """Write a file that the runner removes after the job. Return its path, or "" off a runner."""
     if not (folder := environment.get("RUNNER_TEMP")):
         return ""
     with tempfile.NamedTemporaryFile(
@@ -107,6 +109,6 @@ def _read_event(path: Path) -> dict[str, Any]:
     return payload
 
 
-def _inert(text: str) -> str:
-    """The older form of a command, `##[name]`, counts anywhere in a line."""
+def _without_commands(text: str) -> str:
+    """Make text safe to print. The older command form, `##[name]`, works anywhere in a line."""
     return printable(text).replace("##[", "## [")

@@ -1,7 +1,8 @@
-"""What a report was made from, in a line that is hidden at its end.
+"""The stamp: a hidden line at the end of a report that says what the report was made from.
 
-With it a later run tells, for few calls, that the report is up to date, or that it knows more than
-that run does. A stranger may get a workflow to quote a stamp, so it holds nothing that is shown.
+With it a later run of the Action can tell, in a few calls, that the report is up to date or knows
+more than that run does. A stranger may get a workflow to quote a forged stamp, so nothing in a
+stamp is ever shown.
 """
 
 import hashlib
@@ -13,8 +14,8 @@ from bot.diagnosis.patterns import Pattern
 from bot.github import WorkflowRun
 from bot.triage.recording import FAILED, is_finished
 
-MOST_WATCHED = 50
-MOST_RED_COMMITS = 30
+MAX_WATCHED = 50
+MAX_RED_COMMITS = 30
 
 _STAMP = Pattern(
     r"<!-- whyred:made-from runs=(\w*) failures=(\w*) gaps=(\d{1,6}) red=(0|1)"
@@ -25,16 +26,16 @@ _STAMP = Pattern(
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stamp:
     runs: str
-    """A digest of the runs that bear on the report. Empty if another try may learn more."""
+    """A digest of the runs that affect the report. It is empty if another try may learn more."""
     failures: str
-    """A digest of the failed attempts that it shows, if any, and of the redact patterns."""
+    """A digest of the failed attempts that the report shows, if any, and of the redact patterns."""
     gaps: int
-    """How many logs, and other things, could not be had."""
+    """How many logs and other inputs could not be read."""
     is_red: bool
     watched: tuple[int, ...]
-    """The workflows whose failures it shows or waits to see mended."""
+    """The ids of the workflows whose failures the report shows, or which it waits to see pass."""
     red_commits: tuple[str, ...]
-    """The commits whose failures it has shown. The last is the latest such head."""
+    """The commits whose failures the report has shown. The most recent red head is last."""
 
     def __str__(self) -> str:
         return (
@@ -52,31 +53,34 @@ class Stamp:
 
 
 def stamp_in(text: str) -> Stamp | None:
-    if not (found := _STAMP.search(text)):
+    if not (match := _STAMP.search(text)):
         return None
-    watched = (each for each in found[5].split(",")[:MOST_WATCHED] if 0 < len(each) < 20)
+    workflow_ids = (text for text in match[5].split(",")[:MAX_WATCHED] if 0 < len(text) < 20)
     return Stamp(
-        runs=found[1],
-        failures=found[2],
-        gaps=int(found[3]),
-        is_red=found[4] == "1",
-        watched=tuple(map(int, watched)),
-        red_commits=tuple(filter(None, found[6].split(",")))[-MOST_RED_COMMITS:],
+        runs=match[1],
+        failures=match[2],
+        gaps=int(match[3]),
+        is_red=match[4] == "1",
+        watched=tuple(map(int, workflow_ids)),
+        red_commits=tuple(filter(None, match[6].split(",")))[-MAX_RED_COMMITS:],
     )
 
 
 def digest_of_runs(
     sha: str, runs: Sequence[WorkflowRun], watched: Collection[int], *, is_red: bool
 ) -> str:
-    """A workflow that never failed bears on a report only once all have ended, and none is red.
+    """Return a digest of those runs on a commit that affect its report.
 
-    Whether a cancelled run hides a failure is not seen here. `quiet` finds that out.
+    A workflow that never failed counts only once all runs have ended and none is red. The digest
+    does not show whether a cancelled run hides a failure; `ReportShortcuts` finds that out.
     """
-    troubled = {run.workflow_id for run in runs if run.conclusion in FAILED or run.attempt > 1}
-    telling = troubled.union(watched)
+    failed_or_rerun = {
+        run.workflow_id for run in runs if run.conclusion in FAILED or run.attempt > 1
+    }
+    relevant_workflows = failed_or_rerun.union(watched)
     is_settled = not is_red and all(map(is_finished, runs))
-    bearing = (run for run in runs if is_settled or run.workflow_id in telling)
-    return digest(sha, sorted((run.id, run.attempt, run.conclusion or "") for run in bearing))
+    relevant = (run for run in runs if is_settled or run.workflow_id in relevant_workflows)
+    return digest(sha, sorted((run.id, run.attempt, run.conclusion or "") for run in relevant))
 
 
 def digest_of_redactions(settings: LoadedConfig) -> str:

@@ -1,4 +1,4 @@
-"""Whose comments and check runs are whose: the Action's own, or those of whyred's App."""
+"""Telling the Action's own comments and check runs from those of whyred's App."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,9 +10,10 @@ from bot.triage.publish.own_comments import is_marked
 
 
 class WorkflowWriter:
-    """Every workflow writes under this name, and a stranger can make one of them quote a marker.
+    """The account `github-actions[bot]`, under which the Action and every other workflow write.
 
-    Such a comment is written over like our own. Nothing that it says is believed.
+    A stranger can make another workflow quote our marker. Such a comment is overwritten like one
+    of ours, but nothing that it says is trusted.
     """
 
     app_id = None
@@ -25,24 +26,26 @@ class WorkflowWriter:
         return is_the_actions(check)
 
 
-def is_ours(comment: Comment) -> bool:
+def is_own_comment(comment: Comment) -> bool:
     return comment.author == ACTIONS_LOGIN and is_marked(comment.body)
 
 
-async def named_checks(github: Repository, sha: str) -> list[CheckRun]:
-    """The commit's check runs of our name, newest first, if GitHub gives them."""
+async def checks_with_our_name(github: Repository, sha: str) -> list[CheckRun]:
+    """Return the commit's check runs with our name, newest first, or none if GitHub refuses."""
     with suppress(Forbidden, Rejected, Unavailable):
         return await github.check_runs(sha, name=CHECK_NAME)
     return []
 
 
 async def own_check(github: Repository, sha: str) -> CheckRun | None:
-    return next(filter(is_the_actions, await named_checks(github, sha)), None)
+    return next(filter(is_the_actions, await checks_with_our_name(github, sha)), None)
 
 
-def shows_the_app(checks: Sequence[CheckRun], comments: Sequence[Comment]) -> bool:
-    """Only an installed App can write either. Other bots may quote, so the name has to fit too."""
-    bots = (each.author or "" for each in comments if is_marked(each.body))
-    return any(is_whyreds(check) and not is_the_actions(check) for check in checks) or any(
-        login.endswith("[bot]") and CHECK_NAME in login.lower() for login in bots
-    )
+def is_app_present(checks: Sequence[CheckRun], comments: Sequence[Comment]) -> bool:
+    """Tell whether whyred's App has written one of these check runs or comments."""
+    if any(is_whyreds(check) and not is_the_actions(check) for check in checks):
+        return True
+    # Only an installed App has a login that ends in `[bot]`. Other bots may quote our marker, so
+    # the name has to match too.
+    logins = (comment.author or "" for comment in comments if is_marked(comment.body))
+    return any(login.endswith("[bot]") and CHECK_NAME in login.lower() for login in logins)

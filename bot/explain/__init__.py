@@ -1,13 +1,14 @@
 """The optional language model: a second reading of a failure, checked against the log.
 
-    question   one cause, as the agent format's redacted text
-    client     the one call to an OpenAI-compatible endpoint
-    reply      what is asked for, and the check that a reply must pass
-    calls      what was asked before: the cache, and the day's count
-    explainer  those four in order
-    extension  `/whyred explain` and `explain:`, for the App and the Action
-    replies    what the command answers
-    stored     `calls` in the App's database
+    question         turns one cause into the redacted text that is sent, in the agent format
+    client           makes the call to an OpenAI-compatible endpoint
+    model_reply      holds the prompt, and the check that the model's reply must pass
+    calls            stores earlier calls, as a cache and for the daily limits
+    explainer        uses those four to answer questions
+    extension        adds `/whyred explain` and `explain:` to the App and the Action
+    command_replies  renders the comment that answers the command
+
+The App keeps its calls in its database, with `bot.server.store.model_calls`.
 
 Only entry points import this package, and only `client` imports `openai`.
 """

@@ -1,4 +1,4 @@
-"""The calls that were made: the cache of replies, and the count that the daily limits are on."""
+"""Storing the calls to the model. They are the cache of replies, and count for the daily limits."""
 
 import time
 import uuid
@@ -18,35 +18,39 @@ CLOCK_SKEW_SECONDS = 300
 
 
 class Call(BaseModel):
-    """With no explanation and no reason for dropping one, it has had no answer."""
+    """One call to the model. If it has neither `explanation` nor `dropped`, it got no answer."""
 
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     key: str
     pull: int = 0
     commit: str = ""
-    """Whose failure was asked about. A saved log has none."""
+    """The commit whose failure was asked about. It is empty for a saved log."""
     at: float = Field(default_factory=time.time)
     explanation: Explanation | None = None
     dropped: DropReason | Literal[""] = ""
 
 
-class Calls(Protocol):
-    """Of one repository."""
+class ModelCallStore(Protocol):
+    """Keeps the calls of one repository."""
 
-    async def latest(self, keys: Collection[str]) -> dict[str, Call]: ...
+    async def latest(self, keys: Collection[str]) -> dict[str, Call]:
+        """Return the most recent call for each of the keys that has one."""
 
     async def begin(self, call: Call, *, in_all: int, here: int) -> bool:
-        """Count the call, unless so many were made in the last 24 hours."""
+        """Record a call that is about to be made, or return False if a limit is reached.
+
+        The limits are for 24 hours: `in_all` for all repositories, and `here` for this one.
+        """
 
     async def end(self, call: Call) -> bool:
-        """Keep its outcome. False if it has been forgotten meanwhile."""
+        """Store the call's result. Return False if the call has been forgotten meanwhile."""
 
     async def forget(self, pull: int) -> None:
-        """Delete the replies. The calls still count."""
+        """Delete the replies about a pull request. Its calls still count for the limits."""
 
 
 class CallsInFolder:
-    """A file for each call, for the command line. The folder is one account."""
+    """The command line's store, with a file for each call. Both limits count the whole folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -59,8 +63,8 @@ class CallsInFolder:
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             earlier = list(self._read("*.json"))
-            for old in (each for each in earlier if each.at < call.at - KEPT_DAYS * DAY):
-                self._path(old).unlink(missing_ok=True)
+            for expired in (stored for stored in earlier if stored.at < call.at - KEPT_DAYS * DAY):
+                self._path(expired).unlink(missing_ok=True)
             if _is_past_limit(call, earlier, min(in_all, here)):
                 return False
             self._write(call)
@@ -77,7 +81,7 @@ class CallsInFolder:
         return True
 
     async def forget(self, pull: int) -> None:
-        for call in [each for each in self._read("*.json") if each.pull == pull]:
+        for call in [stored for stored in self._read("*.json") if stored.pull == pull]:
             self._path(call).unlink(missing_ok=True)
             self._write(Call(key="forgotten", at=call.at))
 
@@ -95,15 +99,15 @@ class CallsInFolder:
 
 
 class CallsInMemory:
-    """For the Action: the calls in a dict of JSON values, which its owner saves and loads.
+    """The Action's store: a dict of JSON values, which the caller saves and loads.
 
-    The dict is changed in place, and two of them can be merged with `|`. Anyone may have written
-    what it held at first: an entry that is no call is removed, and a reply is checked when it is
-    used (`reply.carried_over`).
+    The dict is changed in place, and two of them can be merged with `|`. Its initial content is
+    untrusted, so an entry that is not a valid call is removed, and `rechecked_explanation` checks
+    a reply when it is used.
     """
 
-    def __init__(self, kept: dict[str, Any]) -> None:
-        self._kept = kept
+    def __init__(self, entries: dict[str, Any]) -> None:
+        self._entries = entries
 
     async def latest(self, keys: Collection[str]) -> dict[str, Call]:
         return {call.key: call for call in self._read() if call.key in keys}
@@ -115,7 +119,7 @@ class CallsInMemory:
         return True
 
     async def end(self, call: Call) -> bool:
-        if not any((each.id, each.key) == (call.id, call.key) for each in self._read()):
+        if not any((stored.id, stored.key) == (call.id, call.key) for stored in self._read()):
             return False
         self._write(call)
         return True
@@ -126,20 +130,23 @@ class CallsInMemory:
                 self._write(Call(id=call.id, key="forgotten", at=call.at))
 
     def _read(self) -> list[Call]:
-        """Oldest first. A call in the future would count against the limit for ever."""
-        calls, now = [], time.time() + CLOCK_SKEW_SECONDS
-        for name, entry in list(self._kept.items()):
+        """Return the valid calls, oldest first, and delete the other entries.
+
+        A call that is dated in the future is invalid, as it could count against the limit for ever.
+        """
+        calls, latest_allowed = [], time.time() + CLOCK_SKEW_SECONDS
+        for call_id, entry in list(self._entries.items()):
             with suppress(ValidationError):
                 call = Call.model_validate(entry)
-                if call.id == name and 0 <= call.at <= now:
+                if call.id == call_id and 0 <= call.at <= latest_allowed:
                     calls.append(call)
                     continue
-            del self._kept[name]
+            del self._entries[call_id]
         return sorted(calls, key=lambda call: call.at)
 
     def _write(self, call: Call) -> None:
-        self._kept[call.id] = call.model_dump(mode="json")
+        self._entries[call.id] = call.model_dump(mode="json")
 
 
 def _is_past_limit(call: Call, earlier: Iterable[Call], limit: int) -> bool:
-    return sum(each.at > call.at - DAY for each in earlier) >= limit
+    return sum(stored.at > call.at - DAY for stored in earlier) >= limit

@@ -1,6 +1,6 @@
 """The call to an OpenAI-compatible endpoint. It offers no tools, and is bounded in time and size.
 
-No error repeats the endpoint's address or its words: they are posted where anyone can read them.
+No error message repeats the endpoint's address or response, since the messages are posted publicly.
 """
 
 import asyncio
@@ -16,14 +16,17 @@ from bot.explain.reply import SYSTEM, TASK, is_complete, schema_for
 from bot.explain.settings import ModelSettings
 
 MAX_TOKENS = 2_000
-"""The answer needs a fifth of these. The rest is for a model that reasons first."""
+"""The answer needs a fifth of these tokens. The rest is for a model that reasons first."""
 MAX_TOKENS_TO_REASON = 16_000
-"""For a model that used those up. Some servers refuse a limit that their context cannot hold."""
+"""The limit for a second try, if a model used up `MAX_TOKENS`.
+
+It is not tried first, because some servers refuse a limit that their context cannot hold.
+"""
 MAX_ANSWER_BYTES = 256 << 10
 
 _BAD_REQUEST = (400, 422)
 _OUT_OF_TOKENS = "The model ran out of tokens before it had answered."
-_ADVICE = {
+_ADVICE_BY_STATUS = {
     400: "The report may be longer than the model's context.",
     401: "Check EXPLAIN_API_KEY.",
     403: "Check EXPLAIN_API_KEY.",
@@ -46,14 +49,14 @@ class _Completion(BaseModel):
 
     @property
     def is_cut_short(self) -> bool:
-        """Reasoning counts against the limit on tokens, and can leave none for the answer."""
+        """Whether the tokens ran out before the answer ended. Reasoning uses them up too."""
         return self.finish_reason == "length" and not is_complete(self.text)
 
 
-class _Client(openai.AsyncOpenAI):
+class _EndpointClient(openai.AsyncOpenAI):
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
-        """Only these. The library's own hold whatever OPENAI_* variables set for another use."""
+        """Replace the library's headers, which hold what OPENAI_* variables set for other uses."""
         return {
             "Accept": "application/json",
             "Content-Type": "application/json",
@@ -62,30 +65,31 @@ class _Client(openai.AsyncOpenAI):
         }
 
 
-class _Refused(Exception):
+class _ErrorStatus(Exception):
     def __init__(self, status: int) -> None:
         self.status = status
 
 
 async def ask(settings: ModelSettings, question: Question) -> str:
-    """The reply's text, unchecked. Raises Unanswered or Dropped."""
+    """Return the text of the model's reply, unchecked. Raises Unanswered or Dropped."""
     seconds = settings.explain_timeout_seconds
     try:
-        async with asyncio.timeout(seconds), _client(settings) as client:
-            return await _reply(client, settings.explain_model, question)
+        async with asyncio.timeout(seconds), _make_client(settings) as client:
+            return await _request_reply(client, settings.explain_model, question)
     except TimeoutError:
         raise Unanswered(f"The model did not answer within {seconds:g} s.") from None
-    except _Refused as refusal:
-        said = f"The model's endpoint answered {refusal.status}. {_ADVICE.get(refusal.status, '')}"
-        raise Unanswered(said.strip()) from None
+    except _ErrorStatus as error:
+        advice = _ADVICE_BY_STATUS.get(error.status, "")
+        message = f"The model's endpoint answered {error.status}. {advice}"
+        raise Unanswered(message.strip()) from None
     except (openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL):
         raise Unanswered("The model's endpoint could not be reached.") from None
 
 
-def _client(settings: ModelSettings) -> openai.AsyncOpenAI:
-    """With no key at all, the library would take OPENAI_API_KEY."""
-    return _Client(
+def _make_client(settings: ModelSettings) -> openai.AsyncOpenAI:
+    return _EndpointClient(
         base_url=settings.explain_url,
+        # With no key at all, the library would use OPENAI_API_KEY.
         api_key=settings.explain_api_key.get_secret_value() or "none",
         max_retries=0,
         timeout=None,
@@ -93,26 +97,28 @@ def _client(settings: ModelSettings) -> openai.AsyncOpenAI:
     )
 
 
-async def _reply(client: openai.AsyncOpenAI, model: str, question: Question) -> str:
-    async def unless_refused(options: dict[str, Any]) -> _Completion | None:
+async def _request_reply(client: openai.AsyncOpenAI, model: str, question: Question) -> str:
+    async def complete_unless_bad_request(options: dict[str, Any]) -> _Completion | None:
         try:
             return await _complete(client, model, question.text, options)
-        except _Refused as refusal:
-            if refusal.status not in _BAD_REQUEST:
+        except _ErrorStatus as error:
+            if error.status not in _BAD_REQUEST:
                 raise
             return None
 
     schema = {"name": "explanation", "schema": schema_for(question)}
     options = {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": schema}}
-    limit = "max_tokens"
-    completion = await unless_refused(options | {limit: MAX_TOKENS})
+    limit_option = "max_tokens"
+    completion = await complete_unless_bad_request(options | {limit_option: MAX_TOKENS})
     if completion is None:
-        # Some endpoints refuse a schema, and OpenAI's reasoning models a temperature and
+        # Some endpoints refuse a schema, and OpenAI's reasoning models refuse a temperature and
         # `max_tokens`.
-        options, limit = {}, "max_completion_tokens"
-        completion = await _complete(client, model, question.text, {limit: MAX_TOKENS})
+        options, limit_option = {}, "max_completion_tokens"
+        completion = await _complete(client, model, question.text, {limit_option: MAX_TOKENS})
     if completion.is_cut_short:
-        completion = await unless_refused(options | {limit: MAX_TOKENS_TO_REASON})
+        completion = await complete_unless_bad_request(
+            options | {limit_option: MAX_TOKENS_TO_REASON}
+        )
     if completion is None or completion.is_cut_short:
         raise Unanswered(_OUT_OF_TOKENS)
     return completion.text
@@ -131,13 +137,13 @@ async def _complete(
     )
     body = bytearray()
     try:
-        async with request as answer:
-            async for chunk in answer.iter_bytes():
+        async with request as response:
+            async for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > MAX_ANSWER_BYTES:
                     raise Dropped("it is too long")
     except openai.APIStatusError as error:
-        raise _Refused(error.status_code) from None
+        raise _ErrorStatus(error.status_code) from None
     try:
         return _Completion.model_validate_json(body)
     except ValidationError:

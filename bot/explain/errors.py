@@ -1,4 +1,4 @@
-"""Why there is no explanation. Each message is a sentence of ours, fit to be posted."""
+"""The reasons why there is no explanation. Each message is our own text, and is safe to post."""
 
 from typing import Literal
 
@@ -10,15 +10,15 @@ DropReason = Literal[
     "its cause quotes words that are not in the log",
     "it names no cause",
 ]
-"""A reason is kept, read back and posted as our own words, so only these are believed."""
+"""A stored reason is read back and posted as our own words, so only these values are accepted."""
 
 
 class NoExplanation(Exception):
-    """The base of them all."""
+    """The base class of this package's errors."""
 
 
 class Unanswered(NoExplanation):
-    """The model is not there, too slow, or past a limit. Asking later may help."""
+    """The model is unreachable, too slow, or past a limit. Asking later may help."""
 
 
 class Dropped(NoExplanation):

@@ -15,16 +15,17 @@ from bot.report.grouping import CommitCause, causes_of, group_causes, is_unclear
 from bot.report.state import CommitState, Explanation, FailedJob, RunState
 from bot.report.withholding import publishable
 
-MOST_CAUSES = 3
-"""Of one report."""
+MAX_CAUSES = 3
+"""How many causes of one report the model is asked about."""
 
-_NUMBERED = Pattern(r"(?m)^(\d+)\| ?(.*)$")
+# For example: 12| KeyError: 'region'
+_NUMBERED_LINE = Pattern(r"(?m)^(\d+)\| ?(.*)$")
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
-    """All that leaves the machine. It is redacted."""
+    """The redacted report. Nothing else about the failure leaves the machine."""
     finding: Finding
     job: FailedJob | None = None
     redact: tuple[str, ...] = ()
@@ -33,30 +34,38 @@ class Question:
     @cached_property
     def lines(self) -> Mapping[int, str]:
         """The log's lines that the text quotes, by number."""
-        return {int(found[1]): found[2] for found in _NUMBERED.finditer(self.text)}
+        return {int(match[1]): match[2] for match in _NUMBERED_LINE.finditer(self.text)}
 
     @property
     def is_unclear(self) -> bool:
         return is_unclear(self.finding)
 
     def key(self, *scope: object) -> str:
-        """The same for one cause in any run. An unclear one is known only by its lines."""
+        """Return the cache key, which is the same for one cause in any run.
+
+        An unclear cause has no telling fingerprint, so its lines are part of the key.
+        """
         lines = self.lines.values() if self.is_unclear else ()
         parts = (*scope, self.finding.fingerprint, *map(stable_text, lines))
         return sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def questions_about(head: CommitState) -> list[Question]:
-    """None while the repository's redact patterns cannot be read."""
-    head = replace(publishable(head)[0], earlier=None, muted=False)
+def questions_about(commit: CommitState) -> list[Question]:
+    """Return the questions about a commit, or none while its redact patterns cannot be read."""
+    commit = replace(publishable(commit)[0], earlier=None, muted=False)
     questions = []
-    for cause in _chosen(group_causes(head.runs)):
-        seen = cause.first
-        if seen.job and seen.job.diagnosis and seen.finding:
-            job = replace(seen.job, diagnosis=_narrowed(seen.job.diagnosis, seen.finding))
-            report = build_report(replace(head, runs=(replace(seen.run, jobs=(job,)),)))
+    for cause in _causes_to_ask_about(group_causes(commit.runs)):
+        occurrence = cause.first
+        if occurrence.job and occurrence.job.diagnosis and occurrence.finding:
+            job = replace(
+                occurrence.job,
+                diagnosis=_without_other_causes(occurrence.job.diagnosis, occurrence.finding),
+            )
+            report = build_report(replace(commit, runs=(replace(occurrence.run, jobs=(job,)),)))
             text = render_agent(report)
-            questions.append(Question(text, seen.finding, seen.job, head.redact, head.sha))
+            questions.append(
+                Question(text, occurrence.finding, occurrence.job, commit.redact, commit.sha)
+            )
     return [question for question in questions if question.lines]
 
 
@@ -65,36 +74,54 @@ def questions_about_log(
 ) -> list[Question]:
     run = RunState(workflow="", status="failed", jobs=(FailedJob(name="", diagnosis=diagnosis),))
     questions = []
-    for cause in _chosen(group_causes([run])):
-        report = build_log_report(source, _narrowed(diagnosis, cause.findings[0]))
+    for cause in _causes_to_ask_about(group_causes([run])):
+        report = build_log_report(source, _without_other_causes(diagnosis, cause.findings[0]))
         questions.append(Question(render_agent(report), cause.findings[0], redact=redact))
     return [question for question in questions if question.lines]
 
 
 def with_explanations(
-    head: CommitState, answers: Iterable[tuple[Question, Explanation]]
+    commit: CommitState, answers: Iterable[tuple[Question, Explanation]]
 ) -> CommitState:
-    """`head` is the one that the questions were made from."""
-    said: dict[int, dict[str, Explanation]] = {}
+    """Attach the explanations to their jobs.
+
+    Jobs are matched by identity, so `commit` must be the object that the questions were made from.
+    """
+    explanations_by_job: dict[int, dict[str, Explanation]] = {}
     for question, explanation in answers:
-        said.setdefault(id(question.job), {})[question.finding.fingerprint] = explanation
+        by_fingerprint = explanations_by_job.setdefault(id(question.job), {})
+        by_fingerprint[question.finding.fingerprint] = explanation
+    if not explanations_by_job:
+        return commit
 
     def explained(run: RunState) -> RunState:
-        jobs = (replace(job, explanations=said.get(id(job), {})) for job in run.jobs)
+        jobs = (replace(job, explanations=explanations_by_job.get(id(job), {})) for job in run.jobs)
         return replace(run, jobs=tuple(jobs))
 
-    return replace(head, runs=tuple(map(explained, head.runs))) if said else head
+    return replace(commit, runs=tuple(map(explained, commit.runs)))
 
 
-def _chosen(causes: Iterable[CommitCause]) -> list[CommitCause]:
-    """The unclear first. A job's further assertions are rows of a table, with no room for more."""
-    found = (c for c in causes if c.first.finding and not (c.is_assertion and c.first.rank))
-    return sorted(found, key=lambda cause: cause.is_clear)[:MOST_CAUSES]
+def _causes_to_ask_about(causes: Iterable[CommitCause]) -> list[CommitCause]:
+    """Return up to `MAX_CAUSES` causes, with the unclear ones first."""
+    unclear, clear = [], []
+    for cause in causes:
+        # A job's further assertions are shown as rows of a table, with no room for an explanation.
+        if not cause.first.finding or (cause.is_assertion and cause.first.rank):
+            continue
+        if cause.is_clear:
+            clear.append(cause)
+        else:
+            unclear.append(cause)
+    return [*unclear, *clear][:MAX_CAUSES]
 
 
-def _narrowed(diagnosis: Diagnosis, finding: Finding) -> Diagnosis:
-    """Without the job's other causes. The finding's rivals stay."""
-    others = {each.fingerprint for each in causes_of(diagnosis)} - {finding.fingerprint}
-    kept = (each for each in diagnosis.findings if each.fingerprint not in others)
-    first = sorted(kept, key=lambda each: each.fingerprint != finding.fingerprint)
-    return replace(diagnosis, findings=tuple(first))
+def _without_other_causes(diagnosis: Diagnosis, finding: Finding) -> Diagnosis:
+    """Put the finding first, and drop the job's other causes. Rival candidates for it stay."""
+    causes = {cause.fingerprint for cause in causes_of(diagnosis)}
+    same, rivals = [], []
+    for candidate in diagnosis.findings:
+        if candidate.fingerprint == finding.fingerprint:
+            same.append(candidate)
+        elif candidate.fingerprint not in causes:
+            rivals.append(candidate)
+    return replace(diagnosis, findings=(*same, *rivals))

@@ -16,7 +16,7 @@ from pydantic import (
 
 
 class SettingsError(ValueError):
-    """It names the setting, and never repeats its value."""
+    """A setting is invalid. The message names the setting, and never repeats its value."""
 
 
 class ModelSettings(BaseModel):
@@ -31,39 +31,39 @@ class ModelSettings(BaseModel):
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        """An empty variable is unset, as a missing secret is in a workflow."""
-        given = {name: environment.get(name.upper(), "").strip() for name in cls.model_fields}
+        """Read the settings. An empty variable counts as unset, as a missing secret gives one."""
+        variables = {name: environment.get(name.upper(), "").strip() for name in cls.model_fields}
         try:
-            return cls.model_validate({name: text for name, text in given.items() if text})
+            return cls.model_validate({name: text for name, text in variables.items() if text})
         except ValidationError as error:
             problem = error.errors()[0]
-            words = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
             name = str(problem["loc"][0]).upper()
-            raise SettingsError(f"{name} {words.partition(', unable')[0]}") from None
+            raise SettingsError(f"{name} {message.partition(', unable')[0]}") from None
 
     @field_validator("explain_url")
     @classmethod
-    def _is_a_base_address(cls, url: str) -> str:
+    def _check_url(cls, url: str) -> str:
         url = url.strip().rstrip("/")
         try:
             parts = urlsplit(url)
-            fits = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            is_http_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
-            fits = False
-        if url and (not fits or parts.username or parts.query or not url.isprintable()):
+            is_http_url = False
+        if url and (not is_http_url or parts.username or parts.query or not url.isprintable()):
             raise ValueError("must look like https://HOST/v1")
         return url.removesuffix("/chat/completions")
 
     @field_validator("explain_model")
     @classmethod
-    def _comes_with_the_address(cls, model: str, info: ValidationInfo) -> str:
+    def _check_model(cls, model: str, info: ValidationInfo) -> str:
         if info.data.get("explain_url") and not model.strip():
             raise ValueError("must name a model when EXPLAIN_URL is set")
         return model.strip()
 
     @field_validator("explain_api_key")
     @classmethod
-    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+    def _check_api_key(cls, key: SecretStr) -> SecretStr:
         text = key.get_secret_value().strip()
         if not (text.isascii() and text.isprintable()):
             raise ValueError("holds characters that no key has")

@@ -1,11 +1,11 @@
 """`issues: true`: one issue for each workflow that is broken on the default branch.
 
-    results    the workflow's runs, and what became of each job in them
-    marker     how an issue is known again, and which part of it is whyred's
-    breakage   which jobs are broken, and since which commit
-    text       the issue's title and body
-    keeper     opening, editing and closing it
-    extension  when that is done, for the App and the Action
+    results    loads the workflow's runs, and how each job in them ended
+    marker     recognises an issue as whyred's, and finds whyred's part of its body
+    breakage   works out which jobs are broken, and since which commit
+    text       renders the issue's title and body
+    keeper     opens, edits and closes the issue
+    extension  decides when that is done, for the App and the Action
 
 Only entry points import this package.
 """

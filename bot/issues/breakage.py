@@ -1,7 +1,7 @@
 """Which of a workflow's jobs are broken on the default branch, and since which commit.
 
 A job is broken from a run in which it failed until a run in which it is seen to pass. Runs are
-compared by their ids, which grow.
+ordered by their ids, which only grow.
 """
 
 import time
@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.issues.marker import Marker
-from bot.issues.results import RUNS_EXAMINED, Results, job_name
+from bot.issues.marker import IssueMarker
+from bot.issues.results import NO_JOB, RUNS_EXAMINED, WorkflowResults, job_name
 from bot.triage.records import RunRecord
 
-OVERTAKEN_SECONDS = 86_400
-"""A failure this recent is news even behind a green run: a run that skips jobs ends sooner."""
+RECENT_FAILURE_SECONDS = 86_400
+"""A failure this recent counts even behind a green run, as a run that skips jobs ends sooner."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,84 +23,111 @@ class Breakage:
 
     latest: RunRecord
     first: RunRecord
-    runs: int
-    good: RunRecord | None
-    """The green run before the first in which that one's failed jobs passed, if one is known."""
+    run_count: int
+    last_good: RunRecord | None
+    """The green run before `first` in which the jobs that failed in `first` passed, if known."""
 
 
 @dataclass(frozen=True, slots=True)
-class Health:
+class JobHealth:
     broken: Mapping[str, int]
     """For each broken job's name, the run in which it last failed."""
-    mended_by: RunRecord | None
+    fixed_by: RunRecord | None
     """The newest green run in which a job that had been broken passed."""
 
 
-async def health_of(results: Results, told: Marker | None, dismissed: Marker | None) -> Health:
-    """`told` is the open issue's marker, and `dismissed` that of one which a person has closed."""
+async def health_of(
+    results: WorkflowResults, open_marker: IssueMarker | None, dismissed: IssueMarker | None
+) -> JobHealth:
+    """Work out which jobs are broken.
+
+    `open_marker` is the open issue's marker, and `dismissed` that of an issue a person closed.
+    """
     config = results.config
-    carried = told.broken.items() if told else ()
-    failures = {job_name(name, config): run for name, run in carried}
+    last_failures: dict[str, int] = {}
+    if open_marker:
+        last_failures = {
+            job_name(name, config): run_id for name, run_id in open_marker.broken.items()
+        }
     for run in reversed(results.newest_first):
-        if _is_news(run, results, told) and not (dismissed and run.id <= dismissed.run):
-            for name in await results.failed_in(run):
-                failures[name] = max(run.id, failures.get(name, 0))
-    by_run = defaultdict(set)
-    for name, run_id in failures.items():
-        by_run[run_id].add(name)
+        is_dismissed = dismissed is not None and run.id <= dismissed.run
+        if _counts_as_failure(run, results, open_marker) and not is_dismissed:
+            for name in await results.jobs_failed_in(run):
+                last_failures[name] = max(run.id, last_failures.get(name, 0))
+    names_by_run = defaultdict(set)
+    for name, run_id in last_failures.items():
+        names_by_run[run_id].add(name)
 
     broken: dict[str, int] = {}
-    mending = []
-    for run_id, names in by_run.items():
+    fixing_runs = []
+    for failed_run_id, names in names_by_run.items():
         for run in results.newest_first:
             is_green = run.outcome == "passed"
-            # The same id on a green run is a later attempt.
-            if not names or run.id < run_id or (run.id == run_id and not is_green):
+            # A green run with the id of the failed run is a later attempt of it.
+            is_later = run.id > failed_run_id or (run.id == failed_run_id and is_green)
+            if not names or not is_later:
                 continue
-            may_ask = results.is_among_the_newest(run)
-            mended = await results.mended_in(run, names, may_ask=may_ask)
-            mended |= {name for name in names if is_green and name and config.skips_job(name)}
-            names -= mended
-            if mended and is_green:
-                mending.append(run)
-        broken |= dict.fromkeys(sorted(names), run_id)
-    return Health(broken, max(mending, key=lambda run: run.order, default=None))
+            fixed = await results.jobs_fixed_in(run, names, may_fetch=results.is_recent(run))
+            if is_green:
+                fixed |= {name for name in names if name != NO_JOB and config.skips_job(name)}
+            names -= fixed
+            if fixed and is_green:
+                fixing_runs.append(run)
+        broken |= dict.fromkeys(sorted(names), failed_run_id)
+    return JobHealth(broken, max(fixing_runs, key=lambda run: run.order, default=None))
 
 
-def failures_to_report(results: Results, health: Health) -> list[RunRecord]:
-    """For each event, the newest run in which a job that is still broken failed."""
-    ids = set(health.broken.values())
-    rows = ([run for run in row if run.id in ids] for row in results.rows)
-    return [row[0] for row in rows if row and row[0].outcome == "failed"]
+def failures_to_report(results: WorkflowResults, health: JobHealth) -> list[RunRecord]:
+    """Return, for each event, the newest run in which a job that is still broken failed."""
+    run_ids = set(health.broken.values())
+    failures = []
+    for runs in results.runs_by_event:
+        newest = next((run for run in runs if run.id in run_ids), None)
+        if newest and newest.outcome == "failed":
+            failures.append(newest)
+    return failures
 
 
-async def breakage_up_to(latest: RunRecord, results: Results) -> Breakage:
-    first, count, passed_over, is_next_to_first = latest, 1, 0, True
+async def breakage_up_to(latest: RunRecord, results: WorkflowResults) -> Breakage:
+    """Walk back from a failed run to the first failure of its series, and the pass before that."""
+    first, run_count = latest, 1
+    green_runs_skipped = 0  # These are of the same event, and did not show the failed jobs passing.
+    is_next_to_first = True
     for run in (run for run in results.newest_first if run.order < latest.order):
-        is_alike = run.event == latest.event
+        is_same_event = run.event == latest.event
         if run.outcome == "passed":
-            names = await results.failed_in(first)
-            if await results.mended_in(run, names, may_ask=is_alike) == names:
-                return Breakage(latest, first, count, run)
-            passed_over += is_alike
-            is_next_to_first = is_next_to_first and not is_alike
-            if passed_over == RUNS_EXAMINED:
+            names = await results.jobs_failed_in(first)
+            if await results.jobs_fixed_in(run, names, may_fetch=is_same_event) == names:
+                return Breakage(latest, first, run_count, run)
+            if is_same_event:
+                green_runs_skipped += 1
+                is_next_to_first = False
+            if green_runs_skipped == RUNS_EXAMINED:
                 break
-        elif is_alike:
-            if not (is_next_to_first or await _share_a_job(run, first, results)):
+        elif is_same_event:
+            if not (is_next_to_first or await _share_a_failed_job(run, first, results)):
                 break
-            first, count, is_next_to_first = run, count + 1, True
-    return Breakage(latest, first, count, None)
+            first = run
+            run_count += 1
+            is_next_to_first = True
+    return Breakage(latest, first, run_count, None)
 
 
-async def _share_a_job(run: RunRecord, other: RunRecord, results: Results) -> bool:
-    return bool(await results.failed_in(run) & await results.failed_in(other))
+async def _share_a_failed_job(run: RunRecord, other: RunRecord, results: WorkflowResults) -> bool:
+    return bool(await results.jobs_failed_in(run) & await results.jobs_failed_in(other))
 
 
-def _is_news(run: RunRecord, results: Results, told: Marker | None) -> bool:
-    """An old failure behind green runs is not: its job may have been renamed long ago."""
-    if run.outcome != "failed" or not results.is_among_the_newest(run):
+def _counts_as_failure(
+    run: RunRecord, results: WorkflowResults, open_marker: IssueMarker | None
+) -> bool:
+    """Tell whether the run's failed jobs count as broken until they pass.
+
+    An old failure with green runs after it does not count, since its job may have been renamed.
+    """
+    if run.outcome != "failed" or not results.is_recent(run):
         return False
-    if results.is_latest(run):
+    if results.is_latest_for_its_event(run):
         return True
-    return run.id >= told.run if told else time.time() - run.started_at < OVERTAKEN_SECONDS
+    if open_marker:
+        return run.id >= open_marker.run
+    return time.time() - run.started_at < RECENT_FAILURE_SECONDS

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from bot.issues import text
-from bot.issues.breakage import Breakage, Health, breakage_up_to, failures_to_report, health_of
-from bot.issues.marker import Body, Marker
-from bot.issues.results import NO_JOB, Results
-from bot.issues.text import Part
+from bot.issues.breakage import Breakage, JobHealth, breakage_up_to, failures_to_report, health_of
+from bot.issues.marker import IssueBody, IssueMarker
+from bot.issues.results import NO_JOB, WorkflowResults
+from bot.issues.text import ReportPart
 from bot.report.markdown.fit import fits_comment
 from bot.report.scrubbing import Scrubber
 from bot.triage.context import Context
@@ -20,17 +20,17 @@ from bot.triage.state.standing import Standing
 from bot.triage.state.survey import Survey
 
 REOPENED_WITHIN = timedelta(days=1)
-"""A workflow that flaps gets its issue back, and not one for each failure."""
-_LISTED = {"open": 1_000, "closed": 300}
+"""An issue that was fixed this recently is reopened, so a flapping workflow does not get many."""
+_MAX_ISSUES_LISTED = {"open": 1_000, "closed": 300}
 
 
 class _OwnIssue(NamedTuple):
     number: int
-    body: Body
+    body: IssueBody
     closed_at: datetime | None
 
 
-class Keeper:
+class IssueKeeper:
     def __init__(self, context: Context, workflow: int, login: str) -> None:
         self._context = context
         self._github = context.github
@@ -38,136 +38,172 @@ class Keeper:
         self._login = login
 
     async def keep(self) -> bool:
-        """Says whether GitHub gave all that the report wants."""
-        context, issue = self._context, await self._only_open()
-        results = Results(context, (await context.settings()).config)
+        """Update the issue. Return False if GitHub did not give all that the report needs."""
+        context = self._context
+        issue = await self._deduplicate_open_issues()
+        results = WorkflowResults(context, (await context.settings()).config)
         await results.load(self._workflow, (await context.github.info()).default_branch)
-        parts = await (self._follow(issue, results) if issue else self._open_if_broken(results))
-        return not (results.is_behind or any(part.head.partial for part in parts))
+        if issue:
+            parts = await self._update_or_close(issue, results)
+        else:
+            parts = await self._open_if_broken(results)
+        return not (results.is_lagging or any(part.commit.partial for part in parts))
 
-    async def _follow(self, issue: _OwnIssue, results: Results) -> Sequence[Part]:
-        told = issue.body.marker
-        health = await health_of(results, told, None)
+    async def _update_or_close(
+        self, issue: _OwnIssue, results: WorkflowResults
+    ) -> Sequence[ReportPart]:
+        marker = issue.body.marker
+        health = await health_of(results, marker, None)
         if not health.broken:
-            # One that says `passed` was opened again by a person.
-            if health.mended_by and not told.passed:
-                body = text.passing_body(
-                    issue.body, health.mended_by, self._context.github.html_url
-                )
+            # An open issue whose marker says `passed` was reopened by a person, so it stays open.
+            if health.fixed_by and not marker.passed:
+                body = text.passing_body(issue.body, health.fixed_by, self._context.github.html_url)
                 await self._edit(issue, str(body), state="closed", state_reason="completed")
             return []
         failures = failures_to_report(results, health)
-        is_reported = not told.passed and all(_is_settled(run, told, results) for run in failures)
-        parts = [] if is_reported else await self._parts(await self._breakages(failures, results))
-        if (body := await self._body(issue.body, parts, health, results)) != issue.body:
+        parts = []
+        if marker.passed or not all(_is_already_reported(run, marker, results) for run in failures):
+            parts = await self._load_parts(await self._load_breakages(failures, results))
+        body = await self._updated_body(issue.body, parts, health, results)
+        if body != issue.body:
             await self._edit(issue, str(body))
         return parts
 
-    async def _open_if_broken(self, results: Results) -> Sequence[Part]:
+    async def _open_if_broken(self, results: WorkflowResults) -> Sequence[ReportPart]:
         health = await health_of(results, None, None)
         if not health.broken:
             return []
-        closed = next(reversed(await self._own("closed")), None)
-        dismissed = closed.body.marker if closed and not closed.body.marker.passed else None
-        if dismissed:
+        closed = next(reversed(await self._list_own_issues("closed")), None)
+        dismissed = None
+        if closed and not closed.body.marker.passed:
+            # A person closed the last issue while the workflow was still broken.
+            dismissed = closed.body.marker
             health = await health_of(results, None, dismissed)
-        breakages = await self._breakages(failures_to_report(results, health), results)
+        breakages = await self._load_breakages(failures_to_report(results, health), results)
         if not breakages or (dismissed and _stays_dismissed(dismissed, health, breakages, results)):
             return []
-        parts = await self._parts(breakages)
-        if closed and _has_just_passed(closed):
-            body = await self._body(closed.body, parts, health, results)
+        parts = await self._load_parts(breakages)
+        if closed and _was_recently_fixed(closed):
+            body = await self._updated_body(closed.body, parts, health, results)
             await self._edit(closed, str(body), state="open")
         else:
-            body = await self._body(Body(Marker(self._workflow, 0)), parts, health, results)
-            await self._github.create_issue(text.title_of(parts[0]), str(body))
-            await self._only_open()
+            empty_body = IssueBody(IssueMarker(self._workflow, 0))
+            body = await self._updated_body(empty_body, parts, health, results)
+            await self._issues.create(text.title_of(parts[0]), str(body))
+            await self._deduplicate_open_issues()
         return parts
 
-    async def _body(
-        self, before: Body, parts: Sequence[Part], health: Health, results: Results
-    ) -> Body:
-        """With no parts, the report stays."""
+    async def _updated_body(
+        self,
+        before: IssueBody,
+        parts: Sequence[ReportPart],
+        health: JobHealth,
+        results: WorkflowResults,
+    ) -> IssueBody:
+        """Return the body with a new marker and status, and a new report if there are `parts`."""
         runs = results.newest_first
         reported = max((part.breakage.latest.id for part in parts), default=before.marker.run)
         seen = max((run.id for run in runs), default=0)
-        body = replace(before, marker=Marker(self._workflow, reported, False, health.broken, seen))
+        marker = IssueMarker(
+            self._workflow, reported, passed=False, broken=health.broken, seen=seen
+        )
+        body = replace(before, marker=marker)
         if parts:
             body = await asyncio.to_thread(text.with_report, body, parts)
-        failing_now = runs[0].id if runs and runs[0].outcome == "failed" else None
-        waiting = {
-            name: run
-            for name, run in health.broken.items()
-            if name != NO_JOB and run != failing_now
+        failing_run_id = runs[0].id if runs and runs[0].outcome == "failed" else None
+        broken_earlier = {
+            name: run_id
+            for name, run_id in health.broken.items()
+            if name != NO_JOB and run_id != failing_run_id
         }
         url, scrub = self._context.github.html_url, Scrubber(results.config.redact)
-        return text.with_waiting(body, waiting, url, scrub)
+        return text.with_still_broken(body, broken_earlier, url, scrub)
 
-    async def _breakages(self, failures: Sequence[RunRecord], results: Results) -> list[Breakage]:
+    async def _load_breakages(
+        self, failures: Sequence[RunRecord], results: WorkflowResults
+    ) -> list[Breakage]:
         return [await breakage_up_to(await results.with_findings(run), results) for run in failures]
 
-    async def _parts(self, breakages: Sequence[Breakage]) -> list[Part]:
+    async def _load_parts(self, breakages: Sequence[Breakage]) -> list[ReportPart]:
+        """Load a part for each breakage, but leave out a second one that adds no cause."""
         if len(breakages) > 1 and _causes(breakages[1].latest) <= _causes(breakages[0].latest):
             breakages = breakages[:1]
-        return [await self._part(each) for each in breakages]
+        return [await self._load_part(breakage) for breakage in breakages]
 
-    async def _part(self, breakage: Breakage) -> Part:
-        context, run, good = self._context, breakage.latest, breakage.good
-        settings, standing = await context.settings(), [Standing(run)]
-        state = Survey(settings=settings, sha=run.sha, stored=[run], standings=standing)
-        head = (await load_report(context, state)).commit
-        if good is None or good.sha == breakage.first.sha:
-            return Part(breakage, head, 0)
-        between = await context.process.code.comparison(
-            context.github, good.sha, breakage.first.sha
+    async def _load_part(self, breakage: Breakage) -> ReportPart:
+        context, run, last_good = self._context, breakage.latest, breakage.last_good
+        settings = await context.settings()
+        survey = Survey(settings=settings, sha=run.sha, stored=[run], standings=[Standing(run)])
+        commit = (await load_report(context, survey)).commit
+        if last_good is None or last_good.sha == breakage.first.sha:
+            return ReportPart(breakage, commit, 0)
+        comparison = await context.process.code.comparison(
+            context.github, last_good.sha, breakage.first.sha
         )
-        # After a forced push the good commit is no ancestor.
-        return Part(breakage, head, between.ahead_by if between and not between.behind_by else 0)
+        # After a force push the good commit is not an ancestor, so there is nothing to count.
+        if not comparison or comparison.behind_by:
+            return ReportPart(breakage, commit, 0)
+        return ReportPart(breakage, commit, comparison.ahead_by)
 
-    async def _only_open(self) -> _OwnIssue | None:
-        """Two writers, or a lost answer, can make two. All agree on the oldest."""
-        issues = await self._own("open")
+    async def _deduplicate_open_issues(self) -> _OwnIssue | None:
+        """Return the workflow's oldest open issue, and close any others as duplicates.
+
+        Two writers, or a lost response, can create two issues. Every writer keeps the same one.
+        """
+        issues = await self._list_own_issues("open")
         for duplicate in issues[1:]:
             body = text.duplicate_body(duplicate.body, issues[0].number)
             await self._edit(duplicate, body, state="closed", state_reason="not_planned")
         return issues[0] if issues else None
 
-    async def _own(self, state: Literal["open", "closed"]) -> list[_OwnIssue]:
+    async def _list_own_issues(self, state: Literal["open", "closed"]) -> list[_OwnIssue]:
         return [
             _OwnIssue(issue.number, body, issue.closed_at)
-            for issue in await self._github.issues_by(self._login, state, _LISTED[state])
-            if (body := Body.of(issue.body)) and body.marker.workflow == self._workflow
+            for issue in await self._issues.by(self._login, state, _MAX_ISSUES_LISTED[state])
+            if (body := IssueBody.parse(issue.body)) and body.marker.workflow == self._workflow
         ]
 
-    async def _edit(self, issue: _OwnIssue, body: str, **state: str) -> None:
-        """A body that people's notes have filled is left as it is."""
-        if fields := state | ({"body": body} if fits_comment(body) else {}):
-            await self._github.update_issue(issue.number, **fields)
+    async def _edit(self, issue: _OwnIssue, body: str, **fields: str) -> None:
+        """Update the issue. The old body stays if people's notes make the new one too long."""
+        if fits_comment(body):
+            fields["body"] = body
+        if fields:
+            await self._issues.update(issue.number, **fields)
 
 
-def _is_settled(failure: RunRecord, told: Marker, results: Results) -> bool:
-    """The issue reports it, and making the report again would cost logs or know less."""
-    is_latest = results.is_latest(failure)
-    is_read = not any(job.unread for job in failure.failed_jobs)
-    return failure.id == told.run and not (is_latest and (is_read or failure.attempt > 1))
+def _is_already_reported(failure: RunRecord, marker: IssueMarker, results: WorkflowResults) -> bool:
+    """Tell whether the issue reports the run, and a new report would cost logs or know less."""
+    if failure.id != marker.run:
+        return False
+    if not results.is_latest_for_its_event(failure):
+        return True
+    has_unread_logs = any(job.unread for job in failure.failed_jobs)
+    return has_unread_logs and failure.attempt <= 1
 
 
 def _stays_dismissed(
-    dismissed: Marker, health: Health, breakages: Sequence[Breakage], results: Results
+    dismissed: IssueMarker,
+    health: JobHealth,
+    breakages: Sequence[Breakage],
+    results: WorkflowResults,
 ) -> bool:
-    """A person closed the issue, and it is still the breakage that it told of."""
-    if any(each.good and each.good.id >= dismissed.run for each in breakages):
+    """Tell whether this is still the breakage whose issue a person closed."""
+    if any(breakage.last_good and breakage.last_good.id >= dismissed.run for breakage in breakages):
         return False
-    events = {each.latest.event for each in breakages}
+    events = {breakage.latest.event for breakage in breakages}
     later = (run for run in results.newest_first if run.id >= dismissed.run and run.event in events)
     was_green = any(run.outcome == "passed" for run in later)
     return not was_green or health.broken.keys() <= dismissed.broken.keys()
 
 
-def _has_just_passed(closed: _OwnIssue) -> bool:
-    when = closed.closed_at
-    return bool(closed.body.marker.passed and when and datetime.now(UTC) - when < REOPENED_WITHIN)
+def _was_recently_fixed(closed: _OwnIssue) -> bool:
+    if not closed.body.marker.passed or closed.closed_at is None:
+        return False
+    return datetime.now(UTC) - closed.closed_at < REOPENED_WITHIN
 
 
 def _causes(run: RunRecord) -> set[tuple[str, ...]]:
-    return {(job.name, *(each.fingerprint for each in job.comparable)) for job in run.failed_jobs}
+    """Return the name of each failed job together with the fingerprints of its findings."""
+    return {
+        (job.name, *(finding.fingerprint for finding in job.comparable)) for job in run.failed_jobs
+    }
