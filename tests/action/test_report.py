@@ -27,7 +27,9 @@ async def test_a_failure_gets_a_comment_an_annotation_a_summary_and_outputs(site
     assert HEADLINE in report_on(pull)
     assert "on [`main`]" in report_on(pull)
     check = site.check(pull.head_sha)
-    assert [(n["path"], n["start_line"]) for n in check.annotations] == [("shop/tax.py", 41)]
+    assert [(note["path"], note["start_line"]) for note in check.annotations] == [
+        ("shop/tax.py", 41)
+    ]
     assert (check.conclusion, check.actions) == ("neutral", [])
     assert HEADLINE in job.summary
     report = json.loads(job.outputs["report"])
@@ -301,6 +303,22 @@ async def test_a_cause_that_passed_on_retry_in_another_job_is_marked(site):
     await site.completed(run)
 
     assert "retry" in report_on(pull)
+
+
+async def test_a_pass_of_the_same_commit_on_another_branch_is_no_retry(site):
+    site.repo.branches["release"] = site.repo.branches["main"]
+    failure = site.repo.run("main", [failed(), failed("lint", OTHER)])
+    site.wait()
+    # Its `lint` fails, so its jobs are read, and its `test` is known to have passed.
+    later = site.repo.run("release", [passed(), failed("lint", OTHER)])
+    assert later.head_sha == failure.head_sha
+
+    job = await site.completed(later)
+
+    assert job.outputs["verdict"] == "failed"
+    for text in (job.summary, site.check(failure.head_sha).text):
+        assert HEADLINE in text
+        assert ("retry" in text, "flaky" in text) == (False, False)
 
 
 async def test_two_runs_that_race_leave_one_comment_with_both_failures(site, github):
