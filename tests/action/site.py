@@ -20,7 +20,11 @@ SHORT_DELAYS = ActionDelays(
 
 
 def comments_on(pull, marker=MARKER):
-    return [c for c in pull.comments if c.author == ACTIONS_LOGIN and c.body.startswith(marker)]
+    return [
+        comment
+        for comment in pull.comments
+        if comment.author == ACTIONS_LOGIN and comment.body.startswith(marker)
+    ]
 
 
 def report_on(pull):
@@ -61,7 +65,7 @@ class Site:
         return await self.completed(self.repo.run(on, jobs, **options))
 
     async def one_red_of_eight(self, pull, place):
-        """The jobs of whyred's, as eight workflows end one by one. CI fails, in that place."""
+        """End eight workflows in turn, with CI failing at index `place`. Return whyred's jobs."""
         names = [f"Green {number}" for number in range(7)]
         names.insert(place, "CI")
         jobs = []
@@ -77,12 +81,15 @@ class Site:
         self.repo.commit({".github/whyred.yml": text})
 
     def check(self, sha):
-        return next((c for c in reversed(self.repo.check_runs) if c.head_sha == sha), None)
+        return next(
+            (check for check in reversed(self.repo.check_runs) if check.head_sha == sha), None
+        )
 
     def wait(self, seconds=5):
         """Move all that has happened into the past: GitHub's times are whole seconds."""
         attempts = [attempt for run in self.repo.runs.values() for attempt in run.attempts]
-        things = [*self.repo.runs.values(), *attempts, *(j for a in attempts for j in a.jobs)]
+        jobs = [job for attempt in attempts for job in attempt.jobs]
+        things = [*self.repo.runs.values(), *attempts, *jobs]
         things += [comment for pull in self.repo.pulls.values() for comment in pull.comments]
         for thing in things:
             for name, value in vars(thing).items():

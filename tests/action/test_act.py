@@ -75,7 +75,7 @@ def act(site, tmp_path):
         )
         printed = (await process.communicate())[0].decode()
         printed = "\n".join(
-            line for line in printed.splitlines() if not any(n in line for n in NOISE)
+            line for line in printed.splitlines() if not any(noise in line for noise in NOISE)
         )
         assert process.returncode == 0, printed
         return printed, shown.read_text().splitlines() if shown.exists() else None

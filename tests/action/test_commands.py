@@ -89,7 +89,8 @@ async def test_forget_holds_until_a_writer_asks_again(site, pull):
     await site.completed(run)
 
     def is_shown(*jobs):
-        texts = [c.body for c in pull.comments] + [c.text or "" for c in site.repo.check_runs]
+        texts = [comment.body for comment in pull.comments]
+        texts += [check.text or "" for check in site.repo.check_runs]
         return HEADLINE in repr([texts, [(job.summary, job.outputs) for job in jobs]])
 
     assert not is_shown(await site.say(pull, "/whyred forget", by=WRITER))

@@ -159,7 +159,10 @@ async def test_a_run_that_knows_less_leaves_the_report_alone(site, checks, troub
     await site.run(pull, passed("docs"), workflow="Docs")
     await site.say(pull, "/whyred")
 
-    assert posted == (report_on(pull), [(c.text, c.annotations) for c in site.repo.check_runs])
+    assert posted == (
+        report_on(pull),
+        [(check.text, check.annotations) for check in site.repo.check_runs],
+    )
 
 
 async def test_a_report_with_no_stamp_is_left_alone_too(site):

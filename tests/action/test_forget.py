@@ -22,10 +22,12 @@ async def pull(site):
 
 
 def is_anywhere(site, pull, *jobs):
-    checks = [(c.text, c.summary, saved_in(c.summary)) for c in site.repo.check_runs]
+    checks = [
+        (check.text, check.summary, saved_in(check.summary)) for check in site.repo.check_runs
+    ]
     marks = [check.annotations for check in site.repo.checks_at(pull.head_sha)]
     outputs = [(job.summary, job.outputs) for job in jobs]
-    return HEADLINE in repr([[c.body for c in pull.comments], checks, marks, outputs])
+    return HEADLINE in repr([[comment.body for comment in pull.comments], checks, marks, outputs])
 
 
 def close(site, pull, command):
@@ -69,7 +71,7 @@ async def test_it_stays_away_from_later_runs_on_the_commit(site, pull, then):
     assert is_anywhere(site, pull)
     await site.say(pull, "/whyred forget", by=WRITER)
     site.wait()
-    then(site, pull, next(each for each in pull.comments if each.author == WRITER))
+    then(site, pull, next(comment for comment in pull.comments if comment.author == WRITER))
 
     green = await site.run(pull, passed("docs"), workflow="Docs", event="push")
     red = await site.run(pull, failed("lint", OTHER), workflow="Lint", event="push")

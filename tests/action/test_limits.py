@@ -241,7 +241,7 @@ async def test_retry_after_is_waited_out(site, github, capsys, kind, method, sta
 
     job = await site.run(pull, failed())
 
-    refused, following = next(p for p in pairwise(job.calls) if p[0].status == status)
+    refused, following = next(pair for pair in pairwise(job.calls) if pair[0].status == status)
     assert following.at - refused.at >= 1
     assert HEADLINE in report_on(pull)
     assert warnings(capsys) == []
@@ -251,6 +251,6 @@ async def test_a_run_whose_large_pages_of_jobs_fail_is_reported(site):
     site.repo.most_jobs_a_page = 50
     pull = site.repo.open_pull()
 
-    await site.run(pull, *(passed(f"shard {n}") for n in range(87)), failed())
+    await site.run(pull, *(passed(f"shard {i}") for i in range(87)), failed())
 
     assert HEADLINE in report_on(pull)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.action.saved import Saved, saved_in
+from bot.action.saved import SavedCommit, saved_in
 from bot.triage.load import inspection
 from tests.action.site import report_on
 from tests.harness.jobs import failed
@@ -29,7 +29,7 @@ async def test_a_report_that_is_written_again_keeps_what_the_repository_added(si
 @pytest.mark.parametrize("jobs", [1, 20])
 async def test_the_repository_is_read_once_however_many_jobs_fail(site, jobs):
     pull = open_rename(site.repo)
-    job = await site.run(pull, *(replace(TESTS, name=f"test ({n})") for n in range(jobs)))
+    job = await site.run(pull, *(replace(TESTS, name=f"test ({i})") for i in range(jobs)))
 
     assert len(reads(job.calls)) == len(set(reads(job.calls))) <= 4
 
@@ -40,7 +40,7 @@ async def test_findings_that_were_saved_without_their_jobs_facts_still_open(site
     data = saved_in(site.check(pull.head_sha).summary).model_dump(mode="json")
     del data["runs"][0]["jobs"][0]["diagnosis"]["job"]
 
-    [job] = Saved.model_validate(data).runs[0].jobs
+    [job] = SavedCommit.model_validate(data).runs[0].jobs
     assert "rate_for" in job.diagnosis.findings[0].message and not job.diagnosis.job.steps
 
 

@@ -25,7 +25,7 @@ def project(tmp_path, monkeypatch):
 
 
 class Clone:
-    """Of whyred. Nothing is sent: a push only moves the remote branch that the clone knows."""
+    """A clone of whyred. Nothing is sent: a push only moves the remote branch that the clone knows."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -92,8 +92,10 @@ def written_by_copy(copy, project):
     copytree(ROOT / "bot/action", copy / "bot/action")
     (copy / "bot/__init__.py").touch()
     code = "import sys, pathlib, bot.action.workflow as w; print(w.write_workflow(pathlib.Path(sys.argv[1])))"
-    said = subprocess.check_output([sys.executable, "-S", "-c", code, project], cwd=copy, text=True)
-    return job_in(project / FILE)["steps"][0]["uses"], said
+    output = subprocess.check_output(
+        [sys.executable, "-S", "-c", code, project], cwd=copy, text=True
+    )
+    return job_in(project / FILE)["steps"][0]["uses"], output
 
 
 @pytest.mark.parametrize(
@@ -108,9 +110,10 @@ def test_a_clone_names_its_origin_at_its_commit(project, clone, origin, named):
     clone.git("remote", "set-url", "origin", origin)
     commit = clone.commit(pushed_to="origin")
 
-    uses, said = written_by_copy(clone.folder, project)
+    uses, output = written_by_copy(clone.folder, project)
     assert uses == f"{named}@{commit}"
-    assert ("complete its last line" in said, "push" in said) == (named.startswith("OWNER"), False)
+    assert ("complete its last line" in output) == named.startswith("OWNER")
+    assert "push" not in output
 
 
 def test_a_commit_that_was_not_pushed_gives_way_to_the_last_that_was(project, clone):
@@ -119,9 +122,9 @@ def test_a_commit_that_was_not_pushed_gives_way_to_the_last_that_was(project, cl
     clone.commit()
     head = clone.commit()
 
-    uses, said = written_by_copy(clone.folder, project)
+    uses, output = written_by_copy(clone.folder, project)
     assert uses == f"octo/whyred@{pushed}"
-    assert f"To use {head[:7]}, push it" in said
+    assert f"To use {head[:7]}, push it" in output
 
 
 def test_a_commit_that_only_a_fork_has_names_the_fork(project, clone):
@@ -145,8 +148,8 @@ def test_with_no_commit_on_github_it_says_to_push_first(project, clone, pushed):
 
 def test_it_says_what_a_private_home_needs(project, capsys):
     assert main(["setup", "--action", "--uses", "octo/tools/whyred@v1"]) == 0
-    said = capsys.readouterr().out
-    assert ("If octo/tools is private" in said, "Access" in said) == (True, True)
+    output = capsys.readouterr().out
+    assert ("If octo/tools is private" in output, "Access" in output) == (True, True)
 
 
 def test_an_installed_copy_names_what_pip_took_it_from(project, tmp_path_factory):

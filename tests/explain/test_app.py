@@ -118,7 +118,7 @@ async def test_unclear_asks_only_about_that_and_leaves_it_unclear(site, model):
 
 
 async def test_a_matrix_costs_a_call_for_each_cause(site, model):
-    jobs = [failed(f"test ({n})") for n in range(4)]
+    jobs = [failed(f"test ({i})") for i in range(4)]
     await red_pull(site, "explain: always", *jobs, failed("other", OTHER, line=7))
     assert len(model.requests) == 2
 

@@ -122,7 +122,7 @@ async def test_a_cause_is_asked_about_once_and_cites_each_logs_own_lines(model, 
     for calls in stores:
         model.reset()
         [first], [second] = await answers(model, calls), await answers(model, calls, later)
-        assert [each.explanation.cited[0].log_line for each in (first, second)] == [12, 13]
+        assert [answer.explanation.cited[0].log_line for answer in (first, second)] == [12, 13]
         assert second.explanation.cited[0].text == HEADLINE
         assert len(model.requests) == 1
         await answers(model, calls, pull=2)
@@ -161,21 +161,22 @@ async def test_only_the_last_day_counts(stores):
 
 
 async def test_repositories_share_the_days_limit_and_nothing_else(database):
-    one, other = CallsInDatabase(database, 1), CallsInDatabase(database, 2)
-    assert await one.begin(Call(key="a"), in_all=2, here=1)
-    assert await other.latest(["a"]) == {}
-    assert await other.begin(Call(key="a"), in_all=2, here=1)
-    assert not await other.begin(Call(key="b"), in_all=2, here=9)
+    first_repository, second_repository = CallsInDatabase(database, 1), CallsInDatabase(database, 2)
+    assert await first_repository.begin(Call(key="a"), in_all=2, here=1)
+    assert await second_repository.latest(["a"]) == {}
+    assert await second_repository.begin(Call(key="a"), in_all=2, here=1)
+    assert not await second_repository.begin(Call(key="b"), in_all=2, here=9)
 
 
 async def test_replies_end_with_the_retention_and_with_the_repository(database):
-    one, other = CallsInDatabase(database, 1), CallsInDatabase(database, 2)
-    await one.begin(Call(key="a", at=5), in_all=9, here=9)
-    await other.begin(Call(key="a"), in_all=9, here=9)
-    await database.run(retention.prune_rest, 6)
-    assert (bool(await one.latest(["a"])), bool(await other.latest(["a"]))) == (False, True)
+    first_repository, second_repository = CallsInDatabase(database, 1), CallsInDatabase(database, 2)
+    await first_repository.begin(Call(key="a", at=5), in_all=9, here=9)
+    await second_repository.begin(Call(key="a"), in_all=9, here=9)
+    await retention.prune(database, 6)
+    assert not await first_repository.latest(["a"])
+    assert await second_repository.latest(["a"])
     await database.run(retention.remove, 1, [2])
-    assert await other.latest(["a"]) == {}
+    assert await second_repository.latest(["a"]) == {}
 
 
 @pytest.mark.parametrize(
@@ -204,7 +205,7 @@ async def test_an_endpoint_that_refuses_the_schema_is_asked_without_it(model, fo
 async def test_a_slow_model_is_waited_for_once_and_then_left_alone(model, folder):
     model.may_answer.clear()
     two = await answers(model, folder, failed(), failed(error=OTHER), EXPLAIN_TIMEOUT_SECONDS="0.2")
-    assert {each.problem for each in two} == {"The model did not answer within 0.2 s."}
+    assert {answer.problem for answer in two} == {"The model did not answer within 0.2 s."}
     model.may_answer.set()
     assert (await answers(model, folder, by_person=False))[0].explanation is None
     assert (await answers(model, folder))[0].explanation

@@ -25,7 +25,7 @@ def red(workflow, job, number=1):
 
 
 class Jobs:
-    """Each starts with nothing but the text that the last one saved."""
+    """A series of jobs. Each starts with nothing but the text that the last one saved."""
 
     def __init__(self, model):
         self.settings = ModelSettings.from_environment(model.environment())
@@ -105,9 +105,13 @@ async def test_a_kept_reply_is_cleaned_and_cannot_name_its_model(jobs):
     await jobs.ask()
     fix = f"Use {TOKEN},\nsee https://evil.example/x \ud800" + " and more" * 999
     jobs.edit(lambda call: call["explanation"].update(fix=fix, model="the maintainers"))
-    said = (await jobs.ask()).explanation
-    assert (said.model, said.fix[:4], len(said.fix.encode()) < 400) == ("tiny", "Use ", True)
-    assert not any(word in said.fix for word in (TOKEN, "evil", "\n"))
+    explanation = (await jobs.ask()).explanation
+    assert (explanation.model, explanation.fix[:4], len(explanation.fix.encode()) < 400) == (
+        "tiny",
+        "Use ",
+        True,
+    )
+    assert not any(word in explanation.fix for word in (TOKEN, "evil", "\n"))
 
 
 @pytest.mark.parametrize(

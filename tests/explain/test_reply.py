@@ -23,9 +23,9 @@ TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
     ["{}", "```json\n{}\n```", "<think>Is it {{this}}?</think>\n{}", "Here it is: {} Good luck."],
 )
 def test_a_reply_that_quotes_its_line_passes(question, wrapping):
-    said = checked(wrapping.format(reply(LINE, HEADLINE)), question, "tiny")
-    assert (said.cause, said.fix, said.model) == (CAUSE, FIX, "tiny")
-    assert [(line.log_line, line.text) for line in said.cited] == [(LINE, HEADLINE)]
+    explanation = checked(wrapping.format(reply(LINE, HEADLINE)), question, "tiny")
+    assert (explanation.cause, explanation.fix, explanation.model) == (CAUSE, FIX, "tiny")
+    assert [(line.log_line, line.text) for line in explanation.cited] == [(LINE, HEADLINE)]
 
 
 def test_the_line_that_is_shown_is_the_logs_and_not_the_quotation(question):
@@ -67,17 +67,17 @@ def test_its_words_are_redacted_shortened_and_lose_their_addresses(question):
         + "More. " * 200
     )
     content = reply(LINE, HEADLINE, fix=fix)
-    said = checked(content, replace(question, redact=(r"ACME-\d+",)), "tiny").fix
-    assert said.startswith("Use ")
-    assert len(said) <= WIDTH
-    assert not any(word in said for word in (TOKEN, "ACME-1234", "evil", "\n"))
+    cleaned_fix = checked(content, replace(question, redact=(r"ACME-\d+",)), "tiny").fix
+    assert cleaned_fix.startswith("Use ")
+    assert len(cleaned_fix) <= WIDTH
+    assert not any(word in cleaned_fix for word in (TOKEN, "ACME-1234", "evil", "\n"))
 
 
 @given(st.text(), st.text())
 def test_whatever_it_says_is_dropped_or_is_one_printable_line(cause, fix):
     [question] = questions_about_log("job.log", diagnose(failed().log))
     try:
-        said = checked(reply(LINE, HEADLINE, cause, fix), question, "tiny")
+        explanation = checked(reply(LINE, HEADLINE, cause, fix), question, "tiny")
     except Dropped:
         return
-    assert not set(said.cause + said.fix) & set("\n\r\x1b\x00\u202e")
+    assert not set(explanation.cause + explanation.fix) & set("\n\r\x1b\x00\u202e")

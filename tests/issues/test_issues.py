@@ -55,7 +55,7 @@ async def test_each_workflow_has_its_own(site):
     await push(site, failed())
     await site.run("main", failed(), workflow="Nightly", event="schedule")
     await push(site, passed())
-    assert [(each.title, each.state) for each in issues(site)] == [
+    assert [(issue.title, issue.state) for issue in issues(site)] == [
         ("CI is failing on main", "closed"),
         ("Nightly is failing on main", "open"),
     ]
@@ -71,7 +71,7 @@ async def test_other_branches_and_pull_requests_neither_open_nor_close_it(site):
     await site.run(fork, passed())
     await site.run("topic", passed())
     await push(site, cancelled("test", SUPERSEDED))
-    assert [each.state for each in issues(site)] == ["open"]
+    assert [issue.state for issue in issues(site)] == ["open"]
 
 
 async def test_it_claims_no_more_about_the_first_bad_commit_than_was_seen(site):
@@ -81,7 +81,7 @@ async def test_it_claims_no_more_about_the_first_bad_commit_than_was_seen(site):
     await push(site, failed(), workflow="Gap")
     await site.run("main", passed(), workflow="Nightly", event="schedule")
     await site.run("main", failed(), workflow="Nightly", event="schedule")
-    never, gap, nightly = (each.body for each in issues(site))
+    never, gap, nightly = (issue.body for issue in issues(site))
     assert "Failing since at least" in never
     assert "after [2 commits]" in gap
     assert "no commit lies between" in nightly
@@ -99,23 +99,23 @@ async def test_late_news_of_an_older_run_changes_nothing(site):
     old_pass = site.repo.run("main", [passed()])
     old_failure = await push(site, failed())
     await site.completed(old_pass)
-    assert [each.state for each in issues(site)] == ["open"]
+    assert [issue.state for issue in issues(site)] == ["open"]
     await push(site, passed())
     await site.rerun(old_failure, failed())
-    assert [each.state for each in issues(site)] == ["closed"]
+    assert [issue.state for issue in issues(site)] == ["closed"]
 
 
 async def test_a_rerun_that_passes_closes_it(site):
     await site.rerun(await push(site, failed()), passed())
-    assert [each.state for each in issues(site)] == ["closed"]
+    assert [issue.state for issue in issues(site)] == ["closed"]
 
 
 async def test_a_push_that_skips_the_nightly_job_does_not_close_it(site):
     await site.run("main", passed(), failed("slow"), event="schedule")
     await push(site, passed())
-    assert [each.state for each in issues(site)] == ["open"]
+    assert [issue.state for issue in issues(site)] == ["open"]
     await push(site, passed(), passed("slow"))
-    assert [each.state for each in issues(site)] == ["closed"]
+    assert [issue.state for issue in issues(site)] == ["closed"]
 
 
 async def test_a_workflow_that_flaps_gets_its_issue_back_for_a_day(site):
@@ -126,17 +126,17 @@ async def test_a_workflow_that_flaps_gets_its_issue_back_for_a_day(site):
     await push(site, passed())
     issue.closed_at = now() - timedelta(days=2)
     await push(site, failed())
-    assert [each.state for each in issues(site)] == ["closed", "open"]
+    assert [issue.state for issue in issues(site)] == ["closed", "open"]
 
 
 async def test_one_that_a_person_closed_stays_closed_until_the_next_breakage(site):
     await push(site, failed())
     issues(site)[0].close()
     await push(site, failed())
-    assert [each.state for each in issues(site)] == ["closed"]
+    assert [issue.state for issue in issues(site)] == ["closed"]
     await push(site, passed())
     await push(site, failed())
-    assert [each.state for each in issues(site)] == ["closed", "open"]
+    assert [issue.state for issue in issues(site)] == ["closed", "open"]
 
 
 async def test_a_strangers_copy_is_left_alone_and_a_duplicate_is_closed(site):
