@@ -25,7 +25,7 @@ async def tasks_for_outdated_issues(
     """Return a task for each workflow that failed without an issue, or whose issue lacks a run."""
     markers: dict[int, IssueMarker] = {}
     with suppress(Forbidden, Gone):
-        for issue in await github.issues.by(ACTIONS_LOGIN, "open", 100):
+        for issue in await github.issues_by(ACTIONS_LOGIN, "open", 100):
             if body := IssueBody.parse(issue.body):
                 markers[body.marker.workflow] = body.marker
     branch_runs = (run for run in runs if is_trusted(run) and run.head_branch == branch)

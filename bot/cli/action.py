@@ -34,24 +34,24 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def act(environment: Mapping[str, str], delays: ActionDelays = DEFAULT_DELAYS) -> None:
-    outcome = Outcome("error")
+    result = Outcome("error")
     try:
         runner = Runner.from_environment(environment)
-        outcome = await handle(runner, _model(environment), warn, delays)
+        result = await handle(runner, _model(environment), warn, delays)
     except (RunnerError, MalformedEvent) as error:
         warn(str(error))
     except Exception as error:
         # Its message may quote a log, so only its type and place are told.
         frame = traceback.extract_tb(error.__traceback__)[-1]
         warn(f"whyred failed: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")
-    say(f"{outcome.verdict}. {outcome.remark}".rstrip())
+    say(f"{result.verdict}. {result.remark}".rstrip())
     try:
         outputs = {
-            "verdict": outcome.verdict,
-            "report": outcome.as_json(limit=MAX_OUTPUT_BYTES),
-            "report-file": keep_for_the_job(environment, outcome.as_json()),
+            "verdict": result.verdict,
+            "report": result.as_json(limit=MAX_OUTPUT_BYTES),
+            "report-file": keep_for_the_job(environment, result.as_json()),
         }
-        hand_back(environment, outcome.summary, outputs)
+        hand_back(environment, result.summary, outputs)
     except OSError as error:
         warn(f"The summary and the outputs could not be written: {error.strerror}")
 

@@ -58,7 +58,7 @@ class _NoCookies(httpx.Cookies):
 class _CookielessClient(httpx.AsyncClient):
     """A client that stores no cookie, so that none passes from one installation to another."""
 
-    cookies = _NoCookies()
+    cookies = _NoCookies()  # type: ignore[override]  # In httpx it is a property.
 
 
 class Connection:

@@ -89,7 +89,7 @@ class IssueKeeper:
         else:
             empty_body = IssueBody(IssueMarker(self._workflow, 0))
             body = await self._updated_body(empty_body, parts, health, results)
-            await self._issues.create(text.title_of(parts[0]), str(body))
+            await self._github.create_issue(text.title_of(parts[0]), str(body))
             await self._deduplicate_open_issues()
         return parts
 
@@ -159,7 +159,7 @@ class IssueKeeper:
     async def _list_own_issues(self, state: Literal["open", "closed"]) -> list[_OwnIssue]:
         return [
             _OwnIssue(issue.number, body, issue.closed_at)
-            for issue in await self._issues.by(self._login, state, _MAX_ISSUES_LISTED[state])
+            for issue in await self._github.issues_by(self._login, state, _MAX_ISSUES_LISTED[state])
             if (body := IssueBody.parse(issue.body)) and body.marker.workflow == self._workflow
         ]
 
@@ -168,7 +168,7 @@ class IssueKeeper:
         if fits_comment(body):
             fields["body"] = body
         if fields:
-            await self._issues.update(issue.number, **fields)
+            await self._github.update_issue(issue.number, **fields)
 
 
 def _is_already_reported(failure: RunRecord, marker: IssueMarker, results: WorkflowResults) -> bool:

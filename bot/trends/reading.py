@@ -10,7 +10,7 @@ from bot.trends.budget import CallBudget, ReadingStopped
 from bot.trends.cache import AttemptCache
 from bot.trends.store import WriteThroughStore
 from bot.triage.analyse.attempt import RefetchOptions, read_attempt
-from bot.triage.concurrency import AT_ONCE, map_concurrently
+from bot.triage.concurrency import MAX_CONCURRENT_CALLS, map_concurrently
 from bot.triage.context import Context
 from bot.triage.flakes import CodeUnderTest, code_under_test
 from bot.triage.hooks import Listener
@@ -108,7 +108,7 @@ class RunReader:
         waiting = sum(job.unread == "waiting" for job in attempt.jobs)
         if waiting:
             # Several runs are read at once, each with several jobs, and those jobs will finish.
-            other_jobs = AT_ONCE * (min(waiting, AT_ONCE) - 1)
+            other_jobs = MAX_CONCURRENT_CALLS * (min(waiting, MAX_CONCURRENT_CALLS) - 1)
             self.budget.check(calls_under_way=CALLS_PER_JOB * other_jobs)
 
     async def _is_forgotten(self, run: WorkflowRun) -> bool:

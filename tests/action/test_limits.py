@@ -3,18 +3,19 @@
 import asyncio
 import json
 import sys
+from dataclasses import replace
 from functools import cache
 from importlib import metadata
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from bot.action.delays import DEFAULT_DELAYS
 from bot.cli.action import act
-from bot.demo.github import Event
+from bot.demo.github import Event, StandIn
 from bot.github.quota import RESERVE
-from tests.action.site import report_on
+from tests.action.site import Site, report_on
+from tests.github.fixtures import SkippingClock
 from tests.harness.jobs import (
     EXIT,
     HEADLINE,
@@ -235,14 +236,19 @@ async def test_a_blip_of_three_seconds_is_sat_out(site, github, capsys, method):
         ("dated", "GET", 503),
     ],
 )
-async def test_retry_after_is_waited_out(site, github, capsys, kind, method, status):
-    pull = site.repo.open_pull()
-    github.faults.add(kind, method, seconds=2, status=status)
+async def test_retry_after_is_waited_out(tmp_path, capsys, kind, method, status):
+    clock = SkippingClock()
+    async with StandIn(clock=clock) as github:
+        site = Site(github, tmp_path)
+        patience = replace(site.delays.patience, clock=clock, sleep=clock.sleep)
+        site.delays = replace(site.delays, patience=patience)
+        pull = site.repo.open_pull()
+        github.faults.add(kind, method, seconds=60, status=status)
 
-    job = await site.run(pull, failed())
+        job = await site.run(pull, failed())
 
-    refused, following = next(pair for pair in pairwise(job.calls) if pair[0].status == status)
-    assert following.at - refused.at >= 1
+    assert [call.status for call in job.calls].count(status) == 1
+    assert 59 <= sum(clock.sleeps) <= 62
     assert HEADLINE in report_on(pull)
     assert warnings(capsys) == []
 

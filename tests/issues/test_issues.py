@@ -153,7 +153,7 @@ async def test_a_strangers_copy_is_left_alone_and_a_duplicate_is_closed(site):
 async def test_a_lost_answer_makes_no_second_issue(site):
     site.github.faults.add("lost", "POST", "/issues$")
     await push(site, failed())
-    await site.server.idle()
+    await site.skip_delays()
     assert len(issues(site)) == 1
 
 
