@@ -19,9 +19,9 @@ from bot.cli.sources import logs_in
 from bot.diagnosis import diagnose, read_log
 from bot.explain.client import ask
 from bot.explain.errors import NoExplanation
+from bot.explain.model_reply import checked_explanation
 from bot.explain.question import questions_about_log
-from bot.explain.reply import checked
-from bot.explain.settings import ModelSettings, SettingsError
+from bot.explain.settings import ModelSettings, ModelSettingsError
 from bot.report.text import printable
 
 
@@ -49,7 +49,9 @@ async def measure(settings, cases):
         for question in questions_in(path):
             started = time.monotonic()
             try:
-                said = checked(await ask(settings, question), question, settings.explain_model)
+                said = checked_explanation(
+                    await ask(settings, question), question, settings.explain_model
+                )
                 outcome, cited = "Passed the check.", [line.log_line for line in said.cited]
                 told = f"lines {cited}. Cause: {said.cause} Fix: {said.fix}"
             except NoExplanation as error:
@@ -74,7 +76,7 @@ def main():
         outcomes, labelled, seconds = asyncio.run(
             measure(settings, cases_in(args.paths, args.logs))
         )
-    except (SettingsError, OSError) as error:
+    except (ModelSettingsError, OSError) as error:
         sys.exit(str(error))
     if not seconds:
         sys.exit("No log had lines of a failure.")

@@ -6,23 +6,23 @@ from functools import partial
 
 from bot.action.delays import DEFAULT_DELAYS, ActionDelays
 from bot.action.issues import actions_login, tasks_for_outdated_issues
-from bot.action.memory import ActionStore
-from bot.action.outcome import Outcome
 from bot.action.postscripts import ActionPostscripts
 from bot.action.reporter import EventReporter
+from bot.action.result import StepResult
 from bot.action.runner import Runner
 from bot.action.saved import is_forgotten
 from bot.action.shortcuts import ReportShortcuts, event_run_and_siblings
+from bot.action.store import ActionStore
 from bot.action.token_monitor import TokenMonitor
 from bot.action.writers import WorkflowWriter
 from bot.config import LoadedConfig
 from bot.explain.calls import CallsInMemory
-from bot.explain.extension import Explaining
+from bot.explain.extension import ExplainExtension
 from bot.explain.settings import ModelSettings
-from bot.github import Client, GitHubError, Repository, WorkflowRun
+from bot.github import GitHubError, Repository, TokenClient, WorkflowRun
 from bot.github.errors import NOT_PERMITTED
 from bot.github.quota import RESERVE
-from bot.issues import Issues
+from bot.issues import IssuesExtension
 from bot.report.text import paragraphs
 from bot.trends import gather, render_markdown
 from bot.triage.analyse.links import links_for
@@ -44,7 +44,7 @@ async def handle(
     model: ModelSettings,
     warn: Callable[[str], None],
     delays: ActionDelays = DEFAULT_DELAYS,
-) -> Outcome:
+) -> StepResult:
     """Handle the runner's event, and return the step's result. Raises MalformedEvent.
 
     An error from GitHub is not raised. It is passed to `warn` and appended to the summary.
@@ -55,7 +55,7 @@ async def handle(
         task = next(iter(tasks_for(runner.event, runner.payload)), None)
     with Scanner() as scanner:
         monitor = TokenMonitor(scanner)
-        async with Client(
+        async with TokenClient(
             runner.token,
             runner.api_url,
             patience=delays.patience,
@@ -69,7 +69,7 @@ async def handle(
             try:
                 result = await handler.dispatch(task)
             except GitHubError as error:
-                result = Outcome("error")
+                result = StepResult("error")
                 handler.errors.append(error)
     warnings = _warnings_for(handler.errors, monitor.permissions_warning)
     for warning in warnings:
@@ -111,7 +111,7 @@ class _EventHandler:
             delays=delays.triage,
         )
 
-    async def dispatch(self, task: Task | None) -> Outcome:
+    async def dispatch(self, task: Task | None) -> StepResult:
         runner = self._runner
         if runner.event in ("schedule", "workflow_dispatch"):
             return await self._report_trends()
@@ -120,25 +120,25 @@ class _EventHandler:
         if isinstance(task, RunCommand):
             return await self._handle_command(task)
         if runner.event == "issue_comment":
-            return Outcome("skipped", "This is no new command on a pull request.")
-        return Outcome("skipped", _UNSUPPORTED_EVENT)
+            return StepResult("skipped", "This is no new command on a pull request.")
+        return StepResult("skipped", _UNSUPPORTED_EVENT)
 
-    async def _handle_command(self, command: RunCommand) -> Outcome:
+    async def _handle_command(self, command: RunCommand) -> StepResult:
         by_writer = await counts_as_writer(self._context, command.login, command.name)
         if not (by_writer or command.by_author):
-            return Outcome("skipped", "Only the author and writers can give commands.")
+            return StepResult("skipped", "Only the author and writers can give commands.")
         if by_writer and command.name == "forget":
             # Taking down a leaked secret matters more than leaving calls for other workflows.
             self._github.release_reserve()
         reporter = await self._make_reporter()
         return await reporter.run_command(command)
 
-    async def _handle_completed_run(self, task: AnalyseRun) -> Outcome:
+    async def _handle_completed_run(self, task: AnalyseRun) -> StepResult:
         runner, github = self._runner, self._github
         with raising_malformed_event(runner.event):
             run = WorkflowRun.model_validate(runner.payload["workflow_run"])
         if runner.workflow in (run.path, task.workflow or run.name):
-            return Outcome("skipped", "whyred does not report on its own runs.")
+            return StepResult("skipped", "whyred does not report on its own runs.")
 
         sha = run.head_sha
         # A run for `pull_request_target` may carry the base's commit.
@@ -148,7 +148,7 @@ class _EventHandler:
 
         is_on_default_branch = self._is_on_default_branch(run)
         issue_tasks: list[Task] = []
-        if is_on_default_branch and (await self._context.settings()).config.issues:
+        if is_on_default_branch and (await self._context.load_config()).config.issues:
             issue_tasks = await tasks_for_outdated_issues(github, runs, run.head_branch or "")
         # A failure on the default branch may add to an issue that is open.
         failed_on_default_branch = is_on_default_branch and run.conclusion in FAILED
@@ -159,19 +159,21 @@ class _EventHandler:
             return result
         pull_numbers = [link.pull for link in await self._links_of(run)]
         if run.event.startswith("pull_request") and not pull_numbers:
-            return Outcome("skipped", "The run's pull request is not open.")
+            return StepResult("skipped", "The run's pull request is not open.")
         if may_take_shortcut and (result := await shortcuts.result_if_nothing_new(pull_numbers)):
             return result
         reporter = await self._make_reporter()
         return await reporter.report_run(task, sha, pull_numbers, issue_tasks)
 
-    async def _report_trends(self) -> Outcome:
+    async def _report_trends(self) -> StepResult:
         # No cache is passed, because `/whyred forget` could not delete from it.
         github, own_workflow = self._github, self._runner.workflow
         trends = await gather(
             github, besides=own_workflow, is_forgotten=partial(is_forgotten, github)
         )
-        return Outcome("skipped", "The trends are in the job's summary.", render_markdown(trends))
+        return StepResult(
+            "skipped", "The trends are in the job's summary.", render_markdown(trends)
+        )
 
     async def _links_of(self, run: WorkflowRun) -> list[Link]:
         """Return the links from a run to its pull requests."""
@@ -184,9 +186,9 @@ class _EventHandler:
         return run.event in TRUSTED_EVENTS and run.head_branch == self._runner.default_branch
 
     async def _make_reporter(self) -> EventReporter:
-        settings = self._skipping_own_workflow(await self._context.settings())
+        settings = self._skipping_own_workflow(await self._context.load_config())
         calls = CallsInMemory(self._store.model_calls)
-        extensions = Explaining(self._model, lambda _: calls), Issues(actions_login)
+        extensions = ExplainExtension(self._model, lambda _: calls), IssuesExtension(actions_login)
         context = replace(self._context, config=settings, extensions=extensions)
         return EventReporter(
             context,

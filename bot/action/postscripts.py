@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from bot.action.memory import ActionStore
-from bot.action.outcome import failed_jobs_as_json
+from bot.action.result import failed_jobs_as_json
 from bot.action.saved import SavedCommit, SavedPull, as_evidence, as_postscript, saved_in
 from bot.action.shortcuts import runs_on_commit
 from bot.action.stamp import (
@@ -16,6 +15,7 @@ from bot.action.stamp import (
     digest_of_runs,
     stamp_in,
 )
+from bot.action.store import ActionStore
 from bot.action.thread import runs_cited_in
 from bot.github import Repository
 from bot.report.markdown.fit import MAX_CHECK_BYTES
@@ -49,7 +49,7 @@ class ActionPostscripts(Postscripts):
         stamp = await self._make_stamp(report, ())
         if saved_before and self._knows_less(stamp, saved_before.stamp, posted, report):
             return None
-        settings = report.survey.settings
+        settings = report.survey.loaded_config
         is_commenting = settings.config.comment and not self.leaves_comments_to_the_app
         base_runs = [
             as_evidence(run) for sources in report.evidence.values() for run in sources.base
@@ -124,7 +124,9 @@ class ActionPostscripts(Postscripts):
                 (run.id, run.attempt, len(run.failed_jobs) + _count_unanalysed(run))
                 for run in shown
             )
-            failures_digest = digest(attempts, digest_of_redactions(survey.settings), commit.muted)
+            failures_digest = digest(
+                attempts, digest_of_redactions(survey.loaded_config), commit.muted
+            )
 
         return Stamp(
             runs=runs_digest,
@@ -152,7 +154,9 @@ def _shown_failures(report: LoadedReport) -> Sequence[RunRecord]:
     """Return the commit's failures, or else the earlier commit's that have not passed since."""
     survey = report.survey
     earlier = (standing.failure for standing in report.earlier if standing.failure)
-    return survey.failures or [run for run in earlier if run.workflow_id not in survey.passed]
+    return survey.failures or [
+        run for run in earlier if run.workflow_id not in survey.passed_workflow_ids
+    ]
 
 
 def _count_unanalysed(run: RunRecord) -> int:

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from bot.action.memory import ActionStore, ran_on_branch_of
+from bot.action.store import ActionStore, ran_on_branch_of
 from bot.action.thread import CommentThread, read_thread
 from bot.github import Forbidden, Gone, NotFound, Pull, WorkflowRun
 from bot.triage.analyse.analysis import analyse_attempt
-from bot.triage.analyse.plan import forgotten_before
+from bot.triage.analyse.plan import forgotten_jobs_carried_over
 from bot.triage.catch_up import catch_up
 from bot.triage.context import Context
 from bot.triage.load.survey import load_survey
@@ -34,11 +34,11 @@ class StoreRebuilder:
         if sha in self._surveys:
             return self._surveys[sha]
         store = self._store
-        await store.restore(sha, await self._context.settings())
+        await store.restore(sha, await self._context.load_config())
         if outage := store.restore_errors.get(sha):
             # Any failure but this event's own may have been reported and then forgotten. Without
             # the saved state that is unknown, so it must not be read again.
-            suspects = (await load_survey(self._context, sha)).suspects()
+            suspects = (await load_survey(self._context, sha)).possibly_failed_runs()
             if any((run.id, run.attempt) not in store.analysed_attempts for run in suspects):
                 raise outage
         survey = await catch_up(self._context, sha, running=False, done=store.analysed_attempts)
@@ -53,7 +53,7 @@ class StoreRebuilder:
         """Restore every commit whose failures the report has shown, for `forget` to find."""
         red_commits = thread.stamp.red_commits if thread.stamp else ()
         for sha in (pull.head_sha, *red_commits):
-            await self._store.restore(sha, await self._context.settings())
+            await self._store.restore(sha, await self._context.load_config())
 
     async def load_pull(self, pull: Pull) -> CommentThread:
         """Load a pull request's head, its comments, and the earlier failures still shown."""
@@ -119,7 +119,7 @@ class StoreRebuilder:
             ):
                 self._store.mark_forgotten(run)
         for run in list(self._store.runs.values()):
-            for job in forgotten_before(run, await self._store.attempts(run.id)):
+            for job in forgotten_jobs_carried_over(run, await self._store.attempts(run.id)):
                 await self._store.save_job(run, job)
 
     async def _red_commit_from_stamp(
@@ -135,12 +135,12 @@ class StoreRebuilder:
             return None
         awaited_workflows: set[int] = set()
         if not survey.failures:
-            awaited_workflows = set(stamp.watched) - survey.passed
+            awaited_workflows = set(stamp.watched) - survey.passed_workflow_ids
         # The model's replies about the earlier commit are saved there, and may serve again.
         wants_model_calls = bool(survey.failures) and self._has_model
         if not (awaited_workflows or wants_model_calls):
             return None
-        await self._store.restore(stamp.last_red, await self._context.settings())
+        await self._store.restore(stamp.last_red, await self._context.load_config())
         stored = await self._store.runs_at(stamp.last_red)
         linked = [run for run in stored if pull.number in {link.pull for link in run.links}]
         failures = [run for run in linked if run.is_red and run.workflow_id in awaited_workflows]
@@ -171,7 +171,7 @@ class StoreRebuilder:
             elif (
                 ran_on_branch_of(pull, run)
                 and not survey.failures
-                and run.workflow_id not in survey.passed
+                and run.workflow_id not in survey.passed_workflow_ids
             ):
                 await self.load_commit(run.head_sha)
                 return run.head_sha
@@ -182,7 +182,7 @@ class StoreRebuilder:
 
         A report that has shrunk to one line names that workflow, but links to no run.
         """
-        passed_workflows = survey.passed
+        passed_workflows = survey.passed_workflow_ids
         for run in await self._context.github.branch_runs(pull.head_ref):
             if not ran_on_branch_of(pull, run) or _ended_before_opening(run, pull):
                 continue

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 import tenacity
 
-from bot.action.memory import ActionStore
-from bot.action.outcome import Outcome, result_for
 from bot.action.postscripts import ActionPostscripts
 from bot.action.rebuild import StoreRebuilder
+from bot.action.result import StepResult, result_for
+from bot.action.store import ActionStore
 from bot.action.thread import CommentThread, read_thread
 from bot.action.writers import checks_with_our_name, is_app_present, is_own_comment, own_check
 from bot.github import Comment, Forbidden, GitHubError, Patience, Pull, RateLimited, Unavailable
@@ -77,10 +77,10 @@ class EventReporter(Listener):
 
     async def report_run(
         self, task: AnalyseRun, sha: str, pull_numbers: Sequence[int], extra_tasks: Sequence[Task]
-    ) -> Outcome:
+    ) -> StepResult:
         """Analyse a completed run, and publish the reports on its commit and pull requests."""
         context = self._context
-        await self._store.restore(sha, await context.settings())
+        await self._store.restore(sha, await context.load_config())
         follow_ups = await perform(task, context)
         self._store.analysed_attempts.add((task.run, task.attempt))
         await self._rebuilder.load_commit(sha)
@@ -99,18 +99,18 @@ class EventReporter(Listener):
         await self._publish([PublishCheck(sha=sha), *comments, *follow_ups, *extra_tasks], pulls)
         return await self._result_for(subject)
 
-    async def run_command(self, command: RunCommand) -> Outcome:
+    async def run_command(self, command: RunCommand) -> StepResult:
         context, started_at = self._context, time.time()
         pull = await context.github.pull(command.pull)
         thread = await read_thread(context, pull)
         # A `forget` is never left to the App, since the Action's check runs may hold a secret.
         if command.name != "forget" and await self._give_way_to_app(pull.head_sha, [thread]):
-            return Outcome("skipped", _LEFT_TO_THE_APP)
+            return StepResult("skipped", _LEFT_TO_THE_APP)
         self._store.save_thread(pull, thread)
         is_admitted = pull.is_open and not thread.admissions.get(command.comment, Admission()).wait
         reads_logs = is_admitted and command.name not in ("help", "forget")
         if reads_logs:
-            context.github.refresh()
+            context.github.clear_response_cache()
             await self._rebuilder.load_pull(pull)
             await self._rebuilder.apply_forgets_of_other_pulls(pull.head_sha, self._default_branch)
         elif command.name == "forget":
@@ -125,7 +125,7 @@ class EventReporter(Listener):
 
         if not reads_logs:
             await self._publish(follow_ups, [])
-            return Outcome("skipped", "Command handled.")
+            return StepResult("skipped", "Command handled.")
         await self._publish(follow_ups, [pull])
         return await self._result_for(pull)
 
@@ -160,7 +160,7 @@ class EventReporter(Listener):
         and a writer may have said `forget`.
         """
         context = self._context
-        context.github.refresh()
+        context.github.clear_response_cache()
         previous_forget = self._store.threads[pull.number].thread.forgotten_at
         thread = await self._rebuilder.load_pull(pull)
         if thread.forgotten_at not in (None, previous_forget):
@@ -210,7 +210,7 @@ class EventReporter(Listener):
             for comment in filter(is_own_comment, comments):
                 await self._context.github.delete_comment(comment.id)
 
-    async def _result_for(self, subject: Pull | str, remark: str = "") -> Outcome:
+    async def _result_for(self, subject: Pull | str, remark: str = "") -> StepResult:
         survey = await self._rebuilder.current_survey(subject)
         # Writing the summary takes no call, so it must succeed even when the token has none left.
         report = await load_report(replace(self._context, tolerated_error=GitHubError), survey)

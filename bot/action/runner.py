@@ -74,7 +74,9 @@ def warn(text: str) -> None:
     print(f"::warning title=whyred::{_without_commands(text).replace('%', '%25')}", flush=True)
 
 
-def hand_back(environment: Mapping[str, str], summary: str, outputs: Mapping[str, str]) -> None:
+def write_summary_and_outputs(
+    environment: Mapping[str, str], summary: str, outputs: Mapping[str, str]
+) -> None:
     """Write the summary and the outputs. A value must be one line, or it could forge another."""
     lines = "".join(f"{name}={value}\n" for name, value in outputs.items())
     for name, text in (
@@ -86,7 +88,7 @@ def hand_back(environment: Mapping[str, str], summary: str, outputs: Mapping[str
                 file.write(text)
 
 
-def keep_for_the_job(environment: Mapping[str, str], text: str) -> str:
+def write_temporary_file(environment: Mapping[str, str], text: str) -> str:
     """Write a file that the runner removes after the job. Return its path, or "" off a runner."""
     if not (folder := environment.get("RUNNER_TEMP")):
         return ""

@@ -18,7 +18,7 @@ from bot.action.stamp import Stamp
 from bot.diagnosis import Diagnosis, Finding
 from bot.github import Forbidden, Rejected, Repository, WorkflowRun
 from bot.triage.identity import CHECK_NAME
-from bot.triage.publish.handover import is_the_actions
+from bot.triage.publish.handover import is_action_check
 from bot.triage.records import JobRecord, RunRecord
 
 MAX_UNPACKED_BYTES = 32 << 20
@@ -58,7 +58,7 @@ async def fetch_saved(github: Repository, sha: str) -> SavedCommit | None:
     """Return what the Action's check run on the commit holds, if anything. Raises Unavailable."""
     with suppress(Forbidden, Rejected):
         checks = await github.check_runs(sha, name=CHECK_NAME)
-        if check := next(filter(is_the_actions, checks), None):
+        if check := next(filter(is_action_check, checks), None):
             return saved_in(check.summary or "")
     return None
 
@@ -122,7 +122,7 @@ def as_evidence(run: RunRecord) -> RunRecord:
         )
 
     def reduced_job(job: JobRecord) -> JobRecord:
-        findings = tuple(map(comparable_part, job.comparable))
+        findings = tuple(map(comparable_part, job.comparable_findings))
         return replace(job, diagnosis=Diagnosis(verdict="failed", findings=findings))
 
     return run.with_jobs(reduced_job(job) for job in run.failed_jobs if job.diagnosis)

@@ -7,7 +7,7 @@ event of a run that passed has to look for the failures of other runs.
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from bot.action.outcome import Outcome, Verdict
+from bot.action.result import StepResult, Verdict
 from bot.action.saved import SavedCommit, SavedPull, saved_in, without_saved
 from bot.action.thread import CommentThread
 from bot.action.writers import checks_with_our_name, is_app_present, is_own_comment, own_check
@@ -19,7 +19,7 @@ from bot.triage.analyse.plan import plan_for
 from bot.triage.context import Context
 from bot.triage.fetch.config import config_blobs
 from bot.triage.fetch.listing import with_older_runs
-from bot.triage.publish.handover import is_whyreds
+from bot.triage.publish.handover import is_whyred_check
 from bot.triage.recording import FAILED, is_finished, may_have_failed
 
 _UP_TO_DATE = "The report is up to date."
@@ -57,7 +57,7 @@ class ReportShortcuts:
         self._event_run = runs[0]
         self._sha = sha
 
-    async def result_if_already_reported(self) -> Outcome | None:
+    async def result_if_already_reported(self) -> StepResult | None:
         """Return the saved result, if the commit is red and nothing has changed since."""
         runs, sha = self._runs, self._sha
         if not self._any_run_may_have_failed():
@@ -79,9 +79,11 @@ class ReportShortcuts:
         if await self._cancellation_hides_failure({(run.id, run.attempt) for run in saved.runs}):
             return None
         pull, summary = min(saved.pulls, default=None), _visible_text(check)
-        return Outcome("failed", _UP_TO_DATE, summary, sha, pull, saved.jobs, saved.jobs_left_out)
+        return StepResult(
+            "failed", _UP_TO_DATE, summary, sha, pull, saved.jobs, saved.jobs_left_out
+        )
 
-    async def result_if_nothing_new(self, pulls: Collection[int]) -> Outcome | None:
+    async def result_if_nothing_new(self, pulls: Collection[int]) -> StepResult | None:
         """Return a result if nothing is red, or if a report without saved state shows what is."""
         if self._event_run.conclusion in FAILED:
             return None
@@ -90,7 +92,9 @@ class ReportShortcuts:
         lacks_a_comment = any(not thread.reports for thread in threads.values())
         checks = []
         if lacks_a_comment or self._any_run_may_have_failed():
-            checks = list(filter(is_whyreds, await checks_with_our_name(self._github, self._sha)))
+            checks = list(
+                filter(is_whyred_check, await checks_with_our_name(self._github, self._sha))
+            )
         actions_check = next(filter(self._context.writer.made, checks), None)
         if actions_check and not self._says_nothing_failed(actions_check):
             return None
@@ -99,7 +103,7 @@ class ReportShortcuts:
                 result := await self._result_if_reported_elsewhere(failures, checks, threads)
             ):
                 return result
-            config = (await self._context.settings()).config
+            config = (await self._context.load_config()).config
             if not all(config.skips_workflow(run.name, run.path) for run in failures):
                 return None
         for number, thread in threads.items():
@@ -108,7 +112,7 @@ class ReportShortcuts:
                 return None
         if await self._cancellation_hides_failure():
             return None
-        return Outcome(
+        return StepResult(
             self._verdict(), _NO_FAILURE, _NO_FAILURE, self._sha, min(pulls, default=None)
         )
 
@@ -117,7 +121,7 @@ class ReportShortcuts:
         failures: Sequence[WorkflowRun],
         app_checks: Sequence[CheckRun],
         threads: dict[int, CommentThread],
-    ) -> Outcome | None:
+    ) -> StepResult | None:
         """Return a result if the App, or a comment with no check run, reports the failures.
 
         The result lists no jobs, because the `report` output is not worth reading the logs again.
@@ -137,7 +141,9 @@ class ReportShortcuts:
                 return None
         summary = _visible_text(app_checks[0]) if app_checks else _UP_TO_DATE
         pull = min(threads, default=None)
-        return Outcome("failed", _UP_TO_DATE, summary, self._sha, pull, jobs_left_out=len(failures))
+        return StepResult(
+            "failed", _UP_TO_DATE, summary, self._sha, pull, jobs_left_out=len(failures)
+        )
 
     def _any_run_may_have_failed(self) -> bool:
         """Tell whether any run may have failed, in its latest attempt or in an earlier one."""

@@ -13,8 +13,8 @@ from bot.diagnosis.patterns import Pattern
 from bot.github import Comment, Pull
 from bot.report.commands import Command, parse_command
 from bot.report.markdown.comment import is_report
-from bot.triage.command_limit import Given, admission
-from bot.triage.commands.run import COSTLY, counts_as_writer
+from bot.triage.command_limit import GivenCommand, admission
+from bot.triage.commands.run import COSTLY_COMMANDS, counts_as_writer
 from bot.triage.context import Context
 from bot.triage.events import is_person
 from bot.triage.records import Admission
@@ -74,7 +74,7 @@ def runs_cited_in(text: str) -> list[int]:
 async def read_thread(context: Context, pull: Pull) -> CommentThread:
     """Fetch the comments, and replay their commands in order under the rules for obeying them."""
     thread = CommentThread(await context.github.comments(pull.number))
-    earlier_commands: list[Given] = []
+    earlier_commands: list[GivenCommand] = []
     for comment in thread.comments:
         if (command := _command_in(comment)) is None:
             continue
@@ -84,11 +84,11 @@ async def read_thread(context: Context, pull: Pull) -> CommentThread:
         if by_writer and name == "forget":
             thread.forgotten_at = given_at
         elif by_writer or comment.author_id == pull.author_id:
-            costly = name in COSTLY
+            costly = name in COSTLY_COMMANDS
             decision = admission(earlier_commands, costly, given_at)
             thread.admissions[comment.id] = decision
             earlier_commands.append(
-                Given(given_at=given_at, costly=costly, accepted=not decision.wait)
+                GivenCommand(given_at=given_at, costly=costly, accepted=not decision.wait)
             )
             if not decision.wait:
                 _apply_command(thread, name, by_writer=by_writer)

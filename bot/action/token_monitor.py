@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.github import Call
+from bot.github import ApiCall
 from bot.github.quota import RESERVE
 from bot.triage.fetch.scanner import Scanner
 
@@ -31,7 +31,7 @@ class TokenMonitor:
         self._missing_permissions: dict[str, str] = {}
         self._limit_jobs_per_run(MAX_JOBS_PER_RUN)
 
-    def __call__(self, call: Call) -> None:
+    def __call__(self, call: ApiCall) -> None:
         if call.quota_left is not None:
             spare_calls = call.quota_left - RESERVE - CALLS_KEPT_FOR_WRITING
             affordable_jobs = spare_calls // SPARE_CALLS_PER_JOB

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bot.github import CheckRun, Comment, Forbidden, Rejected, Repository, Unavailable
 from bot.triage.identity import ACTIONS_LOGIN, CHECK_NAME
-from bot.triage.publish.handover import is_the_actions, is_whyreds
+from bot.triage.publish.handover import is_action_check, is_whyred_check
 from bot.triage.publish.own_comments import is_marked
 
 
@@ -23,7 +23,7 @@ class WorkflowWriter:
         return comment.author == ACTIONS_LOGIN
 
     def made(self, check: CheckRun) -> bool:
-        return is_the_actions(check)
+        return is_action_check(check)
 
 
 def is_own_comment(comment: Comment) -> bool:
@@ -38,12 +38,12 @@ async def checks_with_our_name(github: Repository, sha: str) -> list[CheckRun]:
 
 
 async def own_check(github: Repository, sha: str) -> CheckRun | None:
-    return next(filter(is_the_actions, await checks_with_our_name(github, sha)), None)
+    return next(filter(is_action_check, await checks_with_our_name(github, sha)), None)
 
 
 def is_app_present(checks: Sequence[CheckRun], comments: Sequence[Comment]) -> bool:
     """Tell whether whyred's App has written one of these check runs or comments."""
-    if any(is_whyreds(check) and not is_the_actions(check) for check in checks):
+    if any(is_whyred_check(check) and not is_action_check(check) for check in checks):
         return True
     # Only an installed App has a login that ends in `[bot]`. Other bots may quote our marker, so
     # the name has to match too.

@@ -12,9 +12,16 @@ import structlog
 
 from bot.action.delays import DEFAULT_DELAYS, ActionDelays
 from bot.action.events import handle
-from bot.action.outcome import MAX_OUTPUT_BYTES, Outcome
-from bot.action.runner import Runner, RunnerError, hand_back, keep_for_the_job, say, warn
-from bot.explain.settings import ModelSettings, SettingsError
+from bot.action.result import MAX_OUTPUT_BYTES, StepResult
+from bot.action.runner import (
+    Runner,
+    RunnerError,
+    say,
+    warn,
+    write_summary_and_outputs,
+    write_temporary_file,
+)
+from bot.explain.settings import ModelSettings, ModelSettingsError
 from bot.triage.events import MalformedEvent
 
 
@@ -34,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def act(environment: Mapping[str, str], delays: ActionDelays = DEFAULT_DELAYS) -> None:
-    result = Outcome("error")
+    result = StepResult("error")
     try:
         runner = Runner.from_environment(environment)
         result = await handle(runner, _model(environment), warn, delays)
@@ -49,9 +56,9 @@ async def act(environment: Mapping[str, str], delays: ActionDelays = DEFAULT_DEL
         outputs = {
             "verdict": result.verdict,
             "report": result.as_json(limit=MAX_OUTPUT_BYTES),
-            "report-file": keep_for_the_job(environment, result.as_json()),
+            "report-file": write_temporary_file(environment, result.as_json()),
         }
-        hand_back(environment, result.summary, outputs)
+        write_summary_and_outputs(environment, result.summary, outputs)
     except OSError as error:
         warn(f"The summary and the outputs could not be written: {error.strerror}")
 
@@ -59,6 +66,6 @@ async def act(environment: Mapping[str, str], delays: ActionDelays = DEFAULT_DEL
 def _model(environment: Mapping[str, str]) -> ModelSettings:
     try:
         return ModelSettings.from_environment(environment)
-    except SettingsError as error:
+    except ModelSettingsError as error:
         warn(f"No model is asked: {error}")
         return ModelSettings.from_environment({})

@@ -25,7 +25,7 @@ class Checkout:
         paths = self._tracked_paths() or list(islice(self._walk_paths(), MAX_LISTED_FILES + 1))
         self.tree = Tree(paths, complete=len(paths) <= MAX_LISTED_FILES)
 
-    def file(self, path: str) -> bytes | None:
+    def read_file(self, path: str) -> bytes | None:
         """Return a file's content, or None if it is unreadable, too large or outside the folder.
 
         A symbolic link or a submodule is listed in the tree, but it has no content either.
@@ -39,11 +39,11 @@ class Checkout:
         except (OSError, ValueError, RuntimeError):
             return None
 
-    def everything(self) -> dict[str, bytes] | None:
+    def read_all_files(self) -> dict[str, bytes] | None:
         """Return the content of every file by its path, or None if there is too much to search."""
         contents, size = {}, 0
         for path in self.tree.paths:
-            if (content := self.file(path)) is not None:
+            if (content := self.read_file(path)) is not None:
                 contents[path] = content
                 size += len(content)
                 if size > MAX_SEARCHED_BYTES:

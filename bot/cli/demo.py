@@ -11,10 +11,10 @@ from pathlib import Path
 from bot.cli.sources import logs_in
 from bot.cli.stderr import say
 from bot.demo.display import print_replay_result
-from bot.demo.own_logs import UserLogs
 from bot.demo.replay import replay
 from bot.demo.samples import SAMPLES
 from bot.demo.scenario import Scenario
+from bot.demo.user_logs import UserLogs
 from bot.diagnosis import DiagnosisError
 from bot.server.process import ServerError
 
@@ -90,7 +90,7 @@ def _scenario_from_logs(sources: Sequence[str], folder: Path) -> Scenario | None
     for source in sources:
         try:
             for log in logs_in(source):
-                user_logs.add(log.name, log.chunks, may_have_passed=log.among_others)
+                user_logs.add(log.name, log.chunks, may_have_passed=log.is_one_of_several)
         except (OSError, DiagnosisError) as error:
             say(f"whyred demo: {source}: {getattr(error, 'strerror', None) or error}")
             all_read = False

@@ -7,7 +7,7 @@ from bot.cli.trends import print_trends, read_trends
 from bot.demo.fortnight import add_sample_history
 from bot.demo.github import StandIn
 from bot.demo.replay import SITE
-from bot.github import Client
+from bot.github import TokenClient
 from bot.trends import DAYS, Trends
 
 
@@ -19,5 +19,5 @@ async def _sample_trends() -> Trends:
     async with StandIn(html_url=SITE) as github:
         name = add_sample_history(github).full_name
         return await read_trends(
-            Client(github.user_token(), github.api_url), name, DAYS, cache=None
+            TokenClient(github.user_token(), github.api_url), name, DAYS, cache=None
         )

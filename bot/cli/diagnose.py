@@ -129,7 +129,7 @@ class _DiagnoseCommand:
     def _diagnose(self, saved_log: SavedLog) -> Diagnosis:
         log = read_log(saved_log.chunks, self._project)
         # `--conclusion` describes a whole run, so it must not override a job that passed.
-        if saved_log.among_others:
+        if saved_log.is_one_of_several:
             from_log_alone = diagnose(log)
             if from_log_alone.verdict == "passed":
                 return from_log_alone

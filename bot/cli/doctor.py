@@ -37,7 +37,7 @@ async def _print_results() -> Counter[str]:
         mark = f"{result.level:<5}"
         if wants_colour():
             mark = f"\x1b[{_COLOURS[result.level]}m{mark}\x1b[0m"
-        print(mark, f"{result.subject:<{_SUBJECT_WIDTH}}", printable(result.seen), flush=True)
+        print(mark, f"{result.subject:<{_SUBJECT_WIDTH}}", printable(result.message), flush=True)
         if result.remedy:
             print(" " * (6 + _SUBJECT_WIDTH), printable(result.remedy), flush=True)
     return levels

@@ -14,7 +14,7 @@ from bot.diagnosis import Diagnosis
 from bot.explain.calls import CallsInFolder
 from bot.explain.explainer import Explainer
 from bot.explain.question import Question, questions_about, questions_about_log, with_explanations
-from bot.explain.settings import ModelSettings, SettingsError
+from bot.explain.settings import ModelSettings, ModelSettingsError
 from bot.report.grouping import is_red
 from bot.report.state import CommitState, Explanation
 
@@ -29,7 +29,7 @@ class ExplanationModel:
         """
         settings = ModelSettings.from_environment(os.environ)
         if not settings.explain_url:
-            raise SettingsError("set EXPLAIN_URL (such as https://HOST/v1) and EXPLAIN_MODEL")
+            raise ModelSettingsError("set EXPLAIN_URL (such as https://HOST/v1) and EXPLAIN_MODEL")
         calls = CallsInFolder(user_cache_path("whyred") / "explain")
         self._explainer = Explainer(settings, calls, by_person=True)
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot.server.settings import DatabaseSettings, SettingsError
+from bot.server.settings import DatabaseSettings, ServerSettingsError
 from bot.server.store import failed
 from bot.server.store.database import Database, DatabaseError, DatabaseRefused
 from bot.server.store.migrate import inspect_schema
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
             if args.retry:
                 return _retry(database, args.retry)
             return _print_tasks(database, args.format)
-    except (SettingsError, DatabaseError) as error:
+    except (ServerSettingsError, DatabaseError) as error:
         print(f"whyred failed: {error}", file=sys.stderr)
         return 2
 

@@ -19,7 +19,7 @@ def wants_colour() -> bool:
     return forced or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
 
 
-def rendered(report: "Report", output_format: str, *, colour: bool) -> str:
+def render_report(report: "Report", output_format: str, *, colour: bool) -> str:
     # The agent's format puts a bar before each line of a patch.
     report = _without_altered_remedies(report, margin="| " if output_format == "agent" else "")
     if output_format == "agent":

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from bot.cli.formats import rendered, wants_colour
+from bot.cli.formats import render_report, wants_colour
 from bot.cli.stderr import say
 from bot.diagnosis.model import SCHEMA, Diagnosis
 
@@ -44,7 +44,7 @@ def print_diagnoses(
     then goes to standard error. `separator` is printed before a report, and never before JSON.
     """
     if output_format != "json":
-        print(separator + rendered(_report_on(subject), output_format, colour=wants_colour()))
+        print(separator + render_report(_report_on(subject), output_format, colour=wants_colour()))
         return
     if config_problem:
         say(f".github/whyred.yml has an error: {config_problem}")

@@ -12,12 +12,12 @@ from bot.cli.credentials import (
     without_server_logs,
 )
 from bot.cli.printing import DiagnosedLog, OutputFormat, print_diagnoses
-from bot.cli.remote_address import Address, AddressError, parse_address
+from bot.cli.remote_address import AddressError, GitHubAddress, parse_address
 from bot.cli.remote_reading import NoLogYet, ProgressPrinter, analyse_address
 from bot.cli.stderr import refuse, say
 from bot.config import Config, LoadedConfig
 from bot.diagnosis import Diagnosis
-from bot.github import Client, GitHubError
+from bot.github import GitHubError, TokenClient
 from bot.github.environment import BadVariable, token_and_api
 from bot.report.state import UNREAD_MESSAGES, CommitState
 from bot.report.text import counted
@@ -51,7 +51,7 @@ def diagnose_url(
     try:
         address = parse_address(url, api_url)
         with without_server_logs():
-            client = Client(token, api_url)
+            client = TokenClient(token, api_url)
             survey = asyncio.run(_report(address, client, output_format, config, model))
     except (AddressError, NoLogYet) as error:
         return refuse(source, str(error))
@@ -69,8 +69,8 @@ def _without_password(url: str) -> str:
 
 
 async def _report(
-    address: Address,
-    client: Client,
+    address: GitHubAddress,
+    client: TokenClient,
     output_format: OutputFormat,
     config: Config | None,
     model: "ExplanationModel | None",
@@ -87,7 +87,7 @@ async def _report(
                 tolerated_error=GitHubError,
             )
             # The config is fixed here, so that it is read only once, however long the logs take.
-            settings = await context.settings()
+            settings = await context.load_config()
             context = replace(context, config=settings)
             survey_or_job = await analyse_address(context, address)
             commit_or_job: CommitState | JobRecord

@@ -25,14 +25,14 @@ class AddressError(ValueError):
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class GitHubAddress:
     kind: AddressKind
     repository: str
     number: int
     attempt: int | None = None
 
 
-def parse_address(url: str, api_url: str) -> Address:
+def parse_address(url: str, api_url: str) -> GitHubAddress:
     """Return what `url` names, or raise AddressError.
 
     No request goes to the address itself. Whatever its host, only `api_url` will be asked.
@@ -44,7 +44,9 @@ def parse_address(url: str, api_url: str) -> Address:
         if match := pattern.match(path):
             _require_same_site(url, api_url)
             repository, number, *attempt = filter(None, match.groups())
-            return Address(kind, repository, int(number), int(attempt[0]) if attempt else None)
+            return GitHubAddress(
+                kind, repository, int(number), int(attempt[0]) if attempt else None
+            )
     raise AddressError(
         "not a run, job or pull request: expected OWNER/REPO/actions/runs/ID, with or without "
         "/job/ID, or OWNER/REPO/pull/NUMBER"

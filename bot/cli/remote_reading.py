@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from bot.cli.remote_address import Address
+from bot.cli.remote_address import GitHubAddress
 from bot.diagnosis import Diagnosis
 from bot.github import GitHubError, WorkflowJob
 from bot.triage.catch_up import catch_up, catch_up_with_run
@@ -35,7 +35,7 @@ class ProgressPrinter(Listener):
         self._say(f"Going without {what}: {error}")
 
 
-async def analyse_address(context: Context, address: Address) -> Survey | JobRecord:
+async def analyse_address(context: Context, address: GitHubAddress) -> Survey | JobRecord:
     """Analyse the pull request, run or job at `address`, and return the survey of its commit.
 
     For a job that did not fail there is no report, so only the job's record is returned.
@@ -55,5 +55,5 @@ async def analyse_address(context: Context, address: Address) -> Survey | JobRec
 
 async def _record_without_log(context: Context, job: WorkflowJob) -> JobRecord:
     diagnosis = Diagnosis(verdict="passed" if job.conclusion == "success" else "unknown")
-    config = (await context.settings()).config
+    config = (await context.load_config()).config
     return replace(job_record(job, "passed", config), diagnosis=diagnosis)

@@ -68,9 +68,9 @@ class LocalRepository:
                 if (checkout := self._checkout) is None:
                     raise
                 if missing.everything:
-                    self._snapshot.add_everything(checkout.everything())
+                    self._snapshot.add_everything(checkout.read_all_files())
                 paths = self._snapshot.unread_within_limit(missing.paths)
-                self._snapshot.add({path: checkout.file(path) for path in paths})
+                self._snapshot.add({path: checkout.read_file(path) for path in paths})
 
     def _open_diff(self, path: str, project: ProjectRules | None) -> Diff | None:
         try:

@@ -39,11 +39,11 @@ def serve(delays: "ServerDelays | None" = None) -> int:
     stop = _StopRequest()
     # Start-up makes little garbage, and collecting during it would take a quarter of its time.
     gc.disable()
-    from bot.server.settings import Settings, SettingsError
+    from bot.server.settings import ServerSettingsError, Settings
 
     try:
         settings = Settings.load()
-    except SettingsError as error:
+    except ServerSettingsError as error:
         print("whyred serve cannot start:", *error.problems, sep="\n  ", file=sys.stderr)
         print("Set these in the environment or .env, or run `whyred setup`.", file=sys.stderr)
         return BAD_SETTINGS

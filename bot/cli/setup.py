@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from bot.report.text import printable
 
 if TYPE_CHECKING:
-    from bot.server.setup.choices import Choices
+    from bot.server.setup.choices import AppChoices
     from bot.server.setup.flow import SetupResult
 
 CANNOT_START = 2
@@ -72,7 +72,7 @@ def _write_workflow(uses: str | None) -> int:
 
 def _register(args: argparse.Namespace) -> int:
     from bot.github.addresses import PUBLIC_API, is_web_address
-    from bot.server.setup.choices import Choices
+    from bot.server.setup.choices import AppChoices
     from bot.server.setup.env_file import why_unwritable
 
     api_url = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or PUBLIC_API
@@ -80,7 +80,7 @@ def _register(args: argparse.Namespace) -> int:
         return _refuse("GITHUB_API_URL must look like https://HOST/api/v3")
     if problem := why_unwritable(args.env_file):
         return _refuse(problem)
-    defaults = Choices(
+    defaults = AppChoices(
         api_url=api_url,
         site=args.github_url,
         webhook_url=args.webhook_url,
@@ -93,7 +93,8 @@ def _register(args: argparse.Namespace) -> int:
     except (OSError, OverflowError) as error:
         return _refuse(f"cannot listen on port {args.port}: {error}")
     lines = [
-        f"Registered {outcome.app.name} (App {outcome.app.id}); credentials in {outcome.saved}.",
+        f"Registered {outcome.app.name} (App {outcome.app.id}); "
+        f"credentials in {outcome.credentials_path}.",
         *outcome.remarks,
         "",
         "  1. Start the server:  whyred serve",
@@ -104,10 +105,12 @@ def _register(args: argparse.Namespace) -> int:
     return 0
 
 
-async def _serve_until_registered(defaults: "Choices", args: argparse.Namespace) -> "SetupResult":
-    from bot.server.setup.flow import Flow
+async def _serve_until_registered(
+    defaults: "AppChoices", args: argparse.Namespace
+) -> "SetupResult":
+    from bot.server.setup.flow import SetupFlow
 
-    flow = Flow(defaults, args.env_file)
+    flow = SetupFlow(defaults, args.env_file)
     async with flow.serving(args.port):
         print(f"Open {flow.url} to register the App. Ctrl-C gives up.", flush=True)
         if not args.no_browser and _has_desktop():

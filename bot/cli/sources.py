@@ -26,7 +26,7 @@ _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 class SavedLog(NamedTuple):
     name: str
     chunks: Iterator[bytes]
-    among_others: bool = False
+    is_one_of_several: bool = False
     """Whether this is one of several jobs of a run, some of which may have passed."""
 
 

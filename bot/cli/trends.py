@@ -21,7 +21,7 @@ from bot.cli.credentials import (
 from bot.cli.formats import wants_colour
 from bot.cli.remote_address import AddressError, parse_repository
 from bot.cli.stderr import refuse
-from bot.github import Client, GitHubError
+from bot.github import GitHubError, TokenClient
 from bot.github.environment import BadVariable, token_and_api
 from bot.report.text import counted
 from bot.trends import DAYS, Trends, gather, render_html, render_json, render_markdown, render_text
@@ -62,13 +62,13 @@ def run(args: argparse.Namespace) -> int:
         return refuse(str(args.html), "--html must name a file in a folder that exists")
     cache = user_cache_path("whyred") / "trends"
     try:
-        trends = asyncio.run(read_trends(Client(token, api_url), name, args.days, cache))
+        trends = asyncio.run(read_trends(TokenClient(token, api_url), name, args.days, cache))
     except GitHubError as error:
         return refuse(source, github_error_message(error, has_token=True))
     return print_trends(trends, args.format, args.html)
 
 
-async def read_trends(client: Client, name: str, days: int, cache: Path | None) -> Trends:
+async def read_trends(client: TokenClient, name: str, days: int, cache: Path | None) -> Trends:
     with without_server_logs(), _progress_display() as report_progress:
         async with client:
             github = client.repository(name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bot.demo.github import Event, StandIn
+from bot.demo.github import FakeEvent, StandIn
 from bot.demo.scenario import Scenario
 from bot.report.text import counted
 from bot.server.process import ServerError, ServerProcess
@@ -53,7 +53,7 @@ async def replay(scenario: Scenario, folder: Path, say: Callable[[str], None]) -
         )
 
 
-async def _deliver(github: StandIn, server: ServerProcess, event: Event) -> None:
+async def _deliver(github: StandIn, server: ServerProcess, event: FakeEvent) -> None:
     status = await github.deliver(event, url=server.webhook_url)
     if status != _ACCEPTED:
         raise ServerError(f"the server answered the webhook with {status or 'nothing'}")

@@ -11,8 +11,8 @@ import openai
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from bot.explain.errors import Dropped, Unanswered
+from bot.explain.model_reply import SYSTEM, TASK, is_complete, schema_for
 from bot.explain.question import Question
-from bot.explain.reply import SYSTEM, TASK, is_complete, schema_for
 from bot.explain.settings import ModelSettings
 
 MAX_TOKENS = 2_000

@@ -6,10 +6,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.explain.calls import Call, ModelCallStore
+from bot.explain.calls import ModelCall, ModelCallStore
 from bot.explain.errors import Dropped, Unanswered
+from bot.explain.model_reply import checked_explanation, rechecked_explanation
 from bot.explain.question import Question
-from bot.explain.reply import checked, rechecked_explanation
 from bot.explain.settings import ModelSettings
 from bot.report.state import Explanation
 
@@ -70,7 +70,7 @@ class Explainer:
                 answers.append(Answer(cached.question, cached.key, problem=outage))
         return answers
 
-    def _answer_from_call(self, call: Call | None, question: Question, key: str) -> Answer:
+    def _answer_from_call(self, call: ModelCall | None, question: Question, key: str) -> Answer:
         if call is None:
             return Answer(question, key)
         if call.dropped:
@@ -99,7 +99,7 @@ class Explainer:
             raise Unanswered(NOT_INSTALLED) from None
         from bot.explain.client import ask
 
-        call = Call(key=pending.key, pull=self.pull, commit=question.commit)
+        call = ModelCall(key=pending.key, pull=self.pull, commit=question.commit)
         may_call = await self.calls.begin(
             call, in_all=settings.explain_calls_per_day, here=settings.explain_calls_per_repository
         )
@@ -107,7 +107,7 @@ class Explainer:
             raise Unanswered("The limit on calls to the model in 24 hours is reached.")
         try:
             content = await ask(settings, question)
-            call.explanation = checked(content, question, settings.explain_model)
+            call.explanation = checked_explanation(content, question, settings.explain_model)
         except Dropped as error:
             call.dropped = error.reason
         if not await self.calls.end(call):

@@ -43,7 +43,7 @@ class Explain(PullTask):
         return f"explain/{self.pull}"
 
 
-class Explaining(Extension):
+class ExplainExtension(Extension):
     def __init__(self, settings: ModelSettings, calls: Callable[[Context], ModelCallStore]) -> None:
         self._settings = settings
         self._calls = calls
@@ -58,7 +58,7 @@ class Explaining(Extension):
     async def add_to(
         self, commit: CommitState, pull: int, context: Context
     ) -> tuple[CommitState, list[Task]]:
-        mode = (await context.settings()).config.explain
+        mode = (await context.load_config()).config.explain
         if mode == "off" or not self._settings.explain_url or commit.muted:
             return commit, []
         questions = await asyncio.to_thread(questions_about, commit)
@@ -92,7 +92,7 @@ class Explaining(Extension):
         if not self._settings.explain_url:
             return command_replies.NO_MODEL, []
         # Consent may just have been given or withdrawn, or a redact pattern added.
-        settings = await context.settings(fresh=True)
+        settings = await context.load_config(fresh=True)
         mode = settings.config.explain
         if mode == "off":
             if settings.problem:

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 
-class SettingsError(ValueError):
+class ModelSettingsError(ValueError):
     """A setting is invalid. The message names the setting, and never repeats its value."""
 
 
@@ -39,7 +39,7 @@ class ModelSettings(BaseModel):
             problem = error.errors()[0]
             message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
             name = str(problem["loc"][0]).upper()
-            raise SettingsError(f"{name} {message.partition(', unable')[0]}") from None
+            raise ModelSettingsError(f"{name} {message.partition(', unable')[0]}") from None
 
     @field_validator("explain_url")
     @classmethod

@@ -5,10 +5,10 @@
         for job in await repository.jobs(run_id, attempt):
             print(job.name, job.conclusion)
 
-Every API call is a method of `App`, `Client` or `Repository`, and raises only `GitHubError`. Reads
-and repeatable writes are tried a few times. A write that a retry could apply twice is sent once.
-If it raises `Unavailable`, it may have been applied, so read before writing again. The client waits
-for a rate limit only as long as `Patience` allows.
+Every API call is a method of `App`, `TokenClient` or `Repository`, and raises only `GitHubError`.
+Reads and repeatable writes are tried a few times. A write that a retry could apply twice is sent
+once. If it raises `Unavailable`, it may have been applied, so read before writing again. The client
+waits for a rate limit only as long as `Patience` allows.
 
 githubkit sends the requests and signs the App's token. Where this package does something that
 githubkit also offers, a comment there says why.
@@ -17,10 +17,9 @@ githubkit also offers, a comment there says why.
 from bot.github.addresses import PUBLIC_API, web_url
 from bot.github.app import App
 from bot.github.app_models import AppInfo, Delivery, HookConfig, Installation, Registration
-from bot.github.client import Client
+from bot.github.client import TokenClient
 from bot.github.downloads import Download
 from bot.github.errors import (
-    AtTheReserve,
     BadCredentials,
     Forbidden,
     GitHubError,
@@ -28,6 +27,7 @@ from bot.github.errors import (
     NotFound,
     RateLimited,
     Rejected,
+    ReserveReached,
     Suspended,
     TooLarge,
     Unavailable,
@@ -57,21 +57,19 @@ from bot.github.models import (
     WorkflowRun,
 )
 from bot.github.repository import Repository
-from bot.github.tuning import Call, Observer, Patience, WritePace
+from bot.github.tuning import ApiCall, Observer, Patience, WritePace
 
 __all__ = [
     "ANNOTATIONS_PER_REQUEST",
     "PUBLIC_API",
     "Annotation",
+    "ApiCall",
     "App",
     "AppInfo",
-    "AtTheReserve",
     "BadCredentials",
     "Button",
-    "Call",
     "CheckOutput",
     "CheckRun",
-    "Client",
     "Comment",
     "Comparison",
     "DatedPull",
@@ -97,8 +95,10 @@ __all__ = [
     "Rejected",
     "Repository",
     "RepositoryInfo",
+    "ReserveReached",
     "RunPull",
     "Suspended",
+    "TokenClient",
     "TooLarge",
     "Unavailable",
     "Uninstalled",

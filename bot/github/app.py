@@ -81,7 +81,7 @@ class App:
         fetch_permissions = partial(self._fetch_permissions, installation_id, token)
         return Repository(session, self._caches, full_name, repository_id, fetch_permissions)
 
-    def forget(self, installation_id: int) -> None:
+    def forget_tokens(self, installation_id: int) -> None:
         """Drop an installation's tokens, for example because its permissions have changed."""
         for key in [key for key in self._tokens if key[0] == installation_id]:
             self._tokens.pop(key).grant = None

@@ -12,7 +12,7 @@ from bot.github.session import ApiRequest, ApiSession
 from bot.github.tuning import Observer, Patience, WritePace
 
 
-class Client:
+class TokenClient:
     """A client with a fixed token, which is sent only to the origin of `api_url`.
 
     Use it as an async context manager.
@@ -42,7 +42,7 @@ class Client:
         )
         self._caches = Caches()
 
-    async def __aenter__(self) -> "Client":
+    async def __aenter__(self) -> "TokenClient":
         return self
 
     async def __aexit__(self, *_: object) -> None:

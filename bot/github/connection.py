@@ -17,10 +17,10 @@ from bot.github.errors import Unavailable
 from bot.github.tuning import Observer, Patience
 
 USER_AGENT = "whyred"
-MOST_CONNECTIONS = 100
+MAX_CONNECTIONS = 100
 IDLE_SECONDS = 30
 _POOL_LIMITS = httpx.Limits(
-    max_connections=MOST_CONNECTIONS, max_keepalive_connections=20, keepalive_expiry=IDLE_SECONDS
+    max_connections=MAX_CONNECTIONS, max_keepalive_connections=20, keepalive_expiry=IDLE_SECONDS
 )
 _ERRORS_BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 

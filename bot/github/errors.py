@@ -32,7 +32,7 @@ class RateLimited(GitHubError):
         self.seconds = seconds
 
 
-class AtTheReserve(RateLimited):
+class ReserveReached(RateLimited):
     """The client itself refused a call because the remaining calls are reserved for others."""
 
 

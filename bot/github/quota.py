@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from bot.github.errors import AtTheReserve, RateLimited
+from bot.github.errors import RateLimited, ReserveReached
 from bot.github.tuning import WritePace
 
 RESERVE = 200
@@ -52,7 +52,7 @@ class Quota:
         """Count a call while it is in flight. Raises AtTheReserve if it would use the reserve."""
         if self._has_reached_reserve():
             message = f"the token's last {self.reserve} calls are left for other workflows"
-            raise AtTheReserve(message, _MAX_WAIT)
+            raise ReserveReached(message, _MAX_WAIT)
         self._calls_in_flight += 1
         try:
             yield

@@ -48,7 +48,7 @@ class Repository(ActionCalls, CheckCalls, ContentCalls, IssueCalls, MetadataCall
         """The calls left in the rate limit as of the last response, or None without a limit."""
         return self._session.quota.calls_left
 
-    def room_to_write(self) -> AbstractContextManager[None]:
+    def hold_write_slot(self) -> AbstractContextManager[None]:
         """Hold a slot in the write limit, for work that reads before it writes.
 
         Entering the context raises RateLimited, without any API call, if no slot is free.
@@ -59,7 +59,7 @@ class Repository(ActionCalls, CheckCalls, ContentCalls, IssueCalls, MetadataCall
         """Allow a client that keeps a reserve of calls to spend that reserve."""
         self._session.quota.reserve = 0
 
-    def refresh(self) -> None:
+    def clear_response_cache(self) -> None:
         """Forget the cached responses, if the client caches any, so that reads ask GitHub again."""
         if self._session.response_cache:
             self._session.response_cache.clear()

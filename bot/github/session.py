@@ -17,7 +17,7 @@ from bot.github.errors import BadCredentials, NotFound, RateLimited, Rejected, T
 from bot.github.quota import Quota
 from bot.github.response_cache import ResponseCache
 from bot.github.responses import Model
-from bot.github.tuning import Call
+from bot.github.tuning import ApiCall
 
 PAGE_SIZE = 100
 _MAX_REDIRECTS = 3
@@ -205,7 +205,7 @@ class ApiSession:
             return response
         finally:
             if connection.observer:
-                call = Call(
+                call = ApiCall(
                     method=request.method,
                     route=request.route,
                     status=response.status_code if response else None,

@@ -44,7 +44,7 @@ class WritePace:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Call:
+class ApiCall:
     """One request that was sent to the API. Downloads from storage are not calls."""
 
     method: str
@@ -59,4 +59,4 @@ class Call:
     """Whether the request was refused because the token lacks a permission."""
 
 
-Observer = Callable[[Call], None]
+Observer = Callable[[ApiCall], None]

@@ -10,6 +10,6 @@
 Only entry points import this package.
 """
 
-from bot.issues.extension import Issues
+from bot.issues.extension import IssuesExtension
 
-__all__ = ["Issues"]
+__all__ = ["IssuesExtension"]

@@ -30,7 +30,7 @@ class KeepIssue(Task):
         return f"issue/{self.workflow}"
 
 
-class Issues(Extension):
+class IssuesExtension(Extension):
     def __init__(self, login: Callable[[], Awaitable[str]]) -> None:
         """`login` returns the author of our issues. The marker is no proof: anyone can paste it."""
         self._login = login
@@ -39,7 +39,7 @@ class Issues(Extension):
         return {KeepIssue: self._keep}
 
     async def after(self, task: Task, context: Context) -> list[Task]:
-        if not isinstance(task, AttemptTask) or not (await context.settings()).config.issues:
+        if not isinstance(task, AttemptTask) or not (await context.load_config()).config.issues:
             return []
         for run in await context.store.attempts(task.run):
             has_result = run.attempt == task.attempt and run.outcome in ("passed", "failed")
@@ -52,14 +52,14 @@ class Issues(Extension):
         self, commit: CommitState, pull: int, context: Context
     ) -> tuple[CommitState, list[Task]]:
         """Note a missing permission in the comment, as a repository's owner sees no server log."""
-        if (await context.settings()).config.issues:
+        if (await context.load_config()).config.issues:
             granted = await context.github.granted_permissions()
             if granted and granted.get("issues") != "write":
                 commit = replace(commit, notes=(*commit.notes, _NO_PERMISSION))
         return commit, []
 
     async def _keep(self, task: KeepIssue, context: Context) -> list[Task]:
-        if not (await context.settings()).config.issues:
+        if not (await context.load_config()).config.issues:
             return []
         try:
             is_complete = await IssueKeeper(context, task.workflow, await self._login()).keep()

@@ -41,7 +41,7 @@ class IssueKeeper:
         """Update the issue. Return False if GitHub did not give all that the report needs."""
         context = self._context
         issue = await self._deduplicate_open_issues()
-        results = WorkflowResults(context, (await context.settings()).config)
+        results = WorkflowResults(context, (await context.load_config()).config)
         await results.load(self._workflow, (await context.github.info()).default_branch)
         if issue:
             parts = await self._update_or_close(issue, results)
@@ -132,8 +132,10 @@ class IssueKeeper:
 
     async def _load_part(self, breakage: Breakage) -> ReportPart:
         context, run, last_good = self._context, breakage.latest, breakage.last_good
-        settings = await context.settings()
-        survey = Survey(settings=settings, sha=run.sha, stored=[run], standings=[Standing(run)])
+        settings = await context.load_config()
+        survey = Survey(
+            loaded_config=settings, sha=run.sha, stored=[run], standings=[Standing(run)]
+        )
         commit = (await load_report(context, survey)).commit
         if last_good is None or last_good.sha == breakage.first.sha:
             return ReportPart(breakage, commit, 0)
@@ -205,5 +207,6 @@ def _was_recently_fixed(closed: _OwnIssue) -> bool:
 def _causes(run: RunRecord) -> set[tuple[str, ...]]:
     """Return the name of each failed job together with the fingerprints of its findings."""
     return {
-        (job.name, *(finding.fingerprint for finding in job.comparable)) for job in run.failed_jobs
+        (job.name, *(finding.fingerprint for finding in job.comparable_findings))
+        for job in run.failed_jobs
     }

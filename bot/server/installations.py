@@ -100,7 +100,7 @@ class Installations:
 
         Findings are stored under the repository's id, and tasks under its name.
         """
-        self._github.forget(installation)
+        self._github.forget_tokens(installation)
         removed = await self._database.run(retention.remove, installation, ids, all_but)
         await self._upkeep.forget(installation, names, all_but)
         await self._database.clear_journal()

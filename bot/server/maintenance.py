@@ -11,7 +11,7 @@ from bot.github import App, GitHubError, RateLimited
 from bot.server import redelivery
 from bot.server.metrics import Metrics
 from bot.server.queue.upkeep import Upkeep
-from bot.server.sanitise import describe
+from bot.server.sanitise import describe_error
 from bot.server.store import failed, replicas, retention
 from bot.server.store.database import Database, DatabaseUnavailable
 
@@ -97,11 +97,11 @@ class Maintenance:
                 await chore()
                 was_failing = False
             except Exception as error:
-                self.metrics.error(error)
+                self.metrics.record_error(error)
                 if not isinstance(error, GitHubError | DatabaseUnavailable):
                     log.error("chore failed", chore=name, exc_info=error)
                 elif not was_failing:
-                    log.warning("chore failed", chore=name, reason=describe(error))
+                    log.warning("chore failed", chore=name, reason=describe_error(error))
                 was_failing = True
                 pause = min(every, SECONDS_AFTER_ERROR)
                 if isinstance(error, RateLimited):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from bot.github.tuning import Call
+from bot.github.tuning import ApiCall
 
 _BUCKET_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600)
 _QUOTA_SECONDS = 3600
@@ -41,20 +41,20 @@ class Metrics:
             "time_to_comment_seconds", "From a delivery to the comment that it changed"
         )
 
-    def diagnosed(self, confidence: str | None) -> None:
+    def record_diagnosis(self, confidence: str | None) -> None:
         """Count a diagnosed job by its best finding's confidence, which is None without one."""
         self._diagnoses.labels(confidence or "none").inc()
 
-    def commented(self, received_at: float | None) -> None:
+    def record_comment(self, received_at: float | None) -> None:
         """Record the time from a delivery, at `received_at`, to the comment that it changed."""
         if received_at is not None:
             self._to_comment.observe(max(0, time.time() - received_at))
 
-    def error(self, error: BaseException) -> None:
+    def record_error(self, error: BaseException) -> None:
         """Count an error that was handled. The queue counts those that a handler raises."""
         self.errors.labels(type(error).__name__).inc()
 
-    def github_called(self, call: Call) -> None:
+    def record_github_call(self, call: ApiCall) -> None:
         self._requests.labels(str(call.status or "none")).inc()
         if call.installation_id is not None and call.quota_left is not None:
             self._quotas[call.installation_id] = self._clock(), call.quota_left

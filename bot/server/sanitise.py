@@ -17,7 +17,7 @@ _MAX_FRAMES = 20
 _MAX_CAUSES = 5
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Return a description of the error in one line."""
     if isinstance(error, _ERRORS_WITH_SAFE_MESSAGES):
         return f"{type(error).__name__}: {error}"
@@ -32,7 +32,7 @@ def traceback_lines(error: BaseException) -> list[str]:
     for _ in range(_MAX_CAUSES):
         if current is None:
             break
-        lines += [describe(current), *(f"  {frame}" for frame in _frames(current))]
+        lines += [describe_error(current), *(f"  {frame}" for frame in _frames(current))]
         if isinstance(current, BaseExceptionGroup):
             current = current.exceptions[0]
         elif current.__cause__:

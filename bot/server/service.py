@@ -7,9 +7,9 @@ from typing import Any
 
 import structlog
 
-from bot.explain.extension import Explaining
+from bot.explain.extension import ExplainExtension
 from bot.github import App, Patience, WritePace
-from bot.issues import Issues
+from bot.issues import IssuesExtension
 from bot.server.delays import ServerDelays
 from bot.server.installations import Installations
 from bot.server.maintenance import Maintenance, Schedule
@@ -122,7 +122,7 @@ def _github(settings: Settings, delays: ServerDelays, metrics: Metrics) -> App:
         settings.github_api_url,
         pace=WritePace(per_minute=settings.writes_per_minute, per_hour=settings.writes_per_hour),
         patience=Patience(timeout=settings.github_timeout_seconds, backoff=delays.github_backoff),
-        observer=metrics.github_called,
+        observer=metrics.record_github_call,
         transport=direct_transport,
     )
 
@@ -131,7 +131,7 @@ def _extensions(settings: Settings, github: App, database: Database) -> tuple[Ex
     def calls(context: Context) -> CallsInDatabase:
         return CallsInDatabase(database, context.github.key[0] or 0)
 
-    return Explaining(settings, calls), Issues(github.login)
+    return ExplainExtension(settings, calls), IssuesExtension(github.login)
 
 
 def _limits(settings: Settings) -> ScanLimits:

@@ -19,7 +19,7 @@ Days = Annotated[float, Field(gt=0, le=36_500)]
 Workers = Annotated[int, Field(ge=1, le=256)]
 
 
-class SettingsError(Exception):
+class ServerSettingsError(Exception):
     """Some settings are missing or malformed. Each has one line, which never repeats its value."""
 
     def __init__(self, problems: list[str]) -> None:
@@ -44,7 +44,7 @@ class DatabaseSettings(BaseSettings):
 
     @classmethod
     def load(cls, env_file: Path = ENV_FILE) -> Self:
-        """Read and validate the settings. Raises `SettingsError`."""
+        """Read and validate the settings. Raises `ServerSettingsError`."""
         return _load(cls, env_file)
 
 
@@ -136,11 +136,13 @@ def _load(settings_class: type[S], env_file: Path) -> S:
     try:
         return settings_class(_env_file=env_file, _env_file_encoding=_encoding_of(env_file))
     except ValidationError as error:
-        raise SettingsError([_problem_message(problem) for problem in error.errors()]) from None
+        raise ServerSettingsError(
+            [_problem_message(problem) for problem in error.errors()]
+        ) from None
     except OSError as error:
-        raise SettingsError([f"{env_file} cannot be read: {error.strerror}"]) from None
+        raise ServerSettingsError([f"{env_file} cannot be read: {error.strerror}"]) from None
     except UnicodeError:
-        raise SettingsError([f"{env_file} is not text; save it as UTF-8"]) from None
+        raise ServerSettingsError([f"{env_file} is not text; save it as UTF-8"]) from None
 
 
 def _encoding_of(path: Path) -> str:

@@ -13,7 +13,7 @@ import aiohttp
 import httpx
 from yarl import URL
 
-from bot.github.connection import IDLE_SECONDS, MOST_CONNECTIONS
+from bot.github.connection import IDLE_SECONDS, MAX_CONNECTIONS
 
 _PIECE = 1 << 16
 _LONGEST_HEADER = 1 << 16
@@ -32,7 +32,7 @@ class _Transport(httpx.AsyncBaseTransport):
         self._timeout = timeout
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                ssl=tls, limit=MOST_CONNECTIONS, keepalive_timeout=IDLE_SECONDS
+                ssl=tls, limit=MAX_CONNECTIONS, keepalive_timeout=IDLE_SECONDS
             ),
             timeout=aiohttp.ClientTimeout(connect=timeout, sock_read=timeout),
             cookie_jar=aiohttp.DummyCookieJar(),

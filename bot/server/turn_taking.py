@@ -25,7 +25,7 @@ async def perform_in_turn(
     SubjectBusy if the task has skipped the queue and the subject is taken.
     """
     # A task that has to wait for the write limit goes back to the queue before it takes a turn.
-    with context.github.room_to_write():
+    with context.github.hold_write_slot():
         turn = await _take_turn(turns, task)
         task = task.but(skips_queue=False)  # If it follows from itself, it goes to the queue.
         if task.publishes:

@@ -150,16 +150,16 @@ class _AppListener(Listener):
 
     def diagnosed(self, job: JobRecord) -> None:
         findings = job.diagnosis.findings if job.diagnosis else ()
-        self._metrics.diagnosed(findings[0].confidence if findings else None)
+        self._metrics.record_diagnosis(findings[0].confidence if findings else None)
         if job.unread:
             self._metrics.errors.labels(f"log_{job.unread}").inc()
 
     def went_without(self, what: str, error: GitHubError) -> None:
-        self._metrics.error(error)
+        self._metrics.record_error(error)
         log.warning(f"{what} could not be read", error=str(error))
 
     def commented(self) -> None:
-        self._metrics.commented(self._origin.received_at)
+        self._metrics.record_comment(self._origin.received_at)
 
     async def publish_early(self, tasks: Sequence[Task]) -> None:
         if tasks:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from bot.github import AtTheReserve, RateLimited, Repository
+from bot.github import RateLimited, Repository, ReserveReached
 from bot.github.quota import RESERVE
 from bot.report.text import counted
 
@@ -58,7 +58,7 @@ class CallBudget:
     def stop_for_rate_limit(self, limit: RateLimited) -> None:
         if self.stop_reason:
             return
-        if isinstance(limit, AtTheReserve):
+        if isinstance(limit, ReserveReached):
             self.stop_reason = AT_THE_RESERVE
             return
         wait = counted(math.ceil(limit.seconds / 60), "minute")

@@ -82,6 +82,6 @@ def other_gaps(
 
 def _unread_reason(job: JobRecord) -> UnreadReason | None:
     # A job that lost its runner has no log, but GitHub's annotations have said why it failed.
-    if job.unread == "missing" and job.comparable:
+    if job.unread == "missing" and job.comparable_findings:
         return None
     return job.unread

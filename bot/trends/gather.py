@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from bot.config import LoadedConfig
-from bot.github import AtTheReserve, Repository, WorkflowRun
+from bot.github import Repository, ReserveReached, WorkflowRun
 from bot.github.models import RepositoryInfo, Workflow
 from bot.report.scrubbing import Scrubber
 from bot.trends import gaps
@@ -60,11 +60,11 @@ async def gather(
         info = await github.info()
         info = info.model_copy(update={"html_url": info.html_url or github.html_url})
         try:
-            settings = await context.settings()
+            settings = await context.load_config()
             listing = await list_runs(
                 context, since, budget, lambda count: report_progress(count, None)
             )
-        except AtTheReserve:
+        except ReserveReached:
             return _with_nothing_read(info, since, now)
         # The cache is valid for one config, so a long reading must not fetch a newer one.
         context = replace(context, config=settings)

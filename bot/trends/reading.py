@@ -171,5 +171,6 @@ def _has_lagging_log(attempt: RunRecord) -> bool:
     """
     missing = (job for job in failed_jobs_of(attempt) if job.unread == "missing")
     return any(
-        not job.comparable and job.read_at - job.ended_at < LOG_LAG_SECONDS for job in missing
+        not job.comparable_findings and job.read_at - job.ended_at < LOG_LAG_SECONDS
+        for job in missing
     )

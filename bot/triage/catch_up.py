@@ -30,7 +30,7 @@ async def catch_up(
     `done` are the attempts that have been analysed already, as pairs of run id and attempt number.
     """
     survey = await load_survey(context, subject)
-    suspect_ids = {run.id for run in survey.suspects(running=running)}
+    suspect_ids = {run.id for run in survey.possibly_failed_runs(running=running)}
     records = {run.id: run for run in survey.listed}
     pull = survey.pull.number if survey.pull else None
     oldest_first = sorted(survey.live, key=lambda run: (records[run.id].started_at, run.id))
@@ -53,7 +53,7 @@ async def catch_up_with_run(
     context: Context, run: WorkflowRun, job: WorkflowJob | None = None
 ) -> Survey:
     """Analyse one attempt, or only one job of it, and return a survey that has nothing else."""
-    settings = await context.settings()
+    settings = await context.load_config()
     run = await with_workflow_name(context, run)
     if job:
         record = replace(run_record(run, settings.config), outcome="failed")
@@ -71,4 +71,4 @@ async def catch_up_with_run(
     await compare_with_base(context, record)
     # A run that is asked for by name is shown, whatever the config's `skip` says.
     standings = [Standing(record)]
-    return Survey(settings=settings, sha=run.head_sha, stored=[record], standings=standings)
+    return Survey(loaded_config=settings, sha=run.head_sha, stored=[record], standings=standings)

@@ -11,7 +11,7 @@ MAX_COMMANDS = 10
 MAX_COSTLY_COMMANDS = 5
 
 
-class Given(NamedTuple):
+class GivenCommand(NamedTuple):
     """An earlier command on the pull request."""
 
     given_at: float
@@ -19,7 +19,7 @@ class Given(NamedTuple):
     accepted: bool
 
 
-def admission(earlier: Sequence[Given], costly: bool, now: float) -> Admission:
+def admission(earlier: Sequence[GivenCommand], costly: bool, now: float) -> Admission:
     """Decide whether to accept a command. `earlier` are the commands before it, oldest first."""
     recent = [command for command in earlier if command.given_at > now - COMMAND_WINDOW_SECONDS]
     accepted = [command for command in recent if command.accepted]
@@ -32,7 +32,7 @@ def admission(earlier: Sequence[Given], costly: bool, now: float) -> Admission:
     return Admission(wait=wait, first_refusal=recent[-1].accepted)
 
 
-def _seconds_to_wait(accepted: list[Given], allowed: int, now: float) -> int:
+def _seconds_to_wait(accepted: list[GivenCommand], allowed: int, now: float) -> int:
     """Return how long it takes until fewer than `allowed` of these commands are in the window."""
     if len(accepted) < allowed:
         return 0

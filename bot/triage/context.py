@@ -90,7 +90,7 @@ class Context:
             return await load()
         return await self.process.reads.get((self.github.key, key), load, self.shares_reads_since)
 
-    async def settings(self, *, fresh: bool = False) -> LoadedConfig:
+    async def load_config(self, *, fresh: bool = False) -> LoadedConfig:
         """Return the repository's config. Unless `fresh`, it may be up to a minute old."""
         if self.config:
             return self.config

@@ -74,7 +74,7 @@ def job_results_of(runs: Iterable[RunRecord]) -> Iterator[JobResult]:
         )
         for job in run.jobs:
             if job.outcome in ("passed", "failed"):
-                causes = frozenset(finding.fingerprint for finding in job.comparable)
+                causes = frozenset(finding.fingerprint for finding in job.comparable_findings)
                 passed = job.outcome == "passed"
                 yield JobResult(code, job.name, job.started_at, job.url, passed, causes)
 

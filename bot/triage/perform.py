@@ -69,5 +69,5 @@ async def perform_all(context: Context, *first_tasks: Task, longest_wait: float 
         next_task = min(due_at, key=lambda task: (due_at[task], not isinstance(task, AttemptTask)))
         if moment := due_at.pop(next_task):
             await asyncio.sleep(max(0, moment - time.monotonic()))
-            context.github.refresh()
+            context.github.clear_response_cache()
         schedule(await perform(next_task, context))

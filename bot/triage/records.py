@@ -46,7 +46,7 @@ class JobRecord:
         return self.diagnosis is not None and self.diagnosis.gate
 
     @property
-    def comparable(self) -> list[Finding]:
+    def comparable_findings(self) -> list[Finding]:
         """The findings that are specific enough to be looked for in other runs."""
         if self.diagnosis is None or self.diagnosis.gate:
             return []

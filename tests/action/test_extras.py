@@ -3,7 +3,7 @@
 import pytest
 
 from bot.cli.action import act
-from bot.demo.github import Event
+from bot.demo.github import FakeEvent
 from bot.github.quota import RESERVE
 from bot.issues.results import RUNS_EXAMINED
 from tests.action.site import reply_on, report_on
@@ -32,7 +32,7 @@ async def test_a_schedule_writes_the_trends_without_its_own_runs(site):
     site.repo.run(site.repo.open_pull(), [failed()])
     site.repo.run("main", [failed("report", OTHER)], workflow="whyred", event="workflow_run")
 
-    job = await site.handle(Event("schedule", {"schedule": "17 6 * * 1"}))
+    job = await site.handle(FakeEvent("schedule", {"schedule": "17 6 * * 1"}))
 
     assert (HEADLINE in job.summary, OTHER in job.summary) == (True, False)
     assert not any(call.is_write for call in job.calls)
@@ -43,7 +43,7 @@ async def test_trends_leave_the_reserve_and_promise_no_next_run(site, spare):
     for _ in range(20):
         site.repo.commit()
         site.repo.run("main", [failed()])
-    job = site.job(Event("schedule", {"schedule": "17 6 * * 1"}))
+    job = site.job(FakeEvent("schedule", {"schedule": "17 6 * * 1"}))
     installation = site.github.tokens[job.environment["GITHUB_TOKEN"]].installation
     installation.quota = RESERVE + spare
 

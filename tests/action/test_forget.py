@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.action.saved import saved_in
-from bot.demo.github import Event
+from bot.demo.github import FakeEvent
 from tests.action.site import comments_on, report_on
 from tests.harness.jobs import HEADLINE, OTHER, failed, passed
 from tests.harness.project import WRITER
@@ -234,7 +234,7 @@ async def test_it_stays_out_of_the_trends_and_of_a_pull_request_on_top(site, pul
     await site.say(pull, "/whyred forget", by=WRITER)
     on_top = site.repo.open_pull(base=pull.branch)
 
-    trends = await site.handle(Event("schedule", {"schedule": "17 6 * * 1"}))
+    trends = await site.handle(FakeEvent("schedule", {"schedule": "17 6 * * 1"}))
     assert not is_anywhere(site, pull, trends, await site.run(on_top, failed(error=OTHER)))
     assert "had the findings deleted: 1 failed job" in trends.summary
 

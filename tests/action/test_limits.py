@@ -12,7 +12,7 @@ import pytest
 
 from bot.action.delays import DEFAULT_DELAYS
 from bot.cli.action import act
-from bot.demo.github import Event, StandIn
+from bot.demo.github import FakeEvent, StandIn
 from bot.github.quota import RESERVE
 from tests.action.site import Site, report_on
 from tests.github.fixtures import SkippingClock
@@ -146,7 +146,7 @@ async def test_a_rate_limit_at_the_write_leaves_the_summary(site, github, capsys
     ],
 )
 async def test_a_broken_event_is_named(site, capsys, content, cause):
-    job = site.job(Event("workflow_run", {}))
+    job = site.job(FakeEvent("workflow_run", {}))
     (job.folder / "event.json").write_text(content)
 
     await act(job.environment, site.delays)

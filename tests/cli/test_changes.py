@@ -110,7 +110,13 @@ def test_nothing_outside_the_checkout_is_read(tmp_path):
     (inside / "link.py").symlink_to(tmp_path / "private.py")
     (inside / "own.py").write_text("own = 1\n")
     paths = ["link.py", "../private.py", str(tmp_path / "private.py"), "own.py", "\0"]
-    assert list(map(Checkout(str(inside)).file, paths)) == [None, None, None, b"own = 1\n", None]
+    assert list(map(Checkout(str(inside)).read_file, paths)) == [
+        None,
+        None,
+        None,
+        b"own = 1\n",
+        None,
+    ]
 
 
 def test_the_baseline_gives_the_versions_that_passed(whyred, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.cli.formats import rendered
+from bot.cli.formats import render_report
 from bot.diagnosis import Job, diagnose
 from bot.report.compose.log import build_log_report
 
@@ -30,7 +30,7 @@ def test_the_case_comes_out_right(name):
     first = diagnosis.findings[0]
     causes = [one for one in diagnosis.findings if one.fatal and one.confidence != "low"]
     places = {str(at) for one in causes for at in (one.location, *one.places) if at}
-    markdown = rendered(build_log_report("job.log", diagnosis, {}), "markdown", colour=False)
+    markdown = render_report(build_log_report("job.log", diagnosis, {}), "markdown", colour=False)
     unfolded = re.sub(r"(?s)<details>.*?</details>", "", markdown)
     holds = {
         "text": lambda parts: all(part in unfolded for part in parts),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.demo.github import Event, FakeJob, FakeStep
+from bot.demo.github import FakeEvent, FakeJob, FakeStep
 from bot.report.markdown.comment import MARKER
 from tests.harness.jobs import EXIT, HEADLINE, OTHER, failed, job_with, passed, traceback, unclear
 from tests.harness.project import ON_SERVER, STRANGER, report_on
@@ -212,7 +212,7 @@ async def test_a_run_that_was_deleted_meanwhile_is_let_go(shop):
 @needs_shared
 async def test_real_payloads_are_accepted(shop):
     for path in sorted((SHARED / "payloads").glob("*.json")):
-        event = Event(path.name.partition(".")[0], json.loads(path.read_text()))
+        event = FakeEvent(path.name.partition(".")[0], json.loads(path.read_text()))
         assert await shop.github.deliver(event) in (200, 202), path.name
     await shop.settle()
 
@@ -226,7 +226,7 @@ async def test_a_real_payload_with_a_real_log_gives_the_root_error(shop):
     payload["installation"] = {"id": shop.repo.installation.id}
     payload["repository"] |= {"id": shop.repo.id, "full_name": shop.repo.full_name}
     payload["workflow_run"] |= {"id": run.id, "conclusion": "failure"}
-    await shop.deliver(Event("workflow_run", payload))
+    await shop.deliver(FakeEvent("workflow_run", payload))
 
     assert "NotImplementedError" in report_on(pull).body.partition("```")[0]
 

@@ -16,7 +16,7 @@ from bot.server.store.database import Database
 from bot.server.store.migrate import migrate
 from bot.server.web.events import tasks_for_delivery
 from bot.server.worker import Worker, task_types
-from bot.triage.analyse import job as jobs
+from bot.triage.analyse import job as job_module
 from bot.triage.events import MalformedEvent
 from bot.triage.fetch.scanner import ScanLimits, Scanner
 from tests.harness.jobs import EXIT, FILES, HEADLINE, OTHER, failed, job_with, passed
@@ -178,14 +178,14 @@ async def test_jobs_past_the_limit_are_counted_and_the_rest_is_reported(bench):
 async def test_a_diagnosis_that_raises_is_reported_as_such_beside_the_others(
     bench, monkeypatch, capsys, caplog
 ):
-    real = jobs.diagnose
+    real = job_module.diagnose
 
     def diagnose(log, *, job, **options):
         if job.name == "odd":
             raise ValueError("a line of the log")
         return real(log, job=job, **options)
 
-    monkeypatch.setattr(jobs, "diagnose", diagnose)
+    monkeypatch.setattr(job_module, "diagnose", diagnose)
     body = await bench.report(failed("odd"), failed())
 
     assert "whyred failed while reading the log" in body

@@ -10,10 +10,10 @@ import pytest
 from aiohttp import web
 
 from bot.diagnosis import diagnose
-from bot.explain.calls import DAY, Call, CallsInFolder, CallsInMemory
+from bot.explain.calls import DAY, CallsInFolder, CallsInMemory, ModelCall
 from bot.explain.explainer import Explainer
 from bot.explain.question import questions_about_log
-from bot.explain.settings import ModelSettings, SettingsError
+from bot.explain.settings import ModelSettings, ModelSettingsError
 from bot.server.store import retention
 from bot.server.store.database import Database
 from bot.server.store.migrate import migrate
@@ -147,7 +147,7 @@ async def test_forgotten_calls_lose_their_replies_and_still_count(model, stores)
 
 async def test_a_reply_that_arrives_after_forget_is_not_kept(stores):
     for calls in stores:
-        assert await calls.begin(call := Call(key="k", pull=1), in_all=9, here=9)
+        assert await calls.begin(call := ModelCall(key="k", pull=1), in_all=9, here=9)
         await calls.forget(1)
         assert not await calls.end(call)
         assert await calls.latest(["k"]) == {}
@@ -155,23 +155,23 @@ async def test_a_reply_that_arrives_after_forget_is_not_kept(stores):
 
 async def test_only_the_last_day_counts(stores):
     for calls in stores:
-        assert await calls.begin(Call(key="a", at=DAY), in_all=1, here=1)
-        assert not await calls.begin(Call(key="b", at=2 * DAY - 1), in_all=1, here=1)
-        assert await calls.begin(Call(key="b", at=2 * DAY + 1), in_all=1, here=1)
+        assert await calls.begin(ModelCall(key="a", at=DAY), in_all=1, here=1)
+        assert not await calls.begin(ModelCall(key="b", at=2 * DAY - 1), in_all=1, here=1)
+        assert await calls.begin(ModelCall(key="b", at=2 * DAY + 1), in_all=1, here=1)
 
 
 async def test_repositories_share_the_days_limit_and_nothing_else(database):
     first_repository, second_repository = CallsInDatabase(database, 1), CallsInDatabase(database, 2)
-    assert await first_repository.begin(Call(key="a"), in_all=2, here=1)
+    assert await first_repository.begin(ModelCall(key="a"), in_all=2, here=1)
     assert await second_repository.latest(["a"]) == {}
-    assert await second_repository.begin(Call(key="a"), in_all=2, here=1)
-    assert not await second_repository.begin(Call(key="b"), in_all=2, here=9)
+    assert await second_repository.begin(ModelCall(key="a"), in_all=2, here=1)
+    assert not await second_repository.begin(ModelCall(key="b"), in_all=2, here=9)
 
 
 async def test_replies_end_with_the_retention_and_with_the_repository(database):
     first_repository, second_repository = CallsInDatabase(database, 1), CallsInDatabase(database, 2)
-    await first_repository.begin(Call(key="a", at=5), in_all=9, here=9)
-    await second_repository.begin(Call(key="a"), in_all=9, here=9)
+    await first_repository.begin(ModelCall(key="a", at=5), in_all=9, here=9)
+    await second_repository.begin(ModelCall(key="a"), in_all=9, here=9)
     await retention.prune(database, 6)
     assert not await first_repository.latest(["a"])
     assert await second_repository.latest(["a"])
@@ -229,6 +229,6 @@ async def test_without_the_extra_it_says_what_to_install(model, folder, monkeypa
 )
 def test_a_bad_setting_is_named_and_not_repeated(name, value):
     given = {"EXPLAIN_URL": "http://localhost/v1", "EXPLAIN_MODEL": "tiny", name: value}
-    with pytest.raises(SettingsError, match=f"^{name} ") as raised:
+    with pytest.raises(ModelSettingsError, match=f"^{name} ") as raised:
         ModelSettings.from_environment(given)
     assert "hunter2" not in str(raised.value)

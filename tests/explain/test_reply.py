@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from bot.diagnosis import diagnose
 from bot.explain.errors import Dropped
+from bot.explain.model_reply import WIDTH, checked_explanation
 from bot.explain.question import questions_about_log
-from bot.explain.reply import WIDTH, checked
 from tests.harness.jobs import HEADLINE, failed
 from tests.harness.model import CAUSE, FIX, reply
 
@@ -23,13 +23,13 @@ TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
     ["{}", "```json\n{}\n```", "<think>Is it {{this}}?</think>\n{}", "Here it is: {} Good luck."],
 )
 def test_a_reply_that_quotes_its_line_passes(question, wrapping):
-    explanation = checked(wrapping.format(reply(LINE, HEADLINE)), question, "tiny")
+    explanation = checked_explanation(wrapping.format(reply(LINE, HEADLINE)), question, "tiny")
     assert (explanation.cause, explanation.fix, explanation.model) == (CAUSE, FIX, "tiny")
     assert [(line.log_line, line.text) for line in explanation.cited] == [(LINE, HEADLINE)]
 
 
 def test_the_line_that_is_shown_is_the_logs_and_not_the_quotation(question):
-    assert checked(reply(LINE, "KeyError:"), question, "tiny").cited[0].text == HEADLINE
+    assert checked_explanation(reply(LINE, "KeyError:"), question, "tiny").cited[0].text == HEADLINE
 
 
 @pytest.mark.parametrize(
@@ -51,14 +51,14 @@ def test_the_line_that_is_shown_is_the_logs_and_not_the_quotation(question):
 )
 def test_any_other_is_dropped(question, content, reason):
     with pytest.raises(Dropped, match=reason):
-        checked(content, question, "tiny")
+        checked_explanation(content, question, "tiny")
 
 
 def test_one_false_citation_drops_the_whole_reply(question):
     content = json.loads(reply(LINE, HEADLINE))
     content["citations"].append({"line": LINE, "quote": "No space left on device"})
     with pytest.raises(Dropped):
-        checked(json.dumps(content), question, "tiny")
+        checked_explanation(json.dumps(content), question, "tiny")
 
 
 def test_its_words_are_redacted_shortened_and_lose_their_addresses(question):
@@ -67,7 +67,7 @@ def test_its_words_are_redacted_shortened_and_lose_their_addresses(question):
         + "More. " * 200
     )
     content = reply(LINE, HEADLINE, fix=fix)
-    cleaned_fix = checked(content, replace(question, redact=(r"ACME-\d+",)), "tiny").fix
+    cleaned_fix = checked_explanation(content, replace(question, redact=(r"ACME-\d+",)), "tiny").fix
     assert cleaned_fix.startswith("Use ")
     assert len(cleaned_fix) <= WIDTH
     assert not any(word in cleaned_fix for word in (TOKEN, "ACME-1234", "evil", "\n"))
@@ -77,7 +77,7 @@ def test_its_words_are_redacted_shortened_and_lose_their_addresses(question):
 def test_whatever_it_says_is_dropped_or_is_one_printable_line(cause, fix):
     [question] = questions_about_log("job.log", diagnose(failed().log))
     try:
-        explanation = checked(reply(LINE, HEADLINE, cause, fix), question, "tiny")
+        explanation = checked_explanation(reply(LINE, HEADLINE, cause, fix), question, "tiny")
     except Dropped:
         return
     assert not set(explanation.cause + explanation.fix) & set("\n\r\x1b\x00\u202e")

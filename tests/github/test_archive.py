@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from bot.cli.checkout import Checkout
-from bot.github import Client, TooLarge
+from bot.github import TokenClient, TooLarge
 from bot.triage.fetch import archive
 from bot.triage.fetch.code import CodeCache
 from tests.harness.renamed import PACK, TESTS, TESTS_LINE, WORKFLOW, open_rename
@@ -20,7 +20,7 @@ FILES = {"a.py": "one\n", "empty": "", "run.bat": "echo\n", "large.bin": "x" * 5
 @pytest.fixture
 async def remote(github, repo, clock):
     patience = clock.patience(timeout=10 * archive.MAX_SECONDS)
-    async with Client(github.user_token(), github.api_url, patience=patience) as client:
+    async with TokenClient(github.user_token(), github.api_url, patience=patience) as client:
         yield client.repository(repo.full_name)
 
 
@@ -114,10 +114,10 @@ async def test_links_and_submodules_are_listed_alike_and_are_no_files(repo, remo
     code, checkout = CodeCache(), Checkout(tmp_path / "clone")
 
     assert (await code.tree(remote, sha)).paths == checkout.tree.paths
-    assert (await code.archive(remote, sha)).contents == checkout.everything()
+    assert (await code.archive(remote, sha)).contents == checkout.read_all_files()
     for path in ("link.py", "vendored"):
         assert checkout.tree.has(path)
-        assert await code.file(remote, sha, path) is checkout.file(path) is None
+        assert await code.file(remote, sha, path) is checkout.read_file(path) is None
 
 
 async def test_an_address_gets_the_inspected_findings(github, repo, whyred, monkeypatch):

@@ -54,7 +54,7 @@ async def test_a_cancelled_caller_does_not_fail_the_others(github, repository):
 
 async def test_forgetting_an_installation_drops_its_tokens(github, app, repo):
     await client_for(app, repo).pull(1)
-    app.forget(repo.installation.id)
+    app.forget_tokens(repo.installation.id)
     await client_for(app, repo).pull(1)
 
     assert mints(github) == 2
@@ -106,10 +106,10 @@ async def test_a_person_reads_logs_and_a_stranger_only_what_is_public(github, re
     job = repo.run("main", [FakeJob("test", log="text")]).job("test")
     github.repository("octo/secret", private=True)
 
-    async with gh.Client(github.user_token(), github.api_url) as person:
+    async with gh.TokenClient(github.user_token(), github.api_url) as person:
         assert await download(person.repository("octo/shop"), job.id) == b"text"
         assert (await person.repository("octo/secret").info()).private
-    async with gh.Client(None, github.api_url) as stranger:
+    async with gh.TokenClient(None, github.api_url) as stranger:
         assert (await stranger.repository("octo/shop").job(job.id)).name == "test"
         with pytest.raises(gh.Forbidden):
             await download(stranger.repository("octo/shop"), job.id)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bot.cli.remote_address import Address, AddressError, parse_address
+from bot.cli.remote_address import AddressError, GitHubAddress, parse_address
 from bot.demo.github import FakeJob
 from bot.github import PUBLIC_API
 
@@ -214,12 +214,12 @@ async def test_a_password_in_the_address_is_not_repeated(github, whyred):
 @pytest.mark.parametrize(
     ("path", "address"),
     [
-        ("actions/runs/7", Address("run", "o/r.js", 7)),
-        ("actions/runs/7/workflow?pr=3", Address("run", "o/r.js", 7)),
-        ("actions/runs/7/attempts/2/", Address("run", "o/r.js", 7, 2)),
-        ("actions/runs/7/job/9#step:3:14", Address("job", "o/r.js", 9)),
-        ("runs/9?check_suite_focus=true", Address("job", "o/r.js", 9)),
-        ("pull/3/checks", Address("pull", "o/r.js", 3)),
+        ("actions/runs/7", GitHubAddress("run", "o/r.js", 7)),
+        ("actions/runs/7/workflow?pr=3", GitHubAddress("run", "o/r.js", 7)),
+        ("actions/runs/7/attempts/2/", GitHubAddress("run", "o/r.js", 7, 2)),
+        ("actions/runs/7/job/9#step:3:14", GitHubAddress("job", "o/r.js", 9)),
+        ("runs/9?check_suite_focus=true", GitHubAddress("job", "o/r.js", 9)),
+        ("pull/3/checks", GitHubAddress("pull", "o/r.js", 3)),
     ],
 )
 def test_addresses_as_browsers_give_them(path, address):

@@ -152,11 +152,11 @@ async def test_without_settings_the_database_is_still_checked(github, whyred, mo
 
 
 def test_a_database_is_checked_before_and_after_its_migration(database_url):
-    assert "when the server starts" in check_database(database_url).seen
+    assert "when the server starts" in check_database(database_url).message
     with closing(Database(database_url)) as database:
         migrate(database)
 
-    assert check_database(database_url).seen.endswith("is up to date")
+    assert check_database(database_url).message.endswith("is up to date")
 
 
 def test_a_newer_database_and_a_file_that_is_none_fail(tmp_path):
@@ -186,7 +186,7 @@ def test_an_address_is_judged_without_being_visited(hook, level, seen):
 
     verdict = next(check_address(config, PUBLIC_API, "settings"))
 
-    assert verdict.level == level and seen in verdict.seen and "hunter2" not in verdict.seen
+    assert verdict.level == level and seen in verdict.message and "hunter2" not in verdict.message
 
 
 def test_a_wrong_clock_is_not_blamed_on_the_key():

@@ -17,7 +17,7 @@ async def ask(handler, times=1):
     app = web.Application()
     app.router.add_get("/{rest:.*}", handler)
     async with TestServer(app) as server:
-        async with gh.Client("token", str(server.make_url("")), patience=QUICK) as client:
+        async with gh.TokenClient("token", str(server.make_url("")), patience=QUICK) as client:
             for _ in range(times):
                 # As the queue does: a task that inherits nothing from the one that made the client.
                 listing = client.repository("octo/shop").open_pulls()

@@ -13,8 +13,8 @@ from bot.demo.github import StandIn
 from bot.github import PUBLIC_API, App
 from bot.github.manifest import load_manifest
 from bot.server.settings import Settings
-from bot.server.setup.choices import ChoiceError, Choices
-from bot.server.setup.flow import Flow
+from bot.server.setup.choices import AppChoices, ChoiceError
+from bot.server.setup.flow import SetupFlow
 from tests.browser import new_page
 
 pytestmark = pytest.mark.usefixtures("whyred")
@@ -76,7 +76,7 @@ async def test_a_browser_registers_the_app(
 @pytest.fixture
 async def flow(github, tmp_path):
     (tmp_path / "folder").mkdir()
-    flow = Flow(Choices(api_url=github.api_url), tmp_path / "folder" / ".env")
+    flow = SetupFlow(AppChoices(api_url=github.api_url), tmp_path / "folder" / ".env")
     async with flow.serving():
         yield flow
 
@@ -137,7 +137,7 @@ async def test_a_file_that_appears_meanwhile_is_kept_and_so_are_the_credentials(
 
     answer = await http.get(way_back)
 
-    saved = flow.outcome.result().saved
+    saved = flow.outcome.result().credentials_path
     assert (tmp_path / "folder" / ".env").read_text() == "MINE=1\n"
     assert saved.name in answer.text and stat.S_IMODE(saved.stat().st_mode) == 0o600
     assert Settings.load(saved).app_id == github.app.id
@@ -188,9 +188,9 @@ async def test_it_will_not_begin_what_it_could_not_save(github, whyred, tmp_path
     ],
 )
 def test_each_kind_of_github_has_its_addresses(site, api_url, page_url):
-    choices = Choices(
+    choices = AppChoices(
         api_url=PUBLIC_API, site=site, webhook_url="relay.example/x", organisation="@octo"
-    ).settled()
+    ).validated()
 
     assert (choices.api_url, choices.webhook_url, choices.name) == (
         api_url,
@@ -216,7 +216,7 @@ def test_each_kind_of_github_has_its_addresses(site, api_url, page_url):
 )
 def test_answers_that_github_would_refuse_are_caught_first(wrong):
     with pytest.raises(ChoiceError):
-        Choices(**{"api_url": PUBLIC_API, "webhook_url": "bot.example"} | wrong).settled()
+        AppChoices(**{"api_url": PUBLIC_API, "webhook_url": "bot.example"} | wrong).validated()
 
 
 def test_the_manifest_asks_to_write_only_checks_and_comments_and_is_documented():

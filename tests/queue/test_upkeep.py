@@ -25,7 +25,7 @@ async def claim_for(rig, replica):
 
 
 def with_installations(others, rig):
-    github = SimpleNamespace(forget=lambda installation: None)
+    github = SimpleNamespace(forget_tokens=lambda installation: None)
     own = installations.Installations(github, rig.database, rig.upkeep)
 
     async def handle(task):

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from bot.cli.formats import rendered
+from bot.cli.formats import render_report
 from bot.report.compose.log import build_log_report, build_logs_report
 from bot.report.state import FailedJob
 from tests.diagnosis.logs import EXIT, ROOT, job_log, script
@@ -194,9 +194,9 @@ def patches_as_given(diagnosis):
     findings = json.loads(json.dumps(diagnosis.to_json()))["findings"]
     report = build_log_report("job.log", diagnosis, {})
     for_agent = build_logs_report([FailedJob(name="job.log", diagnosis=diagnosis)])
-    text = rendered(report, "text", colour=False) + "\n"
-    agent = rendered(for_agent, "agent", colour=False) + "\n"
-    page = to_html(rendered(report, "markdown", colour=False))
+    text = render_report(report, "text", colour=False) + "\n"
+    agent = render_report(for_agent, "agent", colour=False) + "\n"
+    page = to_html(render_report(report, "markdown", colour=False))
     patches = {"json": next((found["patch"] for found in findings if found["patch"]), None)}
     if found := re.search(r"The patch, for git apply:\n((?:[^\n]+\n)+)", text):
         patches["text"] = found[1]

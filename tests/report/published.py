@@ -3,8 +3,7 @@
 from bot.report import agent, annotations, terminal
 from bot.report.compose.commit import build_report
 from bot.report.compose.log import build_log_report, search_jobs
-from bot.report.markdown import check, comment, replies
-from bot.report.markdown import log as single
+from bot.report.markdown import check, comment, log, replies
 
 
 def render_comment(head):
@@ -32,7 +31,7 @@ def render_text(source, diagnosis, *, colour):
 
 
 def render_markdown(source, diagnosis):
-    return single.render_markdown(build_log_report(source, diagnosis))
+    return log.render_markdown(build_log_report(source, diagnosis))
 
 
 def job_reply(head, text):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.cli import main
-from bot.cli.formats import rendered
+from bot.cli.formats import render_report
 from bot.diagnosis import Diagnosis, diagnose, with_changes
 from bot.report.markdown.check import render_check
 from tests.diagnosis.logs import ROOT, job_log
@@ -38,7 +38,7 @@ def test_a_value_that_is_masked_in_the_quoted_line_is_masked_in_every_row(secret
     new = [old[0], f'connect("bob", "{secret}")']
     report = published(secret, old, new, source=new[1])
     assert hunk_in(report) == [' given = "***"', '-connect("al", "***")', '+connect("bob", "***")']
-    texts = [rendered(report, name, colour=False) for name in ("text", "markdown", "agent")]
+    texts = [render_report(report, name, colour=False) for name in ("text", "markdown", "agent")]
     assert secret not in "".join([*texts, str(render_check(report))])
 
 

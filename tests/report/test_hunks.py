@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.cli.formats import rendered
+from bot.cli.formats import render_report
 from bot.diagnosis import Diagnosis, ProjectRules, with_changes
 from bot.report.compose.commit import build_report
 from bot.report.markdown.check import render_check
@@ -40,8 +40,8 @@ everywhere = pytest.mark.parametrize(
         lambda diagnosis: json.dumps(diagnosis.to_json(), ensure_ascii=False),
         lambda diagnosis: render_comment(report_of(diagnosis)).partition("<details>")[0],
         lambda diagnosis: str(render_check(report_of(diagnosis))),
-        lambda diagnosis: rendered(report_of(diagnosis), "text", colour=False),
-        lambda diagnosis: rendered(report_of(diagnosis), "agent", colour=False),
+        lambda diagnosis: render_report(report_of(diagnosis), "text", colour=False),
+        lambda diagnosis: render_report(report_of(diagnosis), "agent", colour=False),
         smallest,
     ],
     ids=["json", "comment", "check run", "terminal", "agent", "shortened"],

@@ -4,12 +4,12 @@ import math
 
 from prometheus_client import generate_latest
 
-from bot.github.tuning import Call
+from bot.github.tuning import ApiCall
 from bot.server.metrics import Metrics
 
 
 def answered(installation, left):
-    return Call(
+    return ApiCall(
         method="GET",
         route="/",
         status=200,
@@ -28,9 +28,9 @@ def test_the_least_quota_of_the_last_hour_is_shown_without_its_installation():
     metrics = Metrics(clock=lambda: now)
     assert math.isnan(quota(metrics))
 
-    metrics.github_called(answered(71234567, 150))
+    metrics.record_github_call(answered(71234567, 150))
     now = 1800
-    metrics.github_called(answered(81234567, 4000))
+    metrics.record_github_call(answered(81234567, 4000))
     assert quota(metrics) == 150
     rows = generate_latest(metrics.registry).decode().splitlines()
     assert [row for row in rows if "1234567" in row.rpartition(" ")[0]] == []

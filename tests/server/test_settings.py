@@ -6,7 +6,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization as s
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
-from bot.server.settings import Settings, SettingsError
+from bot.server.settings import ServerSettingsError, Settings
 
 RSA = rsa.generate_private_key(65537, 2048)
 KEY = RSA.private_bytes(
@@ -36,7 +36,7 @@ def load(monkeypatch, tmp_path):
 
 
 def problems(load, **environment):
-    with pytest.raises(SettingsError) as caught:
+    with pytest.raises(ServerSettingsError) as caught:
         load(**environment)
     return caught.value.problems
 

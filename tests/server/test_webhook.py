@@ -10,7 +10,7 @@ import aiohttp
 import pytest
 import pytest_asyncio
 
-from bot.demo.github import Event, StandIn
+from bot.demo.github import FakeEvent, StandIn
 from bot.server.web.webhook import MAX_BODY_BYTES
 from tests.failing import fail_a_pull, reports, server_for
 
@@ -34,7 +34,7 @@ async def server(github, tmp_path_factory):
 @pytest.fixture
 def post(github, server):
     async def post(body, name="workflow_run", *, chunked=None, secret=None, **changes):
-        event = Event(name, {})
+        event = FakeEvent(name, {})
         event.body = body
         headers = event.headers(secret or github.app.webhook_secret)
         headers |= {header.replace("_", "-"): value for header, value in changes.items()}
@@ -143,7 +143,7 @@ async def test_events_of_no_interest_cost_no_call(github, server):
         github.events.workflow_run(run, "requested"),
         github.events.pull_request(pull, "labeled"),
         github.events.issue_comment(pull.comment("alice", "thanks")),
-        Event("invented_next_year", {"action": ["?"]}),
+        FakeEvent("invented_next_year", {"action": ["?"]}),
     ):
         assert await calls_during(github, server, github.deliver(event)) == (200, [])
 

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 
 from bot.demo.github import FakeJob, FakeStep, StandIn
 from bot.demo.github.routes.table import ENDPOINTS
-from bot.github import Annotation, Button, CheckOutput, Client, LineComment
+from bot.github import Annotation, Button, CheckOutput, LineComment, TokenClient
 from bot.github.manifest import load_manifest
 from tests.github.fixtures import client_for, connect, download
 
@@ -135,7 +135,7 @@ async def make_every_call(github):
         await asyncio.gather(r.check_run(check.id), r.check_annotations(check.id))
         await asyncio.gather(r.check_runs(sha), r.check_runs(sha, app_id=app.id, name="whyred"))
     github.manifests["code"] = (load_manifest() | {"hook_attributes": {"url": github.url}}, None)
-    async with Client(api_url=github.api_url) as client:
+    async with TokenClient(api_url=github.api_url) as client:
         await client.finish_registration("code")
 
 

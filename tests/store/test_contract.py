@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.action.memory import ActionStore
+from bot.action.store import ActionStore
 from bot.server.store.repository import DatabaseStore
 from bot.triage.flakes import find_flakes
 from bot.triage.memory_store import MemoryStore

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.github.objects import now
-from bot.github import Client, Patience
+from bot.github import Patience, TokenClient
 from bot.trends import gather
 from tests.harness.jobs import FILES
 
@@ -40,7 +40,9 @@ class Past:
         return sum(call.path.endswith("/logs") for call in self.github.requests)
 
     async def trends(self, **options):
-        async with Client(self.token, self.github.api_url, patience=Patience(attempts=1)) as client:
+        async with TokenClient(
+            self.token, self.github.api_url, patience=Patience(attempts=1)
+        ) as client:
             return await gather(client.repository("octo/shop"), **{"cache": self.cache, **options})
 
     def _timed(self, hours, jobs, minutes):

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.demo.github import action_shapes
+from bot.demo.github import action_payloads
 from bot.trends import render_html, render_json, render_markdown, render_text
 from tests.harness.jobs import HEADLINE, SUPERSEDED, TIMED_OUT, cancelled, failed, passed
 
@@ -88,9 +88,9 @@ async def test_a_workflow_that_is_gone_is_not_red_now(past, monkeypatch, fate):
     if fate == "deleted":
         past.repo.workflows.clear()
     else:
-        active = action_shapes.workflow
+        active = action_payloads.workflow
         disabled = {"state": "disabled_manually"}
-        monkeypatch.setattr(action_shapes, "workflow", lambda run: active(run) | disabled)
+        monkeypatch.setattr(action_payloads, "workflow", lambda run: active(run) | disabled)
     trends = await past.trends()
     assert (trends.red_seconds, nowhere(trends, "red now")) == (10 * 3600, True)
 

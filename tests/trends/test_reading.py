@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.demo.github.objects import Token
+from bot.demo.github.objects import FakeToken
 from bot.trends import budget
 from tests.harness.jobs import HEADLINE, OTHER, failed, many_errors, passed, unclear
 
@@ -12,7 +12,7 @@ from tests.harness.jobs import HEADLINE, OTHER, failed, many_errors, passed, unc
 def limit_calls(past, calls):
     """Give the token a rate limit with so many calls left, and return what counts them."""
     installation = past.repo.installation
-    past.github.tokens[past.token] = Token(installation, installation.permissions)
+    past.github.tokens[past.token] = FakeToken(installation, installation.permissions)
     installation.quota = calls
     return installation
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.demo.github import Event, FakePull, FakeRun, StandIn
+from bot.demo.github import FakeEvent, FakePull, FakeRun, StandIn
 from tests.harness.jobs import FILES, failed, running
 
 STATES = ("failed", "delayed", "publishing", "analysing", "waiting")
@@ -15,7 +15,7 @@ REASONS = ("job", "again", "missed")
 class Case:
     pull: FakePull
     run: FakeRun
-    event: Event
+    event: FakeEvent
 
 
 def stand_in():

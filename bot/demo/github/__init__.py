@@ -38,13 +38,13 @@ from bot.demo.github.pulls import FakeComment, FakePull
 from bot.demo.github.repository import FakeRepository
 from bot.demo.github.runs import FakeAttempt, FakeCheckRun, FakeJob, FakeRun, FakeStep
 from bot.demo.github.server import StandIn
-from bot.demo.github.webhooks import Event
+from bot.demo.github.webhooks import FakeEvent
 
 __all__ = [
-    "Event",
     "FakeAttempt",
     "FakeCheckRun",
     "FakeComment",
+    "FakeEvent",
     "FakeInstallation",
     "FakeJob",
     "FakePull",

@@ -7,7 +7,7 @@ from email.utils import formatdate
 import jwt
 from aiohttp import web
 
-from bot.demo.github.objects import FakeInstallation, Token
+from bot.demo.github.objects import FakeInstallation, FakeToken
 from bot.demo.github.repository import FakeRepository
 from bot.demo.github.routes.app import SUSPENDED
 from bot.demo.github.routes.table import ErrorResponse, or_404
@@ -51,7 +51,7 @@ def check_jwt(world: World, request: web.Request) -> None:
         raise ErrorResponse(401, "'Expiration time' claim ('exp') is too far in the future")
 
 
-def check_token(world: World, request: web.Request) -> Token | None:
+def check_token(world: World, request: web.Request) -> FakeToken | None:
     """Return the request's token if it is valid, or None for an anonymous request."""
     if (text := bearer_token(request)) is None:
         return None
@@ -80,7 +80,7 @@ def find_repository(world: World, request: web.Request) -> FakeRepository:
     raise ErrorResponse(status, "Moved Permanently", {"Location": world.url + path})
 
 
-def check_permission(token: Token | None, repo: FakeRepository, needs: str) -> None:
+def check_permission(token: FakeToken | None, repo: FakeRepository, needs: str) -> None:
     """Refuse the request unless the token has the permission `needs`, such as `checks:write`.
 
     Anyone may read a public repository. A private one answers 404 to those who may not read it.

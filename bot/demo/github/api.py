@@ -10,7 +10,7 @@ from aiohttp import web
 
 from bot.demo.github import access
 from bot.demo.github.faults import Fault, HeldRequest
-from bot.demo.github.objects import RecordedRequest, Token
+from bot.demo.github.objects import FakeToken, RecordedRequest
 from bot.demo.github.routes import registration
 from bot.demo.github.routes.table import ENDPOINTS, REPOSITORY, Endpoint, ErrorResponse, RouteCall
 from bot.demo.github.world import World
@@ -78,7 +78,7 @@ class _EndpointServer:
     async def _respond_with_fault(
         self,
         fault: Fault | None,
-        token: Token | None,
+        token: FakeToken | None,
         request: web.Request,
         record: RecordedRequest,
     ) -> web.Response | None:

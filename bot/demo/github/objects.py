@@ -87,7 +87,7 @@ class FakeInstallation:
 
 
 @dataclass(eq=False)
-class Token:
+class FakeToken:
     """An access token. One without an installation is a user's: it can read all, but not write."""
 
     installation: FakeInstallation | None = None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.webhooks import Event
+from bot.demo.github.webhooks import FakeEvent
 
 PERMISSIONS = {"actions": "read", "checks": "write", "contents": "read", "pull_requests": "write"}
 
@@ -17,7 +17,7 @@ class RunnerJob:
     def __init__(
         self,
         repo: FakeRepository,
-        event: Event,
+        event: FakeEvent,
         parent: Path,
         permissions: Mapping[str, str] = PERMISSIONS,
     ) -> None:

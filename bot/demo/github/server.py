@@ -10,7 +10,7 @@ from aiohttp import web
 
 from bot.demo.github import api, storage
 from bot.demo.github.events import EventFactory
-from bot.demo.github.webhooks import Event
+from bot.demo.github.webhooks import FakeEvent
 from bot.demo.github.world import World
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class StandIn(World):
             "GITHUB_API_URL": self.api_url,
         }
 
-    async def deliver(self, event: Event, *, url: str | None = None) -> int:
+    async def deliver(self, event: FakeEvent, *, url: str | None = None) -> int:
         """Sign and send an event, by default to `webhook_url`. Return the status, or 0 if none."""
         return await self.webhooks.send(event, url or self.webhook_url, self.app.webhook_secret)
 

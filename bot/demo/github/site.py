@@ -2,7 +2,7 @@
 
 import secrets
 
-from bot.demo.github.objects import FakeApp, FakeInstallation, Token
+from bot.demo.github.objects import FakeApp, FakeInstallation, FakeToken
 
 
 class FakeSite:
@@ -17,7 +17,7 @@ class FakeSite:
         self.actions = FakeApp(
             id=15368, name="GitHub Actions", slug="github-actions", owner="github"
         )
-        self.tokens: dict[str, Token] = {}
+        self.tokens: dict[str, FakeToken] = {}
         self.token_lifetime = 3600
         self._workflow_installations: dict[int, FakeInstallation] = {}
 
@@ -32,7 +32,7 @@ class FakeSite:
     def user_token(self) -> str:
         """Create a user's token, which can read every repository."""
         text = "ghp_" + secrets.token_hex(18)
-        self.tokens[text] = Token()
+        self.tokens[text] = FakeToken()
         return text
 
     def issue_workflow_token(
@@ -43,7 +43,7 @@ class FakeSite:
         installation = self._workflow_installations.setdefault(repository_id, new)
         installation.permissions |= dict.fromkeys(permissions, "write")
         text = "ghs_" + secrets.token_hex(18)
-        self.tokens[text] = Token(installation, permissions, [repository_id])
+        self.tokens[text] = FakeToken(installation, permissions, [repository_id])
         return text
 
     def expire_tokens(self) -> None:

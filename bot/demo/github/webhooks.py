@@ -16,7 +16,7 @@ _TIMEOUT = aiohttp.ClientTimeout(total=10)
 
 
 @dataclass(eq=False)
-class Event:
+class FakeEvent:
     """A webhook event. Its payload may be edited until `body` is first used."""
 
     name: str
@@ -43,7 +43,7 @@ class Event:
 
 @dataclass(eq=False)
 class FakeDelivery:
-    event: Event
+    event: FakeEvent
     status_code: int
     """The server's status, or 0 if it was unreachable or too slow. The API reports 0 as 502."""
     redelivery: bool = False
@@ -64,7 +64,7 @@ class WebhookSender:
         self._redelivering: set[asyncio.Task[int]] = set()
 
     async def send(
-        self, event: Event, url: str | None, secret: str, *, redelivery: bool = False
+        self, event: FakeEvent, url: str | None, secret: str, *, redelivery: bool = False
     ) -> int:
         status = await self._post(event, url, secret) if url else 0
         self.deliveries.append(FakeDelivery(event, status, redelivery=redelivery))
@@ -83,7 +83,7 @@ class WebhookSender:
         if self._session:
             await self._session.close()
 
-    async def _post(self, event: Event, url: str, secret: str) -> int:
+    async def _post(self, event: FakeEvent, url: str, secret: str) -> int:
         if self._session is None:
             # GitHub opens a connection for each delivery.
             connector = aiohttp.TCPConnector(force_close=True, limit=0)

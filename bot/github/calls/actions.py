@@ -74,7 +74,7 @@ class ActionCalls(RepositoryCallsBase):
         runs = await self._session.fetch_list(WorkflowRun, request, "workflow_runs", limit=limit)
         return _newest_first(run for run in runs if run.head_branch == branch)
 
-    async def queue_runs(self) -> list[WorkflowRun]:
+    async def merge_queue_runs(self) -> list[WorkflowRun]:
         """Return the latest hundred runs of the merge queue."""
         request = self._get("/actions/runs", {"event": "merge_group"})
         return await self._session.fetch_list(

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from bot.server.doctor.verdict import DoctorResult
+from bot.server.doctor.result import DoctorResult
 from bot.server.store.database import Database, DatabaseError
 from bot.server.store.migrate import inspect_schema
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from bot.github import App, GitHubError, NotFound, Patience, web_url
 from bot.server.doctor import registration, webhook
 from bot.server.doctor.database import check_database
-from bot.server.doctor.verdict import DoctorResult
-from bot.server.settings import ENV_FILE, DatabaseSettings, Settings, SettingsError
+from bot.server.doctor.result import DoctorResult
+from bot.server.settings import ENV_FILE, DatabaseSettings, ServerSettingsError, Settings
 
 _MAX_INSTALLATIONS = 1000
 
@@ -17,7 +17,7 @@ _MAX_INSTALLATIONS = 1000
 async def run_checks(env_file: Path = ENV_FILE) -> AsyncIterator[DoctorResult]:
     try:
         settings = Settings.load(env_file)
-    except SettingsError as error:
+    except ServerSettingsError as error:
         *others, last = error.problems
         for problem in others:
             yield DoctorResult("fail", "settings", problem)
@@ -32,7 +32,7 @@ async def run_checks(env_file: Path = ENV_FILE) -> AsyncIterator[DoctorResult]:
             async for result in _check_github(app, settings.webhook_secret.get_secret_value()):
                 yield result
     # A malformed DATABASE_URL has already been reported with the other settings.
-    with suppress(SettingsError):
+    with suppress(ServerSettingsError):
         yield await asyncio.to_thread(check_database, DatabaseSettings.load(env_file).database_url)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from bot.github import AppInfo, BadCredentials, GitHubError, Installation, NotFound, RateLimited
 from bot.github.manifest import load_manifest
 from bot.report.text import counted, listed
-from bot.server.doctor.verdict import DoctorResult
+from bot.server.doctor.result import DoctorResult
 
 _PERMISSION_LEVELS = (None, "read", "write", "admin")
 _IMPLIED_EVENTS = ("check_run", "check_suite")

@@ -9,7 +9,7 @@ import aiohttp
 
 from bot.github import Delivery, HookConfig
 from bot.github.addresses import can_deliver, is_web_address
-from bot.server.doctor.verdict import DoctorResult, Level
+from bot.server.doctor.result import DoctorResult, Level
 
 _PING = b'{"zen": "Sent by whyred doctor."}'
 _PING_TIMEOUT = aiohttp.ClientTimeout(total=10)

@@ -11,7 +11,7 @@ import structlog
 
 from bot.github.errors import BadCredentials, RateLimited, Unavailable, Uninstalled
 from bot.server.metrics import Metrics
-from bot.server.sanitise import describe
+from bot.server.sanitise import describe_error
 from bot.server.store.database import DatabaseUnavailable
 from bot.server.store.turns import SubjectBusy
 from bot.triage.tasks import AttemptTask, Origin, Task
@@ -103,24 +103,24 @@ class TaskRunner:
         return result
 
     def _after_error(self, error: BaseException, task: Task) -> AttemptResult:
-        self._metrics.error(error)
+        self._metrics.record_error(error)
         if isinstance(error, Uninstalled):
-            log.info("task dropped", reason=describe(error))
+            log.info("task dropped", reason=describe_error(error))
             return AttemptResult("dropped")
         if isinstance(error, RateLimited):
             # This uses up no attempt. The delays differ, so that not all tasks return at once.
             delay = max(error.seconds, 0) * random.uniform(1, 1.1)
-            log.info("task postponed", reason=describe(error), seconds=round(delay, 1))
+            log.info("task postponed", reason=describe_error(error), seconds=round(delay, 1))
             return AttemptResult("postponed", [_for_the_queue(task, delay)])
 
         is_outage = isinstance(error, _OUTAGES)
-        details = {"reason": describe(error), "exc_info": None if is_outage else error}
+        details = {"reason": describe_error(error), "exc_info": None if is_outage else error}
         allowed = self._policy.attempts
         if not is_outage:
             allowed = min(allowed, ATTEMPTS_WITHOUT_OUTAGE)
         if task.failures + 1 >= allowed:
             log.error("task failed for good", **details)
-            return AttemptResult("failed", failure=describe(error))
+            return AttemptResult("failed", failure=describe_error(error))
 
         delay = min(self._policy.delay * 2 ** min(task.failures, 30), LONGEST_BACKOFF)
         delay *= random.uniform(0.8, 1.2)

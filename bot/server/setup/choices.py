@@ -18,7 +18,7 @@ class ChoiceError(ValueError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Choices:
+class AppChoices:
     api_url: str
     site: str = ""
     """The address at which the user browses GitHub. If empty, it is the site of `api_url`."""
@@ -27,7 +27,7 @@ class Choices:
     name: str = ""
     public: bool = False
 
-    def settled(self) -> Self:
+    def validated(self) -> Self:
         """Return the choices normalised and with defaults filled in, or raise ChoiceError."""
         site = _parse_address(self.site or web_url(self.api_url), "GitHub's address").rstrip("/")
         api_url = self.api_url if site == web_url(self.api_url) else api_url_of(site)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bot.github import Client, GitHubError, NotFound, Registration
+from bot.github import GitHubError, NotFound, Registration, TokenClient
 from bot.server.settings import ENV_FILE
 from bot.server.setup import env_file, pages
-from bot.server.setup.choices import ChoiceError, Choices
+from bot.server.setup.choices import AppChoices, ChoiceError
 
 LOOPBACK = "127.0.0.1"
 _CALLBACK_PATH = "/registered"
@@ -21,23 +21,23 @@ _CALLBACK_PATH = "/registered"
 @dataclass(frozen=True, slots=True)
 class SetupResult:
     app: Registration
-    saved: Path
+    credentials_path: Path
     remarks: list[str]
     """What the user must still put right."""
 
 
-class Flow:
+class SetupFlow:
     """The web server behind the set-up's pages.
 
     Only someone who has `url` can begin, and only a browser that began can finish.
     """
 
-    def __init__(self, defaults: Choices, destination: Path) -> None:
+    def __init__(self, defaults: AppChoices, destination: Path) -> None:
         self._defaults = defaults
         self._destination = destination
         self._origin = ""
         self._secret_path = f"/setup/{secrets.token_urlsafe(16)}"
-        self._choices_by_state: dict[str, Choices] = {}
+        self._choices_by_state: dict[str, AppChoices] = {}
         self._unsaved: Registration | None = None
         self._finishing = asyncio.Lock()
         self.outcome: asyncio.Future[SetupResult] = asyncio.get_running_loop().create_future()
@@ -79,7 +79,7 @@ class Flow:
             public="public" in form,
         )
         try:
-            choices = self._defaults.settled()
+            choices = self._defaults.validated()
         except ChoiceError as error:
             return pages.form(self._defaults, str(error))
         state = secrets.token_urlsafe(24)
@@ -104,12 +104,12 @@ class Flow:
                 problem = f"Cannot write {self._destination}: {error.strerror}."
                 return pages.failure(500, f"{problem} Mend that, then reload this page.")
             self.outcome.set_result(outcome)
-        return pages.done(outcome.app, outcome.saved, outcome.remarks)
+        return pages.done(outcome.app, outcome.credentials_path, outcome.remarks)
 
-    async def _register(self, choices: Choices, code: str) -> SetupResult:
+    async def _register(self, choices: AppChoices, code: str) -> SetupResult:
         # The code works once, so the credentials are held until they are safely written.
         if self._unsaved is None:
-            async with Client(api_url=choices.api_url) as github:
+            async with TokenClient(api_url=choices.api_url) as github:
                 self._unsaved = await github.finish_registration(code)
         app, remarks = self._unsaved, []
         saved = env_file.save(app, choices.api_url, self._destination)

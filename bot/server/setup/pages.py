@@ -9,7 +9,7 @@ from typing import Any
 from aiohttp import web
 
 from bot.github import Registration, web_url
-from bot.server.setup.choices import MAX_NAME_LENGTH, Choices
+from bot.server.setup.choices import MAX_NAME_LENGTH, AppChoices
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -31,7 +31,7 @@ li { margin: .4rem 0 }
 """
 
 
-def form(choices: Choices, problem: str = "") -> web.Response:
+def form(choices: AppChoices, problem: str = "") -> web.Response:
     fields = [
         _field(
             "webhook_url",
@@ -72,7 +72,7 @@ def form(choices: Choices, problem: str = "") -> web.Response:
     return _page("Set up whyred", body, 400 if problem else 200)
 
 
-def review(choices: Choices, manifest: Mapping[str, Any], state: str) -> web.Response:
+def review(choices: AppChoices, manifest: Mapping[str, Any], state: str) -> web.Response:
     permissions = manifest["default_permissions"].items()
     facts = {
         "Name": choices.name,

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.explain.calls import DAY, Call
+from bot.explain.calls import DAY, ModelCall
 from bot.server.store.scope import RepositoryQueries, rows_of_repository, transaction
 from bot.server.store.tables import model_calls as calls
 
@@ -14,17 +14,19 @@ _COLUMNS = {"id", "key", "pull", "at"}
 
 class CallsInDatabase(RepositoryQueries):
     @transaction
-    def latest(self, connection: sa.Connection, keys: Collection[str]) -> dict[str, Call]:
+    def latest(self, connection: sa.Connection, keys: Collection[str]) -> dict[str, ModelCall]:
         query = (
             sa.select(calls)
             .where(rows_of_repository(calls), calls.c.key.in_(keys))
             .order_by(calls.c.at)
         )
         rows = self._execute(connection, query).mappings()
-        return {row["key"]: Call.model_validate({**row, **(row["outcome"] or {})}) for row in rows}
+        return {
+            row["key"]: ModelCall.model_validate({**row, **(row["outcome"] or {})}) for row in rows
+        }
 
     @transaction
-    def begin(self, connection: sa.Connection, call: Call, *, in_all: int, here: int) -> bool:
+    def begin(self, connection: sa.Connection, call: ModelCall, *, in_all: int, here: int) -> bool:
         today = sa.select(calls.c.repository_id).where(calls.c.at > call.at - DAY)
         made = connection.scalars(today).all()
         if len(made) >= in_all or made.count(self.repository_id) >= here:
@@ -33,7 +35,7 @@ class CallsInDatabase(RepositoryQueries):
         return self._upsert(connection, calls, columns | {"outcome": _outcome(call)})
 
     @transaction
-    def end(self, connection: sa.Connection, call: Call) -> bool:
+    def end(self, connection: sa.Connection, call: ModelCall) -> bool:
         row = calls.update().where(rows_of_repository(calls, id=call.id, key=call.key))
         return bool(self._execute(connection, row.values(outcome=_outcome(call))).rowcount)
 
@@ -43,5 +45,5 @@ class CallsInDatabase(RepositoryQueries):
         self._execute(connection, rows.values(key="", outcome=None))
 
 
-def _outcome(call: Call) -> dict[str, Any]:
+def _outcome(call: ModelCall) -> dict[str, Any]:
     return call.model_dump(mode="json", exclude=_COLUMNS)

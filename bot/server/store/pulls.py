@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from bot.server.store.rows import run_row
 from bot.server.store.scope import RepositoryQueries, rows_of_repository, transaction
 from bot.server.store.tables import commands, jobs, links, mutes, pulls, runs
-from bot.triage.command_limit import COMMAND_WINDOW_SECONDS, Given, admission
+from bot.triage.command_limit import COMMAND_WINDOW_SECONDS, GivenCommand, admission
 from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
 
 _PULL = sa.select(pulls).where(rows_of_repository(pulls, "number"))
@@ -77,7 +77,9 @@ class PullQueries(RepositoryQueries):
             .where(commands.c.given_at > now - COMMAND_WINDOW_SECONDS)
             .order_by(commands.c.given_at)
         )
-        answer = admission([Given(*row) for row in self._execute(connection, others)], costly, now)
+        answer = admission(
+            [GivenCommand(*row) for row in self._execute(connection, others)], costly, now
+        )
         command = {"pull": number, "comment_id": comment_id, "costly": costly}
         self._upsert(
             connection, commands, {**command, "accepted": not answer.wait, "given_at": now}

@@ -237,7 +237,7 @@ class RunQueries(RepositoryQueries):
         index = [
             key | {"job_id": job.id, "fingerprint": fingerprint}
             for job in new
-            for fingerprint in {finding.fingerprint for finding in job.comparable}
+            for fingerprint in {finding.fingerprint for finding in job.comparable_findings}
         ]
         if new:
             connection.execute(_ADD_JOBS, [key | job_row(run, job) for job in new])

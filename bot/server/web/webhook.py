@@ -90,7 +90,7 @@ class Webhook:
             async with asyncio.timeout(self._store_seconds):
                 is_new = await self._queue.enqueue(*tasks, id=f"delivery/{delivery}")
         except (DatabaseUnavailable, TimeoutError) as error:
-            self._metrics.error(error)
+            self._metrics.record_error(error)
             raise _DeliveryRefused(503, "the database is unavailable; deliver this again") from None
         return 202, "accepted" if is_new else "duplicate"
 

@@ -40,7 +40,7 @@ async def analyse_attempt(
     `pull` is a pull request that the run is known to belong to. With `batch_later_failures`, only
     the attempt's first failure is published at once, since a whole matrix may be about to fail.
     """
-    config = (await context.settings()).config
+    config = (await context.load_config()).config
     if run.conclusion != "success" or config.skip.workflows:
         run = await with_workflow_name(context, run)
     if config.skips_workflow(run.name, run.path):

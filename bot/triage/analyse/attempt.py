@@ -8,7 +8,12 @@ from bot.config import LoadedConfig
 from bot.diagnosis import FINGERPRINT_VERSION
 from bot.github import WorkflowJob, WorkflowRun
 from bot.triage.analyse.job import diagnose_job
-from bot.triage.analyse.plan import Plan, forgotten_before, match_known_jobs, plan_for
+from bot.triage.analyse.plan import (
+    ReadingPlan,
+    forgotten_jobs_carried_over,
+    match_known_jobs,
+    plan_for,
+)
 from bot.triage.concurrency import map_concurrently
 from bot.triage.context import Context
 from bot.triage.recording import is_finished
@@ -36,7 +41,7 @@ async def read_attempt(
 
     `on_progress` is called with the attempt so far, before the first job and after each one.
     """
-    began_at, settings, store = time.time(), await context.settings(), context.store
+    began_at, settings, store = time.time(), await context.load_config(), context.store
     attempts = await store.attempts(run.id)
     stored = next((attempt for attempt in attempts if attempt.attempt == run.attempt), None)
     if stored and _needs_no_reading(run, stored, settings, refetch):
@@ -53,7 +58,7 @@ async def read_attempt(
     current_attempts = [attempt for attempt in attempts if _is_up_to_date(attempt, settings)]
     up_to_date = match_known_jobs(record, _jobs_read_in(current_attempts))
     reusable = {job.id: job for job in up_to_date.values() if not _wants_refetch(job, refetch)}
-    reusable |= {job.id: job for job in forgotten_before(record, attempts)}
+    reusable |= {job.id: job for job in forgotten_jobs_carried_over(record, attempts)}
     record = record.with_jobs(reusable.values())
 
     unread = [job for job in plan.jobs if job.id not in reusable]
@@ -103,7 +108,7 @@ def may_lag(run: WorkflowRun, record: RunRecord) -> bool:
 
 async def _read_job(
     context: Context,
-    plan: Plan,
+    plan: ReadingPlan,
     run: RunRecord,
     job: WorkflowJob,
     known: JobRecord | None,
@@ -124,7 +129,7 @@ async def _read_job(
             context.github,
             job,
             context.process.scanner,
-            await context.settings(),
+            await context.load_config(),
             annotations=plan.annotations.get(job.id),
             read_log=job.id not in plan.without_log,
         )
@@ -171,4 +176,4 @@ def _log_may_lag(job: JobRecord) -> bool:
 
     A job that lost its runner, or never got one, has no log at all, and its annotations say so.
     """
-    return job.unread == "missing" and not job.comparable
+    return job.unread == "missing" and not job.comparable_findings

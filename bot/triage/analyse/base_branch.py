@@ -63,9 +63,9 @@ async def reports_outdated_by(context: Context, base: RunRecord) -> list[Task]:
 
 async def _store_base_runs(context: Context, run: RunRecord, branches: Iterable[str]) -> None:
     """Store each branch's latest result, and at most two earlier runs that date a change in it."""
-    if not any(job.comparable for job in run.failed_jobs):
+    if not any(job.comparable_findings for job in run.failed_jobs):
         return
-    config = (await context.settings()).config
+    config = (await context.load_config()).config
     for branch in sorted(set(branches) - {""}):
         listed = await _list_finished_runs(context.github, branch, run.workflow_id)
         recent = [base_run for base_run in listed if is_recent(run_record(base_run, config))]
@@ -85,7 +85,7 @@ def _runs_that_date(
 
     `latest` is the base's latest result, and `history` its runs from that one backwards.
     """
-    if "fails_on_base" in EvidenceSources(base=[latest]).kinds(run):
+    if "fails_on_base" in EvidenceSources(base=[latest]).base_evidence_kinds(run):
         return _runs_at_last_change(history)
     if latest.outcome == "passed" and latest.order > run.order:
         at_change = _runs_at_last_change(history)
@@ -126,13 +126,17 @@ async def _failures_with_new_evidence(context: Context, base: RunRecord) -> list
     history = await store.branch_history(base.branch, base.workflow_id, MAX_BASE_RUNS)
     earlier = [run for run in history if run.order < base.order]
     before, after = EvidenceSources(base=earlier), EvidenceSources(base=[base, *earlier])
-    return [run for run in failures if before.kinds(run) != after.kinds(run)]
+    return [
+        run for run in failures if before.base_evidence_kinds(run) != after.base_evidence_kinds(run)
+    ]
 
 
 def _outcomes_and_causes(run: RunRecord) -> set[tuple[str, str]]:
     """Pair each job's name with its outcome, and with the fingerprint of each of its causes."""
     causes = {
-        (job.name, finding.fingerprint) for job in run.failed_jobs for finding in job.comparable
+        (job.name, finding.fingerprint)
+        for job in run.failed_jobs
+        for finding in job.comparable_findings
     }
     return causes | {(job.name, job.outcome) for job in run.jobs}
 

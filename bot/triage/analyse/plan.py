@@ -24,7 +24,7 @@ _NOT_BY_CHOICE: frozenset[Cancellation] = frozenset({"timeout", "no-runner"})
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ReadingPlan:
     """The jobs of one attempt whose logs are to be read, and the record to put the results in."""
 
     record: RunRecord
@@ -77,7 +77,7 @@ async def plan_for(
     config: Config,
     limit: int,
     already_read: Sequence[JobRecord] = (),
-) -> Plan:
+) -> ReadingPlan:
     """List an attempt's jobs, and choose up to `limit` failed ones to read.
 
     `already_read` are the failed jobs whose findings are stored. The limit never drops those.
@@ -87,11 +87,13 @@ async def plan_for(
         # Only the jobs of a trusted run or of a re-run are ever cited as having passed.
         if record.outcome == "passed" and (record.trusted or run.attempt > 1):
             record = record.with_jobs(_passed_jobs(await _list_jobs(github, run), config))
-        return Plan(record)
+        return ReadingPlan(record)
 
     jobs = await _list_jobs(github, run)
     if not jobs and run.conclusion in FAILED:
-        return Plan(replace(record, outcome="failed", diagnosis=diagnose_broken_workflow(run.path)))
+        return ReadingPlan(
+            replace(record, outcome="failed", diagnosis=diagnose_broken_workflow(run.path))
+        )
 
     wanted = [job for job in jobs if not config.skips_job(job.name)]
     pending = tuple(job_record(job, "pending", config) for job in wanted if job.conclusion is None)
@@ -104,11 +106,11 @@ async def plan_for(
         failed = [job for job in failed if job.id in known or _ended_before(job, cancelled.jobs)]
         if not failed:
             still_pending = () if cancelled.any_because(*_ON_PURPOSE) else pending
-            return Plan(replace(record, outcome="silent", jobs=still_pending))
+            return ReadingPlan(replace(record, outcome="silent", jobs=still_pending))
 
     to_read, past_limit = _split_at_limit(failed, known, limit)
     record = replace(record, outcome="failed" if is_finished(run) else "pending")
-    return Plan(
+    return ReadingPlan(
         record.with_jobs(_job_records(jobs, pending, cancelled, to_read, past_limit, config)),
         jobs=to_read,
         annotations=cancelled.annotations,
@@ -138,7 +140,9 @@ def match_known_jobs(record: RunRecord, known: Sequence[JobRecord]) -> dict[int,
     return recognised
 
 
-def forgotten_before(record: RunRecord, attempts: Sequence[RunRecord]) -> list[JobRecord]:
+def forgotten_jobs_carried_over(
+    record: RunRecord, attempts: Sequence[RunRecord]
+) -> list[JobRecord]:
     """Return the failed jobs that a partial re-run carried over from a forgotten attempt.
 
     They come without a diagnosis and marked as forgotten, so that their logs are not read again.

@@ -70,7 +70,7 @@ async def analyse_again(task: AnalyseAgain, context: Context) -> list[Task]:
     if not is_finished(run) and await _is_stored_as_ended(task, context):
         return _wait_for_the_end(task, context, run)
     # The person may just have added a redact pattern.
-    await context.settings(fresh=True)
+    await context.load_config(fresh=True)
     refetch = RefetchOptions(read_before=task.asked_at, lagging=task.tries > 0)
     result = await analyse_attempt(context, run, pull=task.pull, refetch=refetch)
     return _follow_ups(task, context, result)

@@ -19,12 +19,14 @@ RUNS_LISTED = 10
 async def compare_versions(context: Context, run: RunRecord) -> bool:
     """Store the upgrades with the run's findings. Return False after an outage."""
     with_versions = [
-        job for job in run.failed_jobs if any(finding.versions for finding in job.comparable)
+        job
+        for job in run.failed_jobs
+        if any(finding.versions for finding in job.comparable_findings)
     ]
     jobs = [
         job
         for job in with_versions[:JOBS_COMPARED]
-        if not any(finding.upgrades for finding in job.comparable)
+        if not any(finding.upgrades for finding in job.comparable_findings)
     ]
     try:
         with suppress(NotFound, Gone, Forbidden, Rejected):
@@ -38,7 +40,7 @@ async def compare_versions(context: Context, run: RunRecord) -> bool:
 
 async def _last_passing_run(context: Context, run: RunRecord) -> WorkflowRun | None:
     """Return the latest run that passed before this one, on its own branch or on its base."""
-    config = (await context.settings()).config
+    config = (await context.load_config()).config
     bases = {link.base_ref for link in run.links}
     candidates = []
     for branch in sorted({run.branch, *bases} - {""}):
@@ -64,7 +66,7 @@ async def _store_upgrades(
     context: Context, run: RunRecord, jobs: list[JobRecord], passing: WorkflowRun
 ) -> None:
     """Compare each job with the one job of its name in the passing run, and store what differs."""
-    config = (await context.settings()).config
+    config = (await context.load_config()).config
     listed = await context.github.jobs(passing.id, passing.attempt)
     passed = [job_record(job, "passed", config) for job in listed if job.conclusion == "success"]
     for job in jobs:
@@ -78,7 +80,7 @@ async def _store_upgrades(
 
 async def _versions_installed_by(context: Context, job_id: int) -> Mapping[str, str]:
     """Return the versions in a job's log, except those that the repository's patterns redact."""
-    project = (await context.settings()).config.project_rules()
+    project = (await context.load_config()).config.project_rules()
 
     async def read() -> Mapping[str, str]:
         with suppress(NotFound, Gone, LogTooLargeError, NotALogError):

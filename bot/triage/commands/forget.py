@@ -34,7 +34,7 @@ async def forget(task: Forget, context: Context) -> list[Task]:
 async def delete_findings(context: Context, pull: Pull) -> list[str]:
     """Delete what is stored and posted. Return the commits whose check runs may still show it."""
     survey = await load_survey(context, pull)
-    commits = await context.store.forget(pull.number, survey.suspects())
+    commits = await context.store.forget(pull.number, survey.possibly_failed_runs())
     for extension in context.extensions:
         await extension.forget(pull.number, context)
     # A comment's history keeps what was edited away, and an earlier reply may quote findings.

@@ -34,7 +34,7 @@ from bot.triage.tasks import (
 log = structlog.get_logger(__name__)
 
 _WRITERS_ONLY = ("rerun", "forget")
-COSTLY = ("analyse", "rerun", "explain")
+COSTLY_COMMANDS = ("analyse", "rerun", "explain")
 """These commands have a lower rate limit of their own."""
 
 
@@ -88,7 +88,7 @@ async def recheck(task: Recheck, context: Context) -> list[Task]:
     """Have a commit's logs read again, if a writer asked for it on the check run."""
     if not await counts_as_writer(context, task.login, "analyse"):
         return []
-    await context.settings(fresh=True)
+    await context.load_config(fresh=True)
     analyses = await _analysis_tasks(context, await load_survey(context, task.sha), by_writer=True)
     return analyses or [PublishCheck(sha=task.sha)]
 
@@ -103,7 +103,7 @@ async def _admit(
     if not pull.is_open:
         return None
     admission = await context.store.admit_command(
-        task.pull, task.comment, costly=task.name in COSTLY
+        task.pull, task.comment, costly=task.name in COSTLY_COMMANDS
     )
     if not admission.wait:
         return admission
@@ -114,13 +114,13 @@ async def _admit(
 
 async def _analyse(command: _AcceptedCommand) -> list[Task]:
     context, pull = command.context, command.pull
-    await context.settings(fresh=True)
+    await context.load_config(fresh=True)
     await context.store.reset_reported(pull.number)
     survey = await load_survey(context, pull)
     analyses = await _analysis_tasks(context, survey, by_writer=command.by_writer)
     if (await context.store.pull(pull.number)).muted:
         await command.reply(replies.muted_reply())
-    elif not (survey.suspects() or await _has_failed_early(context, survey)):
+    elif not (survey.possibly_failed_runs() or await _has_failed_early(context, survey)):
         await command.reply(replies.nothing_failed_reply(pull.head_sha))
     elif not analyses:
         await command.reply(replies.forgotten_reply())
@@ -129,7 +129,7 @@ async def _analyse(command: _AcceptedCommand) -> list[Task]:
 
 async def _has_failed_early(context: Context, survey: Survey) -> bool:
     """Tell whether a job has failed in a run that is still going on."""
-    for run in filter(survey.is_running, survey.suspects(running=True)):
+    for run in filter(survey.is_running, survey.possibly_failed_runs(running=True)):
         jobs = await context.github.jobs(run.id, run.attempt)
         if any(job.conclusion in FAILED for job in jobs):
             return True
@@ -141,7 +141,7 @@ async def _analysis_tasks(context: Context, survey: Survey, *, by_writer: bool) 
 
     Only a writer may have a forgotten run analysed again, since only a writer can forget one.
     """
-    runs = survey.suspects(running=True)
+    runs = survey.possibly_failed_runs(running=True)
     if by_writer:
         await context.store.allow_again({run.id for run in runs})
     else:
@@ -242,7 +242,7 @@ def _has_rerun_started(
 async def _forget(command: _AcceptedCommand) -> list[Task]:
     context, pull = command.context, command.pull
     # Whoever asks has probably just added a redact pattern.
-    await context.settings(fresh=True)
+    await context.load_config(fresh=True)
     commits = await delete_findings(context, pull)
     await command.reply(replies.forgotten_reply())
     blanking = [BlankChecks(sha=sha) for sha in commits]

@@ -41,7 +41,7 @@ class ReportFacts:
 
 def commit_state(facts: ReportFacts) -> CommitState:
     """Return the commit's runs with their evidence, and with their places mapped to its files."""
-    survey, settings = facts.survey, facts.survey.settings
+    survey, settings = facts.survey, facts.survey.loaded_config
     origins = [_place_origin(standing, facts) for standing in survey.standings]
     runs = tuple(
         _run_state(standing, origin, facts)
@@ -76,8 +76,8 @@ def _place_origin(standing: Standing, facts: ReportFacts) -> PlaceOrigin:
 
 def _run_state(standing: Standing, origin: PlaceOrigin, facts: ReportFacts) -> RunState:
     if (failure := standing.failure) is None:
-        return standing.shown()
-    run = standing.shown(facts.evidence[failure.id], facts.inspected.diagnoses)
+        return standing.to_run_state()
+    run = standing.to_run_state(facts.evidence[failure.id], facts.inspected.diagnoses)
     return without_ambiguous_changes(run, facts.tree, origin.resolved_paths) if facts.tree else run
 
 
@@ -90,7 +90,7 @@ def _earlier_commit(facts: ReportFacts) -> EarlierCommit | None:
     runs = []
     for standing in facts.earlier:
         name = current_names.get(standing.latest.workflow_id, standing.latest.workflow)
-        runs.append(replace(standing.shown(), workflow=name))
+        runs.append(replace(standing.to_run_state(), workflow=name))
     return EarlierCommit(sha=facts.earlier_sha, runs=tuple(runs))
 
 

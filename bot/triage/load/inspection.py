@@ -52,7 +52,7 @@ class InspectionResults:
 
 def diagnoses_to_inspect(run: RunRecord, survey: Survey) -> dict[int, Diagnosis]:
     """Return those of `run.diagnoses` to which the repository can add something."""
-    if run.withheld or survey.settings.withhold_log_text:
+    if run.withheld or survey.loaded_config.withhold_log_text:
         return {}
     return {
         job_id: diagnosis
@@ -69,7 +69,7 @@ async def inspect_failures(
 ) -> InspectionResults:
     """Add what the repository says to each failure. `evidence` and `drifts` are by run id."""
     groups = _group_by_tested_code(survey, evidence, drifts)
-    project = survey.settings.config.project_rules()
+    project = survey.loaded_config.config.project_rules()
     inspected = InspectionResults()
     for (tested, drift), failures in groups.items():
         diff = await _load_diff(context, tested)
@@ -263,6 +263,6 @@ def _inherited_causes(sources: EvidenceSources, run: RunRecord, job: JobRecord) 
     """Return the fingerprints of the job's findings that it inherited from the base branch."""
     return frozenset(
         fingerprint
-        for fingerprint, evidence in sources.on(run, job).items()
+        for fingerprint, evidence in sources.evidence_for(run, job).items()
         if any(item.kind in INHERITED for item in evidence)
     )

@@ -58,7 +58,7 @@ async def load_report(
 
 async def _load_evidence(context: Context, survey: Survey, run: RunRecord) -> EvidenceSources:
     """Load the base branch's runs and the earlier flakes that a failed run is compared with."""
-    causes = (finding.fingerprint for job in run.failed_jobs for finding in job.comparable)
+    causes = (finding.fingerprint for job in run.failed_jobs for finding in job.comparable_findings)
     fingerprints = tuple(dict.fromkeys(causes))[:MAX_FINGERPRINTS]
     if not fingerprints:
         return EvidenceSources()
@@ -90,7 +90,7 @@ async def _load_earlier_failures(
         return []
     stored = runs_that_tested(sha, survey.pull.number, await context.store.runs_at(sha))
     runs = runs_shown_on_pull(survey.pull.model_copy(update={"head_sha": sha}), stored)
-    workflows = standings(runs, (), survey.settings.config)
+    workflows = standings(runs, (), survey.loaded_config.config)
     return [standing for standing in workflows if standing.failure]
 
 

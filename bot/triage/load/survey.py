@@ -27,7 +27,7 @@ async def load_survey(
     of that list is no error as long as the store has failures to report.
     """
     pull, sha = (None, subject) if isinstance(subject, str) else (subject, subject.head_sha)
-    settings = await context.settings()
+    settings = await context.load_config()
     # GitHub is asked first. A run that it lists as finished is then either in the store, or its
     # analysis is under way and will publish it.
     outage = None
@@ -51,7 +51,7 @@ async def load_survey(
     stored = [run for run in stored if run.id in shown_ids]
     listed = [run for run in listed if run.id in shown_ids]
     survey = Survey(
-        settings=settings,
+        loaded_config=settings,
         sha=sha,
         pull=pull,
         live=[run for run in live if run.id in shown_ids],

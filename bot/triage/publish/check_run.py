@@ -119,7 +119,7 @@ async def _write_report(
     """Render and write the report. `current` is our newest among the commit's `checks`."""
     survey, is_partial = report.survey, report.commit.partial
     # An annotation cannot be moved, so in an outage it waits one try for its exact line.
-    annotate = survey.settings.config.annotations and (task.tries > 0 or not is_partial)
+    annotate = survey.loaded_config.config.annotations and (task.tries > 0 or not is_partial)
     rendered, annotations = await asyncio.to_thread(_render, report.commit, annotate=annotate)
     output = await _with_postscript(context, rendered, report, current)
     if output is None:

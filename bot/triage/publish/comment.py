@@ -24,7 +24,7 @@ from bot.triage.tasks import PublishComment, Task
 
 
 async def publish_comment(task: PublishComment, context: Context) -> list[Task]:
-    config = (await context.settings()).config
+    config = (await context.load_config()).config
     pull = await context.github.pull(task.pull)
     if not pull.is_open:
         return []
@@ -80,7 +80,7 @@ async def _update_report(
         red_sha=_last_red_commit(commit),
         told=history.told if history.muted else failures,
     )
-    if survey.settings.config.suggestions and report.diff and not history.muted:
+    if survey.loaded_config.config.suggestions and report.diff and not history.muted:
         await post_suggestions(context, pull.number, commit, report.diff)
     return follow_ups
 
@@ -113,7 +113,7 @@ def _failure_keys(run: RunRecord) -> set[str]:
     causes = {""}
     for job in run.failed_jobs:
         if job.unread != "waiting" and not job.is_gate:
-            causes |= {finding.fingerprint for finding in job.comparable} or {str(job.id)}
+            causes |= {finding.fingerprint for finding in job.comparable_findings} or {str(job.id)}
     return {f"{run.id}.{run.attempt}/{cause}" for cause in causes}
 
 

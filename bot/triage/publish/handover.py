@@ -10,14 +10,14 @@ DIGEST_PREFIX = "annotations:"
 """The `external_id` of each of whyred's check runs starts with this."""
 
 
-def is_whyreds(check: CheckRun) -> bool:
+def is_whyred_check(check: CheckRun) -> bool:
     """Tell whether whyred made a check run. A job is a check run too, and may have its name."""
     return check.name == CHECK_NAME and check.external_id.startswith(DIGEST_PREFIX)
 
 
-def is_the_actions(check: CheckRun) -> bool:
+def is_action_check(check: CheckRun) -> bool:
     """Tell whether whyred made a check run as the Action, and not as the App."""
-    return check.app_slug == ACTIONS_SLUG and is_whyreds(check)
+    return check.app_slug == ACTIONS_SLUG and is_whyred_check(check)
 
 
 async def delete_action_comments(
@@ -31,7 +31,7 @@ async def delete_action_comments(
     if not by_workflows:
         return
     checks = await context.github.check_runs(sha, name=CHECK_NAME)
-    if any(map(is_the_actions, checks)):
+    if any(map(is_action_check, checks)):
         for comment in by_workflows:
             await context.github.delete_comment(comment.id)
 
@@ -45,7 +45,7 @@ async def without_duplicate_annotations(
     """
 
     def is_other_writers(check: CheckRun) -> bool:
-        return is_whyreds(check) and is_the_actions(check) != context.writer.is_workflow
+        return is_whyred_check(check) and is_action_check(check) != context.writer.is_workflow
 
     other_check = next(filter(is_other_writers, checks), None)
     if not wanted or other_check is None or not other_check.annotations_count:

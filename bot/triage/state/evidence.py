@@ -31,7 +31,7 @@ class _BaseRun:
         """The address of each job that passed, by the job's name."""
         self._failures: dict[str, list[tuple[JobRecord, Finding]]] = defaultdict(list)
         for job in run.failed_jobs:
-            for finding in job.comparable:
+            for finding in job.comparable_findings:
                 self._failures[finding.fingerprint].append((job, finding))
 
     def job_failing_like(self, job: JobRecord, finding: Finding) -> JobRecord | None:
@@ -56,22 +56,22 @@ class EvidenceSources:
     """The base branch's attempts at the same workflow, newest first."""
     flakes: Sequence[Flake] = ()
 
-    def on(self, run: RunRecord, job: JobRecord) -> dict[str, tuple[Evidence, ...]]:
+    def evidence_for(self, run: RunRecord, job: JobRecord) -> dict[str, tuple[Evidence, ...]]:
         """Return the evidence on a job's findings by fingerprint, for `FailedJob.evidence`."""
         return {
             finding.fingerprint: (
                 *self._from_base(run, job, finding),
                 *self._from_flakes(run, finding),
             )
-            for finding in job.comparable
+            for finding in job.comparable_findings
         }
 
-    def kinds(self, run: RunRecord) -> list[EvidenceKind | None]:
+    def base_evidence_kinds(self, run: RunRecord) -> list[EvidenceKind | None]:
         """Return what the base says of each of the run's findings, or None if it says nothing."""
         return [
             next((evidence.kind for evidence in self._from_base(run, job, finding)), None)
             for job in run.failed_jobs
-            for finding in job.comparable
+            for finding in job.comparable_findings
         ]
 
     def _from_base(self, run: RunRecord, job: JobRecord, finding: Finding) -> Iterator[Evidence]:

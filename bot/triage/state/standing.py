@@ -30,7 +30,7 @@ class Standing:
             return self.before
         return None
 
-    def shown(
+    def to_run_state(
         self,
         evidence: EvidenceSources | None = None,
         inspected: Mapping[int, Diagnosis] | None = None,
@@ -67,7 +67,7 @@ class Standing:
                 conclusion=job.conclusion,
                 diagnosis=inspected.get(job.id) or _without_patches(job.diagnosis),
                 unread=job.unread,
-                evidence=evidence.on(failure, job) if evidence else {},
+                evidence=evidence.evidence_for(failure, job) if evidence else {},
                 early=status == "pending" and failure is latest,
             )
             for job in failure.failed_jobs
@@ -86,7 +86,7 @@ class Standing:
         before = self.before
         if self.latest.outcome != "passed" or before is None or before.id != self.latest.id:
             return None
-        job = next((job for job in before.failed_jobs if job.comparable), None)
+        job = next((job for job in before.failed_jobs if job.comparable_findings), None)
         return Evidence(kind="passed_on_retry", url=job.url) if job else None
 
 

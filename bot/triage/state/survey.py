@@ -15,7 +15,7 @@ from bot.triage.tasks import AnalyseMissedRun, Task
 class Survey:
     """The runs that the report of a commit, or of a pull request's head, is made from."""
 
-    settings: LoadedConfig
+    loaded_config: LoadedConfig
     sha: str
     pull: Pull | None = None
     live: Sequence[WorkflowRun] = ()
@@ -33,7 +33,7 @@ class Survey:
         return [standing.failure for standing in self.standings if standing.failure]
 
     @property
-    def passed(self) -> set[int]:
+    def passed_workflow_ids(self) -> set[int]:
         """The ids of the workflows whose latest attempt passed."""
         latest = (standing.latest for standing in self.standings)
         return {run.workflow_id for run in latest if run.outcome == "passed"}
@@ -47,7 +47,7 @@ class Survey:
     def mixes_fingerprints(self) -> bool:
         """Whether the failures were read by releases that fingerprint a cause differently."""
         comparable = (
-            run for run in self.failures if any(job.comparable for job in run.failed_jobs)
+            run for run in self.failures if any(job.comparable_findings for job in run.failed_jobs)
         )
         return len({run.fingerprint_version for run in comparable}) > 1
 
@@ -55,7 +55,7 @@ class Survey:
         """Return a run's link to the surveyed pull request, or all its links for a commit."""
         return [link for link in run.links if self.pull is None or link.pull == self.pull.number]
 
-    def suspects(self, *, running: bool = False) -> list[RunRecord]:
+    def possibly_failed_runs(self, *, running: bool = False) -> list[RunRecord]:
         """Return the latest attempts that failed or may have, whether or not they are analysed.
 
         `running` adds the unfinished ones, in which a job may have failed without our hearing it.
@@ -72,7 +72,7 @@ class Survey:
                 suspects[run.id] = record
             elif run.attempt > stored_attempt or record.outcome != "pending":
                 suspects.pop(run.id, None)
-        config = self.settings.config
+        config = self.loaded_config.config
         return [
             run for run in suspects.values() if not config.skips_workflow(run.workflow, run.path)
         ]
@@ -101,7 +101,7 @@ class Survey:
             if run.outcome == "pending":
                 # If a job is waiting to be read, the run's analysis is under way.
                 return run.id in ended_ids and all(job.unread != "waiting" for job in run.jobs)
-            if run.withheld and not self.settings.withhold_log_text:
+            if run.withheld and not self.loaded_config.withhold_log_text:
                 return True
             # The release with other fingerprints left no `read_at`, so each log is asked for once.
             if not all(job.read_at for job in run.failed_jobs) and self.mixes_fingerprints:
@@ -115,7 +115,7 @@ class Survey:
                 pull=self.pull.number if self.pull else None,
                 deduplicated=(run.id, run.attempt) not in stored,
             )
-            for run in self.suspects()
+            for run in self.possibly_failed_runs()
             if needs_analysis(stored.get((run.id, run.attempt))) and not self._is_overtaken(run)
         ]
 

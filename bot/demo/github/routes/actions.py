@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from aiohttp import web
 
-from bot.demo.github import action_shapes, storage
+from bot.demo.github import action_payloads, storage
 from bot.demo.github.objects import Json, now
 from bot.demo.github.routes.table import ErrorResponse, RouteCall, endpoint, or_404
 from bot.demo.github.runs import FakeAttempt, FakeJob, FakeRun
@@ -24,17 +24,17 @@ def list_workflow_runs(call: RouteCall) -> web.Response:
 @endpoint("GET", "~/actions/workflows/{id}", "actions:read")
 def get_workflow(call: RouteCall) -> Json:
     runs = (run for run in call.repo.runs.values() if run.workflow_id == call.path_number("id"))
-    return action_shapes.workflow(or_404(next(runs, None)))
+    return action_payloads.workflow(or_404(next(runs, None)))
 
 
 @endpoint("GET", "~/actions/runs/{run_id}", "actions:read")
 def get_run(call: RouteCall) -> Json:
-    return action_shapes.run(_run(call).latest)
+    return action_payloads.run(_run(call).latest)
 
 
 @endpoint("GET", "~/actions/runs/{run_id}/attempts/{attempt}", "actions:read")
 def get_attempt(call: RouteCall) -> Json:
-    return action_shapes.run(_attempt(call))
+    return action_payloads.run(_attempt(call))
 
 
 @endpoint("GET", "~/actions/runs/{run_id}/attempts/{attempt}/jobs", "actions:read")
@@ -42,12 +42,12 @@ def list_jobs(call: RouteCall) -> web.Response:
     attempt = _attempt(call)
     if min(call.page_size, len(attempt.jobs)) > call.repo.most_jobs_a_page:
         raise ErrorResponse(502, "Server Error")
-    return call.page(attempt.jobs, lambda job: action_shapes.job(attempt, job), "jobs")
+    return call.page(attempt.jobs, lambda job: action_payloads.job(attempt, job), "jobs")
 
 
 @endpoint("GET", "~/actions/jobs/{id}", "actions:read")
 def get_job(call: RouteCall) -> Json:
-    return action_shapes.job(*or_404(call.repo.jobs.get(call.path_number("id"))))
+    return action_payloads.job(*or_404(call.repo.jobs.get(call.path_number("id"))))
 
 
 @endpoint("GET", "~/actions/jobs/{id}/logs", "actions:read")
@@ -107,4 +107,4 @@ def _page_of_runs(call: RouteCall, runs: list[FakeRun]) -> web.Response:
     if is_filtered:
         # GitHub ends a filtered listing after 1,000 runs.
         matching = matching[:1000]
-    return call.page(matching, action_shapes.run, "workflow_runs")
+    return call.page(matching, action_payloads.run, "workflow_runs")

@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import web
 
 from bot.demo.github import payloads
-from bot.demo.github.objects import FakeInstallation, Json, Token, now
+from bot.demo.github.objects import FakeInstallation, FakeToken, Json, now
 from bot.demo.github.repository import FakeRepository
 from bot.demo.github.routes.table import ErrorResponse, RouteCall, endpoint, or_404
 from bot.demo.github.webhooks import FakeDelivery
@@ -42,7 +42,7 @@ def create_token(call: RouteCall) -> web.Response:
         raise ErrorResponse(422, "There is at least one repository that is not accessible")
     text = f"ghs_{world.app.id}_{secrets.token_urlsafe(60)}"
     expires = int(time.time()) + world.token_lifetime
-    world.tokens[text] = Token(
+    world.tokens[text] = FakeToken(
         installation, dict(installation.permissions), repository_ids, expires
     )
     expires_at = payloads.timestamp(datetime.fromtimestamp(expires, UTC))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from aiohttp import web
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from bot.demo.github import action_shapes, payloads
+from bot.demo.github import action_payloads, payloads
 from bot.demo.github.objects import Json
 from bot.demo.github.routes.table import (
     ErrorResponse,
@@ -92,7 +92,7 @@ def create_check_run(call: RouteCall) -> web.Response:
     _apply(call.body, check)
     call.repo.check_runs.append(check)
     call.repo.queued_suites.discard(check.head_sha)
-    return web.json_response(action_shapes.check_run(check), status=201)
+    return web.json_response(action_payloads.check_run(check), status=201)
 
 
 @endpoint("PATCH", "~/check-runs/{id}", "checks:write")
@@ -106,7 +106,7 @@ def update_check_run(call: RouteCall) -> Json:
     _validate(call.body)
     _apply(call.body, check)
     check.edits += 1
-    return action_shapes.check_run(check)
+    return action_payloads.check_run(check)
 
 
 @endpoint("PATCH", "~/check-suites/preferences", "checks:write")
@@ -124,17 +124,17 @@ def set_suites_preferences(call: RouteCall) -> Json:
 @endpoint("GET", "~/check-runs/{id}", "checks:read")
 def get_check_run(call: RouteCall) -> Json:
     if job := call.repo.jobs_by_check.get(call.path_number("id")):
-        return action_shapes.job_check_run(*job)
-    return action_shapes.check_run(_created_check_run(call))
+        return action_payloads.job_check_run(*job)
+    return action_payloads.check_run(_created_check_run(call))
 
 
 @endpoint("GET", "~/check-runs/{id}/annotations", "checks:read")
 def list_annotations(call: RouteCall) -> web.Response:
     job = call.repo.jobs_by_check.get(call.path_number("id"))
     annotations = (
-        action_shapes.job_annotations(job[1]) if job else _created_check_run(call).annotations
+        action_payloads.job_annotations(job[1]) if job else _created_check_run(call).annotations
     )
-    return call.page(annotations, lambda fields: action_shapes.annotation(call.repo, fields))
+    return call.page(annotations, lambda fields: action_payloads.annotation(call.repo, fields))
 
 
 @endpoint("GET", "~/commits/{sha}/check-runs", "checks:read")
@@ -144,7 +144,7 @@ def list_check_runs(call: RouteCall) -> web.Response:
         raise ErrorResponse(422, f"No commit found for SHA: {call.path_text('sha')}")
     created = repo.check_runs if parameter("filter") == "all" else repo.checks_at(commit.sha)
     checks = [
-        action_shapes.check_run(check)
+        action_payloads.check_run(check)
         for check in created
         if check.head_sha == commit.sha
         and parameter("app_id") in (None, str((check.app or call.world.app).id))
@@ -152,7 +152,7 @@ def list_check_runs(call: RouteCall) -> web.Response:
     if parameter("app_id") in (None, str(call.world.actions.id)):
         attempts = (run.latest for run in repo.runs.values() if run.head_sha == commit.sha)
         for attempt in attempts:
-            checks += [action_shapes.job_check_run(attempt, job) for job in attempt.jobs]
+            checks += [action_payloads.job_check_run(attempt, job) for job in attempt.jobs]
     named = [check for check in checks if parameter("check_name") in (None, check["name"])]
     return call.page(sorted(named, key=lambda check: -check["id"]), dict, "check_runs")
 

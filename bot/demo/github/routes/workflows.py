@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from bot.demo.github import action_shapes
+from bot.demo.github import action_payloads
 from bot.demo.github.routes.table import RouteCall, endpoint
 
 
@@ -11,4 +11,4 @@ def list_workflows(call: RouteCall) -> web.Response:
     """List the workflows. One removed from `repo.workflows` is deleted, but keeps its runs."""
     latest = {run.workflow_id: run for run in call.repo.runs.values()}
     present = [run for run in latest.values() if run.workflow_id in call.repo.workflows.values()]
-    return call.page(present, action_shapes.workflow, "workflows")
+    return call.page(present, action_payloads.workflow, "workflows")

@@ -71,7 +71,7 @@ def is_complete(content: str) -> bool:
     return True
 
 
-def checked(content: str, question: Question, model: str) -> Explanation:
+def checked_explanation(content: str, question: Question, model: str) -> Explanation:
     """Parse a reply. Raises Dropped unless all cited lines were sent and all quotations match."""
     return _check_reply(_parse_reply(content), question, model)
 

@@ -20,7 +20,7 @@ MAX_OUTPUT_BYTES = 100_000
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class StepResult:
     verdict: Verdict
     remark: str = ""
     """A sentence for the step's log. It must hold nothing that a stranger wrote."""
@@ -44,11 +44,13 @@ class Outcome:
         return _safe_json(header | {"jobs": jobs, "jobs_left_out": left_out})
 
 
-def result_for(commit: CommitState, pull: int | None, remark: str) -> Outcome:
+def result_for(commit: CommitState, pull: int | None, remark: str) -> StepResult:
     """Return the result for a commit. Its summary is the full report, as the check run has it."""
     check = render_check(build_report(commit))
     summary = paragraphs(check.summary, check.text)
-    return Outcome(_verdict(commit), remark, summary, commit.sha, pull, failed_jobs_as_json(commit))
+    return StepResult(
+        _verdict(commit), remark, summary, commit.sha, pull, failed_jobs_as_json(commit)
+    )
 
 
 def failed_jobs_as_json(commit: CommitState) -> list[dict[str, Any]]:

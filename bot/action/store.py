@@ -93,7 +93,7 @@ class ActionStore(MemoryStore):
             for run in await self._github.branch_runs(pull.head_ref)
             if ran_on_branch_of(pull, run)
         ]
-        runs += [run for run in await self._github.queue_runs() if queued_pull(run) == number]
+        runs += [run for run in await self._github.merge_queue_runs() if queued_pull(run) == number]
         # A run for `pull_request_target` may carry the base's commit, so its link gives the head.
         linked_commits = {
             link.head_sha for run in self._all() for link in run.links if link.pull == number

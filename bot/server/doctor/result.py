@@ -12,5 +12,5 @@ depends on one that failed."""
 class DoctorResult:
     level: Level
     subject: str
-    seen: str
+    message: str
     remedy: str = ""
