@@ -1,4 +1,4 @@
-"""Time and memory of `whyred diagnose`, whole process, beside grep and an early commit.
+"""Time and memory of `whyred diagnose`, whole process, beside grep and the release.
 
 The ordinary text is the corpus's `tune` logs from GitHub Actions, over and over, followed by a
 failure: the failed logs as many steps, and their passing twins as one step.
@@ -26,7 +26,7 @@ WHYRED = [sys.executable, "-m", "bot", "diagnose", "--conclusion", "failure"]
 GREP = ["grep", "-ciE", "error|fail|exception|panic|fatal"]
 STAMP = b"2026-01-02T03:04:05.1234567Z "
 CAUSE = "KeyError: 'needle'"
-EARLY_COMMIT = "60f55fd"
+RELEASE = "4cc22b9"
 """A log of the usual size may take no longer than it did there."""
 TIMES_GREP = {"many steps": 3, "one step": 6, "one step of failed logs": 6}
 MEMORY_MB = 60
@@ -139,7 +139,7 @@ def row(name, figures, target, met):
     return met
 
 
-def small(corpus, path, early):
+def small(corpus, path, released):
     """The corpus's logs of about 100 KB. The median of their ratios counts."""
     files = (file for file in sorted(corpus.glob("*/tune/*.log.gz")) if ".green" not in file.name)
     logs = (gzip.decompress(file.read_bytes()) for file in files)
@@ -148,12 +148,12 @@ def small(corpus, path, early):
         results = []
         for log in usual:
             path.write_bytes(log)
-            then, now = in_turn([whyred(path, output, early), whyred(path, output)], 3)
+            then, now = in_turn([whyred(path, output, released), whyred(path, output)], 3)
             results.append((now.seconds / then.seconds, now.seconds))
         ratio, seconds = map(statistics.median, zip(*results, strict=True))
         worst = max(results)[0]
         figures = f"{seconds * 1000:.0f} ms, {ratio:.2f} x; worst of {len(results)}: {worst:.2f} x"
-        yield row(f"100 KB, {output}", figures, f"1 x {EARLY_COMMIT}", ratio <= 1)
+        yield row(f"100 KB, {output}", figures, f"1 x {RELEASE}", ratio <= 1)
 
 
 def ordinary_log(corpus, shape, path, size):
@@ -220,8 +220,11 @@ def main():
         sys.exit(f"no corpus in {args.corpus}; name its folder with CORPUS=")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "job.log"
-        early = unpacked(EARLY_COMMIT, Path(scratch) / "early")
-        rows = [*small(args.corpus, path, early), *large(args.corpus, path, not args.no_gigabyte)]
+        released = unpacked(RELEASE, Path(scratch) / "released")
+        rows = [
+            *small(args.corpus, path, released),
+            *large(args.corpus, path, not args.no_gigabyte),
+        ]
     sys.exit(not all(rows))
 
 

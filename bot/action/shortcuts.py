@@ -1,7 +1,8 @@
-"""Ending early when a completed run changes no report, as most do. That takes no log.
+"""Letting the Action end early, with no log downloaded, when a completed run changes no report.
 
-A workflow file may leave workflows out, and GitHub drops events that wait too long. So even the
-event of a run that passed has to look for the failures of other runs.
+The workflow that runs whyred may not be triggered by every other workflow, and GitHub drops events
+that wait too long. So even the event of a run that passed has to look for the failures of other
+runs.
 """
 
 from collections.abc import Collection, Sequence
@@ -84,7 +85,9 @@ class ReportShortcuts:
         )
 
     async def result_if_nothing_new(self, pulls: Collection[int]) -> StepResult | None:
-        """Return a result if nothing is red, or if a report without saved state shows what is."""
+        """Return a result if nothing has failed, or if the failures are already reported, by the
+        App or by a comment that has no check run.
+        """
         if self._event_run.conclusion in FAILED:
             return None
         threads = {number: CommentThread(await self._github.comments(number)) for number in pulls}
@@ -150,8 +153,11 @@ class ReportShortcuts:
         return any(run.attempt > 1 or may_have_failed(run) for run in self._runs)
 
     def _standing_failures(self) -> list[WorkflowRun]:
-        """Return the failed runs that have not passed since. An undecided re-run counts as one."""
-        red = (run for run in self._runs if run.conclusion in FAILED or _is_undecided_rerun(run))
+        """Return the failed runs that have not passed since.
+
+        A re-run that has not passed counts as failed.
+        """
+        red = (run for run in self._runs if run.conclusion in FAILED or _is_rerun_without_pass(run))
         return [run for run in red if not _has_passed_since(run, self._runs)]
 
     def _verdict(self) -> Verdict:
@@ -176,7 +182,11 @@ class ReportShortcuts:
     async def _cancellation_hides_failure(
         self, known_attempts: Collection[tuple[int, int]] = ()
     ) -> bool:
-        """Tell whether a cancelled run timed out, or had a job fail first. Each costs two calls.
+        """Tell whether a cancelled run timed out, had a job fail first, or still lists unfinished
+        jobs.
+
+        A superseded run costs two calls, and any other up to one more for each further cancelled
+        job.
 
         A push cancels many runs at once, so the event of a cancelled run examines only that run.
         """
@@ -211,7 +221,10 @@ class ReportShortcuts:
         return stamp is not None and stamp.is_up_to_date(self._sha, self._runs)
 
     async def _has_another_head(self, number: int) -> bool:
-        """Tell whether the pull request is at another commit, whose own runs update its comment."""
+        """Tell whether the pull request is at another commit, whose own runs update its comment.
+
+        Only a `pull_request` or `push` run can show that.
+        """
         named_heads = (pull.head_sha for pull in self._event_run.pulls if pull.number == number)
         head_sha = next(named_heads, None) or (await self._github.pull(number)).head_sha
         return self._event_run.event in ("pull_request", "push") and head_sha != self._sha
@@ -221,13 +234,16 @@ def _visible_text(check: CheckRun) -> str:
     return paragraphs(without_saved(check.summary or ""), check.text or "")
 
 
-def _is_undecided_rerun(run: WorkflowRun) -> bool:
+def _is_rerun_without_pass(run: WorkflowRun) -> bool:
     """Tell whether it is a re-run that has not passed, which leaves the failure before standing."""
     return run.attempt > 1 and run.conclusion != "success"
 
 
 def _has_passed_since(failure: WorkflowRun, runs: Sequence[WorkflowRun]) -> bool:
-    """Tell whether a later run of the same workflow, event and branch has passed."""
+    """Tell whether a later run of the same workflow, event and branch has passed.
+
+    A run that names several pull requests does not count, because it may have tested another base.
+    """
     alike = (run for run in runs if _series_of(run) == _series_of(failure) and len(run.pulls) < 2)
     return any(
         run.conclusion == "success" and _start_order(run) > _start_order(failure) for run in alike

@@ -23,7 +23,7 @@ _NO_LINES = "There are no lines of a failure for the model to read."
 
 class ExplanationModel:
     def __init__(self) -> None:
-        """Read the settings from the environment, or raise SettingsError.
+        """Read the settings from the environment, or raise ModelSettingsError.
 
         As with the GitHub token, `.env` is not read.
         """

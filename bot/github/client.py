@@ -31,7 +31,7 @@ class TokenClient:
         """The last `reserve` calls of the token's rate limit are never spent.
 
         With `asks_once`, a response is reused until a write makes it stale or
-        `Repository.refresh` is called.
+        `Repository.clear_response_cache` is called.
         """
         patience = patience or Patience()
         self._session = ApiSession(

@@ -49,7 +49,7 @@ class Quota:
 
     @contextmanager
     def track_call(self) -> Iterator[None]:
-        """Count a call while it is in flight. Raises AtTheReserve if it would use the reserve."""
+        """Count a call while it is in flight. Raises ReserveReached if it would use the reserve."""
         if self._has_reached_reserve():
             message = f"the token's last {self.reserve} calls are left for other workflows"
             raise ReserveReached(message, _MAX_WAIT)
@@ -88,7 +88,10 @@ class Quota:
 
     @contextmanager
     def hold_write_slot(self, holder: int) -> Iterator[None]:
-        """Keep a write slot free until the holder's first write. Raises RateLimited if none is."""
+        """Keep a write slot free until the holder's first write.
+
+        Raises RateLimited during a rate limit, or if the wait for a slot would be too long.
+        """
         self.raise_if_limited()
         self._acceptable_wait_for_slot()
         if self._wait_for_slot(held_slots=len(self._slot_holders)) > self._pace().longest_wait:

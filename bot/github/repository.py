@@ -15,7 +15,7 @@ from bot.github.session import ApiSession
 
 
 class Repository(ActionCalls, CheckCalls, ContentCalls, IssueCalls, MetadataCalls, PullCalls):
-    """All calls to one repository. `App.repository` and `Client.repository` create one.
+    """All calls to one repository. `App.repository` and `TokenClient.repository` create one.
 
     Creating one makes no API call. A server ignores a filter that it does not know, so the calls
     also filter the listings that they receive.
@@ -67,6 +67,6 @@ class Repository(ActionCalls, CheckCalls, ContentCalls, IssueCalls, MetadataCall
     async def granted_permissions(self) -> Mapping[str, str]:
         """Return the installation's current permissions, such as `{"actions": "read"}`.
 
-        The result is empty for a `Client`, which has no installation.
+        The result is empty for a `TokenClient`, which has no installation.
         """
         return await self._fetch_permissions() if self._fetch_permissions else {}

@@ -46,7 +46,7 @@ class JobSighting:
 
     @property
     def job_key(self) -> int:
-        """An id of the job, or of the run if there is no job."""
+        """The `id()` of the job object, or of the run object if there is no job."""
         return id(self.job or self.run)
 
     @property
@@ -57,7 +57,10 @@ class JobSighting:
 
 @dataclass(frozen=True)
 class CommitCause:
-    """A failure with all the jobs that had it. It becomes one entry, from its first sighting."""
+    """A failure with all the jobs that had it.
+
+    It becomes one entry in the report, written from its clearest sighting, which comes first.
+    """
 
     sightings: tuple[JobSighting, ...]
 
@@ -116,7 +119,8 @@ class CommitCause:
         if self.is_inherited:
             return None
         changes = (finding.change for finding in self.findings if finding.change)
-        # A stored finding can have a reason that is only a guess, such as `only`.
+        # Findings stored by earlier releases may have reasons that are not in `ChangeReason`. Those
+        # were guesses, and are ignored.
         reasons = _CHANGE_REASONS if self.is_clear else ("workflow",)
         change = next((change for change in changes if change.reason in reasons), None)
         if change is None or change.reason != "new-test":
@@ -133,6 +137,7 @@ class CommitCause:
 
     @property
     def leads(self) -> tuple[StackFrame, ...]:
+        """The changed functions that the failure reaches. An inherited failure has none."""
         return next(
             (finding.leads for finding in self.findings if finding.leads and not self.is_inherited),
             (),
@@ -176,7 +181,7 @@ def is_unclear(finding: Finding) -> bool:
 
 
 def causes_of(diagnosis: Diagnosis) -> list[Finding]:
-    """Return the findings that failed the job. If the best one is unclear, return it alone."""
+    """Return the clear findings that failed the job, or only the best one if that is unclear."""
     fatal = [finding for finding in diagnosis.findings if finding.fatal]
     if fatal and is_unclear(fatal[0]):
         return fatal[:1]
@@ -184,7 +189,10 @@ def causes_of(diagnosis: Diagnosis) -> list[Finding]:
 
 
 def failing_runs(runs: Iterable[RunState]) -> list[RunState]:
-    """Return the runs with failures to report. A job that was allowed to fail does not count."""
+    """Return the runs with failures to report.
+
+    A run that passed is left out even if a job failed, since that job was allowed to fail.
+    """
     red = (run for run in runs if run.status == "failed" or (run.status == "pending" and run.jobs))
     return sorted(red, key=lambda run: (run.workflow, run.url))
 

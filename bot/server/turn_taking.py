@@ -21,20 +21,22 @@ async def perform_in_turn(
 ) -> list[Task]:
     """Do a task within a turn at its subject, and return the tasks that follow from it.
 
-    A publishing task follows from itself if another writer may have got in its way. Raises
-    SubjectBusy if the task has skipped the queue and the subject is taken.
+    A publishing task is among its own follow-ups, to be done again, if another task's write may
+    have crossed its own. Raises SubjectBusy if the task has skipped the queue and the subject is
+    taken.
     """
     # A task that has to wait for the write limit goes back to the queue before it takes a turn.
     with context.github.hold_write_slot():
         turn = await _take_turn(turns, task)
-        task = task.but(skips_queue=False)  # If it follows from itself, it goes to the queue.
+        task = task.but(skips_queue=False)  # If it has to be done again, it is queued.
         if task.publishes:
             context = replace(context, shares_reads_since=time.monotonic())
         renewing = asyncio.create_task(_keep_renewing(turns, turn))
         try:
             follow_ups = await perform(task, context)
         except BaseException as error:
-            # After a rate limit, unlike after a lost answer, no write can still be on its way.
+            # A rate-limited write was refused. After other errors, such as a timeout, GitHub may
+            # still apply the write.
             is_settled = isinstance(error, RateLimited) and not turn.follows_unfinished
             with suppress(DatabaseUnavailable):
                 await turns.end(turn, finished=task.publishes and is_settled)

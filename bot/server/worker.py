@@ -90,7 +90,7 @@ class Worker:
         if known_installation != origin.installation:
             await self._database.run(retention.move, *ids)
         if isinstance(task, AttemptTask):
-            return _with_publishing_first(follow_ups)
+            return _let_reports_skip_queue(follow_ups)
         return follow_ups
 
     async def _perform(self, task: Task) -> list[Task]:
@@ -113,7 +113,7 @@ class Worker:
         return await perform_in_turn(task, context, turns, self._delays.second_look)
 
 
-def _with_publishing_first(follow_ups: list[Task]) -> list[Task]:
+def _let_reports_skip_queue(follow_ups: list[Task]) -> list[Task]:
     """Let an analysis's first reports skip the queue, which saves a quarter of the CPU time."""
     tasks, skipping = [], 0
     for task in follow_ups:

@@ -38,7 +38,10 @@ class RunReader:
     async def read(
         self, runs: Sequence[WorkflowRun], progress: Callable[[int, int], None] = lambda *_: None
     ) -> list[RunWithAttempts]:
-        """Return all the runs, with the attempts that matter. Both lists are newest first."""
+        """Return all the runs, with the attempts that matter.
+
+        `runs` must be newest first, and the result keeps that order.
+        """
         entries = {run.id: RunWithAttempts(run) for run in runs}
         to_read = _runs_worth_reading(runs)
         done = 0
@@ -107,7 +110,8 @@ class RunReader:
         """Raise ReadingStopped if the attempt has logs left to read, and the budget is spent."""
         waiting = sum(job.unread == "waiting" for job in attempt.jobs)
         if waiting:
-            # Several runs are read at once, each with several jobs, and those jobs will finish.
+            # Jobs that are already being read cannot be stopped, so allow for the calls that they
+            # will still make.
             other_jobs = MAX_CONCURRENT_CALLS * (min(waiting, MAX_CONCURRENT_CALLS) - 1)
             self.budget.check(calls_under_way=CALLS_PER_JOB * other_jobs)
 
@@ -167,7 +171,8 @@ def _is_final(attempt: RunRecord) -> bool:
 def _has_lagging_log(attempt: RunRecord) -> bool:
     """Tell whether a log was missing so soon after its job's end that it may have appeared since.
 
-    A job that lost its runner has no log at all, and its annotations give it a finding.
+    A job that has a finding from its annotations is not counted: it lost its runner, so its log
+    will never appear.
     """
     missing = (job for job in failed_jobs_of(attempt) if job.unread == "missing")
     return any(

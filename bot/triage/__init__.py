@@ -1,11 +1,11 @@
 """From a GitHub event to the comment and the check run, for the App, the Action and the terminal.
 
-Data flows one way, and each step returns the tasks that follow from it:
+Data flows one way, and each task returns the tasks that follow from it:
 
     events      a payload becomes tasks
-    analyse/    a task reads an attempt's failed jobs, and saves their diagnoses in the store
-    load/       `load_report` gathers what is known about a commit, from the store and GitHub
-    publish/    a task renders that report, and writes whatever differs from what is posted
+    analyse/    a task has `bot.diagnosis` read an attempt's failed jobs, and stores the findings
+    load/       a publishing task gathers what is known about a commit, from the store and GitHub
+    publish/    it has `bot.report` render that, and writes whatever differs from what is posted
 
 `perform` maps each kind of task to its function. A caller brings a `Context`, which holds a
 repository's client and a `Store`, and either queues the tasks or does them all at once:

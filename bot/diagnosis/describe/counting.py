@@ -1,8 +1,9 @@
 """Count the tests and problems that failed a job, using each run's last total and no run twice.
 
 A total covers the failures that are reported next to it. If an earlier total covered the same
-failures, the later one is a retry, a repeated summary or the same suite on another platform, and
-it adds nothing.
+failures, the later one is a retry, a repeated summary or the same suite on another platform. The
+two are merged: a failure in both counts once, a new failure is added, and a test that passed when
+only the failed tests were run again is taken off.
 """
 
 from bisect import bisect_left
@@ -108,7 +109,8 @@ def count_tests(steps: Sequence[CountedStep]) -> TestCount:
             else:
                 new_runs.append(run)
                 first_run_of |= dict.fromkeys(run.reports, run)
-        # If all of a step's failures repeat another step's, its passing runs are repeats too.
+        # If all of a step's failures repeat another step's, a passing run with the same figures as
+        # an earlier run is a repeat too.
         has_failures = any(run.count.failed for run in step_runs)
         if has_failures and not any(run.count.failed for run in new_runs):
             known = {_failed_and_passed(run.count) for run in runs}
@@ -143,8 +145,8 @@ def count_problems(steps: Sequence[CountedStep], tool: str) -> ProblemCount:
     lesser = sum(map(is_warning_or_info, read.values()))
     errors = len(read) - lesser
     total = max(errors + unread, min(errors, 1))
-    # A tool's total may count an error once for each time that it was printed. If the total is
-    # higher even than that, only the distinct errors count as read.
+    # Some tools count an error each time they print it. If the printed errors reach the total, none
+    # is missing from the log. Otherwise only the distinct errors count as read.
     errors_read = printed_errors if printed_errors >= total else errors
     return ProblemCount(total, lesser, errors_read, has_total=bool(covered))
 
@@ -224,7 +226,10 @@ def _with_reports(
 def _without_retries(
     count: ReportedCount, reports: Sequence[Candidate], flaky: int
 ) -> ReportedCount:
-    """Correct a total that counts each attempt, subtest or assertion of a test as a failure."""
+    """Correct a total that counts each attempt, subtest or assertion of a test as a failure.
+
+    For attempts, the number failed is lowered. Otherwise only the number passed is corrected.
+    """
     tests = len({report.block.test for report in reports})
     if not 0 < tests < count.failed:
         return count

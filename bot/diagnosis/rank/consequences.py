@@ -49,7 +49,7 @@ def is_specific(candidate: Candidate) -> bool:
 
 
 def causes_by_consequence(candidates: Sequence[Candidate]) -> dict[Candidate, list[Candidate]]:
-    """Map each consequence to the nearby errors that may have caused it, if there are any."""
+    """Map each consequence or symptom to the nearby lines that may give its cause, if any do."""
     consequences = [
         candidate
         for candidate in candidates
@@ -88,7 +88,7 @@ def _states_a_fault(candidate: Candidate) -> bool:
     return is_marked or len(candidate.block.span) > 1 or not FAULTS.isdisjoint(candidate.wording)
 
 
-def _is_plain_error(candidate: Candidate) -> bool:
+def _is_explicit_error(candidate: Candidate) -> bool:
     return (
         candidate.parsed or "exception" in candidate.wording or "error label" in candidate.wording
     )
@@ -105,7 +105,7 @@ def _errors_near(consequence: Candidate, errors: Sequence[Candidate]) -> list[Ca
         if earlier or consequence.in_failure_report:
             return earlier
         # A script that gives up waiting for a server often prints the server's log next.
-        return [error for error in _between(errors, end, end + NEAR) if _is_plain_error(error)]
+        return [error for error in _between(errors, end, end + NEAR) if _is_explicit_error(error)]
     if "points back" in consequence.wording:
         return [*_between(errors, start - FAR, end)]
     within = _between(errors, start - FAR, end + NEAR)
@@ -163,15 +163,17 @@ def with_test_and_location_of(
 ) -> Candidate:
     """Return the cause, with the test and the location in user code that its consequence has.
 
-    A failed test stays its runner's failure. So does any report in which the cause `is_quoted`,
-    unless the cause is another tool's verdict.
+    The headline and message come from the cause, and normally the tool and kind do too. Those come
+    from the consequence if it is a failed test, or if it quotes the cause (`is_quoted`) and the
+    cause is not another tool's own failure report.
     """
     cause_block, consequence_block = cause.block, consequence.block
     cause_is_verdict = (
         cause_block.role is Role.FAILURE and cause_block.folder and cause_block.kind != "exception"
     )
     base = consequence if consequence_block.test or (is_quoted and not cause_is_verdict) else cause
-    # Quoted lines have lost their gutter, so they differ from the report's copies and replace them.
+    # The cause's lines lack the prefix with which the report quoted them. Where both have a line,
+    # the cause's is shown.
     cause_lines = in_log_order(cause.context[:_SHOWN_CAUSE_LINES], [cause_block.headline])
     numbers = {line.number for line in cause_lines}
     block = base.block._replace(

@@ -1,4 +1,4 @@
-"""One attempt at a task, and what happens next. All waiting is done in the queue, never here."""
+"""Running a task once, and deciding what happens next. A task waits for a retry in the queue."""
 
 import asyncio
 import random
@@ -72,8 +72,9 @@ class TaskRunner:
     async def run(self, task: Task) -> AttemptResult:
         """Attempt a task, and then those of its follow-ups that skip the queue.
 
-        Those are never stored. If the server dies meanwhile, the task is repeated and makes them
-        again. Nothing is raised, since the queue would store the exception and all that it quotes.
+        Those are stored only if they have to be tried again. If the server dies meanwhile, the task
+        is repeated and makes them again. Nothing is raised, since the queue would store the
+        exception and all that it quotes.
         """
         result = await self._attempt(task)
         to_queue = [follow_up for follow_up in result.to_queue if not follow_up.skips_queue]

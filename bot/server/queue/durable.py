@@ -259,7 +259,7 @@ class DurableQueue:
             if result.failure:
                 failed.record(connection, id, stored["task"], result.failure)
 
-        # This is the one wait that holds a worker. Without a database there is no queue to wait in.
+        # This wait holds a worker, because without a database there is no queue to wait in.
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(DatabaseUnavailable),
             wait=wait_random(self._delays.queue_poll, 3 * self._delays.queue_poll),

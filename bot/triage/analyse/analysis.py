@@ -38,7 +38,8 @@ async def analyse_attempt(
     """Analyse an attempt, or return None if the config skips its workflow.
 
     `pull` is a pull request that the run is known to belong to. With `batch_later_failures`, only
-    the attempt's first failure is published at once, since a whole matrix may be about to fail.
+    the attempt's first failure is published at once, since a whole matrix may be about to fail. If
+    reading is slow, the failures read so far are published through `listener.publish_early`.
     """
     config = (await context.load_config()).config
     if run.conclusion != "success" or config.skip.workflows:

@@ -36,7 +36,7 @@ class ReadingPlan:
     without_log: frozenset[int] = frozenset()
     """The ids of the jobs that are diagnosed from their annotations alone."""
     was_called_off: bool = False
-    """Jobs were cancelled by choice, so a gate that fails because of them is not worth a report."""
+    """The run, or some of its jobs, were cancelled. If only gates failed, nothing is reported."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +160,11 @@ def forgotten_jobs_carried_over(
 
 
 async def _list_jobs(github: Repository, run: WorkflowRun) -> list[WorkflowJob]:
-    """List an attempt's jobs. Reporters' check runs count only if it failed and no job did."""
+    """List an attempt's jobs.
+
+    GitHub also lists the check runs of test reporters as jobs. They are kept only if the run failed
+    and no real job did.
+    """
     # A job can appear on two pages when the list shifts between them.
     jobs = list({job.id: job for job in await github.jobs(run.id, run.attempt)}.values())
     real_jobs = [job for job in jobs if not job.is_foreign_check]
@@ -260,7 +264,8 @@ def _job_records(
 def _passed_jobs(jobs: Sequence[WorkflowJob], config: Config) -> list[JobRecord]:
     """Return records of the jobs that passed.
 
-    Names need not be unique, and a name under which a job also failed does not count as passed.
+    Names need not be unique, and a name counts as passed only if every job with that name passed or
+    was skipped.
     """
     records = [job_record(job, "passed", config) for job in jobs]
     failed_names = {job.name for job in records if job.conclusion not in ("success", "skipped")}

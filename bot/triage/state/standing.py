@@ -23,7 +23,11 @@ class Standing:
 
     @property
     def failure(self) -> RunRecord | None:
-        """The failed attempt to report. A failure stands until its re-run fails too, or ends."""
+        """The failed attempt to report.
+
+        An earlier failure is still reported while its re-run is under way and has not failed, and
+        if the re-run was cancelled or skipped.
+        """
         if self.latest.is_red:
             return self.latest
         if self.latest.outcome == "pending" and self.before and self.before.is_red:
@@ -121,7 +125,8 @@ def _merge_attempts(stored: Sequence[RunRecord], live: Sequence[RunRecord]) -> l
     for run in stored:
         listed = attempts.get((run.id, run.attempt))
         if listed and run.outcome == "pending" and listed.outcome != "pending":
-            # The run ended without failing, so any failed job that is stored was allowed to fail.
+            # A listed run that may have failed is `pending` until it is read. So this one ended
+            # without failing, and any failed job that is stored was allowed to fail.
             continue
         attempts[run.id, run.attempt] = run
     return list(attempts.values())
@@ -163,6 +168,8 @@ def _standing_of(history: list[RunRecord]) -> Standing:
 
 def _without_skipped_jobs(run: RunRecord, config: Config) -> RunRecord:
     """Take the jobs that the config skips out of a failed run.
+
+    If any is taken out, the passed and pending jobs are dropped too.
 
     The run becomes `silent` if it failed only through those jobs and gates that wait for them.
     """

@@ -1,7 +1,10 @@
 """Decide which difference in a step or a script, if any, may have caused an error.
 
-An edit is named unless there is a reason against it: it cannot make a step fail, it lies below
-the failed command, the problem is on a server's side, or another changed file fits the error.
+An edit is ruled out if it cannot make a step fail, lies below the failed command, or the error is
+transient. For a fault in the code, it must also make a check stricter or share words with the
+error. For a refusal or a timeout, it must share words with the error or concern credentials, the
+last command or the time limit. Otherwise it is named if it shares words with the error, or if no
+other changed file fits.
 """
 
 from collections.abc import Sequence
@@ -60,7 +63,9 @@ def cause_among(
     """
     if not changes or symptoms.is_transient:
         return None
-    if len(changes) > MAX_DIFFERENCES:  # Each change is compared with all the others.
+    if (
+        len(changes) > MAX_DIFFERENCES
+    ):  # The checks below take quadratic time, so only a limited number of changes is kept, and first those that share words with the error.
         changes = sorted(changes, key=lambda change: not shared_words(change, symptoms))[
             :MAX_DIFFERENCES
         ]
@@ -76,18 +81,18 @@ def cause_among(
     if not candidates:
         return None
     likeliest = most_relevant(candidates, symptoms)
-    is_named = bool(shared_words(likeliest, symptoms))
+    shares_words = bool(shared_words(likeliest, symptoms))
     if symptoms.is_fault_in_code:
         if is_in_changed_file(symptoms, index, likeliest.edit.path):
             return None
         if stricter := stricter_among(candidates):
             return stricter
-        if not is_named or _only_bumps(candidates):
+        if not shares_words or _only_bumps(candidates):
             stricter_checks = [change for change in candidates if checks_more(change, changes)]
             if not stricter_checks or has_rival_change(symptoms, index, likeliest.edit.path):
                 return None
             return most_relevant(stricter_checks, symptoms)
-    if is_named:
+    if shares_words:
         return likeliest
     if symptoms.is_from_outside:
         return _cause_of_refusal_or_timeout(candidates, new_statements, symptoms)
@@ -119,7 +124,11 @@ def _cause_of_refusal_or_timeout(
 
 
 def most_relevant(changes: Sequence[Difference], symptoms: Symptoms) -> Difference:
-    """Return the change that has most of the error's words, or else the first added command."""
+    """Return the likeliest change.
+
+    Prefer an added line that opens a quote or block which the shell found unclosed, then the most
+    words shared with the error, then an added line, then a command.
+    """
 
     def weight(difference: Difference) -> tuple[int, ...]:
         statement = difference.statement
@@ -266,7 +275,10 @@ def is_about_verbosity(word: str) -> bool:
 
 
 def only_prints(line: str) -> bool:
-    """Return whether the line only prints or waits, or is only a condition or a shell keyword."""
+    """Return whether the line only prints or waits, or is only a condition or a shell keyword.
+
+    `mkdir -p` counts too, because it rarely fails.
+    """
     if _WRITES.search(_SILENCED.sub("", line)):
         return False
     calls = (call for call in calls_in(line) if not call.is_condition)
