@@ -103,7 +103,7 @@ class Quota:
         finally:
             self._slot_holders.discard(holder)
 
-    def reserve_write(self, holder: int = 0) -> float:
+    def book_write_slot(self, holder: int = 0) -> float:
         """Book the next write slot and return the seconds until it, or raise RateLimited."""
         wait = self._acceptable_wait_for_slot()
         self._slot_holders.discard(holder)

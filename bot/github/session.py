@@ -178,7 +178,7 @@ class ApiSession:
         self.quota.raise_if_limited()
         token = await self.credentials.token()
         if request.method != "GET" and self.installation_id is not None:
-            await self.connection.patience.sleep(self.quota.reserve_write(id(self)))
+            await self.connection.patience.sleep(self.quota.book_write_slot(id(self)))
         for _ in range(_MAX_REDIRECTS):
             self.quota.raise_if_limited()
             with self.quota.track_call():

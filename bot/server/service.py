@@ -14,8 +14,8 @@ from bot.server.delays import ServerDelays
 from bot.server.installations import Installations
 from bot.server.maintenance import Maintenance, Schedule
 from bot.server.metrics import Metrics
-from bot.server.queue.attempt import RetryPolicy, TaskRunner
 from bot.server.queue.durable import DurableQueue
+from bot.server.queue.runner import RetryPolicy, TaskRunner
 from bot.server.queue.upkeep import Upkeep
 from bot.server.settings import Settings
 from bot.server.store import turns

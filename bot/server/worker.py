@@ -10,8 +10,8 @@ from bot.server import installations
 from bot.server.delays import ServerDelays
 from bot.server.installations import Installations, InstallationTask
 from bot.server.metrics import Metrics
-from bot.server.queue.attempt import with_origin
 from bot.server.queue.durable import DurableQueue
+from bot.server.queue.runner import with_origin
 from bot.server.queue.stored import UnknownTask
 from bot.server.store import retention
 from bot.server.store.database import Database

@@ -8,7 +8,7 @@ import pytest
 
 from bot.config import MAX_CONFIG_BYTES
 from tests.harness.jobs import EXIT, HEADLINE, OTHER, failed, gate, job_with, traceback
-from tests.harness.project import ON_SERVER, reply_on, report_on
+from tests.harness.project import ON_SERVER, WRITER, reply_on, report_on
 
 pytestmark = ON_SERVER
 
@@ -162,6 +162,23 @@ async def test_no_log_text_is_posted_or_stored_while_redact_patterns_are_unreada
     await shop.say(pull, "/whyred")
     assert "no customer called" in report_on(pull).body
     assert "ACME" not in shop.everything_posted()
+
+
+@pytest.mark.parametrize("case", ["forgotten", "without a job"])
+async def test_a_run_with_nothing_to_read_again_is_left_alone_once_the_file_is_mended(shop, case):
+    shop.configure("redact: [\n")
+    pull = shop.open_pull()
+    if case == "forgotten":
+        await shop.run(pull, failed())
+        await shop.say(pull, "/whyred forget", by=WRITER)
+    else:
+        await shop.run(pull, conclusion="startup_failure")
+    shop.configure("redact: []")
+    await shop.say(shop.open_pull(files={"other.txt": ""}), "/whyred")  # It loads the file again.
+
+    before = len(shop.calls())
+    await shop.changed(pull, "reopened")
+    assert len(shop.calls()) - before < 20
 
 
 async def test_a_redact_in_whyred_yaml_works(shop):

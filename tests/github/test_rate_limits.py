@@ -89,17 +89,17 @@ def test_a_near_turn_is_waited_for_and_a_far_one_is_refused():
     clock = Clock()
     quota = Quota(lambda: gh.WritePace(per_minute=2, per_hour=3), clock)
 
-    assert [quota.reserve_write(), quota.reserve_write()] == [0, 0]
+    assert [quota.book_write_slot(), quota.book_write_slot()] == [0, 0]
     with pytest.raises(gh.RateLimited) as minute:
-        quota.reserve_write()
+        quota.book_write_slot()
     clock.now += 59
-    assert quota.reserve_write() == 1
+    assert quota.book_write_slot() == 1
     with pytest.raises(gh.RateLimited) as hour:
-        quota.reserve_write()
+        quota.book_write_slot()
     clock.now += hour.value.seconds
 
     assert (minute.value.seconds, hour.value.seconds) == (60, 3541)
-    assert quota.reserve_write() == 0
+    assert quota.book_write_slot() == 0
 
 
 def test_a_limit_with_no_time_given_grows_until_it_stays_away():

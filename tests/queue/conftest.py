@@ -7,8 +7,8 @@ import pytest
 from bot.server.installations import TASK_TYPES
 from bot.server.metrics import Metrics
 from bot.server.queue import ledger
-from bot.server.queue.attempt import RetryPolicy, TaskRunner
 from bot.server.queue.durable import DurableQueue
+from bot.server.queue.runner import RetryPolicy, TaskRunner
 from bot.server.queue.upkeep import Upkeep
 from bot.server.store import failed
 from bot.server.store.database import Database

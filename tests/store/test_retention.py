@@ -41,6 +41,14 @@ async def test_pruning_takes_what_is_old_but_leaves_a_mute(database, store, monk
     assert tables_in_use(database) == {"mutes"}
 
 
+async def test_pruning_does_not_restart_the_numbers_of_recent_turns(database):
+    turns = Turns(database, SHOP, 30)
+    await turns.end(await turns.begin("issue/1", publishes=False), finished=False)
+    await retention.prune(database, time.time() - 3600)
+
+    assert (await turns.begin("issue/1", publishes=False)).number == 2
+
+
 async def test_pruning_leaves_the_mark_of_a_forgotten_run(database, store):
     await store.forget(1, [run(1)])
     await retention.prune(database, time.time() + 3600)

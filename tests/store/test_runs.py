@@ -82,6 +82,23 @@ async def test_a_report_does_not_read_the_repositorys_whole_past(database, store
     assert await steps_of_a_report() < 1.5 * alone
 
 
+async def test_many_runs_on_one_commit_cost_no_work_for_each_pair_of_them(database, store):
+    if not database.is_sqlite:
+        pytest.skip("the steps are counted by SQLite")
+
+    async def steps_with_runs_up_to(first, last):
+        outcomes = {n: "failed" if n % 2 else "passed" for n in range(first, last + 1)}
+        await save(store, *(run(n, outcome=o, trusted=True) for n, o in outcomes.items()))
+        steps = []
+        with database.transaction() as connection:
+            connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+        assert len(await store.job_results([CAUSE], since=50)) == last
+        return len(steps)
+
+    few = await steps_with_runs_up_to(1, 20)
+    assert await steps_with_runs_up_to(21, 80) < 5 * few
+
+
 async def test_a_harmful_command_that_was_stored_is_not_given_back(store):
     harmful = replace(FINDING, reproduce="git restore .", fix="make deploy")
     harmless = replace(FINDING, reproduce="pytest tests/test_tax.py", fix="black .")

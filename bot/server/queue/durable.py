@@ -21,10 +21,10 @@ from dbos._error import DBOSWorkflowIDInUseError
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_random
 
 from bot.server.delays import ServerDelays
-from bot.server.queue.attempt import AttemptResult, TaskRunner
 from bot.server.queue.batching import BatchWriter
 from bot.server.queue.ledger import Claim
 from bot.server.queue.placement import SCANS, TASKS, lane_of, partition_of
+from bot.server.queue.runner import TaskResult, TaskRunner
 from bot.server.queue.stored import StoredTask, from_json, to_json
 from bot.server.store import failed
 from bot.server.store.database import Database, DatabaseUnavailable, raising_unavailable
@@ -250,7 +250,7 @@ class DurableQueue:
         if self._is_working:
             DBOS.wake_queue(lane)
 
-    async def _save_result(self, id: str, stored: StoredTask, result: AttemptResult) -> None:
+    async def _save_result(self, id: str, stored: StoredTask, result: TaskResult) -> None:
         # The follow-ups get a new id each time, since a repeated task may have new ones.
         follow_up_id = uuid.uuid4().hex
 

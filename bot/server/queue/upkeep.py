@@ -8,8 +8,8 @@ import structlog
 
 from bot.server.metrics import Metrics
 from bot.server.queue import ledger
-from bot.server.queue.attempt import log_context
 from bot.server.queue.durable import MAX_CRASHES, DurableQueue
+from bot.server.queue.runner import log_context
 from bot.server.queue.stored import StoredTask
 from bot.server.store import failed, replicas
 

@@ -71,8 +71,5 @@ def _prune_rest(connection: sa.Connection, before: float) -> None:
     """Delete everything else that is that old, except mutes, which are people's choices."""
     linked = (runs.c.repository_id == links.c.repository_id) & (runs.c.id == links.c.run_id)
     connection.execute(links.delete().where(~sa.exists().where(linked)))
-    connection.execute(
-        turns.delete().where(turns.c.published_at < before, turns.c.expires_at < before)
-    )
-    for column in (pulls.c.updated_at, commands.c.given_at, model_calls.c.at):
+    for column in (pulls.c.updated_at, turns.c.begun_at, commands.c.given_at, model_calls.c.at):
         connection.execute(sa.delete(column.table).where(column < before))

@@ -94,36 +94,36 @@ def _reports_affected() -> sa.Executable:
     )
 
 
-def _failures_beside_passes() -> sa.Executable:
-    """Select the jobs with given fingerprints, each with the passes of its name on its commit.
+def _failures() -> "sa.Select[*tuple[Any, ...]]":
+    """Select the jobs that failed with given fingerprints, once for each fingerprint.
 
-    Most failures have none, so this spares loading them. `find_flakes` judges the pairs. The joins
-    are outer ones, which SQLite may not reorder. It takes a repository's rows to be few, and would
-    read every job once for each failure.
+    The joins are outer ones, here and below, which SQLite may not reorder. It takes a repository's
+    rows to be few, and would read all of its jobs. A plain comparison in WHERE would let it turn
+    them into inner joins, hence `coalesce`.
     """
-    red, green = runs.alias("red"), runs.alias("green")
-    failed, passed = jobs.alias("failed"), jobs.alias("passed")
     index = fingerprints.c
-    same_name = rows_of_repository(
-        passed, run_id=green.c.id, attempt=green.c.attempt, name=failed.c.name
-    )
+    job = rows_of_repository(jobs, run_id=index.run_id, attempt=index.attempt, id=index.job_id)
+    run = rows_of_repository(runs, id=index.run_id, attempt=index.attempt)
     return (
-        sa.select(index.fingerprint, *_result_columns(red, failed), *_result_columns(green, passed))
-        .select_from(fingerprints)
-        .outerjoin(
-            failed,
-            rows_of_repository(failed, run_id=index.run_id, attempt=index.attempt, id=index.job_id),
-        )
-        .outerjoin(red, rows_of_repository(red, id=index.run_id, attempt=index.attempt))
-        .outerjoin(green, rows_of_repository(green, sha=red.c.sha))
-        .outerjoin(passed, same_name)
-        .where(
-            rows_of_repository(fingerprints),
-            index.fingerprint.in_(sa.bindparam("among", expanding=True)),
-        )
-        # A plain comparison would let SQLite turn the outer joins into inner ones.
-        .where(sa.func.coalesce(red.c.started_at, 0) >= parameter("since"))
-        .where(sa.func.coalesce(passed.c.outcome, "") == "passed")
+        sa.select(index.fingerprint, *_result_columns(runs, jobs))
+        .select_from(fingerprints.outerjoin(jobs, job).outerjoin(runs, run))
+        .where(rows_of_repository(fingerprints))
+        .where(index.fingerprint.in_(sa.bindparam("among", expanding=True)))
+        .where(sa.func.coalesce(runs.c.started_at, 0) >= parameter("since"))
+    )
+
+
+def _passes_beside_failures() -> sa.Executable:
+    """Select the jobs that passed under the name of one of `_failures`, on its commit."""
+    failed = _failures().with_only_columns(runs.c.sha, jobs.c.name).distinct().subquery()
+    run, job = runs.alias("later_run"), jobs.alias("later_job")
+    same_name = rows_of_repository(job, run_id=run.c.id, attempt=run.c.attempt, name=failed.c.name)
+    return (
+        sa.select(*_result_columns(run, job))
+        .select_from(failed)
+        .outerjoin(run, rows_of_repository(run, sha=failed.c.sha))
+        .outerjoin(job, same_name)
+        .where(sa.func.coalesce(job.c.outcome, "") == "passed")
     )
 
 
@@ -141,7 +141,8 @@ def _job_result(values: Sequence[Any], *, passed: bool) -> JobResult:
 
 _RUNS_AT_COMMIT = _runs_at_commit()
 _REPORTS_AFFECTED = _reports_affected()
-_FAILURES_BESIDE_PASSES = _failures_beside_passes()
+_FAILURES = _failures()
+_PASSES_BESIDE_FAILURES = _passes_beside_failures()
 
 
 class RunQueries(RepositoryQueries):
@@ -218,15 +219,14 @@ class RunQueries(RepositoryQueries):
     def job_results(
         self, connection: sa.Connection, fingerprints: Collection[str], since: float
     ) -> list[JobResult]:
-        rows = self._execute(
-            connection, _FAILURES_BESIDE_PASSES, among=list(fingerprints), since=since
-        )
+        wanted = {"among": list(fingerprints), "since": since}
+        rows = self._execute(connection, _PASSES_BESIDE_FAILURES, **wanted)
+        passes = [_job_result(row, passed=True) for row in rows]
+        if not passes:
+            return []  # This is the usual case, and it spares loading the failures.
         causes: dict[JobResult, set[str]] = defaultdict(set)
-        passes = set()
-        for fingerprint, *values in rows:
-            half = len(values) // 2
-            causes[_job_result(values[:half], passed=False)].add(fingerprint)
-            passes.add(_job_result(values[half:], passed=True))
+        for fingerprint, *values in self._execute(connection, _FAILURES, **wanted):
+            causes[_job_result(values, passed=False)].add(fingerprint)
         failures = (job._replace(fingerprints=frozenset(found)) for job, found in causes.items())
         return [*failures, *passes]
 

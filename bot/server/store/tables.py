@@ -153,8 +153,9 @@ turns = sa.Table(
     metadata,
     _id_column("repository_id"),
     sa.Column("subject", sa.Text, primary_key=True),
-    # The number of the latest turn, and when it runs out. That is 0 once it has been ended.
+    # The latest turn. Once it has been ended, `expires_at` is 0.
     sa.Column("number", sa.BigInteger, nullable=False),
+    sa.Column("begun_at", sa.Double, nullable=False),
     sa.Column("expires_at", sa.Double, nullable=False),
     # How many publishings have begun since the last one that finished, and when the last began.
     sa.Column("unfinished", sa.BigInteger, nullable=False),

@@ -28,7 +28,7 @@ class Turn:
 _BEGIN = (
     turns.update()
     .where(rows_of_repository(turns, "subject"), turns.c.expires_at <= parameter("now"))
-    .values(number=turns.c.number + 1, expires_at=parameter("until"))
+    .values(number=turns.c.number + 1, begun_at=parameter("now"), expires_at=parameter("until"))
     .returning(turns.c.number, turns.c.unfinished)
 )
 _BEGIN_PUBLISHING = _BEGIN.values(unfinished=turns.c.unfinished + 1, published_at=parameter("now"))
@@ -62,6 +62,7 @@ class Turns(RepositoryQueries):
         first_turn = {
             "subject": subject,
             "number": 1,
+            "begun_at": now,
             "expires_at": until,
             "unfinished": 1 if publishes else 0,
             "published_at": now if publishes else 0,

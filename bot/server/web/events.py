@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from bot.server.installations import installation_tasks_for
-from bot.server.queue.attempt import with_origin
+from bot.server.queue.runner import with_origin
 from bot.triage.events import Id, Payload, field_at, raising_malformed_event, tasks_for
 from bot.triage.tasks import Origin, Task
 

@@ -155,10 +155,10 @@ def _needs_no_reading(
 
 def _is_up_to_date(run: RunRecord, settings: LoadedConfig) -> bool:
     """Tell whether reading the logs now would give the same fingerprints and as much text."""
-    if not run.failed_jobs:
-        return True
-    may_show_more = run.withheld and not settings.withhold_log_text
-    return run.fingerprint_version == FINGERPRINT_VERSION and not may_show_more
+    has_failed = bool(run.failed_jobs) or run.outcome == "failed"
+    if has_failed and run.withheld and not settings.withhold_log_text:
+        return False
+    return not run.failed_jobs or run.fingerprint_version == FINGERPRINT_VERSION
 
 
 def _jobs_read_in(attempts: Sequence[RunRecord]) -> list[JobRecord]:

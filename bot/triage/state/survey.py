@@ -101,7 +101,12 @@ class Survey:
             if run.outcome == "pending":
                 # If a job is waiting to be read, the run's analysis is under way.
                 return run.id in ended_ids and all(job.unread != "waiting" for job in run.jobs)
-            if run.withheld and not self.loaded_config.withhold_log_text:
+            # Only a failed run has text to show. Reading any other again would change nothing.
+            if (
+                run.withheld
+                and run.outcome == "failed"
+                and not self.loaded_config.withhold_log_text
+            ):
                 return True
             # The release with other fingerprints left no `read_at`, so each log is asked for once.
             if not all(job.read_at for job in run.failed_jobs) and self.mixes_fingerprints:

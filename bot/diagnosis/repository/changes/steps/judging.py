@@ -63,9 +63,8 @@ def cause_among(
     """
     if not changes or symptoms.is_transient:
         return None
-    if (
-        len(changes) > MAX_DIFFERENCES
-    ):  # The checks below take quadratic time, so only a limited number of changes is kept, and first those that share words with the error.
+    if len(changes) > MAX_DIFFERENCES:
+        # The checks below take quadratic time. Keep first those that share words with the error.
         changes = sorted(changes, key=lambda change: not shared_words(change, symptoms))[
             :MAX_DIFFERENCES
         ]
@@ -83,7 +82,7 @@ def cause_among(
     likeliest = most_relevant(candidates, symptoms)
     shares_words = bool(shared_words(likeliest, symptoms))
     if symptoms.is_fault_in_code:
-        if is_in_changed_file(symptoms, index, likeliest.edit.path):
+        if is_in_other_changed_file(symptoms, index, likeliest.edit.path):
             return None
         if stricter := stricter_among(candidates):
             return stricter
@@ -171,7 +170,7 @@ def _is_one_replacement(changes: Sequence[Difference]) -> bool:
     return len(changes) == 2 and changes[0].is_added and not changes[1].is_added
 
 
-def is_in_changed_file(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
+def is_in_other_changed_file(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
     """Return whether the failure is located in a changed file other than `path`."""
     place = symptoms.finding.location
     return bool(place and place.path != path and place.path in index.by_path)
@@ -186,7 +185,7 @@ def has_rival_change(symptoms: Symptoms, index: DiffIndex, path: str) -> bool:
         rivals = [
             file for file in others if not (symptoms.is_single_file_lint and language_of(file.path))
         ]
-        return bool(rivals) or index.diff.partial or is_in_changed_file(symptoms, index, path)
+        return bool(rivals) or index.diff.partial or is_in_other_changed_file(symptoms, index, path)
     if any(file.path.rpartition("/")[2].lower() in symptoms.words for file in others):
         return True
     rows = (row for file in others for edit in file.edits for row in edit.added)

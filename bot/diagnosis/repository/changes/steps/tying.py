@@ -8,7 +8,7 @@ from bot.diagnosis.repository.changes.steps.job_edits import tie_to_job
 from bot.diagnosis.repository.changes.steps.judging import (
     cause_among,
     has_rival_change,
-    is_in_changed_file,
+    is_in_other_changed_file,
     most_relevant,
     replaced_value,
 )
@@ -94,7 +94,7 @@ def _has_other_cause(
     if symptoms.is_fault_in_code and symptoms.finding.kind != "dependency":
         # A new check finds existing problems, and often comes with a settings file for its tool.
         may_be_new_fault = index.changes_code and not symptoms.is_single_file_lint
-        return may_be_new_fault or is_in_changed_file(symptoms, index, new_step.path)
+        return may_be_new_fault or is_in_other_changed_file(symptoms, index, new_step.path)
     action = action_of(new_step.node)
     is_setup_action = "setup" in action or action.startswith("actions/")
     is_named = (

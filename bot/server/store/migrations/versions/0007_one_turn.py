@@ -13,4 +13,6 @@ def upgrade() -> None:
         op.execute(f"ALTER TABLE turns RENAME COLUMN {old} TO {new}")
     # The column held the number of the last turn that had ended.
     op.execute("UPDATE turns SET unfinished = number - unfinished")
-    op.add_column("turns", sa.Column("expires_at", sa.Double, nullable=False, server_default="0"))
+    for column in ("begun_at", "expires_at"):
+        op.add_column("turns", sa.Column(column, sa.Double, nullable=False, server_default="0"))
+    op.execute("UPDATE turns SET begun_at = published_at")

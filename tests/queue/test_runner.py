@@ -4,7 +4,7 @@ import pytest
 
 from bot.github import BadCredentials, Forbidden, RateLimited, Suspended, Unavailable, Uninstalled
 from bot.server.metrics import Metrics
-from bot.server.queue.attempt import RetryPolicy, TaskRunner
+from bot.server.queue.runner import RetryPolicy, TaskRunner
 from bot.server.store.database import DatabaseUnavailable
 from bot.server.store.turns import SubjectBusy
 from bot.triage.tasks import Origin

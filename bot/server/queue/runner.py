@@ -37,7 +37,7 @@ class RetryPolicy:
     """Seconds before the second attempt. It doubles for each further one."""
 
 
-class AttemptResult(NamedTuple):
+class TaskResult(NamedTuple):
     outcome: str
     """A label for the metrics: done, postponed, retried, dropped or failed."""
     to_queue: Sequence[Task] = ()
@@ -69,7 +69,7 @@ class TaskRunner:
         self._policy = policy
         self._metrics = metrics
 
-    async def run(self, task: Task) -> AttemptResult:
+    async def run(self, task: Task) -> TaskResult:
         """Attempt a task, and then those of its follow-ups that skip the queue.
 
         Those are stored only if they have to be tried again. If the server dies meanwhile, the task
@@ -83,36 +83,36 @@ class TaskRunner:
         for later in await asyncio.gather(*map(self.run, immediate)):
             to_queue += later.to_queue
             failure = failure or later.failure
-        return AttemptResult(result.outcome, to_queue, failure)
+        return TaskResult(result.outcome, to_queue, failure)
 
-    async def _attempt(self, task: Task) -> AttemptResult:
+    async def _attempt(self, task: Task) -> TaskResult:
         started = time.monotonic()
         with structlog.contextvars.bound_contextvars(**log_context(task)):
             try:
                 async with asyncio.timeout(self._policy.timeout):
                     follow_ups = await self._handler(task)
             except SubjectBusy:
-                return AttemptResult("postponed", [_for_the_queue(task)])
+                return TaskResult("postponed", [_for_the_queue(task)])
             except Exception as error:
                 result = self._after_error(_deciding_error(error), task)
             else:
                 log.info("task done", seconds=round(time.monotonic() - started, 3))
                 tied = [with_origin(follow_up, task.origin) for follow_up in follow_ups]
-                result = AttemptResult("done", [new.but(failures=0) for new in tied])
+                result = TaskResult("done", [new.but(failures=0) for new in tied])
         self._metrics.tasks.labels(task.kind, result.outcome).inc()
         self._metrics.task_seconds.labels(task.kind).observe(time.monotonic() - started)
         return result
 
-    def _after_error(self, error: BaseException, task: Task) -> AttemptResult:
+    def _after_error(self, error: BaseException, task: Task) -> TaskResult:
         self._metrics.record_error(error)
         if isinstance(error, Uninstalled):
             log.info("task dropped", reason=describe_error(error))
-            return AttemptResult("dropped")
+            return TaskResult("dropped")
         if isinstance(error, RateLimited):
             # This uses up no attempt. The delays differ, so that not all tasks return at once.
             delay = max(error.seconds, 0) * random.uniform(1, 1.1)
             log.info("task postponed", reason=describe_error(error), seconds=round(delay, 1))
-            return AttemptResult("postponed", [_for_the_queue(task, delay)])
+            return TaskResult("postponed", [_for_the_queue(task, delay)])
 
         is_outage = isinstance(error, _OUTAGES)
         details = {"reason": describe_error(error), "exc_info": None if is_outage else error}
@@ -121,7 +121,7 @@ class TaskRunner:
             allowed = min(allowed, ATTEMPTS_WITHOUT_OUTAGE)
         if task.failures + 1 >= allowed:
             log.error("task failed for good", **details)
-            return AttemptResult("failed", failure=describe_error(error))
+            return TaskResult("failed", failure=describe_error(error))
 
         delay = min(self._policy.delay * 2 ** min(task.failures, 30), LONGEST_BACKOFF)
         delay *= random.uniform(0.8, 1.2)
@@ -129,7 +129,7 @@ class TaskRunner:
             delay = max(delay, min(error.seconds, LONGEST_BACKOFF))
         log.warning("task will be tried again", seconds=round(delay, 1), **details)
         retry = _for_the_queue(task, delay).but(failures=task.failures + 1)
-        return AttemptResult("retried", [retry])
+        return TaskResult("retried", [retry])
 
 
 def _for_the_queue(task: Task, delay: float = 0) -> Task:
