@@ -28,9 +28,7 @@ async def test_a_run_costs_at_most_2n_plus_c_plus_15_calls(shop, failures, cance
 
     calls = await cost(shop, shop.repo.run(pull, jobs))
 
-    # On a slow machine the analysis lasts long enough for a report to be posted meanwhile.
-    reports = sum(call.path.endswith(f"/{pull.head_sha}/check-runs") for call in shop.calls())
-    assert calls <= 2 * failures + cancellations + 15 + 9 * (reports - 1)
+    assert calls <= 2 * failures + cancellations + 15
     assert "job passed on" in report_on(pull).body
     assert shop.annotated(pull.head_sha) == [("shop/tax.py", 40)]
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.failing import fail_a_pull, reports, server_for
 from tests.harness.jobs import FILES, failed
+from tests.harness.quick_server import ImpatientServer
 
 
 @pytest.mark.parametrize("limit", ["primary", "secondary"])
@@ -47,11 +48,24 @@ async def test_a_log_that_trickles_costs_only_its_own_job(github, tmp_path):
     pull = github.repository(files=FILES).open_pull()
     run = pull.repo.run(pull, [failed("slow", "KeyError: 'unread'"), failed()])
     github.faults.add("trickle", path=f"/logs/{run.job('slow').id}", times=None)
-    async with server_for(github, tmp_path, GITHUB_TIMEOUT_SECONDS=2) as server:
+    async with server_for(github, tmp_path, GITHUB_TIMEOUT_SECONDS=1) as server:
         await github.deliver(github.events.workflow_run(run), url=server.webhook_url)
         await github.until(lambda: "could not be downloaded" in repr(pull.app_comments))
     assert reports(pull)
     assert len([each for each in github.downloads if str(run.job("test").id) in each.path]) == 1
+
+
+async def test_a_slow_log_does_not_hold_back_the_report_on_the_others(github, tmp_path):
+    pull = github.repository(files=FILES).open_pull()
+    run = pull.repo.run(pull, [failed("slow", "KeyError: 'late'"), failed()])
+    hold = github.faults.hold("GET", f"/jobs/{run.job('slow').id}/logs")
+    async with server_for(github, tmp_path, ImpatientServer, GITHUB_TIMEOUT_SECONDS=200) as server:
+        await github.deliver(github.events.workflow_run(run), url=server.webhook_url)
+        await github.until(lambda: reports(pull))
+        assert not reports(pull, "late")
+        hold.release()
+        await server.idle()
+    assert reports(pull, "late")
 
 
 async def test_past_a_configured_limit_the_rest_of_the_run_is_still_reported(github, tmp_path):

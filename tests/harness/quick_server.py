@@ -10,7 +10,7 @@ from bot.triage.context import Delays
 
 HOUR = 3600
 SHORT = ServerDelays(
-    triage=Delays(ask_again=(0.2, 2, 10)),
+    triage=Delays(ask_again=(0.2, 2, 10), publish_early=HOUR),
     github_backoff=0.002,
     second_look=2,
     batch_window=0.5,
@@ -19,9 +19,12 @@ SHORT = ServerDelays(
 )
 DELAYS = {
     "short": SHORT,
-    "impatient": replace(SHORT, store_delivery=1),
+    "impatient": replace(SHORT, triage=replace(SHORT.triage, publish_early=0.3), store_delivery=1),
     "held": replace(
-        SHORT, triage=Delays(ask_again=(HOUR,) * 3), second_look=HOUR, batch_window=HOUR
+        SHORT,
+        triage=Delays(ask_again=(HOUR,) * 3, publish_early=HOUR),
+        second_look=HOUR,
+        batch_window=HOUR,
     ),
 }
 
@@ -31,7 +34,7 @@ class QuickServer(ServerProcess):
 
 
 class ImpatientServer(ServerProcess):
-    """It also refuses a delivery soon when the database is away."""
+    """It also soon publishes a slow analysis, and soon gives up on storing a delivery."""
 
     arguments = ("-P", __file__, "impatient")
 
