@@ -1,4 +1,4 @@
-"""Asking GitHub about several things at once."""
+"""Doing several things at once, without holding up the event loop."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -8,6 +8,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_CONCURRENT_CALLS = 4
+_MIN_CHARACTERS_FOR_THREAD = 20_000
 
 
 async def map_concurrently(items: Sequence[T], function: Callable[[T], Awaitable[R]]) -> list[R]:
@@ -32,3 +33,10 @@ async def map_concurrently(items: Sequence[T], function: Callable[[T], Awaitable
     if errors:
         raise errors[0]
     return [result for _, result in sorted(results.items())]
+
+
+async def in_thread_if_large(function: Callable[[], T], characters: float) -> T:
+    """Call a function in a thread, unless it has so little text that the thread would cost more."""
+    if characters < _MIN_CHARACTERS_FOR_THREAD:
+        return function()
+    return await asyncio.to_thread(function)

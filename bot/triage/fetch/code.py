@@ -5,7 +5,7 @@ here and nowhere else.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from bot.diagnosis import Diff, diff_of_files
@@ -22,12 +22,12 @@ from bot.github import (
     TooLarge,
 )
 from bot.triage.cache import AsyncCache
+from bot.triage.concurrency import in_thread_if_large
 from bot.triage.fetch.archive import Archive, download_archive
 
 T = TypeVar("T")
 
 _CACHE_SECONDS = 600
-_MIN_CHARACTERS_FOR_THREAD = 20_000
 _ARCHIVES_AT_ONCE = 2
 _REFUSALS = (NotFound, Gone, Forbidden, Rejected, TooLarge)
 
@@ -150,13 +150,6 @@ class _ExactTree(Tree):
 
     def resolve(self, log_path: str, folder: str = "") -> str | None:
         return next(filter(self.has, (folder + log_path, log_path)), None)
-
-
-async def in_thread_if_large(function: Callable[[], T], characters: int) -> T:
-    """Call a function in a thread, unless it has so little text that the thread would cost more."""
-    if characters < _MIN_CHARACTERS_FOR_THREAD:
-        return function()
-    return await asyncio.to_thread(function)
 
 
 async def _fetch_listing(github: Repository, sha: str) -> _FileListing:

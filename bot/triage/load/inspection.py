@@ -15,8 +15,9 @@ from bot.diagnosis.repository.tree import Tree
 from bot.diagnosis.repository.workflows.syntax import with_syntax_error
 from bot.github import GitHubError
 from bot.report.state import INHERITED
+from bot.triage.concurrency import in_thread_if_large
 from bot.triage.context import Context
-from bot.triage.fetch.code import Refusal, in_thread_if_large
+from bot.triage.fetch.code import Refusal
 from bot.triage.load.snapshots import SnapshotLoader
 from bot.triage.records import JobRecord, RunRecord
 from bot.triage.state.drift import Drift

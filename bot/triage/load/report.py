@@ -1,9 +1,11 @@
 """The one function that loads what a report needs, beyond the survey of a commit's runs."""
 
-import asyncio
+import math
 import time
 from collections.abc import Sequence
+from functools import partial
 
+from bot.triage.concurrency import in_thread_if_large
 from bot.triage.context import Context
 from bot.triage.flakes import find_flakes
 from bot.triage.load.commit import ReportFacts, commit_state
@@ -20,6 +22,8 @@ from bot.triage.state.tested import base_of
 
 FLAKY_DAYS = 30
 MAX_FINGERPRINTS = 2_000
+_CHARACTERS_PER_ENTRY = 3_000
+_CHARACTERS_PER_PATH = 10
 
 
 async def load_report(
@@ -47,13 +51,30 @@ async def load_report(
     except context.tolerated_error as error:
         context.listener.went_without("the repository's files", error)
         facts.partial = True
+    size = _size_of(facts)
     return LoadedReport(
-        commit=await asyncio.to_thread(commit_state, facts),
+        commit=await in_thread_if_large(partial(commit_state, facts), size),
         survey=survey,
         evidence=facts.evidence,
         earlier=facts.earlier,
         diff=facts.inspected.diff,
+        size=size,
     )
+
+
+def _size_of(facts: ReportFacts) -> float:
+    """Estimate the work of making a report, as a number of characters."""
+    if facts.survey.loaded_config.config.redact:
+        return math.inf  # A repository's own patterns can be slow on any text.
+    earlier = [standing.failure for standing in facts.earlier if standing.failure]
+    size = _CHARACTERS_PER_PATH * len(facts.tree.paths) if facts.tree else 0
+    for run in (*facts.survey.failures, *earlier):
+        findings = [
+            finding for diagnosis in run.diagnoses.values() for finding in diagnosis.findings
+        ]
+        size += _CHARACTERS_PER_ENTRY * (len(run.failed_jobs) + len(findings))
+        size += sum(len(finding.patch or "") for finding in findings)
+    return size
 
 
 async def _load_evidence(context: Context, survey: Survey, run: RunRecord) -> EvidenceSources:

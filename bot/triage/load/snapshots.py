@@ -5,9 +5,8 @@ from functools import partial
 from typing import TypeVar
 
 from bot.diagnosis.repository.snapshot import NotLoaded, Snapshot
-from bot.triage.concurrency import map_concurrently
+from bot.triage.concurrency import in_thread_if_large, map_concurrently
 from bot.triage.context import Context
-from bot.triage.fetch.code import in_thread_if_large
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -55,7 +54,7 @@ class SnapshotLoader:
         if self.snapshot.awaits_everything and prefers_archive:
             await self._fetch_everything()
         elif not unread:
-            raise RuntimeError("a look asks for what it has been given")
+            raise RuntimeError("a query asks for files that are already loaded")
         paths = self.snapshot.unread_within_limit(wanted.paths)
         contents = await map_concurrently(paths, self._fetch_file)
         self.snapshot.add(dict(zip(paths, contents, strict=True)))

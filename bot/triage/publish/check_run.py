@@ -4,11 +4,11 @@ GitHub can only append annotations. So the existing ones are read first and the 
 When an annotation has to go, a new check run of the same name takes the old one's place.
 """
 
-import asyncio
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.github import (
     ANNOTATIONS_PER_REQUEST,
@@ -26,6 +26,7 @@ from bot.report.compose.commit import build_report
 from bot.report.markdown import check as text
 from bot.report.markdown.fit import MAX_CHECK_BYTES
 from bot.report.state import CommitState
+from bot.triage.concurrency import in_thread_if_large
 from bot.triage.context import Context
 from bot.triage.identity import ANALYSE_AGAIN, CHECK_NAME
 from bot.triage.load.report import load_report
@@ -120,7 +121,9 @@ async def _write_report(
     survey, is_partial = report.survey, report.commit.partial
     # An annotation cannot be moved, so in an outage it waits one try for its exact line.
     annotate = survey.loaded_config.config.annotations and (task.tries > 0 or not is_partial)
-    rendered, annotations = await asyncio.to_thread(_render, report.commit, annotate=annotate)
+    rendered, annotations = await in_thread_if_large(
+        partial(_render, report.commit, annotate=annotate), report.size
+    )
     output = await _with_postscript(context, rendered, report, current)
     if output is None:
         return

@@ -3,7 +3,6 @@
 Nothing is taken from the event that asked for it, so doing it twice, or late, is harmless.
 """
 
-import asyncio
 from dataclasses import replace
 
 from bot.github import Comment, Pull
@@ -12,6 +11,7 @@ from bot.report.grouping import is_red
 from bot.report.markdown.comment import MARKER, SWITCHED_OFF, is_report, render_comment
 from bot.report.markdown.marker import note_above
 from bot.report.state import CommitState
+from bot.triage.concurrency import in_thread_if_large
 from bot.triage.context import Context
 from bot.triage.load.report import load_report
 from bot.triage.load.survey import load_survey
@@ -64,8 +64,8 @@ async def _update_report(
     if postscript is None:
         return follow_ups
     note = note_above(MARKER, posted_body)
-    body = await asyncio.to_thread(
-        lambda: render_comment(build_report(commit), above=note, below=postscript)
+    body = await in_thread_if_large(
+        lambda: render_comment(build_report(commit), above=note, below=postscript), report.size
     )
     if not await _write(context, pull, posted, body, may_create=has_news and is_red(commit)):
         return []

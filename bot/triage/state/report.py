@@ -22,6 +22,8 @@ class LoadedReport:
     """The failures of the commit that was the head before a push."""
     diff: Diff | None
     """The pull request's changes, if the failures were inspected with them."""
+    size: float
+    """Roughly how much text rendering it goes through, for `in_thread_if_large`."""
 
 
 class InspectedGroup(NamedTuple):
