@@ -70,7 +70,7 @@ async def download(
             return await read(Download(response, session.connection.patience, label))
 
     retryable = (Unavailable, NotFound) if retry_missing else (Unavailable,)
-    return await session.retrying(*retryable)(attempt)
+    return await session.with_retries(retryable, attempt)
 
 
 async def _open_stream(session: ApiSession, request: ApiRequest, label: str) -> httpx.Response:

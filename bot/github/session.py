@@ -1,10 +1,11 @@
 """Sending requests with one set of credentials: rate limits, redirects, retries and pages."""
 
 import time
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 import httpx
@@ -13,11 +14,21 @@ import tenacity
 from bot.github import responses
 from bot.github.connection import Connection, NeverSent
 from bot.github.credentials import Credentials
-from bot.github.errors import BadCredentials, NotFound, RateLimited, Rejected, TooSlow, Unavailable
+from bot.github.errors import (
+    BadCredentials,
+    GitHubError,
+    NotFound,
+    RateLimited,
+    Rejected,
+    TooSlow,
+    Unavailable,
+)
 from bot.github.quota import Quota
 from bot.github.response_cache import ResponseCache
 from bot.github.responses import Model
 from bot.github.tuning import ApiCall
+
+T = TypeVar("T")
 
 PAGE_SIZE = 100
 _MAX_REDIRECTS = 3
@@ -85,7 +96,7 @@ class ApiSession:
             return cached
         retryable = (NeverSent, _StaleToken) if request.once else (Unavailable,)
         try:
-            response: httpx.Response = await self.retrying(*retryable)(self.send_once, request, url)
+            response = await self.with_retries(retryable, partial(self.send_once, request, url))
         finally:
             if cache and not is_read:
                 cache.invalidate(request.route)
@@ -136,7 +147,28 @@ class ApiSession:
                     break
         return collected
 
-    def retrying(self, *errors: type[Exception]) -> tenacity.AsyncRetrying:
+    async def with_retries(
+        self, errors: tuple[type[Exception], ...], call: Callable[[], Awaitable[T]]
+    ) -> T:
+        """Make a call, and repeat it as `_retrying` allows.
+
+        Nearly every call succeeds at once, and setting up tenacity adds a tenth to its CPU time.
+        So that is done only after an error, which tenacity then counts as its first attempt.
+        """
+        try:
+            return await call()
+        except GitHubError as error:
+            first_errors = [error]
+
+        async def attempt() -> T:
+            if first_errors:
+                raise first_errors.pop()
+            return await call()
+
+        result: T = await self._retrying(*errors)(attempt)
+        return result
+
+    def _retrying(self, *errors: type[Exception]) -> tenacity.AsyncRetrying:
         """Return a retrier for these errors, and for rate limits that are short enough to wait for.
 
         githubkit's default retries are switched off. They repeat a POST after a 5xx, sleep through

@@ -127,8 +127,7 @@ class ActionCalls(RepositoryCallsBase):
             sized_request = replace(request, query={"per_page": next(page_sizes)}, once=True)
             return await self._session.fetch_list(WorkflowJob, sized_request, "jobs", limit=limit)
 
-        jobs: list[WorkflowJob] = await self._session.retrying(Unavailable)(list_jobs)
-        return jobs
+        return await self._session.with_retries((Unavailable,), list_jobs)
 
     async def job(self, job_id: int) -> WorkflowJob:
         return await self._session.fetch(WorkflowJob, self._get("/actions/jobs/{id}", id=job_id))

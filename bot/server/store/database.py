@@ -95,6 +95,19 @@ class Database:
         call = partial(self._call, work, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._threads, call)
 
+    async def run_deferred(self, work: Callable[[sa.Connection], T]) -> T:
+        """Like `run`, but on SQLite the transaction begins only with its first write.
+
+        That is cheaper, and safe for the tables that only the server writes, since it has one
+        connection. `work` must not use savepoints or change the schema.
+        """
+
+        def call() -> T:
+            with raising_unavailable(), self.engine.begin() as connection:
+                return work(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
+
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """The blocking form of `run`."""

@@ -75,6 +75,8 @@ def transaction(
 
     @wraps(query)
     async def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.database.run(lambda connection: query(self, connection, *args, **kwargs))
+        return await self.database.run_deferred(
+            lambda connection: query(self, connection, *args, **kwargs)
+        )
 
     return run
