@@ -1,4 +1,4 @@
-"""The server sends httpx's requests through aiohttp, which takes half the CPU of httpx's own way.
+"""The server sends httpx's requests through aiohttp, which takes less CPU time than httpcore.
 
 Redirects, decompression and credentials stay with httpx and `bot.github`.
 """
