@@ -34,7 +34,7 @@ from bot.diagnosis.model import (
 )
 from bot.diagnosis.parse.blocks import Frame, Role
 from bot.diagnosis.parse.rulebook import Rulebook
-from bot.diagnosis.parse.shapes.sections import running_test
+from bot.diagnosis.parse.shapes.unfinished import running_test
 from bot.diagnosis.parse.words import repeat_key_of
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.project import links_in
@@ -84,7 +84,6 @@ class FindingWriter:
     ) -> None:
         self._gathered = gathered
         self._blamed = blamed
-        self._rules = rules
         self._redactor = redactor
         sample = (*gathered.candidates[:200], *gathered.flaky[:20])
         frames = (frame for candidate in sample for frame in candidate.block.frames[:100])

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back
 from bot.diagnosis.parse.catalogue import Format
+from bot.diagnosis.parse.shapes.banners import is_runner_line
 from bot.diagnosis.parse.shapes.choice import (
     first_text_below,
     is_value,
@@ -12,7 +13,7 @@ from bot.diagnosis.parse.shapes.choice import (
     offering,
     with_headline,
 )
-from bot.diagnosis.parse.shapes.sections import is_runner_line, places_of
+from bot.diagnosis.parse.shapes.sections import places_of
 from bot.diagnosis.parse.shapes.snippets import is_quoted
 from bot.diagnosis.parse.spans import index_after_matching, index_of_ending, parse_line_number
 from bot.diagnosis.patterns import Pattern, pattern_of

@@ -8,9 +8,10 @@ from bot.diagnosis.parse.blocks import Block, Role, block_end
 from bot.diagnosis.parse.catalogue import SHAPES, Catalogue, Format
 from bot.diagnosis.parse.formats import applies, labelled, read_format
 from bot.diagnosis.parse.shapes.advisories import with_fatal_advisories
+from bot.diagnosis.parse.shapes.banners import is_failed_test_result
 from bot.diagnosis.parse.shapes.odd_paths import blocks_as_printed, with_plain_paths
 from bot.diagnosis.parse.shapes.possible_rows import possible_rows
-from bot.diagnosis.parse.shapes.sections import is_failed_test_result, sections
+from bot.diagnosis.parse.shapes.sections import sections
 from bot.diagnosis.read.lines import Line, Lines
 
 MAX_WARNINGS = 1_000

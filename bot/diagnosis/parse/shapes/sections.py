@@ -3,9 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from itertools import dropwhile
-from typing import NamedTuple
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back
+from bot.diagnosis.parse.shapes.banners import (
+    is_runner_line,
+    parse_banner,
+)
 from bot.diagnosis.parse.shapes.choice import (
     is_place,
     is_value,
@@ -16,59 +19,16 @@ from bot.diagnosis.parse.shapes.choice import (
 from bot.diagnosis.parse.shapes.documents import message_in, yaml_end
 from bot.diagnosis.parse.shapes.frames import frame_in, is_frame, place_in
 from bot.diagnosis.parse.shapes.snippets import is_quoted, is_ruler
-from bot.diagnosis.parse.shapes.totals import counts_tests
 from bot.diagnosis.parse.spans import in_log_order, is_caller_output, text_at
 from bot.diagnosis.parse.words import ALARMING, wording_of
-from bot.diagnosis.patterns import Pattern, PatternSet
+from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.read.lines import Line, Lines
 
-_TIME = r"(?: +[(\[]?(?:in |< )?[\d.]+ ?(?:m?s|sec|seconds)[)\]]?(?: \(\S+\))?)?"
-_RESULT_BANNERS = (
-    rf"^not ok(?: \d+)?(?: -)? (.+?){_TIME}$",
-    rf"^(?:--- FAIL:|\[ *(?:FAIL|FAILED| ERROR ) *\]|\(fail\)|FAIL! +:) +(\D.*?){_TIME}$",
-    rf"^(?:test )?(.+?) ?(?:\.\.\. ?\*?|\| |\*\*\* ?)(?:FAIL|FAILED|ERROR|[Ff]ailed|Exception: \w+)"
-    rf"[ |*]*{_TIME}$",
-    r"^(?:FAILED|ERROR) (\S+::.+?) - .*",
-    r"^FAIL \[.*s\] (?:\(\S+\) )?(.+)",
-)
-"""These banners say that a test failed. Its report may be below, above, or elsewhere."""
-_TITLE_BANNERS = (
-    r"^---- (.+) stdout ----$",
-    r"^(?:FAIL|ERROR) in \(?([^()]+)\)? \(.*\)$",
-    r"^[─-]* ?(?:Failure|Error) \(\S+:\d+\S*\): (.+?)[ ─-]*$",
-    r'^FAIL  +(?:\S.*?  +)?"(.+)"$',
-    r"^### (?:Failure|Error) in: +(.+)",
-    r"^(?:FAIL|PANIC): \S+\.\w+:\d+: (\S+)$",
-    r'^FAIL "?(.*?)"? ?at \(\S+:\d+\)$',
-    r"^(?:(.*): )?(?:Test Failed|Error During Test) at \S+$",
-)
-"""These banners open a failed test's report."""
-_POSSIBLE_BANNERS = (
-    r"^(?:\d+\) )?(?:Failure|Error)(?::| (?:->|→) \S+ @ \d+)()$",
-    r"^\d{1,4}\) (?:\[[\w -]+\] › |(?:Test )?(?:Failure|Failed|Error) : )?(\S.*?)[ ─:]*$",
-    rf"^(?:FAIL|FAILED|ERROR):? +([^\s:]+(?:::\S+)*(?: \([a-zA-Z_]\S+\)| > .+| \[ .+)?){_TIME}$",
-    r"^(\S+) (?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!$",
-    rf"^(?:[✗✖×✘✕●❌]|\[[-✖]\]) +(?:\[fail\]: )?(.+?){_TIME}$",
-    r"^Failed (.+) \[.*s\]$",
-    r"^_+ (.*[^_ ].*?) _+$",
-    rf"^([^>].*?):? +(?:FAIL|FAILED|\[E\]|\[FAIL\]|\[Failed\]){_TIME}$",
-    r"^(?:TEST CASE|Scenario): +(.+?)(?: +# \S+)?$",
-)
-"""Lists and other tools' errors look like these banners too, so the report has to confirm them."""
-_BANNERS = [Pattern(source) for source in (*_RESULT_BANNERS, *_TITLE_BANNERS, *_POSSIBLE_BANNERS)]
-_ANY_BANNER = PatternSet([pattern.source for pattern in _BANNERS])
 TRIGGER = (
     r"^(?:not ok|\d+\) |[✗✖×✘✕●❌]|\[[-✖]\] |Failed |_+ |TEST CASE|Scenario:|---- |\(fail|ERROR)"
     r"|FAIL|(?:<<<|\.\.\.| ) ERROR|[*.][Ff]ailed|\*Exception|\[E\]$|\[Failed\]|Failures?\b"
     r"|^Error(?::$| [(→-])|Test Failed at|During Test at|^### Error in|^PANIC: |^Pending:"
 )
-_NOT_A_TEST = Pattern(
-    r"\W*(?:\d+ (?:problem|error|issue)|(?i:build|compilation) (?i:fail))"
-    r"|(?i:result|status): |not ok.*# (?i:todo|skip)|[^\w\s]+ +Error(?::| in )"
-    r"|(?:\[ *\w+ *\]|\W+) +\S+\.\w+:\d+: \S+ \S+ "
-)
-_NOT_PART_OF_NAME = Pattern(r", where .*| # time=.*|^\d+/\d+ (?:\w+ +#\d+: )?|^\S+\.\w+ @ \d+: ")
-"""Matches what a banner holds besides the name: a progress count, the test's place, its time."""
 _STARTED = Pattern(r"\[ RUN +\] |=== (?:RUN|NAME|CONT) ")
 _REPORT_IS_OVER = Pattern(
     r"ok \d|[✓✔√] |\[ +(?:OK|RUN|PASSED|SKIPPED) +\]|--- (?:PASS|SKIP)|=== RUN|PASS\b|\(pass\)"
@@ -76,13 +36,6 @@ _REPORT_IS_OVER = Pattern(
     r"|.*(?:\.\.\. ok|\| PASS \|)$|Finished in |(?i:failures|failed (?:examples|tests)):$|1\.\.\d"
     r"|={3,} \w|Ran \d+ test|FAIL(?:\s|$)|\d+ FAILED TESTS?$|\[ +\w+ +\] \d+ "
 )
-_RUNNING = Pattern(
-    r"(\S+\.py::\S+(?: .*\])?)$"
-    r"|(?:=== RUN|\[ RUN +\]|Start +\d+:) +(\S+)$|test (\S+) has been running for"
-    r"|(?:test )?(\w\S*)(?: \([\w.]+\))? \.\.\.$|Running ((?:\w+\.)+\w*(?:Test|IT|Spec)s?)$"
-    r"|Test [Cc]ase '(.+)' started|(\S+\.py) [.sxFE]*$|(\S+ > .+) STARTED$"
-)
-_RESULT_WORD = Pattern(r"(?i)\b(?:ok|pass(?:ed)?|fail(?:ed)?|skip(?:ped)?|tests run)\b")
 _CAPTURED = Pattern(r"(?i)-+ captured |captured logs:|standard (?:output|error) messages:")
 _NAMES_ITS_PLACE = Pattern(r"\.\w+:\d+[\])]:?$")
 _SCENARIO_STEP = Pattern(r"(?:Given|When|Then|And|But) .* # \S+(?: [\d.]+s)?$")
@@ -95,38 +48,6 @@ _MAX_LINES = 300
 _MAX_STRAY_LINES = 6
 _NEAR_LINES = 20
 _MAX_SHOWN_LINES = 60
-
-
-class _TestBanner(NamedTuple):
-    test: str
-    """The test's name, or "" if the banner has none."""
-    is_result: bool
-    """Whether it matches one of `_RESULT_BANNERS`."""
-    is_certain: bool
-    """Whether it is a result or a title, which need no report to confirm them."""
-
-
-def _parse_banner(text: str) -> _TestBanner | None:
-    for index in _ANY_BANNER.matching(text[:400]):
-        match = _BANNERS[index].match(text)
-        if match and not (counts_tests(text) or _NOT_A_TEST.match(text)):
-            return _TestBanner(
-                test=_NOT_PART_OF_NAME.sub("", match[1] or "").strip(" .:"),
-                is_result=index < len(_RESULT_BANNERS),
-                is_certain=index < len(_RESULT_BANNERS) + len(_TITLE_BANNERS),
-            )
-    return None
-
-
-def is_failed_test_result(line: Line) -> bool:
-    """Return whether a line says, beyond doubt, that a test failed."""
-    banner = _parse_banner(line.text)
-    return banner is not None and banner.is_result
-
-
-def is_runner_line(line: Line) -> bool:
-    """Return whether the test runner itself printed a line: a test's banner, or totals."""
-    return bool(_parse_banner(line.text)) or counts_tests(line.text)
 
 
 def _ends_report(line: Line) -> bool:
@@ -203,10 +124,10 @@ def read_section(
     `floor`. A banner is `known` if a tool's format vouches for it; any report then confirms it.
     """
     line, banner_span = lines[index], range(index, index + 1)
-    if not (banner := _parse_banner(line.text)):
+    if not (banner := parse_banner(line.text)):
         return None
     test = banner.test
-    next_banner = _parse_banner(text_at(lines, index + 1))
+    next_banner = parse_banner(text_at(lines, index + 1))
     if next_banner and next_banner.test.startswith(f"{test}/"):  # Its subtest has the report.
         return Block(Role.WRAPPER, line, banner_span)
     if line.text.startswith(("FAILED ", "ERROR ")) and banner.is_result:
@@ -430,18 +351,3 @@ def sections(
         if section := read_section(lines, index, blocks, previous_end, known=index in known):
             previous_end = section.span.stop
             yield section
-
-
-def running_test(lines: Lines, before: int) -> str | None:
-    """Return the test that had begun, and not ended, when the step stopped at index `before`."""
-    result_lines: list[str] = []
-    for line in reversed(lines[max(before - _MAX_LINES, 0) : before]):
-        if match := _RUNNING.match(line.text):
-            test: str = next(filter(None, match.groups()))
-            if not any(test in text for text in result_lines):
-                return test
-        elif counts_tests(line.text):
-            break
-        elif _RESULT_WORD.search(line.text):
-            result_lines.append(line.text)
-    return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.diagnosis.parse.blocks import Block, Frame, Role, block_end, find_back, reads
-from bot.diagnosis.parse.shapes.sections import is_failed_test_result
+from bot.diagnosis.parse.shapes.banners import is_failed_test_result
 from bot.diagnosis.parse.shapes.snippets import is_quoted
 from bot.diagnosis.parse.shapes.totals import counts_tests
 from bot.diagnosis.parse.spans import in_log_order, skip_blank, text_at
