@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import structlog
 
 from bot.github import App, CheckRun, Comment, GitHubError, Uninstalled
-from bot.server import installations
 from bot.server.delays import ServerDelays
-from bot.server.installations import Installations, InstallationTask
+from bot.server.installations import TASK_TYPES, Installations, InstallationTask
 from bot.server.metrics import Metrics
 from bot.server.queue.durable import DurableQueue
 from bot.server.queue.runner import with_origin
@@ -38,7 +37,7 @@ class UnknownTaskError(Exception):
 
 def task_types(extensions: Sequence[Extension]) -> list[type[Task]]:
     """Return the kinds of task that a worker with these extensions can do."""
-    return [*use_cases(extensions), *installations.TASK_TYPES]
+    return [*use_cases(extensions), *TASK_TYPES]
 
 
 class Worker:

@@ -1,11 +1,10 @@
 """Short-lived caches and locks by key, so that GitHub is not asked the same thing twice."""
 
 import asyncio
-import math
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
@@ -52,13 +51,12 @@ class SharedReads:
 
     async def get(self, key: Hashable, load: Callable[[], Awaitable[T]], since: float) -> T:
         """Return an answer that was asked for after `since`, a time from `time.monotonic`."""
-        answer: T
         async with self._locks[key]:
-            asked_at, answer = self._answers.get(key, (-math.inf, cast(T, None)))
-            if asked_at <= since:
+            entry = self._answers.get(key)
+            if entry is None or entry[0] <= since:
                 asked_at = time.monotonic()
-                answer = await load()
-                self._answers[key] = asked_at, answer
+                entry = self._answers[key] = asked_at, await load()
+            answer: T = entry[1]
             return answer
 
 

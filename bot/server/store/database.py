@@ -103,16 +103,16 @@ class Database:
         """
 
         def call() -> T:
-            with raising_unavailable(), self.engine.begin() as connection:
+            with self.transaction(deferred=True) as connection:
                 return work(connection)
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, call)
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """The blocking form of `run`."""
+    def transaction(self, *, deferred: bool = False) -> Iterator[sa.Connection]:
+        """The blocking form of `run`, or with `deferred` of `run_deferred`."""
         with raising_unavailable(), self.engine.begin() as connection:
-            if self.is_sqlite:
+            if self.is_sqlite and not deferred:
                 # sqlite3 would begin only at the first write, and never for a schema change.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
