@@ -177,6 +177,14 @@ class Upgrade:
     after: str
 
 
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    """A file that the job uploaded, and the page from which a person downloads it."""
+
+    name: str
+    url: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One distinct cause of a failure. All of its text is redacted, but is still untrusted."""
@@ -190,6 +198,8 @@ class Finding:
     tool: str | None = None
     confidence: Confidence = "low"
     fatal: bool = True
+    transient: bool = False
+    """Whether the failure is of a kind that another attempt can mend."""
     step: str | None = None
     test: str | None = None
     location: Location | None = None
@@ -290,6 +300,8 @@ class Diagnosis:
     merged_into: str | None = None
     """The commit into which the job's checkout merged `merged_head`. Both are full commit ids."""
     job: JobFacts = field(default_factory=JobFacts)
+    artifacts: tuple[Artifact, ...] = ()
+    """The job's uploads that GitHub listed when the log was read."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -305,6 +317,7 @@ class Diagnosis:
             "merged_head": self.merged_head,
             "merged_into": self.merged_into,
             "job_facts": self.job.to_json(),
+            "artifacts": [asdict(artifact) for artifact in self.artifacts],
         }
 
     @classmethod
@@ -322,6 +335,7 @@ class Diagnosis:
             merged_head=data.get("merged_head"),
             merged_into=data.get("merged_into"),
             job=JobFacts.from_json(data.get("job_facts", {})),
+            artifacts=tuple(Artifact(**artifact) for artifact in data.get("artifacts", ())),
         )
 
 
