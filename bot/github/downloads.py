@@ -1,4 +1,4 @@
-"""Downloading a log or an archive from the storage host that the API redirects to.
+"""Downloading a log, an artifact or an archive from the storage host that the API redirects to.
 
 The download uses a separate HTTP client and not githubkit, which would send the token to an
 absolute URL, and which can stream only inside its own `async with` block.

@@ -136,6 +136,16 @@ class WorkflowJob(ApiModel):
         return diagnosis.Job(name=self.name, conclusion=self.conclusion, steps=tuple(steps))
 
 
+class RunArtifact(ApiModel):
+    """An upload of one of a run's jobs. GitHub does not say which job, or which attempt."""
+
+    id: int
+    name: str = ""
+    size: int = aliased("size_in_bytes", default=0)
+    """The size of the download, which is usually a zip."""
+    expired: bool = False
+
+
 class Pull(ApiModel):
     number: int
     title: str = Field("", repr=False)

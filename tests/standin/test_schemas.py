@@ -16,7 +16,7 @@ from githubkit import GitHub
 from githubkit.utils import UNSET
 from pydantic import TypeAdapter
 
-from bot.demo.github import FakeJob, FakeStep, StandIn
+from bot.demo.github import FakeArtifact, FakeJob, FakeStep, StandIn
 from bot.demo.github.routes.table import ENDPOINTS
 from bot.github import Annotation, Button, CheckOutput, LineComment, TokenClient
 from bot.github.manifest import load_manifest
@@ -38,6 +38,7 @@ OPERATIONS = {
     "GET ~": "repos.get",
     "GET ~/collaborators/{login}/permission": "repos.get_collaborator_permission_level",
     "GET ~/contents/{path}": "repos.get_content",
+    "GET ~/git/ref/{path}": "git.get_ref",
     "GET ~/git/trees/{sha}": "git.get_tree",
     "GET ~/tarball/{ref}": "repos.download_tarball_archive",
     "GET ~/compare/{basehead}": "repos.compare_commits",
@@ -48,6 +49,8 @@ OPERATIONS = {
     "GET ~/actions/runs/{run_id}/attempts/{attempt}/jobs": "actions.list_jobs_for_workflow_run_attempt",
     "GET ~/actions/jobs/{id}": "actions.get_job_for_workflow_run",
     "GET ~/actions/jobs/{id}/logs": "actions.download_job_logs_for_workflow_run",
+    "GET ~/actions/runs/{run_id}/artifacts": "actions.list_workflow_run_artifacts",
+    "GET ~/actions/artifacts/{id}/{format}": "actions.download_artifact",
     "POST ~/actions/runs/{run_id}/rerun-failed-jobs": "actions.re_run_workflow_failed_jobs",
     "GET ~/pulls": "pulls.list",
     "GET ~/pulls/{number}": "pulls.get",
@@ -86,6 +89,7 @@ def arrange(github):
     pull = repo.open_pull(files={"shop/tax.py": "b\n"})
     repo.open_pull(fork=True)
     job = FakeJob("test", log="log", steps=[FakeStep("Test", "failure")], annotations=["Timed out"])
+    job.artifacts = [FakeArtifact("traces", b"zip")]
     return SimpleNamespace(repo=repo, pull=pull, run=repo.run(pull, [job]))
 
 
@@ -108,6 +112,8 @@ async def make_every_call(github):
         await asyncio.gather(app.repositories(scene.repo.installation.id), r.branch_runs("main"))
         [job] = await r.jobs(run.id, 1)
         await asyncio.gather(r.job(job.id), r.job_annotations(job), download(r, job.id))
+        [artifact] = await r.artifacts(run.id)
+        await asyncio.gather(r.artifact(artifact.id, anext), r.branch_head("main"))
         await r.rerun_failed_jobs(run.id)
         await asyncio.gather(r.pull(1), r.pulls_from("alice", "change-2"), r.open_pulls())
         issue = await r.create_issue("title", "one")

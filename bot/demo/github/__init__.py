@@ -36,11 +36,12 @@ from bot.demo.github.faults import Fault, HeldRequest
 from bot.demo.github.objects import FakeInstallation, RecordedRequest
 from bot.demo.github.pulls import FakeComment, FakePull
 from bot.demo.github.repository import FakeRepository
-from bot.demo.github.runs import FakeAttempt, FakeCheckRun, FakeJob, FakeRun, FakeStep
+from bot.demo.github.runs import FakeArtifact, FakeAttempt, FakeCheckRun, FakeJob, FakeRun, FakeStep
 from bot.demo.github.server import StandIn
 from bot.demo.github.webhooks import FakeEvent
 
 __all__ = [
+    "FakeArtifact",
     "FakeAttempt",
     "FakeCheckRun",
     "FakeComment",

@@ -1,9 +1,18 @@
 """Runs, jobs and checks in GitHub's JSON."""
 
+from datetime import timedelta
+
 from bot.demo.github import payloads
 from bot.demo.github.objects import Json
 from bot.demo.github.payloads import LONG_AGO, ids, links, same_value, timestamp
-from bot.demo.github.runs import FakeAttempt, FakeCheckRun, FakeJob, FakeRun, RepositoryWithRuns
+from bot.demo.github.runs import (
+    FakeArtifact,
+    FakeAttempt,
+    FakeCheckRun,
+    FakeJob,
+    FakeRun,
+    RepositoryWithRuns,
+)
 
 
 def run(attempt: FakeAttempt) -> Json:
@@ -39,6 +48,21 @@ def run(attempt: FakeAttempt) -> Json:
         "created_at": timestamp(fake_run.created_at),
         "run_started_at": timestamp(attempt.started_at),
         "updated_at": timestamp(attempt.updated_at),
+    }
+
+
+def artifact(fake_run: FakeRun, fake_artifact: FakeArtifact) -> Json:
+    url = f"{fake_run.repo.url}/actions/artifacts/{fake_artifact.id}"
+    return {
+        **ids(fake_artifact.id),
+        **same_value("created_at updated_at", timestamp(fake_artifact.created_at)),
+        "name": fake_artifact.name,
+        "size_in_bytes": len(fake_artifact.content),
+        "url": url,
+        "archive_download_url": f"{url}/zip",
+        "expired": fake_artifact.expired,
+        "expires_at": timestamp(fake_artifact.created_at + timedelta(days=90)),
+        "workflow_run": {"id": fake_run.id, "head_sha": fake_run.head_sha},
     }
 
 

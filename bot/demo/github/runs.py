@@ -25,6 +25,16 @@ class FakeStep:
 
 
 @dataclass(eq=False)
+class FakeArtifact:
+    name: str
+    content: bytes = field(repr=False)
+    """A zip, or a single file that was uploaded as it is."""
+    expired: bool = False
+    id: int = field(default_factory=new_id)
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass(eq=False)
 class FakeJob:
     """A job. A run stores a copy of it with an id and times, which `run.job(name)` returns."""
 
@@ -39,6 +49,8 @@ class FakeJob:
     steps: Sequence[FakeStep] = ()
     annotations: Sequence[str | Json] = ()
     """Each item is the message of a failure, or any fields of an annotation."""
+    artifacts: Sequence[FakeArtifact] = ()
+    """What the job uploaded. The API lists these under the run, and only the log names the job."""
     labels: Sequence[str] = ("ubuntu-latest",)
     """A job without labels and steps stands for a test reporter's check run among the jobs."""
     id: int = 0
@@ -121,6 +133,12 @@ class FakeRun:
     @property
     def html_url(self) -> str:
         return f"{self.repo.html_url}/actions/runs/{self.id}"
+
+    @property
+    def artifacts(self) -> list[FakeArtifact]:
+        """The uploads of all attempts, each once."""
+        jobs = (job for attempt in self.attempts for job in attempt.jobs)
+        return list(dict.fromkeys(artifact for job in jobs for artifact in job.artifacts))
 
     def job(self, name: str) -> FakeJob:
         """Return the job of this name in the latest attempt."""
@@ -222,6 +240,10 @@ class RepositoryWithRuns(RepositoryWithPulls):
         run.finish(jobs, conclusion=conclusion)
         self.runs[run.id] = run
         return run
+
+    def artifact(self, artifact_id: int) -> FakeArtifact | None:
+        artifacts = (artifact for run in self.runs.values() for artifact in run.artifacts)
+        return next((artifact for artifact in artifacts if artifact.id == artifact_id), None)
 
     def checks_at(self, sha: str) -> list[FakeCheckRun]:
         """Return the check runs that the commit's page shows: each app's latest of each name."""

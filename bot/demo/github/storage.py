@@ -1,4 +1,4 @@
-"""The storage host, a second origin that serves logs and archives to signed links only."""
+"""The storage host, a second origin that serves logs, artifacts and archives to signed links."""
 
 import asyncio
 import hmac
@@ -25,9 +25,9 @@ _SIGNING_KEY = secrets.token_bytes()
 
 
 def signed_link(
-    world: World, repo: FakeRepository, kind: Literal["logs", "archives"], name: str
+    world: World, repo: FakeRepository, kind: Literal["logs", "artifacts", "archives"], name: str
 ) -> str:
-    """Return a download link that lasts a minute. `name` is a job's id or a commit's SHA."""
+    """Return a download link that lasts a minute. `name` is an id, or a commit's SHA."""
     expires = str(int(time.time()) + _LINK_LIFETIME)
     query = f"repo={repo.id}&se={expires}&sig={_signature(name, expires)}"
     return f"{world.storage_url}/{kind}/{name}?{query}"
@@ -35,7 +35,7 @@ def signed_link(
 
 def application(world: World) -> web.Application:
     app = web.Application()
-    app.router.add_get("/{kind:logs|archives}/{name}", partial(_download, world))
+    app.router.add_get("/{kind:logs|artifacts|archives}/{name}", partial(_download, world))
     return app
 
 
@@ -56,6 +56,9 @@ async def _download(world: World, request: web.Request) -> web.StreamResponse:
     if request.match_info["kind"] == "logs":
         _, job = repo.jobs[int(name)]
         content = job.log
+    elif request.match_info["kind"] == "artifacts":
+        artifact = repo.artifact(int(name))
+        content = artifact.content if artifact else None
     else:
         content = _tarball(repo, name)
     if content is None:

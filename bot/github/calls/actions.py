@@ -1,4 +1,4 @@
-"""Calls about workflows, runs, jobs and logs."""
+"""Calls about workflows, runs, jobs, logs and artifacts."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import suppress
@@ -10,13 +10,14 @@ from typing import TypeVar
 from bot.github.calls.base import RepositoryCallsBase
 from bot.github.downloads import Download, download
 from bot.github.errors import NotFound, Unavailable
-from bot.github.models import ApiModel, Workflow, WorkflowJob, WorkflowRun
+from bot.github.models import ApiModel, RunArtifact, Workflow, WorkflowJob, WorkflowRun
 from bot.github.session import PAGE_SIZE
 
 T = TypeVar("T")
 
 MAX_FILTERED_RUNS = 1_000
 """GitHub ends a filtered listing of runs after this many."""
+MAX_ARTIFACTS = 1_000
 FALLBACK_JOBS_PAGE_SIZE = 30
 """For a large run, a page of 100 jobs can fail with 502 every time (MeltanoLabs/tap-github#461)."""
 
@@ -146,8 +147,23 @@ class ActionCalls(RepositoryCallsBase):
             self._session, request, read, label="downloading the log", retry_missing=retry_missing
         )
 
+    async def artifacts(self, run_id: int) -> list[RunArtifact]:
+        """Return what the jobs of all the run's attempts have uploaded, up to MAX_ARTIFACTS."""
+        request = self._get("/actions/runs/{run_id}/artifacts", run_id=run_id)
+        return await self._session.fetch_list(
+            RunArtifact, request, "artifacts", limit=MAX_ARTIFACTS
+        )
+
+    async def artifact(self, artifact_id: int, read: Callable[[Download], Awaitable[T]]) -> T:
+        """Stream an artifact to `read`, as `job_log` does. Raises Gone if it has expired.
+
+        It is a zip, unless a single file was uploaded as it is.
+        """
+        request = self._get("/actions/artifacts/{id}/{format}", id=artifact_id, format="zip")
+        return await download(self._session, request, read, label="downloading the artifact")
+
     async def rerun_failed_jobs(self, run_id: int) -> None:
-        """Start the run's failed jobs again. The request is sent only once.
+        """Start the run's failed jobs, and those that need them. The request is sent only once.
 
         Raises Forbidden without `actions: write`, or if the run is in progress or too old.
         """

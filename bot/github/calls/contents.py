@@ -9,7 +9,7 @@ from pydantic import Base64Bytes
 from bot.github.calls.base import RepositoryCallsBase
 from bot.github.downloads import Download, download
 from bot.github.errors import NotFound, TooLarge
-from bot.github.models import ApiModel, Comparison, GitTree
+from bot.github.models import ApiModel, Comparison, GitTree, aliased
 from bot.github.responses import parse_model
 
 T = TypeVar("T")
@@ -52,6 +52,13 @@ class ContentCalls(RepositoryCallsBase):
                 return {entry.path: entry.sha for entry in entries}
         return {}
 
+    async def branch_head(self, branch: str) -> str | None:
+        """Return the commit at the tip of a branch, or None if there is no such branch."""
+        with suppress(NotFound):
+            request = self._get("/git/ref/{path}", path=f"heads/{branch}")
+            return (await self._session.fetch(_Reference, request)).sha
+        return None
+
     async def tree(self, sha: str) -> GitTree:
         request = self._get("/git/trees/{sha}", {"recursive": 1}, sha=sha)
         listing = await self._session.fetch(_TreeResponse, request)
@@ -86,6 +93,10 @@ class _ContentsFile(ApiModel):
 class _ContentsEntry(ApiModel):
     path: str
     sha: str
+
+
+class _Reference(ApiModel):
+    sha: str = aliased("object", "sha", default="")
 
 
 class _TreeResponse(ApiModel):

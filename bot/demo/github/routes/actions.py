@@ -1,6 +1,7 @@
-"""Runs, jobs, the redirect to a log, and re-runs."""
+"""Runs, jobs, the redirects to logs and artifacts, and re-runs."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from aiohttp import web
 
@@ -61,6 +62,22 @@ def get_log(call: RouteCall) -> web.Response:
     if not job.conclusion or job.log is None:
         raise ErrorResponse(404, "Not Found")
     link = storage.signed_link(call.world, call.repo, "logs", str(job.id))
+    return web.Response(status=302, headers={"Location": link})
+
+
+@endpoint("GET", "~/actions/runs/{run_id}/artifacts", "actions:read")
+def list_artifacts(call: RouteCall) -> web.Response:
+    run = _run(call)
+    return call.page(run.artifacts[::-1], partial(action_payloads.artifact, run), "artifacts")
+
+
+@endpoint("GET", "~/actions/artifacts/{id}/{format}", "actions:read")
+def get_artifact(call: RouteCall) -> web.Response:
+    is_zip = call.path_text("format") == "zip"
+    artifact = or_404(call.repo.artifact(call.path_number("id")) if is_zip else None)
+    if artifact.expired:
+        raise ErrorResponse(410, "Artifact has expired")
+    link = storage.signed_link(call.world, call.repo, "artifacts", str(artifact.id))
     return web.Response(status=302, headers={"Location": link})
 
 

@@ -49,6 +49,16 @@ def get_contents(call: RouteCall) -> web.Response | Json:
     }
 
 
+@endpoint("GET", "~/git/ref/{path}", "contents:read")
+def get_reference(call: RouteCall) -> Json:
+    repo, name = call.repo, call.path_text("path")
+    kind, _, branch = name.partition("/")
+    commit = or_404(repo.branches.get(branch) if kind == "heads" else None)
+    target = {"type": "commit", "sha": commit.sha, "url": f"{repo.url}/git/commits/{commit.sha}"}
+    url = f"{repo.url}/git/refs/{name}"
+    return {"ref": f"refs/{name}", "node_id": f"REF_{commit.sha}", "url": url, "object": target}
+
+
 @endpoint("GET", "~/git/trees/{sha}", "contents:read")
 def get_tree(call: RouteCall) -> Json:
     commit = or_404(call.repo.resolve(call.path_text("sha")))
