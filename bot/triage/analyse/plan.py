@@ -7,20 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from bot.config import Config
 from bot.diagnosis.describe.annotations import (
-    Cancellation,
     JobAnnotation,
     diagnose_broken_workflow,
-    why_cancelled,
 )
-from bot.github import Repository, Unavailable, WorkflowJob, WorkflowRun
-from bot.report.state import UnreadReason
-from bot.triage.analyse.job import annotations_of
-from bot.triage.concurrency import map_concurrently
+from bot.github import Repository, WorkflowJob, WorkflowRun
+from bot.triage.analyse.cancelled import NOT_BY_CHOICE, ON_PURPOSE, CancelledJobs, examine_cancelled
 from bot.triage.recording import FAILED, is_finished, job_record, may_have_failed, run_record
 from bot.triage.records import JobRecord, RunRecord
-
-_ON_PURPOSE: frozenset[Cancellation] = frozenset({"superseded", "person"})
-_NOT_BY_CHOICE: frozenset[Cancellation] = frozenset({"timeout", "no-runner"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,38 +30,6 @@ class ReadingPlan:
     """The ids of the jobs that are diagnosed from their annotations alone."""
     was_called_off: bool = False
     """The run, or some of its jobs, were cancelled. If only gates failed, nothing is reported."""
-
-
-@dataclass(frozen=True, slots=True)
-class _CancelledJobs:
-    """An attempt's cancelled jobs, and why GitHub says that they were cancelled."""
-
-    jobs: Sequence[WorkflowJob]
-    annotations: Mapping[int, list[JobAnnotation]] = field(default_factory=dict)
-    """The annotations by job id, for the jobs that were looked up."""
-    reasons: Mapping[int, Cancellation] = field(default_factory=dict)
-    """The reason that those annotations give, by job id."""
-    unread: UnreadReason | None = None
-    """It is `download` if an outage kept the annotations from being read."""
-
-    def any_because(self, *reasons: Cancellation) -> bool:
-        """Tell whether any job was cancelled for one of these reasons."""
-        return any(reason in reasons for reason in self.reasons.values())
-
-    @property
-    def stopped(self) -> list[WorkflowJob]:
-        """The jobs that timed out or got no runner. They count as failed."""
-        return [job for job in self.jobs if self.reasons.get(job.id) in _NOT_BY_CHOICE]
-
-    @property
-    def without_log(self) -> frozenset[int]:
-        """The ids of the stopped jobs whose logs need not be read.
-
-        Of many jobs that time out, one log shows well enough where they hang.
-        """
-        stopped_ids = [job.id for job in self.stopped]
-        timed_out = [job_id for job_id in stopped_ids if self.reasons[job_id] == "timeout"]
-        return frozenset(stopped_ids) - set(timed_out[:1])
 
 
 async def plan_for(
@@ -97,7 +58,7 @@ async def plan_for(
 
     wanted = [job for job in jobs if not config.skips_job(job.name)]
     pending = tuple(job_record(job, "pending", config) for job in wanted if job.conclusion is None)
-    cancelled = await _examine_cancelled(github, run, wanted, limit)
+    cancelled = await examine_cancelled(github, run, wanted, limit)
     failed = [job for job in wanted if job.conclusion in FAILED] + cancelled.stopped
 
     with_failures = record.with_jobs(job_record(job, "failed", config) for job in failed)
@@ -105,7 +66,7 @@ async def plan_for(
     if run.conclusion == "cancelled" and not _was_cancelled_by_failure(failed, cancelled):
         failed = [job for job in failed if job.id in known or _ended_before(job, cancelled.jobs)]
         if not failed:
-            still_pending = () if cancelled.any_because(*_ON_PURPOSE) else pending
+            still_pending = () if cancelled.any_because(*ON_PURPOSE) else pending
             return ReadingPlan(replace(record, outcome="silent", jobs=still_pending))
 
     to_read, past_limit = _split_at_limit(failed, known, limit)
@@ -115,7 +76,7 @@ async def plan_for(
         jobs=to_read,
         annotations=cancelled.annotations,
         without_log=cancelled.without_log,
-        was_called_off=run.conclusion == "cancelled" or cancelled.any_because(*_ON_PURPOSE, "bot"),
+        was_called_off=run.conclusion == "cancelled" or cancelled.any_because(*ON_PURPOSE, "bot"),
     )
 
 
@@ -173,48 +134,15 @@ async def _list_jobs(github: Repository, run: WorkflowRun) -> list[WorkflowJob]:
     return real_jobs
 
 
-async def _examine_cancelled(
-    github: Repository, run: WorkflowRun, jobs: Sequence[WorkflowJob], limit: int
-) -> _CancelledJobs:
-    """Pick the cancelled jobs, and look up the reasons of up to `limit` once the run has ended."""
-    cancelled = [job for job in jobs if job.conclusion == "cancelled"]
-    if not is_finished(run):
-        return _CancelledJobs(cancelled)
-    try:
-        annotations = await _annotations_of_cancelled(github, run, cancelled[:limit])
-    except Unavailable:
-        if run.conclusion == "cancelled" or not any(job.conclusion in FAILED for job in jobs):
-            raise  # Only the annotations can say whether there is anything to report.
-        return _CancelledJobs(cancelled, unread="download")
-    reasons = {job_id: why_cancelled(of_job) for job_id, of_job in annotations.items()}
-    return _CancelledJobs(cancelled, annotations, reasons)
-
-
-async def _annotations_of_cancelled(
-    github: Repository, run: WorkflowRun, jobs: list[WorkflowJob]
-) -> dict[int, list[JobAnnotation]]:
-    """Fetch the jobs' annotations, by job id.
-
-    Most cancelled runs were superseded. The first job shows that, and the rest are then skipped.
-    """
-    if not jobs:
-        return {}
-    first = await annotations_of(github, jobs[0])
-    if run.conclusion == "cancelled" and why_cancelled(first) in _ON_PURPOSE:
-        return {jobs[0].id: first}
-    rest = await map_concurrently(jobs[1:], lambda job: annotations_of(github, job))
-    return {job.id: annotations for job, annotations in zip(jobs, [first, *rest], strict=True)}
-
-
-def _was_cancelled_by_failure(failed: Sequence[WorkflowJob], cancelled: _CancelledJobs) -> bool:
+def _was_cancelled_by_failure(failed: Sequence[WorkflowJob], cancelled: CancelledJobs) -> bool:
     """Tell whether a run concluded `cancelled` because a job failed or timed out.
 
     Some workflows have a bot cancel their own run as soon as one job has failed.
     """
-    if not failed or cancelled.any_because(*_ON_PURPOSE):
+    if not failed or cancelled.any_because(*ON_PURPOSE):
         return False
     timed_out = any(job.conclusion == "timed_out" for job in failed)
-    return timed_out or cancelled.any_because(*_NOT_BY_CHOICE, "fail-fast", "bot")
+    return timed_out or cancelled.any_because(*NOT_BY_CHOICE, "fail-fast", "bot")
 
 
 def _ended_before(job: WorkflowJob, cancelled: Sequence[WorkflowJob]) -> bool:
@@ -241,7 +169,7 @@ def _split_at_limit(
 def _job_records(
     jobs: Sequence[WorkflowJob],
     pending: Sequence[JobRecord],
-    cancelled: _CancelledJobs,
+    cancelled: CancelledJobs,
     to_read: Sequence[WorkflowJob],
     past_limit: Sequence[WorkflowJob],
     config: Config,
