@@ -109,6 +109,7 @@ class _EventHandler:
             process=process,
             writer=WorkflowWriter(),
             delays=delays.triage,
+            may_retry=True,
         )
 
     async def dispatch(self, task: Task | None) -> StepResult:

@@ -54,8 +54,10 @@ class ActionPostscripts(Postscripts):
         base_runs = [
             as_evidence(run) for sources in report.evidence.values() for run in sources.base
         ]
+        runs = await self._store.runs_at(report.commit.sha)
         saved = SavedCommit(
-            runs=[*await self._store.runs_at(report.commit.sha), *base_runs],
+            runs=[*runs, *base_runs],
+            retries=list((await self._store.retries({run.id for run in runs})).values()),
             config=settings.blobs,
             redactions=digest_of_redactions(settings),
             newest_run=max((run.id for run in report.survey.live), default=0),

@@ -197,11 +197,12 @@ class EventReporter(Listener):
         return await retrying(operation)
 
     async def _give_way_to_app(self, sha: str, threads: Sequence[CommentThread]) -> bool:
-        """If the App reports here too, delete the Action's comments and return True."""
+        """If the App is here too, leave the comments and the retries to it, and return True."""
         comments = [comment for thread in threads for comment in thread.comments]
         if not is_app_present(await checks_with_our_name(self._context.github, sha), comments):
             return False
         self._postscripts.leaves_comments_to_the_app = True
+        self._context = replace(self._context, may_retry=False)
         await self._delete_own_comments(comments)
         return True
 

@@ -19,7 +19,7 @@ from bot.diagnosis import Diagnosis, Finding
 from bot.github import Forbidden, Rejected, Repository, WorkflowRun
 from bot.triage.identity import CHECK_NAME
 from bot.triage.publish.handover import is_action_check
-from bot.triage.records import JobRecord, RunRecord
+from bot.triage.records import JobRecord, RetryRecord, RunRecord
 
 MAX_UNPACKED_BYTES = 32 << 20
 
@@ -40,6 +40,7 @@ class SavedCommit(BaseModel):
 
     runs: list[RunRecord] = []
     """The commit's attempts, and those of the base branch that they were compared with."""
+    retries: list[RetryRecord] = []
     config: tuple[str, ...] = ()
     """`LoadedConfig.blobs` of the config that the report was made under."""
     redactions: str = ""

@@ -1,6 +1,7 @@
 """The store for one run of the Action. It starts empty, and is filled from what GitHub holds."""
 
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,7 +14,9 @@ from bot.triage.analyse.attempt import is_fully_read
 from bot.triage.analyse.links import queued_pull
 from bot.triage.memory_store import MemoryStore
 from bot.triage.recording import may_have_failed, run_record
-from bot.triage.records import PULL_TARGET, Admission, PullRecord, RunRecord
+from bot.triage.records import PULL_TARGET, Admission, PullRecord, RetryRecord, RunRecord
+
+MAX_RUNS_COUNTED = 1_000
 
 
 class PullWithThread(NamedTuple):
@@ -49,6 +52,8 @@ class ActionStore(MemoryStore):
             return
         is_complete = saved.stamp is not None and bool(saved.stamp.runs)
         self.model_calls |= saved.model_calls
+        for retry in saved.retries:
+            await self.save_retry(retry, replacing=None)
         has_same_redactions = saved.redactions == digest_of_redactions(settings)
         for run in saved.runs:
             key = (run.id, run.attempt)
@@ -69,6 +74,21 @@ class ActionStore(MemoryStore):
             chosen_by_writer=thread.chosen_by_writer,
             red_sha=red_sha,
         )
+
+    async def retries_since(self, since: float) -> list[RetryRecord]:
+        """Add the re-runs that GitHub lists, since the other commits' records are out of reach.
+
+        A run shows only who started its last attempt, so those that people started count too.
+        """
+        retries = {retry.run_id: retry for retry in await super().retries_since(since)}
+        async with aclosing(self._github.all_runs()) as newest_first:
+            for _ in range(MAX_RUNS_COUNTED):
+                listed = await anext(newest_first, None)
+                if listed is None or (run := run_record(listed, Config())).created_at < since:
+                    break
+                if run.attempt > 1:
+                    retries[run.id] = RetryRecord.of(run, "started", run.started_at)
+        return list(retries.values())
 
     async def set_muted(self, number: int, comment_id: int, *, muted: bool, writer: bool) -> None:
         """Apply the command only if the thread lacks it, since the thread may hold a later one."""

@@ -36,7 +36,8 @@ class TokenMonitor:
             spare_calls = call.quota_left - RESERVE - CALLS_KEPT_FOR_WRITING
             affordable_jobs = spare_calls // SPARE_CALLS_PER_JOB
             self._limit_jobs_per_run(max(1, min(MAX_JOBS_PER_RUN, affordable_jobs)))
-        if call.denied and "/collaborators/" not in call.route:
+        # The report or the reply names the permission that a re-run lacks.
+        if call.denied and "/collaborators/" not in call.route and "/rerun-" not in call.route:
             scope = next(scope for part, scope in _SCOPE_BY_ROUTE_PART if part in call.route)
             if call.method != "GET" or scope in ("checks", "pull-requests", "issues"):
                 self._missing_permissions[scope] = "write"

@@ -146,6 +146,9 @@ class Config(_StrictModel):
     issues: StrictBool = Field(
         default=False, description="Keep an issue for each workflow broken on the default branch."
     )
+    retry: StrictBool = Field(
+        default=False, description="Run failed jobs again, once, if every cause is transient."
+    )
     explain: Annotated[
         Explain, BeforeValidator(_switch_as_word, json_schema_input_type=Explain | bool)
     ] = Field(default="off", description="When the operator's model may read a redacted report.")

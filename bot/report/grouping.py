@@ -50,6 +50,11 @@ class JobSighting:
         return id(self.job or self.run)
 
     @property
+    def is_running_again(self) -> bool:
+        failed_in_this_attempt = self.job and self.job.early
+        return self.run.status == "pending" and not failed_in_this_attempt
+
+    @property
     def log_url(self) -> str:
         url = (self.job or self.run).url
         return url + log_url_fragment(self.finding) if url and self.finding else url
@@ -96,6 +101,10 @@ class CommitCause:
     @property
     def is_flaky(self) -> bool:
         return any(item.kind in FLAKY for item in self.evidence)
+
+    @property
+    def is_transient(self) -> bool:
+        return self.is_clear and all(finding.transient for finding in self.findings)
 
     @property
     def is_assertion(self) -> bool:
@@ -199,6 +208,25 @@ def failing_runs(runs: Iterable[RunState]) -> list[RunState]:
 
 def is_red(head: CommitState) -> bool:
     return bool(failing_runs(head.runs))
+
+
+def is_all_transient(run: RunState) -> bool:
+    """Whether the run has failed, and all of its causes are known and transient."""
+    causes = group_causes([run])
+    if not causes or not all(cause.is_transient for cause in causes):
+        return False
+    diagnoses = (job.diagnosis for job in run.jobs if job.diagnosis and not is_gate(job))
+    return not any(map(_has_unexplained_failure, diagnoses))
+
+
+def _has_unexplained_failure(diagnosis: Diagnosis) -> bool:
+    """Whether more has failed than the causes account for: another step, or further tests."""
+    causes = causes_of(diagnosis)
+    failed_steps = {finding.step for finding in diagnosis.findings if finding.fatal}
+    if diagnosis.omitted or failed_steps != {cause.step for cause in causes}:
+        return True
+    failed_tests = diagnosis.tests.failed if diagnosis.tests else 0
+    return failed_tests > sum(cause.count for cause in causes)
 
 
 def is_gate(job: FailedJob) -> bool:

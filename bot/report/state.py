@@ -15,6 +15,23 @@ FLAKY: tuple[EvidenceKind, ...] = ("passed_on_retry", "flaky_before")
 RunStatus = Literal["pending", "passed", "failed", "silent"]
 """`silent`: the run finished with nothing to report, for example because it was skipped,
 superseded, or cancelled by a person."""
+RetryObstacle = Literal[
+    "cancelled",
+    "deploys",
+    "permission",
+    "pull_limit",
+    "repository_limit",
+    "outdated",
+    "overtaken",
+    "refused",
+]
+"""Why a run was not retried, although every cause in it is transient."""
+RetryStatus = Literal["planned", "running", "passed", "failed", "stopped"] | RetryObstacle
+"""A retry is `planned` until the run has ended and the obstacles have been checked. It is `stopped`
+if its attempt was cancelled."""
+MAX_RETRIES_PER_PULL = 5
+MAX_RETRIES_PER_REPOSITORY = 20
+"""Both limits are on any 24 hours, since a stranger can print a 503 on purpose."""
 UnreadReason = Literal[
     "missing", "expired", "too_large", "not_a_log", "download", "error", "waiting", "forgotten"
 ]
@@ -75,11 +92,24 @@ class FailedJob:
     """Keyed by the fingerprint of the finding that is explained."""
 
     def __post_init__(self) -> None:
-        # The diagnosis itself is reordered, so that its JSON and every report have the same order.
+        # The diagnosis itself is changed, so that its JSON and every report agree.
         if self.diagnosis and self.evidence:
-            object.__setattr__(
-                self, "diagnosis", _with_causes_ordered_by_evidence(self.diagnosis, self.evidence)
-            )
+            diagnosis = _with_flaky_causes_transient(self.diagnosis, self.evidence)
+            diagnosis = _with_causes_ordered_by_evidence(diagnosis, self.evidence)
+            object.__setattr__(self, "diagnosis", diagnosis)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Retry:
+    """What whyred does about a run whose causes are all transient, under `retry: true`."""
+
+    status: RetryStatus
+    url: str = ""
+    """The page of the attempt that whyred started."""
+    first_attempt: "RunState | None" = None
+    """The attempt that was run again."""
+    job: str = ""
+    """For `deploys`, the job that may do so."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,6 +135,7 @@ class RunState:
     """It did not pass, and `/whyred forget` has deleted its findings. Its status is `silent`."""
     retried: Evidence | None = None
     """For a passed run, an earlier attempt that failed: the run passed on retry."""
+    retry: Retry | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -131,6 +162,8 @@ class CommitState:
     A place that is absent gets no link and no annotation. One whose line is None gets a link to
     the file only.
     """
+    is_of_pull: bool = False
+    """The report is a pull request's, where commands can be given."""
     check_url: str = ""
     """The check run that holds the full report."""
     redact: tuple[str, ...] = ()
@@ -148,6 +181,31 @@ class CommitState:
     """An outage hid the other runs or the places. This state is correct, but may be incomplete."""
     partial_diff: bool = False
     """The pull request's diff is past GitHub's limits, so only part of it was read."""
+
+
+def _with_flaky_causes_transient(
+    diagnosis: Diagnosis, evidence: Mapping[str, tuple[Evidence, ...]]
+) -> Diagnosis:
+    """Mark the causes that have passed on retry before as transient."""
+
+    def marked(finding: Finding) -> Finding:
+        has_passed = any(item.kind in FLAKY for item in evidence.get(finding.fingerprint, ()))
+        if has_passed and can_have_evidence(finding) and _can_mend_itself(finding):
+            return replace(finding, transient=True)
+        return finding
+
+    return replace(diagnosis, findings=tuple(map(marked, diagnosis.findings)))
+
+
+def _can_mend_itself(finding: Finding) -> bool:
+    """Whether a pass on retry shows that another attempt was all that the failure needed.
+
+    A refused token or a missing package passes once somebody has mended it outside the commit. A
+    job that ran out of time would take that time again.
+    """
+    if finding.kind == "timeout":
+        return finding.test is not None
+    return finding.kind not in ("permission", "config", "policy", "dependency", "cancelled")
 
 
 def _with_causes_ordered_by_evidence(

@@ -49,7 +49,8 @@ def render_text(report: Report, *, colour: bool) -> str:
     if report.sections:
         notes.append(dotted(*report.counts))
     small_print = "\n".join(pen(note, DIM) for note in notes if note)
-    return paragraphs(opening, *_sections(report, pen), *asides, small_print)
+    retries = "\n".join(pen(join_phrase(sentence)) for sentence in report.retries)
+    return paragraphs(opening, *_sections(report, pen), retries, *asides, small_print)
 
 
 def _sections(report: Report, pen: Pen) -> Iterator[str]:
@@ -128,8 +129,12 @@ def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
     if reading := entry.reading:
         reading_label = f"{capitalised(wording.MODEL_READING)} ({reading.model})"
         reading_lines = pen.fact(reading_label, reading.text.strip())
-    # Tags without a link are skipped, since the confidence is already shown under the title.
-    linked_tags = [tag for tag in entry.status_tags if any(piece.url for piece in tag)]
+    # Other tags without a link are skipped: the confidence and the step are under the title.
+    tags = [
+        tag
+        for tag in entry.status_tags
+        if tag[0].text == wording.TRANSIENT or any(piece.url for piece in tag)
+    ]
     return [
         *pen.fact(label, names),
         *pen.fact("Since this last passed", ", ".join(map(join_phrase, entry.upgrades))),
@@ -138,7 +143,7 @@ def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
         *reading_lines,
         *pen.fact("Only in", listed(entry.jobs, MAX_NAMES)),
         *pen.fact("Log", entry.log.url if entry.log else ""),
-        *_tag_lines(linked_tags, pen),
+        *_tag_lines(tags, pen),
         *(pen(remark, DIM) for remark in entry.remarks),
     ]
 

@@ -291,6 +291,8 @@ class Report(NamedTuple):
     marks: tuple[LineMark, ...] = ()
     counts: tuple[str, ...] = ()
     """Counts of the jobs and runs that have no entry, such as `2 workflows still running`."""
+    retries: tuple[Phrase, ...] = ()
+    """Whole sentences on what whyred has run again, and on how to start another attempt."""
     notes: tuple[str, ...] = ()
     """Sentences about what the report lacks."""
     withheld: str = ""

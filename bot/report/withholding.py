@@ -43,7 +43,8 @@ def _run_without_log_text(run: RunState) -> RunState:
         for job in run.jobs
     )
     diagnosis = run.diagnosis and without_log_text(run.diagnosis)
-    return replace(run, jobs=tuple(jobs), diagnosis=diagnosis)
+    retry = run.retry and replace(run.retry, first_attempt=None)
+    return replace(run, jobs=tuple(jobs), diagnosis=diagnosis, retry=retry)
 
 
 def _finding_without_log_text(finding: Finding) -> Finding:
@@ -54,6 +55,7 @@ def _finding_without_log_text(finding: Finding) -> Finding:
         kind=finding.kind,
         confidence=finding.confidence,
         fatal=finding.fatal,
+        transient=finding.transient,
         fingerprint=finding.fingerprint,
         count=finding.count,
         step_number=finding.step_number,

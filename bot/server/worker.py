@@ -105,6 +105,7 @@ class Worker:
             extensions=self._extensions,
             delays=self._delays.triage,
             has_history=True,
+            may_retry=True,
         )
         if not task.writes:
             return await perform(task, context)

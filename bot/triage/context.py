@@ -29,6 +29,8 @@ class Delays:
     """Before each new request for what GitHub could not give. The rest is reported meanwhile."""
     publish_early: float = 4
     """A slow analysis publishes what it has after this time, and again at doubling intervals."""
+    ask_for_retry_again: float = 20
+    """After a request for a retry that got no answer. GitHub ends any request within 10 seconds."""
 
     @property
     def for_lag(self) -> tuple[float, ...]:
@@ -78,6 +80,8 @@ class Context:
     """After such an error the report goes without evidence or places, and is `partial`."""
     has_history: bool = False
     """The store holds every failure that was heard of, so none has to be searched for."""
+    may_retry: bool = False
+    """The config's `retry` is obeyed. It is not by a caller that only reads."""
     shares_reads_since: float | None = None
     """When a publishing task began its turn, by `time.monotonic`."""
 

@@ -10,6 +10,7 @@ from bot.triage.records import (
     JobRecord,
     Link,
     PullRecord,
+    RetryRecord,
     RunRecord,
 )
 from bot.triage.store import ReportsAffected
@@ -22,6 +23,7 @@ class MemoryStore:
         self.runs: dict[tuple[int, int], RunRecord] = {}
         """The attempts, by run id and attempt number."""
         self.pulls: dict[int, PullRecord] = {}
+        self.retry_records: dict[int, RetryRecord] = {}
         self._links: dict[tuple[int, int], Link] = {}
 
     async def save_run(self, run: RunRecord) -> None:
@@ -79,6 +81,21 @@ class MemoryStore:
 
     async def reports_affected_by(self, run: RunRecord) -> ReportsAffected:
         return ReportsAffected(comment=True, check_run=True)
+
+    async def retries(self, run_ids: Collection[int]) -> dict[int, RetryRecord]:
+        return {
+            run_id: self.retry_records[run_id] for run_id in self.retry_records.keys() & run_ids
+        }
+
+    async def retries_since(self, since: float) -> list[RetryRecord]:
+        recent = (retry for retry in self.retry_records.values() if retry.at >= since)
+        return [retry for retry in recent if retry.may_have_started]
+
+    async def save_retry(self, retry: RetryRecord, *, replacing: RetryRecord | None) -> bool:
+        if self.retry_records.get(retry.run_id, replacing) != replacing:
+            return False
+        self.retry_records[retry.run_id] = retry
+        return True
 
     async def pull(self, number: int) -> PullRecord:
         return self.pulls.get(number, PullRecord())

@@ -15,7 +15,8 @@ from bot.triage.commands.run import recheck, run_command
 from bot.triage.context import Context, Extension, UseCase
 from bot.triage.publish.check_run import blank_checks, complete_suite, publish_check
 from bot.triage.publish.comment import publish_comment
-from bot.triage.tasks import AttemptTask, Task
+from bot.triage.retry.start import retry_run
+from bot.triage.tasks import AttemptTask, RetryRun, Task
 
 _USE_CASES: dict[type[Task], UseCase] = {
     tasks.AnalyseRun: analyse_run,
@@ -23,6 +24,7 @@ _USE_CASES: dict[type[Task], UseCase] = {
     tasks.AnalyseJob: analyse_job,
     tasks.AnalyseMissedRun: analyse_missed_run,
     tasks.AnalyseAgain: analyse_again,
+    tasks.RetryRun: retry_run,
     tasks.PublishComment: publish_comment,
     tasks.PublishCheck: publish_check,
     tasks.CompleteSuite: complete_suite,
@@ -53,8 +55,8 @@ async def perform(task: Task, context: Context) -> list[Task]:
 async def perform_all(context: Context, *first_tasks: Task, longest_wait: float = 0) -> None:
     """Do these tasks and all that follow from them, without a queue.
 
-    A task with a delay of more than `longest_wait` seconds is dropped. Analyses go before
-    publishing, and equal tasks are merged, so that a report is written once.
+    A task with a delay of more than `longest_wait` seconds is dropped. Analyses and retries go
+    before publishing, and equal tasks are merged, so that a report is written once.
     """
     due_at: dict[Task, float] = {}  # It is 0 for a task without a delay.
 
@@ -66,7 +68,9 @@ async def perform_all(context: Context, *first_tasks: Task, longest_wait: float 
 
     schedule(first_tasks)
     while due_at:
-        next_task = min(due_at, key=lambda task: (due_at[task], not isinstance(task, AttemptTask)))
+        next_task = min(
+            due_at, key=lambda task: (due_at[task], not isinstance(task, AttemptTask | RetryRun))
+        )
         if moment := due_at.pop(next_task):
             await asyncio.sleep(max(0, moment - time.monotonic()))
             context.github.clear_response_cache()

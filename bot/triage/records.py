@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, Self
 
 from bot.diagnosis import FINGERPRINT_VERSION, Diagnosis, Finding
-from bot.report.state import UnreadReason, can_have_evidence
+from bot.report.state import RetryObstacle, UnreadReason, can_have_evidence
 
 RunOutcome = Literal["pending", "passed", "failed", "silent", "forgotten"]
 """A run is `pending` while it runs or is being read.
@@ -17,6 +17,8 @@ JobOutcome = Literal["passed", "failed", "cancelled", "unanalysed", "ignored", "
 
 A job is `pending` when GitHub listed it without a result.
 """
+RetryState = Literal["asked", "started"] | RetryObstacle
+"""A retry is `asked` from before a request is sent until its result is known."""
 PULL_TARGET = "pull_request_target"
 """A run for this event may carry the base's commit in place of its pull request's."""
 MERGE_QUEUE = "merge_group"
@@ -144,6 +146,30 @@ class PullRecord:
     """The commit whose failures the comment last showed, until a later one has passed."""
     told: frozenset[str] = frozenset()
     """The failures that have been reported: `run.attempt/cause`, or `run.attempt` for all."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RetryRecord:
+    """What whyred has done about a run whose causes are all transient."""
+
+    run_id: int
+    head_repository_id: int | None
+    branch: str
+    state: RetryState
+    at: float
+    requests: int = 0
+    """While it is `asked`, how often GitHub has been asked."""
+    job: str = ""
+    """For `deploys`, the job that may do so."""
+
+    @classmethod
+    def of(cls, run: RunRecord, state: RetryState, at: float) -> Self:
+        source = run.head_repository_id
+        return cls(run_id=run.id, head_repository_id=source, branch=run.branch, state=state, at=at)
+
+    @property
+    def may_have_started(self) -> bool:
+        return self.state in ("asked", "started")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""What is stored about one repository: its runs, and its pull requests' comments.
+"""What is stored about one repository: its runs and retries, and its pull requests' comments.
 
 `bot.server.store` stores that in the database, and `MemoryStore` for the life of a process.
 """
@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from bot.triage.flakes import JobResult
-from bot.triage.records import Admission, JobRecord, Link, PullRecord, RunRecord
+from bot.triage.records import Admission, JobRecord, Link, PullRecord, RetryRecord, RunRecord
 
 
 class ReportsAffected(NamedTuple):
@@ -55,6 +55,15 @@ class Store(Protocol):
         """
 
     async def reports_affected_by(self, run: RunRecord) -> ReportsAffected: ...
+
+    async def retries(self, run_ids: Collection[int]) -> dict[int, RetryRecord]:
+        """Return the records that these runs have, by run id."""
+
+    async def retries_since(self, since: float) -> list[RetryRecord]:
+        """Return the retries that count against the limits: those that may have started."""
+
+    async def save_retry(self, retry: RetryRecord, *, replacing: RetryRecord | None) -> bool:
+        """Store a record and return True, unless the run has another one than `replacing`."""
 
     async def pull(self, number: int) -> PullRecord: ...
 

@@ -144,6 +144,19 @@ class AnalyseAgain(AttemptTask):
     """The pull request on which they asked."""
 
 
+class RetryRun(Task):
+    """A report has found only transient causes in a run that has ended: run it again."""
+
+    kind = "retry"
+
+    run: int
+
+    @property
+    def subject(self) -> str:
+        """A repository's retries take turns, so that two cannot both be the last within a limit."""
+        return "retries"
+
+
 class PublishComment(PullTask):
     kind = "comment"
     publishes = True

@@ -15,7 +15,7 @@ from tests.harness.project import AUTHOR, WRITER
 
 SHORT_DELAYS = ActionDelays(
     patience=replace(DEFAULT_DELAYS.patience, backoff=0.001),
-    triage=Delays(ask_again=(0.01, 0.02, 300)),
+    triage=Delays(ask_again=(0.01, 0.02, 300), ask_for_retry_again=0.02),
 )
 
 

@@ -12,6 +12,8 @@ FAIL_FAST = 'The strategy configuration was canceled because "test._3_11" failed
 SUPERSEDED = "Canceling since a higher priority waiting request for ci-change-1 exists"
 BY_PERSON = "The run was canceled by @maria."
 CANCELED = "The operation was canceled."
+RUNNER_LOST = "The hosted runner lost communication with the server."
+NO_RUNNER = "The job was not acquired by Runner of type hosted even after multiple attempts"
 
 
 def numbered(count=120, prefix="line"):
@@ -98,3 +100,13 @@ def gate(name="all green"):
         """if [[ "true" == "true" ]]; then echo "One or more required jobs failed"; exit 1; fi"""
     )
     return job_with(name, "One or more required jobs failed", EXIT, command=script)
+
+
+def lost_runner(name="docs"):
+    """A job whose only cause is transient."""
+    steps = [FakeStep("Set up job"), FakeStep("Run tests", None)]
+    return FakeJob(name, steps=steps, annotations=[RUNNER_LOST])
+
+
+def never_started(name="docs"):
+    return FakeJob(name, "cancelled", annotations=[NO_RUNNER])

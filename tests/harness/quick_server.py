@@ -10,7 +10,7 @@ from bot.triage.context import Delays
 
 HOUR = 3600
 SHORT = ServerDelays(
-    triage=Delays(ask_again=(0.2, 2, 10), publish_early=HOUR),
+    triage=Delays(ask_again=(0.2, 2, 10), publish_early=HOUR, ask_for_retry_again=2),
     github_backoff=0.002,
     second_look=2,
     batch_window=0.5,
@@ -22,7 +22,7 @@ DELAYS = {
     "impatient": replace(SHORT, triage=replace(SHORT.triage, publish_early=0.3), store_delivery=1),
     "held": replace(
         SHORT,
-        triage=Delays(ask_again=(HOUR,) * 3, publish_early=HOUR),
+        triage=Delays(ask_again=(HOUR,) * 3, publish_early=HOUR, ask_for_retry_again=0.3),
         second_look=HOUR,
         batch_window=HOUR,
     ),

@@ -63,7 +63,8 @@ class AgentContents:
             *fact("base", "; ".join(map(join_phrase, report.status_tags))),
         ]
         yield TextItem(Tier.OPENING, 0, "\n".join(opening))
-        for note in filter(None, (report.withheld, *report.notes, *report.counts)):
+        retries = map(join_phrase, report.retries)
+        for note in filter(None, (report.withheld, *retries, *report.notes, *report.counts)):
             yield TextItem(Tier.MESSAGES, -1, quoted("note", note), "note")
         for turn, job in enumerate(report.jobs):
             yield from self._job(job, turn)

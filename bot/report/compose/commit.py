@@ -11,6 +11,7 @@ from bot.report.compose.arrangement import (
     jobs_in,
 )
 from bot.report.compose.marks import marks_of
+from bot.report.compose.retries import retry_sentences
 from bot.report.compose.sections import SectionBuilder
 from bot.report.grouping import CommitCause, failing_runs, group_causes, is_gate
 from bot.report.matrix import compact_job_names
@@ -31,7 +32,11 @@ def build_report(head: CommitState) -> Report:
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
     if head.is_snapshot and (red := failing_runs(head.runs)):
-        head = replace(head, runs=tuple(replace(run, status="failed") for run in red))
+        ended = (
+            *(replace(run, status="failed") for run in red),
+            *_runs_with_status(head, "passed"),
+        )
+        head = replace(head, runs=ended)
     report = _failure_report(head, scrub, withheld)
     if report.sections:
         return report
@@ -57,6 +62,7 @@ def _failure_report(head: CommitState, scrub: Scrubber, withheld: str) -> Report
         subject=TextPiece(scrub.line(head.sha[:7]), code=True),
         counts=_counts(head, causes, scrub),
         notes=(*_limit_notes(head), *scrub.sentences(head.notes)),
+        retries=retry_sentences(head, causes, scrub),
         withheld=withheld,
         config_problem=scrub.sentences([head.config_problem or ""])[0],
         check_url=head.check_url,
@@ -224,7 +230,8 @@ def _progress(
     if unproven := workflows(earlier.runs if earlier else (), excluding=pending):
         has = "has" if len(unproven) == 1 else "have"
         words.append(TextPiece(f"; {named(unproven)} failed before and {has} no result here"))
-    retries = (run.retried.url for run in _runs_with_status(head, "passed") if run.retried)
+    # A retry of whyred's own has a sentence to itself.
+    retries = (run.retried.url for run in head.runs if run.retried and not run.retry)
     if url := min(filter(None, retries), default=""):
         words += (
             TextPiece(". An"),

@@ -28,7 +28,7 @@ from bot.report.view import (
     StepLabel,
     TextPiece,
 )
-from bot.report.wording import NO_CLEAR_CAUSE
+from bot.report.wording import NO_CLEAR_CAUSE, TRANSIENT
 
 MAX_UPGRADES = 3
 MAX_FILES = 50
@@ -146,8 +146,11 @@ class EntryBuilder:
             tags[key] = self._evidence_tag(evidence, subject)
         if all(sighting.run.merge_queue for sighting in sightings):
             tags["merge queue"] = (TextPiece("in the merge queue"),)
-        if all(map(_is_running_again, sightings)):
+        if all(sighting.is_running_again for sighting in sightings):
             tags["running again"] = (TextPiece("running again"),)
+        # The sentence on a retry that is under way gives this as its reason.
+        if cause.is_transient and not all(map(_is_being_retried, sightings)):
+            tags["transient"] = (TextPiece(TRANSIENT),)
         return tags
 
     def _frame_label(self, frame: StackFrame) -> str:
@@ -278,9 +281,8 @@ def _fallback_title(sighting: JobSighting) -> str:
     return UNREAD_MESSAGES[sighting.job.unread] if sighting.job.unread else NO_CLEAR_CAUSE
 
 
-def _is_running_again(sighting: JobSighting) -> bool:
-    failed_in_this_attempt = sighting.job and sighting.job.early
-    return sighting.run.status == "pending" and not failed_in_this_attempt
+def _is_being_retried(sighting: JobSighting) -> bool:
+    return sighting.run.retry is not None and sighting.run.retry.status == "running"
 
 
 def _passed_on_base(sighting: JobSighting) -> bool:

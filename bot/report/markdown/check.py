@@ -113,5 +113,6 @@ def _caveats(report: Report) -> list[str]:
     return [
         f"**{label}, so the defaults apply:** {problem}" if problem else "",
         MARKDOWN.text(report.withheld),
+        " ".join(map(MARKDOWN.phrase, report.retries)),
         MARKDOWN.text(" ".join(report.notes)),
     ]

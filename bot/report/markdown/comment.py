@@ -67,7 +67,11 @@ def _rendered(report: Report, stages: Sequence[DetailLimits]) -> str:
     if report.earlier:
         return fit_comment(partial(_superseded_comment, report, report.earlier), stages)
     tick = "✅ " if report.settled else ""
-    return f"{MARKER}\n{tick}{MARKDOWN.phrase(report.progress)}"
+    return f"{MARKER}\n{tick}{_progress(report)}"
+
+
+def _progress(report: Report) -> str:
+    return " ".join(map(MARKDOWN.phrase, (report.progress, *report.retries)))
 
 
 def _failing_comment(report: Report, detail: DetailLimits, screen: ScreenLimits) -> str:
@@ -84,6 +88,7 @@ def _failing_comment(report: Report, detail: DetailLimits, screen: ScreenLimits)
         f"{MARKER}\n### {dotted(report.heading, MARKDOWN.piece(report.subject), *tags)}",
         MARKDOWN.text(report.withheld),
         *sections_markdown(report, detail, screen, rest=_WHERE_TO_FIND_MORE),
+        " ".join(map(MARKDOWN.phrase, report.retries)),
         notes if screen.shows_extras or not notes else folded("Notes", notes),
         f"<sub>{footer}</sub>",
     )
@@ -96,7 +101,7 @@ def _superseded_comment(
     heading = earlier.heading[:1].lower() + earlier.heading[1:]
     tags = map(MARKDOWN.phrase, earlier.status_tags)
     return paragraphs(
-        f"{MARKER}\n{MARKDOWN.phrase(report.progress)}",
+        f"{MARKER}\n{_progress(report)}",
         dotted(f"**On the earlier commit {MARKDOWN.piece(earlier.subject)}:** {heading}", *tags),
         *sections_markdown(earlier, detail, CLOSED._replace(entries=screen.entries)),
     )

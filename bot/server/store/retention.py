@@ -11,6 +11,7 @@ from bot.server.store.tables import (
     model_calls,
     pulls,
     repositories,
+    retries,
     runs,
     turns,
 )
@@ -71,5 +72,6 @@ def _prune_rest(connection: sa.Connection, before: float) -> None:
     """Delete everything else that is that old, except mutes, which are people's choices."""
     linked = (runs.c.repository_id == links.c.repository_id) & (runs.c.id == links.c.run_id)
     connection.execute(links.delete().where(~sa.exists().where(linked)))
-    for column in (pulls.c.updated_at, turns.c.begun_at, commands.c.given_at, model_calls.c.at):
+    times = (pulls.c.updated_at, turns.c.begun_at, commands.c.given_at)
+    for column in (*times, model_calls.c.at, retries.c.at):
         connection.execute(sa.delete(column.table).where(column < before))

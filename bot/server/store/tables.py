@@ -148,6 +148,20 @@ commands = sa.Table(
     _deleted_with("repositories", repository_id="id"),
 )
 
+retries = sa.Table(
+    "retries",
+    metadata,
+    _id_column("repository_id"),
+    _id_column("run_id"),
+    sa.Column("head_repository_id", sa.BigInteger),
+    sa.Column("branch", UntrustedText, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("requests", sa.Integer, nullable=False),
+    sa.Column("job", UntrustedText, nullable=False),
+    _deleted_with("repositories", repository_id="id"),
+)
+
 turns = sa.Table(
     "turns",
     metadata,

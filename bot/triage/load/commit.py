@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from bot.diagnosis.repository.tree import Tree
 from bot.report.state import CommitState, EarlierCommit, RunState
 from bot.triage.load.inspection import InspectionResults
-from bot.triage.records import MERGE_QUEUE
+from bot.triage.records import MERGE_QUEUE, RetryRecord
 from bot.triage.state.drift import Drift
 from bot.triage.state.evidence import EvidenceSources
 from bot.triage.state.places import (
@@ -15,6 +15,7 @@ from bot.triage.state.places import (
     places_in_commit,
     without_ambiguous_changes,
 )
+from bot.triage.state.retries import retry_of
 from bot.triage.state.standing import Standing
 from bot.triage.state.survey import Survey
 
@@ -33,6 +34,8 @@ class ReportFacts:
     partial: bool
     """An outage kept something from being loaded."""
     is_snapshot: bool
+    retries: dict[int, RetryRecord] | None
+    """The retries by run id, or None if no run is to be retried."""
     tree: Tree | None = None
     drifts: dict[int, Drift] = field(default_factory=dict)
     """The drift by run id, for the runs that tested a merge with a base that had moved."""
@@ -44,7 +47,7 @@ def commit_state(facts: ReportFacts) -> CommitState:
     survey, settings = facts.survey, facts.survey.loaded_config
     origins = [_place_origin(standing, facts) for standing in survey.standings]
     runs = tuple(
-        _run_state(standing, origin, facts)
+        _with_retry(_run_state(standing, origin, facts), standing, facts)
         for standing, origin in zip(survey.standings, origins, strict=True)
     )
     earlier_failures = [standing.failure for standing in facts.earlier if standing.failure]
@@ -54,6 +57,7 @@ def commit_state(facts: ReportFacts) -> CommitState:
         repository_url=facts.repository_url,
         runs=runs,
         earlier=_earlier_commit(facts),
+        is_of_pull=survey.pull is not None,
         check_url=_check_url(facts),
         redact=settings.config.redact,
         withhold_log_text=settings.withhold_log_text or any(run.withheld for run in shown),
@@ -79,6 +83,12 @@ def _run_state(standing: Standing, origin: PlaceOrigin, facts: ReportFacts) -> R
         return standing.to_run_state()
     run = standing.to_run_state(facts.evidence[failure.id], facts.inspected.diagnoses)
     return without_ambiguous_changes(run, facts.tree, origin.resolved_paths) if facts.tree else run
+
+
+def _with_retry(run: RunState, standing: Standing, facts: ReportFacts) -> RunState:
+    if facts.retries is None:
+        return run
+    return replace(run, retry=retry_of(standing, run, facts.survey, facts.retries))
 
 
 def _earlier_commit(facts: ReportFacts) -> EarlierCommit | None:

@@ -10,7 +10,7 @@ from bot.triage.context import Context
 from bot.triage.flakes import find_flakes
 from bot.triage.load.commit import ReportFacts, commit_state
 from bot.triage.load.inspection import diagnoses_to_inspect, inspect_failures
-from bot.triage.records import RunRecord
+from bot.triage.records import RetryRecord, RunRecord
 from bot.triage.state.belonging import runs_shown_on_pull, runs_that_tested
 from bot.triage.state.drift import Drift
 from bot.triage.state.evidence import MAX_BASE_RUNS, EvidenceSources
@@ -43,6 +43,7 @@ async def load_report(
         earlier=await _load_earlier_failures(context, survey, earlier_sha),
         partial=survey.partial,
         is_snapshot=context.writer.is_workflow,
+        retries=await _load_retries(context, survey),
     )
     try:
         await _load_tree_and_drifts(context, facts)
@@ -101,6 +102,12 @@ async def _load_base_runs(context: Context, run: RunRecord, branch: str) -> Sequ
     if latest and (latest[0].outcome == "failed" or latest[0].order > run.order):
         return await context.store.branch_history(branch, run.workflow_id, MAX_BASE_RUNS)
     return latest
+
+
+async def _load_retries(context: Context, survey: Survey) -> dict[int, RetryRecord] | None:
+    if not (context.may_retry and survey.loaded_config.config.retry):
+        return None
+    return await context.store.retries([standing.latest.id for standing in survey.standings])
 
 
 async def _load_earlier_failures(

@@ -63,7 +63,8 @@ async def publish_check(task: PublishCheck, context: Context) -> list[Task]:
 
     report = await load_report(context, survey)
     await _write_report(task, context, report, current, checks)
-    return task.again_after(context.delays.ask_again) if report.commit.partial else []
+    again = task.again_after(context.delays.ask_again) if report.commit.partial else []
+    return [*again, *report.retries_due]
 
 
 async def complete_suite(task: CompleteSuite, context: Context) -> list[Task]:

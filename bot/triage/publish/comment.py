@@ -55,6 +55,7 @@ async def _update_report(
     report = await load_report(context, survey, earlier_sha=history.red_sha)
     commit = replace(report.commit, muted=history.muted)
     follow_ups = task.again_after(context.delays.ask_again) if commit.partial else []
+    follow_ups += report.retries_due
     for extension in context.extensions:
         commit, more_tasks = await extension.add_to(commit, pull.number, context)
         follow_ups += more_tasks

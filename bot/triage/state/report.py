@@ -9,6 +9,7 @@ from bot.report.state import CommitState
 from bot.triage.state.evidence import EvidenceSources
 from bot.triage.state.standing import Standing
 from bot.triage.state.survey import Survey
+from bot.triage.tasks import RetryRun
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +25,15 @@ class LoadedReport:
     """The pull request's changes, if the failures were inspected with them."""
     size: float
     """Roughly how much text rendering it goes through, for `in_thread_if_large`."""
+
+    @property
+    def retries_due(self) -> list[RetryRun]:
+        """A task for each run that has ended, and whose retry is still to be decided."""
+        return [
+            RetryRun(run=standing.latest.id)
+            for standing, run in zip(self.survey.standings, self.commit.runs, strict=True)
+            if run.retry and run.retry.status == "planned" and standing.latest.outcome == "failed"
+        ]
 
 
 class InspectedGroup(NamedTuple):

@@ -105,7 +105,7 @@ def standings(
     """Return a standing for each workflow and trigger, from stored attempts and listed ones."""
     current_names = {run.workflow_id: run.workflow for run in live}
     histories = defaultdict(list)
-    for run in _without_overtaken(_merge_attempts(stored, live)):
+    for run in _without_overtaken(merge_attempts(stored, live)):
         run = replace(run, workflow=current_names.get(run.workflow_id, run.workflow))
         if config.skips_workflow(run.workflow, run.path):
             continue
@@ -119,7 +119,7 @@ def standings(
     ]
 
 
-def _merge_attempts(stored: Sequence[RunRecord], live: Sequence[RunRecord]) -> list[RunRecord]:
+def merge_attempts(stored: Sequence[RunRecord], live: Sequence[RunRecord]) -> list[RunRecord]:
     """Return each attempt once. A stored result outranks GitHub's listing."""
     attempts = {(run.id, run.attempt): run for run in live}
     for run in stored:
