@@ -18,6 +18,7 @@ from bot.diagnosis import (
     diagnose,
     read_log,
 )
+from bot.diagnosis.junit.gaps import lacks_test_details
 
 if TYPE_CHECKING:
     from bot.cli.explaining import ExplanationModel
@@ -52,6 +53,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the pull request, as git diff prints it",
     )
     parser.add_argument("--checkout", metavar="DIR", help="the source that was tested")
+    parser.add_argument(
+        "--junit",
+        action="append",
+        metavar="PATH",
+        help="a JUnit XML file, or a folder or .zip of them, to read beside the log",
+    )
     parser.add_argument("--config", metavar="FILE", help="a .github/whyred.yml to apply")
     parser.add_argument(
         "--explain",
@@ -66,6 +73,9 @@ def run(args: argparse.Namespace) -> int:
         return UNREADABLE
     if args.diff == STANDARD_INPUT and STANDARD_INPUT in (args.sources or [STANDARD_INPUT]):
         complain("--diff", "the diff and the log cannot both come from standard input")
+        return UNREADABLE
+    if args.junit and len(args.sources) > 1:
+        complain("--junit", "reports belong to one job; name only that job's log")
         return UNREADABLE
     try:
         command = _DiagnoseCommand(args)
@@ -98,6 +108,12 @@ class _DiagnoseCommand:
 
             self._repository = LocalRepository(args.diff, args.checkout, self._project)
             self.status = 0 if self._repository.is_readable else UNREADABLE
+        self._reports = None
+        if args.junit:
+            from bot.cli.junit import SavedReports
+
+            self._reports = SavedReports(args.junit)
+            self.status |= 0 if self._reports.is_readable else UNREADABLE
         self._separator = ""
         self._logs_for_agent: list[DiagnosedLog] = []
 
@@ -118,7 +134,7 @@ class _DiagnoseCommand:
     def _report_address(self, address: str) -> int:
         from bot.cli.remote import diagnose_url
 
-        for option in ("conclusion", "job", "baseline", "diff", "checkout"):
+        for option in ("conclusion", "job", "baseline", "diff", "checkout", "junit"):
             if getattr(self._args, option):
                 complain(f"--{option}", "is for saved logs; it cannot be used with an address")
                 return UNREADABLE
@@ -140,6 +156,9 @@ class _DiagnoseCommand:
             baseline=self._baseline,
             workflow=self._repository.consequences if self._repository else None,
         )
+        # A run's archive does not say whose the reports are, so a job takes them only if it must.
+        if self._reports and (not saved_log.is_one_of_several or lacks_test_details(diagnosis)):
+            diagnosis = self._reports.add_to(diagnosis, log)
         return self._repository.inspect(diagnosis, log) if self._repository else diagnosis
 
     def _report_log(self, source: str, diagnosis: Diagnosis) -> None:

@@ -11,6 +11,7 @@ from bot.diagnosis.describe.fingerprint import FINGERPRINT_VERSION
 from bot.diagnosis.errors import (
     DiagnosisError,
     DiffError,
+    JUnitError,
     LogTooLargeError,
     NotALogError,
     PatternError,
@@ -74,6 +75,7 @@ __all__ = [
     "DiffError",
     "ExcerptLine",
     "Finding",
+    "JUnitError",
     "Job",
     "JobStep",
     "Location",

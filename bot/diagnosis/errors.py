@@ -19,3 +19,7 @@ class PatternError(DiagnosisError):
 
 class DiffError(DiagnosisError):
     """The input is not a unified diff, or is damaged."""
+
+
+class JUnitError(DiagnosisError):
+    """The input has no JUnit report that can be read, or exceeds a documented limit."""

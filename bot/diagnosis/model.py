@@ -12,7 +12,7 @@ MAX_EXCERPT_LINES = 30
 Verdict = Literal["failed", "passed", "unknown"]
 Conclusion = Literal["failure", "success", "cancelled"]
 Confidence = Literal["high", "medium", "low"]
-Origin = Literal["log", "annotation", "run"]
+Origin = Literal["log", "annotation", "run", "junit"]
 ChangeReason = Literal[
     "line", "frame", "symbol", "rename", "signature", "new-test", "workflow", "dependency"
 ]
@@ -70,7 +70,8 @@ class Location:
 
 @dataclass(frozen=True, slots=True)
 class ExcerptLine:
-    """A line of the log or, without `log_line`, whyred's own text such as "… 5 library frames"."""
+    """A line of the log. Without `log_line` it is a line of an annotation or a JUnit report, or
+    whyred's own text such as "… 5 library frames"."""
 
     log_line: int | None
     text: str

@@ -112,7 +112,7 @@ def _fatal_findings(
     Return them, and the number of causes that were left out.
     """
     causes_by_tool = [
-        _most_informative_first(writer.grouper.group(failure.members))
+        most_informative_first(writer.grouper.group(failure.members))
         for writer, failure in failures
     ]
     turns = sorted(
@@ -152,7 +152,7 @@ def _repeats(finding: Finding, earlier: Finding) -> bool:
     return not (is_distinct or adds_hint) and adds_nothing_to(finding.headline, earlier.headline)
 
 
-def _most_informative_first(causes: list[GroupedCause]) -> list[GroupedCause]:
+def most_informative_first(causes: list[GroupedCause]) -> list[GroupedCause]:
     """Order causes: the best, then distinct errors, then repeats, assertions and warnings."""
     seen_messages: set[str] = set()
     informative, others = [], []

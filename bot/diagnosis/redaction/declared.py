@@ -64,6 +64,12 @@ class DeclaredSecrets:
         )
         self._secrets = list(islice(secrets, MAX_SECRETS))
 
+    def including(self, others: "DeclaredSecrets") -> "DeclaredSecrets":
+        """Return these secrets together with the others."""
+        both = DeclaredSecrets()
+        both._secrets = [*self._secrets, *others._secrets]
+        return both
+
     def secrets_in(self, text: str) -> Iterator[Secret]:
         for secret in self._secrets:
             yield from secret.occurrences(text)
