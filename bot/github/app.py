@@ -113,12 +113,14 @@ class App:
         request = ApiRequest("GET", "/app/installations")
         return await self._session.fetch_list(Installation, request, limit=limit)
 
-    async def repositories(self, installation_id: int) -> list[RepositoryInfo]:
+    async def repositories(
+        self, installation_id: int, *, limit: int | None = None
+    ) -> list[RepositoryInfo]:
         """Return the repositories that an installation currently covers."""
         token = InstallationToken(partial(self._mint_token, installation_id, None))
         session = self._installation_session(installation_id, token)
         request = ApiRequest("GET", "/installation/repositories")
-        return await session.fetch_list(RepositoryInfo, request, "repositories")
+        return await session.fetch_list(RepositoryInfo, request, "repositories", limit=limit)
 
     async def hook_config(self) -> HookConfig:
         """Return the settings of the App's webhook. Raises NotFound if the App has none."""

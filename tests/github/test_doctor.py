@@ -52,7 +52,8 @@ async def test_a_sound_set_up_passes_and_is_left_as_it_was(github, whyred, tmp_p
         *("settings", "key", "permissions", "events", "installations"),
         *("webhook", "server", "deliveries", "database"),
     ]
-    assert {request.method for request in github.requests} == {"GET"}
+    others = {request.route for request in github.requests if request.method != "GET"}
+    assert others == {"/app/installations/{id}/access_tokens"}
     assert list(tmp_path.iterdir()) == []
     assert github.app.webhook_secret not in result.out
 
@@ -96,6 +97,21 @@ async def test_each_fault_is_named_once_with_its_remedy(github, whyred, fault):
     [failure] = told(result, "fail")
     assert seen in failure and remedy in failure
     assert result.status == 1 and told(result, "ok")[-1].startswith("ok database")
+
+
+async def test_retry_without_its_permission_is_named_until_that_is_accepted(github, repo, whyred):
+    github.repository("octo/site")
+    repo.commit({".github/whyred.yml": "retry: true"})
+    [failure] = told(await whyred("doctor"), "fail")
+    assert "`retry: true` in octo/shop needs actions: write" in failure
+    assert "/apps/whyred/permissions" in failure
+
+    github.app.permissions["actions"] = "write"
+    [failure] = told(await whyred("doctor"), "fail")
+    assert "/settings/installations/" in failure and "/apps/whyred/permissions" not in failure
+
+    repo.installation.permissions["actions"] = "write"
+    assert (await whyred("doctor")).status == 0
 
 
 async def test_a_server_with_another_secret_is_found_out(healthy, whyred):

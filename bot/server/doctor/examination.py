@@ -9,6 +9,7 @@ from bot.github import App, GitHubError, NotFound, Patience, web_url
 from bot.server.doctor import registration, webhook
 from bot.server.doctor.database import check_database
 from bot.server.doctor.result import DoctorResult
+from bot.server.doctor.retries import check_retries
 from bot.server.settings import ENV_FILE, DatabaseSettings, ServerSettingsError, Settings
 
 _MAX_INSTALLATIONS = 1000
@@ -52,6 +53,8 @@ async def _check_github(app: App, secret: str) -> AsyncIterator[DoctorResult]:
     try:
         installations = await app.installations(limit=_MAX_INSTALLATIONS)
         for result in registration.check_installations(info, installations):
+            yield result
+        async for result in check_retries(app, info, installations, settings_url):
             yield result
     except GitHubError as error:
         yield registration.request_failed("installations", error, app.api_url)

@@ -6,6 +6,7 @@ from bot.github import AppInfo, BadCredentials, GitHubError, Installation, NotFo
 from bot.github.manifest import load_manifest
 from bot.report.text import counted, listed
 from bot.server.doctor.result import DoctorResult
+from bot.server.doctor.retries import can_rerun
 
 _PERMISSION_LEVELS = (None, "read", "write", "admin")
 _IMPLIED_EVENTS = ("check_run", "check_suite")
@@ -54,8 +55,7 @@ def check_permissions(app: AppInfo, settings_url: str) -> DoctorResult:
     if missing := _missing_permissions(app.permissions):
         remedy = f"Grant that at {settings_url}/permissions, then accept it on each installation."
         return DoctorResult("fail", "permissions", f"the App lacks {missing}", remedy)
-    can_rerun = app.permissions["actions"] != "read"
-    rerun = "" if can_rerun else " (only `/whyred rerun` would need actions: write)"
+    rerun = "" if can_rerun(app) else " (only `retry` and `/whyred rerun` need actions: write)"
     return DoctorResult("ok", "permissions", f"all granted{rerun}")
 
 
