@@ -15,7 +15,9 @@ MAX_DEPTH = 10
 KeyPath = tuple[str | int, ...]
 
 _TAG = "tag:yaml.org,2002:"
-_SWITCHES = frozenset({"comment", "annotations", "drafts", "suggestions", "issues", "explain"})
+_SWITCHES = frozenset(
+    {"comment", "annotations", "drafts", "suggestions", "issues", "retry", "explain", "transient"}
+)
 
 
 class ConfigError(ValueError):

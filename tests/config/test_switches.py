@@ -6,6 +6,7 @@ from bot.config import ConfigError, parse_config
 def test_what_writes_or_sends_more_is_off_until_asked_for():
     config = parse_config(b"")
     assert (config.suggestions, config.issues, config.explain) == (False, False, "off")
+    assert (config.retry, parse_config(b"retry: true").retry) == (False, True)
     config = parse_config(b"suggestions: true\nissues: yes\n")
     assert (config.suggestions, config.issues) == (True, True)
 
