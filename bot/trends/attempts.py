@@ -48,6 +48,12 @@ class RunWithAttempts:
         return "failed" in self._outcomes()
 
     @property
+    def retries(self) -> list[RunRecord]:
+        """The attempts after the first, whoever started them, that passed or failed."""
+        later = (attempt for number, attempt in self.attempts.items() if number > 1)
+        return [attempt for attempt in later if outcome_of(attempt) in RESULTS]
+
+    @property
     def jobs_past_limit(self) -> int:
         """The number of failed jobs that were not read because their attempt had too many."""
         jobs = (job for attempt in self.attempts.values() for job in attempt.jobs)
@@ -94,6 +100,11 @@ def failed_jobs_of(attempt: RunRecord) -> list[JobRecord]:
 def is_carried_over(job: JobRecord, attempt: RunRecord) -> bool:
     """Tell whether a partial re-run only lists the job, which then keeps its old start time."""
     return attempt.attempt > 1 and 0 < job.started_at < attempt.started_at
+
+
+def minutes_of(attempt: RunRecord) -> float:
+    """Return the runner minutes of the jobs that ran in this attempt."""
+    return sum(job.runner_seconds for job in attempt.jobs if not is_carried_over(job, attempt)) / 60
 
 
 def attempt_url(attempt: RunRecord) -> str:

@@ -11,7 +11,7 @@ from bot.github import Repository, ReserveReached, WorkflowRun
 from bot.github.models import RepositoryInfo, Workflow
 from bot.report.scrubbing import Scrubber
 from bot.trends import gaps
-from bot.trends.attempts import RunWithAttempts
+from bot.trends.attempts import RunWithAttempts, minutes_of
 from bot.trends.budget import AT_THE_RESERVE, CallBudget
 from bot.trends.cache import AttemptCache
 from bot.trends.causes import ranked_causes
@@ -56,7 +56,10 @@ async def gather(
     since = now - timedelta(days)
     with Scanner() as scanner:
         budget = CallBudget(github)
-        context = Context(github=github, store=MemoryStore(), process=ProcessState(scanner))
+        # The artifacts of weeks of runs would take too many calls and too long.
+        context = Context(
+            github=github, store=MemoryStore(), process=ProcessState(scanner), reads_artifacts=False
+        )
         info = await github.info()
         info = info.model_copy(update={"html_url": info.html_url or github.html_url})
         try:
@@ -142,6 +145,7 @@ def _sum_up(period: _PeriodData, reader: RunReader, now: datetime, *, can_resume
     failures = failures_in(runs, period.pulls.pull_of)
     days = _runs_by_day(runs, listing.since.date(), now.date())
     runs_with_result = sum(day.passed + day.failed for day in days)
+    retries = [attempt for entry in runs for attempt in entry.retries]
     pulls_hit = {period.pulls.pull_of(entry.run) for entry in runs if entry.has_failed} - {None}
 
     deleted_runs = {
@@ -170,6 +174,8 @@ def _sum_up(period: _PeriodData, reader: RunReader, now: datetime, *, can_resume
         failed_runs=sum(day.failed for day in days),
         pulls_hit=len(pulls_hit),
         minutes_lost=sum(failure.minutes for failure in failures),
+        retries=len(retries),
+        retry_minutes=sum(map(minutes_of, retries)),
         is_partial=bool(deleted_runs) or may_lack_first_runs or has_unread_jobs,
         red_seconds=seconds_red(lanes),
         red_is_partial=bool(partial_workflows) or may_lack_workflows or listing.may_lack_its_start,

@@ -123,6 +123,10 @@ class Trends:
     failed_runs: int = 0
     pulls_hit: int = 0
     minutes_lost: float = 0
+    retries: int = 0
+    """The number of attempts after a run's first, whoever started them."""
+    retry_minutes: float = 0
+    """The minutes of the jobs that ran in those attempts, whether they passed or failed."""
     is_partial: bool
     """Whether some runs or jobs were not read, so that the totals above are lower bounds."""
     red_seconds: float = 0

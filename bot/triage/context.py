@@ -80,6 +80,7 @@ class Context:
     """After such an error the report goes without evidence or places, and is `partial`."""
     has_history: bool = False
     """The store holds every failure that was heard of, so none has to be searched for."""
+    reads_artifacts: bool = True
     may_retry: bool = False
     """The config's `retry` is obeyed. It is not by a caller that only reads."""
     shares_reads_since: float | None = None

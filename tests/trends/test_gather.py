@@ -1,5 +1,6 @@
 """What the trends say of a repository's past."""
 
+from bot.trends import render_html, render_markdown, render_text
 from tests.harness.jobs import (
     EXIT,
     HEADLINE,
@@ -106,6 +107,18 @@ async def test_a_job_that_a_rerun_carried_over_is_counted_once(past):
     run = past.push(9, failed("one"), failed("two", OTHER))
     past.rerun(8, run, passed("two"))
     assert (await past.trends()).minutes_lost == 20
+
+
+async def test_retries_are_counted_with_the_minutes_of_the_jobs_that_ran_again(past):
+    past.push(20, failed())
+    run = past.push(9, failed("one"), failed("two", OTHER), passed("three"))
+    past.rerun(8, run, passed("one"), failed("two", OTHER))
+    past.rerun(7, run, passed("two"))
+    trends = await past.trends()
+
+    assert (trends.retries, trends.retry_minutes) == (2, 30)
+    for render in (render_text, render_markdown, render_html):
+        assert "Retries took 30 runner minutes, in 2 further attempts." in render(trends)
 
 
 async def test_the_branch_is_red_while_any_workflow_is(past):

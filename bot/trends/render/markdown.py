@@ -21,6 +21,7 @@ def render_markdown(trends: Trends) -> str:
     return paragraphs(
         f"## What keeps {repository} red",
         f"{words.period(trends)}. {MARKDOWN.text(words.summary(trends))}",
+        MARKDOWN.text(words.retry_summary(trends)),
         f"> **Not read**\n{gaps}" if gaps else "",
         "### Causes",
         _table(["Cause", "Pull requests", "Minutes:", "Runs:", "First", "Last"], causes)

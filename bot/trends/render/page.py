@@ -35,6 +35,7 @@ def render_html(trends: Trends) -> str:
         tag("p", "faint", words.period(trends)),
         _section("gaps", "Not read", tag("ul", "", *gaps)) if trends.not_read else None,
         _figures(trends),
+        tag("p", "faint", words.retry_summary(trends)) if trends.retries else None,
         _section("causes", "Causes", *_causes(trends)),
         _section("flaky", "Flaky tests", *_tests(trends)),
         _section("branch", "The default branch", *_branch(trends)),

@@ -20,6 +20,7 @@ def render_text(trends: Trends, *, colour: bool = False) -> str:
     gaps = [f"  {gap}" for gap in trends.not_read]
     return paragraphs(
         f"{bold(trends.repository)} · {words.period(trends)}\n{words.summary(trends)}",
+        words.retry_summary(trends),
         "\n".join([bold("Not read"), *gaps]) if gaps else "",
         bold("Causes, by pull requests hit and runner minutes lost") if trends.causes else "",
         *("\n".join(_cause(number, cause, trends, bold, faint)) for number, cause in causes),

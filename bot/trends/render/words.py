@@ -40,6 +40,14 @@ def summary(trends: Trends) -> str:
     )
 
 
+def retry_summary(trends: Trends) -> str:
+    """Return a sentence on the re-runs, or nothing if there were none."""
+    if not trends.retries:
+        return ""
+    bound, attempts = at_least(trends.is_partial), counted(trends.retries, "further attempt")
+    return f"Retries took {bound}{minutes(trends.retry_minutes)} runner minutes, in {attempts}."
+
+
 def red_summary(trends: Trends) -> str:
     """Return the rest of a sentence that begins with the default branch's name."""
     if not any(lane.spells for lane in trends.lanes):
