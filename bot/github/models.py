@@ -144,6 +144,7 @@ class RunArtifact(ApiModel):
     size: int = aliased("size_in_bytes", default=0)
     """The size of the download, which is usually a zip."""
     expired: bool = False
+    created_at: datetime | None = None
 
 
 class Pull(ApiModel):

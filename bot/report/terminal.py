@@ -129,6 +129,11 @@ def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
     if reading := entry.reading:
         reading_label = f"{capitalised(wording.MODEL_READING)} ({reading.model})"
         reading_lines = pen.fact(reading_label, reading.text.strip())
+    uploads = [
+        line
+        for artifact in entry.artifacts[:MAX_NAMES]
+        for line in pen.fact(capitalised(wording.UPLOADED), f"{artifact.text} {artifact.url}")
+    ]
     # Other tags without a link are skipped: the confidence and the step are under the title.
     tags = [
         tag
@@ -143,6 +148,7 @@ def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
         *reading_lines,
         *pen.fact("Only in", listed(entry.jobs, MAX_NAMES)),
         *pen.fact("Log", entry.log.url if entry.log else ""),
+        *uploads,
         *_tag_lines(tags, pen),
         *(pen(remark, DIM) for remark in entry.remarks),
     ]

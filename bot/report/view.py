@@ -185,6 +185,8 @@ class ReportEntry(NamedTuple):
     step: StepLabel | None = None
     log: TextPiece | None = None
     log_line: int | None = None
+    artifacts: tuple[TextPiece, ...] = ()
+    """Links to what that job uploaded. Only its first entry in a section has them."""
     jobs: tuple[str, ...] = ()
     """Labels of its jobs, when they are not all of its section's."""
     job_count: str = ""

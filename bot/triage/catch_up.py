@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.github import Pull, WorkflowJob, WorkflowRun
 from bot.triage.analyse.analysis import analyse_attempt
+from bot.triage.analyse.artifacts import RunArtifacts
 from bot.triage.analyse.attempt import read_attempt
 from bot.triage.analyse.base_branch import compare_with_base
 from bot.triage.analyse.job import diagnose_job
@@ -58,7 +59,9 @@ async def catch_up_with_run(
     if job:
         record = replace(run_record(run, settings.config), outcome="failed")
         context.listener.reading(record)
-        diagnosed_job = await diagnose_job(context.github, job, context.process.scanner, settings)
+        github, scanner = context.github, context.process.scanner
+        artifacts = RunArtifacts(github, run, scanner, settings.config)
+        diagnosed_job = await diagnose_job(github, job, scanner, settings, artifacts=artifacts)
         context.listener.diagnosed(diagnosed_job)
         record = record.with_jobs([diagnosed_job])
     else:

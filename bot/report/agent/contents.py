@@ -25,7 +25,7 @@ from bot.report.view import (
     StepView,
     join_phrase,
 )
-from bot.report.wording import MODEL_READING, PROBABLE_CAUSE, confidence_label
+from bot.report.wording import MODEL_READING, PROBABLE_CAUSE, UPLOADED, confidence_label
 
 LEADING_FAILURES = 3
 """The excerpts of this many failures get room before the messages of the others."""
@@ -228,6 +228,7 @@ def _details(
         *fact("step is written at", step.place.text if step and step.place and is_first else ""),
         *fact("versions since it last passed", ", ".join(map(join_phrase, entry.upgrades))),
         *fact("hint", entry.hint, LONG_WIDTH),
+        *fact(UPLOADED, listed([artifact.text for artifact in entry.artifacts], FIRST_NAMES)),
         *fact("note", " ".join(entry.remarks)),
     ]
     if reading := entry.reading:

@@ -64,7 +64,9 @@ def folded_entry(entry: ReportEntry, detail: DetailLimits, shown_changes: set[Te
     jobs = MARKDOWN.text(listed(entry.jobs, detail.max_names))
     caption = "" if entry.message or entry.change else entry.excerpt.caption
     body = paragraphs(
-        caption, *_body(entry, detail, None, set(shown_changes)), dotted(jobs, log_link(entry))
+        caption,
+        *_body(entry, detail, None, set(shown_changes)),
+        dotted(jobs, job_links(entry, detail)),
     )
     same = "the same change" if entry.change and entry.change.place in shown_changes else ""
     summary = dotted(one_line(entry, HTML), same)
@@ -111,6 +113,13 @@ def log_link(entry: ReportEntry) -> str:
     if entry.log:
         return MARKDOWN.piece(entry.log)
     return wording.log_line_label(entry.log_line)
+
+
+def job_links(entry: ReportEntry, detail: DetailLimits) -> str:
+    """Link the log of the entry's job, and what that job uploaded."""
+    artifacts = [MARKDOWN.piece(artifact) for artifact in entry.artifacts]
+    uploads = f"{wording.UPLOADED} {listed(artifacts, detail.max_names)}" if artifacts else ""
+    return dotted(log_link(entry), uploads)
 
 
 def command(entry: ReportEntry, style: Markdown) -> str:

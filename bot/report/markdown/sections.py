@@ -69,7 +69,7 @@ def _open_section(
             if screen is None:
                 blocks += (
                     entries.open_entry(entry, detail, None, shown_changes),
-                    entries.log_link(entry),
+                    entries.job_links(entry, detail),
                 )
             elif entry is tied and screen.shows_extras:
                 blocks.append(
@@ -91,7 +91,7 @@ def _header(section: ReportSection, detail: DetailLimits) -> str:
     return dotted(
         f"**{MARKDOWN.text(section.title)}**" if section.title else "",
         where,
-        entries.log_link(section.entries[0]),
+        entries.job_links(section.entries[0], detail),
         *map(MARKDOWN.phrase, section.status_tags),
     )
 

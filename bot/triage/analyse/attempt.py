@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from bot.config import LoadedConfig
 from bot.diagnosis import FINGERPRINT_VERSION
 from bot.github import WorkflowJob, WorkflowRun
+from bot.triage.analyse.artifacts import RunArtifacts
 from bot.triage.analyse.job import diagnose_job
 from bot.triage.analyse.plan import (
     ReadingPlan,
@@ -28,6 +30,16 @@ class RefetchOptions:
     """Logs that were read before this time."""
     lagging: bool = False
     """Jobs and logs that GitHub said were not there."""
+
+
+class _Reading(NamedTuple):
+    """What the jobs of one attempt share while they are read."""
+
+    context: Context
+    plan: ReadingPlan
+    run: RunRecord
+    artifacts: RunArtifacts | None
+    began_at: float
 
 
 async def read_attempt(
@@ -68,9 +80,14 @@ async def read_attempt(
     if unread:
         context.listener.reading(record)
 
+    artifacts = None
+    if context.reads_artifacts:
+        artifacts = RunArtifacts(context.github, run, context.process.scanner, settings.config)
+    reading = _Reading(context, plan, unfinished, artifacts, began_at)
+
     async def read(job: WorkflowJob) -> None:
         nonlocal record
-        if result := await _read_job(context, plan, unfinished, job, known.get(job.id), began_at):
+        if result := await _read_job(reading, job, known.get(job.id)):
             record = record.with_jobs([result])
             on_progress(replace(record, outcome="pending"))
 
@@ -107,17 +124,13 @@ def may_lag(run: WorkflowRun, record: RunRecord) -> bool:
 
 
 async def _read_job(
-    context: Context,
-    plan: ReadingPlan,
-    run: RunRecord,
-    job: WorkflowJob,
-    known: JobRecord | None,
-    began_at: float,
+    reading: _Reading, job: WorkflowJob, known: JobRecord | None
 ) -> JobRecord | None:
-    """Diagnose and store a job, unless another task has done so since `began_at`.
+    """Diagnose and store a job, unless another task has done so since the reading began.
 
     Return None if another task is reading it while the run goes on. That task will publish it.
     """
+    context, plan, run, artifacts, began_at = reading
     lock = context.process.locks[context.github.key, job.id]
     if lock.locked() and plan.record.outcome == "pending":
         return None
@@ -132,6 +145,7 @@ async def _read_job(
             await context.load_config(),
             annotations=plan.annotations.get(job.id),
             read_log=job.id not in plan.without_log,
+            artifacts=artifacts,
         )
         context.listener.diagnosed(result)
         if known and result.unread and not known.unread:

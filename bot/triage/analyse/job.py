@@ -1,4 +1,4 @@
-"""Diagnosing one job: from its log, and from GitHub's annotations where the log cannot say."""
+"""Diagnosing one job: from its log and artifacts, and from GitHub's annotations if need be."""
 
 import time
 import traceback
@@ -8,10 +8,10 @@ from dataclasses import replace
 import structlog
 
 from bot.config import LoadedConfig
-from bot.diagnosis import Diagnosis, Log, LogTooLargeError, NotALogError, diagnose, with_versions
+from bot.diagnosis import Log, LogTooLargeError, NotALogError, diagnose, with_versions
 from bot.diagnosis.describe.annotations import JobAnnotation, needs_annotations, with_annotations
 from bot.diagnosis.model import Conclusion
-from bot.diagnosis.redaction import DeclaredSecrets
+from bot.diagnosis.steps.uploads import uploads_in
 from bot.github import (
     BadCredentials,
     Forbidden,
@@ -27,6 +27,7 @@ from bot.github import (
 )
 from bot.report.state import UnreadReason
 from bot.report.withholding import without_log_text
+from bot.triage.analyse.artifacts import JobLog, RunArtifacts
 from bot.triage.fetch.scanner import Scanner
 from bot.triage.recording import job_record
 from bot.triage.records import JobRecord
@@ -59,12 +60,17 @@ async def diagnose_job(
     *,
     annotations: Sequence[JobAnnotation] | None = None,
     read_log: bool = True,
+    artifacts: RunArtifacts | None = None,
 ) -> JobRecord:
     """Diagnose a job that failed or timed out. Trouble with its log is recorded, not raised."""
+    job_log, unread, diagnosis, declared = None, None, None, None
     if read_log:
-        diagnosis, declared, unread = await _diagnose_log(github, job, scanner, settings)
-    else:
-        diagnosis, declared, unread = None, None, None
+        job_log, unread = await _diagnose_log(github, job, scanner, settings)
+    if job_log:
+        diagnosis, declared = job_log.diagnosis, job_log.declared
+        if artifacts and not settings.withhold_log_text:
+            diagnosis = await artifacts.add_to(job, job_log)
+    links = diagnosis.artifacts if diagnosis else ()
     if annotations is None and needs_annotations(job.for_diagnosis(), diagnosis):
         try:
             annotations = await annotations_of(github, job)
@@ -75,6 +81,8 @@ async def diagnose_job(
     diagnosis = with_annotations(
         diagnosis, annotations or (), job.for_diagnosis(), settings.config.redact, declared
     )
+    if diagnosis and links:  # The annotations may have replaced the log's diagnosis.
+        diagnosis = replace(diagnosis, artifacts=links)
     if diagnosis and settings.withhold_log_text:
         diagnosis = without_log_text(diagnosis)
     return replace(
@@ -87,20 +95,20 @@ async def diagnose_job(
 
 async def _diagnose_log(
     github: Repository, job: WorkflowJob, scanner: Scanner, settings: LoadedConfig
-) -> tuple[Diagnosis | None, DeclaredSecrets | None, UnreadReason | None]:
-    """Return the diagnosis and the secrets that the log declares, or why it could not be read."""
+) -> tuple[JobLog | None, UnreadReason | None]:
+    """Return what the log gives, or why it could not be read."""
     project = settings.config.project_rules()
     # A job that reached a failed step has a log, even if GitHub does not have it yet. A job that
     # lost its runner has none.
     has_log = any(step.conclusion == "failure" for step in job.steps)
     conclusion: Conclusion = "failure" if job.conclusion == "failure" else "cancelled"
 
-    def analyse(job_log: Log) -> tuple[Diagnosis, DeclaredSecrets]:
+    def analyse(job_log: Log) -> JobLog:
         diagnosis = diagnose(job_log, conclusion=conclusion, job=job.for_diagnosis())
-        return with_versions(diagnosis, job_log), job_log.declared
+        return JobLog(with_versions(diagnosis, job_log), job_log.declared, uploads_in(job_log))
 
     try:
-        return *await scanner.scan(github, job.id, project, analyse, retry_missing=has_log), None
+        return await scanner.scan(github, job.id, project, analyse, retry_missing=has_log), None
     except (RateLimited, Suspended, BadCredentials):
         raise
     except Exception as error:
@@ -114,4 +122,4 @@ async def _diagnose_log(
             error=type(error).__name__,
             place=f"{frame.filename}:{frame.lineno}",
         )
-        return None, None, unread or "error"
+        return None, unread or "error"

@@ -1,4 +1,4 @@
-"""Downloading and diagnosing logs off the event loop, a bounded number at a time."""
+"""Downloading and diagnosing logs and artifacts off the event loop, a bounded number at a time."""
 
 import asyncio
 from collections import Counter
@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from io import BytesIO
 from typing import TypeVar
 
 from bot.diagnosis import Log, LogReader, LogTooLargeError, ProjectRules
 from bot.diagnosis.read.reader import MAX_LOG_BYTES
-from bot.github import Download, Repository
+from bot.github import Download, Repository, TooLarge
 from bot.triage.cache import Locks
 
 T = TypeVar("T")
@@ -62,19 +63,41 @@ class Scanner:
 
         With `retry_missing`, a 404 is retried a few times. Raises what GitHub or `analyse` raises.
         """
-        account, limit = github.owner, self.limits.log_bytes
+        limit = self.limits.log_bytes
 
         async def read(stream: Download) -> LogReader:
             if stream.size is not None and stream.size > limit:
                 raise LogTooLargeError(f"the log is larger than {limit:,} bytes")
             reader = LogReader(project, limit=limit)
             async for chunk in stream:
-                await self._run_in_thread(account, partial(reader.feed, chunk))
+                await self.in_thread(github, partial(reader.feed, chunk))
             return reader
 
-        async with self._scan_slot(account):
+        async with self._scan_slot(github.owner):
             reader = await github.job_log(job_id, read, retry_missing=retry_missing)
-            return await self._run_in_thread(account, lambda: analyse(reader.finish()))
+            return await self.in_thread(github, lambda: analyse(reader.finish()))
+
+    async def read_artifact(
+        self, github: Repository, artifact_id: int, limit: int, analyse: Callable[[bytes], T]
+    ) -> T:
+        """Return what `analyse` makes of an artifact. Raises TooLarge past `limit` bytes."""
+
+        async def read(stream: Download) -> bytes:
+            content = BytesIO()  # A zip's directory is at its end, so the whole file is needed.
+            async for chunk in stream:
+                content.write(chunk)
+                if max(content.tell(), stream.size or 0) > limit:
+                    raise TooLarge(f"the artifact is larger than {limit:,} bytes")
+            return content.getvalue()
+
+        async with self._scan_slot(github.owner):
+            content = await github.artifact(artifact_id, read)
+            return await self.in_thread(github, partial(analyse, content))
+
+    async def in_thread(self, github: Repository, function: Callable[[], T]) -> T:
+        """Run CPU-bound work in the one thread that the repository's account may use."""
+        async with self._account_locks[github.owner]:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, function)
 
     @asynccontextmanager
     async def _scan_slot(self, account: str) -> AsyncIterator[None]:
@@ -88,7 +111,3 @@ class Scanner:
         finally:
             self._scans -= Counter([account])  # Unlike `-= 1`, this drops a count of zero.
             self._scan_ended.set()
-
-    async def _run_in_thread(self, account: str, function: Callable[[], T]) -> T:
-        async with self._account_locks[account]:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, function)
