@@ -13,7 +13,7 @@ default_events:
   - workflow_run # finished runs
 
 default_permissions:
-  actions: read # runs, jobs and logs. `/whyred rerun` needs write, which you may grant later.
+  actions: read # runs, jobs, logs and artifacts. `retry: true` and `/whyred rerun` need write.
   checks: write # the check run and its annotations
   contents: read # .github/whyred.yml, and the tree that paths are resolved against
   issues: read # GitHub asks for it before it sends issue_comment

@@ -15,7 +15,7 @@ jobs:
       cancel-in-progress: false
       queue: max # Otherwise GitHub cancels all but one of those that wait, which shows as red.
     permissions:
-      actions: read # runs and logs
+      actions: read # runs and logs; `retry: true` needs write
       checks: write # annotations
       contents: read # .github/whyred.yml and the diff
       pull-requests: write # the comment
