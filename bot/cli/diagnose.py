@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from typing import TYPE_CHECKING, TypeVar
 
 from bot.cli.printing import DiagnosedLog, print_diagnoses
@@ -19,6 +20,7 @@ from bot.diagnosis import (
     read_log,
 )
 from bot.diagnosis.junit.gaps import lacks_test_details
+from bot.diagnosis.steps.job import known_verdict
 
 if TYPE_CHECKING:
     from bot.cli.explaining import ExplanationModel
@@ -68,23 +70,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.sources and sys.stdin.isatty():
+    if not args.sources and not args.junit and sys.stdin.isatty():
         complain("diagnose", "name a log, or pipe one in")
         return UNREADABLE
     if args.diff == STANDARD_INPUT and STANDARD_INPUT in (args.sources or [STANDARD_INPUT]):
         complain("--diff", "the diff and the log cannot both come from standard input")
         return UNREADABLE
-    if args.junit and len(args.sources) > 1:
-        complain("--junit", "reports belong to one job; name only that job's log")
-        return UNREADABLE
     try:
         command = _DiagnoseCommand(args)
     except _UnreadableError:
         return UNREADABLE
-    for source in args.sources or [STANDARD_INPUT]:
-        command.report(source)
+    if args.junit and not args.sources and _has_no_input():
+        command.report_without_log()
+    else:
+        for source in args.sources or [STANDARD_INPUT]:
+            command.report(source)
     command.finish()
     return command.status
+
+
+def _has_no_input() -> bool:
+    stream = sys.stdin.buffer
+    return sys.stdin.isatty() or (isinstance(stream, BufferedReader) and not stream.peek(1))
 
 
 class _UnreadableError(Exception):
@@ -126,6 +133,18 @@ class _DiagnoseCommand:
                 with self._continuing_after_errors(saved_log.name):
                     self._report_log(saved_log.name, self._diagnose(saved_log))
 
+    def report_without_log(self) -> None:
+        """Report on the JUnit reports alone, as beside a log that says nothing."""
+        name = self._args.junit[0]
+        if self._reports and self._reports.has_reports:
+            with self._continuing_after_errors(name):
+                log = read_log(b"(no log)\n", self._project)
+                verdict = known_verdict(self._args.conclusion, self._job) or "unknown"
+                diagnosis = self._reports.add_to(Diagnosis(verdict=verdict), log)
+                if self._repository:
+                    diagnosis = self._repository.inspect(diagnosis, log)
+                self._report_log(name, diagnosis)
+
     def finish(self) -> None:
         """Print the agent's report, which covers all the logs so that its size limit does too."""
         if self._logs_for_agent:
@@ -156,8 +175,9 @@ class _DiagnoseCommand:
             baseline=self._baseline,
             workflow=self._repository.consequences if self._repository else None,
         )
-        # A run's archive does not say whose the reports are, so a job takes them only if it must.
-        if self._reports and (not saved_log.is_one_of_several or lacks_test_details(diagnosis)):
+        # Reports do not say whose they are, so of several logs only those that need them get them.
+        is_only_log = len(self._args.sources) < 2 and not saved_log.is_one_of_several
+        if self._reports and (is_only_log or lacks_test_details(diagnosis)):
             diagnosis = self._reports.add_to(diagnosis, log)
         return self._repository.inspect(diagnosis, log) if self._repository else diagnosis
 

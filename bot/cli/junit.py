@@ -24,6 +24,7 @@ class SavedReports:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.is_readable = True
+        self.has_reports = False
         self._reports = combined(map(self._read, paths))
 
     def add_to(self, diagnosis: Diagnosis, log: Log) -> Diagnosis:
@@ -39,6 +40,7 @@ class SavedReports:
         else:
             for report in reports.unread:
                 self._refuse(report.name, report.reason)
+            self.has_reports = True
             return reports
         return JUnitReports()
 

@@ -8,13 +8,14 @@ from bot.diagnosis.describe.causes import MAX_GROUPED, GroupedCause
 from bot.diagnosis.describe.diagnosis import most_informative_first
 from bot.diagnosis.describe.findings import MAX_SCRIPT_CHARS, FindingWriter
 from bot.diagnosis.junit.results import ReportedCase
-from bot.diagnosis.junit.runners import PrintedCase, RunnerStyles, cleaned_lines
+from bot.diagnosis.junit.runners import PrintedCase, RunnerStyles
 from bot.diagnosis.model import ExcerptLine, Finding
 from bot.diagnosis.parse.blocks import Block, Frame, Role
 from bot.diagnosis.parse.parsing import StepParser
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.parse.spans import in_log_order
 from bot.diagnosis.parse.step import ParsedStep, ParsedStream
+from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.rank.gathering import gather
 from bot.diagnosis.read.dialects import ACTIONS
@@ -29,6 +30,7 @@ MAX_PARSED_CHARS = 8_000_000
 SHOWN_LINES = 12
 _LINES_BETWEEN_TESTS = 50
 """This gap in the numbering keeps one test's lines from being taken as the context of another's."""
+_PLACE_ALONE = Pattern(r"(?:at |# )?((?:[A-Z]:)?[^\s:]+\.[a-z]\w*):(\d{1,9})(?::in .*)?$")
 
 
 class ReportedCause(NamedTuple):
@@ -96,7 +98,7 @@ class CaseDescriber:
 
     def _candidate(self, case: ReportedCase, printed: PrintedCase) -> Candidate | None:
         """Return the test's failure, or None if the repository ignores its message."""
-        test = " ".join(cleaned_lines(printed.test)) or "(no name)"
+        test = printed.clean_name
         lines = self._numbered([*(printed.banner or [""]), *printed.body, printed.ending])
         banner = [line for line in lines[: len(printed.banner)] if line.text] or lines[:1]
         body = [line for line in lines[len(printed.banner) : -1] if line.text]
@@ -119,7 +121,7 @@ class CaseDescriber:
             tool=printed.tool,
             test=test,
             frames=[*block.frames, *_frame_of(case)],
-            reproduce=block.reproduce if printed.tool else (),
+            reproduce=block.reproduce if printed.tool not in (None, "junit") else (),
         )
         parsed = ParsedStep(self._step, body, [ParsedStream(lines, [block], [])], set(), 0)
         candidates = gather(parsed, self._rules).candidates
@@ -171,7 +173,10 @@ def _plain_block(lines: Sequence[Line], body: Sequence[Line], blocks: Sequence[B
     """Return a block whose headline is the first line that is more than a label."""
     headline = next((line for line in body[:3] if " " in line.text), body[0])
     command = next((block.reproduce for block in blocks if block.reproduce), ())
-    return Block(Role.FAILURE, headline, range(len(lines)), body[:SHOWN_LINES], reproduce=command)
+    places = ((line, _PLACE_ALONE.match(line.text)) for line in body)
+    frames = [Frame(place[1], int(place[2]), None, [line]) for line, place in places if place]
+    span, shown = range(len(lines)), body[:SHOWN_LINES]
+    return Block(Role.FAILURE, headline, span, shown, frames=frames, reproduce=command)
 
 
 def _frame_of(case: ReportedCase) -> list[Frame]:

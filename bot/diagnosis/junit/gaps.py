@@ -1,6 +1,8 @@
 """Judge what a diagnosis lacks of its failed tests, and so whether reports are worth reading."""
 
-from bot.diagnosis.model import Diagnosis, Finding
+from collections.abc import Sequence
+
+from bot.diagnosis.model import Diagnosis, Finding, StepEnd
 from bot.diagnosis.patterns import Pattern
 
 _RUNS_TESTS = Pattern(
@@ -11,14 +13,16 @@ _RUNS_TESTS = Pattern(
 _TESTS_FAILED = Pattern(
     r"(?i)there (?:are|were) (?:test failures|failing tests)|\btests? (?:\S+ )?failed"
     r"|\btests unsuccessful|\b(?:failed|failing) tests?\b|\btest failures\b"
-    r"|\b[1-9]\d* (?:failed|failing|failures?)\b|\b(?:failed|failures|errors): [1-9]"
-    r"|execution failed for task '\S*test"
+    r"|execution failed for task '\S*test|command failed: .*\btest"
+)
+_TOTALS = Pattern(
+    r"(?i)\b[1-9]\d* (?:failed|failing|failures?)\b|\b(?:failed|failures|errors): [1-9]"
 )
 _TYPE_AND_PLACE = Pattern(r"(?:(?:Caused by: )?[\w.$]+ at [\w$-]+\.[a-z]+:-?\d+(?: → | … |$))+$")
 """Matches what Gradle prints by default: `java.lang.AssertionError at CartTest.java:12`."""
 _NO_REASON = Pattern(
     r"(?i)(?:[^\pL]|\b(?:fail(?:ed|ure)?|error|not ok|tests?|gw\d+|\d*m?s|sec)\b"
-    r"|[\w.$]+(?:Error|Exception))*$"
+    r")*(?:[\w.$]+(?:Error|Exception):?)?$"
 )
 _NOTE_ON_UNREAD_TESTS = Pattern(r" counted [\d,]+ failed tests, and [\d,]+ could be read from")
 _STOPPED_KINDS = ("timeout", "cancelled", "resource")
@@ -41,11 +45,18 @@ def may_have_failed_in_tests(diagnosis: Diagnosis) -> bool:
         return True
     if any(finding.test or _says_tests_failed(finding) for finding in fatal):
         return True
-    if not all(map(is_vague, fatal)):
-        return False
-    # A log that was saved without its steps' headers does not say what ran.
-    steps = [f"{step.name or ''}\n{step.command or ''}".strip() for step in diagnosis.steps]
-    return not steps or any(not step or _RUNS_TESTS.search(step) for step in steps)
+    if not diagnosis.steps:
+        return all(map(is_vague, fatal))
+    return any(_is_unexplained_test_step(step, fatal) for step in diagnosis.steps)
+
+
+def step_of_tests(diagnosis: Diagnosis) -> StepEnd:
+    """Return the failed step that most likely ran the tests, or an empty one."""
+    fatal = [finding for finding in diagnosis.findings if finding.fatal]
+    named = {finding.step for finding in fatal if finding.test or _says_tests_failed(finding)}
+    likely = [step for step in diagnosis.steps if step.name in named]
+    likely += (step for step in diagnosis.steps if _is_unexplained_test_step(step, fatal))
+    return next(iter([*likely, *diagnosis.steps]), StepEnd())
 
 
 def lacks_message(finding: Finding) -> bool:
@@ -72,7 +83,16 @@ def is_note_on_unread_tests(note: str) -> bool:
     return bool(_NOTE_ON_UNREAD_TESTS.search(note))
 
 
-def _says_tests_failed(finding: Finding) -> bool:
-    if finding.kind not in ("test", "other", "exception"):
+def _is_unexplained_test_step(step: StepEnd, fatal: Sequence[Finding]) -> bool:
+    if not all(is_vague(finding) for finding in fatal if finding.step == step.name):
         return False
-    return bool(_TESTS_FAILED.search(finding.message))
+    # A log that was saved without its steps' headers does not say what ran.
+    what_ran = f"{step.name or ''}\n{step.command or ''}".strip()
+    return not what_ran or bool(_RUNS_TESTS.search(what_ran))
+
+
+def _says_tests_failed(finding: Finding) -> bool:
+    if finding.kind == "test" and _TOTALS.search(finding.message):
+        return True
+    is_general = finding.kind in ("test", "other", "exception")
+    return is_general and bool(_TESTS_FAILED.search(finding.message))

@@ -6,9 +6,14 @@ from dataclasses import replace
 from bot.diagnosis.describe.diagnosis import MAX_FINDINGS
 from bot.diagnosis.describe.findings import MAX_LISTED
 from bot.diagnosis.junit.describing import CaseDescriber, ReportedCause
-from bot.diagnosis.junit.gaps import is_vague, lacks_message
+from bot.diagnosis.junit.gaps import (
+    is_vague,
+    lacks_message,
+    may_have_failed_in_tests,
+    step_of_tests,
+)
 from bot.diagnosis.junit.results import ReportedCase
-from bot.diagnosis.model import MAX_EXCERPT_LINES, ExcerptLine, Finding, Location
+from bot.diagnosis.model import MAX_EXCERPT_LINES, Diagnosis, ExcerptLine, Finding, Location
 from bot.diagnosis.redaction import MASK
 
 REPORT_REMARK = "… and in the JUnit report:"
@@ -20,22 +25,23 @@ class FindingJoiner:
 
     def __init__(
         self,
-        logged: Sequence[Finding],
+        diagnosis: Diagnosis,
         log_names: Mapping[ReportedCase, str],
         describer: CaseDescriber,
     ) -> None:
-        self._logged, self._log_names, self._describer = logged, log_names, describer
+        self._diagnosis, self._log_names, self._describer = diagnosis, log_names, describer
+        self._logged = logged = [finding for finding in diagnosis.findings if finding.fatal]
         self._finding_of = {
             test: finding for finding in reversed(logged) for test in _tests_of(finding)
         }
         self._improved: dict[str, Finding] = {}
         """The log's findings that gained something, by fingerprint."""
-        self._replaced_tests: set[str] = set()
+        self._replaced_tests = set(diagnosis.flaky_tests)
+        """The tests that leave a finding which has no message."""
 
     def join(self) -> tuple[list[Finding], int]:
         """Return the findings, best first, and how many of the reports' causes found no room."""
         new_causes = [cause for cause in self._describer.causes() if not self._join_to_log(cause)]
-        # A message from the log is worth more than one more of the reports' causes.
         kept = [remainder for finding in self._logged if (remainder := self._remainder(finding))]
         if new_causes or any(finding.test for finding in kept):
             kept = [finding for finding in kept if not _gives_way(finding)]
@@ -97,11 +103,12 @@ class FindingJoiner:
         finding = replace(finding, test=tests[0], tests=tests, count=len(names))
         if in_log := next(filter(None, map(self._log_finding, cause.cases)), None):
             return _with_log_line_of(in_log, finding)
-        if not self._logged:
-            return finding
-        # The tests are taken to be those of the step that names a test, or else of the first.
-        blamed = next((logged for logged in self._logged if logged.test), self._logged[0])
-        return replace(finding, step=blamed.step, step_number=blamed.step_number)
+        if not may_have_failed_in_tests(self._diagnosis):
+            # The log has a cause of its own, and no sign that the tests failed the job too.
+            return replace(finding, confidence="medium")
+        step = step_of_tests(self._diagnosis).name
+        numbers = (logged.step_number for logged in self._logged if logged.step == step)
+        return replace(finding, step=step, step_number=next(numbers, None))
 
     def _log_finding(self, case: ReportedCase) -> Finding | None:
         return self._finding_of.get(self._log_names.get(case, ""))
@@ -121,18 +128,17 @@ def _needs_message(finding: Finding) -> bool:
 
 
 def _gives_way(finding: Finding) -> bool:
-    return is_vague(finding) and (
-        finding.exit_code_only or finding.kind in ("test", "other", "exception")
-    )
+    """Return whether a finding adds nothing to failed tests. A guess at another error stays."""
+    return is_vague(finding) and (finding.exit_code_only or finding.kind in ("test", "other"))
 
 
 def _position(finding: Finding) -> int:
-    """Return a sort key: what the log is sure of, then the reports' tests, then the guesses."""
+    """Return a sort key: the log's causes, then the reports' own tests, then the log's guesses."""
     if finding.confidence == "low":
         return 3
-    if finding.origin == "junit":
-        return 1
-    return 0 if finding.confidence == "high" or finding.test else 2
+    if is_vague(finding):
+        return 2
+    return 1 if finding.origin == "junit" else 0
 
 
 def _at_same_line(finding: Finding, logged: Sequence[Finding]) -> Finding | None:

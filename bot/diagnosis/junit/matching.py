@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from bot.diagnosis.junit.results import ReportedCase
+from bot.diagnosis.model import Diagnosis
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.redaction import MASK, without_numbers
 
@@ -40,6 +41,21 @@ def log_names_of(cases: Sequence[ReportedCase], names: Iterable[str]) -> dict[Re
         claimed = set(matches.values())
         unclaimed = [name for name in unclaimed if name not in claimed]
     return matches
+
+
+def tests_in_findings(diagnosis: Diagnosis, *, fatal: bool) -> list[str]:
+    findings = (finding for finding in diagnosis.findings if finding.fatal is fatal)
+    return [test for finding in findings for test in (finding.test, *finding.tests) if test]
+
+
+def failed_tests_of(diagnosis: Diagnosis) -> list[str]:
+    """Return the tests that failed the job, as far as the diagnosis names them."""
+    in_steps = (test for step in diagnosis.steps for test in step.failed_tests)
+    survived = set(tests_in_findings(diagnosis, fatal=False))
+    in_findings = tests_in_findings(diagnosis, fatal=True)
+    tests = dict.fromkeys([*in_findings, *(test for test in in_steps if test not in survived)])
+    flaky = set(diagnosis.flaky_tests)
+    return [test for test in tests if test not in flaky]
 
 
 def last_part_of(name: str) -> str:

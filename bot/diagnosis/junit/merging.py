@@ -9,13 +9,22 @@ from bot.diagnosis.describe.diagnosis import MAX_FLAKY_TESTS
 from bot.diagnosis.describe.findings import MAX_FAILED_TESTS, MAX_NAME_CHARS
 from bot.diagnosis.describe.masking import with_numbered_masks
 from bot.diagnosis.describe.shortening import shortened
+from bot.diagnosis.junit.counting import with_counts
 from bot.diagnosis.junit.describing import CaseDescriber
-from bot.diagnosis.junit.gaps import is_note_on_unread_tests, may_have_failed_in_tests
+from bot.diagnosis.junit.gaps import (
+    may_have_failed_in_tests,
+    step_of_tests,
+)
 from bot.diagnosis.junit.joining import FindingJoiner
-from bot.diagnosis.junit.matching import last_part_of, log_names_of
+from bot.diagnosis.junit.matching import (
+    failed_tests_of,
+    last_part_of,
+    log_names_of,
+    tests_in_findings,
+)
 from bot.diagnosis.junit.results import CaseStatus, JUnitReports, ReportedCase
 from bot.diagnosis.junit.runners import RunnerStyles, cleaned_lines
-from bot.diagnosis.model import Diagnosis, Finding, ToolCount, Totals
+from bot.diagnosis.model import Diagnosis
 from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.patterns import PatternBudget
@@ -41,14 +50,14 @@ def with_test_reports(
     if diagnosis.gate:
         return diagnosis
     project, budget, masks = project or ProjectRules(), PatternBudget(), Masks()
-    failed = _failures_in(reports, diagnosis)
-    log_names = log_names_of(failed, _failed_in_log(diagnosis))
+    failed, stand_ins = _failures_in(reports, diagnosis)
+    log_names = log_names_of(failed, failed_tests_of(diagnosis))
     # The log knows of attempts and steps that a report does not.
     unmatched = [case for case in failed if case not in log_names]
     recovered = log_names_of(unmatched, diagnosis.flaky_tests)
-    survived = log_names_of(unmatched, _tests_of(diagnosis, fatal=False))
+    survived = log_names_of(unmatched, tests_in_findings(diagnosis, fatal=False))
     failed = [case for case in failed if case not in recovered and case not in survived]
-    failed = _in_reading_order(failed, log_names)
+    failed = _in_reading_order(failed, log_names, failed_tests_of(diagnosis))
     secrets = _secrets_under_masks(diagnosis, failed)
     secrets = declared.including(secrets) if declared else secrets
     redactor = Redactor(project.redact, budget, declared=secrets, masks=masks)
@@ -63,10 +72,10 @@ def with_test_reports(
         )
     elif failed:
         rules = Rulebook(project, catalogue(), budget)
-        script = next((step.command for step in diagnosis.steps), None)
+        script = step_of_tests(diagnosis).command
         describer = CaseDescriber(failed, styles, script, rules, redactor)
-        totals = _totals(diagnosis, reports, failed, log_names)
-        merged = _with_failures(merged, failed, log_names, describer, totals)
+        merged = _with_failures(merged, log_names, describer)
+        merged = with_counts(merged, diagnosis, reports, failed, log_names, stand_ins)
         if describer.unread:
             notes.append(
                 f"The JUnit reports have {len(failed):,} failed tests. Only"
@@ -77,31 +86,23 @@ def with_test_reports(
     return with_numbered_masks(replace(merged, notes=tuple(all_notes)), masks)
 
 
-def _failures_in(reports: JUnitReports, diagnosis: Diagnosis) -> list[ReportedCase]:
-    """Return the failed tests, without Go's entries that only stand for another failure."""
+def _failures_in(reports: JUnitReports, diagnosis: Diagnosis) -> tuple[list[ReportedCase], int]:
+    """Return the failed tests, and the number of Go's entries that only stand for another failure.
+
+    Those are the parents of failed subtests, and the packages whose compile error the log has.
+    """
     failed = reports.with_status(CaseStatus.FAILED)
     parents = {
         (case.classname, case.name.rpartition("/")[0]) for case in failed if "/" in case.name
     }
     has_compile_error = any(finding.kind == "compile" for finding in diagnosis.findings)
-    return [
+    own = [
         case
         for case in failed
         if ((case.classname, case.name) not in parents or ".go:" in case.text)
         and not (has_compile_error and "[build failed]" in case.text)
     ]
-
-
-def _tests_of(diagnosis: Diagnosis, *, fatal: bool) -> list[str]:
-    findings = (finding for finding in diagnosis.findings if finding.fatal is fatal)
-    return [test for finding in findings for test in (finding.test, *finding.tests) if test]
-
-
-def _failed_in_log(diagnosis: Diagnosis) -> list[str]:
-    in_steps = (test for step in diagnosis.steps for test in step.failed_tests)
-    others = {*diagnosis.flaky_tests, *_tests_of(diagnosis, fatal=False)}
-    in_findings = _tests_of(diagnosis, fatal=True)
-    return list(dict.fromkeys([*in_findings, *(test for test in in_steps if test not in others)]))
+    return own, len(failed) - len(own)
 
 
 def _cannot_have_failed_job(diagnosis: Diagnosis) -> bool:
@@ -113,15 +114,16 @@ def _cannot_have_failed_job(diagnosis: Diagnosis) -> bool:
 
 
 def _in_reading_order(
-    failed: Sequence[ReportedCase], log_names: Mapping[ReportedCase, str]
+    failed: Sequence[ReportedCase], log_names: Mapping[ReportedCase, str], in_log: Sequence[str]
 ) -> list[ReportedCase]:
     """Put the log's tests first, and each message before its repeats, in case of a limit."""
-    seen: Counter[str] = Counter()
+    positions = {test: position for position, test in enumerate(in_log)}
+    seen: set[tuple[str, str]] = set()
     keys = []
     for case in failed:
-        opening = f"{case.message[:200]}\n{case.text[:200]}"
-        keys.append((case not in log_names, seen[opening] > 0))
-        seen[opening] += 1
+        opening = case.message[:200], case.text[:200]
+        keys.append((positions.get(log_names.get(case, ""), len(in_log)), opening in seen))
+        seen.add(opening)
     return [failed[index] for index in sorted(range(len(failed)), key=keys.__getitem__)]
 
 
@@ -136,6 +138,7 @@ def _secrets_under_masks(diagnosis: Diagnosis, failed: Sequence[ReportedCase]) -
             *(row.text for row in finding.excerpt),
         )
     ]
+    quoted += (row.text for step in diagnosis.steps for row in (*step.around, *step.tail))
     masked = [text for text in quoted if MASK in text][:MAX_MASKED_LINES]
     if not masked:
         return DeclaredSecrets()
@@ -153,11 +156,13 @@ def _with_flaky_tests(
     flaky = reports.with_status(CaseStatus.FLAKY)[:MAX_FLAKY_TESTS]
     if not flaky:
         return diagnosis
-    log_names = log_names_of(flaky, [*diagnosis.flaky_tests, *_failed_in_log(diagnosis)])
-    still_failing = log_names_of(reports.with_status(CaseStatus.FAILED), log_names.values())
+    log_names = log_names_of(flaky, [*diagnosis.flaky_tests, *failed_tests_of(diagnosis)])
+    failed = reports.with_status(CaseStatus.FAILED)
+    still_failing = log_names_of(failed, log_names.values())
     recovered = set(log_names.values()) - set(still_failing.values())
     names = [
-        log_names.get(case) or shortened(redactor.redact(styles.printed(case).test), MAX_NAME_CHARS)
+        log_names.get(case)
+        or shortened(redactor.redact(styles.printed(case).clean_name), MAX_NAME_CHARS)
         for case in flaky
         if case not in log_names or log_names[case] in recovered
     ]
@@ -168,7 +173,7 @@ def _with_flaky_tests(
         for finding in diagnosis.findings
     ]
     # A build can be set to fail on a flaky test, and then that is its only cause.
-    if not any(finding.fatal for finding in findings):
+    if not failed and not any(finding.fatal for finding in findings):
         findings = list(diagnosis.findings)
     return replace(
         diagnosis,
@@ -177,42 +182,10 @@ def _with_flaky_tests(
     )
 
 
-def _totals(
-    diagnosis: Diagnosis,
-    reports: JUnitReports,
-    failed: Sequence[ReportedCase],
-    log_names: Mapping[ReportedCase, str],
-) -> Totals:
-    """Return the totals of the log and the reports together, with no test counted twice."""
-    statuses = Counter(case.status for case in reports.cases.values())
-    passed = statuses[CaseStatus.PASSED] + statuses[CaseStatus.FLAKY]
-    in_log = _failed_in_log(diagnosis)
-    logged = diagnosis.tests or Totals(0, 0)
-    if (
-        logged.failed
-        and all(case in log_names for case in failed)
-        and not statuses[CaseStatus.FLAKY]
-    ):
-        return logged
-    if in_log and not log_names and logged.failed <= len(in_log):
-        # The log names all of its failed tests and the reports have none of them: two runners.
-        return Totals(len(in_log) + len(failed), logged.passed + passed)
-    retried = log_names_of(reports.with_status(CaseStatus.FLAKY), in_log).values()
-    only_in_log = set(in_log).difference(log_names.values(), retried)
-    # Gradle counts each failed attempt of a test that it retries.
-    at_least = 0 if retried else logged.failed
-    return Totals(max(len(failed) + len(only_in_log), at_least), max(passed, logged.passed))
-
-
 def _with_failures(
-    diagnosis: Diagnosis,
-    failed: Sequence[ReportedCase],
-    log_names: Mapping[ReportedCase, str],
-    describer: CaseDescriber,
-    totals: Totals,
+    diagnosis: Diagnosis, log_names: Mapping[ReportedCase, str], describer: CaseDescriber
 ) -> Diagnosis:
-    logged = [finding for finding in diagnosis.findings if finding.fatal]
-    fatal, omitted = FindingJoiner(logged, log_names, describer).join()
+    fatal, omitted = FindingJoiner(diagnosis, log_names, describer).join()
     fingerprints = {finding.fingerprint for finding in fatal}
     survived = [
         finding
@@ -220,47 +193,21 @@ def _with_failures(
         if not finding.fatal and finding.fingerprint not in fingerprints
     ]
     # The causes that the log left out were grouped again if they are the reports' tests.
-    in_log = _failed_in_log(diagnosis)
-    is_regrouped = all(finding.test for finding in logged) and {*in_log} <= {*log_names.values()}
-    named = len(failed) + len({*in_log} - {*log_names.values()})
-    notes = [
-        note
-        for note in diagnosis.notes
-        if named < totals.failed or not is_note_on_unread_tests(note)
-    ]
+    has_only_tests = all(finding.test for finding in diagnosis.findings if finding.fatal)
+    is_regrouped = has_only_tests and {*failed_tests_of(diagnosis)} <= {*log_names.values()}
     steps = list(diagnosis.steps)
     if steps:
-        tests = (test for finding in fatal for test in finding.tests if test not in in_log)
-        listed = dict.fromkeys([*steps[0].failed_tests, *tests])
-        steps[0] = replace(steps[0], failed_tests=tuple(listed)[:MAX_FAILED_TESTS])
+        step = step_of_tests(diagnosis)
+        tests = (test for finding in fatal if finding.step == step.name for test in finding.tests)
+        listed = tuple(dict.fromkeys([*step.failed_tests, *tests]))
+        steps[steps.index(step)] = replace(step, failed_tests=listed[:MAX_FAILED_TESTS])
     return replace(
         diagnosis,
         verdict="failed" if fatal else diagnosis.verdict,
         findings=(*fatal, *survived),
         omitted=omitted + (0 if is_regrouped else diagnosis.omitted),
-        notes=tuple(notes),
-        tests=totals,
-        counts=_tool_counts(diagnosis.counts, fatal, named),
         steps=tuple(steps),
     )
-
-
-def _tool_counts(
-    logged: Sequence[ToolCount], findings: Sequence[Finding], named: int
-) -> tuple[ToolCount, ...]:
-    """Return the log's counts, raised to the tests that are now named: `named` in all."""
-    tests: Counter[str | None] = Counter()
-    for finding in findings:
-        if finding.test:
-            tests[finding.tool] += finding.count
-    if len(tests) == 1:
-        tests = Counter(dict.fromkeys(tests, named))
-    counts = {count.tool: count for count in logged}
-    for tool, number in tests.items():
-        if tool:
-            count = counts.get(tool, ToolCount(tool))
-            counts[tool] = replace(count, tests=max(count.tests, number))
-    return tuple(counts.values())
 
 
 def _notes_on_unread_reports(reports: JUnitReports) -> Iterator[str]:

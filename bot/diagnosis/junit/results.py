@@ -38,6 +38,9 @@ class ReportedCase(NamedTuple):
     """The failure's message, as the report gives it apart from `text`."""
     text: str = ""
     """The failure's details, which usually repeat the message and add a stack."""
+    error_type: str = ""
+    runner: str = ""
+    """The runner that wrote the report, if the report says so."""
 
 
 CaseKey = tuple[str, str, int]

@@ -17,14 +17,17 @@ LINES_AT_EACH_END = 500
 """A very long failure loses its middle. A JVM stack ends with its root cause."""
 
 _JVM_FRAME = Pattern(r"(?m)^\s*at \S.*\([\w$-]+\.(?:java|kt|groovy|scala)(?::\d+)?\)")
+_JVM_THROWABLE = Pattern(r"\s*(?:java|org|kotlin|junit)\.[\w.$]+(?::|$)")
 _JVM_CLASS = Pattern(r"(?:[a-z_]\w*\.)*[A-Z][\w$]*$")
 _JVM_RUNNERS = {
     "gradle": Pattern(r"\bgradlew?\b"),
     "maven": Pattern(r"\b(?:maven|mvnw?|surefire)\b"),
 }
 _PYTEST_ENTRY = Pattern(r"(?m)^\s*E   |^\s*\S+\.py:\d+: ")
+_PYTHON_MODULE = Pattern(r"[^\s/:]+$")
 _GO_TEST = Pattern(r"(?:Test|Example|Fuzz|Benchmark)\S*$")
 _GO_OUTPUT = Pattern(r"\.go:\d|--- FAIL: ")
+_GO_PACKAGE = Pattern(r"[\w-]+\.[a-z]+/[\w./-]+$")
 _GO_MARKERS = ("=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL: ")
 _SCRIPT_FRAME = Pattern(rf"(?m)^\s*(?:at|❯) .*{SOURCE_FILE}:\d+:\d+")
 _SCRIPT_FILE = Pattern(rf"\S+{SOURCE_FILE}$")
@@ -41,6 +44,10 @@ class PrintedCase(NamedTuple):
     body: list[str]
     ending: str = ""
 
+    @property
+    def clean_name(self) -> str:
+        return " ".join(cleaned_lines(self.test)) or "(no name)"
+
 
 class RunnerStyles:
     """Writes the tests of one job's reports."""
@@ -54,16 +61,22 @@ class RunnerStyles:
     def printed(self, case: ReportedCase) -> PrintedCase:
         body = _body_of(case)
         text = "\n".join(body)
-        is_jvm = _JVM_FRAME.search(text) or (self._jvm_runner and not text)
+        jvm_runner = case.runner or self._jvm_runner
+        has_jvm_error = _JVM_FRAME.search(text) or _JVM_THROWABLE.match(text)
+        is_jvm = (
+            has_jvm_error or case.runner == "maven" or (jvm_runner in _JVM_RUNNERS and not text)
+        )
         if is_jvm and _JVM_CLASS.match(case.classname):
-            return _as_jvm(case, body, self._jvm_runner or _jvm_runner_in(text))
-        if case.suite == "pytest" or _PYTEST_ENTRY.search(text):
+            return _as_jvm(case, body, jvm_runner or _jvm_runner_in(text))
+        is_pytest = case.runner == "pytest" or _PYTEST_ENTRY.search(text)
+        if is_pytest and _PYTHON_MODULE.match(case.classname or case.name):
             return _as_pytest(case, body)
-        if _GO_TEST.match(case.name) and (_GO_OUTPUT.search(text) or "/" in case.classname):
+        package = case.classname or case.suite
+        if _GO_TEST.match(case.name) and (_GO_OUTPUT.search(text) or _GO_PACKAGE.match(package)):
             lines = [line for line in body if not line.lstrip().startswith(_GO_MARKERS)]
-            ending = f"FAIL\t{case.classname or case.suite}\t0.0s"
+            ending = f"FAIL\t{package}\t0.0s"
             return PrintedCase(case.name, "go", [f"--- FAIL: {case.name} (0.00s)"], lines, ending)
-        if " ❯ " in text and _SCRIPT_FILE.match(case.classname):
+        if (case.runner == "vitest" or " ❯ " in text) and _SCRIPT_FILE.match(case.classname):
             if case.name == case.classname:
                 return PrintedCase(case.name, "vitest", [f"FAIL {case.name} [ file ]"], body)
             test = f"{case.classname} > {case.name}"
@@ -75,7 +88,7 @@ class RunnerStyles:
     def _as_jest(self, case: ReportedCase, body: list[str], text: str) -> PrintedCase:
         """Write a JavaScript error as Jest does, whose parser also suits the other runners'."""
         name = _joined_name(case)
-        if "jest" not in text and "expect(received)" not in text:
+        if case.runner != "jest" and "jest" not in text and "expect(received)" not in text:
             return PrintedCase(name, None, [f"● {name}", ""], body)
         in_stack = [match[1] for match in _SCRIPT_TEST_FILE.finditer(text)][-1:]
         named = filter(_SCRIPT_FILE.match, (case.file, case.suite, *in_stack))
@@ -100,12 +113,13 @@ def cleaned_lines(text: str) -> list[str]:
 def _body_of(case: ReportedCase) -> list[str]:
     """Return the failure's text, under its message if the text does not repeat that."""
     lines = cleaned_lines(case.text)
-    if case.message[:100].strip().lower() in _EMPTY_MESSAGES or case.message in case.text:
-        return lines
-    message = cleaned_lines(case.message)
+    is_empty = case.message[:100].strip().lower() in _EMPTY_MESSAGES
+    message = [] if is_empty or case.message in case.text else cleaned_lines(case.message)
     first_words = "".join(message[:1]).strip()[:100]
     if any(first_words in line or line.startswith("E ") for line in lines):
         return lines
+    if case.error_type.endswith(("Error", "Exception")) and case.error_type not in first_words:
+        message[:1] = [": ".join([*cleaned_lines(case.error_type), *message[:1]])]
     return [*message, *lines]
 
 
@@ -122,7 +136,7 @@ def _as_jvm(case: ReportedCase, body: list[str], tool: str | None) -> PrintedCas
     # Maven cannot select a test by its display name, so the banner then names only the class.
     selected = f"{case.classname}.{method}" if method.isidentifier() else case.classname
     banner = f"{selected} -- Time elapsed: 0 s <<< FAILURE!"
-    return PrintedCase(f"{simple_class}.{case.name}".rstrip("."), tool, [banner], body)
+    return PrintedCase(f"{simple_class}.{case.name}".rstrip("."), tool or "junit", [banner], body)
 
 
 def _as_pytest(case: ReportedCase, body: list[str]) -> PrintedCase:
@@ -140,6 +154,6 @@ def _as_pytest(case: ReportedCase, body: list[str]) -> PrintedCase:
 
 def _joined_name(case: ReportedCase) -> str:
     if not case.classname or case.classname in case.name:
-        return case.name or case.suite or "(no name)"
+        return case.name or case.suite
     separator = " " if " " in case.classname + case.name else "."
     return f"{case.classname}{separator}{case.name}".rstrip(". ")

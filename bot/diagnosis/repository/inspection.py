@@ -21,7 +21,12 @@ from bot.diagnosis.repository.patches import files_to_check, with_checked_patche
 from bot.diagnosis.repository.places import LineInHead, folder_of, stack_of, with_repository_paths
 from bot.diagnosis.repository.snapshot import NotLoaded, Snapshot
 from bot.diagnosis.repository.subject import FailureInContext
-from bot.diagnosis.repository.workflows.finding import Workflows, step_end_of, with_step
+from bot.diagnosis.repository.workflows.finding import (
+    Workflows,
+    logged_step_of,
+    step_end_of,
+    with_step,
+)
 
 _REASONS_THAT_REPLACE_HINTS = ("rename", "symbol", "signature")
 """A change with one of these reasons says what went wrong better than any hint would."""
@@ -113,7 +118,7 @@ class Inspector:
         in_step = (other for other in diagnosis.findings if other.step == finding.step)
         peers = tuple(other for other in in_step if other.fatal and other is not finding)
         job, script = diagnosis.job, step_end_of(finding, diagnosis).command or ""
-        logged = job.step_at(finding.log_line)
+        logged = logged_step_of(finding, diagnosis)
         path, name = run.workflow_path, finding.step or ""
         step = self.workflows.find(job, logged, script, path, name) if logged else None
         folder = folder_of(step.working_directory if step else "", script)

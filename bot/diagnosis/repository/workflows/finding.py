@@ -72,6 +72,14 @@ class Workflows:
         return self._jobs[job, path]
 
 
+def logged_step_of(finding: Finding, diagnosis: Diagnosis) -> LoggedStep | None:
+    """Return the finding's step. One from a JUnit report has no line, so its step's name tells."""
+    if finding.origin != "junit":
+        return diagnosis.job.step_at(finding.log_line)
+    tails = (end.tail for end in diagnosis.steps if end.name == finding.step and end.tail)
+    return next((diagnosis.job.step_at(tail[-1].log_line) for tail in tails), None)
+
+
 def step_end_of(finding: Finding, diagnosis: Diagnosis) -> StepEnd:
     """Return the end of the finding's step, or an empty one.
 
@@ -79,14 +87,14 @@ def step_end_of(finding: Finding, diagnosis: Diagnosis) -> StepEnd:
     """
     ends, job = diagnosis.steps, diagnosis.job
     named = [end for end in ends if end.name == finding.step or len(ends) == 1]
-    logged = job.step_at(finding.log_line)
+    logged = logged_step_of(finding, diagnosis)
     same_step = (end for end in named if end.tail and job.step_at(end.tail[-1].log_line) is logged)
     return next(same_step, named[0] if named else StepEnd())
 
 
 def with_step(finding: Finding, step: WorkflowStep, diagnosis: Diagnosis, tree: Tree) -> Finding:
     """Add the step's location, name and folder, and the line of an error in its inline script."""
-    logged = diagnosis.job.step_at(finding.log_line)
+    logged = logged_step_of(finding, diagnosis)
     name = shown_name(step, finding.step or "", logged) if logged else step.name
     if logged and not step.only_calls:
         finding = _with_script_line(finding, step, step_end_of(finding, diagnosis), logged)
