@@ -3,16 +3,18 @@
 Reading every rule file and importing every parser would cost more than diagnosing a small log.
 The index also holds the gate: for each pattern that can name a cause, the words that any line
 which it matches must hold. The sieve has the rarer of those words, for the middle of a long step.
-The cues are such words for each rule and trigger by itself, so that a small log compiles only the
-patterns that it may match.
+The cues are such words for each rule, trigger and cued sign by itself, so that a small log compiles
+only the patterns that it may match.
 """
 
 import json
 from importlib import import_module
 from pathlib import Path
+from typing import get_args
 
 from bot.diagnosis import tools
 from bot.diagnosis.parse.blocks import Parser
+from bot.diagnosis.signs import CuedList
 from scripts.pattern_words import cues_of, word_sections
 from scripts.rule_files import EXAMPLE_KEYS, WORD_LISTS, entries_in, sign_rows
 from scripts.secret_shapes import secret_sections
@@ -64,12 +66,18 @@ def index_text():
             }
             for entry in rule_entries("command")
         ],
-        "signs": list(sign_rows(TOOLS)),
+        "signs": [row for row in sign_rows(TOOLS) if row[0] not in get_args(CuedList)],
     }
     sections |= word_sections(patterns)
     triggers = [[parser.trigger] for *_, parser in found] + list(map(alternatives, formats))
     sections["trigger cues"] = list(map(cues_of, triggers))
     sections["rule cues"] = [cues_of(alternatives(entry)) for entry in rules]
+    sections["sign cues"] = [
+        [name, source, cues_of([source])]
+        for name, _, sources in sign_rows(TOOLS)
+        if name in get_args(CuedList)
+        for source in sources
+    ]
     sections |= secret_sections()
     # One entry to a line, so that a change to one tool changes only its own lines. The reader
     # relies on this layout too.

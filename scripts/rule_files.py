@@ -18,7 +18,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import Format, KnownCommand, KnownMessage, Unless
 from bot.diagnosis.patterns import re2_options
-from bot.diagnosis.signs import PatternList, PatternTable, WordList, WordTable
+from bot.diagnosis.signs import CuedList, PatternList, PatternTable, WordList, WordTable
 
 Entry = dict[str, Any]
 
@@ -128,6 +128,7 @@ _TABLES = {
         "Signs",
         dict.fromkeys(get_args(WordList), (list[_Word], None))
         | dict.fromkeys(get_args(PatternList), (list[_FullPattern], None))
+        | dict.fromkeys(get_args(CuedList), (list[_FullPattern], None))
         | dict.fromkeys(get_args(WordTable), (dict[_Word, list[_Word]], None))
         | dict.fromkeys(get_args(PatternTable), (dict[_Word, list[_FullPattern]], None)),
     ),

@@ -31,6 +31,8 @@ class Rule:
     pattern: str
     kind: Kind = "other"
     hint: str | None = None
+    transient: bool = False
+    """Whether another attempt can mend a failure with this message."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,7 +4,7 @@ A stage asks for a list where it uses it, and never at import, since the first c
 To add a list, add its name below, with a sentence that says what belongs in it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Literal
 
@@ -117,7 +117,21 @@ PatternList = Literal[
     "go_folder",
     "rust_folder",
     "native_folder",
+    # Transient failures. See also `CuedList`.
+    "download",  # Found in or near a failed request that fetched something for the job.
+    "download_step",  # Found in an action's name, or in a line of a script, that only fetches.
+    "download_went_on",  # After a failed request, shows that it was tried again or work went on.
+    "download_given_up",  # Says that a request is not tried again.
+    "lasting_fault",  # Found in or near a failed request that another attempt would not mend.
+    "missing_result",  # Found in a step's complaint that lacks what an earlier step should make.
 ]
+CuedList = Literal[
+    "server_busy",  # Found where a server or its gateway is overloaded, or does not answer.
+    "lookup_failed",  # Found where a host's name could not be looked up.
+    "request_failed",  # Found where a request timed out, was cut off, or got another 5xx status.
+    "download_failed",  # Found in an error that a failed download leaves, and that omits why.
+]
+"""Lists of patterns that are tried on most failures, and so have cues in the index."""
 WordTable = Literal[
     "own_package_launcher",  # By package manager: the words that replace a `package_launcher`.
     "sample_path",  # By a `reproduce`'s first word: a path such as it prints from its folder.
@@ -186,6 +200,23 @@ def find_sign(name: PatternTable, text: str) -> Match | None:
                 if match := pattern_of(source).search(text):
                     return match
     return None
+
+
+@cache
+def _cued_sources(name: CuedList) -> list[tuple[str, list[str]]]:
+    """Return each pattern of a list with its cues, one of which any line that it matches holds."""
+    return [(source, cues) for of, source, cues in tool_index()["sign cues"] if of == name]
+
+
+def texts_with_sign(name: CuedList, texts: Sequence[str]) -> set[str]:
+    """Return the texts in which an entry is found. Only entries whose cue is there are compiled."""
+    folded = "\n".join(texts).casefold()
+    possible = [
+        pattern_of(source)
+        for source, cues in _cued_sources(name)
+        if any(map(folded.__contains__, cues))
+    ]
+    return {text for pattern in possible for text in texts if pattern.search(text)}
 
 
 def any_pattern(sources: Iterable[str]) -> str:

@@ -39,6 +39,8 @@ class _StopReason:
     """A step that is allowed to fail also leaves this annotation, and the job then continues."""
     per_job: bool = False
     """Two jobs with this message need not share a cause, since each may hang for its own reason."""
+    transient: bool = False
+    """Another attempt gets another runner, and so can mend it."""
 
 
 _NO_RUNNER = Pattern(r"(?i)job was not acquired by runner|while awaiting a runner")
@@ -64,7 +66,8 @@ _STOP_REASONS = (
         _NO_RUNNER,
         "resource",
         "No runner took the job, so none of it ran. Check that a runner with its `runs-on` labels "
-        "exists and is online, then run it again.",
+        "exists and is online.",
+        transient=True,
     ),
     _StopReason(
         "actions-job-timeout",
@@ -86,12 +89,14 @@ _STOP_REASONS = (
         Pattern(r"(?i)lost communication with the server"),
         "resource",
         "The runner stopped answering: it was shut down, cut off, or starved of memory or CPU.",
+        transient=True,
     ),
     _StopReason(
         "actions-runner-shutdown",
         Pattern(r"(?i)received a shutdown signal"),
         "resource",
         "The runner was shut down while the job was running.",
+        transient=True,
     ),
 )
 _LOW_DISK = Pattern(r"(?i)running out of disk space")
@@ -182,6 +187,11 @@ def _is_failed_test(finding: Finding) -> bool:
     return finding.fatal and finding.kind == "test" and finding.confidence != "low"
 
 
+def _is_exhaustion(finding: Finding) -> bool:
+    """Return whether the log shows that the job ran out of disk or memory."""
+    return _is_certain_cause(finding) and finding.kind == "resource" and not finding.transient
+
+
 def _merged_with_log(stop: Finding, logged: Sequence[Finding]) -> tuple[Finding, ...]:
     """Return `stop` with the log's excerpt of what was running, and what had failed before it."""
     others = [
@@ -206,6 +216,8 @@ def _stop_finding(
     # A step that is cut off has no exit code, so an exit code shows that a later step ran.
     job_continued = any("completed with exit code" in message for message in errors)
     fatal_kinds = {finding.kind for finding in logged if finding.fatal}
+    # A job that used up the runner's disk or memory would lose the next runner too.
+    exhausted_runner = bool(warnings) or any(map(_is_exhaustion, logged))
     for reason in _STOP_REASONS:
         if reason.survivable and job_continued and fatal_kinds and reason.kind not in fatal_kinds:
             continue
@@ -219,6 +231,7 @@ def _stop_finding(
                     kind=reason.kind,
                     tool="actions",
                     confidence="high",
+                    transient=reason.transient and not exhausted_runner,
                     hint=reason.hint,
                     fingerprint=fingerprint(reason.id, scope),
                     excerpt=_excerpt([*_nonblank_lines(warnings), line]),

@@ -14,6 +14,7 @@ from bot.diagnosis.describe.counting import (
 from bot.diagnosis.describe.findings import FindingWriter
 from bot.diagnosis.describe.job_facts import job_facts_of
 from bot.diagnosis.describe.masking import with_numbered_masks
+from bot.diagnosis.describe.transience import Transience, with_transient_consequences
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.model import Diagnosis, Finding, ToolCount, Totals, Verdict
 from bot.diagnosis.parse.blocks import Role
@@ -45,8 +46,13 @@ def describe(
     """Return the diagnosis of a log, given the steps that failed the job and those it survived."""
     masks = Masks()
     redactor = Redactor(log.project.redact, log.budget, declared=log.declared, masks=masks)
+
+    def writer_for(step: StepFailures) -> FindingWriter:
+        transience = Transience(step, rules)
+        return FindingWriter(step.gathered, step.source, steps, rules, redactor, transience)
+
     writers = [
-        (FindingWriter(step.gathered, step.source, steps, rules, redactor), step)
+        (writer_for(step), step)
         for step in (*fatal, *survived)
         if step.failures or step.gathered.flaky or step in fatal
     ]
@@ -130,7 +136,7 @@ def _fatal_findings(
         )
         if not any(_repeats(finding, earlier) for earlier in findings.values()):
             findings.setdefault(finding.fingerprint, finding)
-    ordered = list(findings.values())
+    ordered = with_transient_consequences(list(findings.values()))
     if any(not finding.exit_code_only and finding.confidence != "low" for finding in ordered):
         # Move the findings of low confidence to the end.
         ordered.sort(key=lambda finding: finding.confidence == "low")

@@ -23,6 +23,7 @@ from bot.diagnosis.describe.places import frames_in_prose
 from bot.diagnosis.describe.remedy import RemedyFinder
 from bot.diagnosis.describe.reports import Quote, without_escapes, without_gutter, without_padding
 from bot.diagnosis.describe.shortening import shortened
+from bot.diagnosis.describe.transience import Transience
 from bot.diagnosis.model import (
     Confidence,
     ExcerptLine,
@@ -81,10 +82,12 @@ class FindingWriter:
         steps: Sequence[Step],
         rules: Rulebook,
         redactor: Redactor,
+        transience: Transience,
     ) -> None:
         self._gathered = gathered
         self._blamed = blamed
         self._redactor = redactor
+        self._transience = transience
         sample = (*gathered.candidates[:200], *gathered.flaky[:20])
         frames = (frame for candidate in sample for frame in candidate.block.frames[:100])
         log_start = b"".join(
@@ -152,6 +155,9 @@ class FindingWriter:
             *server_error_above(failure, candidates),
             *(rival.block.headline for rival in rivals),
         ]
+        transient = False
+        if fatal and confidence != "low":
+            transient = self._transience.is_transient(cause.members, rule, parts.required_lines)
         return Finding(
             headline=shortened(headline, MAX_HEADLINE_CHARS),
             message=self._full_message(headline, parts, failure),
@@ -160,6 +166,7 @@ class FindingWriter:
             tool=block.tool or (rule.tool if rule else None),
             confidence=confidence,
             fatal=fatal,
+            transient=transient,
             step=self.redacted_name(step_name) if step_name else None,
             test=self.redacted_name(test) if test else None,
             location=self._location(failure),

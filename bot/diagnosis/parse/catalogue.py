@@ -52,6 +52,7 @@ class KnownMessage(NamedTuple):
     hint: str | None = None
     when: str | None = None
     unless: Sequence[Unless] = ()
+    transient: bool = False
     folder: str = ""
 
 

@@ -15,9 +15,17 @@ class Rulebook:
     ) -> None:
         self.catalogue = catalogue
         self._project_rules = [
-            KnownMessage(rule.id, rule.pattern, Role.FAILURE, rule.kind, hint=rule.hint)
+            KnownMessage(
+                rule.id,
+                rule.pattern,
+                Role.FAILURE,
+                rule.kind,
+                hint=rule.hint,
+                transient=rule.transient,
+            )
             for rule in project.rules
         ]
+        self.has_transient_project_rule = any(rule.transient for rule in project.rules)
         self._project_patterns = PatternSet([rule.pattern for rule in self._project_rules], budget)
         self._ignored = PatternSet(project.ignore, budget)
 

@@ -107,6 +107,8 @@ class Symptoms:
     @cached_property
     def is_transient(self) -> bool:
         """Whether the error may go away on another attempt, whatever the step contains."""
+        if self.finding.transient:
+            return True
         # A tool that names an address often gives the server's answer on a line of its own.
         excerpt = [row.text for row in self.finding.excerpt] if "://" in self.message else []
         has_transient_wording = any(map(_TRANSIENT.search, [self.message, *excerpt]))

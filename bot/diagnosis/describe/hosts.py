@@ -1,0 +1,56 @@
+"""Read the hosts that a failed request names, and tell the job's own from those outside."""
+
+from collections.abc import Iterable
+
+from bot.diagnosis.patterns import Pattern
+
+_HOST = r"(\[[0-9a-f:]+\]|::1|[\w$%{}<>*.-]*)"
+_NAMES_HOST = (
+    Pattern(rf"""(?:https?|ssh|git)://(?:[^\s/@'"]+@)?{_HOST}"""),
+    Pattern(
+        r"(?:\bhost=|(?:resolve host(?:name| address)?|connect to host|reach host):? "
+        r"|(?:ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNRESET|UnknownHostException:|failure resolving) )"
+        rf"""['"‘]?{_HOST}"""
+    ),
+    Pattern(
+        rf"(?:lookup |dial tcp |[Cc]onnect(?:ing)? to |tcp \S+->){_HOST}(?::| on | port | fail)"
+    ),
+)
+_POINTS_TO_HELP = Pattern(
+    r"(?i)\b(?:see|visit|help|read|documentation|docs|more info\w*|report)\b[^/]*https?://"
+)
+_OWN = Pattern(
+    r"^(?:[^.]*|(?:0|10|127|169\.254|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+)$"
+    r"|\.(?:localhost|local|localdomain|internal|svc|lan)$"
+)
+_PLACEHOLDER = Pattern(
+    r"^$|[$%{}<>*]|^\.|\.\.|(?:^|\.)example\.(?:com|org|net)$|\.(?:invalid|test)$"
+    r"|(?:^|[.-])(?:your|undefined|null|placeholder|changeme|fake|dummy|nonexistent)"
+)
+_HIDDEN = Pattern(r"[$%{}<>*]")
+
+
+def hosts_in(texts: Iterable[str]) -> list[str]:
+    """Return the hosts to which the lines say that a request went, in lower case."""
+    return [
+        match[1].lower().rstrip(".>")
+        for text in texts
+        if not _POINTS_TO_HELP.search(text)
+        for pattern in _NAMES_HOST
+        for match in pattern.finditer(text)
+    ]
+
+
+def is_hidden(host: str) -> bool:
+    """Return whether a variable or a mask stands where the host's name would."""
+    return bool(_HIDDEN.search(host))
+
+
+def is_own(host: str) -> bool:
+    """Return whether the host is the runner, a container beside it, or on a private network."""
+    return not is_hidden(host) and bool(_OWN.search(host))
+
+
+def is_placeholder(host: str) -> bool:
+    """Return whether the name is made up, empty or unexpanded, so that no lookup can find it."""
+    return bool(_PLACEHOLDER.search(host))
