@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bot.diagnosis.describe.causes import MAX_GROUPED, GroupedCause
 from bot.diagnosis.describe.diagnosis import most_informative_first
 from bot.diagnosis.describe.findings import MAX_SCRIPT_CHARS, FindingWriter
+from bot.diagnosis.describe.transience import Transience
 from bot.diagnosis.junit.results import ReportedCase
 from bot.diagnosis.junit.runners import PrintedCase, RunnerStyles
 from bot.diagnosis.model import ExcerptLine, Finding
@@ -18,6 +19,7 @@ from bot.diagnosis.parse.step import ParsedStep, ParsedStream
 from bot.diagnosis.patterns import Pattern
 from bot.diagnosis.rank.candidates import Candidate, GatheredStep
 from bot.diagnosis.rank.gathering import gather
+from bot.diagnosis.rank.steps import StepFailures
 from bot.diagnosis.read.dialects import ACTIONS
 from bot.diagnosis.read.lines import Line
 from bot.diagnosis.read.retention import LogPiece
@@ -64,7 +66,9 @@ class CaseDescriber:
             if candidate := self._candidate(case, printed):
                 self._case_of[candidate] = case
         gathered = GatheredStep(self._step, [], [*self._case_of], [], set(), [], 0, set(), 0)
-        self._writer = FindingWriter(gathered, FailedLogStep(self._step), (), rules, redactor)
+        source = FailedLogStep(self._step)
+        transience = Transience(StepFailures(source, gathered, [], [], []), rules)
+        self._writer = FindingWriter(gathered, source, (), rules, redactor, transience)
 
     def causes(self) -> list[ReportedCause]:
         """Return the causes in the order of a log's: errors first, and then assertions."""
