@@ -107,6 +107,7 @@ class OwnRule(_StrictModel):
         max_length=500,
         description="What to do. May hold `code`, links, and groups as {1} or {name}.",
     )
+    transient: StrictBool = Field(default=False, description="Another attempt can mend it.")
     matches: Examples = Field(default=(), description="Lines that the pattern must match.")
     rejects: Examples = Field(default=(), description="Lines that the pattern must not match.")
 
@@ -181,7 +182,13 @@ class Config(_StrictModel):
 
     def project_rules(self) -> ProjectRules:
         rules = (
-            Rule(id=rule.id, pattern=rule.pattern, kind=rule.kind, hint=rule.hint)
+            Rule(
+                id=rule.id,
+                pattern=rule.pattern,
+                kind=rule.kind,
+                hint=rule.hint,
+                transient=rule.transient,
+            )
             for rule in self.rules
         )
         return ProjectRules(rules=tuple(rules), ignore=self.ignore, redact=self.redact)
