@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.diagnosis.model import Diagnosis, ExcerptLine, Finding, Location
+from bot.diagnosis.patterns import Pattern
 
 EvidenceKind = Literal[
     "fails_on_base", "mended_on_base", "passes_on_base", "passed_on_retry", "flaky_before"
@@ -48,6 +49,9 @@ UNREAD_MESSAGES: dict[UnreadReason, str] = {
     "waiting": "The log has not been read yet",
     "forgotten": "A writer had the findings deleted",
 }
+_REFUSAL = Pattern(
+    r"(?i)\b40[134]\b|unauthori[sz]ed|forbidden|denied|authentication|credentials|\btoken\b"
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -203,8 +207,10 @@ def _can_mend_itself(finding: Finding) -> bool:
     A refused token or a missing package passes once somebody has mended it outside the commit. A
     job that ran out of time would take that time again.
     """
-    if finding.kind == "timeout":
-        return finding.test is not None
+    if finding.test:
+        return finding.kind not in ("permission", "config", "dependency")
+    if finding.kind == "timeout" or _REFUSAL.search(finding.message):
+        return False
     return finding.kind not in ("permission", "config", "policy", "dependency", "cancelled")
 
 
