@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from bot.demo.github import FakeJob, FakePull
-from tests.harness.jobs import failed, running, word
+from tests.harness.jobs import BAD_GATEWAY, download_failed, failed, running, word
 
 SOURCE = "shop/tax.py"
 PATIENCE = 3600
@@ -22,6 +22,8 @@ class Story:
     """The lines of SOURCE that fail at the head, by the key in their error."""
     stale: set = field(default_factory=set)
     mentions: set = field(default_factory=set)
+    retried: set = field(default_factory=set)
+    """The runs that whyred must have run again, once. It must have left all others alone."""
 
     def failing(self, name, line):
         key = f"{word(self.pull.number)}-{word(line)}"
@@ -45,6 +47,21 @@ class Story:
         self.pull.push({"notes.txt": self.pull.head_sha})
         self.send(self.github.events.pull_request(self.pull, "synchronize"))
 
+    async def until_retried(self, run):
+        """Wait for whyred's attempt, and for the comment that says so. False at a daily limit."""
+
+        def says(words):
+            return any(words in comment.body for comment in self.pull.app_comments)
+
+        await self.github.until(
+            lambda: says("is being run again") or says("retries a day"), seconds=PATIENCE
+        )
+        if says("retries a day"):
+            self.mentions |= {"retries a day", BAD_GATEWAY}
+            return False
+        self.retried.add(run)
+        return True
+
     def problems(self):
         return [
             f"{self.pull.repo.full_name}#{self.pull.number}: {each}" for each in self._problems()
@@ -61,9 +78,13 @@ class Story:
             else:
                 wanted.add(f"{len(self.errors)} causes")
             yield from (f"the comment lacks {text}" for text in wanted if text not in body)
-            if "still running" in body:
+            if "still running" in body or "being run again" in body or "may run" in body:
                 yield "the comment says that something is still running"
             yield from (f"the comment still has {key}" for key in self.stale if f"'{key}'" in body)
+        for run in self.pull.repo.runs.values():
+            is_ours = run.head_branch == self.pull.branch
+            if is_ours and run.rerun_requests != (run in self.retried):
+                yield f"{run.workflow} was run again {run.rerun_requests} times"
         for sha in {
             run.head_sha
             for run in self.pull.repo.runs.values()
@@ -126,6 +147,31 @@ async def a_job_that_may_fail_is_taken_back(story):
     story.ended(run, job)
 
 
+async def a_retry_mends_a_download(story):
+    run = story.run(download_failed())
+    if await story.until_retried(run):
+        story.mentions |= {"whyred ran CI / docs again", "passed on retry"}
+        run.finish([job := FakeJob("docs", "success")])
+        story.ended(run, job)
+
+
+async def a_download_fails_in_the_retry_too(story):
+    run = story.run(download_failed())
+    story.ended(run)
+    if await story.until_retried(run):
+        story.mentions |= {"failed too", BAD_GATEWAY}
+        run.finish([job := download_failed()])
+        story.ended(run, job)
+
+
+async def a_real_failure_follows_a_transient_one(story):
+    story.mentions.add(BAD_GATEWAY)
+    run = story.run(download_failed(), running("unit"))
+    await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
+    run.finish([job := story.failing("unit", 10)])
+    story.ended(run, job)
+
+
 async def logs_are_missing_and_expired(story):
     story.mentions |= {"vanished", "ancient"}
     story.run(
@@ -149,4 +195,7 @@ STORIES = (
     logs_are_missing_and_expired,
     a_job_fails_long_before_its_run,
     a_job_that_may_fail_is_taken_back,
+    a_retry_mends_a_download,
+    a_download_fails_in_the_retry_too,
+    a_real_failure_follows_a_transient_one,
 )

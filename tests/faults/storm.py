@@ -24,6 +24,8 @@ CERTAIN_FAULTS = (
     ("lost", "POST", "/comments$"),
     ("lost_error", "POST", "/check-runs$"),
     ("lost", "PATCH", "/check-runs/"),
+    ("lost", "POST", "/rerun-failed-jobs$"),
+    ("error", "POST", "/rerun-failed-jobs$"),
     ("error", "POST", "/comments$"),
     ("hang", "GET", "/jobs$"),
     ("primary", "GET", "/pulls/"),
@@ -57,7 +59,9 @@ class Storm:
     async def __aenter__(self):
         async with AsyncExitStack() as stack:
             self.github = await stack.enter_async_context(StandIn(limits=False))
-            self._repositories = [self.github.repository(name, files=FILES) for name in self._names]
+            self.github.app.permissions["actions"] = "write"
+            files = {**FILES, ".github/whyred.yml": "retry: true"}
+            self._repositories = [self.github.repository(name, files=files) for name in self._names]
             database = {"DATABASE_URL": self._postgres_url} if self._postgres_url else {}
             self.servers = [
                 server_for(
@@ -96,6 +100,7 @@ class Storm:
         await self._all_sent()
         self.github.faults.clear()
         self.happened += self.github.faults.injected
+        self.happened["retries"] = sum(len(story.retried) for story in self.stories)
 
     async def settle(self, *, wait_for_delayed, seconds=150):
         """The problems that are left when the work is done; none, if all is well."""

@@ -10,3 +10,4 @@ async def test_nothing_is_lost_or_doubled_through_every_kind_of_fault(tmp_path, 
         await storm.rage(waves=len(DISRUPTIONS), pulls_per_wave=3)
         assert await storm.settle(wait_for_delayed=False) == []
     assert storm.happened.keys() >= {*DISRUPTIONS, *(kind for kind, _, _ in CERTAIN_FAULTS)}
+    assert storm.happened["retries"] >= 2
