@@ -12,6 +12,7 @@ FAIL_FAST = 'The strategy configuration was canceled because "test._3_11" failed
 SUPERSEDED = "Canceling since a higher priority waiting request for ci-change-1 exists"
 BY_PERSON = "The run was canceled by @maria."
 CANCELED = "The operation was canceled."
+BAD_GATEWAY = "curl: (22) The requested URL returned error: 502"
 RUNNER_LOST = "The hosted runner lost communication with the server."
 NO_RUNNER = "The job was not acquired by Runner of type hosted even after multiple attempts"
 
@@ -102,8 +103,14 @@ def gate(name="all green"):
     return job_with(name, "One or more required jobs failed", EXIT, command=script)
 
 
-def lost_runner(name="docs"):
+def download_failed(name="docs", command="curl -fsSLO https://files.kiln-supply.org/glazes.tgz"):
     """A job whose only cause is transient."""
+    return job_with(
+        name, BAD_GATEWAY, "##[error]Process completed with exit code 22.", command=command
+    )
+
+
+def lost_runner(name="docs"):
     steps = [FakeStep("Set up job"), FakeStep("Run tests", None)]
     return FakeJob(name, steps=steps, annotations=[RUNNER_LOST])
 

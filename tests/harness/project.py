@@ -60,11 +60,11 @@ class Project:
     async def skip_delays(self):
         """Make the repository's delayed tasks due now, and wait until they are done."""
         ours = "status = 'DELAYED' AND json_extract(attributes, '$.repository') = ?"
-        self._sql(
+        self.sql(
             f"UPDATE workflow_status SET delay_until_epoch_ms = 1 WHERE {ours}", self.repo.full_name
         )
         due = f"SELECT 1 FROM workflow_status WHERE delay_until_epoch_ms = 1 AND {ours}"
-        await eventually(lambda: not self._sql(due, self.repo.full_name))
+        await eventually(lambda: not self.sql(due, self.repo.full_name))
         await self.settle()
 
     async def until_running(self, tasks):
@@ -125,9 +125,9 @@ class Project:
 
     def rows(self, table):
         column = "id" if table == "repositories" else "repository_id"
-        return self._sql(f"SELECT * FROM {table} WHERE {column} = ?", self.repo.id)
+        return self.sql(f"SELECT * FROM {table} WHERE {column} = ?", self.repo.id)
 
-    def _sql(self, statement, *values):
+    def sql(self, statement, *values):
         path = self.server.folder / "whyred.db"
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database:
             return database.execute(statement, values).fetchall()

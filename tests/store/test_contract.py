@@ -8,7 +8,7 @@ from bot.action.store import ActionStore
 from bot.server.store.repository import DatabaseStore
 from bot.triage.flakes import find_flakes
 from bot.triage.memory_store import MemoryStore
-from bot.triage.records import Link, PullRecord
+from bot.triage.records import Link, PullRecord, RetryRecord
 from tests.store.records import CAUSE, SHA, SHOP, database_at, run, save
 
 
@@ -144,3 +144,25 @@ async def test_flakes_come_oldest_first_and_cite_the_last_pass(store):
 
     first, _, third, last = (attempt.jobs[0].url for attempt in attempts)
     assert await flakes_in(store) == [(first, {CAUSE}, last), (third, {CAUSE}, last)]
+
+
+async def test_a_retry_replaces_only_the_record_that_its_writer_has_seen(store):
+    asked = RetryRecord.of(run(1), "asked", 100.25)
+    rival, started = replace(asked, at=101), replace(asked, state="started", at=102)
+
+    assert await store.save_retry(asked, replacing=None)
+    assert not await store.save_retry(rival, replacing=None)
+    assert not await store.save_retry(started, replacing=rival)
+    assert await store.retries([1, 2]) == {1: asked}
+    assert await store.save_retry(started, replacing=asked)
+    assert await store.retries([1]) == {1: started}
+
+
+# The Action's store asks GitHub for these, which tests/action/test_retry.py covers.
+@pytest.mark.parametrize("store", ["sqlite", "postgres", "memory"], indirect=True)
+async def test_only_recent_retries_that_may_have_started_count(store):
+    states = [("started", 99), ("started", 100), ("asked", 101), ("deploys", 102)]
+    for run_id, (state, at) in enumerate(states):
+        await store.save_retry(RetryRecord.of(run(run_id), state, at), replacing=None)
+
+    assert {retry.run_id for retry in await store.retries_since(100)} == {1, 2}
