@@ -120,6 +120,7 @@ PatternList = Literal[
     # Transient failures. See also `CuedList`.
     "download",  # Found in or near a failed request that fetched something for the job.
     "download_step",  # Found in an action's name, or in a line of a script, that only fetches.
+    "upload_step",  # Found in a script whose client of downloads sends data instead.
     "download_went_on",  # After a failed request, shows that it was tried again or work went on.
     "download_given_up",  # Says that a request is not tried again.
     "lasting_fault",  # Found in or near a failed request that another attempt would not mend.

@@ -8,7 +8,7 @@ _HOST = r"(\[[0-9a-f:]+\]|::1|[\w$%{}<>*.-]*)"
 _NAMES_HOST = (
     Pattern(rf"""(?:https?|ssh|git)://(?:[^\s/@'"]+@)?{_HOST}"""),
     Pattern(
-        r"(?:\bhost=|(?:resolve host(?:name| address)?|connect to host|reach host):? "
+        r"(?:\bhost=|(?:resolve host(?::|name| address)|connect to host|reach host) "
         r"|(?:ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNRESET|UnknownHostException:|failure resolving) )"
         rf"""['"‘]?{_HOST}"""
     ),
@@ -27,6 +27,7 @@ _PLACEHOLDER = Pattern(
     r"^$|[$%{}<>*]|^\.|\.\.|(?:^|\.)example\.(?:com|org|net)$|\.(?:invalid|test)$"
     r"|(?:^|[.-])(?:your|undefined|null|placeholder|changeme|fake|dummy|nonexistent)"
 )
+_LOCAL_PORT = Pattern(r"(?:localhost|127\.0\.0\.1|\$\{?\w+\}?):\d{4,5}\b|\slocalhost[/\s]")
 _HIDDEN = Pattern(r"[$%{}<>*]")
 
 
@@ -39,6 +40,12 @@ def hosts_in(texts: Iterable[str]) -> list[str]:
         for pattern in _NAMES_HOST
         for match in pattern.finditer(text)
     ]
+
+
+def hosts_in_script(script: str) -> list[str]:
+    """Return the hosts that a script names. A variable with a port stands for the runner."""
+    hosts = hosts_in(line for line in script.split("\n") if "://" in line)
+    return [*hosts, "localhost"] if _LOCAL_PORT.search(script) else hosts
 
 
 def is_hidden(host: str) -> bool:

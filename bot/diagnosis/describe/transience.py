@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from bot.diagnosis.describe.hosts import hosts_in, is_hidden, is_own, is_placeholder
+from bot.diagnosis.describe.hosts import (
+    hosts_in,
+    hosts_in_script,
+    is_hidden,
+    is_own,
+    is_placeholder,
+)
 from bot.diagnosis.model import Finding
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import KnownMessage
@@ -38,8 +44,11 @@ _REFUSED = Pattern(
 )
 _ABOUT_NETWORK = Pattern(r"(?i)network|server|connect|request|\bhttp|\burl\b|proxy|rate.?limit")
 _RATE_LIMIT = Pattern(r"(?i)rate limit")
-_COMPARES = Pattern(r"(?i)\bassert|\bexpect(?:ed)?\b|\bwant\b|\bshould (?:be|have|equal|return)\b")
-"""Matches an assertion, which may quote any fault."""
+_COMPARES = Pattern(
+    r"(?i)(?:^|\s)(?:assert\w*|expect(?:ed)?|want(?:ed)?|should)[\s:(!]|AssertionError"
+    r"|^(?:FAIL|not ok) "
+)
+"""Matches an assertion, which may quote any fault. It does not match a package of such a name."""
 _EXCEPTION = Pattern(r"^(?:E +|Caused by: )?[\w.:]*(?:Error|Exception|Timeout): ")
 _PROVOKES_FAULT = Pattern(
     r"(?i)retr[yi]|time[d_ ]*out|unavailable|unreachable|offline|rate.?limit|error|fail|raise|throw"
@@ -134,12 +143,10 @@ class Transience:
             above = failure.stream[: failure.block.span.start][-REASON_ABOVE:]
             if any(map(is_placeholder, hosts or hosts_in(line_texts(above)))):
                 return False
-        hosts = hosts or hosts_in([line for line in script.split("\n") if "://" in line])
+        hosts = hosts or hosts_in_script(script)
         if any(map(is_own, hosts)):
             return False
-        api_step = self._step.source.api
-        purpose = [script, api_step.name if api_step else "", *line_texts(around)]
-        if not hosts_at_fault and any(map(_CHECKS_SERVICE.search, purpose)):
+        if not hosts_at_fault and self._has_other_purpose(script, around):
             return False
         if _has_sign("download", [*around, *failure.lines[:MAX_REPORT_LINES]]):
             return True
@@ -148,6 +155,14 @@ class Transience:
         # Whatever was asked of it, a public server that is busy will not stay so.
         is_public = any(not is_hidden(host) for host in hosts_at_fault)
         return is_public and bool(texts_with_sign("server_busy", line_texts(faults)))
+
+    def _has_other_purpose(self, script: str, around: Lines) -> bool:
+        """Return whether the step sends data, or checks that a deployment is up."""
+        if sign_pattern("upload_step").search(script):
+            return True
+        api_step = self._step.source.api
+        texts = [script, api_step.name if api_step else "", *line_texts(around)]
+        return any(map(_CHECKS_SERVICE.search, texts))
 
     def _ended_step(self, fault_line: int, failure: Candidate) -> bool:
         """Return whether the step did not get past its last failed request.
@@ -218,16 +233,18 @@ def _follows_from(finding: Finding, cause: Finding) -> bool:
         return is_later and bool(sign_pattern("missing_result").search(finding.headline))
     if finding.exit_code_only or finding.kind == "cancelled":
         return True
-    # A confident finding with a reason of its own has already been judged by that reason.
-    if finding.confidence != "low" and _faults_in([Line(0, finding.message)]):
-        return False
+    if _faults_in([Line(0, finding.message)]):
+        # It has been judged by its own fault, unless it is only a guess at the cause's reason.
+        shown = {row.log_line for row in cause.excerpt}
+        return finding.confidence == "low" and finding.log_line in shown
     return bool(texts_with_sign("download_failed", [finding.headline]))
 
 
 def _is_failed_download_in_test(failure: Candidate, message: Lines) -> bool:
     """Return whether a test ended in the exception of a real download from a named host."""
     block = failure.block
-    if _COMPARES.search(block.headline.text) or not (faults := _faults_in(message)):
+    faults = _faults_in(message)
+    if not faults:
         return False
     span = failure.stream[block.span.start : block.span.stop][:MAX_REPORT_LINES]
     if _PROVOKES_FAULT.search(block.test or "") or any(map(_MOCK.search, line_texts(span))):
