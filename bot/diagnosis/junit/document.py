@@ -33,6 +33,8 @@ def tests_in(root: Element) -> JUnitReports:
     namesakes: Counter[tuple[str, str]] = Counter()
     root_runner = _runner_of(root)
     for element in (root, *root.iterfind(".//testsuite")):
+        if not len(element):
+            continue
         suite = xunit2.TestSuite.fromelem(element)  # type: ignore[no-untyped-call]
         shared = ReportedCase(
             CaseStatus.PASSED,

@@ -108,6 +108,7 @@ class ReportCollector:
                 limit = f"{MAX_REPORT_BYTES >> 20} MiB"
                 raise JUnitError(f"larger than the limit of {limit} for one report")
             chunk = file.read(_CHUNK_BYTES)
-        report = tests_in(self._trees.root_of(data.getvalue()))
-        self._cases += len(report.cases)
-        self._reports.append(report)
+        root = self._trees.root_of(data.getvalue())
+        self._cases += len(root.findall(".//testcase"))
+        if self._cases <= MAX_CASES:
+            self._reports.append(tests_in(root))

@@ -12,7 +12,7 @@ MAX_UNPACKED_BYTES = 128 << 20
 MAX_REPORT_BYTES = 32 << 20
 MAX_MEMBERS = 20_000
 MAX_CASES = 200_000
-MAX_NODES = 1_500_000
+MAX_NODES = 1_000_000
 """The number of XML elements and attributes in all the reports together."""
 
 

@@ -3,6 +3,7 @@
 The parsers that read the runner's log can then read the report too.
 """
 
+from itertools import groupby
 from typing import NamedTuple
 
 from bot.diagnosis.describe.paths import Workspace, is_absolute
@@ -129,6 +130,7 @@ def _jvm_runner_in(text: str) -> str | None:
 
 def _as_jvm(case: ReportedCase, body: list[str], tool: str | None) -> PrintedCase:
     simple_class = case.classname.rpartition(".")[2]
+    body = _without_runner_frames(body, case.classname)
     if tool == "gradle":
         test = f"{simple_class.replace('$', ' > ')} > {case.name}"
         return PrintedCase(test, tool, [f"{test} FAILED"], body)
@@ -137,6 +139,22 @@ def _as_jvm(case: ReportedCase, body: list[str], tool: str | None) -> PrintedCas
     selected = f"{case.classname}.{method}" if method.isidentifier() else case.classname
     banner = f"{selected} -- Time elapsed: 0 s <<< FAILURE!"
     return PrintedCase(f"{simple_class}.{case.name}".rstrip("."), tool or "junit", [banner], body)
+
+
+def _without_runner_frames(body: list[str], classname: str) -> list[str]:
+    """Drop the libraries' frames below each stack's last frame in the test's class.
+
+    They are nine tenths of a Gradle report, and parsing them would take most of its time.
+    """
+    test_class = classname.partition("$")[0]
+    project = ".".join(test_class.split(".")[:-1][:2]) or test_class
+    kept: list[str] = []
+    for is_stack, group in groupby(body, key=lambda line: line.lstrip().startswith("at ")):
+        lines = list(group)
+        own = [index for index, line in enumerate(lines) if is_stack and test_class in line]
+        end = own[-1] + 1 if own else len(lines)
+        kept += [*lines[:end], *(line for line in lines[end:] if f"{project}." in line)]
+    return kept
 
 
 def _as_pytest(case: ReportedCase, body: list[str]) -> PrintedCase:
