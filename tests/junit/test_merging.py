@@ -237,6 +237,18 @@ def test_what_the_log_masks_is_masked_in_the_report_too():
     assert "marmalade" not in text_of(diagnosis)
 
 
+def test_a_masked_message_stays_and_gains_its_place():
+    summary = "FAILED tests/test_cart.py::test_login - KeyError: '***'"
+    failure = "E       KeyError: 'marmalade'\n\nshop/users.py:4: KeyError"
+    report = suite(case("test_login", failure, classname="tests.test_cart"), name="pytest")
+    diagnosis = merged(job_log(script("pytest --tb=no", summary, fails=True)), report)
+
+    assert [(finding.message, str(finding.location)) for finding in diagnosis.findings] == [
+        ("KeyError: '***'", "shop/users.py:4")
+    ]
+    assert "marmalade" not in text_of(diagnosis)
+
+
 def test_the_repositorys_rules_and_ignore_patterns_apply():
     rule = Rule(id="lock", pattern=r"the (\w+) is locked", hint="Unlock the {1}.")
     (finding,) = merged(SILENT, REPORT, ProjectRules(rules=(rule,))).findings

@@ -4,7 +4,8 @@ import pytest
 
 from bot.diagnosis import Diagnosis, Totals, diagnose
 from bot.diagnosis.junit.gaps import lacks_test_details
-from tests.junit.reports import SILENT, fatal, merged, real_log, real_reports
+from tests.diagnosis.logs import job_log, script
+from tests.junit.reports import REAL, SILENT, fatal, merged, real_log, real_reports
 
 
 def causes(diagnosis):
@@ -126,6 +127,17 @@ def test_a_cause_has_one_fingerprint_in_the_log_and_in_the_report(runner):
     assert {finding.fingerprint for finding in fatal(from_log)} == {
         finding.fingerprint for finding in fatal(from_report)
     }
+
+
+def test_the_lines_of_a_summary_gain_their_stacks_and_are_grouped():
+    output = (REAL / "pytest" / "output.txt").read_text(encoding="utf-8")
+    summary = "=== short test" + output.partition("= short test")[2]
+    diagnosis = merged(
+        job_log(script("pytest --tb=no", summary, fails=True)), real_reports("pytest")
+    )
+
+    assert sorted(causes(diagnosis)) == sorted(causes(diagnose(real_log("pytest"))))
+    assert all(finding.log_line for finding in diagnosis.findings)
 
 
 def test_a_go_parent_is_counted_and_is_no_entry():

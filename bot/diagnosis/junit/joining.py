@@ -62,23 +62,26 @@ class FindingJoiner:
         in_log = [self._log_finding(case) for case in cause.cases]
         findings = list(filter(None, in_log))
         if cause.has_message:
-            findings = [finding for finding in findings if not _needs_message(finding)]
+            findings = [finding for finding in findings if not _needs_details(finding)]
         self._replaced_tests.update(
             self._log_names[case]
             for case, finding in zip(cause.cases, in_log, strict=True)
-            if finding and cause.has_message and _needs_message(finding)
+            if finding and cause.has_message and _needs_details(finding)
         )
         if not findings:
             return False
-        kept = {finding.fingerprint for finding in findings}
+        kept = {finding.fingerprint: finding for finding in findings}
         added = [
             name
             for name, finding in zip(self._names(cause), in_log, strict=True)
             if not finding or finding.fingerprint not in kept
         ]
-        first = self._improved.get(findings[0].fingerprint, findings[0])
-        if cause.has_message and not (first.location and first.location.line):
-            first = _with_place_of(self._describer.finding(cause), first)
+        for fingerprint, finding in kept.items():
+            finding = self._improved.setdefault(fingerprint, finding)
+            if cause.has_message and not _has_line(finding):
+                reported = self._describer.finding(cause)
+                self._improved[fingerprint] = _with_place_of(reported, finding)
+        first = self._improved[findings[0].fingerprint]
         shown = [self._describer.redacted_name(name) for name in added[:MAX_LISTED]]
         self._improved[first.fingerprint] = _with_tests(first, shown, len(added))
         return True
@@ -88,7 +91,7 @@ class FindingJoiner:
         finding = self._improved.get(finding.fingerprint, finding)
         tests = _tests_of(finding)
         remaining = tuple(test for test in tests if test not in self._replaced_tests)
-        if len(remaining) == len(tests) or not _needs_message(finding):
+        if len(remaining) == len(tests) or not _needs_details(finding):
             return finding
         if not remaining:
             return None
@@ -122,9 +125,16 @@ def _tests_of(finding: Finding) -> tuple[str, ...]:
     return finding.tests or ((finding.test,) if finding.test else ())
 
 
-def _needs_message(finding: Finding) -> bool:
-    """Return whether a report's message should replace the log's. A masked one always stays."""
-    return lacks_message(finding) and MASK not in finding.message.replace(finding.test or "", "")
+def _needs_details(finding: Finding) -> bool:
+    """Return whether a report's failure should replace the log's. A masked message always stays."""
+    if not finding.test or MASK in finding.message.replace(finding.test, ""):
+        return False
+    is_line_of_summary = len(finding.excerpt) <= 1 and not _has_line(finding)
+    return is_line_of_summary or lacks_message(finding)
+
+
+def _has_line(finding: Finding) -> bool:
+    return bool(finding.location and finding.location.line)
 
 
 def _gives_way(finding: Finding) -> bool:
