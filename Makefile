@@ -32,6 +32,7 @@ snapshots: $(READY)  ## Record what is found in each fixture; read the diff befo
 
 floors: $(READY)  ## Fail if accuracy on `tune` fell below benchmarks/floors.toml
 	$(BIN)/python -m benchmarks.accuracy $(CORPUS) --floors
+	$(BIN)/python -m benchmarks.transient $(CORPUS)
 
 broken: $(READY)  ## Break real packages, and hold the diagnoses to their targets; needs Debian, Node.js, cargo and Go
 	$(BIN)/python -m benchmarks.broken make $(BROKEN)
@@ -45,6 +46,7 @@ bench: $(READY)  ## Speed, memory and the long fault run; wants an idle machine,
 	@status=0; \
 	$(BIN)/python -m benchmarks.diagnose $(CORPUS) || status=1; \
 	$(BIN)/python -m benchmarks.secrets $(CORPUS) || status=1; \
+	$(BIN)/python -m benchmarks.junit || status=1; \
 	$(BIN)/python -m benchmarks.server || status=1; \
 	$(BIN)/python -m benchmarks.faults || status=1; \
 	$(BIN)/python -m benchmarks.action || status=1; \

@@ -10,11 +10,14 @@ from bot.action.stamp import digest_of_redactions
 from bot.action.thread import CommentThread
 from bot.config import Config, LoadedConfig
 from bot.github import Pull, Repository, Unavailable, WorkflowRun
+from bot.report.state import MAX_RETRIES_PER_REPOSITORY
 from bot.triage.analyse.attempt import is_fully_read
 from bot.triage.analyse.links import queued_pull
 from bot.triage.memory_store import MemoryStore
 from bot.triage.recording import may_have_failed, run_record
 from bot.triage.records import PULL_TARGET, Admission, PullRecord, RetryRecord, RunRecord
+from bot.triage.retry.obstacles import is_rerun
+from bot.triage.state.retries import DAY_SECONDS
 
 MAX_RUNS_COUNTED = 1_000
 
@@ -78,15 +81,18 @@ class ActionStore(MemoryStore):
     async def retries_since(self, since: float) -> list[RetryRecord]:
         """Add the re-runs that GitHub lists, since the other commits' records are out of reach.
 
-        A run shows only who started its last attempt, so those that people started count too.
+        A run shows only who started its last attempt, so those that people started count too. Runs
+        are listed by their creation, and are retried for up to a day after it.
         """
         retries = {retry.run_id: retry for retry in await super().retries_since(since)}
         async with aclosing(self._github.all_runs()) as newest_first:
             for _ in range(MAX_RUNS_COUNTED):
                 listed = await anext(newest_first, None)
-                if listed is None or (run := run_record(listed, Config())).created_at < since:
+                run = run_record(listed, Config()) if listed else None
+                is_past_limit = len(retries) > MAX_RETRIES_PER_REPOSITORY
+                if run is None or run.created_at < since - DAY_SECONDS or is_past_limit:
                     break
-                if run.attempt > 1:
+                if run.started_at >= since and await is_rerun(self._github, run):
                     retries[run.id] = RetryRecord.of(run, "started", run.started_at)
         return list(retries.values())
 

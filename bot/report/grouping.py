@@ -107,6 +107,14 @@ class CommitCause:
         return self.is_clear and all(finding.transient for finding in self.findings)
 
     @property
+    def was_retried(self) -> bool:
+        """Whether whyred has run all of its jobs again because of it."""
+        return all(
+            sighting.run.retry and sighting.finding and sighting.run.retry.was_for(sighting.finding)
+            for sighting in self.sightings
+        )
+
+    @property
     def is_assertion(self) -> bool:
         return self.is_clear and self.findings[0].assertion
 
@@ -355,7 +363,7 @@ def _reading_order(cause: CommitCause) -> tuple[object, ...]:
     rank = min(sighting.rank for sighting in cause.sightings)
     return (
         cause.is_inherited,
-        cause.is_flaky,
+        cause.is_flaky or cause.is_transient,
         not cause.is_clear,
         cause.first.finding is None,
         rank > 0,

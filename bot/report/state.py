@@ -19,6 +19,7 @@ superseded, or cancelled by a person."""
 RetryObstacle = Literal[
     "cancelled",
     "deploys",
+    "unread",
     "permission",
     "pull_limit",
     "repository_limit",
@@ -110,10 +111,16 @@ class Retry:
     status: RetryStatus
     url: str = ""
     """The page of the attempt that whyred started."""
-    first_attempt: "RunState | None" = None
+    earlier_attempt: "RunState | None" = None
     """The attempt that was run again."""
     job: str = ""
     """For `deploys`, the job that may do so."""
+
+    def was_for(self, finding: Finding) -> bool:
+        """Whether the attempt that was run again had this cause."""
+        jobs = self.earlier_attempt.jobs if self.earlier_attempt else ()
+        findings = (earlier for job in jobs if job.diagnosis for earlier in job.diagnosis.findings)
+        return any(earlier.fingerprint == finding.fingerprint for earlier in findings)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -190,11 +197,12 @@ class CommitState:
 def _with_flaky_causes_transient(
     diagnosis: Diagnosis, evidence: Mapping[str, tuple[Evidence, ...]]
 ) -> Diagnosis:
-    """Mark the causes that have passed on retry before as transient."""
+    """Mark the causes that have passed on retry before as transient, unless the base has them."""
 
     def marked(finding: Finding) -> Finding:
-        has_passed = any(item.kind in FLAKY for item in evidence.get(finding.fingerprint, ()))
-        if has_passed and can_have_evidence(finding) and _can_mend_itself(finding):
+        kinds = {item.kind for item in evidence.get(finding.fingerprint, ())}
+        is_flaky = not kinds.isdisjoint(FLAKY) and kinds.isdisjoint(INHERITED)
+        if is_flaky and can_have_evidence(finding) and _can_mend_itself(finding):
             return replace(finding, transient=True)
         return finding
 

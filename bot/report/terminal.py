@@ -58,7 +58,10 @@ def _sections(report: Report, pen: Pen) -> Iterator[str]:
     entries_shown = rows_shown = 0
     for section in report.sections[:MAX_CAUSES]:
         header = pen(dotted(section.title, listed(section.jobs, MAX_NAMES)), BOLD)
-        yield "\n".join([header, *_tag_lines(section.status_tags, pen)]).strip()
+        lines = [header, *_tag_lines(section.status_tags, pen)]
+        for artifact in section.artifacts[:MAX_NAMES]:
+            lines += pen.fact(f"Artifact {artifact.text}", artifact.url)
+        yield "\n".join(lines).strip()
         for entry in section.entries:
             if entry.rank < MAX_CAUSES:
                 entries_shown += 1
@@ -110,11 +113,11 @@ def _diff(lines: Sequence[str], pen: Pen) -> list[str]:
 def _excerpt(entry: ReportEntry, pen: Pen) -> list[str]:
     rows = [] if entry.is_patch_printed else entry.excerpt.shortened(MAX_EXCERPT_LINES, WIDTH)
     gutter = max((len(str(row.number or "")) for row in rows), default=0)
-    lines = []
+    lines = [pen(entry.excerpt.caption, DIM)] if entry.message and entry.excerpt.caption else []
     for row in rows:
-        if row.number is None:
+        if row.is_remark:
             style = DIM
-        elif row.number == entry.log_line:
+        elif row.number and row.number == entry.log_line:
             style = BOLD
         else:
             style = ""
@@ -129,11 +132,6 @@ def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
     if reading := entry.reading:
         reading_label = f"{capitalised(wording.MODEL_READING)} ({reading.model})"
         reading_lines = pen.fact(reading_label, reading.text.strip())
-    uploads = [
-        line
-        for artifact in entry.artifacts[:MAX_NAMES]
-        for line in pen.fact(capitalised(wording.UPLOADED), f"{artifact.text} {artifact.url}")
-    ]
     # Other tags without a link are skipped: the confidence and the step are under the title.
     tags = [
         tag
@@ -148,7 +146,6 @@ def _next_steps(entry: ReportEntry, pen: Pen) -> list[str]:
         *reading_lines,
         *pen.fact("Only in", listed(entry.jobs, MAX_NAMES)),
         *pen.fact("Log", entry.log.url if entry.log else ""),
-        *uploads,
         *_tag_lines(tags, pen),
         *(pen(remark, DIM) for remark in entry.remarks),
     ]

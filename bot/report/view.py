@@ -36,10 +36,15 @@ def join_phrase(
 
 
 class QuotedLine(NamedTuple):
-    """A line of the log. Without a number it is whyred's own remark, such as `… 3 lines`."""
+    """A line of the log or, without a number, of a JUnit report or an annotation, or a remark."""
 
     number: int | None
     text: str
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether it is whyred's own text, such as `… 3 lines left out`."""
+        return self.number is None and self.text.lstrip().startswith("…")
 
 
 class Excerpt(NamedTuple):
@@ -185,8 +190,6 @@ class ReportEntry(NamedTuple):
     step: StepLabel | None = None
     log: TextPiece | None = None
     log_line: int | None = None
-    artifacts: tuple[TextPiece, ...] = ()
-    """Links to what that job uploaded. Only its first entry in a section has them."""
     jobs: tuple[str, ...] = ()
     """Labels of its jobs, when they are not all of its section's."""
     job_count: str = ""
@@ -222,6 +225,8 @@ class ReportSection(NamedTuple):
     rows: tuple[ReportEntry, ...] = ()
     """Further failed assertions, and errors that resemble an entry's, to be shown as a table."""
     rows_title: str = ""
+    artifacts: tuple[TextPiece, ...] = ()
+    """Links to what its jobs uploaded."""
 
 
 class StepView(NamedTuple):

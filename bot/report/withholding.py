@@ -43,7 +43,7 @@ def _run_without_log_text(run: RunState) -> RunState:
         for job in run.jobs
     )
     diagnosis = run.diagnosis and without_log_text(run.diagnosis)
-    retry = run.retry and replace(run.retry, first_attempt=None)
+    retry = run.retry and replace(run.retry, earlier_attempt=None)
     return replace(run, jobs=tuple(jobs), diagnosis=diagnosis, retry=retry)
 
 

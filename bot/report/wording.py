@@ -8,7 +8,7 @@ from bot.report.text import counted
 NO_CLEAR_CAUSE = "No clear cause was found"
 PROBABLE_CAUSE = "probable cause"
 TRANSIENT = "this kind of failure often passes on another attempt"
-UPLOADED = "uploaded"
+ARTIFACTS = "artifacts"
 MODEL_READING = "a model's reading, which may be wrong"
 HOW_TO_UNMUTE = "`/whyred unmute` brings the report back."
 CONFIG_FILE = ".github/whyred.yml"

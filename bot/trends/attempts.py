@@ -49,9 +49,9 @@ class RunWithAttempts:
 
     @property
     def retries(self) -> list[RunRecord]:
-        """The attempts after the first, whoever started them, that passed or failed."""
-        later = (attempt for number, attempt in self.attempts.items() if number > 1)
-        return [attempt for attempt in later if outcome_of(attempt) in RESULTS]
+        """The attempts that passed or failed after the first that did, whoever started them."""
+        in_order = (attempt for _, attempt in sorted(self.attempts.items()))
+        return [attempt for attempt in in_order if outcome_of(attempt) in RESULTS][1:]
 
     @property
     def jobs_past_limit(self) -> int:

@@ -124,7 +124,7 @@ class Trends:
     pulls_hit: int = 0
     minutes_lost: float = 0
     retries: int = 0
-    """The number of attempts after a run's first, whoever started them."""
+    """The number of attempts after a run's first result, whoever started them."""
     retry_minutes: float = 0
     """The minutes of the jobs that ran in those attempts, whether they passed or failed."""
     is_partial: bool

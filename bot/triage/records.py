@@ -153,6 +153,8 @@ class RetryRecord:
     """What whyred has done about a run whose causes are all transient."""
 
     run_id: int
+    attempt: int
+    """The attempt that failed."""
     head_repository_id: int | None
     branch: str
     state: RetryState
@@ -164,8 +166,14 @@ class RetryRecord:
 
     @classmethod
     def of(cls, run: RunRecord, state: RetryState, at: float) -> Self:
-        source = run.head_repository_id
-        return cls(run_id=run.id, head_repository_id=source, branch=run.branch, state=state, at=at)
+        return cls(
+            run_id=run.id,
+            attempt=run.attempt,
+            head_repository_id=run.head_repository_id,
+            branch=run.branch,
+            state=state,
+            at=at,
+        )
 
     @property
     def may_have_started(self) -> bool:

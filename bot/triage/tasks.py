@@ -150,6 +150,7 @@ class RetryRun(Task):
     kind = "retry"
 
     run: int
+    attempt: int
 
     @property
     def subject(self) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -28,7 +29,7 @@ async def test_it_starts_the_attempt_without_promising_to_hear_of_its_end(site, 
     job = await site.completed(run)
 
     assert run.rerun_requests == 1
-    assert "whyred started CI / docs again, as [attempt 2]" in report_on(pull)
+    assert "whyred started CI / docs again in [a new attempt]" in report_on(pull)
     assert "`/whyred` brings it up to date" in report_on(pull)
     assert "running" not in report_on(pull) and pull.comments[0].edits == 0
     assert json.loads(job.outputs["report"])["jobs"][0]["findings"][0]["transient"] is True
@@ -67,7 +68,7 @@ async def test_once_for_a_run_even_if_nothing_can_be_saved(site, pull, checks):
     await site.say(pull, "/whyred")
 
     assert run.rerun_requests == 1
-    assert "To start another attempt" in report_on(pull)
+    assert "For another attempt" in report_on(pull)
 
 
 async def test_a_run_whose_event_comes_after_it_was_reported_is_not_missed(site, pull):
@@ -82,7 +83,7 @@ async def test_the_missing_permission_is_named_once(site, pull):
     site.permissions["actions"] = "read"
     job = await site.run(pull, download_failed())
 
-    assert "needs the permission `actions: write` in whyred's workflow file" in report_on(pull)
+    assert "grant the permission `actions: write` in whyred's workflow file" in report_on(pull)
     assert report_on(pull).count("actions: write") == job.summary.count("actions: write") == 1
 
 
@@ -110,10 +111,30 @@ async def test_the_limit_for_a_pull_request_holds_across_its_commits(site, pull)
 async def test_the_limit_for_a_repository_counts_a_days_reruns(site, pull, hours_ago, requests):
     then = now() - timedelta(hours=hours_ago)
     for _ in range(MAX_RETRIES_PER_REPOSITORY):
-        site.repo.run(site.repo.open_pull(), [failed()], at=then).rerun([passed()], at=then)
+        run = site.repo.run(site.repo.open_pull(), [replace(failed(), completed_at=then)], at=then)
+        run.rerun([passed()], at=then)
     await site.run(pull, download_failed())
 
     assert len(requests_to_rerun(site)) == requests
+
+
+async def test_approvals_use_up_no_limit_and_do_not_prevent_a_retry(site, pull):
+    for _ in range(MAX_RETRIES_PER_PULL + 1):
+        pull.push()
+        run = site.repo.run(pull, [], conclusion="action_required")
+        run.rerun([download_failed()])
+    await site.completed(run)
+
+    assert run.rerun_requests == 1
+
+
+async def test_an_outage_during_the_decision_is_told_and_costs_few_calls(site, pull):
+    run = site.repo.run(pull, [download_failed()])
+    site.github.faults.add("error", "GET", rf"/runs/{run.id}$", times=None)
+    job = await site.completed(run)
+
+    assert "GitHub did not start it" in report_on(pull) and "For another attempt" in report_on(pull)
+    assert len(job.calls) < 50
 
 
 async def test_a_real_failure_costs_no_further_call(site, pull):

@@ -57,6 +57,14 @@ def test_no_finding_of_a_lasting_failure_is_transient(case):
     assert {finding.transient for finding in findings} == {False}, marks(findings)
 
 
+def test_a_go_module_that_cannot_be_downloaded_is_one_cause_however_often_it_is_imported():
+    fault = 'acme.dev/glaze@v1.2.0: read "https://proxy.acme.dev/glaze/@v/v1.2.0.zip": stream error: stream ID 7; INTERNAL_ERROR; received from peer'
+    files = ("../go/pkg/mod/acme.dev/oven@v1.0.0/heat.go", "kiln.go", "cmd/fire.go")
+    output = "\n".join(f"{file}:5:2: {fault}" for file in files)
+    [finding] = fatal_findings(log_of(f"$ go build ./...\n{output}"))
+    assert finding.transient
+
+
 @pytest.mark.parametrize("entry", TRANSIENT_RULES, ids=lambda entry: entry["id"])
 def test_a_transient_rule_marks_its_examples_and_leaves_the_next_attempt_to_the_report(entry):
     assert all(failing(example).findings[0].transient for example in entry["matches"])

@@ -84,10 +84,18 @@ async def test_each_jobs_uploads_are_linked_beside_its_own_failure_with_one_list
     lines = report_on(pull).body.splitlines()
     for job, artifact in (("browser", traces), ("phone", shots)):
         [line] = [line for line in lines if link(run, artifact) in line]
-        assert f"CI / {job}" in line and "uploaded" in line
+        assert f"CI / {job}" in line and "artifacts: " in line
     assert "wheel" not in report_on(pull).body
     assert link(run, traces) in shop.check(pull.head_sha).text
     assert (calls(shop, "/artifacts"), calls(shop, "/zip")) == (1, 0)
+
+
+async def test_jobs_that_share_a_cause_all_have_their_uploads_linked(shop):
+    pull, traces = shop.open_pull(), [FakeArtifact(name, b"x") for name in ("firefox", "webkit")]
+    jobs = [uploading(failed(f"browser ({item.name})"), item) for item in traces]
+    run = await shop.run(pull, failed("browser (chromium)"), *jobs)
+
+    assert f"artifacts: {link(run, traces[0])} and {link(run, traces[1])}" in report_on(pull).body
 
 
 async def test_a_job_that_uploaded_nothing_costs_no_call(shop):
@@ -114,12 +122,12 @@ async def test_the_report_gives_the_message_that_the_log_lacks(shop, pack):
 
 async def test_another_jobs_report_is_not_read(shop):
     pull = shop.open_pull()
-    theirs = FakeArtifact("test-results", zipped(junit()), created_at=now() - timedelta(hours=1))
+    theirs = FakeArtifact("test-results", zipped(junit()))
     ours = FakeArtifact("test-results", b"")
     job = replace(uploading(gradle(), ours), artifacts=())
     await shop.run(pull, job, uploading(job_with("other", "ok", conclusion="success"), theirs))
 
-    assert MESSAGE not in report_on(pull).body and "uploaded" not in report_on(pull).body
+    assert MESSAGE not in report_on(pull).body and "artifacts" not in report_on(pull).body
     assert calls(shop, "/zip") == 0
 
 
@@ -127,6 +135,10 @@ async def test_an_upload_whose_id_is_masked_is_known_by_its_name_and_time(shop):
     pull, results = shop.open_pull(), FakeArtifact("test-results", zipped(junit()))
     await shop.run(pull, uploading(gradle(), results, shown_id="5***27"))
     assert MESSAGE in report_on(pull).body
+
+    results.created_at = now() - timedelta(hours=1)
+    await shop.say(pull, "/whyred")
+    assert MESSAGE not in report_on(pull).body
 
 
 async def test_secrets_in_a_report_or_a_name_are_neither_posted_nor_kept(shop):

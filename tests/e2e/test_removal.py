@@ -1,7 +1,7 @@
 """Uninstalling, or removing a repository, deletes its data."""
 
 from bot.server.store import tables
-from tests.harness.jobs import failed
+from tests.harness.jobs import download_failed, failed
 from tests.harness.project import ON_SERVER, report_on
 
 pytestmark = ON_SERVER
@@ -20,7 +20,8 @@ def tables_in_use(project):
 
 async def fill(project):
     pull = project.open_pull()
-    await project.run(pull, failed())
+    project.configure("retry: true")
+    await project.run(pull, download_failed())
     await project.say(pull, "/whyred unmute")
     assert tables_in_use(project) == TABLES
 

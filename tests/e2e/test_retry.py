@@ -2,14 +2,17 @@
 
 import asyncio
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from bot.demo.github import FakeJob
+from bot.demo.github.objects import now
 from bot.report.state import MAX_RETRIES_PER_PULL, MAX_RETRIES_PER_REPOSITORY
 from tests.harness.jobs import (
     BAD_GATEWAY,
     BY_PERSON,
+    CANCELED,
     EXIT,
     FAIL_FAST,
     HEADLINE,
@@ -30,7 +33,7 @@ from tests.harness.project import ON_SERVER, WRITER, report_on
 pytestmark = ON_SERVER
 
 OFTEN = "often passes on another attempt"
-HOW = "To start another attempt"
+HOW = "For another attempt"
 RERUN = "/rerun-failed-jobs$"
 WORKFLOW = ".github/workflows/ci.yml"
 BUILD = "jobs:\n  docs:\n    steps:\n      - run: make html\n"
@@ -60,7 +63,8 @@ async def test_by_default_the_comment_says_how_to_start_another_attempt(shop):
 
     body = report_on(pull).body
     assert body.count(OFTEN) == 1
-    assert f"{HOW}, press “Re-run failed jobs” on the page of [CI]({run.html_url})" in body
+    assert f"{HOW} at CI / docs, push a commit." in body
+    assert f"press “Re-run failed jobs” on [the run's page]({run.html_url})" in body
     assert "`/whyred rerun`" in body and "ignore" not in body
     assert "/whyred rerun" not in shop.check(pull.head_sha).summary
     assert requests_to_rerun(shop) == []
@@ -74,6 +78,12 @@ async def test_nothing_of_the_kind_is_said_of_a_real_failure(retrying):
     assert requests_to_rerun(retrying) == []
 
 
+async def test_a_real_failure_comes_before_a_transient_one(shop):
+    pull = shop.open_pull()
+    await shop.run(pull, download_failed(), failed())
+    assert report_on(pull).body.index(HEADLINE) < report_on(pull).body.index(BAD_GATEWAY)
+
+
 @pytest.mark.parametrize("fork", [False, True])
 async def test_a_transient_failure_is_run_again_and_its_pass_is_told(retrying, fork):
     pull = retrying.open_pull(fork=fork)
@@ -82,7 +92,7 @@ async def test_a_transient_failure_is_run_again_and_its_pass_is_told(retrying, f
 
     body, attempt = report_on(pull).body, f"{run.html_url}/attempts/2"
     assert run.rerun_requests == 1
-    assert f"CI / docs is being run again by whyred, as [attempt 2]({attempt}), since" in body
+    assert f"whyred is running CI / docs again in [a new attempt]({attempt}), since" in body
     assert BAD_GATEWAY in body and body.count(OFTEN) == 1 and HOW not in body
 
     run.finish([passed("docs"), passed("all green")])
@@ -103,7 +113,38 @@ async def test_a_second_failure_is_told_and_left_to_a_person(retrying):
     await retrying.say(pull, "/whyred")
 
     assert len(requests_to_rerun(retrying)) == 1
-    assert "failed too" in report_on(pull).body and HOW in report_on(pull).body
+    assert "failed in the same way" in report_on(pull).body and HOW in report_on(pull).body
+
+
+async def test_another_failure_in_the_retry_is_told_from_the_first(retrying):
+    pull = retrying.open_pull()
+    run = await retrying.run(pull, download_failed())
+    run.finish([failed("docs")])
+    await retrying.completed(run)
+
+    body = report_on(pull).body
+    assert HEADLINE in body and f"again after [`{BAD_GATEWAY}`]" in body
+    assert "What fails now is from [the new attempt]" in body and HOW not in body
+
+
+@pytest.mark.parametrize("was_heard_of", [True, False])
+async def test_the_first_attempt_after_a_maintainers_approval_is_retried(retrying, was_heard_of):
+    pull = retrying.open_pull(fork=True)
+    run = retrying.repo.run(pull, [], conclusion="action_required")
+    if was_heard_of:
+        await retrying.completed(run)
+    await retrying.rerun(run, download_failed())
+    assert run.rerun_requests == 1 and f"{run.html_url}/attempts/3" in report_on(pull).body
+
+    run.finish([download_failed()])
+    await retrying.completed(run)
+    assert run.rerun_requests == 1 and "failed in the same way" in report_on(pull).body
+
+
+async def test_an_old_run_is_left_alone(retrying):
+    pull = retrying.open_pull()
+    await retrying.run(pull, download_failed(), at=now() - timedelta(hours=25))
+    assert requests_to_rerun(retrying) == [] and HOW in report_on(pull).body
 
 
 async def test_a_cancelled_retry_is_not_left_running(retrying):
@@ -113,7 +154,7 @@ async def test_a_cancelled_retry_is_not_left_running(retrying):
     await retrying.completed(run)
 
     body = report_on(pull).body
-    assert "was cancelled" in body and "being run" not in body and BAD_GATEWAY in body
+    assert "was cancelled" in body and "is running" not in body and BAD_GATEWAY in body
 
 
 async def test_the_end_of_a_retry_is_told_beside_another_workflows_failure(retrying):
@@ -144,8 +185,9 @@ async def test_it_waits_for_the_end_of_the_run(retrying):
         [lost_runner()],
         [never_started()],
         [download_failed("docs (a)"), cancelled("docs (b)", FAIL_FAST)],
+        [download_failed("docs (a)"), cancelled("docs (b)", CANCELED)],
     ],
-    ids=["lost runner", "no runner", "fail-fast"],
+    ids=["lost runner", "no runner", "fail-fast", "fail-fast in other words"],
 )
 async def test_what_github_stopped_is_run_again(retrying, jobs):
     run = await retrying.run(retrying.open_pull(), *jobs)
@@ -216,7 +258,46 @@ async def test_never_after_a_person_has_cancelled_the_run(retrying, conclusion):
     await retrying.completed(run)
 
     assert requests_to_rerun(retrying) == []
-    assert "whyred did not run CI again: the run was cancelled." in report_on(pull).body
+    assert (
+        "whyred did not run CI again: the run, or a job in it, was cancelled."
+        in report_on(pull).body
+    )
+
+
+@pytest.mark.parametrize(
+    ("jobs", "conclusion"),
+    [
+        ([download_failed(), cancelled("unit", CANCELED)], "failure"),
+        ([download_failed(), FakeJob("unit", "cancelled")], "failure"),
+        ([never_started(), cancelled("unit", CANCELED)], "cancelled"),
+    ],
+)
+async def test_nor_if_github_does_not_say_why_a_job_was_cancelled(retrying, jobs, conclusion):
+    pull = retrying.open_pull()
+    await retrying.run(pull, *jobs, conclusion=conclusion)
+    assert requests_to_rerun(retrying) == [] and "was cancelled" in report_on(pull).body
+
+
+@pytest.mark.parametrize("fault", ["refused", "not YAML"])
+async def test_nor_if_the_workflows_file_cannot_be_read(retrying, fault):
+    retrying.repo.commit({WORKFLOW: BUILD if fault == "refused" else "jobs: ["})
+    if fault == "refused":
+        retrying.github.faults.add("error", "GET", "/workflows/ci.yml", times=None, status=403)
+    pull = retrying.open_pull()
+    await retrying.run(pull, download_failed())
+
+    assert requests_to_rerun(retrying) == [] and "could not be read" in report_on(pull).body
+
+
+async def test_a_tag_with_a_branchs_name_is_not_taken_for_that_branch(retrying):
+    for_tags = "    if: startsWith(github.ref, 'refs/tags/')\n"
+    retrying.repo.commit({WORKFLOW: THEN_DEPLOY + for_tags}, branch="v1")
+    jobs = (download_failed(), FakeJob("site", "skipped"))
+    assert (await retrying.run("v1", *jobs)).rerun_requests == 1
+
+    retrying.repo.commit(branch="v1")
+    retrying.repo.tags["v1"] = retrying.repo.branches["v1"]
+    assert (await retrying.run("v1", *jobs)).rerun_requests == 0
 
 
 async def test_never_for_a_commit_that_is_no_longer_the_head(retrying):
@@ -333,7 +414,7 @@ async def test_a_repository_has_a_daily_limit_which_lifts_after_a_day(retrying):
     first = await retrying.run(retrying.open_pull(), download_failed())
     for number in range(1, MAX_RETRIES_PER_REPOSITORY):
         retrying.sql(
-            "INSERT INTO retries SELECT repository_id, ?, NULL, ?, state, at, 0, '' FROM retries"
+            "INSERT INTO retries SELECT repository_id, ?, 1, NULL, ?, state, at, 0, '' FROM retries"
             " WHERE run_id = ?",
             *(number, f"other-{number}", first.id),
         )
@@ -352,7 +433,7 @@ async def test_a_request_with_no_answer_is_repeated_only_if_nothing_started(
     pull = retrying.open_pull()
     retrying.github.faults.add(fault, "POST", RERUN)
     run = await retrying.run(pull, download_failed())
-    await until_comment_says(retrying, pull, "is being run again")
+    await until_comment_says(retrying, pull, "whyred is running")
 
     assert (run.rerun_requests, len(requests_to_rerun(retrying))) == (1, requests)
 
@@ -367,7 +448,9 @@ async def test_a_lost_answer_starts_no_third_attempt_though_the_second_has_faile
     run.finish([download_failed()])
     for late in (event, retrying.github.events.workflow_run(run)):
         await retrying.github.deliver(late)
-    await retrying.github.until(lambda: report_on(pull) and "failed too" in report_on(pull).body)
+    await retrying.github.until(
+        lambda: report_on(pull) and "failed in the same way" in report_on(pull).body
+    )
     hold.release()
     await retrying.settle()
 
@@ -383,12 +466,13 @@ async def test_it_gives_up_on_a_request_that_never_works_and_says_so(retrying):
     assert len(requests_to_rerun(retrying)) == 5 and HOW in report_on(pull).body
 
 
-async def test_a_run_that_a_person_has_run_again_is_left_alone(retrying):
+@pytest.mark.parametrize("attempts_heard_of", [(1, 2), (2,)])
+async def test_a_run_that_a_person_has_run_again_is_left_alone(retrying, attempts_heard_of):
     pull = retrying.open_pull()
     run = retrying.repo.run(pull, [download_failed()])
     run.rerun([download_failed()])
-    await retrying.completed(run, attempt=1)
-    await retrying.completed(run)
+    for attempt in attempts_heard_of:
+        await retrying.completed(run, attempt=attempt)
 
     assert requests_to_rerun(retrying) == []
     assert "whyred ran" not in report_on(pull).body and HOW in report_on(pull).body

@@ -54,7 +54,7 @@ class Story:
             return any(words in comment.body for comment in self.pull.app_comments)
 
         await self.github.until(
-            lambda: says("is being run again") or says("retries a day"), seconds=PATIENCE
+            lambda: says("whyred is running") or says("retries a day"), seconds=PATIENCE
         )
         if says("retries a day"):
             self.mentions |= {"retries a day", BAD_GATEWAY}
@@ -78,7 +78,7 @@ class Story:
             else:
                 wanted.add(f"{len(self.errors)} causes")
             yield from (f"the comment lacks {text}" for text in wanted if text not in body)
-            if "still running" in body or "being run again" in body or "may run" in body:
+            if any(words in body for words in ("still running", "is running", "may run")):
                 yield "the comment says that something is still running"
             yield from (f"the comment still has {key}" for key in self.stale if f"'{key}'" in body)
         for run in self.pull.repo.runs.values():
@@ -159,7 +159,7 @@ async def a_download_fails_in_the_retry_too(story):
     run = story.run(download_failed())
     story.ended(run)
     if await story.until_retried(run):
-        story.mentions |= {"failed too", BAD_GATEWAY}
+        story.mentions |= {"failed in the same way", BAD_GATEWAY}
         run.finish([job := download_failed()])
         story.ended(run, job)
 

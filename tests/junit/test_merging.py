@@ -237,6 +237,30 @@ def test_what_the_log_masks_is_masked_in_the_report_too():
     assert "marmalade" not in text_of(diagnosis)
 
 
+def given(variable):
+    header = ["##[group]Run make test", "make test", "shell: /usr/bin/bash -e {0}", "env:"]
+    return job_log([*header, f"  {variable}", "##[endgroup]", EXIT])
+
+
+@pytest.mark.parametrize("secret", ["hunter2x", "Tr0ub4dor&3", "9f8e7d6c5b4a39281706f5e4d3c2b1a0"])
+def test_a_secret_that_only_github_knows_is_masked_by_its_look(secret):
+    stack = f"org.opentest4j.AssertionFailedError: expected: <200> for {secret}\n\tat shop.oauth2.Sha256Test.total2d(Sha256Test.java:12)"
+    report = suite(case(f"total2d({secret})", stack, classname="shop.oauth2.Sha256Test"))
+    diagnosis = merged(given("SHOP_LOGIN: ***"), report)
+
+    [finding] = diagnosis.findings
+    assert secret not in text_of(diagnosis)
+    assert finding.message == "org.opentest4j.AssertionFailedError: expected: <200> for ***"
+    assert str(finding.location) == "shop/oauth2/Sha256Test.java:12"
+    assert "Sha256Test" in finding.test and "total2d" in finding.test
+
+
+@pytest.mark.parametrize("variable", ["GITHUB_TOKEN: ***", "SHOP_REGION: north"])
+def test_such_words_stay_if_the_job_had_no_secret_of_its_own(variable):
+    [finding] = merged(given(variable), suite(case("total()", thrown("no item sku4711")))).findings
+    assert finding.message.endswith("no item sku4711")
+
+
 def test_a_masked_message_stays_and_gains_its_place():
     summary = "FAILED tests/test_cart.py::test_login - KeyError: '***'"
     failure = "E       KeyError: 'marmalade'\n\nshop/users.py:4: KeyError"

@@ -6,7 +6,11 @@ import pytest
 
 from bot.diagnosis.repository.snapshot import Snapshot
 from bot.diagnosis.repository.tree import Tree
-from bot.diagnosis.repository.workflows.deploy_jobs import ListedJob, job_that_may_deploy
+from bot.diagnosis.repository.workflows.deploy_jobs import (
+    ListedJob,
+    WorkflowUnread,
+    job_that_may_deploy,
+)
 from bot.diagnosis.repository.workflows.deploy_signs import (
     is_deploy_action,
     is_deploy_name,
@@ -19,12 +23,12 @@ ON_PULL = {"github.event_name": "pull_request", "github.ref": "refs/pull/7/merge
 BUILD = "jobs:\n  build:\n    steps:\n      - run: make\n"
 
 
-def found(workflow, *listed, others=None):
+def found(workflow, *listed, others=None, values=ON_PULL):
     contents = {PATH: workflow, **(others or {})} if workflow else {}
     snapshot = Snapshot(Tree(contents), None)
     snapshot.add({path: text.encode() for path, text in contents.items()})
     jobs = listed or [ListedJob("build", True)]
-    return job_that_may_deploy(WorkflowFiles(snapshot), PATH, jobs, ON_PULL)
+    return job_that_may_deploy(WorkflowFiles(snapshot), PATH if workflow else "", jobs, values)
 
 
 def with_job(text, key="last"):
@@ -34,7 +38,8 @@ def with_job(text, key="last"):
 @pytest.mark.parametrize(
     "name",
     ["deploy", "Deploy to staging", "deployProd", "publish-npm", "release", "Create Release",
-     "build (deploy)", "Push Docker image", "upload_to_pypi", "Publish test build and deploy"],
+     "build (deploy)", "Push Docker image", "upload_to_pypi", "Publish test build and deploy",
+     "CD", "Production", "Upload to S3", "distribute"],
 )  # fmt: skip
 def test_these_names_deploy(name):
     assert is_deploy_name(name)
@@ -43,7 +48,7 @@ def test_these_names_deploy(name):
 @pytest.mark.parametrize(
     "name",
     ["test", "build (Release, x64)", "Build release", "Publish test results", "Upload artifact",
-     "relationship tests", "pre-push hooks", "Upload coverage"],
+     "relationship tests", "pre-push hooks", "Upload coverage", "CI/CD", "Check that it is publishable"],
 )  # fmt: skip
 def test_these_names_do_not(name):
     assert not is_deploy_name(name)
@@ -56,7 +61,8 @@ def test_these_names_do_not(name):
      "./gradlew publishToSonatype", "terraform -chdir=infra apply", "kubectl apply -f k8s/",
      "gh release create v1", "aws s3 sync site/ s3://bucket", "npx semantic-release", "npm run docs:deploy",
      "echo \"url=$(vercel --prod)\"", "cargo publish --dry-run; cargo publish", "ssh me@host ./restart",
-     "npm run 'deploy'", "helm upgrade --install shop ."],
+     "npm run 'deploy'", "helm upgrade --install shop .", "firebase appdistribution:distribute app.apk",
+     "supabase db push", "aws lambda update-function-code --function-name a", "python make.py --upload"],
 )  # fmt: skip
 def test_these_scripts_deploy(script):
     assert is_deploy_script(script)
@@ -93,6 +99,7 @@ def test_an_action_is_judged_by_its_name(uses, deploys):
     [
         "environment: {name: production}",
         "permissions: {packages: write}",
+        "permissions: write-all",
         "name: Roll out the release",
         "steps: [{run: npm publish}]",
         "steps: [{uses: docker/build-push-action@v6, with: {push: true}}]",
@@ -118,6 +125,33 @@ def test_a_job_that_needs_the_failed_one_is_started_with_it(job):
 )
 def test_what_this_run_cannot_reach_does_not_count(job):
     assert found(with_job(f"needs: build\n{job}")) is None
+
+
+@pytest.mark.parametrize(
+    ("job", "deploys"),
+    [
+        ("steps: [{run: ./post.py, env: {KEY: '${{ secrets.BLOG_KEY }}'}}]", True),
+        ("env: {ALL: '${{ toJSON(secrets) }}'}", True),
+        ("permissions: {id-token: write}", True),
+        ("steps: [{run: make, env: {KEY: '${{ secrets.GITHUB_TOKEN }}'}}]", False),
+        ("steps: [{uses: codecov/codecov-action@v5, with: {token: '${{ secrets.CODECOV_TOKEN }}'}}]", False),
+    ],
+)  # fmt: skip
+def test_outside_a_pull_request_the_means_to_deploy_are_enough(job, deploys):
+    workflow = with_job(f"needs: build\n{job}")
+    assert (found(workflow, values={"github.event_name": "push"}) == "last") is deploys
+    assert found(workflow) is None
+
+
+def test_a_job_that_has_run_is_not_ruled_out_by_its_condition():
+    workflow = with_job("environment: live\nif: github.ref == 'refs/tags/v1'")
+    assert found(workflow, ListedJob("last", True)) == "last"
+
+
+@pytest.mark.parametrize("workflow", ["jobs: [", with_job("needs: build\nuses: ./absent.yml")])
+def test_a_file_that_cannot_be_read_is_not_taken_for_harmless(workflow):
+    with pytest.raises(WorkflowUnread):
+        found(workflow)
 
 
 def test_the_chain_of_needs_is_followed():

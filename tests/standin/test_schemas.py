@@ -113,7 +113,7 @@ async def make_every_call(github):
         [job] = await r.jobs(run.id, 1)
         await asyncio.gather(r.job(job.id), r.job_annotations(job), download(r, job.id))
         [artifact] = await r.artifacts(run.id)
-        await asyncio.gather(r.artifact(artifact.id, anext), r.branch_head("main"))
+        await asyncio.gather(r.artifact(artifact.id, anext), r.reference("heads/main"))
         await r.rerun_failed_jobs(run.id)
         await asyncio.gather(r.pull(1), r.pulls_from("alice", "change-2"), r.open_pulls())
         issue = await r.create_issue("title", "one")

@@ -46,6 +46,7 @@ class GitRepository:
     """The repository that this one is a fork of."""
     former_names: list[str] = field(default_factory=list)
     branches: dict[str, FakeCommit] = field(default_factory=dict)
+    tags: dict[str, FakeCommit] = field(default_factory=dict)
     commits: dict[str, FakeCommit] = field(default_factory=dict)
     """The commits by SHA. A repository and its forks share this dictionary."""
     automatic_suites: bool = True

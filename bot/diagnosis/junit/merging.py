@@ -18,23 +18,18 @@ from bot.diagnosis.junit.gaps import (
 from bot.diagnosis.junit.joining import FindingJoiner
 from bot.diagnosis.junit.matching import (
     failed_tests_of,
-    last_part_of,
     log_names_of,
     tests_in_findings,
 )
 from bot.diagnosis.junit.results import CaseStatus, JUnitReports, ReportedCase
-from bot.diagnosis.junit.runners import RunnerStyles, cleaned_lines
+from bot.diagnosis.junit.runners import RunnerStyles
+from bot.diagnosis.junit.secrets import secrets_for
 from bot.diagnosis.model import Diagnosis
 from bot.diagnosis.parse.catalogue import catalogue
 from bot.diagnosis.parse.rulebook import Rulebook
 from bot.diagnosis.patterns import PatternBudget
 from bot.diagnosis.project import ProjectRules
-from bot.diagnosis.redaction import MASK, DeclaredSecrets, Masks, Redactor
-from bot.diagnosis.redaction.inferred import inferred_secrets
-
-MAX_MASKED_LINES = 100
-MAX_COMPARED_LINES = 3_000
-"""This many of the reports' lines are compared with the log's masked ones."""
+from bot.diagnosis.redaction import DeclaredSecrets, Masks, Redactor
 
 
 def with_test_reports(
@@ -58,8 +53,7 @@ def with_test_reports(
     survived = log_names_of(unmatched, tests_in_findings(diagnosis, fatal=False))
     failed = [case for case in failed if case not in recovered and case not in survived]
     failed = _in_reading_order(failed, log_names, failed_tests_of(diagnosis))
-    secrets = _secrets_under_masks(diagnosis, failed)
-    secrets = declared.including(secrets) if declared else secrets
+    secrets = secrets_for(diagnosis, failed, declared)
     redactor = Redactor(project.redact, budget, declared=secrets, masks=masks)
     styles = RunnerStyles(diagnosis)
 
@@ -125,28 +119,6 @@ def _in_reading_order(
         keys.append((positions.get(log_names.get(case, ""), len(in_log)), opening in seen))
         seen.add(opening)
     return [failed[index] for index in sorted(range(len(failed)), key=keys.__getitem__)]
-
-
-def _secrets_under_masks(diagnosis: Diagnosis, failed: Sequence[ReportedCase]) -> DeclaredSecrets:
-    """Return what the reports have in the place of the log's masks. GitHub masks no artifact."""
-    quoted = [
-        text
-        for finding in diagnosis.findings
-        for text in (
-            finding.message,
-            *map(last_part_of, finding.tests),
-            *(row.text for row in finding.excerpt),
-        )
-    ]
-    quoted += (row.text for step in diagnosis.steps for row in (*step.around, *step.tail))
-    masked = [text for text in quoted if MASK in text][:MAX_MASKED_LINES]
-    if not masked:
-        return DeclaredSecrets()
-    texts = (text for case in failed for text in (case.name, case.message, case.text))
-    lines = (line for text in texts for line in cleaned_lines(text))
-    without_frames = (line for line in lines if not line.lstrip().startswith("at "))
-    source = list(dict.fromkeys(islice(without_frames, MAX_COMPARED_LINES)))
-    return inferred_secrets([*masked, *(text for text in quoted if MASK not in text)], source)
 
 
 def _with_flaky_tests(

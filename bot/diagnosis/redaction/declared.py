@@ -43,6 +43,8 @@ _PIECE = Pattern(r"""[^\s"',;=:]+=*""")
 _LOGIN = Pattern(r"[\w.@-]+:[^\s/\d]\S*$")
 _PAIR = Pattern(r"[\w.@-]+[:=]([^\s/]\S*)$")
 _JOINED_WORDS = Pattern(r"[\w-]{10,}$")
+_GITHUB_TOKEN_NAME = Pattern(r"(?i)(?:(?:github|gh|repo)[_-]?)?token$")
+"""Matches where the job's own token is passed. That is known by its prefix."""
 _VERSION = Pattern(r"[v^~=<>]*\d+(?:\.\d+)+$")
 
 
@@ -63,6 +65,10 @@ class DeclaredSecrets:
             if (scope := _scope_of(text, is_public=text in public))
         )
         self._secrets = list(islice(secrets, MAX_SECRETS))
+        self.has_unknown_secrets = any(
+            MASK in value and not _GITHUB_TOKEN_NAME.match(name) for name, value in given
+        )
+        """The job was given a secret that GitHub has masked, so whyred cannot know its value."""
 
     def including(self, others: "DeclaredSecrets") -> "DeclaredSecrets":
         """Return these secrets together with the others."""

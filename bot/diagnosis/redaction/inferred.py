@@ -35,7 +35,7 @@ def inferred_secrets(quoted: Sequence[str], source: Sequence[str]) -> DeclaredSe
     ]
     # A secret is masked everywhere, so a word that is quoted unmasked cannot be one.
     in_clear = "\n".join(quoted)
-    possible = [word for row in source for word in _odd_words(row) if word not in in_clear]
+    possible = [word for row in source for word in odd_words(row) if word not in in_clear]
     return DeclaredSecrets(("SECRET", value) for value in (*certain, *possible))
 
 
@@ -58,7 +58,7 @@ def _values_under_masks(line: str, row: str) -> list[str]:
     return [*values, rest]
 
 
-def _odd_words(row: str) -> Iterator[str]:
+def odd_words(row: str) -> Iterator[str]:
     """Yield the words that could be a secret. A word before a bracket is a function's name."""
     words = (match[0] for pattern in _WORDS for match in pattern.finditer(row))
     yield from (word for word in words if not word.endswith("(") and is_odd(word))

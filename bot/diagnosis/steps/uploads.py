@@ -22,15 +22,16 @@ class Uploads(NamedTuple):
     """What a log gives of its uploads. It is not redacted, and a stranger can print anything."""
 
     ids: frozenset[int] = frozenset()
-    """An id is missing if the runner has masked a part of it."""
     names: frozenset[str] = frozenset()
+    """The names of the uploads whose ids the log does not give, or has masked a part of."""
 
 
 def uploads_in(log: Log) -> Uploads:
     pieces = (piece.data for step in log.steps for piece in step.pieces())
     matches = (match for data in pieces for match in _UPLOAD_LINE.finditer(data, len(data)))
     lines = [match[0].decode(errors="replace") for match in islice(matches, MAX_LINES)]
+    without_id = (line for line in lines if not _ID.search(line))
     return Uploads(
         ids=frozenset(int(match[1]) for line in lines if (match := _ID.search(line))),
-        names=frozenset(match[1] for line in lines if (match := _NAME.match(line))),
+        names=frozenset(match[1] for line in without_id if (match := _NAME.match(line))),
     )

@@ -52,10 +52,10 @@ class ContentCalls(RepositoryCallsBase):
                 return {entry.path: entry.sha for entry in entries}
         return {}
 
-    async def branch_head(self, branch: str) -> str | None:
-        """Return the commit at the tip of a branch, or None if there is no such branch."""
+    async def reference(self, name: str) -> str | None:
+        """Return what a name such as `heads/main` or `tags/v1` points to, if it exists."""
         with suppress(NotFound):
-            request = self._get("/git/ref/{path}", path=f"heads/{branch}")
+            request = self._get("/git/ref/{path}", path=name)
             return (await self._session.fetch(_Reference, request)).sha
         return None
 

@@ -31,13 +31,10 @@ RUNNING_WIDTH = 60
 def build_report(head: CommitState) -> Report:
     head, withheld = publishable(head)
     scrub = Scrubber(head.redact)
+    retries = retry_sentences(head, scrub)
     if head.is_snapshot and (red := failing_runs(head.runs)):
-        ended = (
-            *(replace(run, status="failed") for run in red),
-            *_runs_with_status(head, "passed"),
-        )
-        head = replace(head, runs=ended)
-    report = _failure_report(head, scrub, withheld)
+        head = replace(head, runs=tuple(replace(run, status="failed") for run in red))
+    report = _failure_report(head, scrub, withheld)._replace(retries=retries)
     if report.sections:
         return report
     passed, pending = _runs_with_status(head, "passed"), _runs_with_status(head, "pending")
@@ -62,7 +59,6 @@ def _failure_report(head: CommitState, scrub: Scrubber, withheld: str) -> Report
         subject=TextPiece(scrub.line(head.sha[:7]), code=True),
         counts=_counts(head, causes, scrub),
         notes=(*_limit_notes(head), *scrub.sentences(head.notes)),
-        retries=retry_sentences(head, causes, scrub),
         withheld=withheld,
         config_problem=scrub.sentences([head.config_problem or ""])[0],
         check_url=head.check_url,

@@ -1,6 +1,7 @@
 """Build the entry for one cause: its message, excerpt, change, hint, command and patch."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from bot.diagnosis.describe.masking import masked_like
 from bot.diagnosis.model import ExcerptLine, Finding, Location, StackFrame
@@ -109,8 +110,9 @@ class EntryBuilder:
         caption = ""
         if has_log_lines and finding.origin == "annotation":
             caption = "The step's last output:"
-        anchor = numbers.index(finding.log_line) if finding.log_line in numbers else None
-        return Excerpt(self.lines(rows), anchor, caption, finding.assertion)
+        elif finding.origin == "junit":
+            caption = "From the JUnit report:"
+        return Excerpt(self.lines(rows), _anchor_of(finding, rows), caption, finding.assertion)
 
     def lines(self, rows: Sequence[ExcerptLine]) -> tuple[QuotedLine, ...]:
         texts = self._scrub.lines([row.text for row in rows])
@@ -146,10 +148,11 @@ class EntryBuilder:
             tags[key] = self._evidence_tag(evidence, subject)
         if all(sighting.run.merge_queue for sighting in sightings):
             tags["merge queue"] = (TextPiece("in the merge queue"),)
+        if cause.was_retried:
+            return tags  # The sentence on the retry says the rest.
         if all(sighting.is_running_again for sighting in sightings):
             tags["running again"] = (TextPiece("running again"),)
-        # The sentence on a retry that is under way gives this as its reason.
-        if cause.is_transient and not all(map(_is_being_retried, sightings)):
+        if cause.is_transient:
             tags["transient"] = (TextPiece(TRANSIENT),)
         return tags
 
@@ -242,6 +245,14 @@ class EntryBuilder:
         return tuple(self._scrub.sentences(notes))
 
 
+def _anchor_of(finding: Finding, rows: Sequence[ExcerptLine]) -> int | None:
+    """Return the index of the error's own row. That is a JUnit report's, if it gave the message."""
+    unnumbered = ((index, row.text.strip()) for index, row in enumerate(rows) if not row.log_line)
+    reported = (index for index, text in unnumbered if text and finding.message.startswith(text))
+    logged = (index for index, row in enumerate(rows) if row.log_line == finding.log_line)
+    return next(chain(reported, logged), None)
+
+
 def _without_sign(row: str) -> str:
     return row[1:] if row.startswith(("+", "-", " ")) else row
 
@@ -279,10 +290,6 @@ def _fallback_title(sighting: JobSighting) -> str:
     if sighting.job.conclusion == "timed_out":
         return "The job timed out"
     return UNREAD_MESSAGES[sighting.job.unread] if sighting.job.unread else NO_CLEAR_CAUSE
-
-
-def _is_being_retried(sighting: JobSighting) -> bool:
-    return sighting.run.retry is not None and sighting.run.retry.status == "running"
 
 
 def _passed_on_base(sighting: JobSighting) -> bool:

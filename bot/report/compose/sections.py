@@ -1,6 +1,6 @@
 """Build the sections and job views, which a commit's report and a log's report both have."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain, islice, zip_longest
 
 from bot.diagnosis.model import ExcerptLine, Finding, StepEnd
@@ -36,6 +36,7 @@ MAX_ENTRIES = 300
 MAX_DETAILED = 50
 MAX_JOB_LOGS = 256
 MAX_ASIDES = 50
+MAX_ARTIFACTS = 1_000
 
 
 class SectionBuilder:
@@ -133,8 +134,8 @@ class SectionBuilder:
             shown = (cause for cause in causes if id(cause) in self._ranks)
             return tuple(self._entry(cause, len(jobs), shared_tags) for cause in shown)
 
-        lead, *others = _with_artifacts_once(entries(plan.causes))
-        rows = tuple(row._replace(artifacts=()) for row in entries(plan.rows))
+        lead, *others = entries(plan.causes)
+        rows = entries(plan.rows)
         others = [
             entry._replace(untouched=()) if entry.untouched == lead.untouched else entry
             for entry in others
@@ -159,7 +160,13 @@ class SectionBuilder:
             entries=(lead, *others),
             rows=rows,
             rows_title=_rows_title(plan),
+            artifacts=self._artifacts(jobs),
         )
+
+    def _artifacts(self, jobs: Sequence[JobSighting]) -> tuple[TextPiece, ...]:
+        uploaded = (item for job in jobs if job.diagnosis for item in job.diagnosis.artifacts)
+        shown = islice(dict.fromkeys(uploaded), MAX_ARTIFACTS)
+        return tuple(TextPiece(self._scrub.name(item.name), item.url) for item in shown)
 
     def _entry(
         self, cause: CommitCause, section_job_count: int, section_tags: Collection[str]
@@ -178,7 +185,6 @@ class SectionBuilder:
         return entry._replace(
             rank=rank,
             job=self._job_name(cause.first),
-            artifacts=self._artifacts(cause.first),
             status_tags=tuple(tags),
             jobs=self.names.jobs(sightings) if only_some_jobs else (),
             job_count=f"{len(sightings):,} of {section_job_count:,} jobs" if only_some_jobs else "",
@@ -186,10 +192,6 @@ class SectionBuilder:
                 TextPiece(self.names.job(sighting), sighting.log_url) for sighting in linked
             ),
         )
-
-    def _artifacts(self, sighting: JobSighting) -> tuple[TextPiece, ...]:
-        artifacts = sighting.diagnosis.artifacts if sighting.diagnosis else ()
-        return tuple(TextPiece(self._scrub.name(item.name), item.url) for item in artifacts)
 
     def _aside(self, sighting: JobSighting, finding: Finding) -> ReportEntry:
         entry = self._entries.from_finding(
@@ -213,13 +215,6 @@ class SectionBuilder:
         ordered = sorted(rows, key=lambda row: row.log_line or 0)
         scrubbed = dict(zip(ordered, self._entries.lines(ordered), strict=False))
         return tuple(scrubbed[row] for row in rows if row in scrubbed)
-
-
-def _with_artifacts_once(entries: Sequence[ReportEntry]) -> Iterator[ReportEntry]:
-    shown = set()
-    for entry in entries:
-        yield entry._replace(artifacts=()) if entry.job in shown else entry
-        shown.add(entry.job)
 
 
 def _with_step_tag(entry: ReportEntry, step: StepLabel | None) -> ReportEntry:

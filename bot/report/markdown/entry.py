@@ -64,9 +64,7 @@ def folded_entry(entry: ReportEntry, detail: DetailLimits, shown_changes: set[Te
     jobs = MARKDOWN.text(listed(entry.jobs, detail.max_names))
     caption = "" if entry.message or entry.change else entry.excerpt.caption
     body = paragraphs(
-        caption,
-        *_body(entry, detail, None, set(shown_changes)),
-        dotted(jobs, job_links(entry, detail)),
+        caption, *_body(entry, detail, None, set(shown_changes)), dotted(jobs, log_link(entry))
     )
     same = "the same change" if entry.change and entry.change.place in shown_changes else ""
     summary = dotted(one_line(entry, HTML), same)
@@ -113,13 +111,6 @@ def log_link(entry: ReportEntry) -> str:
     if entry.log:
         return MARKDOWN.piece(entry.log)
     return wording.log_line_label(entry.log_line)
-
-
-def job_links(entry: ReportEntry, detail: DetailLimits) -> str:
-    """Link the log of the entry's job, and what that job uploaded."""
-    artifacts = [MARKDOWN.piece(artifact) for artifact in entry.artifacts]
-    uploads = f"{wording.UPLOADED} {listed(artifacts, detail.max_names)}" if artifacts else ""
-    return dotted(log_link(entry), uploads)
 
 
 def command(entry: ReportEntry, style: Markdown) -> str:
@@ -245,8 +236,8 @@ def _brief_excerpt(entry: ReportEntry, lines: int, width: int) -> str:
     The fold below it already shows that there is more.
     """
     rows = entry.excerpt.shortened(lines, width)
-    numbered = [index for index, row in enumerate(rows) if row.number]
-    return fenced(row.text for row in rows[numbered[0] : numbered[-1] + 1]) if numbered else ""
+    quoted = [index for index, row in enumerate(rows) if not row.is_remark]
+    return fenced(row.text for row in rows[quoted[0] : quoted[-1] + 1]) if quoted else ""
 
 
 def _change(

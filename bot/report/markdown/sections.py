@@ -8,7 +8,7 @@ from bot.report.markdown.escape import HTML, MARKDOWN, folded
 from bot.report.markdown.fit import DetailLimits, ScreenLimits
 from bot.report.text import counted, dotted, listed, paragraphs
 from bot.report.view import Report, ReportEntry, ReportSection, StepLabel, TextPiece
-from bot.report.wording import not_shown_sentence
+from bot.report.wording import ARTIFACTS, not_shown_sentence
 
 MAX_OPEN_ROWS = 5
 MIN_AFFECTED_TO_NAME = 3
@@ -69,7 +69,7 @@ def _open_section(
             if screen is None:
                 blocks += (
                     entries.open_entry(entry, detail, None, shown_changes),
-                    entries.job_links(entry, detail),
+                    entries.log_link(entry),
                 )
             elif entry is tied and screen.shows_extras:
                 blocks.append(
@@ -82,6 +82,8 @@ def _open_section(
 
 def _header(section: ReportSection, detail: DetailLimits) -> str:
     jobs, step = MARKDOWN.text(listed(section.jobs, detail.max_names)), _step(section.step)
+    total = len(section.artifacts)
+    artifacts = [MARKDOWN.piece(link) for link in section.artifacts[: detail.max_names]]
     if not jobs:
         where = f"Step: {step}" if step else ""
     else:
@@ -91,7 +93,8 @@ def _header(section: ReportSection, detail: DetailLimits) -> str:
     return dotted(
         f"**{MARKDOWN.text(section.title)}**" if section.title else "",
         where,
-        entries.job_links(section.entries[0], detail),
+        entries.log_link(section.entries[0]),
+        f"{ARTIFACTS}: {listed(artifacts, detail.max_names, total)}" if artifacts else "",
         *map(MARKDOWN.phrase, section.status_tags),
     )
 

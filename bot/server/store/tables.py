@@ -153,6 +153,7 @@ retries = sa.Table(
     metadata,
     _id_column("repository_id"),
     _id_column("run_id"),
+    sa.Column("attempt", sa.BigInteger, nullable=False),
     sa.Column("head_repository_id", sa.BigInteger),
     sa.Column("branch", UntrustedText, nullable=False),
     sa.Column("state", sa.Text, nullable=False),

@@ -1,4 +1,4 @@
-"""Starting a run's second attempt, at most once.
+"""Starting another attempt of a run, at most once.
 
 GitHub's call to start one cannot be repeated safely, and its answer can be lost. So each request is
 stored before it is sent. Another follows only after a wait, and only if the run has not moved on.
@@ -27,12 +27,18 @@ async def retry_run(task: RetryRun, context: Context) -> list[Task]:
     """Run the failed jobs again, or store why not. Either way, the reports then say so."""
     stored = (await context.store.retries([task.run])).get(task.run)
     attempts = await context.store.attempts(task.run)
-    if not attempts or (stored and stored.state != "asked"):
+    run = next((run for run in attempts if run.attempt == task.attempt), None)
+    if run is None or (stored and stored.state != "asked"):
         return []
-    starter = _RetryStarter(task, context, attempts[0], stored)
+    starter = _RetryStarter(task, context, run, stored)
     try:
         return await (starter.resume(stored) if stored else starter.start())
     except (NotFound, Gone):  # The run has been deleted.
+        return await starter.conclude("refused")
+    except Unavailable:
+        if not context.writer.is_workflow:
+            raise
+        # The Action's client has waited as long as it may, and no queue will try again.
         return await starter.conclude("refused")
 
 
@@ -89,14 +95,16 @@ class _RetryStarter:
             if isinstance(error, Forbidden) and error.lacks_permission:
                 return await self.conclude("permission")
             # GitHub refuses a run that is going on, as it would be after an earlier request.
-            return [self._task] if earlier_requests else await self.conclude("refused")
+            if earlier_requests:
+                return [self._task]
+            return await self.conclude("overtaken" if await self._has_moved_on() else "refused")
         return await self.conclude("started")
 
     async def _has_moved_on(self) -> bool:
         github = self._context.github
         github.clear_response_cache()
         latest = await github.run(self._run.id)
-        return latest.attempt > 1 or latest.status != "completed"
+        return latest.attempt > self._run.attempt or latest.status != "completed"
 
     async def _save(self, state: RetryState, *, requests: int = 0, job: str = "") -> bool:
         """Replace the stored record, and return False if another replica has changed it."""

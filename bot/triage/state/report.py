@@ -30,7 +30,7 @@ class LoadedReport:
     def retries_due(self) -> list[RetryRun]:
         """A task for each run that has ended, and whose retry is still to be decided."""
         return [
-            RetryRun(run=standing.latest.id)
+            RetryRun(run=standing.latest.id, attempt=standing.latest.attempt)
             for standing, run in zip(self.survey.standings, self.commit.runs, strict=True)
             if run.retry and run.retry.status == "planned" and standing.latest.outcome == "failed"
         ]

@@ -1,5 +1,6 @@
 """Which runs are to be retried, and how each retry stands."""
 
+import time
 from collections.abc import Mapping
 
 from bot.report.grouping import is_all_transient
@@ -9,6 +10,7 @@ from bot.triage.records import RetryRecord, RunOutcome, RunRecord
 from bot.triage.state.standing import Standing, merge_attempts
 from bot.triage.state.survey import Survey
 
+DAY_SECONDS = 86_400
 RETRIED_EVENTS = ("pull_request", "push", "schedule")
 """Other runs are privileged, were started by hand, or like the merge queue's gain nothing by it."""
 
@@ -26,36 +28,50 @@ def retry_of(
 ) -> Retry | None:
     """Return what the report says of a workflow's retry. `shown` is the workflow in that report."""
     run = standing.latest
-    record = retries.get(run.id)
     attempts = {
         attempt.attempt: attempt
         for attempt in merge_attempts(survey.stored, survey.listed)
         if attempt.id == run.id
     }
-    has_moved_on = max(attempts) > 1
-    if record and (record.state == "started" or (record.state == "asked" and has_moved_on)):
-        return _started_retry(run, attempts)
-    if has_moved_on:
-        return None
-    if record and record.state not in ("asked", "started"):
-        return Retry(status=record.state, job=record.job)
-    return Retry(status="planned") if _is_candidate(attempts[1], shown) else None
+    if record := retries.get(run.id):
+        has_moved_on = max(attempts) > record.attempt
+        if record.state == "started" or (record.state == "asked" and has_moved_on):
+            return _started_retry(run, record.attempt + 1, attempts)
+        if record.state != "asked":
+            return None if has_moved_on else Retry(status=record.state, job=record.job)
+    return Retry(status="planned") if _is_candidate(attempts, shown) else None
 
 
-def _started_retry(run: RunRecord, attempts: Mapping[int, RunRecord]) -> Retry | None:
-    if max(attempts) > 2:
-        return None  # A person has run it since, so the retry's result is no longer the run's.
-    # GitHub's listing can lag behind the attempt's start.
-    status = _STATUS_BY_OUTCOME[attempts[2].outcome] if 2 in attempts else "running"
-    first = Standing(attempts[1]).to_run_state() if 1 in attempts else None
-    return Retry(status=status, url=f"{run.url}/attempts/2", first_attempt=first)
+def may_follow_approval(run: RunRecord) -> bool:
+    """Tell whether an attempt can be a run's first, although it is numbered 2.
 
-
-def _is_candidate(run: RunRecord, shown: RunState) -> bool:
-    """Tell whether every failed job is in the report, with only transient causes.
-
-    The report leaves out a job that the config skips or that is past the limit.
+    A run that awaits a maintainer's approval ends attempt 1 as `action_required`, with no job
+    (microsoft/BCApps#8929).
     """
+    return run.attempt == 2 and run.event == "pull_request"
+
+
+def _started_retry(run: RunRecord, number: int, attempts: Mapping[int, RunRecord]) -> Retry | None:
+    if max(attempts) > number:
+        return None  # A person has run it since, so the retry's result is no longer the run's.
+    earlier, started = attempts.get(number - 1), attempts.get(number)
+    return Retry(
+        # GitHub's listing can lag behind the attempt's start.
+        status=_STATUS_BY_OUTCOME[started.outcome] if started else "running",
+        url=f"{run.url}/attempts/{number}",
+        earlier_attempt=Standing(earlier).to_run_state() if earlier else None,
+    )
+
+
+def _is_candidate(attempts: Mapping[int, RunRecord], shown: RunState) -> bool:
+    run = attempts[max(attempts)]
+    if run.event not in RETRIED_EVENTS or run.started_at < time.time() - DAY_SECONDS:
+        return False
+    first = attempts.get(1)
+    has_first_run = first is not None and (first.outcome != "pending" or bool(first.jobs))
+    if run.attempt > 1 and (has_first_run or not may_follow_approval(run)):
+        return False
+    # The report leaves out a failed job that the config skips, or that is past the limit.
     shown_urls = {job.url for job in shown.jobs}
     are_all_shown = all(job.url in shown_urls for job in run.jobs if job.conclusion in FAILED)
-    return run.event in RETRIED_EVENTS and are_all_shown and is_all_transient(shown)
+    return are_all_shown and is_all_transient(shown)

@@ -52,8 +52,8 @@ def get_contents(call: RouteCall) -> web.Response | Json:
 @endpoint("GET", "~/git/ref/{path}", "contents:read")
 def get_reference(call: RouteCall) -> Json:
     repo, name = call.repo, call.path_text("path")
-    kind, _, branch = name.partition("/")
-    commit = or_404(repo.branches.get(branch) if kind == "heads" else None)
+    kind, _, short_name = name.partition("/")
+    commit = or_404({"heads": repo.branches, "tags": repo.tags}.get(kind, {}).get(short_name))
     target = {"type": "commit", "sha": commit.sha, "url": f"{repo.url}/git/commits/{commit.sha}"}
     url = f"{repo.url}/git/refs/{name}"
     return {"ref": f"refs/{name}", "node_id": f"REF_{commit.sha}", "url": url, "object": target}

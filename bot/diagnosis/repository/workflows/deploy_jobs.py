@@ -12,6 +12,7 @@ from bot.diagnosis.repository.workflows.deploy_signs import (
     is_deploy_action,
     is_deploy_name,
     is_deploy_script,
+    uses_own_secret,
 )
 from bot.diagnosis.repository.workflows.document import Node
 from bot.diagnosis.repository.workflows.expressions import Values, condition_holds
@@ -21,11 +22,14 @@ from bot.diagnosis.repository.workflows.matrix import may_be_named, name_of
 from bot.diagnosis.repository.workflows.steps import WorkflowStep
 
 MAX_WRITTEN_JOBS = 300
-"""A workflow with more is not examined, and counts as one that may deploy."""
 
 _DEPLOY_SCOPES = ("deployments", "packages", "pages")
 _SCRIPT_INPUTS = ("run", "command", "arguments")
 """Some actions only run what they are given in one of these."""
+
+
+class WorkflowUnread(Exception):
+    """The workflow's file is there, but is refused, too large or not YAML."""
 
 
 class ListedJob(NamedTuple):
@@ -42,17 +46,17 @@ class ListedJob(NamedTuple):
 def job_that_may_deploy(
     files: WorkflowFiles, path: str, listed: Sequence[ListedJob], values: Values
 ) -> str | None:
-    """Return the key or the name of such a job in the workflow at `path`. Raises NotLoaded.
+    """Return the key or the name of such a job in the workflow at `path`.
 
-    `values` are those of the `github` context, by which a job or a step may be known not to run.
+    `path` is empty if the repository has no such file. `values` are those of the `github` context,
+    by which a job or a step may be known not to run. Raises NotLoaded and WorkflowUnread.
     """
-    root, unsuccessful = files.document(path), [job for job in listed if job.is_unsuccessful]
-    written = root["jobs"].entries
+    root, written = (files.document(path), _jobs_in(files, path)) if path else (Node(), {})
+    unsuccessful = [job for job in listed if job.is_unsuccessful]
     # A workflow of several jobs is often named after its last one, as in "Build and deploy".
     has_deploy_name = len(written) < 2 and is_deploy_name(f"{root['name'].text} {basename(path)}")
-    is_too_large = len(written) > MAX_WRITTEN_JOBS
     for job in unsuccessful:
-        if has_deploy_name or is_too_large or any(map(is_deploy_script, job.scripts)):
+        if has_deploy_name or any(map(is_deploy_script, job.scripts)):
             return job.name
 
     keys = {job.name: _keys_of(job.name, written) for job in listed}
@@ -60,11 +64,11 @@ def job_that_may_deploy(
     # If the file does not show which job has failed, any job may need it.
     are_all_written = all(keys[job.name] for job in unsuccessful)
     candidates = _with_dependants(failed_keys, written) if are_all_written else set(written)
-    started = {key for key in candidates if _may_run(written[key], values)}
+    started = failed_keys | {key for key in candidates if _may_run(written[key], values)}
 
-    workflow = _Workflow(files, path, values, opened={path})
+    judge = _JobJudge(files, path, values, opened={path})
     for key in sorted(started):
-        if workflow.may_deploy(key, has_run=key in failed_keys):
+        if judge.may_deploy(key, has_run=key in failed_keys):
             return key
     for job in listed:
         # Of a job that this file does not define, GitHub's names may be all that is known.
@@ -75,7 +79,7 @@ def job_that_may_deploy(
     return None
 
 
-class _Workflow(NamedTuple):
+class _JobJudge(NamedTuple):
     files: WorkflowFiles
     path: str
     values: Values
@@ -88,25 +92,40 @@ class _Workflow(NamedTuple):
         job = root["jobs"][key]
         if job["environment"] or is_deploy_name(key) or is_deploy_name(job["name"].text):
             return True
-        if any(job["permissions"][scope].text == "write" for scope in _DEPLOY_SCOPES):
+        if self._has_means_to_deploy(root, job):
             return True
         uses = job["uses"].text
         if uses.startswith(LOCAL_PREFIXES):
-            return self._called_may_deploy(normpath(uses[2:]), has_run=has_run)
+            return self._called_may_deploy(normpath(uses[2:]))
         if uses:
             return is_deploy_action(uses) or not has_run  # Another repository's is not read.
         holder = WorkflowStep(self.path, root, job, job, values=self.values)
         return any(map(self._step_deploys, self._steps_that_may_run(holder)))
 
-    def _called_may_deploy(self, path: str, *, has_run: bool) -> bool:
+    def _has_means_to_deploy(self, root: Node, job: Node) -> bool:
+        """Judge a job by its permissions and, unless it tests a pull request, by its secrets."""
+        own = job["permissions"]
+        if own.text == "write-all" or any(own[scope].text == "write" for scope in _DEPLOY_SCOPES):
+            return True
+        if self._is_for_pull:
+            return False
+        granted = own or root["permissions"]
+        if any(granted[scope].text == "write" for scope in (*_DEPLOY_SCOPES, "id-token")):
+            return True
+        is_given_all = granted.text == "write-all" or job["secrets"].text == "inherit"
+        return is_given_all or _names_secret(root["env"], job["env"], job["secrets"])
+
+    @property
+    def _is_for_pull(self) -> bool:
+        return self.values.get("github.event_name") == "pull_request"
+
+    def _called_may_deploy(self, path: str) -> bool:
         if path in self.opened:
             return False
         self.opened.add(path)
-        called, jobs = self._replace(path=path), self.files.document(path)["jobs"].entries
-        if not jobs or len(jobs) > MAX_WRITTEN_JOBS:
-            return True
+        called, jobs = self._replace(path=path), _jobs_in(self.files, path)
         running = (key for key, job in jobs.items() if _may_run(job, self.values))
-        return any(called.may_deploy(key, has_run=has_run) for key in running)
+        return any(called.may_deploy(key, has_run=False) for key in running)
 
     def _steps_that_may_run(self, job: WorkflowStep) -> Iterator[Node]:
         """Yield the job's steps, with those of the repository's own actions that they use."""
@@ -118,6 +137,10 @@ class _Workflow(NamedTuple):
                 yield step.node
 
     def _step_deploys(self, step: Node) -> bool:
+        if step["uses"].text.startswith("actions/upload-artifact@"):
+            return False  # Whatever its name says, it keeps the file with the run.
+        if not self._is_for_pull and _names_secret(step["env"], step["with"], step["run"]):
+            return True
         push = step["with"]["push"]
         if push and condition_holds(push.printed, self.values) is not False:
             return True
@@ -125,6 +148,18 @@ class _Workflow(NamedTuple):
             return True
         scripts = (step["run"], *(step["with"][name] for name in _SCRIPT_INPUTS))
         return any(is_deploy_script(script.text) for script in scripts)
+
+
+def _jobs_in(files: WorkflowFiles, path: str) -> dict[str, Node]:
+    jobs = files.document(path)["jobs"].entries
+    if not 0 < len(jobs) <= MAX_WRITTEN_JOBS:
+        raise WorkflowUnread
+    return jobs
+
+
+def _names_secret(*nodes: Node) -> bool:
+    values = (value for node in nodes for value in (node, *node.entries.values()))
+    return any(uses_own_secret(value.text) for value in values)
 
 
 def _keys_of(name: str, written: dict[str, Node]) -> set[str]:

@@ -12,6 +12,7 @@ def upgrade() -> None:
         "retries",
         sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("run_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("attempt", sa.BigInteger, nullable=False),
         sa.Column("head_repository_id", sa.BigInteger),
         sa.Column("branch", sa.Text, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
