@@ -68,6 +68,7 @@ PatternList = Literal[
     "harmful_advice",  # Found in advice that destroys data, silences a check or runs unknown code.
     "mending_call",  # Matches the whole of a command that a tool's advice may ask for.
     "work_step",  # Found in the script of a step that plainly builds, checks or tests.
+    "test_step",  # Found in the name or the script of a step that may run tests.
     "harmless_assignment",  # Matches `NAME=value` for the values that are known to be harmless.
     "versioned_program",  # Matches a program's name with a version. The group `name` omits it.
     "takes_path",  # Matches a command that runners print before a failed test's path.

@@ -23,6 +23,9 @@ ALLOWED = {
     "read/flattened.py": {"npm"},
     "read/prefixes.py": {"ctest", "npm"},
     "read/retention.py": {"cmake", "npm"},
+    # Each runner writes JUnit XML in its own way, and these two read those dialects.
+    "junit/document.py": {"jest", "maven", "mocha", "pytest", "vitest"},
+    "junit/runners.py": {"gradle", "gradlew", "jest", "maven", "pytest", "vitest"},
     # One of the products whose name is a default password.
     "redaction/declared.py": {"django"},
 }

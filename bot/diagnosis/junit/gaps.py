@@ -4,12 +4,8 @@ from collections.abc import Sequence
 
 from bot.diagnosis.model import Diagnosis, Finding, StepEnd
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import sign_pattern
 
-_RUNS_TESTS = Pattern(
-    r"(?i)test|\b(?:specs?|rspec|jest|mocha|karma|cypress|playwright|phpunit|pest|behave|cucumber"
-    r"|tox|nox|e2e|junit|surefire|verify|check|coverage|ci)\b"
-    r"|\b(?:gradlew?|mvnw?)\b.* \S*(?:build|install|package)\b"
-)
 _TESTS_FAILED = Pattern(
     r"(?i)there (?:are|were) (?:test failures|failing tests)|\btests? (?:\S+ )?failed"
     r"|\btests unsuccessful|\b(?:failed|failing) tests?\b|\btest failures\b"
@@ -88,7 +84,7 @@ def _is_unexplained_test_step(step: StepEnd, fatal: Sequence[Finding]) -> bool:
         return False
     # A log that was saved without its steps' headers does not say what ran.
     what_ran = f"{step.name or ''}\n{step.command or ''}".strip()
-    return not what_ran or bool(_RUNS_TESTS.search(what_ran))
+    return not what_ran or bool(sign_pattern("test_step").search(what_ran))
 
 
 def _says_tests_failed(finding: Finding) -> bool:
