@@ -218,25 +218,6 @@ def is_red(head: CommitState) -> bool:
     return bool(failing_runs(head.runs))
 
 
-def is_all_transient(run: RunState) -> bool:
-    """Whether the run has failed, and all of its causes are known and transient."""
-    causes = group_causes([run])
-    if not causes or not all(cause.is_transient for cause in causes):
-        return False
-    diagnoses = (job.diagnosis for job in run.jobs if job.diagnosis and not is_gate(job))
-    return not any(map(_has_unexplained_failure, diagnoses))
-
-
-def _has_unexplained_failure(diagnosis: Diagnosis) -> bool:
-    """Whether more has failed than the causes account for: another step, or further tests."""
-    causes = causes_of(diagnosis)
-    failed_steps = {finding.step for finding in diagnosis.findings if finding.fatal}
-    if diagnosis.omitted or failed_steps != {cause.step for cause in causes}:
-        return True
-    failed_tests = diagnosis.tests.failed if diagnosis.tests else 0
-    return failed_tests > sum(cause.count for cause in causes)
-
-
 def is_gate(job: FailedJob) -> bool:
     """Whether the job only checks the results of other jobs."""
     return job.diagnosis is not None and job.diagnosis.gate

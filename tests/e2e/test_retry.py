@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.demo.github import FakeJob
+from bot.demo.github import FakeJob, FakeStep
 from bot.demo.github.objects import now
 from bot.report.state import MAX_RETRIES_PER_PULL, MAX_RETRIES_PER_REPOSITORY
 from tests.harness.jobs import (
@@ -49,6 +49,19 @@ def retrying(shop):
 
 def requests_to_rerun(shop):
     return [call for call in shop.writes() if call.path.endswith("/rerun-failed-jobs")]
+
+
+def then_another_step_fails(job, *output):
+    """Add a step under `if: always()` that fails."""
+    header = ("##[group]Run ./check", "./check", "shell: /usr/bin/bash -e {0}", "##[endgroup]")
+    text = "".join(f"2026-01-02T03:04:09.1234567Z {line}\n" for line in (*header, *output, EXIT))
+    steps = [replace(step, **ran_at("03:04:05")) for step in job.steps]
+    check = FakeStep("Check", "failure", **ran_at("03:04:09"))
+    return replace(job, log=job.log + text.encode(), steps=[*steps, check])
+
+
+def ran_at(time):
+    return dict.fromkeys(("started_at", "completed_at"), f"2026-01-02T{time}Z")
 
 
 async def until_comment_says(shop, pull, words):
@@ -194,6 +207,11 @@ async def test_what_github_stopped_is_run_again(retrying, jobs):
     assert run.rerun_requests == 1
 
 
+async def test_a_later_step_that_only_misses_the_results_is_no_other_failure(retrying):
+    job = then_another_step_fails(download_failed(), "No test report files were found")
+    assert (await retrying.run(retrying.open_pull(), job)).rerun_requests == 1
+
+
 async def test_a_repositorys_own_rule_can_call_a_failure_transient(retrying):
     retrying.configure(
         "retry: true\nrules: [{id: rig, pattern: 'rig \\d+ is busy', transient: true}]"
@@ -237,8 +255,9 @@ async def test_an_earlier_pass_does_not_make_these_transient(retrying, job):
         replace(failed(), log_expired=True),
         cancelled("slow", TIMED_OUT),
         failed("nightly"),
+        then_another_step_fails(download_failed("site")),
     ],
-    ids=["real", "unclear", "unread", "timed out", "skipped by the config"],
+    ids=["real", "unclear", "unread", "timed out", "skipped by the config", "another step"],
 )
 async def test_one_job_with_any_other_cause_prevents_it(retrying, other):
     retrying.configure("retry: true\nskip:\n  jobs: [nightly]")

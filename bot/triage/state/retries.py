@@ -3,7 +3,9 @@
 import time
 from collections.abc import Mapping
 
-from bot.report.grouping import is_all_transient
+from bot.diagnosis import Diagnosis, StepEnd
+from bot.diagnosis.signs import sign_pattern
+from bot.report.grouping import causes_of, group_causes, is_gate
 from bot.report.state import Retry, RetryStatus, RunState
 from bot.triage.recording import FAILED
 from bot.triage.records import RetryRecord, RunOutcome, RunRecord
@@ -74,4 +76,30 @@ def _is_candidate(attempts: Mapping[int, RunRecord], shown: RunState) -> bool:
     # The report leaves out a failed job that the config skips, or that is past the limit.
     shown_urls = {job.url for job in shown.jobs}
     are_all_shown = all(job.url in shown_urls for job in run.jobs if job.conclusion in FAILED)
-    return are_all_shown and is_all_transient(shown)
+    return are_all_shown and _is_all_transient(shown)
+
+
+def _is_all_transient(run: RunState) -> bool:
+    """Whether the run has failed, and all of its causes are known and transient."""
+    causes = group_causes([run])
+    if not causes or not all(cause.is_transient for cause in causes):
+        return False
+    diagnoses = (job.diagnosis for job in run.jobs if job.diagnosis and not is_gate(job))
+    return not any(map(_has_unexplained_failure, diagnoses))
+
+
+def _has_unexplained_failure(diagnosis: Diagnosis) -> bool:
+    """Whether more has failed than the causes account for: another step, or further tests."""
+    causes = causes_of(diagnosis)
+    failed_steps = {finding.step for finding in diagnosis.findings if finding.fatal}
+    # A later step that has no clear cause gets no finding.
+    failed_steps |= {step.name for step in diagnosis.steps if not _only_misses_results(step)}
+    if diagnosis.omitted or failed_steps - {cause.step for cause in causes}:
+        return True
+    failed_tests = diagnosis.tests.failed if diagnosis.tests else 0
+    return failed_tests > sum(cause.count for cause in causes)
+
+
+def _only_misses_results(step: StepEnd) -> bool:
+    """Whether a step ends for lack of what an earlier one should have made, such as a report."""
+    return any(sign_pattern("missing_result").search(line.text) for line in step.tail[-3:])
