@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from bot.demo.github import FakeJob, FakePull
-from tests.harness.jobs import BAD_GATEWAY, download_failed, failed, running, word
+from tests.harness.jobs import EXIT, failed, job_with, running, word
 
 SOURCE = "shop/tax.py"
 PATIENCE = 3600
@@ -29,6 +29,15 @@ class Story:
         key = f"{word(self.pull.number)}-{word(line)}"
         self.errors[key] = line
         return failed(name, f"KeyError: '{key}'", path=SOURCE, line=line)
+
+    @property
+    def bad_gateway(self):
+        """It differs between stories, so that one's pass does not make another's "flaky before"."""
+        return f"502 Bad Gateway - GET https://registry.acme.dev/{word(self.pull.number)}"
+
+    def download_failing(self):
+        lines = ("npm error code E502", f"npm error {self.bad_gateway}", EXIT)
+        return job_with("docs", *lines, command="npm ci")
 
     def run(self, *jobs, workflow="CI"):
         run = self.pull.repo.run(self.pull, jobs, workflow=workflow)
@@ -57,7 +66,7 @@ class Story:
             lambda: says("whyred is running") or says("retries a day"), seconds=PATIENCE
         )
         if says("retries a day"):
-            self.mentions |= {"retries a day", BAD_GATEWAY}
+            self.mentions |= {"retries a day", self.bad_gateway}
             return False
         self.retried.add(run)
         return True
@@ -148,7 +157,7 @@ async def a_job_that_may_fail_is_taken_back(story):
 
 
 async def a_retry_mends_a_download(story):
-    run = story.run(download_failed())
+    run = story.run(story.download_failing())
     if await story.until_retried(run):
         story.mentions |= {"whyred ran CI / docs again", "passed on retry"}
         run.finish([job := FakeJob("docs", "success")])
@@ -156,17 +165,17 @@ async def a_retry_mends_a_download(story):
 
 
 async def a_download_fails_in_the_retry_too(story):
-    run = story.run(download_failed())
+    run = story.run(story.download_failing())
     story.ended(run)
     if await story.until_retried(run):
-        story.mentions |= {"failed in the same way", BAD_GATEWAY}
-        run.finish([job := download_failed()])
+        story.mentions |= {"failed in the same way", story.bad_gateway}
+        run.finish([job := story.download_failing()])
         story.ended(run, job)
 
 
 async def a_real_failure_follows_a_transient_one(story):
-    story.mentions.add(BAD_GATEWAY)
-    run = story.run(download_failed(), running("unit"))
+    story.mentions.add(story.bad_gateway)
+    run = story.run(story.download_failing(), running("unit"))
     await story.github.until(lambda: story.pull.app_comments, seconds=PATIENCE)
     run.finish([job := story.failing("unit", 10)])
     story.ended(run, job)
