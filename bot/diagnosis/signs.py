@@ -41,6 +41,8 @@ WordList = Literal[
     # What a report calls a failed check
     "formatter",  # Found in the name of a tool, or in a command, that formats.
     "type_checker",  # A finding's `tool` that checks types.
+    # Transient failures
+    "known_site",  # Serves downloads, so that a domain one slip away from it is a typo.
     # Printed diffs
     "diff_aside",  # The start of a line of standard error that may land inside a diff.
     "diff_folders",  # The folders that a diff puts before the old and the new name: "a b".
@@ -124,6 +126,11 @@ PatternList = Literal[
     "upload_step",  # Found in a script whose client of downloads sends data instead.
     "download_went_on",  # After a failed request, shows that it was tried again or work went on.
     "download_given_up",  # Says that a request is not tried again.
+    "download_closing",  # Found in a line below a failed download that adds no error of its own.
+    "retry_option",  # Finds the `count` of further attempts that a call makes without saying so.
+    "failed_attempt",  # Finds the exit `code` that such a call would end with after one attempt.
+    "unknown_package",  # Finds the `name` of a package that none of several indexes lists.
+    "main_index",  # Found in the address of the index that holds most such packages.
     "lasting_fault",  # Found in or near a failed request that another attempt would not mend.
     "missing_result",  # Found in a step's complaint that lacks what an earlier step should make.
 ]

@@ -14,7 +14,8 @@ from bot.diagnosis.describe.counting import (
 from bot.diagnosis.describe.findings import FindingWriter
 from bot.diagnosis.describe.job_facts import job_facts_of
 from bot.diagnosis.describe.masking import with_numbered_masks
-from bot.diagnosis.describe.transience import Transience, with_transient_consequences
+from bot.diagnosis.describe.transience.consequences import with_transient_consequences
+from bot.diagnosis.describe.transience.judging import Transience
 from bot.diagnosis.job_facts import JobFacts
 from bot.diagnosis.model import Diagnosis, Finding, ToolCount, Totals, Verdict
 from bot.diagnosis.parse.blocks import Role

@@ -23,7 +23,7 @@ from bot.diagnosis.describe.places import frames_in_prose
 from bot.diagnosis.describe.remedy import RemedyFinder
 from bot.diagnosis.describe.reports import Quote, without_escapes, without_gutter, without_padding
 from bot.diagnosis.describe.shortening import shortened
-from bot.diagnosis.describe.transience import Transience
+from bot.diagnosis.describe.transience.judging import Transience
 from bot.diagnosis.model import (
     Confidence,
     ExcerptLine,

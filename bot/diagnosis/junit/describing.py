@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.diagnosis.describe.causes import MAX_GROUPED, GroupedCause
 from bot.diagnosis.describe.diagnosis import most_informative_first
 from bot.diagnosis.describe.findings import MAX_SCRIPT_CHARS, FindingWriter
-from bot.diagnosis.describe.transience import Transience
+from bot.diagnosis.describe.transience.judging import Transience
 from bot.diagnosis.junit.results import ReportedCase
 from bot.diagnosis.junit.runners import PrintedCase, RunnerStyles
 from bot.diagnosis.model import ExcerptLine, Finding

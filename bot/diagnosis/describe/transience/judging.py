@@ -5,17 +5,26 @@ evidence, so a failure that is in doubt is not transient.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
-from bot.diagnosis.describe.hosts import (
+from bot.diagnosis.describe.sign_matches import sign_matches
+from bot.diagnosis.describe.transience.failed_tests import is_failed_download_in_test
+from bot.diagnosis.describe.transience.faults import (
+    COMPARISON,
+    KINDS_THAT_QUOTE_CODE,
+    MAX_REPORT_LINES,
+    faults_in,
+    has_lasting_fault,
+    has_sign,
+)
+from bot.diagnosis.describe.transience.hosts import (
     hosts_in,
     hosts_in_script,
     is_hidden,
+    is_mistyped,
     is_own,
     is_placeholder,
 )
-from bot.diagnosis.model import Finding
 from bot.diagnosis.parse.blocks import Role
 from bot.diagnosis.parse.catalogue import KnownMessage
 from bot.diagnosis.parse.rulebook import Rulebook
@@ -25,37 +34,17 @@ from bot.diagnosis.rank.candidates import CONTEXT_BEFORE, Candidate
 from bot.diagnosis.rank.consequences import is_specific, is_symptom
 from bot.diagnosis.rank.steps import StepFailures
 from bot.diagnosis.read.lines import Line, Lines
-from bot.diagnosis.signs import CuedList, PatternList, sign_pattern, texts_with_sign
+from bot.diagnosis.signs import sign_pattern, sign_patterns, texts_with_sign
 from bot.diagnosis.steps.purposes import READ_CHARS
 
-MAX_REPORT_LINES = 120
 MAX_MEMBERS = 50
 REASON_ABOVE, REASON_BELOW = 20, 100
 """How many lines from an error that only says that a download failed its reason may stand."""
 MAX_LINES_AFTER = 40
 """A step that printed more ordinary lines than this after a failed request got past it."""
 STEP_END_LINES = 300
-
-_FAULTS: tuple[CuedList, ...] = ("server_busy", "lookup_failed", "request_failed")
-_KINDS_THAT_QUOTE_CODE = ("compile", "lint")
-_REFUSED = Pattern(
-    r"(?i)\b(?:40[0134]|410)\W{1,4}(?:bad request|unauthorized|forbidden|not found|gone|client err)"
-    r"|(?:status|code|error|HTTP\S*|response|got)\W{1,4}E?(?:40[0134]|410)\b"
-)
 _ABOUT_NETWORK = Pattern(r"(?i)network|server|connect|request|\bhttp|\burl\b|proxy|rate.?limit")
-_RATE_LIMIT = Pattern(r"(?i)rate limit")
-_COMPARES = Pattern(
-    r"(?i)(?:^|\s)(?:assert\w*|expect(?:ed)?|want(?:ed)?|should)[\s:(!]|AssertionError"
-    r"|^(?:FAIL|not ok) "
-)
-"""Matches an assertion, which may quote any fault. It does not match a package of such a name."""
-_EXCEPTION = Pattern(r"^(?:E +|Caused by: )?[\w.:]*(?:Error|Exception|Timeout): ")
-_PROVOKES_FAULT = Pattern(
-    r"(?i)retr[yi]|time[d_ ]*out|unavailable|unreachable|offline|rate.?limit|error|fail|raise|throw"
-    r"|(?:^|\D)(?:429|50[0234])(?:\D|$)"
-)
-"""Matches the name of a test that brings about the fault on purpose."""
-_MOCK = Pattern(r"(?i)mock|side_effect|\bnock\b|\bresponses\.|\brespx\b|simulated")
+_EXIT_CODE = Pattern(r"(?:exit (?:code|status):?|\] Error) (\d+)\b")
 _CHECKS_SERVICE = Pattern(
     r"(?i)\b(?:health(?:z|y|_?check)?|smoke(?:_?tests?)?|readiness|liveness|wait-for|wait-on)\b"
     r"|/(?:readyz?|livez|ping|status)\b"
@@ -94,16 +83,18 @@ class Transience:
             return True
         block = failure.block
         message = in_log_order([block.headline], message_lines)
-        if block.kind in _KINDS_THAT_QUOTE_CODE and "://" not in block.headline.text:
+        if block.kind in KINDS_THAT_QUOTE_CODE and "://" not in block.headline.text:
             return False
         if block.test or block.kind == "test":
-            return _is_failed_download_in_test(failure, message)
+            return is_failed_download_in_test(failure, message)
         if rule and rule.transient:
-            if _has_lasting_fault(_surroundings_of(failure)):
+            if has_lasting_fault(_surroundings_of(failure)):
                 return False
             return rule.role is Role.FAILURE or self._ended_step(failure.number, failure)
         faults = self._faults_of(failure, message)
-        if not faults or _COMPARES.search(block.headline.text):
+        if not faults or COMPARISON.search(block.headline.text):
+            return False
+        if _is_unknown_to_other_indexes(block.headline, faults):
             return False
         return self._is_download(failure, faults) and self._ended_step(faults[-1].number, failure)
 
@@ -117,23 +108,23 @@ class Transience:
     def _faults_of(self, failure: Candidate, message: Lines) -> Lines:
         """Return the lines that say how the failure's request failed."""
         details = []
-        if failure.block.kind not in _KINDS_THAT_QUOTE_CODE:
+        if failure.block.kind not in KINDS_THAT_QUOTE_CODE:
             details = [line for line in _report_of(failure) if line.number > failure.number]
-        if faults := _faults_in(in_log_order(message, details)):
+        if faults := faults_in(in_log_order(message, details)):
             return faults
         if not texts_with_sign("download_failed", line_texts(message)):
             return ()
         span = failure.block.span
         nearby = failure.stream[max(span.start - REASON_ABOVE, 0) : span.start + REASON_BELOW]
-        faults = _faults_in(nearby)
-        if _has_sign("download_given_up", message):
+        faults = faults_in(nearby)
+        if has_sign("download_given_up", message):
             return faults
         return [line for line in faults if line.number not in self._survived_lines]
 
     def _is_download(self, failure: Candidate, faults: Lines) -> bool:
         """Return whether the faults are those of a download from a host outside the job."""
         around = in_log_order(faults, _surroundings_of(failure))
-        if _has_lasting_fault(around) or any(map(_CHECKS_SERVICE.search, line_texts(faults))):
+        if has_lasting_fault(around) or any(map(_CHECKS_SERVICE.search, line_texts(faults))):
             return False
         script = self._step.gathered.step.command[:READ_CHARS]
         hosts_at_fault = hosts_in(line_texts(faults))
@@ -141,14 +132,15 @@ class Transience:
         if texts_with_sign("lookup_failed", line_texts(faults)):
             # A client that does not name the host may have announced its address further up.
             above = failure.stream[: failure.block.span.start][-REASON_ABOVE:]
-            if any(map(is_placeholder, hosts or hosts_in(line_texts(above)))):
+            names = hosts or hosts_in(line_texts(above))
+            if any(map(is_placeholder, names)) or any(map(is_mistyped, names)):
                 return False
         hosts = hosts or hosts_in_script(script)
         if any(map(is_own, hosts)):
             return False
         if not hosts_at_fault and self._has_other_purpose(script, around):
             return False
-        if _has_sign("download", [*around, *failure.lines[:MAX_REPORT_LINES]]):
+        if has_sign("download", [*around, *failure.lines[:MAX_REPORT_LINES]]):
             return True
         if self._only_downloads:
             return True
@@ -173,10 +165,12 @@ class Transience:
         last_fault = max(fault_line, self._last_fault_line)
         rest = [line for line in gathered.lines if line.number >= last_fault]
         for line in reversed(rest[:STEP_END_LINES]):
-            if _has_sign("download_given_up", [line]):
+            if has_sign("download_given_up", [line]):
                 break
-            if _has_sign("download_went_on", [line]):
+            if has_sign("download_went_on", [line]):
                 return False
+        if self._had_attempts_left(rest):
+            return False
         end = max(last_fault, _end_of(failure))
         after = {line.number for line in rest if line.number > end} - gathered.report_line_numbers
         if len(after) > MAX_LINES_AFTER:
@@ -185,9 +179,29 @@ class Transience:
         later = (other for other in self._step.ranked if other.number > end and other not in listed)
         return not any(map(_is_other_error, later))
 
+    def _had_attempts_left(self, rest: Lines) -> bool:
+        """Return whether a client that retries in silence printed fewer errors than it may make.
+
+        `rest` holds the step's lines from its last failed request on.
+        """
+        attempt = next(sign_matches("failed_attempt", rest[:1]), None)
+        if not attempt or texts_with_sign("download_failed", line_texts(rest[:STEP_END_LINES])):
+            return False
+        step, lines = self._step.gathered.step, self._step.gathered.lines[-STEP_END_LINES:]
+        # A client does not retry every kind of fault, and its exit code shows that it stopped.
+        endings = (_EXIT_CODE.search(text) for _, text in step.output[-STEP_END_LINES:])
+        if any(ending and ending[1] == attempt.groups["code"] for ending in endings):
+            return False
+        calls = "\n".join([step.command[:READ_CHARS], *line_texts(lines)])
+        options = (
+            found for sign in sign_patterns("retry_option") for found in sign.finditer(calls)
+        )
+        retries = max((int(option["count"]) for option in options), default=0)
+        return len(list(sign_matches("failed_attempt", lines))) <= retries
+
     @cached_property
     def _last_fault_line(self) -> int:
-        faults = _faults_in(self._step.gathered.lines[-STEP_END_LINES:])
+        faults = faults_in(self._step.gathered.lines[-STEP_END_LINES:])
         return faults[-1].number if faults else 0
 
     @cached_property
@@ -205,89 +219,26 @@ class Transience:
         return bool(step.command) and all(fetches(call.strip()) for call in calls if call.strip())
 
 
-def with_transient_consequences(findings: list[Finding]) -> list[Finding]:
-    """Return the fatal findings, with those that only follow from a transient one marked too.
-
-    Those of low confidence are left out instead, since such a finding is never transient.
-    """
-    cause = next((finding for finding in findings if finding.transient), None)
-    if not cause:
-        return findings
-    kept = []
-    for finding in findings:
-        if finding.transient or not _follows_from(finding, cause):
-            kept.append(finding)
-        elif finding.confidence != "low":
-            kept.append(replace(finding, transient=True))
-    return kept
-
-
-def _follows_from(finding: Finding, cause: Finding) -> bool:
-    """Return whether a finding says no more than what the transient `cause` leaves behind."""
-    if finding.test or finding.kind in ("test", *_KINDS_THAT_QUOTE_CODE):
+def _is_unknown_to_other_indexes(headline: Line, faults: Lines) -> bool:
+    """Return whether a package is missing, and nothing ties it to the index that failed."""
+    package = next(sign_matches("unknown_package", [headline]), None)
+    if not package or has_sign("main_index", faults):
         return False
-    if _has_lasting_fault([Line(0, finding.message)]):
-        return False
-    is_later = (finding.log_line or 0) > (cause.log_line or 0)
-    if finding.step != cause.step:
-        return is_later and bool(sign_pattern("missing_result").search(finding.headline))
-    if finding.exit_code_only or finding.kind == "cancelled":
-        return True
-    if _faults_in([Line(0, finding.message)]):
-        # It has been judged by its own fault, unless it is only a guess at the cause's reason.
-        shown = {row.log_line for row in cause.excerpt}
-        return finding.confidence == "low" and finding.log_line in shown
-    return bool(texts_with_sign("download_failed", [finding.headline]))
-
-
-def _is_failed_download_in_test(failure: Candidate, message: Lines) -> bool:
-    """Return whether a test ended in the exception of a real download from a named host."""
-    block = failure.block
-    faults = _faults_in(message)
-    if not faults:
-        return False
-    span = failure.stream[block.span.start : block.span.stop][:MAX_REPORT_LINES]
-    if _PROVOKES_FAULT.search(block.test or "") or any(map(_MOCK.search, line_texts(span))):
-        return False
-    report = failure.lines[:MAX_REPORT_LINES]
-    exceptions = [*message, *(line for line in report if _EXCEPTION.search(line.text))]
-    if any(map(_COMPARES.search, line_texts(exceptions))) or _has_lasting_fault(exceptions):
-        return False
-    hosts = hosts_in(line_texts(faults)) or hosts_in(line_texts(exceptions))
-    if not hosts or any(map(is_own, hosts)) or any(map(is_placeholder, hosts)):
-        return False
-    return _has_sign("download", exceptions)
+    vendor = package.groups["name"].partition("-")[0]
+    return not any(vendor in host.split(".") for host in hosts_in(line_texts(faults)))
 
 
 def _is_other_error(candidate: Candidate) -> bool:
     """Return whether a candidate is an error in itself, which no failed download explains."""
     headline = candidate.block.headline
-    if not is_specific(candidate) or is_symptom(candidate) or _has_sign("download", [headline]):
+    if not is_specific(candidate) or is_symptom(candidate) or has_sign("download", [headline]):
+        return False
+    if has_sign("download_closing", [headline]):
         return False
     # Many clients close with prose about the network.
     if not candidate.is_recognised and _ABOUT_NETWORK.search(headline.text):
         return False
     return not texts_with_sign("download_failed", [headline.text])
-
-
-def _faults_in(lines: Lines) -> Lines:
-    """Return the lines which say that a request failed in a way that passes."""
-    texts = line_texts(lines)
-    found = {text for name in _FAULTS for text in texts_with_sign(name, texts)}
-    return [line for line in lines if line.text in found]
-
-
-def _has_lasting_fault(lines: Lines) -> bool:
-    """Return whether a line shows a refusal, or anything else that the next attempt would meet."""
-    texts = line_texts(lines)
-    # A server may refuse with 403 when it means that its rate limit was reached.
-    if any(map(_REFUSED.search, texts)) and not any(map(_RATE_LIMIT.search, texts)):
-        return True
-    return _has_sign("lasting_fault", lines)
-
-
-def _has_sign(name: PatternList, lines: Lines) -> bool:
-    return any(map(sign_pattern(name).search, line_texts(lines)))
 
 
 def _report_of(failure: Candidate) -> Lines:
@@ -301,7 +252,7 @@ def _surroundings_of(failure: Candidate) -> Lines:
     start = failure.block.span.start
     above = list(failure.stream[max(start - CONTEXT_BEFORE, 0) : start])
     # What stands above a success belongs to an earlier request, unless that failed too.
-    while not _faults_in(above[:1]) and _has_sign("download_went_on", above[1:]):
+    while not faults_in(above[:1]) and has_sign("download_went_on", above[1:]):
         del above[0]
     below = []
     if failure.is_standalone_line:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from bot.diagnosis.patterns import Pattern
+from bot.diagnosis.signs import signs
 
 _HOST = r"(\[[0-9a-f:]+\]|::1|[\w$%{}<>*.-]*)"
 _NAMES_HOST = (
@@ -61,3 +62,24 @@ def is_own(host: str) -> bool:
 def is_placeholder(host: str) -> bool:
     """Return whether the name is made up, empty or unexpanded, so that no lookup can find it."""
     return bool(_PLACEHOLDER.search(host))
+
+
+def is_mistyped(host: str) -> bool:
+    """Return whether the host's domain is one slip of the keyboard away from a well-known one."""
+    *_, site, ending = f"..{host}".split(".")
+    sites = signs("known_site")
+    typed, known = (ending, ("com", "org")) if site in sites else (site, sites)
+    return typed not in known and any(_differs_by_one_slip(typed, meant) for meant in known)
+
+
+def is_outside(host: str) -> bool:
+    """Return whether the host is one that a lookup can find, and is not the job's own."""
+    return not (is_own(host) or is_placeholder(host) or is_mistyped(host))
+
+
+def _differs_by_one_slip(typed: str, meant: str) -> bool:
+    """Return whether a letter was added, left out or replaced, or two neighbours were swapped."""
+    while typed and meant and typed[0] == meant[0]:
+        typed, meant = typed[1:], meant[1:]
+    is_swapped = typed[:2] == meant[:2][::-1] and typed[2:] == meant[2:]
+    return is_swapped or typed[1:] in (meant, meant[1:]) or typed == meant[1:]

@@ -1,0 +1,1 @@
+"""Which failures another attempt can mend."""
