@@ -29,6 +29,7 @@ _PLACEHOLDER = Pattern(
     r"|(?:^|[.-])(?:your|undefined|null|placeholder|changeme|fake|dummy|nonexistent)"
 )
 _LOCAL_PORT = Pattern(r"(?:localhost|127\.0\.0\.1|\$\{?\w+\}?):\d{4,5}\b|\slocalhost[/\s]")
+_COMMON_ENDINGS = ("com", "org")
 _HIDDEN = Pattern(r"[$%{}<>*]")
 
 
@@ -68,8 +69,11 @@ def is_mistyped(host: str) -> bool:
     """Return whether the host's domain is one slip of the keyboard away from a well-known one."""
     *_, site, ending = f"..{host}".split(".")
     sites = signs("known_site")
-    typed, known = (ending, ("com", "org")) if site in sites else (site, sites)
-    return typed not in known and any(_differs_by_one_slip(typed, meant) for meant in known)
+    if site not in sites:
+        return any(_differs_by_one_slip(site, meant) for meant in sites)
+    # Endings of two letters are countries', and many sites use them.
+    is_common = ending in _COMMON_ENDINGS or len(ending) == 2
+    return not is_common and any(_differs_by_one_slip(ending, meant) for meant in _COMMON_ENDINGS)
 
 
 def is_outside(host: str) -> bool:
