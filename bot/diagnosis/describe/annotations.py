@@ -152,15 +152,16 @@ def with_annotations(
         if _LOW_DISK.search(annotation.message)
     ]
     logged = from_log.findings if from_log else ()
+    failed = Diagnosis(verdict="failed", artifacts=from_log.artifacts if from_log else ())
     if stop := _stop_finding(errors, warnings, job.name or "", logged):
         unsuccessful = (step for step in job.steps if step.conclusion not in ("success", "skipped"))
         if stopped_step := next(unsuccessful, None):
             stop = replace(stop, step=redacted(stopped_step.name), step_number=stopped_step.number)
-        return Diagnosis(verdict="failed", findings=_merged_with_log(stop, logged))
+        return replace(failed, findings=_merged_with_log(stop, logged))
     if logged or (from_log and from_log.gate):
         return from_log
     error = _reported_error(errors)
-    return Diagnosis(verdict="failed", findings=(error,)) if error else from_log
+    return replace(failed, findings=(error,)) if error else from_log
 
 
 def diagnose_broken_workflow(path: str) -> Diagnosis:

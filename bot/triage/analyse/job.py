@@ -70,7 +70,6 @@ async def diagnose_job(
         diagnosis, declared = job_log.diagnosis, job_log.declared
         if artifacts and not settings.withhold_log_text:
             diagnosis = await artifacts.add_to(job, job_log)
-    links = diagnosis.artifacts if diagnosis else ()
     if annotations is None and needs_annotations(job.for_diagnosis(), diagnosis):
         try:
             annotations = await annotations_of(github, job)
@@ -81,8 +80,6 @@ async def diagnose_job(
     diagnosis = with_annotations(
         diagnosis, annotations or (), job.for_diagnosis(), settings.config.redact, declared
     )
-    if diagnosis and links:  # The annotations may have replaced the log's diagnosis.
-        diagnosis = replace(diagnosis, artifacts=links)
     if diagnosis and settings.withhold_log_text:
         diagnosis = without_log_text(diagnosis)
     return replace(
