@@ -90,7 +90,7 @@ def _by_method(names: Sequence[str]) -> Callable[[ReportedCase], list[str]]:
     rivals_for = _by_ending(names)
 
     def without_parameters(case: ReportedCase) -> list[str]:
-        method = case.name.partition("(")[0].partition("[")[0].partition("{")[0]
+        method = case.method
         return rivals_for(case._replace(name=method)) if method not in ("", case.name) else []
 
     return without_parameters

@@ -42,6 +42,11 @@ class ReportedCase(NamedTuple):
     runner: str = ""
     """The runner that wrote the report, if the report says so."""
 
+    @property
+    def method(self) -> str:
+        """The name without its parameters."""
+        return self.name.partition("(")[0].partition("[")[0].partition("{")[0]
+
 
 CaseKey = tuple[str, str, int]
 """A test's class or suite, its name, and how many other tests of its report have both."""

@@ -134,9 +134,8 @@ def _as_jvm(case: ReportedCase, body: list[str], tool: str | None) -> PrintedCas
     if tool == "gradle":
         test = f"{simple_class.replace('$', ' > ')} > {case.name}"
         return PrintedCase(test, tool, [f"{test} FAILED"], body)
-    method = case.name.partition("(")[0].partition("[")[0].partition("{")[0]
     # Maven cannot select a test by its display name, so the banner then names only the class.
-    selected = f"{case.classname}.{method}" if method.isidentifier() else case.classname
+    selected = f"{case.classname}.{case.method}" if case.method.isidentifier() else case.classname
     banner = f"{selected} -- Time elapsed: 0 s <<< FAILURE!"
     return PrintedCase(f"{simple_class}.{case.name}".rstrip("."), tool or "junit", [banner], body)
 

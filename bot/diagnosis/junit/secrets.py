@@ -39,7 +39,7 @@ def secrets_for(
     if not declared.has_unknown_secrets:
         return known
     # A test's parameters can hold a secret, but the rest of its name is from the source.
-    names = (f"{case.classname} {case.name.partition('[')[0].partition('(')[0]}" for case in failed)
+    names = (f"{case.classname} {case.method}" for case in failed)
     return _WithPasswordLikeWords(known, "\n".join([*quoted, *names]))
 
 
