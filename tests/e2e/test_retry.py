@@ -129,6 +129,18 @@ async def test_a_second_failure_is_told_and_left_to_a_person(retrying):
     assert "failed in the same way" in report_on(pull).body and HOW in report_on(pull).body
 
 
+async def test_a_forgotten_failure_is_not_said_to_be_the_same(retrying):
+    pull = retrying.open_pull()
+    run = await retrying.run(pull, download_failed())
+    run.finish([failed("docs")])
+    await retrying.completed(run)
+    await retrying.say(pull, "/whyred forget", by=WRITER)
+    await retrying.run(pull, failed(), workflow="Tests")
+
+    assert "whyred ran CI again" in report_on(pull).body
+    assert "in the same way" not in report_on(pull).body
+
+
 async def test_another_failure_in_the_retry_is_told_from_the_first(retrying):
     pull = retrying.open_pull()
     run = await retrying.run(pull, download_failed())

@@ -62,7 +62,7 @@ class _RetrySentences:
                 return self._running(jobs, attempt._replace(text="a new attempt"))
             case "passed":
                 return *ran, TextPiece(", and it"), attempt._replace(text="passed on retry"), _STOP
-            case "failed" if all(cause.was_retried for cause in group_causes(runs)):
+            case "failed" if _has_only_retried_causes(runs):
                 return ran[0], TextPiece(", and"), attempt, TextPiece("failed in the same way.")
             case "failed":
                 return *ran, TextPiece(". What fails now is from"), attempt, _STOP
@@ -145,6 +145,12 @@ class _RetrySentences:
 
     def _jobs(self, sightings: Sequence[JobSighting]) -> str:
         return listed(Namer(self._head, self._scrub).jobs(sightings), MAX_NAMES)
+
+
+def _has_only_retried_causes(runs: Sequence[RunState]) -> bool:
+    """Whether every run is seen to fail as before. One whose findings are forgotten is not."""
+    causes_by_run = (group_causes([run]) for run in runs)
+    return all(causes and all(cause.was_retried for cause in causes) for causes in causes_by_run)
 
 
 def _has_transient_finding(run: RunState) -> bool:
