@@ -5,8 +5,9 @@ import sys
 import pytest
 
 from bot.cli.remote_address import AddressError, GitHubAddress, parse_address
-from bot.demo.github import FakeJob
+from bot.demo.github import FakeArtifact, FakeJob
 from bot.github import PUBLIC_API
+from tests.e2e.test_artifacts import MESSAGE, gradle, junit, uploading, zipped
 
 HEADLINE = "KeyError: 'region'"
 LOG = f"""\
@@ -247,3 +248,14 @@ def test_neither_the_queue_nor_the_database_is_loaded():
     code = "import sys, bot.cli.remote; print({'dbos', 'sqlalchemy', 'aiohttp'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("of_job", [False, True])
+async def test_a_jobs_artifacts_are_linked_and_read(repo, whyred, of_job):
+    results = FakeArtifact("test-results", zipped(junit()))
+    run = repo.run("main", [uploading(gradle(), results)])
+
+    result = await whyred("diagnose", job_url(run, "test") if of_job else run.html_url)
+
+    assert MESSAGE in result.out
+    assert f"Artifact test-results: {run.html_url}/artifacts/{results.id}" in result.out
